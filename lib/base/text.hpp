@@ -1,0 +1,50 @@
+// Small operations on text that ignore the locale, and the wording of messages.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace ep {
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+constexpr bool is_space(char c) { return c == ' ' || c == '\t' || c == '\n' || c == '\r'; }
+constexpr char to_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + ('a' - 'A')) : c; }
+constexpr char to_upper(char c) { return c >= 'a' && c <= 'z' ? static_cast<char>(c - ('a' - 'A')) : c; }
+
+// 0 to 15, or -1 for a character that is no hexadecimal digit.
+constexpr int hex_value(char c) {
+  if (is_digit(c)) return c - '0';
+  return to_lower(c) >= 'a' && to_lower(c) <= 'f' ? to_lower(c) - 'a' + 10 : -1;
+}
+
+constexpr std::string_view trim(std::string_view text) {
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+// These three know ASCII letters only.
+std::string to_lower(std::string_view text);
+std::string to_upper(std::string_view text);
+bool equals_ignoring_case(std::string_view a, std::string_view b);
+
+// The whole of `text` as a decimal integer, with an optional minus sign.
+std::optional<std::int64_t> parse_integer(std::string_view text);
+
+// Text that is safe on a terminal: control characters and invalid bytes become escapes, such as \n and \x1b.
+std::string printable(std::string_view text);
+
+// printable(), cut after `limit` characters with "...". For quoting data in a message.
+std::string excerpt(std::string_view text, std::size_t limit = 80);
+
+// "1 event", "2 events".
+std::string count_of(std::uint64_t count, std::string_view noun);
+
+// The candidate that `name` is most probably a misspelling of, if any is close.
+std::optional<std::string> nearest(std::string_view name, std::span<const std::string> candidates);
+
+}  // namespace ep

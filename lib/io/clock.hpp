@@ -1,0 +1,10 @@
+#pragma once
+
+#include "base/time.hpp"
+
+namespace ep::io {
+
+// The wall clock as it stood at start-up, plus the time that has passed since, so it never steps back.
+ProcessingTime now();
+
+}  // namespace ep::io

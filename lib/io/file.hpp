@@ -1,0 +1,68 @@
+// An open file, pipe or terminal. Every operation throws a Failure that names it.
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace ep::io {
+
+// Whoever read our stdout has gone, as `head` does. The tool ends quietly with status 0.
+class StdoutClosed : public std::exception {};
+
+class File {
+ public:
+  // "-" is stdin. Does not wait for a FIFO's writer, so wait for readiness before the first read.
+  static File open_input(const std::string& path);
+  // "-" is stdout. Creates the file, but does not empty it: see truncate(). Waits for a FIFO's reader.
+  static File open_output(const std::string& path);
+
+  // Takes over `descriptor`.
+  File(int descriptor, std::string name);
+  File(File&& other) noexcept;
+  File& operator=(File&& other) noexcept;
+  ~File();
+
+  // Waits for at least one byte. Returns 0 at the end.
+  std::size_t read(std::span<char> into);
+  // For a regular file. Fills `into` unless the file ends first, and leaves the position alone.
+  std::size_t read_at(std::uint64_t offset, std::span<char> into) const;
+  // Waits until all is written. Throws StdoutClosed if this is stdout and its reader has gone.
+  void write(std::string_view bytes);
+
+  // These five are for a regular file.
+  std::uint64_t size() const;
+  std::uint64_t position() const;
+  void seek(std::uint64_t offset);
+  void truncate(std::uint64_t size);  // Also moves there.
+  void sync();
+
+  // Reports an error that the file system kept for last. The destructor closes without a word.
+  void close();
+
+  bool is_regular() const { return type_ == Type::kRegular; }
+  bool is_pipe() const { return type_ == Type::kPipe; }
+  bool is_terminal() const;
+  int descriptor() const { return descriptor_; }
+  // The path, or "stdin" or "stdout".
+  const std::string& name() const { return name_; }
+
+ private:
+  enum class Type { kRegular, kPipe, kOther };
+
+  int descriptor_ = -1;
+  std::string name_;
+  Type type_ = Type::kOther;
+};
+
+// All of a small file, such as a schema.
+std::string read_file(const std::string& path);
+
+// Throws UsageError if a regular file is among both the inputs and the outputs, or twice among the outputs.
+// "-" is stdin or stdout.
+void refuse_overlap(std::span<const std::string> inputs, std::span<const std::string> outputs);
+
+}  // namespace ep::io

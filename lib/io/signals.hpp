@@ -1,0 +1,17 @@
+// Ctrl-C and SIGTERM. The first asks a tool to finish in good order; the second ends it at once.
+#pragma once
+
+namespace ep::io {
+
+// Also ignores SIGPIPE and SIGXFSZ, so that a failed write is an error that can be reported.
+void catch_stop_signals();
+
+bool stop_requested();
+
+// Becomes readable at the first signal, so that a poll() cannot miss it.
+int stop_descriptor();
+
+// If a stop was requested, dies of that signal, as the shell expects. Else returns.
+void die_if_stopped();
+
+}  // namespace ep::io

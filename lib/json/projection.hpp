@@ -1,0 +1,64 @@
+// Finds all the properties that a tool reads in one pass over an event.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "json/validate.hpp"
+
+namespace ep::json {
+
+// Where a scan leaves one property.
+using Slot = std::uint32_t;
+
+// What a scan found: views into the scanned text. Reused from event to event.
+class Fields {
+ public:
+  // The raw value, or an empty view if the event lacks it. Of two members with one name, the first counts.
+  std::string_view operator[](Slot slot) const { return values_[slot]; }
+
+  // After a validating scan: false means that no top-level key can be of the form `_+ep`.
+  bool may_have_reserved_key() const { return may_have_reserved_key_; }
+
+ private:
+  friend class Scanner;
+
+  std::vector<std::string_view> values_;
+  bool may_have_reserved_key_ = false;
+};
+
+// A set of wanted properties. Filled while a command is compiled, and from then on safe to share by threads.
+class Projection {
+ public:
+  // One node of the tree of wanted names. Its index is its slot, and node 0 is the event itself.
+  struct Node {
+    std::string name;
+    Slot parent = 0;
+    std::vector<Slot> children;
+    bool expected = false;  // Worth a warning if no event has it.
+  };
+
+  enum class Presence { kExpected, kOptional };
+
+  // `names` leads through nested objects: {"customer", "id"}. Asking twice gives the same slot.
+  Slot add(const std::vector<std::string>& names, Presence presence = Presence::kExpected);
+
+  // For an object that was validated before. Stops as soon as it has everything. Memory-safe on any bytes:
+  // throws RecordError if what it reads is malformed.
+  void scan(std::string_view object, Fields& fields) const;
+
+  // Validates all of `object` in the same pass. A value that is not an object is an error too.
+  std::optional<SyntaxError> validate_and_scan(std::string_view object, Fields& fields,
+                                               std::size_t max_depth = kDefaultMaxDepth) const;
+
+  const std::vector<Node>& nodes() const { return nodes_; }
+
+ private:
+  std::vector<Node> nodes_{1};
+};
+
+}  // namespace ep::json

@@ -1,0 +1,35 @@
+// Where a tool's records go.
+#pragma once
+
+#include <optional>
+
+#include "base/time.hpp"
+#include "stream/control.hpp"
+#include "stream/event.hpp"
+#include "stream/stats.hpp"
+
+namespace ep::run {
+
+class Destination {
+ public:
+  virtual ~Destination() = default;
+
+  // The first call. `start` is the record to write, or nothing for plain JSON Lines. Empty no file before
+  // this.
+  virtual void begin(const std::optional<Control>& start) = 0;
+  // Throwing RecordError rejects the event.
+  virtual void write(const Event& event) = 0;
+  // Any control record but `start`.
+  virtual void write(const Control& control) = 0;
+
+  // Called before the tool waits for input, and again when deadline() has come.
+  virtual void flush() = 0;
+  virtual std::optional<ProcessingTime> deadline() const { return std::nullopt; }
+
+  // The last call, also after a cut. Returns once everything is delivered, or throws.
+  virtual void close() = 0;
+
+  virtual void report(Stats& /*stats*/) const {}
+};
+
+}  // namespace ep::run

@@ -1,0 +1,42 @@
+// What every tool is told by its command line.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/size.hpp"
+#include "base/time.hpp"
+#include "json/validate.hpp"
+
+namespace ep::run {
+
+struct InputSpec {
+  std::string path;  // "-" is stdin.
+  std::string name;  // The NAME of NAME=INPUT, or empty.
+};
+
+struct Settings {
+  std::string tool;
+  std::vector<InputSpec> inputs;
+
+  // The paths of Port 1, 2, ...
+  std::vector<std::string> side_outputs;
+  // Files that the destination writes itself. They are only checked against the inputs.
+  std::vector<std::string> own_outputs;
+  std::optional<std::string> late_path;
+  std::optional<std::string> errors_path;
+  bool strict = false;
+
+  bool stats = false;
+  std::optional<Duration> stats_every;
+
+  std::size_t max_record = 64 * kMiB;
+  std::size_t max_depth = json::kDefaultMaxDepth;
+
+  std::optional<std::string> checkpoint_directory;
+  // The arguments that shape the tool's state, spelled in one way. They identify it in that directory.
+  std::string command;
+};
+
+}  // namespace ep::run

@@ -1,0 +1,47 @@
+// The end of a pipeline: events alone, without `_ep` or control records.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "base/buffer.hpp"
+#include "base/state.hpp"
+#include "run/destination.hpp"
+#include "run/settings.hpp"
+
+namespace ep::run {
+
+// A place that events leave the pipeline for: a file, or a topic.
+class Target {
+ public:
+  virtual ~Target() = default;
+
+  // The first call. `saved` is what commit() wrote at the checkpoint that is being resumed, or null.
+  virtual void open(StateReader* saved) = 0;
+  // `event.object` is final, and `event.fields` is null. Throwing RecordError rejects the event.
+  virtual void write(const Event& event) = 0;
+  // Called before the tool waits for input, and again when deadline() has come.
+  virtual void flush() = 0;
+  virtual std::optional<ProcessingTime> deadline() const { return std::nullopt; }
+  // Makes all that was written durable, and saves what open() needs in order to go on from here.
+  virtual void commit(StateWriter& out) = 0;
+  // Returns once everything is written or acknowledged, or throws.
+  virtual void close() = 0;
+};
+
+// How events look in a file.
+class Layout {
+ public:
+  virtual ~Layout() = default;
+
+  // Throwing RecordError rejects the event; `out` must then be as it was.
+  virtual void append(Buffer& out, std::string_view object) = 0;
+  // Appends whatever it holds back. Called before a checkpoint, at the end, and when a live input is quiet.
+  virtual void release(Buffer& /*out*/) {}
+
+  virtual void save(StateWriter& /*out*/) const {}
+  virtual void restore(StateReader& /*in*/) {}
+};
+
+}  // namespace ep::run

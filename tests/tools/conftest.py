@@ -1,0 +1,115 @@
+"""Runs the real executables through real pipes. EP_BIN names their folder (default: build/bin)."""
+
+import json
+import os
+import select
+import signal
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BIN = Path(os.environ.get("EP_BIN", ROOT / "build/bin")).resolve()
+ENV = {name: value for name, value in os.environ.items() if not name.startswith("EP_")}
+ENV["PATH"] = f"{BIN}:{os.environ['PATH']}"
+PATIENCE = 120  # Seconds. Only a failing test waits this long.
+
+
+def to_lines(records):
+    return "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records)
+
+
+@dataclass
+class Result:
+    status: int
+    raw: bytes
+    stderr: str
+
+    @property
+    def stdout(self):
+        return self.raw.decode()
+
+    @property
+    def records(self):
+        return [json.loads(line) for line in self.raw.splitlines()]
+
+
+class Process:
+    """A bash command in its own process group, which a test feeds and reads while it runs."""
+
+    def __init__(self, command, folder, env):
+        self.popen = subprocess.Popen(
+            ["bash", "-o", "pipefail", "-c", command], cwd=folder, env={**ENV, **env}, bufsize=0,
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True)
+        self.pending = b""
+
+    def send(self, *records):
+        self.popen.stdin.write(to_lines(records).encode())
+
+    def read(self, timeout=PATIENCE):
+        """The next record, or None if none comes in time or stdout has ended."""
+        deadline = time.monotonic() + timeout
+        while b"\n" not in self.pending:
+            if not select.select([self.popen.stdout], [], [], max(0, deadline - time.monotonic()))[0]:
+                return None
+            chunk = self.popen.stdout.read(65536)
+            if not chunk:
+                return None
+            self.pending += chunk
+        line, self.pending = self.pending.split(b"\n", 1)
+        return json.loads(line)
+
+    def signal(self, number):
+        """To the whole pipeline, as a terminal sends it."""
+        try:
+            os.killpg(self.popen.pid, number)
+        except ProcessLookupError:
+            pass
+
+    def finish(self, stdin=b""):
+        """Closes stdin and waits for the end."""
+        out, err = self.popen.communicate(stdin, timeout=PATIENCE)
+        return Result(self.popen.returncode, self.pending + out, err.decode(errors="replace"))
+
+
+class Shell:
+    """Runs bash commands, with pipefail, in a scratch folder."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.started = []
+
+    def __call__(self, command, stdin="", status=0, env=None):
+        """Runs to the end and checks the exit status, unless that is None. `stdin`: text, bytes or records."""
+        result = self.start(command, env).finish(self.encode(stdin))
+        assert status is None or result.status == status, f"{command}\nstatus {result.status}\n{result.stderr}"
+        return result
+
+    def start(self, command, env=None):
+        self.started.append(Process(command, self.folder, env or {}))
+        return self.started[-1]
+
+    def write(self, name, content):
+        (self.folder / name).write_bytes(self.encode(content))
+
+    def records(self, name):
+        return [json.loads(line) for line in (self.folder / name).read_bytes().splitlines()]
+
+    @staticmethod
+    def encode(content):
+        if isinstance(content, bytes):
+            return content
+        return (content if isinstance(content, str) else to_lines(content)).encode()
+
+
+@pytest.fixture
+def sh(tmp_path):
+    shell = Shell(tmp_path)
+    yield shell
+    for process in shell.started:
+        if process.popen.poll() is None:
+            process.signal(signal.SIGKILL)
+            process.popen.wait()
