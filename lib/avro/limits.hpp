@@ -1,0 +1,17 @@
+// Bounds on what Avro data may ask of us. A few bytes can claim billions of nulls, so the output is bounded
+// too.
+#pragma once
+
+#include <cstddef>
+
+#include "base/size.hpp"
+#include "json/validate.hpp"
+
+namespace ep::avro {
+
+struct Limits {
+  std::size_t max_record = 64 * kMiB;  // Of one record's JSON, and of one block of a container file.
+  std::size_t max_depth = json::kDefaultMaxDepth;
+};
+
+}  // namespace ep::avro
