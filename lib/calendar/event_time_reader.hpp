@@ -1,0 +1,62 @@
+// Reads an event's time, however its producer spelled it: what --time-format, --zone and --year govern.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/state.hpp"
+#include "base/time.hpp"
+#include "calendar/rfc3339.hpp"
+#include "calendar/time_pattern.hpp"
+#include "calendar/zone.hpp"
+
+namespace ep::calendar {
+
+struct TimeSettings {
+  std::string format;       // Empty, "seconds", "millis", "micros", "nanos" or a Java pattern.
+  Zone zone;                // Of times that name none.
+  std::optional<int> year;  // Of the first time that names none.
+};
+
+// Each input wants a copy of its own, since times without a year depend on the ones before them.
+class EventTimeReader {
+ public:
+  // Throws UsageError for a bad format or year.
+  explicit EventTimeReader(const TimeSettings& settings = {});
+
+  // `text` is the content of a string, or a number as it was written. Throws RecordError, which names the
+  // value and the cause.
+  EventTime read(std::string_view text);
+
+  // Whether read() would succeed.
+  bool can_read(std::string_view text) const;
+  // For finding the time property: whether a string is a date that read() knows, or would know given --year
+  // or
+  // --time-format. A number in a string is not one, unless the pattern reads it.
+  bool looks_like_timestamp(std::string_view text) const;
+
+  // Whether times so far have lacked a year, so that the result of read() depends on the order of calls.
+  bool depends_on_order() const { return latest_month_ != 0; }
+
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
+
+ private:
+  struct Reading;
+
+  Reading interpret(std::string_view text) const;
+  Reading interpret_number(std::string_view text) const;
+  Reading interpret_pattern(std::string_view text) const;
+  Reading interpret_spelling(std::string_view text) const;
+  int year_for(int month) const;
+
+  Rfc3339Reader rfc3339_;
+  std::optional<int> unit_exponent_;  // An epoch number counts units of ten to this power nanoseconds.
+  std::optional<TimePattern> pattern_;
+  Zone zone_;
+  std::optional<int> year_;
+  int latest_month_ = 0;
+};
+
+}  // namespace ep::calendar

@@ -1,0 +1,33 @@
+// Dates and times in the spellings that need no pattern.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "calendar/civil.hpp"
+#include "calendar/zone.hpp"
+
+namespace ep::calendar {
+
+// What a text said: a wall-clock time, and the zone if it named one.
+struct Timestamp {
+  LocalTime local;
+  std::optional<Zone> zone;
+  bool has_time = true;  // False for a date alone, which stands for its midnight.
+
+  EventTime instant(Zone fallback) const { return zone.value_or(fallback).to_instant(local); }
+  // What the clocks of `viewer` showed. A text that named no zone is taken at its word.
+  LocalTime local_in(Zone viewer) const { return zone ? viewer.to_local(zone->to_instant(local)) : local; }
+};
+
+// ISO 8601 and SQL: "2024-02-20", then optionally "T" or a space and "19:11", ":41", ".123456789", and a zone
+// ("Z", "+05", "+0530", "+05:30", " UTC", " Europe/Paris", "+01:00[Europe/Paris]"). Fields after the year may
+// have one digit, and space around the text is ignored. Gives nothing for other text, or a date that does not
+// exist.
+std::optional<Timestamp> parse_timestamp(std::string_view text);
+
+// "19:11", "19:11:41" or "19:11:41.123456789", as the time since midnight.
+std::optional<Duration> parse_time_of_day(std::string_view text);
+
+}  // namespace ep::calendar
