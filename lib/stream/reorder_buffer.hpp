@@ -1,0 +1,134 @@
+// Holds items until a watermark has passed them, and releases them by time, then input, then arrival.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "base/ring.hpp"
+#include "base/state.hpp"
+#include "base/time.hpp"
+#include "stream/watermarks.hpp"
+
+namespace ep {
+
+// Streams are nearly sorted, so an item that arrives in order just joins a queue, and only stragglers pay for
+// a heap. Released items are reused together with the memory that they own.
+template <typename Item>
+class ReorderBuffer {
+ public:
+  bool empty() const { return size() == 0; }
+  std::size_t size() const { return in_order_.size() + stragglers_.size(); }
+  // Without what the items own.
+  std::size_t bytes() const { return size() * (sizeof(Ticket) + sizeof(Item)); }
+
+  // Returns the item to fill in, which may hold an old value. The reference dies at the next push().
+  Item& push(EventTime time, std::size_t input) {
+    const Ticket ticket{time, arrivals_++, static_cast<std::uint32_t>(input), take_slot()};
+    if (in_order_.empty() || !comes_after(in_order_.back(), ticket)) {
+      in_order_.push_back(ticket);
+    } else {
+      stragglers_.push_back(ticket);
+      std::push_heap(stragglers_.begin(), stragglers_.end(), comes_after);
+    }
+    return items_[ticket.slot];
+  }
+
+  // Calls `visit(time, item)` on all that `watermark` has passed; kEndOfTime releases everything. Each item
+  // is shown to `foresee(item)` a little earlier, for prefetching. Neither may push.
+  template <typename Visit, typename Foresee>
+  void release(EventTime watermark, Visit visit, Foresee foresee) {
+    std::array<Ticket, kBatch> batch;
+    for (std::size_t count = kBatch; count == kBatch;) {
+      for (count = 0; count < kBatch && take_first(watermark, batch[count]); ++count) {
+        foresee(items_[batch[count].slot]);
+      }
+      for (std::size_t i = 0; i < count; ++i) {
+        free_slots_.push_back(batch[i].slot);
+        visit(batch[i].time, items_[batch[i].slot]);
+      }
+    }
+  }
+  template <typename Visit>
+  void release(EventTime watermark, Visit visit) {
+    release(watermark, visit, [](const Item& /*item*/) {});
+  }
+
+  // Calls `visit(item)` on all that is held, in no particular order.
+  template <typename Visit>
+  void for_each(Visit visit) const {
+    for (std::size_t i = 0; i < in_order_.size(); ++i) visit(items_[in_order_[i].slot]);
+    for (const Ticket& ticket : stragglers_) visit(items_[ticket.slot]);
+  }
+
+  // These two need the same members in Item. Restore into an empty buffer.
+  void save(StateWriter& out) const {
+    std::vector<Ticket> tickets = stragglers_;
+    std::sort(tickets.rbegin(), tickets.rend(), comes_after);
+    for (std::size_t i = 0; i < in_order_.size(); ++i) tickets.push_back(in_order_[i]);
+    std::inplace_merge(tickets.rbegin(), tickets.rend() - std::ssize(stragglers_), tickets.rend(),
+                       comes_after);
+    out.number(tickets.size());
+    for (const Ticket& ticket : tickets) {
+      out.time(ticket.time);
+      out.number(ticket.input);
+      items_[ticket.slot].save(out);
+    }
+  }
+  void restore(StateReader& in) {
+    for (std::size_t left = in.count(); left > 0; --left) {
+      const EventTime time = in.time();
+      push(time, in.number()).restore(in);
+    }
+  }
+
+ private:
+  static constexpr std::size_t kBatch = 32;
+
+  struct Ticket {
+    EventTime time;
+    std::uint64_t arrival;
+    std::uint32_t input;
+    std::uint32_t slot;
+  };
+
+  static constexpr auto comes_after = [](const Ticket& a, const Ticket& b) {
+    if (a.time != b.time) return a.time > b.time;
+    return a.input != b.input ? a.input > b.input : a.arrival > b.arrival;
+  };
+
+  std::uint32_t take_slot() {
+    if (free_slots_.empty()) {
+      items_.emplace_back();
+      return static_cast<std::uint32_t>(items_.size() - 1);
+    }
+    const std::uint32_t slot = free_slots_.back();
+    free_slots_.pop_back();
+    return slot;
+  }
+
+  bool take_first(EventTime watermark, Ticket& first) {
+    // A straggler comes before the back of the queue, so the queue is the last to run empty.
+    if (in_order_.empty()) return false;
+    const bool straggler = !stragglers_.empty() && comes_after(in_order_.front(), stragglers_.front());
+    first = straggler ? stragglers_.front() : in_order_.front();
+    if (!has_passed(watermark, first.time)) return false;
+    if (straggler) {
+      std::pop_heap(stragglers_.begin(), stragglers_.end(), comes_after);
+      stragglers_.pop_back();
+    } else {
+      in_order_.pop_front();
+    }
+    return true;
+  }
+
+  Ring<Ticket> in_order_;
+  std::vector<Ticket> stragglers_;  // A heap, with the earliest on top.
+  std::vector<Item> items_;
+  std::vector<std::uint32_t> free_slots_;
+  std::uint64_t arrivals_ = 0;
+};
+
+}  // namespace ep
