@@ -1,0 +1,25 @@
+// From text to a tree.
+#pragma once
+
+#include <string_view>
+
+#include "base/size.hpp"
+#include "json/path.hpp"
+#include "sql/syntax.hpp"
+
+namespace ep::sql {
+
+inline constexpr std::size_t kMaxExpressionBytes = kMiB;
+inline constexpr std::size_t kMaxNesting = 256;
+
+// The whole of `text`. Throws Diagnostic.
+Node parse(std::string_view text);
+
+// The expression that starts at `offset` in a larger text, such as a pattern. Leaves `offset` at the first
+// token that cannot continue it, and reads nothing after that. Spans count from the start of `text`.
+Node parse_embedded(std::string_view text, std::size_t& offset);
+
+// `customer.name`, `items[1].sku`, `items[].sku`, with backticks where needed. Throws UsageError.
+json::Path parse_path(std::string_view label, std::string_view text);
+
+}  // namespace ep::sql

@@ -1,0 +1,26 @@
+// Values from JSON text, and back.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/buffer.hpp"
+#include "value/value.hpp"
+
+namespace ep {
+
+// Decodes one level: an array becomes an ARRAY and an object a ROW, whose members stay kJson. An integer is a
+// loose BIGINT, or a DECIMAL if it is longer, and any other number a DOUBLE. Empty text is NULL. The result
+// points into `raw` or `arena`.
+Value decode_json(std::string_view raw, Arena& arena);
+
+// The same value, but never of type kJson.
+inline Value decode(Value value, Arena& arena) {
+  return value.type() == Type::kJson ? decode_json(value.text(), arena) : value;
+}
+
+// A kJson keeps its bytes. Dates, times and intervals are ISO 8601 strings, and BYTES are base64.
+void append_json(Buffer& out, Value value);
+std::string to_json(Value value);
+
+}  // namespace ep
