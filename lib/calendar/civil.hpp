@@ -35,6 +35,13 @@ constexpr Integer floor_mod(Integer number, std::type_identity_t<Integer> diviso
   return (number % divisor) + (number % divisor < 0 ? divisor : 0);
 }
 
+// What the last of `digits` digits after the seconds' decimal point counts. `digits` is 0 to 9.
+constexpr int nanos_per_digit(int digits) {
+  int nanos = 1;
+  for (; digits < 9; ++digits) nanos *= 10;
+  return nanos;
+}
+
 struct Date {
   int year = 1970;
   int month = 1;  // 1 to 12.
@@ -51,7 +58,6 @@ struct DateTime {
   int nanosecond = 0;
 };
 
-bool is_leap_year(int year);
 int days_in_month(int year, int month);
 
 // Whether it exists, in the years 0001 to 9999.
@@ -95,6 +101,8 @@ struct Week {
   int number;
 };
 Week week_of(std::int64_t day, WeekRule rule);
+// The first day of the week that `day` lies in.
+std::int64_t week_start(std::int64_t day, WeekRule rule);
 // The day on which week 1 of `year` starts.
 std::int64_t first_week_start(int year, WeekRule rule);
 

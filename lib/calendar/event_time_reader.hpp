@@ -37,7 +37,7 @@ class EventTimeReader {
   bool looks_like_timestamp(std::string_view text) const;
 
   // Whether times so far have lacked a year, so that the result of read() depends on the order of calls.
-  bool depends_on_order() const { return latest_month_ != 0; }
+  bool depends_on_order() const { return latest_day_.has_value(); }
 
   void save(StateWriter& out) const;
   void restore(StateReader& in);
@@ -46,17 +46,16 @@ class EventTimeReader {
   struct Reading;
 
   Reading interpret(std::string_view text) const;
-  Reading interpret_number(std::string_view text) const;
-  Reading interpret_pattern(std::string_view text) const;
-  Reading interpret_spelling(std::string_view text) const;
-  int year_for(int month) const;
+  Reading interpret_text(std::string_view text, std::optional<int> year) const;
+  Reading complete_year(std::string_view text) const;
+  int year_for(Date date) const;
 
   Rfc3339Reader rfc3339_;
-  std::optional<int> unit_exponent_;  // An epoch number counts units of ten to this power nanoseconds.
+  std::optional<int> unit_digits_;  // An epoch number counts units of ten to this power nanoseconds.
   std::optional<TimePattern> pattern_;
   Zone zone_;
   std::optional<int> year_;
-  int latest_month_ = 0;
+  std::optional<std::int64_t> latest_day_;  // Of the times that named no year.
 };
 
 }  // namespace ep::calendar

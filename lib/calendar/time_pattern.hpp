@@ -15,6 +15,8 @@ class TimePattern {
  public:
   enum class Dialect {
     kDateTimeFormatter,
+    // As above, but it reads names in any case, and does not take February 30 for the end of February.
+    kEventTime,
     // Fewer letters, `S` counts milliseconds, and reading is lenient: fields carry over, and text may follow.
     kSimpleDateFormat,
   };
@@ -29,14 +31,18 @@ class TimePattern {
   // fit.
   std::optional<Timestamp> parse(std::string_view text, int default_year = 1970) const;
 
-  bool has_year() const;
+  // Whether it has a field with any of these letters.
+  bool uses(std::string_view letters) const;
   const std::string& text() const { return text_; }
 
   // A run of one letter, or literal text if `letter` is 0. '[' and ']' enclose an optional section.
   struct Item {
     char letter = 0;
     int count = 0;
+    int width = 0;  // What a run of `p` before it pads it to.
     std::string literal;
+
+    bool is_number() const;
   };
 
  private:

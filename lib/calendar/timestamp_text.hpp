@@ -21,6 +21,9 @@ struct Timestamp {
   LocalTime local_in(Zone viewer) const { return zone ? viewer.to_local(zone->to_instant(local)) : local; }
 };
 
+// Gives nothing for fields that are out of range, except that 24:00:00 and a leap second carry over.
+std::optional<LocalTime> checked_local_time(DateTime fields);
+
 // ISO 8601 and SQL: "2024-02-20", then optionally "T" or a space and "19:11", ":41", ".123456789", and a zone
 // ("Z", "+05", "+0530", "+05:30", " UTC", " Europe/Paris", "+01:00[Europe/Paris]"). Fields after the year may
 // have one digit, and space around the text is ignored. Gives nothing for other text, or a date that does not

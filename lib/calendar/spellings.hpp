@@ -1,0 +1,24 @@
+// Reads a time without being told its format, provided that it can mean only one thing.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <variant>
+
+#include "calendar/timestamp_text.hpp"
+
+namespace ep::calendar {
+
+enum class Unreadable { kUnknownSpelling, kAmbiguous, kNoYear, kNoSuchTime, kUnknownZone, kOutOfRange };
+
+// Knows ISO 8601, SQL, RFC 2822, HTTP, the common log format, syslog, and what Java, Go, JavaScript and
+// date(1) print. `year` completes a text that has none. An abbreviation that `home` uses at that time means
+// `home`.
+std::variant<Timestamp, Unreadable> read_spelling(std::string_view text, std::optional<int> year, Zone home);
+
+// A decimal number, read exactly, of units of ten to the power `unit_digits` nanoseconds since the epoch. If
+// no unit is given, it is the largest of seconds, millis, micros and nanos that gives a time before the year
+// 5138.
+std::variant<EventTime, Unreadable> read_epoch_number(std::string_view text, std::optional<int> unit_digits);
+
+}  // namespace ep::calendar
