@@ -10,7 +10,7 @@
 namespace ep::avro {
 
 struct Limits {
-  std::size_t max_record = 64 * kMiB;  // Of one record's JSON, and of one block of a container file.
+  std::size_t max_record = 64 * kMiB;  // Of one record's JSON.
   std::size_t max_depth = json::kDefaultMaxDepth;
 };
 

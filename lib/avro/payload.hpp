@@ -1,12 +1,12 @@
 // Turns the payload of a Kafka message, live or from a dump, into JSON text.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "avro/http.hpp"
 #include "avro/limits.hpp"
 
 namespace ep::avro {
@@ -14,13 +14,6 @@ namespace ep::avro {
 // The headers in which a serialiser may name the schema, instead of putting its id before the payload.
 inline constexpr std::string_view kValueSchemaHeader = "__value_schema_id";
 inline constexpr std::string_view kKeySchemaHeader = "__key_schema_id";
-
-struct RegistryOptions {
-  std::string url;  // May hold credentials: never print it.
-  std::optional<std::string> user;
-  std::optional<std::string> password;
-  std::optional<std::string> ca_file;
-};
 
 enum class PayloadFormat { kDetect, kJson, kAvro, kAvroRegistry };
 

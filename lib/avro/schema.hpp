@@ -55,7 +55,7 @@ struct Node {
   std::int64_t nanos_per_unit = 0;  // Of a time or a timestamp.
   // A record's fields, a union's branches, or the one type of an array's or a map's items.
   std::vector<NodeIndex> children;
-  // JSON that is copied out as it is: `"name":` for each field of a record, `"symbol"` for each of an enum.
+  // JSON that is copied out as it is: `,"name":` for each field of a record, `"symbol"` for each of an enum.
   std::vector<std::string> labels;
 };
 

@@ -1,0 +1,34 @@
+#include "avro/framing.hpp"
+
+#include "avro/cursor.hpp"
+#include "avro/logical.hpp"
+
+namespace ep::avro {
+namespace {
+
+std::optional<Frame> split_prefix(std::string_view bytes) {
+  if (bytes.empty() || (bytes.front() != 0 && bytes.front() != 1)) return std::nullopt;
+  // No schema has the id 0, so four zero bytes can only be the start of a longer id.
+  const bool is_long = bytes.starts_with(std::string_view{"\0\0\0\0\0", 5}) && bytes.size() > 8;
+  const std::size_t size = bytes.front() == 1 ? 16 : is_long ? 8 : 4;
+  if (bytes.size() <= size) return std::nullopt;
+  return Frame{{bytes.substr(1, size)}, bytes.substr(1 + size)};
+}
+
+}  // namespace
+
+std::string SchemaId::text() const {
+  if (!is_guid()) return std::to_string(big_endian(bytes));
+  Buffer guid;
+  append_uuid(guid, bytes);
+  return guid.str();
+}
+
+std::optional<Frame> find_frame(std::string_view payload, std::optional<std::string_view> header) {
+  if (!header) return split_prefix(payload);
+  if (SchemaId{*header}.is_global_id()) return Frame{{*header}, payload};
+  const std::optional<Frame> named = split_prefix(*header);
+  return named ? Frame{named->id, payload} : split_prefix(payload);
+}
+
+}  // namespace ep::avro
