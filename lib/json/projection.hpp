@@ -25,7 +25,8 @@ class Fields {
   bool may_have_reserved_key() const { return may_have_reserved_key_; }
 
  private:
-  friend class Scanner;
+  friend class Extraction;
+  friend class Projection;
 
   std::vector<std::string_view> values_;
   bool may_have_reserved_key_ = false;
@@ -39,7 +40,8 @@ class Projection {
     std::string name;
     Slot parent = 0;
     std::vector<Slot> children;
-    bool expected = false;  // Worth a warning if no event has it.
+    std::uint64_t sieve = 0;  // A small Bloom filter of the children's names.
+    bool expected = false;    // Worth a warning if no event has it.
   };
 
   enum class Presence { kExpected, kOptional };

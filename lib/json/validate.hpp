@@ -9,6 +9,8 @@
 namespace ep::json {
 
 inline constexpr std::size_t kDefaultMaxDepth = 1000;
+// The most that --max-depth can be. Readers recurse, and this much fits any stack.
+inline constexpr std::size_t kDeepestAllowed = 5000;
 
 struct SyntaxError {
   std::size_t offset = 0;

@@ -34,6 +34,7 @@ struct Control {
   Kind kind = Kind::kUnknown;
   EventTime time{};                   // watermark, idle
   bool live = false;                  // start
+  bool commits_offsets = false;       // start: a source commits to a Kafka group, without checkpoints
   std::optional<Lineage> lineage;     // start
   std::uint64_t id = 0;               // checkpoint
   Ending ending = Ending::kComplete;  // end

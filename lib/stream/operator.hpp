@@ -46,6 +46,9 @@ struct StreamInfo {
   // Whether any input has a `start` record, and whether any of those is live.
   bool framed = true;
   bool live = false;
+  // A source commits to a Kafka group without checkpoints, so a restart will not read again what is held
+  // here.
+  bool commits_offsets = false;
 };
 
 // The time in a watermark or an idle record of one input.

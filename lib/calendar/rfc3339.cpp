@@ -1,0 +1,116 @@
+#include "calendar/rfc3339.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/text.hpp"
+
+namespace ep::calendar {
+namespace {
+
+namespace chrono = std::chrono;
+
+constexpr std::int64_t kNanosPerSecond = 1'000'000'000;
+
+// The value of `count` digits, or -1.
+int read_digits(const char* text, int count) {
+  int value = 0;
+  for (int i = 0; i < count; ++i) {
+    if (!is_digit(text[i])) return -1;
+    value = value * 10 + (text[i] - '0');
+  }
+  return value;
+}
+
+char* write_digits(char* out, std::uint32_t value, int count) {
+  for (int i = count - 1; i >= 0; --i, value /= 10) out[i] = static_cast<char>('0' + value % 10);
+  return out + count;
+}
+
+// The nanoseconds in "" or ".123", or -1.
+int read_fraction(std::string_view text) {
+  constexpr std::array<int, 10> kScales{0,      100'000'000, 10'000'000, 1'000'000, 100'000,
+                                        10'000, 1000,        100,        10,        1};
+  if (text.empty()) return 0;
+  const std::size_t digits = text.size() - 1;
+  if (text.front() != '.' || digits == 0 || digits >= kScales.size()) return -1;
+  const int value = digits == 3 ? read_digits(&text[1], 3) : read_digits(&text[1], static_cast<int>(digits));
+  return value * kScales[digits];
+}
+
+}  // namespace
+
+std::optional<EventTime> Rfc3339Reader::read(std::string_view text) {
+  constexpr std::size_t kFractionAt = kMinutePrefixSize + sizeof ":00" - 1;
+  if (text.size() <= kFractionAt || text[kMinutePrefixSize] != ':' || text.back() != 'Z') return std::nullopt;
+  const bool same_minute = minute_ && std::memcmp(text.data(), prefix_.data(), prefix_.size()) == 0;
+  if (!same_minute && !read_minute(text)) return std::nullopt;
+
+  const int second = read_digits(&text[kMinutePrefixSize + 1], 2);
+  const int nanos = read_fraction({text.begin() + kFractionAt, text.end() - 1});
+  if (second < 0 || second > 59 || nanos < 0) return std::nullopt;
+  return *minute_ + Duration{second * kNanosPerSecond + nanos};
+}
+
+bool Rfc3339Reader::read_minute(std::string_view text) {
+  if (text[4] != '-' || text[7] != '-' || text[10] != 'T' || text[13] != ':') return false;
+  const int year = read_digits(text.data(), 4);
+  const int month = read_digits(&text[5], 2);
+  const int day = read_digits(&text[8], 2);
+  const int hour = read_digits(&text[11], 2);
+  const int minute = read_digits(&text[14], 2);
+  if (std::min({year - 1, month, day, hour, minute}) < 0 || hour > 23 || minute > 59) return false;
+  const chrono::year_month_day date = chrono::year{year} / month / day;
+  if (!date.ok()) return false;
+
+  minute_ =
+      EventTime{Duration{chrono::sys_days{date}.time_since_epoch()} + chrono::minutes{hour * 60 + minute}};
+  std::memcpy(prefix_.data(), text.data(), prefix_.size());
+  return true;
+}
+
+void Rfc3339Writer::append(Buffer& out, EventTime time) {
+  if (time < minute_ || time - minute_ >= chrono::minutes{1}) {
+    time = std::clamp(time, kFirstTime, kLastTime);
+    move_to_minute_of(time);
+  }
+  const auto nanos = static_cast<std::uint64_t>((time - minute_).count());
+  const auto fraction = static_cast<std::uint32_t>(nanos % kNanosPerSecond);
+
+  char* const begin = out.room(sizeof "2026-01-01T09:00:00.123456789Z");
+  char* at = std::copy(prefix_.begin(), prefix_.end(), begin);
+  *at++ = ':';
+  at = write_digits(at, static_cast<std::uint32_t>(nanos / kNanosPerSecond), 2);
+  *at++ = '.';
+  at = write_digits(at, fraction / 1'000'000, 3);
+  if (fraction % 1'000'000 != 0) at = write_digits(at, fraction / 1000 % 1000, 3);
+  if (fraction % 1000 != 0) at = write_digits(at, fraction % 1000, 3);
+  *at++ = 'Z';
+  out.commit(static_cast<std::size_t>(at - begin));
+}
+
+void Rfc3339Writer::move_to_minute_of(EventTime time) {
+  const auto minutes = chrono::floor<chrono::minutes>(time.time_since_epoch());
+  const auto days = chrono::floor<chrono::days>(minutes);
+  const chrono::year_month_day date{chrono::sys_days{days}};
+  const auto of_day = static_cast<std::uint32_t>((minutes - days).count());
+  minute_ = EventTime{minutes};
+
+  char* at = write_digits(prefix_.data(), static_cast<std::uint32_t>(static_cast<int>(date.year())), 4);
+  *at++ = '-';
+  at = write_digits(at, static_cast<unsigned>(date.month()), 2);
+  *at++ = '-';
+  at = write_digits(at, static_cast<unsigned>(date.day()), 2);
+  *at++ = 'T';
+  at = write_digits(at, of_day / 60, 2);
+  *at++ = ':';
+  write_digits(at, of_day % 60, 2);
+}
+
+std::string format_rfc3339(EventTime time) {
+  Buffer text;
+  Rfc3339Writer{}.append(text, time);
+  return text.str();
+}
+
+}  // namespace ep::calendar
