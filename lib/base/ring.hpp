@@ -14,6 +14,7 @@ class Ring {
  public:
   bool empty() const { return size_ == 0; }
   std::size_t size() const { return size_; }
+  std::size_t capacity() const { return capacity_; }
 
   // Counts from the front.
   const T& operator[](std::size_t index) const { return items_[wrap(first_ + index)]; }
@@ -30,6 +31,7 @@ class Ring {
     first_ = wrap(first_ + 1);
     --size_;
   }
+  void clear() { size_ = 0; }
 
  private:
   std::size_t wrap(std::size_t position) const { return position & (capacity_ - 1); }

@@ -12,9 +12,10 @@
 namespace ep {
 namespace {
 
-// C1 controls, and the marks that make a terminal reorder what follows them.
+// C1 controls, line separators, and the marks that make a terminal reorder what follows them.
 bool is_hidden_control(char32_t c) {
-  return (c >= 0x80 && c <= 0x9F) || (c >= 0x202A && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
+  return (c >= 0x80 && c <= 0x9F) || c == 0x061C || c == 0x200E || c == 0x200F ||
+         (c >= 0x2028 && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
 }
 
 void append_printable(std::string& out, std::string_view text, std::size_t& offset) {
