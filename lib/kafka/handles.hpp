@@ -1,0 +1,70 @@
+// Ownership of librdkafka's objects. Each must die before the client that it came from.
+#pragma once
+
+#include <librdkafka/rdkafka.h>
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+
+namespace ep::kafka {
+
+template <auto kDestroy>
+struct Destroy {
+  template <typename T>
+  void operator()(T* object) const {
+    kDestroy(object);
+  }
+};
+
+using ConfHandle = std::unique_ptr<rd_kafka_conf_t, Destroy<rd_kafka_conf_destroy>>;
+using EventHandle = std::unique_ptr<rd_kafka_event_t, Destroy<rd_kafka_event_destroy>>;
+using HeadersHandle = std::unique_ptr<rd_kafka_headers_t, Destroy<rd_kafka_headers_destroy>>;
+using MessageHandle = std::unique_ptr<rd_kafka_message_t, Destroy<rd_kafka_message_destroy>>;
+using MetadataHandle = std::unique_ptr<const rd_kafka_metadata_t, Destroy<rd_kafka_metadata_destroy>>;
+using QueueHandle = std::unique_ptr<rd_kafka_queue_t, Destroy<rd_kafka_queue_destroy>>;
+using TopicHandle = std::unique_ptr<rd_kafka_topic_t, Destroy<rd_kafka_topic_destroy>>;
+
+using Partition = std::int32_t;
+using Offset = std::int64_t;
+using Offsets = std::map<Partition, Offset>;
+
+// Offsets of one topic, in the form that librdkafka takes and fills in.
+class OffsetList {
+ public:
+  OffsetList(const std::string& topic, const Offsets& offsets)
+      : list_(rd_kafka_topic_partition_list_new(static_cast<int>(offsets.size()))) {
+    for (const auto& [partition, offset] : offsets) {
+      rd_kafka_topic_partition_list_add(get(), topic.c_str(), partition)->offset = offset;
+    }
+  }
+
+  rd_kafka_topic_partition_list_t* get() const { return list_.get(); }
+
+  Offsets offsets() const {
+    Offsets found;
+    for (const auto& entry : entries(*list_)) found[entry.partition] = entry.offset;
+    return found;
+  }
+
+  // The error of the whole request, or else the first that one of its partitions has.
+  static rd_kafka_resp_err_t first_error(rd_kafka_resp_err_t error,
+                                         const rd_kafka_topic_partition_list_t* list) {
+    if (error != RD_KAFKA_RESP_ERR_NO_ERROR || list == nullptr) return error;
+    for (const auto& entry : entries(*list)) {
+      if (entry.err != RD_KAFKA_RESP_ERR_NO_ERROR) return entry.err;
+    }
+    return error;
+  }
+
+ private:
+  static std::span<const rd_kafka_topic_partition_t> entries(const rd_kafka_topic_partition_list_t& list) {
+    return {list.elems, static_cast<std::size_t>(list.cnt)};
+  }
+
+  std::unique_ptr<rd_kafka_topic_partition_list_t, Destroy<rd_kafka_topic_partition_list_destroy>> list_;
+};
+
+}  // namespace ep::kafka

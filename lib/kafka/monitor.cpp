@@ -1,0 +1,66 @@
+#include "kafka/monitor.hpp"
+
+#include "io/clock.hpp"
+
+namespace ep::kafka {
+namespace {
+
+constexpr std::chrono::milliseconds kPause{200};
+constexpr int kTimeoutMillis = 2000;
+constexpr unsigned kRoundsPerCount = 5;
+
+}  // namespace
+
+Monitor::Monitor(const Topic& topic, PartitionChoice choice, Partition count)
+    : topic_(topic), choice_(std::move(choice)), count_(count), thread_([this] { run(); }) {}
+
+Monitor::~Monitor() {
+  {
+    const std::scoped_lock lock{mutex_};
+    stopping_ = true;
+  }
+  stop_.notify_one();
+  thread_.join();
+}
+
+std::shared_ptr<const Monitor::Report> Monitor::fresh_report(ProcessingTime now) const {
+  const std::scoped_lock lock{mutex_};
+  const bool is_fresh = report_ && now < report_->expires_at &&
+                        report_->connection_failures == topic_.client().connection_failures();
+  return is_fresh ? report_ : nullptr;
+}
+
+Error Monitor::error() const {
+  const std::scoped_lock lock{mutex_};
+  return error_;
+}
+
+void Monitor::run() {
+  Error error = kNoError;
+  for (unsigned round = 1;; ++round) {
+    auto report = std::make_shared<Report>();
+    // After an outage, partitions may have been added as well.
+    error = ask(round % kRoundsPerCount == 0 || error != kNoError, *report);
+    std::unique_lock lock{mutex_};
+    error_ = error;
+    report_ = error == kNoError ? std::move(report) : nullptr;
+    if (stop_.wait_for(lock, kPause, [&] { return stopping_; })) return;
+  }
+}
+
+Error Monitor::ask(bool count_again, Report& report) {
+  report.connection_failures = topic_.client().connection_failures();
+  report.asked_at = io::now();
+  Error error = kNoError;
+  Partition count = count_;
+  if (count_again) error = topic_.try_count_partitions(kTimeoutMillis, count);
+  count_ = std::max(count_, count);  // A broker that has just started may know of fewer.
+  if (error == kNoError)
+    error = topic_.try_offsets(choice_.among(count_), kLatest, kTimeoutMillis, report.ends);
+  // Long enough for the next round to take over, even on a slow link.
+  const ProcessingTime now = io::now();
+  report.expires_at = now + 2 * kPause + std::min<Duration>(2 * (now - report.asked_at), 5 * kPause);
+  return error;
+}
+
+}  // namespace ep::kafka
