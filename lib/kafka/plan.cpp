@@ -20,6 +20,7 @@ Offsets offsets_at(const Topic& topic, const Extent& extent, std::int64_t millis
     if (offset < 0) offset = (at_epoch.at(partition) < 0 ? extent.earliest : extent.latest).at(partition);
     // The library leaves the question in place of the answer if a partition has just lost its leader.
     if (offset == millis) offset = extent.earliest.at(partition);
+    offset = std::min(offset, extent.latest.at(partition));
   }
   return found;
 }
@@ -65,6 +66,9 @@ void check_available(const Topic& topic, const Extent& extent, const Position& p
     };
     if (!extent.earliest.contains(cursor.partition))
       fail("the partition is gone. Was the topic created anew?");
+    if (const Offset latest = extent.latest.at(cursor.partition); cursor.next > latest) {
+      fail(fmt::format("the partition ends at offset {}. Was the topic created anew?", latest));
+    }
     if (const Offset earliest = extent.earliest.at(cursor.partition); cursor.next < earliest) {
       fail(fmt::format(
           "retention has removed the messages before offset {}. To accept that loss, start afresh "

@@ -139,12 +139,14 @@ class Producer final : public run::Target {
   }
 
   Error produce(const Event& event, std::optional<std::string_view> key, HeadersHandle& headers) {
+    const char* const key_bytes = key ? key->data() : nullptr;
+    const std::size_t key_size = key ? key->size() : 0;
     rd_kafka_headers_t* const handed_over = headers.release();
     const Error error = rd_kafka_producev(
         client_.get(), RD_KAFKA_V_RKT(topic_.get()), RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
         RD_KAFKA_V_VALUE(const_cast<char*>(event.object.data()), event.object.size()),
-        RD_KAFKA_V_KEY(key ? key->data() : nullptr, key ? key->size() : 0),
-        RD_KAFKA_V_TIMESTAMP(timestamp_of(event)), RD_KAFKA_V_HEADERS(handed_over), RD_KAFKA_V_END);
+        RD_KAFKA_V_KEY(key_bytes, key_size), RD_KAFKA_V_TIMESTAMP(timestamp_of(event)),
+        RD_KAFKA_V_HEADERS(handed_over), RD_KAFKA_V_END);
     if (error != kNoError) headers.reset(handed_over);
     return error;
   }

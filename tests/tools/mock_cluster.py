@@ -6,6 +6,8 @@ answers every look-up by time with "none".
 
 import ctypes
 import json
+import socket
+import struct
 import subprocess
 from ctypes import c_char_p, c_int, c_int16, c_int64, c_size_t, c_ssize_t, c_void_p
 from dataclasses import dataclass
@@ -53,6 +55,15 @@ def _sized(data, size_type=c_size_t):
     if data is not None and not isinstance(data, bytes):
         data = (data if isinstance(data, str) else json.dumps(data, separators=(",", ":"))).encode()
     return c_char_p(data), size_type(len(data or b""))
+
+
+def _crc32c(data):
+    crc = 0xFFFFFFFF
+    for byte in data:
+        crc ^= byte
+        for _ in range(8):
+            crc = crc >> 1 ^ 0x82F63B78 * (crc & 1)
+    return crc ^ 0xFFFFFFFF
 
 
 @dataclass
@@ -109,9 +120,6 @@ class MockCluster:
         """Returns once the cluster has them all."""
         client = _client(_PRODUCER, {"bootstrap.servers": self.brokers, "max.in.flight": "1", **(settings or {})})
         try:
-            # With the partitions known, messages need not wait for the library's once-a-second scan.
-            low, high = c_int64(), c_int64()
-            _lib.rd_kafka_query_watermark_offsets(client, topic.encode(), 0, ctypes.byref(low), ctypes.byref(high), 0)
             for message in messages:
                 arguments = [_V_TOPIC, topic.encode(), _V_PARTITION, message.partition, _V_FLAGS, _COPY,
                              _V_VALUE, *_sized(message.value), _V_KEY, *_sized(message.key),
@@ -124,6 +132,18 @@ class MockCluster:
             _check(_lib.rd_kafka_flush(client, _TIMEOUT_MS))
         finally:
             _lib.rd_kafka_destroy(client)
+
+    def append_commit_marker(self, topic, partition):
+        """Takes up an offset, as the end of a transaction does. No client writes these, so this speaks the protocol."""
+        record = b"\x20\0\0\0\x08\0\0\0\x01\x0c\0\0\0\0\0\0\0"
+        checked = struct.pack(">hiqqqhii", 0x20, 0, 1, 1, -1, -1, -1, 1) + record
+        batch = struct.pack(">qiibI", 0, len(checked) + 9, 0, 2, _crc32c(checked)) + checked
+        request = (struct.pack(">hhihhhiih", PRODUCE, 3, 1, -1, -1, -1, _TIMEOUT_MS, 1, len(topic)) + topic.encode()
+                   + struct.pack(">iii", 1, partition, len(batch)) + batch)
+        host, port = self.brokers.split(",")[partition % self._count].split(":")
+        with socket.create_connection((host, int(port))) as connection:
+            connection.sendall(struct.pack(">i", len(request)) + request)
+            connection.recv(4096)
 
     def consume(self, topic):
         """Every message, in the JSON of `kcat -J`, by partition and offset."""
