@@ -64,4 +64,4 @@ ep_module(source USES formats sql WITH Threads::Threads)
 ep_module(kafka USES source WITH PkgConfig::rdkafka)
 
 ep_module(cli USES functions run WITH CLI11::CLI11 tomlplusplus::tomlplusplus)
-set_source_files_properties(cli/tool.cpp PROPERTIES COMPILE_DEFINITIONS EP_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(cli/tool_options.cpp PROPERTIES COMPILE_DEFINITIONS EP_VERSION="${PROJECT_VERSION}")

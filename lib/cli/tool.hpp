@@ -4,38 +4,19 @@
 
 #include <cstdint>
 #include <functional>
-#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/time.hpp"
+#include "cli/options.hpp"
 #include "run/destination.hpp"
 #include "run/settings.hpp"
+#include "sql/language.hpp"
 #include "stream/operator.hpp"
 
-namespace ep::sql {
-struct Language;
-}
-
 namespace ep::cli {
-
-struct About {
-  std::string name;
-  std::string summary;
-  std::string usage;    // What follows the name: "[CONDITION] [INPUT]".
-  std::string example;  // Ends --help.
-};
-
-struct Option {
-  std::string name;   // "--within", or "-o,--output".
-  std::string value;  // "DUR"; "CONDITION FILE" takes two values; empty for a flag.
-  std::string help;
-  bool required = false;
-  // False for what may change between a checkpoint and its resumption: limits, diagnostics, credentials.
-  bool shapes_state = true;
-};
 
 // "NAME=EXPR", split at the first "=" outside backticks. Throws UsageError if there is none.
 struct Assignment {
@@ -47,7 +28,6 @@ Assignment split_assignment(std::string_view text);
 class Tool {
  public:
   explicit Tool(About about);
-  ~Tool();
 
   // An option is read into a variable, which must outlive main() or run(). Only lists may be repeated.
   void add(Option option, bool& flag);
@@ -85,7 +65,7 @@ class Tool {
 
   // The positional arguments. Take those that are not inputs from the front: run() reads the rest as the
   // INPUT.
-  std::vector<std::string>& arguments();
+  std::vector<std::string>& arguments() { return arguments_; }
   // Takes the first. Throws a UsageError that names `what` if there is none.
   std::string take_argument(std::string_view what);
   // Takes all that are left as [NAME=]INPUT..., or stdin if none is.
@@ -93,8 +73,8 @@ class Tool {
   Port open_side_output(const std::string& path);
   // Replaces stdout as the place where run() writes the stream.
   void set_destination(std::unique_ptr<run::Destination> destination);
-  const sql::Language& language() const;
-  run::Settings& settings();
+  const sql::Language& language() const { return *language_; }
+  run::Settings& settings() { return settings_; }
 
   // Reads the command line and calls `body`. Turns exceptions into a message and an exit status, and dies of
   // the signal that stopped it, if any.
@@ -104,6 +84,21 @@ class Tool {
 
  private:
   void add_word(Option option, const std::vector<std::string>& words, std::function<void(std::size_t)> take);
+  void add_shared_options();
+  // An option that prints something instead of running the tool.
+  void add_report(Option option, std::function<std::string(const std::vector<std::string>&)> report);
+  void read(int argc, char** argv);
+  void take_single_input();
+  void describe_command(std::span<const std::string> arguments);
+
+  About about_;
+  std::vector<DeclaredOption> options_;
+  CommandLine line_;
+  std::vector<std::string> arguments_;
+  run::Settings settings_;
+  std::optional<std::string> report_;
+  std::optional<sql::Language> language_;
+  std::unique_ptr<run::Destination> destination_;
 };
 
 }  // namespace ep::cli

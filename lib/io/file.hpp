@@ -33,12 +33,13 @@ class File {
   // Waits until all is written. Throws StdoutClosed if this is stdout and its reader has gone.
   void write(std::string_view bytes);
 
-  // These five are for a regular file.
+  // These six are for a regular file.
   std::uint64_t size() const;
   std::uint64_t position() const;
   void seek(std::uint64_t offset);
   void truncate(std::uint64_t size);  // Also moves there.
   void sync();
+  void append_only();
 
   // Reports an error that the file system kept for last. The destructor closes without a word.
   void close();
@@ -46,6 +47,9 @@ class File {
   bool is_regular() const { return type_ == Type::kRegular; }
   bool is_pipe() const { return type_ == Type::kPipe; }
   bool is_terminal() const;
+  bool is_stdout() const { return descriptor_ == 1; }
+  // Opened by the shell, which has also decided whether to empty it.
+  bool is_standard() const { return descriptor_ <= 2; }
   int descriptor() const { return descriptor_; }
   // The path, or "stdin" or "stdout".
   const std::string& name() const { return name_; }
@@ -64,5 +68,11 @@ std::string read_file(const std::string& path);
 // Throws UsageError if a regular file is among both the inputs and the outputs, or twice among the outputs.
 // "-" is stdin or stdout.
 void refuse_overlap(std::span<const std::string> inputs, std::span<const std::string> outputs);
+
+// Keeps a file that we open from taking the place of a closed stdin, stdout or stderr.
+void reserve_standard_descriptors();
+
+// In one piece, so that the lines of a pipeline's tools do not mix. There is nowhere to report a failure.
+void write_stderr(std::string_view text) noexcept;
 
 }  // namespace ep::io

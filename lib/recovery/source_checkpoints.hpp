@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "recovery/member.hpp"
 #include "stream/control.hpp"
 
 namespace ep::recovery {
@@ -15,18 +16,22 @@ class SourceCheckpoints {
   // Finds the newest complete checkpoint. Throws Failure if this source has no sound part in it, or is
   // running already. `command` is Settings::command.
   SourceCheckpoints(const std::string& directory, std::string_view command);
-  ~SourceCheckpoints();
 
   // For the `start` record.
-  Lineage lineage() const;
+  Lineage lineage() const { return member_.lineage(); }
   // The state to go on from, or nothing on a first run.
-  const std::optional<std::string>& resumed_state() const;
+  const std::optional<std::string>& resumed_state() const { return resumed_state_; }
 
   // Saves `state` durably, and returns the record to write next. `last` is for the one just before `end`.
   Control save(std::string_view state, bool last);
 
   // The newest checkpoint that every sink has made durable, or 0. Reads the directory.
-  std::uint64_t newest_complete() const;
+  std::uint64_t newest_complete() const { return member_.directory().newest_complete(); }
+
+ private:
+  Member member_;
+  std::optional<std::string> resumed_state_;
+  std::uint64_t id_ = 0;
 };
 
 }  // namespace ep::recovery

@@ -29,6 +29,8 @@ class Destination {
   // The last call, also after a cut. Returns once everything is delivered, or throws.
   virtual void close() = 0;
 
+  // If so, the tool ends quietly as soon as the reader of stdout goes.
+  virtual bool is_stdout() const { return false; }
   virtual void report(Stats& /*stats*/) const {}
 };
 

@@ -1,4 +1,4 @@
-// What every running tool has: its outputs, its rejected records, its counters and its exit status.
+// What every running tool has: its outputs, its discarded records, its counters and its exit status.
 #pragma once
 
 #include <functional>
@@ -9,25 +9,26 @@
 #include <vector>
 
 #include "run/destination.hpp"
+#include "run/discards.hpp"
 #include "run/settings.hpp"
 #include "stream/operator.hpp"
 
 namespace ep::run {
 
-struct Rejection {
-  std::string_view cause;
-  std::string_view input;
-  // From 1. Where lines mean nothing, 0, and `offset` holds a byte offset or a Kafka offset.
-  std::uint64_t line = 0;
-  std::optional<std::uint64_t> offset;
-  std::string_view record;  // The original bytes.
-};
+// Of two deadlines, either of which may be none.
+inline std::optional<ProcessingTime> earlier(std::optional<ProcessingTime> a,
+                                             std::optional<ProcessingTime> b) {
+  return !a || (b && *b < *a) ? b : a;
+}
 
 class Runtime final : public Output {
  public:
   // Opens the side outputs and --errors. Without `main`, the stream goes to stdout.
   explicit Runtime(const Settings& settings, std::unique_ptr<Destination> main = nullptr);
-  ~Runtime() override;
+
+  // Runs `work`, writes `end` unless the ending is a cut, closes the outputs, prints the totals and returns
+  // the exit status. A Failure is reported here and counts as a cut; what was written before it is delivered.
+  int run(const std::function<Ending()>& work);
 
   // Before any record. `start` is nothing for plain JSON Lines.
   void begin(const std::optional<Control>& start);
@@ -38,22 +39,27 @@ class Runtime final : public Output {
   void idle(EventTime time) override;
   void late(const Event& event, Duration behind) override;
   void reject(const Event& event, std::string_view cause) override;
-  void warn(std::string_view message) override;
+  void warn(std::string_view message) override { say(settings_, message); }
 
   // Throws Failure under --strict.
-  void reject(const Rejection& rejection);
+  void reject(const Rejection& rejection) { discards_.reject(rejection); }
   // To every output. A checkpoint is flushed at once.
   void control(const Control& control);
+  // The control record just read. If the tool writes its like, that gets the fields unknown to this version.
+  void pass_on_fields_of(const Control& control) { last_read_ = control; }
+  // An input's newest event was this far ahead of its watermark: the nearest we get to its source's
+  // --lateness.
+  void note_lead(std::size_t input, Duration lead);
 
   // Counts the records read, whether they become events or are rejected.
-  void count_input(std::uint64_t records = 1);
+  void count_input(std::uint64_t records = 1) { in_ += records; }
   // Records discarded so far: the `lost` of the `end` record. Add those of upstream and of a resumed run.
-  std::uint64_t lost() const;
-  void add_lost(std::uint64_t records);
-  // `report` adds the tool's own counters to --stats.
-  void on_stats(std::function<void(Stats&)> report);
+  std::uint64_t lost() const { return lost_elsewhere_ + discards_.lost(); }
+  void add_lost(std::uint64_t records) { lost_elsewhere_ += records; }
+  // `report` adds the tool's own counters to --stats. It is last called at the end of run().
+  void on_stats(std::function<void(Stats&)> report) { report_ = std::move(report); }
 
-  // Call between blocks of work: writes --stats-every when it is due.
+  // Call between blocks of work: lets no output grow stale, and writes --stats-every when it is due.
   void tick(ProcessingTime now);
   void flush();
   // Returns the index of a descriptor that can be read. If none can, flushes and waits for one. Returns
@@ -61,9 +67,30 @@ class Runtime final : public Output {
   // is silent.
   std::optional<std::size_t> wait(std::span<const int> descriptors, std::optional<ProcessingTime> deadline);
 
-  // Writes `end` (unless cut), closes the outputs, prints totals, and returns the exit status. If an
-  // exception gets here first, the destructor still writes out what is buffered, without `end`.
-  int finish(Ending ending);
+ private:
+  std::optional<std::size_t> poll(std::span<const int> descriptors, std::optional<Duration> timeout);
+  std::optional<ProcessingTime> own_deadline() const;
+  bool succeeds(const std::function<void()>& step);
+  void write_stats() const;
+
+  const Settings& settings_;
+  // By port. --late comes last.
+  std::vector<std::unique_ptr<Destination>> outputs_;
+  Discards discards_;
+  std::function<void(Stats&)> report_;
+
+  bool begun_ = false;
+  bool framed_ = false;
+  bool stop_announced_ = false;
+  EventTime watermark_ = kBeginningOfTime;
+  Control last_read_;
+  std::vector<Duration> leads_;
+  ProcessingTime last_flush_;
+  std::optional<ProcessingTime> stats_due_;
+
+  std::uint64_t in_ = 0;
+  std::vector<std::uint64_t> out_;  // By port.
+  std::uint64_t lost_elsewhere_ = 0;
 };
 
 }  // namespace ep::run

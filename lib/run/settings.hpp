@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/size.hpp"
@@ -11,9 +12,17 @@
 
 namespace ep::run {
 
+inline constexpr int kExitFailed = 1;
+inline constexpr int kExitUsage = 2;
+inline constexpr int kExitLost = 3;
+inline constexpr int kExitNoEvents = 4;
+
 struct InputSpec {
   std::string path;  // "-" is stdin.
   std::string name;  // The NAME of NAME=INPUT, or empty.
+
+  // For messages.
+  std::string label() const;
 };
 
 struct Settings {
@@ -38,5 +47,8 @@ struct Settings {
   // The arguments that shape the tool's state, spelled in one way. They identify it in that directory.
   std::string command;
 };
+
+// Writes a line to stderr, after the tool's name.
+void say(const Settings& settings, std::string_view message);
 
 }  // namespace ep::run

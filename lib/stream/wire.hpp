@@ -19,6 +19,9 @@ class RecordWriter {
   void append(Buffer& out, const Control& control);
 
  private:
+  void append_envelope(Buffer& out, const Event& event);
+  void append_time(Buffer& out, EventTime time);
+
   calendar::Rfc3339Writer times_;
 };
 
@@ -32,14 +35,25 @@ class RecordParser {
   // Reads a line, given without its newline, which it may overwrite. Throws RecordError with the line intact,
   // or Failure for a stream of a newer version. Validates in full until it has seen a `start`.
   Result parse(std::span<char> line);
+  // Validates in full from here on: for a last line that may have been torn.
+  void distrust() { trusted_ = false; }
 
   // The record just parsed. It dies with the line, and at the next parse().
   Event& event() { return event_; }
   const Control& control() const { return control_; }
 
  private:
+  bool parse_as_written(std::span<char> line);
+  Result parse_any(std::string_view line);
+  void read_envelope(std::string_view envelope);
+
   const json::Projection& projection_;
   std::size_t max_depth_;
+  bool trusted_ = false;
+  calendar::Rfc3339Reader times_;
+  json::Fields fields_;
+  Buffer object_;
+  Buffer stream_;
   Event event_;
   Control control_;
 };

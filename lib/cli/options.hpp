@@ -1,0 +1,62 @@
+// The table of a tool's options, from which the parser, --help, --config and the completions all work.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ep::cli {
+
+struct About {
+  std::string name;
+  std::string summary;
+  std::string usage;    // What follows the name: "[CONDITION] [INPUT]".
+  std::string example;  // Ends --help.
+};
+
+struct Option {
+  std::string name;   // "--within", or "-o,--output".
+  std::string value;  // "DUR"; "CONDITION FILE" takes two values; empty for a flag.
+  std::string help;
+  bool required = false;
+  // False for what may change between a checkpoint and its resumption: limits, diagnostics, credentials.
+  bool shapes_state = true;
+};
+
+struct DeclaredOption : Option {
+  bool repeatable = false;
+  bool shared = false;             // Every tool has it.
+  std::vector<std::string> words;  // The values that it takes, if it is a choice.
+  std::function<void(const std::vector<std::string>&)> take;
+
+  // "-o" and "--output". The last is the one that messages use.
+  std::vector<std::string> spellings() const;
+  std::size_t value_count() const;
+};
+
+// One appearance of an option.
+struct Use {
+  const DeclaredOption* option;
+  std::vector<std::string> values;
+};
+
+struct CommandLine {
+  std::vector<Use> uses;  // In the order given.
+  std::vector<std::string> arguments;
+};
+
+// Both throw UsageError.
+CommandLine parse_command_line(std::span<const DeclaredOption> options, int argc, char** argv);
+CommandLine parse_config(std::span<const DeclaredOption> options, std::string_view tool,
+                         const std::string& path);
+
+// "unknown option --witin; did you mean --within?"
+std::string unknown_option_message(std::span<const DeclaredOption> options, std::string_view name);
+
+std::string help_text(const About& about, std::span<const DeclaredOption> options);
+std::string bash_completion(const About& about, std::span<const DeclaredOption> options);
+std::string zsh_completion(const About& about, std::span<const DeclaredOption> options);
+
+}  // namespace ep::cli

@@ -1,0 +1,213 @@
+#include "io/file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <utility>
+#include <vector>
+
+#include "base/error.hpp"
+#include "base/size.hpp"
+#include "base/text.hpp"
+#include "io/signals.hpp"
+
+namespace ep::io {
+namespace {
+
+// Sixteen times the default, and the most that Linux grants to everyone. Tools then wake each other less.
+constexpr int kPipeSize = kMiB;
+
+[[noreturn]] void fail(std::string_view action, const std::string& name) {
+  const int cause = errno;
+  const std::string what = fmt::format("cannot {} {}", action, printable(name));
+  errno = cause;
+  throw_system_failure(what);
+}
+
+// Whether a call that failed should be made again. Waits if the descriptor does not block by itself.
+bool can_retry(int descriptor, short readiness) {
+  if (errno != EAGAIN) return errno == EINTR;
+  pollfd waited{.fd = descriptor, .events = readiness};
+  poll(&waited, 1, -1);
+  return true;
+}
+
+using FileId = std::pair<dev_t, ino_t>;
+
+std::optional<FileId> regular_file_at(const std::string& path, int standard_descriptor) {
+  struct stat status{};
+  const int result = path == "-" ? fstat(standard_descriptor, &status) : stat(path.c_str(), &status);
+  if (result != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  return FileId{status.st_dev, status.st_ino};
+}
+
+}  // namespace
+
+File File::open_input(const std::string& path) {
+  if (path == "-") return {STDIN_FILENO, "stdin"};
+  const int descriptor = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  if (descriptor < 0) fail("open", path);
+  return {descriptor, path};
+}
+
+File File::open_output(const std::string& path) {
+  if (path == "-" || path == "/dev/stdout") return {STDOUT_FILENO, "stdout"};
+  // Opened afresh, a file behind stderr would be emptied and written at a second position.
+  if (path == "/dev/stderr") return {STDERR_FILENO, "stderr"};
+  // A FIFO without a reader is tried again and again, because a blocking open would outlast Ctrl-C.
+  while (true) {
+    const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0666);
+    if (descriptor >= 0) return {descriptor, path};
+    struct stat status{};
+    if (errno != ENXIO || stat(path.c_str(), &status) != 0 || !S_ISFIFO(status.st_mode))
+      fail("write to", path);
+    die_if_stopped();
+    constexpr int kRetryMillis = 5;
+    poll(nullptr, 0, kRetryMillis);
+  }
+}
+
+File::File(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {
+  struct stat status{};
+  if (fstat(descriptor_, &status) != 0) return;
+  if (S_ISREG(status.st_mode)) type_ = Type::kRegular;
+  if (S_ISFIFO(status.st_mode)) {
+    type_ = Type::kPipe;
+    fcntl(descriptor_, F_SETPIPE_SZ, kPipeSize);
+  }
+}
+
+File::File(File&& other) noexcept
+    : descriptor_(std::exchange(other.descriptor_, -1)), name_(std::move(other.name_)), type_(other.type_) {}
+
+File& File::operator=(File&& other) noexcept {
+  std::swap(descriptor_, other.descriptor_);
+  std::swap(name_, other.name_);
+  std::swap(type_, other.type_);
+  return *this;
+}
+
+File::~File() {
+  if (descriptor_ > STDERR_FILENO) ::close(descriptor_);
+}
+
+std::size_t File::read(std::span<char> into) {
+  while (true) {
+    const ssize_t count = ::read(descriptor_, into.data(), into.size());
+    if (count >= 0) return static_cast<std::size_t>(count);
+    if (!can_retry(descriptor_, POLLIN)) fail("read", name_);
+  }
+}
+
+std::size_t File::read_at(std::uint64_t offset, std::span<char> into) const {
+  std::size_t filled = 0;
+  while (filled < into.size()) {
+    const ssize_t count =
+        pread(descriptor_, into.data() + filled, into.size() - filled, static_cast<off_t>(offset + filled));
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) fail("read", name_);
+    if (count > 0) filled += static_cast<std::size_t>(count);
+  }
+  return filled;
+}
+
+void File::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+    if (count >= 0) {
+      bytes.remove_prefix(static_cast<std::size_t>(count));
+    } else if (errno == EPIPE && descriptor_ == STDOUT_FILENO) {
+      throw StdoutClosed{};
+    } else if (!can_retry(descriptor_, POLLOUT)) {
+      fail("write to", name_);
+    }
+  }
+}
+
+std::uint64_t File::size() const {
+  struct stat status{};
+  if (fstat(descriptor_, &status) != 0) fail("examine", name_);
+  return static_cast<std::uint64_t>(status.st_size);
+}
+
+std::uint64_t File::position() const {
+  const off_t offset = lseek(descriptor_, 0, SEEK_CUR);
+  if (offset < 0) fail("seek in", name_);
+  return static_cast<std::uint64_t>(offset);
+}
+
+void File::seek(std::uint64_t offset) {
+  if (lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET) < 0) fail("seek in", name_);
+}
+
+void File::truncate(std::uint64_t size) {
+  if (ftruncate(descriptor_, static_cast<off_t>(size)) != 0) fail("truncate", name_);
+  seek(size);
+}
+
+void File::sync() {
+  if (fsync(descriptor_) != 0) fail("write to", name_);
+}
+
+void File::append_only() {
+  if (fcntl(descriptor_, F_SETFL, fcntl(descriptor_, F_GETFL) | O_APPEND) != 0) fail("append to", name_);
+}
+
+void File::close() {
+  const int descriptor = std::exchange(descriptor_, -1);
+  if (descriptor >= 0 && descriptor != STDERR_FILENO && ::close(descriptor) != 0 && errno != EINTR)
+    fail("write to", name_);
+}
+
+bool File::is_terminal() const { return isatty(descriptor_) == 1; }
+
+std::string read_file(const std::string& path) {
+  File file = File::open_input(path);
+  pollfd writer{.fd = file.descriptor(), .events = POLLIN};
+  poll(&writer, 1, -1);
+  std::string text;
+  std::array<char, 64 * kKiB> block;
+  while (const std::size_t count = file.read(block)) text.append(block.data(), count);
+  return text;
+}
+
+void refuse_overlap(std::span<const std::string> inputs, std::span<const std::string> outputs) {
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const std::optional<FileId> output = regular_file_at(outputs[i], STDOUT_FILENO);
+    if (!output) continue;
+    const std::string name = outputs[i] == "-" ? "stdout" : printable(outputs[i]);
+    for (const std::string& input : inputs) {
+      if (regular_file_at(input, STDIN_FILENO) == output) {
+        throw UsageError{
+            fmt::format("{} is the same file as the input; writing to it would destroy it", name)};
+      }
+    }
+    for (const std::string& other : outputs.first(i)) {
+      if (regular_file_at(other, STDOUT_FILENO) == output) {
+        throw UsageError{fmt::format("two outputs are the same file: {}", name)};
+      }
+    }
+  }
+}
+
+void reserve_standard_descriptors() {
+  for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; ++descriptor) {
+    // Opened the wrong way round, so that using it is still an error.
+    if (fcntl(descriptor, F_GETFD) < 0) open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
+void write_stderr(std::string_view text) noexcept {
+  while (!text.empty()) {
+    const ssize_t count = ::write(STDERR_FILENO, text.data(), text.size());
+    if (count < 0 && !can_retry(STDERR_FILENO, POLLOUT)) return;
+    if (count > 0) text.remove_prefix(static_cast<std::size_t>(count));
+  }
+}
+
+}  // namespace ep::io

@@ -1,0 +1,42 @@
+// Writes to a file in large blocks.
+#pragma once
+
+#include <utility>
+
+#include "base/buffer.hpp"
+#include "base/size.hpp"
+#include "io/file.hpp"
+
+namespace ep::io {
+
+class Writer {
+ public:
+  explicit Writer(File file) : file_(std::move(file)) {}
+
+  // Append whole records here, then call flush_if_full().
+  Buffer& buffer() { return buffer_; }
+  File& file() { return file_; }
+  const File& file() const { return file_; }
+
+  void flush_if_full() {
+    if (buffer_.size() >= kBlockSize) flush();
+  }
+  void flush() {
+    // Cleared first, so that a block that failed halfway is not written twice.
+    const std::string_view block = buffer_.view();
+    buffer_.clear();
+    file_.write(block);
+  }
+  void close() {
+    flush();
+    file_.close();
+  }
+
+ private:
+  static constexpr std::size_t kBlockSize = 128 * kKiB;
+
+  File file_;
+  Buffer buffer_;
+};
+
+}  // namespace ep::io

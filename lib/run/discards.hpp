@@ -1,0 +1,56 @@
+// The records that a tool does not process: rejected and late ones. Each is counted, the first few are
+// reported, and any that no file keeps is lost, which the exit status shows.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "io/writer.hpp"
+#include "run/settings.hpp"
+#include "stream/control.hpp"
+#include "stream/event.hpp"
+
+namespace ep::run {
+
+struct Rejection {
+  std::string_view cause;
+  std::string_view input;
+  // From 1. Where lines mean nothing, 0, and `offset` holds a byte offset or a Kafka offset.
+  std::uint64_t line = 0;
+  std::optional<std::uint64_t> offset;
+  std::string_view record;  // The original bytes.
+};
+
+class Discards {
+ public:
+  // Opens --errors.
+  explicit Discards(const Settings& settings);
+
+  void begin(const std::optional<Control>& start);
+
+  // Throws Failure under --strict.
+  void reject(const Rejection& rejection);
+  // `needed` is the source's --lateness that would have kept the event.
+  void count_late(const Event& event, std::string_view input, Duration behind, Duration needed);
+
+  void flush();
+  void sync();
+  // Reports the totals, and closes --errors.
+  void close();
+
+  std::uint64_t rejected() const { return rejected_; }
+  std::uint64_t late() const { return late_; }
+  std::uint64_t lost() const { return (errors_ ? 0 : rejected_) + (settings_.late_path ? 0 : late_); }
+
+ private:
+  void keep(const Rejection& rejection);
+
+  const Settings& settings_;
+  std::optional<io::Writer> errors_;
+  std::uint64_t rejected_ = 0;
+  std::uint64_t late_ = 0;
+  Duration lateness_needed_{};
+};
+
+}  // namespace ep::run

@@ -1,0 +1,86 @@
+#include "run/sink.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "json/text.hpp"
+#include "json/walk.hpp"
+#include "run/checkpointing.hpp"
+#include "stream/reserved.hpp"
+
+namespace ep::run {
+
+void Sink::begin(const std::optional<Control>& start) {
+  framed_ = start.has_value();
+  if (!start || !start->lineage || !options_.checkpoints) {
+    open_without_checkpoints();
+    return;
+  }
+  checkpoints_.emplace(required_checkpoint_directory(settings_), settings_.command, *start->lineage);
+  if (const std::optional<std::string>& state = checkpoints_->resumed_state()) {
+    StateReader saved{*state};
+    had_event_ = saved.flag();
+    target_->open(&saved);
+  } else {
+    target_->open(nullptr);
+    commit(0);
+  }
+}
+
+void Sink::open_without_checkpoints() {
+  const std::optional<std::string>& directory = settings_.checkpoint_directory;
+  if (directory && !is_stdout() && recovery::has_checkpoints(*directory, settings_.command)) {
+    throw Failure{
+        fmt::format("the output belongs to the checkpoints in {}, but no checkpointed stream came, so it is "
+                    "left as it is",
+                    printable(*directory))};
+  }
+  target_->open(nullptr);
+}
+
+void Sink::write(const Event& event) {
+  std::string_view object = framed_ ? restore_reserved_keys(event.object, restored_) : event.object;
+  if (options_.time_as) object = with_time(object, event.time);
+  target_->write(event.with_object(object));
+  had_event_ = true;
+}
+
+// The time goes last, or in the place of a property of that name.
+std::string_view Sink::with_time(std::string_view object, std::optional<EventTime> time) {
+  const std::string_view old = json::find_member(object, *options_.time_as);
+  timed_.clear();
+  if (old.empty()) {
+    timed_.append(trim(object.substr(0, object.size() - 1)));
+    json::append_key(timed_, *options_.time_as);
+  } else {
+    if (!time) return object;
+    timed_.append({object.data(), old.data()});
+  }
+  if (time) {
+    timed_.push_back('"');
+    times_.append(timed_, *time);
+    timed_.push_back('"');
+  } else {
+    timed_.append("null");
+  }
+  timed_.append(old.empty() ? "}" : std::string_view{old.end(), object.end()});
+  return timed_.view();
+}
+
+void Sink::write(const Control& control) {
+  if (control.kind == Control::Kind::kCheckpoint && checkpoints_) commit(control.id);
+}
+
+void Sink::commit(std::uint64_t id) {
+  StateWriter out;
+  out.flag(had_event_);
+  target_->commit(out);
+  checkpoints_->save(id, out.bytes());
+}
+
+void Sink::close() {
+  if (options_.had_event != nullptr) *options_.had_event = had_event_;
+  target_->close();
+}
+
+}  // namespace ep::run

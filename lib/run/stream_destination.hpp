@@ -1,0 +1,36 @@
+// Writes a stream to a file or a pipe, for the next tool to read.
+#pragma once
+
+#include "io/writer.hpp"
+#include "run/destination.hpp"
+#include "stream/wire.hpp"
+
+namespace ep::run {
+
+class StreamDestination final : public Destination {
+ public:
+  explicit StreamDestination(io::File file) : writer_(std::move(file)) {}
+
+  void begin(const std::optional<Control>& start) override;
+  void write(const Event& event) override {
+    records_.append(writer_.buffer(), event);
+    writer_.flush_if_full();
+  }
+  void write(const Control& control) override;
+  void flush() override { writer_.flush(); }
+  void close() override { writer_.close(); }
+  bool is_stdout() const override { return writer_.file().is_stdout(); }
+
+ private:
+  // A side output that is a regular file is read later, so it takes no part in this run's checkpoints.
+  bool is_archive() const { return writer_.file().is_regular() && !is_stdout(); }
+
+  io::Writer writer_;
+  RecordWriter records_;
+};
+
+// Prepares a side file: empties it or, for a resumed run, goes on after its last whole record, short of any
+// `end`. Returns whether anything was kept. Does nothing to a pipe.
+bool empty_or_continue(io::File& file, const std::optional<Control>& start);
+
+}  // namespace ep::run
