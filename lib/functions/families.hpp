@@ -28,4 +28,12 @@ void add_json(Registry& registry);
 void add_hash(Registry& registry);
 void add_random(Registry& registry);
 
+// Parts of the larger families, which add them.
+void add_string_search(Registry& registry);
+void add_string_encoding(Registry& registry);
+void add_url(Registry& registry);
+void add_temporal_conversion(Registry& registry);
+void add_clock(Registry& registry);
+void add_json_query(Registry& registry);
+
 }  // namespace ep::functions

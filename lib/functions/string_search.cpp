@@ -1,0 +1,297 @@
+// Functions that look into a string: to find, replace or split at a part of it, or to tell what it holds.
+#include <string>
+#include <vector>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "functions/families.hpp"
+#include "functions/text_support.hpp"
+#include "functions/unicode.hpp"
+
+namespace ep::functions {
+namespace {
+
+constexpr std::size_t kNotFound = std::string_view::npos;
+
+// The byte offset of the first `part` that begins at character `start` or later.
+std::size_t find_from(std::string_view text, std::string_view part, std::int64_t start) {
+  if (part.empty()) return 0;
+  return find_text(text, part, start > 1 ? first_characters(text, start - 1).size() : 0);
+}
+
+Value position(Arguments args) {
+  return position_at(args.string(1),
+                     find_from(args.string(1), args.string(0), args.has(2) ? args.integer(2) : 1));
+}
+
+Value instr(Arguments args) {
+  const std::string_view text = args.string(0);
+  const std::string_view part = args.string(1);
+  const std::int64_t start = args.has(2) ? args.integer(2) : 1;
+  std::int64_t occurrence = args.has(3) ? args.integer(3) : 1;
+  if (occurrence <= 0) throw RecordError{"the occurrence must be positive"};
+  if (start == 0) return Value::integer(0);
+  if (part.empty()) return position_at(text, start > 0 ? 0 : text.size());
+
+  if (start > 0) {
+    std::size_t found = find_from(text, part, start);
+    while (--occurrence > 0 && found != kNotFound) found = find_text(text, part, found + 1);
+    return position_at(text, found);
+  }
+  std::size_t found = first_characters(text, length_of(text) + start + 1).rfind(part);
+  while (--occurrence > 0 && found != kNotFound) found = found == 0 ? kNotFound : text.rfind(part, found - 1);
+  return position_at(text, found);
+}
+
+// Calls `visit` with each piece between the separators, or with each character if the separator is empty, for
+// as long as it returns true. An empty text has no pieces.
+template <typename Visit>
+void for_each_piece(std::string_view text, std::string_view separator, Visit visit) {
+  if (text.empty()) return;
+  if (separator.empty()) {
+    while (!text.empty() && visit(take_character(text))) {
+    }
+    return;
+  }
+  for (std::size_t end = find_text(text, separator); visit(text.substr(0, end)) && end != kNotFound;
+       end = find_text(text, separator)) {
+    text.remove_prefix(end + separator.size());
+  }
+}
+
+Value replace(Arguments args) {
+  const std::string_view replacement = args.string(2);
+  const bool everywhere = args.string(1).empty();
+  Buffer& out = args.scratch();
+  std::string_view before = everywhere ? replacement : "";
+  for_each_piece(args.string(0), args.string(1), [&](std::string_view piece) {
+    append_checked(out, std::exchange(before, replacement));
+    out.append(piece);
+    return true;
+  });
+  if (everywhere) out.append(replacement);
+  return args.keep(out.view());
+}
+
+Value split(Arguments args) {
+  ArenaList<Value> pieces{args.arena()};
+  for_each_piece(args.string(0), args.string(1), [&](std::string_view piece) {
+    pieces.push_back(Value::string(piece));
+    return true;
+  });
+  return Value::array(pieces.items());
+}
+
+Value split_index(Arguments args) {
+  std::string_view separator;
+  if (args[1].type() == Type::kString) {
+    separator = args.string(1).empty() ? " " : args.string(1);
+  } else if (!is_integer(args[1].type())) {
+    throw RecordError{"the separator must be a string or a character code"};
+  } else if (args.integer(1) >= 1 && args.integer(1) <= 0xFF) {
+    Buffer& character = args.scratch();
+    utf8::append(character, static_cast<char32_t>(args.integer(1)));
+    separator = character.view();
+  } else {
+    return {};
+  }
+  Value result;
+  std::int64_t index = 0;
+  for_each_piece(args.string(0), separator, [&](std::string_view piece) {
+    if (index++ == args.integer(2)) result = Value::string(piece);
+    return result.is_null();
+  });
+  return result;
+}
+
+// What each character becomes.
+class Translation {
+ public:
+  static Translation between(std::string_view from, std::optional<std::string_view> to) {
+    Translation translation;
+    std::string_view targets = to.value_or("");
+    while (!from.empty()) {
+      translation.pairs_.emplace_back(take_character(from), targets.empty() ? "" : take_character(targets));
+    }
+    // Stable, since the first mention of a character counts.
+    std::stable_sort(translation.pairs_.begin(), translation.pairs_.end(),
+                     [](const Pair& a, const Pair& b) { return a.first < b.first; });
+    return translation;
+  }
+
+  std::string_view of(std::string_view character) const {
+    const auto found = std::partition_point(pairs_.begin(), pairs_.end(),
+                                            [&](const Pair& pair) { return pair.first < character; });
+    return found != pairs_.end() && found->first == character ? found->second : character;
+  }
+
+ private:
+  using Pair = std::pair<std::string, std::string>;
+  std::vector<Pair> pairs_;
+};
+
+Value translate(Arguments args) {
+  if (args[0].is_null() || args[1].is_null()) return args[0];
+  Buffer& out = args.scratch();
+  for (std::string_view rest = args.string(0); !rest.empty();) {
+    out.append(args.prepared<Translation>(1).of(take_character(rest)));
+  }
+  return args.keep(out.view());
+}
+
+bool consists_of(Value value, bool (*wanted)(char32_t)) {
+  if (value.type() != Type::kString || value.text().empty()) return false;
+  for (std::size_t offset = 0; offset < value.text().size();) {
+    if (!wanted(utf8::next(value.text(), offset))) return false;
+  }
+  return true;
+}
+
+// Whether Java's Double.parseDouble reads it, hexadecimal aside.
+bool spells_double(std::string_view text) {
+  text = trim(text);
+  const std::string_view magnitude = text.substr(text.starts_with('+') || text.starts_with('-') ? 1 : 0);
+  if (magnitude == "NaN" || magnitude == "Infinity") return true;
+  if (!text.empty() && (to_lower(text.back()) == 'd' || to_lower(text.back()) == 'f')) text.remove_suffix(1);
+  return is_decimal_text(text);
+}
+
+void add_finding(Registry& registry) {
+  registry.add({
+      .name = "POSITION",
+      .syntax = "POSITION(part IN text [FROM start])",
+      .parameters = {{"part", Type::kString}, {"text", Type::kString}, {"start", Type::kInt, kOptional}},
+      .returns = Type::kInt,
+      .summary = "Where part first occurs, counting from 1, or 0 if it does not.",
+      .examples = {{"POSITION('@' IN 'ada@example.com')", "4"}},
+      .body = position,
+  });
+  registry.add({
+      .name = "LOCATE",
+      .parameters = {{"part", Type::kString}, {"text", Type::kString}, {"start", Type::kInt, kOptional}},
+      .returns = Type::kInt,
+      .summary = "The same as POSITION.",
+      .examples = {{"LOCATE('-', 'a-b-c', 3)", "4"}},
+      .body = position,
+  });
+  registry.add({
+      .name = "INSTR",
+      .parameters = {{"text", Type::kString},
+                     {"part", Type::kString},
+                     {"start", Type::kInt, kOptional},
+                     {"occurrence", Type::kInt, kOptional}},
+      .returns = Type::kInt,
+      .summary =
+          "Where part occurs, counting from 1, or 0. A negative start searches backwards from the end.",
+      .examples = {{"INSTR('a-b-c', '-')", "2"},
+                   {"INSTR('a-b-c', '-', -1)", "4"},
+                   {"INSTR('a-b-c', '-', 1, 2)", "4"}},
+      .body = instr,
+  });
+  registry.add({
+      .name = "STARTSWITH",
+      .parameters = {{"text", Type::kBytes}, {"prefix", Type::kBytes}},
+      .returns = Type::kBoolean,
+      .summary = "Whether a string, or bytes, begin with prefix.",
+      .examples = {{"STARTSWITH('ORD-42', 'ORD')", "true"}},
+      .body = [](Arguments args) { return Value::boolean(args.string(0).starts_with(args.string(1))); },
+  });
+  registry.add({
+      .name = "ENDSWITH",
+      .parameters = {{"text", Type::kBytes}, {"suffix", Type::kBytes}},
+      .returns = Type::kBoolean,
+      .summary = "Whether a string, or bytes, end with suffix.",
+      .examples = {{"ENDSWITH('example.com', '.org')", "false"}},
+      .body = [](Arguments args) { return Value::boolean(args.string(0).ends_with(args.string(1))); },
+  });
+}
+
+void add_replacing_and_splitting(Registry& registry) {
+  registry.add({
+      .name = "REPLACE",
+      .parameters = {{"text", Type::kString}, {"old", Type::kString}, {"new", Type::kString}},
+      .returns = Type::kString,
+      .summary = "Replaces every old with new.",
+      .examples = {{"REPLACE('3.14.2', '.', '_')", R"("3_14_2")"}},
+      .body = replace,
+  });
+  registry.add({
+      .name = "TRANSLATE",
+      .parameters = {{"text", Type::kString},
+                     {"from", Type::kString, kRequired, prepare<Translation::between>},
+                     {"to", Type::kString}},
+      .returns = Type::kString,
+      .nulls = Nulls::kPass,
+      .summary =
+          "Replaces each character of from with the one at its place in to, or removes it if there is none. "
+          "A NULL from or to counts as empty.",
+      .examples = {{"TRANSLATE('(55) 0é', 'é() ', 'e')", R"("550e")"}},
+      .body = translate,
+  });
+  registry.add({
+      .name = "SPLIT",
+      .parameters = {{"text", Type::kString}, {"separator", Type::kString}},
+      .returns = Type::kArray,
+      .summary = "The pieces between separators. An empty separator splits text into its characters.",
+      .examples = {{"SPLIT('a,,b', ',')", R"(["a","","b"])"}},
+      .body = split,
+  });
+  registry.add({
+      .name = "SPLIT_INDEX",
+      .parameters = {{"text", Type::kString}, {"separator", Type::kAny}, {"index", Type::kInt}},
+      .returns = Type::kString,
+      .summary =
+          "One of the pieces between separators, counting from 0, or NULL. The separator is a string or a "
+          "character code.",
+      .examples = {{"SPLIT_INDEX('3.14.2', '.', 1)", R"("14")"}, {"SPLIT_INDEX('a,b', 44, 2)", "null"}},
+      .body = split_index,
+  });
+}
+
+void add_classifying(Registry& registry) {
+  registry.add({
+      .name = "IS_ALPHA",
+      .parameters = {{"value", Type::kAny}},
+      .returns = Type::kBoolean,
+      .nulls = Nulls::kPass,
+      .summary = "Whether value is a string of one or more letters, of any script. Never NULL.",
+      .examples = {{"IS_ALPHA('Zoë')", "true"}, {"IS_ALPHA('a b')", "false"}},
+      .body = [](Arguments args) { return Value::boolean(consists_of(args[0], unicode::is_letter)); },
+  });
+  registry.add({
+      .name = "IS_DIGIT",
+      .parameters = {{"value", Type::kAny}},
+      .returns = Type::kBoolean,
+      .nulls = Nulls::kPass,
+      .summary = "Whether value is an integer, or a string of one or more digits. Never NULL.",
+      .examples = {{"IS_DIGIT('042')", "true"}, {"IS_DIGIT('-7')", "false"}},
+      .body =
+          [](Arguments args) {
+            return Value::boolean(is_integer(args[0].type()) || consists_of(args[0], unicode::is_digit));
+          },
+  });
+  registry.add({
+      .name = "IS_DECIMAL",
+      .parameters = {{"value", Type::kAny}},
+      .returns = Type::kBoolean,
+      .nulls = Nulls::kPass,
+      .summary = "Whether value is a number, or a string that spells one. Never NULL.",
+      .examples = {{"IS_DECIMAL('-1.5e3')", "true"}, {"IS_DECIMAL('12abc')", "false"}},
+      .body =
+          [](Arguments args) {
+            const Type type = args[0].type();
+            return Value::boolean(is_number(type) ||
+                                  (type == Type::kString && spells_double(args.string(0))));
+          },
+  });
+}
+
+}  // namespace
+
+void add_string_search(Registry& registry) {
+  add_finding(registry);
+  add_replacing_and_splitting(registry);
+  add_classifying(registry);
+}
+
+}  // namespace ep::functions

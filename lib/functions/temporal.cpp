@@ -1,0 +1,345 @@
+// Functions that take dates and times apart, round them and count between them, by a unit such as HOUR.
+#include <fmt/core.h>
+
+#include <array>
+
+#include "base/error.hpp"
+#include "functions/families.hpp"
+#include "value/arithmetic.hpp"
+#include "value/compare.hpp"
+#include "value/convert.hpp"
+
+namespace ep::functions {
+namespace {
+
+using calendar::Date;
+using calendar::floor_mod;
+using calendar::kNanosPerDay;
+using calendar::kNanosPerSecond;
+using calendar::LocalTime;
+
+enum class Field {
+  kMillennium,
+  kCentury,
+  kDecade,
+  kYear,
+  kQuarter,
+  kMonth,
+  kWeek,
+  kDay,
+  kHour,
+  kMinute,
+  kSecond,
+  kMillisecond,
+  kMicrosecond,
+  kNanosecond,
+  kIsoYear,
+  kDayOfYear,
+  kDayOfWeek,
+  kIsoDayOfWeek,
+  kEpoch,
+};
+
+// A unit is so many months or so many nanoseconds long. One that is neither can only be extracted.
+struct Unit {
+  std::string_view name;
+  Field field;
+  int months = 0;
+  std::int64_t nanos = 0;
+  std::int64_t cycle = 0;  // For a part of the time of day: after how many it starts again.
+};
+
+constexpr std::array<Unit, 19> kUnits{{
+    {"MILLENNIUM", Field::kMillennium, 12'000},
+    {"CENTURY", Field::kCentury, 1200},
+    {"DECADE", Field::kDecade, 120},
+    {"YEAR", Field::kYear, 12},
+    {"QUARTER", Field::kQuarter, 3},
+    {"MONTH", Field::kMonth, 1},
+    {"WEEK", Field::kWeek, 0, 7 * kNanosPerDay},
+    {"DAY", Field::kDay, 0, kNanosPerDay},
+    {"HOUR", Field::kHour, 0, 3600 * kNanosPerSecond, 24},
+    {"MINUTE", Field::kMinute, 0, 60 * kNanosPerSecond, 60},
+    {"SECOND", Field::kSecond, 0, kNanosPerSecond, 60},
+    {"MILLISECOND", Field::kMillisecond, 0, 1'000'000, 1000},
+    {"MICROSECOND", Field::kMicrosecond, 0, 1000, 1'000'000},
+    {"NANOSECOND", Field::kNanosecond, 0, 1, kNanosPerSecond},
+    {"ISOYEAR", Field::kIsoYear},
+    {"DOY", Field::kDayOfYear},
+    {"DOW", Field::kDayOfWeek},
+    {"ISODOW", Field::kIsoDayOfWeek},
+    {"EPOCH", Field::kEpoch},
+}};
+
+Unit unit_named(std::string_view name) {
+  for (const Unit& unit : kUnits) {
+    if (unit.name == name) return unit;
+  }
+  throw RecordError{"unknown unit of time"};
+}
+
+Unit length_named(std::string_view name) {
+  const Unit unit = unit_named(name);
+  if (unit.months == 0 && unit.nanos == 0) throw RecordError{fmt::format("{} is not a length of time", name)};
+  return unit;
+}
+
+[[noreturn]] void refuse(const Unit& unit, Type type) {
+  throw RecordError{fmt::format("{} does not apply to {}", unit.name, describe(type))};
+}
+
+// Refuses an interval, and a TIME unless the unit is a part of the day.
+LocalTime wall_clock(Value time, const Unit& unit, calendar::Zone zone) {
+  if (is_interval(time.type()) || (time.type() == Type::kTime && unit.cycle == 0)) refuse(unit, time.type());
+  return local_time_in(time, zone);
+}
+
+std::int64_t date_field(std::int64_t day, Field field) {
+  const Date date = calendar::date_of(day);
+  switch (field) {
+    case Field::kMillennium: return (date.year + 999) / 1000;
+    case Field::kCentury: return (date.year + 99) / 100;
+    case Field::kDecade: return date.year / 10;
+    case Field::kYear: return date.year;
+    case Field::kQuarter: return (date.month + 2) / 3;
+    case Field::kMonth: return date.month;
+    case Field::kWeek: return calendar::week_of(day, calendar::kIsoWeeks).number;
+    case Field::kIsoYear: return calendar::week_of(day, calendar::kIsoWeeks).year;
+    case Field::kDayOfYear: return calendar::day_of_year(day);
+    case Field::kDayOfWeek: return (calendar::iso_weekday(day) % 7) + 1;
+    case Field::kIsoDayOfWeek: return calendar::iso_weekday(day);
+    default: return date.day;
+  }
+}
+
+Int128 interval_field(Value interval, const Unit& unit) {
+  if (interval.type() == Type::kMonthInterval) {
+    const std::int64_t months = interval.as_integer();
+    if (unit.field == Field::kMonth) return months % 12;
+    if (unit.field == Field::kQuarter) return (((months % 12) - 1) / 3) + 1;
+    if (unit.months > 0) return months / unit.months;
+  } else if (unit.nanos > 0) {
+    const Int128 count = interval.duration().count() / unit.nanos;
+    return unit.cycle > 0 ? count % unit.cycle : count;
+  }
+  refuse(unit, interval.type());
+}
+
+Int128 field_of(Value time, const Unit& unit, calendar::Zone zone) {
+  if (unit.field == Field::kEpoch && time.type() != Type::kMonthInterval) {
+    return time.duration().count() / kNanosPerSecond;
+  }
+  if (is_interval(time.type())) return interval_field(time, unit);
+  const LocalTime local = wall_clock(time, unit, zone);
+  if (unit.cycle == 0) return date_field(calendar::day_number(local), unit.field);
+  return static_cast<std::int64_t>(calendar::time_of_day(local).count()) / unit.nanos % unit.cycle;
+}
+
+Value extract(Value time, const Unit& unit, calendar::Zone zone) {
+  return Value::bigint(static_cast<std::int64_t>(field_of(time, unit, zone)));
+}
+
+// Centuries and millennia begin with their year 1, and weeks on a Sunday.
+LocalTime round_down(LocalTime time, const Unit& unit) {
+  if (unit.field == Field::kWeek) {
+    return calendar::midnight(calendar::week_start(calendar::day_number(time), calendar::kAmericanWeeks));
+  }
+  if (unit.months == 0) return time - Duration{floor_mod(time.time_since_epoch().count(), unit.nanos)};
+  const Date date = calendar::date_of(calendar::day_number(time));
+  const int origin = unit.field == Field::kCentury || unit.field == Field::kMillennium ? 12 : 0;
+  int month = (date.year * 12) + date.month - 1;
+  month -= floor_mod(month - origin, unit.months);
+  return calendar::midnight(calendar::day_number(Date{month / 12, (month % 12) + 1, 1}));
+}
+
+// When Flink leaves a time where FLOOR puts it. For a unit longer than a day, it looks at the date alone.
+bool is_own_ceiling(LocalTime time, LocalTime floor, Type type, const Unit& unit) {
+  const bool on_first_day = calendar::day_number(time) == calendar::day_number(floor);
+  switch (unit.field) {
+    case Field::kMillennium:
+    case Field::kCentury:
+    case Field::kDecade: return false;
+    case Field::kQuarter: return on_first_day && calendar::to_fields(floor).date.month == 1;
+    case Field::kYear:
+    case Field::kMonth:
+    case Field::kWeek: return on_first_day;
+    case Field::kDay: return time == floor && type != Type::kDate;
+    default: return time == floor;
+  }
+}
+
+enum class Direction { kDown, kUp };
+
+template <Direction Towards>
+Value round_to(Arguments args) {
+  const Value time = args[0];
+  const Unit& unit = args.prepared<Unit>(1);
+  const LocalTime local = wall_clock(time, unit, args.zone());
+  LocalTime rounded = round_down(local, unit);
+  if (Towards == Direction::kUp && !is_own_ceiling(local, rounded, time.type(), unit)) {
+    rounded = unit.months > 0 ? calendar::add_months(rounded, unit.months) : rounded + Duration{unit.nanos};
+  }
+  switch (time.type()) {
+    case Type::kDate: return Value::date(calendar::day_number(rounded));
+    case Type::kTime: return Value::time(rounded.time_since_epoch(), time.precision());
+    case Type::kTimestamp: return Value::timestamp(rounded, time.precision());
+    default:
+      // Within a day the offset is kept, so that an hour which the clocks show twice stays two hours.
+      return Value::timestamp_ltz(
+          unit.cycle > 0 ? time.instant() + (rounded - local) : args.zone().to_instant(rounded),
+          time.precision());
+  }
+}
+
+Value timestamp_add(Arguments args) {
+  constexpr int kDefaultPrecision = 6;
+  const Unit& unit = args.prepared<Unit>(0);
+  const Int128 count = args.integer(1);
+  Value time = args[2];
+  const LocalTime local = wall_clock(time, unit, args.zone());
+  if (time.type() == Type::kDate && unit.cycle > 0) time = Value::timestamp(local, kDefaultPrecision);
+  const Value interval = unit.months > 0 ? Value::month_interval(count * unit.months)
+                                         : Value::time_interval(Duration{count * unit.nanos});
+  return calculate(Operation::kAdd, time, interval, args.zone(), args.arena());
+}
+
+std::int64_t whole_months(LocalTime from, LocalTime to) {
+  if (to < from) return -whole_months(to, from);
+  const Date first = calendar::to_fields(from).date;
+  const Date last = calendar::to_fields(to).date;
+  const int months = ((last.year - first.year) * 12) + last.month - first.month;
+  return calendar::add_months(from, months) > to ? months - 1 : months;
+}
+
+Value timestamp_diff(Arguments args) {
+  const Unit& unit = args.prepared<Unit>(0);
+  const LocalTime from = wall_clock(args[1], unit, args.zone());
+  const LocalTime to = wall_clock(args[2], unit, args.zone());
+  if (unit.months > 0) return Value::integer(whole_months(from, to) / unit.months);
+
+  const bool has_instant = args[1].type() == Type::kTimestampLtz || args[2].type() == Type::kTimestampLtz;
+  const Duration elapsed =
+      has_instant ? instant_in(args[2], args.zone()) - instant_in(args[1], args.zone()) : to - from;
+  return checked_integer(elapsed.count() / unit.nanos,
+                         unit.nanos < kNanosPerSecond ? Type::kBigint : Type::kInt);
+}
+
+Value overlaps(Arguments args) {
+  const auto is_before = [&](Value a, Value b) { return compare(a, b, args.zone(), args.arena()) < 0; };
+  const auto period = [&](Value start, Value end) {
+    if (is_interval(end.type())) end = calculate(Operation::kAdd, start, end, args.zone(), args.arena());
+    return is_before(end, start) ? std::pair{end, start} : std::pair{start, end};
+  };
+  const auto [start, end] = period(args[0], args[1]);
+  const auto [other_start, other_end] = period(args[2], args[3]);
+  return Value::boolean(!is_before(end, other_start) && !is_before(other_end, start));
+}
+
+constexpr sql::Parameter kTime{"time", Type::kTemporal};
+constexpr sql::Parameter kLength{"unit", Type::kString, kRequired, prepare<length_named>};
+
+template <Field Wanted>
+void add_field(Registry& registry, std::string_view name, std::string_view summary, sql::Example example) {
+  static constexpr Unit kUnit = kUnits[static_cast<std::size_t>(Wanted)];
+  static_assert(kUnit.field == Wanted);
+  registry.add({
+      .name = name,
+      .parameters = {kTime},
+      .returns = Type::kBigint,
+      .summary = summary,
+      .examples = {example},
+      .body = [](Arguments args) { return extract(args[0], kUnit, args.zone()); },
+  });
+}
+
+void add_fields(Registry& registry) {
+  registry.add({
+      .name = "EXTRACT",
+      .syntax = "EXTRACT(unit FROM time)",
+      .parameters = {{"unit", Type::kString, kRequired, prepare<unit_named>}, kTime},
+      .returns = Type::kBigint,
+      .summary =
+          "A field of a date, a time or an interval: MILLENNIUM, CENTURY, DECADE, YEAR, ISOYEAR, QUARTER, "
+          "MONTH, WEEK, DAY, DOY, DOW (1 is Sunday), ISODOW (1 is Monday), HOUR, MINUTE, SECOND, EPOCH, "
+          "or the second's fraction in MILLISECOND, MICROSECOND or NANOSECOND.",
+      .examples = {{"EXTRACT(DOY FROM DATE '2024-02-29')", "60"},
+                   {"EXTRACT(HOUR FROM '2024-02-20T19:11:41Z')", "19"}},
+      .body = [](Arguments args) { return extract(args[1], args.prepared<Unit>(0), args.zone()); },
+  });
+  add_field<Field::kYear>(registry, "YEAR", "The year.", {"YEAR(DATE '2024-02-20')", "2024"});
+  add_field<Field::kQuarter>(registry, "QUARTER", "The quarter, 1 to 4.",
+                             {"QUARTER(DATE '2024-07-04')", "3"});
+  add_field<Field::kMonth>(registry, "MONTH", "The month, 1 to 12.", {"MONTH(DATE '2024-02-20')", "2"});
+  add_field<Field::kWeek>(registry, "WEEK", "The ISO week, 1 to 53.", {"WEEK(DATE '2021-01-03')", "53"});
+  add_field<Field::kDayOfYear>(registry, "DAYOFYEAR", "The day of the year, 1 to 366.",
+                               {"DAYOFYEAR(DATE '2024-02-20')", "51"});
+  add_field<Field::kDay>(registry, "DAYOFMONTH", "The day of the month, 1 to 31.",
+                         {"DAYOFMONTH(DATE '2024-02-20')", "20"});
+  add_field<Field::kDayOfWeek>(registry, "DAYOFWEEK", "1 for Sunday to 7 for Saturday.",
+                               {"DAYOFWEEK(DATE '2024-02-20')", "3"});
+  add_field<Field::kHour>(registry, "HOUR", "The hour, 0 to 23.", {"HOUR(TIME '19:11:41')", "19"});
+  add_field<Field::kMinute>(registry, "MINUTE", "The minute, 0 to 59.", {"MINUTE(TIME '19:11:41')", "11"});
+  add_field<Field::kSecond>(registry, "SECOND", "The second, 0 to 59.", {"SECOND(TIME '19:11:41')", "41"});
+}
+
+void add_calculations(Registry& registry) {
+  registry.add({
+      .name = "FLOOR TO",
+      .syntax = "FLOOR(time TO unit)",
+      .parameters = {kTime, kLength},
+      .returns = Type::kTemporal,
+      .summary = "Rounds down to the start of a unit. A week starts on Sunday.",
+      .examples = {{"FLOOR(TIMESTAMP '2024-02-20 19:11:41' TO HOUR)", R"("2024-02-20T19:00:00")"}},
+      .body = round_to<Direction::kDown>,
+  });
+  registry.add({
+      .name = "CEIL TO",
+      .syntax = "CEIL(time TO unit)",
+      .parameters = {kTime, kLength},
+      .returns = Type::kTemporal,
+      .summary = "Rounds up to the start of a unit. For a week or more, the time of day is dropped first.",
+      .examples = {{"CEIL(DATE '2024-02-20' TO MONTH)", R"("2024-03-01")"}},
+      .body = round_to<Direction::kUp>,
+  });
+  registry.add({
+      .name = "TIMESTAMPADD",
+      .parameters = {kLength, {"count", Type::kInt}, kTime},
+      .returns = Type::kTemporal,
+      .summary = "Adds count units. A day that the new month lacks becomes its last.",
+      .examples = {{"TIMESTAMPADD(MONTH, 1, DATE '2024-01-31')", R"("2024-02-29")"}},
+      .body = timestamp_add,
+  });
+  registry.add({
+      .name = "TIMESTAMPDIFF",
+      .parameters = {kLength, {"from", Type::kTemporal}, {"to", Type::kTemporal}},
+      .returns = Type::kNumber,
+      .summary =
+          "The number of whole units from one time to another: an INT, or a BIGINT for units below a second.",
+      .examples = {{"TIMESTAMPDIFF(MINUTE, '2024-02-20T09:00:00Z', '2024-02-20T10:30:59Z')", "90"}},
+      .body = timestamp_diff,
+  });
+  registry.add({
+      .name = "OVERLAPS",
+      .syntax = "(start, end) OVERLAPS (start, end)",
+      .parameters = {{"start", Type::kTemporal},
+                     {"end", Type::kTemporal},
+                     {"start", Type::kTemporal},
+                     {"end", Type::kTemporal}},
+      .returns = Type::kBoolean,
+      .summary = "Whether two periods share a moment, their ends included. An end may be an interval.",
+      .examples = {{"(TIME '02:55:00', INTERVAL '1' HOUR) OVERLAPS (TIME '03:30:00', TIME '05:00:00')",
+                    "true"}},
+      .body = overlaps,
+  });
+}
+
+}  // namespace
+
+void add_temporal(Registry& registry) {
+  add_fields(registry);
+  add_calculations(registry);
+  add_temporal_conversion(registry);
+  add_clock(registry);
+}
+
+}  // namespace ep::functions

@@ -1,0 +1,31 @@
+// The first line is a JSON path, and the rest a document. Whatever is found must be written as valid JSON.
+#include "functions/json_path.hpp"
+
+#include <cstdint>
+#include <cstdlib>
+#include <string_view>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/utf8.hpp"
+#include "functions/json_writer.hpp"
+#include "json/validate.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  const std::string_view input{reinterpret_cast<const char*>(data), size};
+  if (!ep::utf8::is_valid(input)) return 0;
+  const std::string_view path_text = input.substr(0, input.find('\n'));
+  const std::string_view document = ep::trim(input.substr(path_text.size()));
+  try {
+    const auto path = ep::functions::JsonPath::compile(path_text);
+    if (ep::json::validate(document)) return 0;
+    ep::Arena arena;
+    ep::Buffer out;
+    ep::functions::JsonWriter{out, arena}.write(
+        ep::Value::json(path.find(document, arena).value_or(document)));
+    if (ep::json::validate(out.view())) std::abort();
+  } catch (const ep::RecordError&) {
+    // A bad path is ignored, and so is a limit.
+  }
+  return 0;
+}

@@ -1,0 +1,30 @@
+// The input is a format for PRINTF, which is given a value of each kind.
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "base/error.hpp"
+#include "base/utf8.hpp"
+#include "functions/java_format.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using ep::Value;
+  const std::string_view format{reinterpret_cast<const char*>(data), size};
+  if (!ep::utf8::is_valid(format)) return 0;
+  ep::Arena arena;
+  ep::Buffer out;
+  const std::array values{Value::real(-9.995e-5),
+                          Value::bigint(INT64_MIN),
+                          Value::string("é"),
+                          Value::integer(65),
+                          Value::decimal({-12345, 2}, 5, arena),
+                          Value::real(1e308),
+                          Value::boolean(true),
+                          Value{}};
+  try {
+    ep::functions::JavaFormat::compile(format).append(out, values, {}, arena);
+  } catch (const ep::RecordError&) {
+    // A result past the limit is ignored.
+  }
+  return 0;
+}
