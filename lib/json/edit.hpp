@@ -29,6 +29,7 @@ struct Rename {
 struct Edits {
   // Left to right. A property keeps its place, and a new one goes last. What is missing or null on the way
   // becomes an object, or an array padded with nulls. Any other value in the way is a RecordError.
+  // `xs[]` also stands for the elements that a later `xs[9]` adds.
   std::vector<Path> set;
   // Only what exists and stays is converted, after any edits inside it. The last conversion of a value
   // counts.
