@@ -1,0 +1,50 @@
+// What the operators that build new events share: names from flags, and events inside events.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/buffer.hpp"
+
+namespace ep::operators {
+
+// A NAME from the command line: any text, which may stand in backticks. Throws UsageError.
+std::string parse_name(std::string_view label, std::string_view text);
+
+// Throws UsageError if `name` may not be a top-level key.
+void refuse_reserved_name(std::string_view label, std::string_view name);
+
+// The name of a top-level member that an operator writes, spelled once.
+class Key {
+ public:
+  // Throws UsageError for a reserved name.
+  Key(std::string_view label, std::string name);
+
+  // Appends `"name":` to an open object.
+  void append_to(Buffer& out) const { out.append(std::string_view{text_}.substr(out.back() == '{' ? 1 : 0)); }
+  const std::string& name() const { return name_; }
+
+ private:
+  std::string name_;
+  std::string text_;  // With a comma in front.
+};
+
+// Makes `out` a copy of `object` without its closing brace, to which members can be appended.
+void reopen(Buffer& out, std::string_view object);
+
+// Reserved keys are protected only at the top level of an event, and only a stream with `start` has that
+// undone at its sink. So protection comes off an event that is put inside another, and goes on again when it
+// is taken out. Results die at the next call.
+class Nesting {
+ public:
+  explicit Nesting(bool framed = true) : framed_(framed) {}
+
+  std::string_view put_inside(std::string_view event);
+  std::string_view take_out(std::string_view object);
+
+ private:
+  bool framed_;
+  Buffer scratch_;
+};
+
+}  // namespace ep::operators

@@ -1,0 +1,89 @@
+// ep-summarize: keeps a summary for each key, from its first event until it closes.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <list>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "operators/clocked.hpp"
+#include "operators/keyed_list.hpp"
+#include "operators/summary.hpp"
+
+namespace ep::operators {
+
+class Summarize final : public ClockedOperator {
+ public:
+  enum class Emit { kEvery, kFinal };
+
+  struct Options {
+    std::string key;
+    std::string complete_when;
+    std::vector<Update> updates;
+    Duration delay{};
+    std::optional<Duration> expire;
+    Emit emit = Emit::kEvery;
+    Clock clock = Clock::kAutomatic;
+    std::uint64_t max_state = std::numeric_limits<std::uint64_t>::max();
+  };
+
+  // Throws UsageError.
+  Summarize(const Options& options, const sql::Language& language);
+
+  const json::Projection& projection() const override { return projection_; }
+  void report(Stats& stats) const override;
+
+ private:
+  struct Closing {
+    Instant time;
+    std::string_view key;  // Lies in `open_`.
+  };
+  struct Open;
+  using Holds = std::multimap<EventTime, Open*>;
+
+  struct Open {
+    Summary summary;
+    Instant last_event;
+    std::optional<std::list<Closing>::iterator> closing;  // Once it is complete.
+    std::optional<Holds::iterator> hold;
+    std::size_t bytes = 0;
+  };
+  using Item = KeyedList<Open>::Iterator;
+
+  void process(const Event& event, Output& out) override;
+  std::optional<Instant> next_timer() const override;
+  void fire_timer(Output& out) override;
+  EventTime oldest_held() override;
+  void finish(Ending ending, Output& out) override;
+  void save_state(StateWriter& out) const override;
+  void restore_state(StateReader& in) override;
+
+  Item open(std::string_view key);
+  void track(Item item);
+  void close_at(Item item, Instant time);
+  void close(Item item, Output& out);
+  void write(const Summary& summary, bool incomplete, Output& out);
+
+  Options options_;
+  json::Projection projection_;
+  SummaryRules rules_;
+  sql::Expression key_;
+  sql::Expression complete_when_;
+  Summary fresh_;  // What the first event of a key is drafted from.
+  Buffer key_bytes_;
+  Buffer text_;
+
+  KeyedList<Open> open_;         // With --expire the one that is quiet longest comes first, else the oldest.
+  std::list<Closing> closings_;  // The delay is constant, so they are in order of time.
+  // Summaries that are still to be written, each under a time no later than its own. oldest_held() corrects
+  // the first few, which is cheaper than moving a summary at each of its events.
+  Holds holds_;
+  std::uint64_t bytes_ = 0;
+  std::uint64_t completed_ = 0;
+  std::uint64_t incomplete_ = 0;
+};
+
+}  // namespace ep::operators

@@ -1,0 +1,68 @@
+"""ep-transform, ep-unpack, ep-batch, ep-summarize, ep-throttle and ep-tap through real pipes."""
+
+import json
+import signal
+
+import pytest
+
+START = {"_ep": {"control": "start", "version": 1, "live": True}}
+STOPPED = {"_ep": {"control": "end", "reason": "stopped"}}
+HOLDERS = ["ep-batch --count 9", "ep-summarize --key n --complete-when FALSE --emit final"]
+
+
+def test_transform_tells_assignments_from_its_input(sh):
+    (sh.folder / "day=1").mkdir()
+    sh.write("day=1/in", [{"a": 4}])
+    assert sh("ep-transform b='a / 8' '`c/d=`=1' ./day=1/in").records == [{"a": 4, "b": 0.5, "c/d=": 1}]
+    assert "NAME=" in sh("ep-transform a b=1", status=2).stderr
+
+
+def test_a_misspelled_path_gets_a_warning(sh):
+    assert "password" in sh("ep-transform --drop pasword", [{"password": 1}]).stderr
+
+
+@pytest.mark.parametrize("there_and_back", [
+    "ep-batch --count 2 | ep-unpack events --as e | ep-transform --root e",
+    "ep-tap --number | ep-transform --root event"])
+def test_nested_events_come_out_as_they_went_in(sh, there_and_back):
+    sh.write("in", '{"_ep":{"control":"end"},"__ep":1,"p":12.50,"t":1}\n{"t":2}\n{"t":3}\n')
+    sh(f"ep-source in --time t | {there_and_back} | ep-sink | cmp - in")
+
+
+@pytest.mark.parametrize("command, expected", [
+    ("ep-batch --count 9 --timeout 20ms", {"events": [{"n": 1}]}),
+    ("ep-summarize --key n --complete-when TRUE --delay 20ms --emit final", {"correlationId": 1})])
+def test_timers_fire_while_the_input_is_quiet(sh, command, expected):
+    process = sh.start(command)
+    process.send({"n": 1})
+    assert process.read() == expected
+
+
+def test_a_tap_reports_while_the_input_is_quiet(sh):
+    process = sh.start("ep-tap --every 20ms")
+    process.send({"n": 1})
+    while b"1 event, rate 0.0/s" not in process.popen.stderr.readline():
+        assert process.popen.poll() is None
+
+
+@pytest.mark.parametrize("command", HOLDERS)
+def test_what_is_held_is_written_on_an_interrupt(sh, command):
+    process = sh.start(f"exec {command}")
+    process.send(START, {"n": 1})
+    assert process.read() == START
+    process.signal(signal.SIGINT)
+    result = process.finish(sh.encode([STOPPED]))
+    assert result.status == -signal.SIGINT
+    assert len(result.records) == 2 and result.records[-1] == STOPPED
+
+
+@pytest.mark.parametrize("command", HOLDERS)
+def test_nothing_fires_after_a_cut(sh, command):
+    result = sh(command, [START, {"n": 1}], status=1)
+    assert result.records == [START] and "not written" in result.stderr
+
+
+def test_throttle_counts_by_class_and_shedding_is_no_failure(sh):
+    result = sh("ep-throttle --rate 1 --per 1h --class c --stats", [{"c": "a"}, {"c": "a"}, {"c": 'b"'}])
+    stats = json.loads(result.stderr.splitlines()[-1])
+    assert stats["classes"] == {"a": {"pass": 1, "overflow": 1}, 'b"': {"pass": 1, "overflow": 0}}
