@@ -98,12 +98,7 @@ bool Runtime::succeeds(const std::function<void()>& step) {
 
 void Runtime::begin(const std::optional<Control>& start) {
   framed_ = start.has_value();
-  for (std::size_t port = 0; port < outputs_.size(); ++port) {
-    std::optional<Control> own = start;
-    // Two branches may hold tools with the same flags, which must not share their saved state.
-    if (port > 0 && own && own->lineage) own->lineage->upstream += fmt::format("/{}", port);
-    outputs_[port]->begin(own);
-  }
+  for (std::size_t port = 0; port < outputs_.size(); ++port) outputs_[port]->begin(branch_start(start, port));
   discards_.begin(start);
   begun_ = true;
 }

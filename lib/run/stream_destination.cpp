@@ -30,6 +30,11 @@ std::uint64_t size_without_ending(const io::File& file) {
 
 }  // namespace
 
+std::optional<Control> branch_start(std::optional<Control> start, std::size_t branch) {
+  if (branch > 0 && start && start->lineage) start->lineage->upstream += '/' + std::to_string(branch);
+  return start;
+}
+
 bool empty_or_continue(io::File& file, const std::optional<Control>& start) {
   if (!file.is_regular() || file.is_standard()) return false;
   const bool resumed = start && start->lineage && start->lineage->resumed_from > 0;
@@ -41,14 +46,14 @@ bool empty_or_continue(io::File& file, const std::optional<Control>& start) {
 void StreamDestination::begin(const std::optional<Control>& start) {
   if (empty_or_continue(writer_.file(), start) || !start) return;
   Control record = *start;
-  if (is_archive()) record.lineage.reset();
+  if (is_archive(writer_.file())) record.lineage.reset();
   write(record);
   // At once: from here on, a reader can tell a crash from an empty stream.
   flush();
 }
 
 void StreamDestination::write(const Control& control) {
-  if (control.kind == Control::Kind::kCheckpoint && is_archive()) {
+  if (control.kind == Control::Kind::kCheckpoint && is_archive(writer_.file())) {
     flush();
     writer_.file().sync();
     return;

@@ -22,12 +22,16 @@ class StreamDestination final : public Destination {
   bool is_stdout() const override { return writer_.file().is_stdout(); }
 
  private:
-  // A side output that is a regular file is read later, so it takes no part in this run's checkpoints.
-  bool is_archive() const { return writer_.file().is_regular() && !is_stdout(); }
-
   io::Writer writer_;
   RecordWriter records_;
 };
+
+// A side output that is a regular file is read later, so it takes no part in this run's checkpoints.
+inline bool is_archive(const io::File& file) { return file.is_regular() && !file.is_stdout(); }
+
+// The `start` for one of several outputs. Two branches may hold tools with the same flags, which must not
+// share their saved state.
+std::optional<Control> branch_start(std::optional<Control> start, std::size_t branch);
 
 // Prepares a side file: empties it or, for a resumed run, goes on after its last whole record, short of any
 // `end`. Returns whether anything was kept. Does nothing to a pipe.

@@ -1,0 +1,261 @@
+#include "run/backpressure.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "io/clock.hpp"
+#include "stream/reserved.hpp"
+
+namespace ep::run {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A FIFO's reader that is started together with us should not miss its first turns.
+constexpr Duration kTimeToConnect = 1s;
+// At the end, outputs are waited for in turns this long, so that a stuck one does not hold up the others.
+constexpr Duration kTurn = 20ms;
+
+std::string describe_failure(const Outlet& outlet) {
+  return fmt::format("cannot write to {}: {}", printable(outlet.name()),
+                     outlet.error() == EPIPE ? "its reader has gone" : std::strerror(outlet.error()));
+}
+
+bool is_closed_stdout(const Outlet& outlet) { return outlet.name() == "stdout" && outlet.error() == EPIPE; }
+
+}  // namespace
+
+Backpressure::Backpressure(const Settings& settings, const Options& options)
+    : settings_(settings), timeout_(options.timeout), rota_(options.outputs.size(), options.steps) {
+  branches_.reserve(options.outputs.size());
+  for (const std::string& path : options.outputs) {
+    branches_.push_back({Outlet{path}});
+    has_terminal_ |= branches_.back().outlet.is_terminal();
+  }
+  if (options.overflow) overflow_.emplace(io::File::open_output(*options.overflow));
+  is_only_stdout_ = !overflow_ && options.outputs == std::vector<std::string>{"-"};
+}
+
+void Backpressure::begin(const std::optional<Control>& start) {
+  if (overflow_) overflow_->begin(branch_start(start, branches_.size()));
+  const ProcessingTime deadline = io::now() + std::max(timeout_, kTimeToConnect);
+  for (std::size_t i = 0; i < branches_.size(); ++i) {
+    Branch& branch = branches_[i];
+    prepare(branch, i, start);
+    settle(i, branch.outlet.make_room(1, deadline - io::now()));
+  }
+  flush();
+}
+
+void Backpressure::prepare(Branch& branch, std::size_t index, const std::optional<Control>& start) {
+  io::File* const file = branch.outlet.file();
+  branch.is_archive = file && is_archive(*file);
+  if ((file && empty_or_continue(*file, start)) || !start || branch.outlet.is_terminal()) return;
+  Control own = *branch_start(start, index);
+  if (branch.is_archive) own.lineage.reset();
+  branch.start = line_of(own);
+  branch.is_behind = true;
+}
+
+std::string Backpressure::line_of(const Control& control) {
+  line_.clear();
+  records_.append(line_, control);
+  return line_.str();
+}
+
+// Reading the clock for each event would cost as much as all the rest.
+ProcessingTime Backpressure::rota_time() const { return rota_.has_trouble() ? io::now() : ProcessingTime{}; }
+
+void Backpressure::write(const Event& event) {
+  std::string shown;
+  if (has_terminal_) shown = fmt::format("{}\n", restore_reserved_keys(event.object, line_));
+  line_.clear();
+  records_.append(line_, event);
+  if (!deal(line_.view(), shown)) shed(event);
+  if (!taken_back_.empty()) deal_taken_back();
+}
+
+bool Backpressure::deal(std::string_view line, std::string_view terminal_line) {
+  for (std::size_t tries = 0; tries < branches_.size() && !is_closing_; ++tries) {
+    const std::optional<std::size_t> turn = rota_.take_turn(rota_time());
+    if (!turn) break;
+    Branch& branch = branches_[*turn];
+    const bool is_shown = branch.outlet.is_terminal() && !terminal_line.empty();
+    if (!settle(*turn, offer(branch, is_shown ? terminal_line : line, timeout_))) continue;
+    ++branch.events;
+    // A line that is longer than the room goes out in pieces, while we are here to wait for it.
+    if (!branch.outlet.has_room(1)) settle(*turn, branch.outlet.send(timeout_));
+    return true;
+  }
+  return false;
+}
+
+// Adds `line`, after whatever control records the branch has missed, unless it has no room for them.
+Backpressure::Status Backpressure::offer(Branch& branch, std::string_view line, Duration patience) {
+  if (!branch.is_behind) return put(branch.outlet, line, patience);
+  if (const Status status = branch.outlet.make_room(1, patience); status != Status::kReady) return status;
+  const std::string missed = (branch.outlet.is_blank() ? branch.start : "") + watermark_;
+  if (const Status status = put(branch.outlet, missed, patience); status != Status::kReady) return status;
+  branch.is_behind = false;
+  return put(branch.outlet, line, patience);
+}
+
+Backpressure::Status Backpressure::put(Outlet& outlet, std::string_view line, Duration patience) {
+  const Status status =
+      outlet.has_room(line.size()) ? Status::kReady : outlet.make_room(line.size(), patience);
+  if (status == Status::kReady && !line.empty()) outlet.add(line);
+  return status;
+}
+
+// Draws the consequences of an attempt to write, and returns whether it went well.
+bool Backpressure::settle(std::size_t index, Status status) {
+  Branch& branch = branches_[index];
+  if (branch.outlet.take_progress()) rota_.reset(index);
+  if (status == Status::kReady) return true;
+  rota_.rest(index, io::now());
+  if (status == Status::kNoRoom) return false;
+  if (is_only_stdout_ && is_closed_stdout(branch.outlet)) throw io::StdoutClosed{};
+  if (!is_closing_ && !std::exchange(branch.was_reported, true))
+    say(settings_, describe_failure(branch.outlet));
+  branch.is_behind = !branch.start.empty() || !watermark_.empty();
+  take_back(branch, branch.outlet.take_back());
+  return false;
+}
+
+void Backpressure::take_back(Branch& branch, std::string_view lines) {
+  while (!lines.empty()) {
+    const std::string_view line = lines.substr(0, lines.find('\n') + 1);
+    lines.remove_prefix(line.size());
+    if (line.starts_with(R"({"_ep":{"control":)")) continue;
+    taken_back_.emplace_back(line);
+    --branch.events;
+  }
+}
+
+void Backpressure::deal_taken_back() {
+  while (!taken_back_.empty()) {
+    for (const std::string& line : std::exchange(taken_back_, {})) {
+      if (!deal(line)) shed({.object = trim(line)});
+    }
+  }
+}
+
+void Backpressure::shed(const Event& event) {
+  if (overflow_) {
+    overflow_->write(event);
+  } else if (shed_ == 0) {
+    say(settings_, "no output has room, so events are being shed (--overflow FILE would keep them)");
+  }
+  ++shed_;
+}
+
+void Backpressure::write(const Control& control) {
+  if (control.kind == Control::Kind::kEnd) {
+    end_ = control;
+    return;
+  }
+  flush();  // If an output has failed, its events find another before this record overtakes them.
+  if (overflow_) overflow_->write(control);
+  const bool is_checkpoint = control.kind == Control::Kind::kCheckpoint;
+  if (overflow_ && is_checkpoint) overflow_->flush();
+  const std::string line = line_of(control);
+  const bool is_watermark = control.kind == Control::Kind::kWatermark;
+  for (std::size_t i = 0; i < branches_.size(); ++i) {
+    Branch& branch = branches_[i];
+    if (is_checkpoint && branch.is_archive) {
+      branch.outlet.file()->sync();
+    } else if (!branch.outlet.is_terminal()) {
+      const bool taken = !rota_.is_resting(i, rota_time()) && settle(i, offer(branch, line, timeout_));
+      branch.is_behind |= is_watermark && !taken;
+    }
+  }
+  if (is_watermark) watermark_ = line;
+  deal_taken_back();
+}
+
+void Backpressure::flush() {
+  do {
+    deal_taken_back();
+    for (std::size_t i = 0; i < branches_.size(); ++i) {
+      Branch& branch = branches_[i];
+      if (rota_.is_resting(i, rota_time())) continue;
+      if (branch.is_behind && !settle(i, offer(branch, {}, 0s))) continue;
+      settle(i, branch.outlet.send(0s));
+    }
+  } while (!taken_back_.empty());
+  if (overflow_) overflow_->flush();
+}
+
+std::optional<ProcessingTime> Backpressure::deadline() const {
+  std::optional<ProcessingTime> first;
+  for (std::size_t i = 0; i < branches_.size() && rota_.has_trouble(); ++i) {
+    if (!branches_[i].is_behind && branches_[i].outlet.unsent().empty()) continue;
+    first = std::min(rota_.rests_until(i), first.value_or(ProcessingTime::max()));
+  }
+  return first;
+}
+
+void Backpressure::close() {
+  flush();
+  is_closing_ = true;
+  const std::vector<std::string> problems = finish_all();
+  deal_taken_back();
+  if (overflow_ && end_) overflow_->write(*end_);
+  if (overflow_) overflow_->close();
+  if (!overflow_ && shed_ > 0) say(settings_, fmt::format("shed {}", count_of(shed_, "event")));
+  if (problems.empty()) return;
+  for (std::size_t i = 0; i + 1 < problems.size(); ++i) say(settings_, problems[i]);
+  throw Failure{problems.back()};
+}
+
+// Gives each output its last records, and says what is wrong with those that do not take them.
+std::vector<std::string> Backpressure::finish_all() {
+  const ProcessingTime deadline = io::now() + rota_.longest_step();
+  std::vector<std::string> problems;
+  std::vector<bool> done(branches_.size());
+  for (Duration patience = 0s; std::find(done.begin(), done.end(), false) != done.end(); patience = kTurn) {
+    const bool is_last_round = io::now() >= deadline;
+    for (std::size_t i = 0; i < branches_.size(); ++i) {
+      if (done[i]) continue;
+      Branch& branch = branches_[i];
+      const Status status = finish(branch, patience);
+      settle(i, status);
+      done[i] = status != Status::kNoRoom || is_last_round;
+      if (status == Status::kFailed && !is_closed_stdout(branch.outlet)) {
+        problems.push_back(describe_failure(branch.outlet));
+      } else if (status == Status::kNoRoom && is_last_round) {
+        take_back(branch, branch.outlet.unsent());
+        problems.push_back(fmt::format("{} is still stuck after {}", printable(branch.outlet.name()),
+                                       format_duration(rota_.longest_step())));
+      }
+    }
+  }
+  return problems;
+}
+
+Backpressure::Status Backpressure::finish(Branch& branch, Duration patience) {
+  Status status = Status::kReady;
+  if (!branch.has_end) {
+    const bool gets_end = end_ && !branch.outlet.is_terminal();
+    // Even with no record to write, an output that has no room counts as stuck.
+    status = branch.outlet.make_room(1, patience);
+    if (status == Status::kReady) status = offer(branch, gets_end ? line_of(*end_) : "", patience);
+    branch.has_end = status == Status::kReady;
+  }
+  if (status == Status::kReady) status = branch.outlet.send(patience);
+  return status == Status::kReady && branch.outlet.error() != 0 ? Status::kFailed : status;
+}
+
+void Backpressure::report(Stats& stats) const {
+  Stats outputs;
+  for (const Branch& branch : branches_) outputs.add(branch.outlet.name(), branch.events);
+  stats.add("overflow", shed_);
+  stats.add_raw("outputs", outputs.json());
+}
+
+}  // namespace ep::run

@@ -1,0 +1,84 @@
+// ep-backpressure: deals events to outputs that may stall or die, and sheds those that none can take.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "run/destination.hpp"
+#include "run/outlet.hpp"
+#include "run/rota.hpp"
+#include "run/settings.hpp"
+#include "run/stream_destination.hpp"
+#include "stream/wire.hpp"
+
+namespace ep::run {
+
+class Backpressure final : public Destination {
+ public:
+  struct Options {
+    std::vector<std::string> outputs;  // One at least. "-" is stdout.
+    std::optional<std::string> overflow;
+    Duration timeout{};
+    std::vector<Duration> steps;  // One at least.
+  };
+
+  Backpressure(const Settings& settings, const Options& options);
+
+  void begin(const std::optional<Control>& start) override;
+  void write(const Event& event) override;
+  void write(const Control& control) override;
+  void flush() override;
+  std::optional<ProcessingTime> deadline() const override;
+  void close() override;
+  // With anywhere else for events to go, a closed stdout is just one output that has failed.
+  bool is_stdout() const override { return is_only_stdout_; }
+  void report(Stats& stats) const override;
+
+ private:
+  using Status = Outlet::Status;
+
+  struct Branch {
+    Outlet outlet;
+    std::string start;       // The line that its reader gets first.
+    bool is_behind = false;  // It has missed `start` or a watermark.
+    bool is_archive = false;
+    bool has_end = false;
+    bool was_reported = false;
+    std::uint64_t events = 0;
+  };
+
+  void prepare(Branch& branch, std::size_t index, const std::optional<Control>& start);
+  std::string line_of(const Control& control);
+  ProcessingTime rota_time() const;
+
+  bool deal(std::string_view line, std::string_view terminal_line = {});
+  Status offer(Branch& branch, std::string_view line, Duration patience);
+  Status put(Outlet& outlet, std::string_view line, Duration patience);
+  bool settle(std::size_t index, Status status);
+  void take_back(Branch& branch, std::string_view lines);
+  void deal_taken_back();
+  void shed(const Event& event);
+
+  Status finish(Branch& branch, Duration patience);
+  std::vector<std::string> finish_all();
+
+  const Settings& settings_;
+  Duration timeout_;
+  Rota rota_;
+  std::vector<Branch> branches_;
+  std::optional<StreamDestination> overflow_;
+  bool is_only_stdout_ = false;
+  bool has_terminal_ = false;
+
+  RecordWriter records_;
+  Buffer line_;
+  std::string watermark_;  // The latest, as a line.
+  std::optional<Control> end_;
+  std::vector<std::string> taken_back_;  // Events from outputs that failed.
+  bool is_closing_ = false;
+  std::uint64_t shed_ = 0;
+};
+
+}  // namespace ep::run
