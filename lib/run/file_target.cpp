@@ -28,6 +28,7 @@ void FileTarget::open(StateReader* saved) {
     const std::uint64_t size = saved->number();
     const std::uint64_t expected = saved->number();
     if (layout_) layout_->restore(*saved);
+    holding_ = layout_ != nullptr;
     if (is_ours()) cut_back(size, expected);
   } else if (is_ours() && append_) {
     finish_last_line();
@@ -76,7 +77,7 @@ void FileTarget::write(const Event& event) {
 }
 
 void FileTarget::flush() {
-  if (holding_ && !release_due_) release_due_ = io::now() + kLongestHeld;
+  if (holding_ && releases_in_time_ && !release_due_) release_due_ = io::now() + kLongestHeld;
   if (release_due_ && *release_due_ <= io::now()) release();
   writer_.flush();
 }
@@ -88,7 +89,6 @@ void FileTarget::release() {
 }
 
 void FileTarget::commit(StateWriter& out) {
-  release();
   writer_.flush();
   if (writer_.file().is_regular()) writer_.file().sync();
   const std::uint64_t size = is_ours() ? writer_.file().size() : 0;

@@ -19,6 +19,7 @@ class FileTarget final : public Target {
 
   explicit FileTarget(Options options);
 
+  void expect_replay() override { releases_in_time_ = !writer_.file().is_regular(); }
   void open(StateReader* saved) override;
   void write(const Event& event) override;
   void flush() override;
@@ -37,6 +38,7 @@ class FileTarget final : public Target {
   io::Writer writer_;
   bool append_;
   std::unique_ptr<Layout> layout_;
+  bool releases_in_time_ = true;  // Someone may be waiting for what the layout holds.
   bool holding_ = false;
   std::optional<ProcessingTime> release_due_;
 };

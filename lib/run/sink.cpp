@@ -12,6 +12,7 @@ namespace ep::run {
 
 void Sink::begin(const std::optional<Control>& start) {
   framed_ = start.has_value();
+  if (start && !start->live) target_->expect_replay();
   if (!start || !start->lineage || !options_.checkpoints) {
     open_without_checkpoints();
     return;

@@ -19,7 +19,9 @@ class Target {
  public:
   virtual ~Target() = default;
 
-  // The first call. `saved` is what commit() wrote at the checkpoint that is being resumed, or null.
+  // Called before open() if the stream is not live, so that the output should not depend on its pace.
+  virtual void expect_replay() {}
+  // `saved` is what commit() wrote at the checkpoint that is being resumed, or null.
   virtual void open(StateReader* saved) = 0;
   // `event.object` is final, and `event.fields` is null. Throwing RecordError rejects the event.
   virtual void write(const Event& event) = 0;
@@ -41,7 +43,7 @@ class Layout {
 
   // Throwing RecordError rejects the event; `out` must then be as it was.
   virtual void append(Buffer& out, std::string_view object) = 0;
-  // Appends whatever it holds back. Called before a checkpoint, at the end, and when a live input is quiet.
+  // Appends whatever it holds back. Called at the end, and when it has been kept waiting for long enough.
   virtual void release(Buffer& /*out*/) {}
 
   virtual void save(StateWriter& /*out*/) const {}

@@ -1,0 +1,23 @@
+// The header of a CSV file that is appended to, and the layouts on events that were never validated.
+#include <cstdint>
+
+#include "base/error.hpp"
+#include "formats/csv_layout.hpp"
+#include "formats/table_layout.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  const std::string_view text{reinterpret_cast<const char*>(data), size};
+  ep::formats::parse_csv_header(text);
+  ep::formats::CsvLayout csv{{}};
+  ep::formats::TableLayout table;
+  for (ep::run::Layout* layout : std::initializer_list<ep::run::Layout*>{&csv, &table}) {
+    ep::Buffer out;
+    try {
+      layout->append(out, text);
+    } catch (const ep::RecordError&) {
+      continue;
+    }
+    layout->release(out);
+  }
+  return 0;
+}
