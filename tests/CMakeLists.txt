@@ -1,4 +1,5 @@
 find_package(Catch2 REQUIRED)
+find_package(simdjson REQUIRED)
 
 # Tests spend their time in the library, so they are compiled for a quick build rather than a quick run.
 add_compile_options(-O0 -fno-lto)
@@ -19,3 +20,6 @@ foreach(module IN LISTS suites)
   endif()
   add_test(NAME ${module} COMMAND test_${module} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 endforeach()
+target_link_libraries(test_json PRIVATE simdjson::simdjson)
+
+add_subdirectory(fuzz)

@@ -1,3 +1,10 @@
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/completions)
+# Debian's zsh looks in one folder under /usr, and in another under /usr/local.
+set(zsh_folder site-functions)
+if(CMAKE_INSTALL_PREFIX STREQUAL "/usr" AND EXISTS /etc/debian_version)
+  set(zsh_folder vendor-completions)
+endif()
+
 file(GLOB mains CONFIGURE_DEPENDS ep-*.cpp)
 foreach(main IN LISTS mains)
   cmake_path(GET main STEM tool)
@@ -7,4 +14,13 @@ foreach(main IN LISTS mains)
     target_link_libraries(${tool} PRIVATE ep_kafka)
   endif()
   set_target_properties(${tool} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+  set(bash ${PROJECT_BINARY_DIR}/completions/${tool})
+  set(zsh ${PROJECT_BINARY_DIR}/completions/_${tool})
+  add_custom_command(TARGET ${tool} POST_BUILD
+                     COMMAND ${tool} --completion bash > ${bash}
+                     COMMAND ${tool} --completion zsh > ${zsh})
+  install(TARGETS ${tool})
+  install(FILES ${bash} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+  install(FILES ${zsh} DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${zsh_folder})
 endforeach()

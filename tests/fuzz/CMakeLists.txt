@@ -1,0 +1,16 @@
+# Each source here is a libFuzzer target. Without EP_FUZZ it becomes a test that replays its corpus.
+if(NOT EP_FUZZ)
+  add_library(ep_fuzz_replay OBJECT replay.cpp)
+endif()
+
+file(GLOB targets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/corpus corpus/*)
+foreach(name IN LISTS targets)
+  add_executable(fuzz_${name} ${name}.cpp)
+  target_link_libraries(fuzz_${name} PRIVATE ep_functions ep_operators ep_source)
+  if(EP_FUZZ)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_link_libraries(fuzz_${name} PRIVATE ep_fuzz_replay)
+    add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${CMAKE_CURRENT_SOURCE_DIR}/corpus/${name})
+  endif()
+endforeach()

@@ -1,0 +1,123 @@
+// The fast scanner against two plain references: validate.cpp, and simdjson's tree.
+#include <simdjson.h>
+
+#include <vector>
+
+#include "base/error.hpp"
+#include "json/projection.hpp"
+#include "json/simd.hpp"
+#include "json/text.hpp"
+#include "json/walk.hpp"
+#include "support/catch.hpp"
+#include "support/random_json.hpp"
+
+namespace ep::json {
+namespace {
+
+using Names = std::vector<std::string>;
+
+const std::vector<Names> kWanted{{"a"}, {"id"},  {"customer", "id"}, {"customer", "a", "b"}, {""},
+                                 {"é"}, {"a\"b"}};
+
+// What simdjson makes of the value, or nothing for a missing one.
+std::string reference(const std::string& text, const Names& names) {
+  simdjson::dom::parser parser;
+  simdjson::dom::element element = parser.parse(text).value();
+  for (const std::string& name : names) {
+    if (element.at_key(name).get(element) != simdjson::SUCCESS) return "";
+  }
+  return simdjson::minify(element);
+}
+
+std::string normalised(std::string_view raw) { return raw.empty() ? "" : reference(std::string{raw}, {}); }
+
+TEST_CASE("a scan finds what a tree holds") {
+  test::RandomJson random{1};
+  for (int round = 0; round < 1500; ++round) {
+    const std::string text = random.object();
+    CAPTURE(text);
+    Projection projection;
+    std::vector<std::pair<Slot, Names>> wanted;
+    for (const Names& names : kWanted) {
+      if (random.below(3) == 0) wanted.emplace_back(projection.add(names), names);
+    }
+    Fields trusted;
+    Fields validated;
+    projection.scan(text, trusted);
+    REQUIRE_FALSE(projection.validate_and_scan(text, validated));
+    for (const auto& [slot, names] : wanted) {
+      std::string_view walked = text;
+      for (const std::string& name : names) walked = find_member(walked, name);
+      REQUIRE(normalised(validated[slot]) == reference(text, names));
+      REQUIRE(trusted[slot] == validated[slot]);
+      REQUIRE(walked == validated[slot]);
+    }
+  }
+}
+
+TEST_CASE("the fast validator, the plain one and simdjson accept the same damaged texts") {
+  test::RandomJson random{2};
+  Projection projection;
+  for (const Names& names : kWanted) projection.add(names);
+  simdjson::dom::parser parser;
+  Fields fields;
+  int refused = 0;
+  for (int round = 0; round < 20'000; ++round) {
+    const std::string text = random.damaged(random.object());
+    const bool valid = !validate(text);
+    const bool fast = !projection.validate_and_scan(text, fields);
+    const simdjson::error_code verdict = parser.parse(text).error();
+    // simdjson also refuses lone surrogates and numbers that no double holds, which we copy through.
+    const bool stricter = verdict == simdjson::NUMBER_ERROR || verdict == simdjson::STRING_ERROR;
+    if (fast != (valid && text.find('{') != std::string::npos)) FAIL(text);
+    if (valid != (verdict == simdjson::SUCCESS) && !(valid && stricter)) FAIL(text);
+    try {
+      projection.scan(text, fields);
+    } catch (const RecordError&) {
+      if (fast) FAIL(text);
+    }
+    refused += valid ? 0 : 1;
+  }
+  CHECK(refused > 5000);
+}
+
+TEST_CASE("vector code classifies every byte as plain code does") {
+  for (int byte = 0; byte < 256; ++byte) {
+    std::string window(simd::kWindow, 'x');
+    window[static_cast<std::size_t>(byte * 7 % simd::kWindow)] = static_cast<char>(byte);
+    CHECK(simd::classify(window.data()).stops == simd::classify_plainly(window.data()).stops);
+    CHECK(simd::classify(window.data()).ascii == (byte < 0x80));
+  }
+}
+
+TEST_CASE("a mistake is named, with its place") {
+  const auto problem = [](std::string_view text, std::size_t depth = kDefaultMaxDepth) {
+    Fields fields;
+    const std::optional<SyntaxError> error = Projection{}.validate_and_scan(text, fields, depth);
+    return error ? error->message() : "";
+  };
+  CHECK(problem(R"({"a":tru,"b":1})") == R"(invalid JSON at byte 6: expected a value, found 'tru,"b":1}')");
+  CHECK(problem(R"({"b":1} junk})") == "invalid JSON at byte 9: unexpected text after the value");
+  CHECK(problem("{\"a\":\"\xff\"}") == "invalid JSON at byte 7: invalid UTF-8");
+  CHECK(problem(R"({"a":01})") == "invalid JSON at byte 7: expected ',' or '}', found '1}'");
+  CHECK_THAT(problem("[1]"), test::contains("must be an object, not an array"));
+  CHECK_THAT(problem(R"({"a":[[]]})", 2), test::contains("nested more than 2 deep"));
+  CHECK(problem(R"({"a":[[]]})", 3).empty());
+  CHECK(problem(R"({"a":1e999,"b":"\ud800","c":123456789012345678901234567890})").empty());
+}
+
+TEST_CASE("strings and numbers are written so that they read back") {
+  const std::string text{"q\"b\\n\n\0\x1f é😀", 15};
+  CHECK(unquote(quote(text)) == text);
+  CHECK(quote("a\xff") == "\"a\xEF\xBF\xBD\"");
+  CHECK(unquote(R"("\ud83d\ude00\ud800x")") == "😀\xEF\xBF\xBDx");
+  Buffer out;
+  for (const double number : {1.0, 0.1, 1e6, 1e21, -1e-7, HUGE_VAL}) {
+    append_double(out, number);
+    out.push_back(' ');
+  }
+  CHECK(out.str() == R"(1.0 0.1 1000000.0 1e+21 -1e-07 "Infinity" )");
+}
+
+}  // namespace
+}  // namespace ep::json
