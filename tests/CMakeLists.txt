@@ -23,3 +23,4 @@ endforeach()
 target_link_libraries(test_json PRIVATE simdjson::simdjson)
 
 add_subdirectory(fuzz)
+add_subdirectory(speed)

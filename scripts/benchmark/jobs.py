@@ -1,0 +1,135 @@
+"""The five jobs, for ep and for its peers, on both inputs."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from . import shop, wide
+from .measure import Bench, table, verdict
+
+Row = dict[str, Any]
+
+
+@dataclass
+class Job:
+    name: str
+    ep: str
+    columns: str  # DuckDB reads no more than these.
+    sql: str
+    essence: Callable[[Row], tuple[object, ...]]  # What both results must agree on.
+    times_duckdb: float
+    most_mib: int
+    jq: str = ""
+
+
+def match(row: Row) -> tuple[object, ...]:
+    # DuckDB leaves out the T, the Z, and zeros at the end of the fraction.
+    start = row["startPatternMatchTime"].replace("T", " ").removesuffix("Z")
+    return row["contextKey"], start.rstrip("0").rstrip(".") if "." in start else start
+
+
+def product(row: Row) -> tuple[object, ...]:
+    return row["id"], row["total"], row["who"]
+
+
+ABSENCE = "ep-detect 'order not followed by shipment' --type type --key id --within 5m --at-end fire | ep-sink"
+ANTI_JOIN = """
+    SELECT o.id AS contextKey, o.ts AS startPatternMatchTime, o.ts + INTERVAL 5 MINUTE AS patternMatchTime
+    FROM (FROM events WHERE type = 'order') o ANTI JOIN (FROM events WHERE type = 'shipment') s
+      ON o.id = s.id AND s.ts > o.ts AND s.ts <= o.ts + INTERVAL 5 MINUTE"""
+# Three failures in a row, and the first success after them; the next match starts after that success.
+LAG = """
+    SELECT who AS contextKey, ts AS patternMatchTime, third AS startPatternMatchTime
+    FROM (SELECT customer.id AS who, ts, status, LAG(status, 1) OVER w AS s1, LAG(status, 2) OVER w AS s2,
+                 LAG(status, 3) OVER w AS s3, LAG(ts, 3) OVER w AS third
+          FROM events WHERE status IS NOT NULL WINDOW w AS (PARTITION BY customer.id ORDER BY ts))
+    WHERE status = 'ok' AND s1 = 'failed' AND s2 = 'failed' AND s3 = 'failed' AND ts <= third + INTERVAL 5 MINUTE"""
+
+
+def completion(row: Row) -> tuple[object, ...]:
+    # LAG cannot say where a run of more than three began, so the end is compared.
+    return match({**row, "startPatternMatchTime": row["patternMatchTime"]})
+
+
+JOBS = [
+    Job("filter", "ep-filter \"region = 'EMEA' AND amount > 400\" < FILE",
+        "id: 'VARCHAR', region: 'VARCHAR', amount: 'DOUBLE'", "FROM events WHERE region = 'EMEA' AND amount > 400",
+        lambda row: (row["id"],), 2.0, 32, 'select(.region == "EMEA" and .amount > 400)'),
+    Job("transform", "ep-transform --only id=id total='amount * quantity' who='UPPER(customer.name)' < FILE",
+        "id: 'VARCHAR', amount: 'DOUBLE', quantity: 'BIGINT', customer: 'STRUCT(name VARCHAR)'",
+        "SELECT id, amount * quantity AS total, UPPER(customer.name) AS who FROM events", product, 1.5, 32,
+        "{id, total: (if .amount then .amount * .quantity else null end), who: (.customer.name | ascii_upcase)}"),
+    Job("absence", f"ep-source FILE --time ts --lateness 2s | {ABSENCE}",
+        "id: 'VARCHAR', type: 'VARCHAR', ts: 'TIMESTAMP'", ANTI_JOIN, match, 1.2, 64),
+    Job("absence, exact watermarks", f"ep-source FILE --time ts | {ABSENCE}",
+        "id: 'VARCHAR', type: 'VARCHAR', ts: 'TIMESTAMP'", ANTI_JOIN, match, 0.9, 64),
+    Job("sequence", "ep-source FILE --time ts --lateness 2s | "
+        "ep-detect '3 failed followed by ok' --type status --key customer.id --within 5m | ep-sink",
+        "status: 'VARCHAR', ts: 'TIMESTAMP', customer: 'STRUCT(id BIGINT)'", LAG, completion, 1.2, 64),
+]
+
+
+def shop_file(bench: Bench) -> str:
+    return bench.file(f"shop-{bench.events}.jsonl", shop.lines(bench.events))
+
+
+def ep_command(job: Job, file: str) -> str:
+    return job.ep.replace("FILE", file) + " > ep.out"
+
+
+def duckdb_command(bench: Bench, job: Job, file: str) -> str:
+    # Materialised where it is read twice, so that the file is parsed once.
+    materialized = "MATERIALIZED" if job.sql.count("FROM events") > 1 else ""
+    (bench.folder / "job.sql").write_text(f"""
+        SET preserve_insertion_order = false;
+        COPY (WITH events AS {materialized}
+                (FROM read_json('{file}', format = 'newline_delimited', columns = {{{job.columns}}}))
+              {job.sql}) TO '/dev/stdout' (FORMAT json, USE_TMP_FILE false);""")
+    return "duckdb -bail < job.sql > duckdb.out"
+
+
+def result(bench: Bench, job: Job, name: str) -> list[tuple[object, ...]]:
+    with open(bench.folder / name, encoding="utf-8") as lines:
+        return sorted((job.essence(json.loads(line)) for line in lines), key=lambda essence: str(essence[0]))
+
+
+def race_duckdb(bench: Bench, file: str, with_targets: bool) -> Iterator[list[str]]:
+    for job in JOBS:
+        command = ep_command(job, file)
+        ours, theirs, validating = bench.race(
+            [command, duckdb_command(bench, job, file), f"simdjson-validate < {file}"])
+        rows = result(bench, job, "ep.out")
+        if set(rows) != set(theirs_rows := result(bench, job, "duckdb.out")) or len(rows) != len(theirs_rows):
+            raise SystemExit(f"{job.name}: ep.out and duckdb.out in {bench.folder} disagree")
+        mib = bench.peak_mib(command)
+        target = (f"{job.times_duckdb}: {verdict(theirs / ours >= job.times_duckdb)}; "
+                  f"{job.most_mib} MiB: {verdict(mib <= job.most_mib)}")
+        yield [job.name, f"{len(rows):,}", f"{ours:.2f} s", f"{theirs:.2f} s", f"{theirs / ours:.2f}",
+               f"{validating / ours:.2f}", f"{mib:.0f} MiB", *([target] if with_targets else [])]
+
+
+HEADS = ["Job", "Lines", "ep", "DuckDB", "Times DuckDB's speed", "Times simdjson's", "Peak memory"]
+
+
+def jobs(bench: Bench) -> None:
+    table(f"{bench.events:,} events of a shop", [*HEADS, "Targets"], race_duckdb(bench, shop_file(bench), True))
+
+
+def wide_jobs(bench: Bench) -> None:
+    count = bench.events // 16
+    file = bench.file(f"wide-{count}.jsonl", wide.lines(count))
+    size = (bench.folder / file).stat().st_size // count
+    table(f"{count:,} wide events of {size:,} bytes", HEADS, race_duckdb(bench, file, False))
+
+
+def jq(bench: Bench) -> None:
+    def row(job: Job) -> list[str]:
+        ours = bench.race([ep_command(job, file)])[0]
+        theirs = bench.seconds(f"jq -c '{job.jq}' < {file} > jq.out")
+        if bench.shell("wc -l < jq.out") != bench.shell("wc -l < ep.out"):
+            raise SystemExit(f"{job.name}: ep.out and jq.out in {bench.folder} disagree")
+        return [job.name, f"{ours:.2f} s", f"{theirs:.1f} s", f"{theirs / ours:.0f}"]
+
+    file = shop_file(bench)
+    table("Beside jq", ["Job", "ep", "jq", "Times jq's speed"], (row(job) for job in JOBS if job.jq))

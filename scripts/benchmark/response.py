@@ -1,0 +1,63 @@
+"""How quickly the tools start and answer, and how the smaller filters compare with ep-filter."""
+
+import os
+import statistics
+import subprocess
+import time
+
+from .jobs import shop_file
+from .measure import Bench, table, verdict
+
+# Each with the most times ep-filter's duration that it may take.
+FILTERS = {
+    "ep-throttle --rate 100 --dimensions region": 3,
+    "ep-batch --count 100": 3,
+    "ep-tap --number": 3,
+    "ep-backpressure --timeout 1s": 3,
+    "ep-summarize --key id --complete-when 'type <> \"order\"' --latest state=type --expire 5m --emit final": 5,
+}
+
+
+def filters(bench: Bench) -> None:
+    bench.shell(f"ep-source {shop_file(bench)} --time ts --lateness 2s > stream; sync stream")
+    commands = ["ep-filter \"region = 'EMEA' AND amount > 400\"", *FILTERS]
+    base, *times = bench.race([f"{command} < stream > /dev/null" for command in commands])
+    table(f"The other filters on a saved stream (ep-filter: {base:.2f} s)", ["Tool", "Times as long", "Target"],
+          ([command.split()[0], f"{seconds / base:.1f}", f"{most}: {verdict(seconds <= most * base)}"]
+           for (command, most), seconds in zip(FILTERS.items(), times)))
+
+
+def delays(count: int) -> list[float]:
+    """Milliseconds from writing the events of a match, and one that moves time past it, to reading the match."""
+    command = ("ep-source --time t --time-format millis --lateness 0 | ep-filter 't >= 0' | "
+               "ep-detect 'a followed by b' --type type --within 1s | ep-sink")
+    found = []
+    with subprocess.Popen(["bash", "-c", command], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as run:
+        assert run.stdin and run.stdout
+        for i in range(count + 1):
+            events = "".join(f'{{"t":{3 * i + n},"type":"{kind}"}}\n' for n, kind in enumerate("abc")).encode()
+            time.sleep(0.002)
+            start = time.perf_counter()
+            run.stdin.write(events)
+            if b"patternMatchTime" not in run.stdout.read(4096):
+                raise SystemExit("the pipeline gave no match")
+            found.append(1000 * (time.perf_counter() - start))
+        run.stdin.close()
+    return found[1:]  # The first includes start-up.
+
+
+def start_up() -> float:
+    start = time.perf_counter()
+    no_input = [(os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0)]
+    os.waitpid(os.posix_spawnp("ep-filter", ["ep-filter", "a > 1"], os.environ, file_actions=no_input), 0)
+    return 1000 * (time.perf_counter() - start)
+
+
+def latency(_: Bench) -> None:
+    percentiles = statistics.quantiles(delays(2000), n=100)
+    started = statistics.median(start_up() for _ in range(200))
+    table("Delay", ["What", "Time", "Target"], [
+        ["event to match through four tools, median", f"{percentiles[49]:.2f} ms", ""],
+        ["the same, 99th percentile", f"{percentiles[98]:.2f} ms", f"2 ms: {verdict(percentiles[98] < 2)}"],
+        ["ep-filter from start to exit, median", f"{started:.1f} ms", f"5 ms: {verdict(started < 5)}"],
+    ])
