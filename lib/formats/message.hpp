@@ -7,6 +7,8 @@
 #include <string_view>
 
 #include "base/time.hpp"
+#include "stream/control.hpp"
+#include "stream/event.hpp"
 
 namespace ep::formats {
 
@@ -19,8 +21,14 @@ struct Header {
 struct Message {
   // Nothing for a tombstone.
   std::optional<std::string_view> payload;
-  // The payload has been turned into JSON text already, so no PayloadDecoder applies.
+  // The payload has been turned into JSON text already, so it is not Avro.
   bool decoded = false;
+  // The payload is known to have no line break, and no space around it.
+  bool one_line = false;
+
+  // In a saved stream: the event whose object is the payload, or the control record that stands here instead.
+  const Event* event = nullptr;
+  const Control* control = nullptr;
 
   // What Kafka knows of it, as far as that was captured.
   std::optional<std::string_view> key;
@@ -32,10 +40,18 @@ struct Message {
 
   // If not empty, the record is rejected for this cause.
   std::string_view problem;
-  // For a rejection: where it was read, and the bytes to keep. Lines count from 1; with 0, `offset` is given.
+  // For a rejection: where it was read, and the bytes to keep. Lines count from 1. With 0, an offset is given.
   std::string_view input;
   std::uint64_t line = 0;
   std::string_view original;
+  std::optional<std::uint64_t> byte_offset;
 };
+
+// Kafka counts milliseconds, and has -1 for a message without a timestamp.
+inline std::optional<EventTime> kafka_timestamp(std::optional<std::int64_t> millis) {
+  if (!millis || *millis < 0) return std::nullopt;
+  const EventTime time{std::chrono::milliseconds{*millis}};
+  return time <= kLastTime ? std::optional{time} : std::nullopt;
+}
 
 }  // namespace ep::formats

@@ -1,0 +1,25 @@
+// Reads each record of an Avro container file as a message.
+#pragma once
+
+#include "avro/container.hpp"
+#include "formats/reader.hpp"
+
+namespace ep::formats {
+
+class AvroReader final : public Reader {
+ public:
+  AvroReader(Input& input, Limits limits)
+      : input_(input), container_(input.name(), {limits.max_record, limits.max_depth}) {}
+
+  Status next(Message& message) override;
+  std::string_view format() const override { return "Avro container"; }
+  void save(StateWriter& out) const override { container_.save(out); }
+  void restore(StateReader& in) override { input_.skip_to(container_.restore(in)); }
+
+ private:
+  Input& input_;
+  avro::ContainerReader container_;
+  std::string problem_;
+};
+
+}  // namespace ep::formats

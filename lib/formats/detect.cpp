@@ -1,0 +1,103 @@
+#include "formats/detect.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "avro/container.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "formats/console_reader.hpp"
+#include "formats/encoding.hpp"
+
+namespace ep::formats {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::size_t kNotFound = std::string_view::npos;
+
+// Banners and bad records may come first, but no more than this.
+constexpr std::size_t kMostBytes = 256 * kKiB;
+constexpr int kMostLines = 200;
+
+struct Foreign {
+  std::string_view magic;
+  std::string_view advice;
+};
+
+constexpr std::array kForeign{
+    Foreign{"PAR1", "a Parquet file; convert it to JSON Lines first"},
+    Foreign{"PK\x03\x04", "a zip archive or a spreadsheet; unpack it, or convert it to JSON Lines"},
+    Foreign{"BZh9", "compressed with bzip2; pipe it through bzcat"},
+    Foreign{"\xfd\x37zXZ", "compressed with xz; pipe it through xzcat"},
+    Foreign{"\x04\x22\x4d\x18", "compressed with lz4; pipe it through lz4cat"},
+    Foreign{"SQLite format", "an SQLite database; export it as JSON first"},
+};
+
+[[noreturn]] void refuse(std::string_view name, std::string_view advice) {
+  throw Failure{fmt::format("{} seems to be {}", name, advice)};
+}
+
+void refuse_foreign(std::string_view head, std::string_view name) {
+  for (const Foreign& foreign : kForeign) {
+    if (head.starts_with(foreign.magic)) refuse(name, foreign.advice);
+  }
+  constexpr std::size_t kTarMagicOffset = 257;
+  if (head.size() > kTarMagicOffset && head.substr(kTarMagicOffset).starts_with("ustar") &&
+      head[kTarMagicOffset - 1] == '\0') {
+    refuse(name, "a tar archive; unpack it first");
+  }
+}
+
+std::string_view advice_for(std::string_view head, std::string_view first_line) {
+  const auto is_binary = [](char c) { return c >= 0 && c < ' ' && !is_space(c) && c != '\x1b'; };
+  if (std::any_of(head.begin(), head.end(), is_binary)) return "binary data, and not JSON, a topic dump or Avro";
+  if (first_line.starts_with('<')) return "XML or HTML; convert it to JSON Lines first";
+  if (first_line.starts_with("{'")) return "printed by Python, and not JSON; write it with json.dumps";
+  const std::string_view second_line = head.substr(std::min(head.find('\n'), head.size()));
+  for (const char separator : ",;\t"sv) {
+    if (first_line.find(separator) != kNotFound && second_line.find(separator) != kNotFound) {
+      return "CSV or another table; convert it to JSON Lines first, or read its lines with --format text";
+    }
+  }
+  return "text, and not JSON or a topic dump; read its lines with --format text";
+}
+
+// `text` runs from the start of a line to the end of the head.
+bool opens_json(std::string_view text, bool is_first) {
+  const std::string_view after = trim(text.substr(1));
+  if (text.front() == '{') return after.starts_with('"') || after.starts_with('}') || (is_first && !after.starts_with('\''));
+  return text.front() == '[' && (after.starts_with('{') || after.starts_with(']'));
+}
+
+}  // namespace
+
+std::optional<Family> detect_family(std::string_view head, bool is_all, std::string_view name) {
+  if (head.starts_with(avro::kContainerMagic)) return Family::kAvro;
+  refuse_foreign(head, name);
+  if (head.starts_with(kByteOrderMark)) head.remove_prefix(kByteOrderMark.size());
+  is_all = is_all || head.size() >= kMostBytes;
+  head = head.substr(0, kMostBytes);
+
+  std::string_view first_line;
+  std::string_view rest = head;
+  for (int lines = 0; lines < kMostLines; ++lines) {
+    rest.remove_prefix(std::min(rest.find_first_not_of(" \t\r\n\x1e"), rest.size()));
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    const bool is_json = !line.empty() && !json::validate(line);
+    // A live input may be slow to end its first line.
+    if (line.size() == rest.size() && !is_all && !(is_json && line.ends_with('}'))) return std::nullopt;
+    if (line.empty()) break;
+    if (!is_json && looks_like_console_record(line)) return Family::kConsole;
+    if (opens_json(rest, first_line.empty()) || (is_json && first_line.empty())) return Family::kJson;
+    if (trim(rest) == "[") return is_all ? std::optional{Family::kJson} : std::nullopt;
+    if (first_line.empty() && !is_chatter(line)) first_line = line;
+    rest.remove_prefix(line.size());
+  }
+  if (first_line.empty()) return Family::kJson;
+  refuse(name, advice_for(trim(head), first_line));
+}
+
+}  // namespace ep::formats
