@@ -21,7 +21,8 @@ std::optional<std::string_view> take_column(std::string_view& rest, std::string_
 // Returns the columns that have no label: headers, key and value.
 std::string_view read_labelled_columns(std::string_view rest, Message& message) {
   for (const std::string_view label : {"CreateTime:", "LogAppendTime:", "NO_TIMESTAMP"}) {
-    if (const auto millis = take_column(rest, label)) message.timestamp = kafka_timestamp(parse_integer(*millis));
+    if (const auto millis = take_column(rest, label))
+      message.timestamp = kafka_timestamp(parse_integer(*millis));
   }
   if (const auto partition = take_column(rest, "Partition:")) message.partition = parse_integer(*partition);
   if (const auto offset = take_column(rest, "Offset:")) message.offset = parse_integer(*offset);
@@ -46,7 +47,8 @@ bool looks_like_console_record(std::string_view line) {
   if (has_label(line)) return true;
   // A key, or headers and a key, before an object. In JSON a tab comes after punctuation or other space.
   const std::size_t tab = line.find("\t{");
-  if (tab == kNotFound || trim(line.substr(0, tab)).empty() || std::count(line.begin(), line.begin() + tab, '\t') > 1) {
+  if (tab == kNotFound || trim(line.substr(0, tab)).empty() ||
+      std::count(line.begin(), line.begin() + tab, '\t') > 1) {
     return false;
   }
   return std::string_view{":,[ "}.find(line[tab - 1]) == kNotFound;
@@ -105,7 +107,8 @@ bool ConsoleReader::is_whole() const {
   return trim(line).ends_with('}') && !json::validate(columns.substr(find_value(columns)), limits_.max_depth);
 }
 
-// The value may hold tabs, and so may the key. It starts at the first column from which the rest is a payload.
+// The value may hold tabs, and so may the key. It starts at the first column from which the rest is a
+// payload.
 std::size_t ConsoleReader::find_value(std::string_view columns) const {
   constexpr int kMostColumns = 8;
   std::size_t start = 0;
@@ -119,7 +122,8 @@ std::size_t ConsoleReader::find_value(std::string_view columns) const {
 }
 
 void ConsoleReader::parse(Message& message) {
-  message = {.problem = problem_, .input = message.input, .line = record_start_->line, .original = record_.view()};
+  message = {
+      .problem = problem_, .input = message.input, .line = record_start_->line, .original = record_.view()};
   if (problem_.empty() && !starts_record(record_.view())) {
     message.problem = "the line lacks the columns of kafka-console-consumer";
   }

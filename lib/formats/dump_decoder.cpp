@@ -23,9 +23,10 @@ Parts take_apart(const DumpFormat& format, std::string_view record) {
   Parts parts;
   if (json::kind_of(record) != Kind::kObject) return parts;
   const std::initializer_list<std::pair<std::string_view, std::string_view*>> places{
-      {format.topic, &parts.topic},         {format.partition, &parts.partition}, {format.offset, &parts.offset},
-      {format.timestamp, &parts.timestamp}, {format.key, &parts.key},             {format.payload, &parts.payload},
-      {format.headers, &parts.headers},     {format.error, &parts.error}};
+      {format.topic, &parts.topic},     {format.partition, &parts.partition},
+      {format.offset, &parts.offset},   {format.timestamp, &parts.timestamp},
+      {format.key, &parts.key},         {format.payload, &parts.payload},
+      {format.headers, &parts.headers}, {format.error, &parts.error}};
   for (const json::Member& member : json::Members{record}) {
     const std::string_view key = member.key.substr(1, member.key.size() - 2);
     for (const auto& [name, place] : places) {
@@ -63,7 +64,8 @@ void DumpDecoder::decode(const DumpFormat& format, std::string_view record, Mess
   message.key = bytes_of(parts.key, format.key_encoding);
   message.payload = bytes_of(parts.payload, format.payload_encoding);
   const bool wrapped = format.payload_encoding == Encoding::kWrapped;
-  message.decoded = json::kind_of(wrapped ? json::find_member(parts.payload, "payload") : parts.payload) == Kind::kObject;
+  message.decoded =
+      json::kind_of(wrapped ? json::find_member(parts.payload, "payload") : parts.payload) == Kind::kObject;
   read_headers(format, parts.headers);
   message.headers = headers_;
 }
@@ -127,7 +129,8 @@ std::string_view DumpDecoder::from_byte_array(std::string_view raw) {
   Buffer& bytes = fresh_buffer();
   for (const std::string_view element : json::Elements{raw}) {
     const std::optional<std::int64_t> byte = parse_integer(element);
-    if (!byte || *byte < -128 || *byte > 255) throw RecordError{fmt::format("{} is not a byte", excerpt(element))};
+    if (!byte || *byte < -128 || *byte > 255)
+      throw RecordError{fmt::format("{} is not a byte", excerpt(element))};
     bytes.push_back(static_cast<char>(*byte));
   }
   return bytes.view();

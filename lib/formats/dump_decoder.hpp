@@ -15,8 +15,8 @@ namespace ep::formats {
 
 class DumpDecoder {
  public:
-  // `record` is valid JSON, except that its strings may hold any bytes. What is set in `message` dies with it,
-  // and at the next call. Throws RecordError.
+  // `record` is valid JSON, except that its strings may hold any bytes. What is set in `message` dies with
+  // it, and at the next call. Throws RecordError.
   void decode(const DumpFormat& format, std::string_view record, Message& message);
 
  private:

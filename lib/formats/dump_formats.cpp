@@ -47,7 +47,8 @@ bool has_text_value(std::string_view record, bool /*in_array*/) {
 
 bool is_kafka_ui(std::string_view record, bool in_array) {
   // It leaves out the value of a tombstone.
-  if (kind_of_member(record, "Value") == Kind::kMissing) return kind_of_member(record, "Headers") == Kind::kObject;
+  if (kind_of_member(record, "Value") == Kind::kMissing)
+    return kind_of_member(record, "Headers") == Kind::kObject;
   return (*json::Members{record}).is_named("Value") && has_text_value(record, in_array);
 }
 
@@ -165,7 +166,8 @@ bool knows(const DumpFormat& format, const json::Member& member) {
   const auto is_it = [&](std::string_view name) { return member.is_named(name); };
   const std::array lists{format.topic, format.partition, format.offset,  format.timestamp,
                          format.key,   format.payload,   format.headers, format.others};
-  return std::any_of(lists.begin(), lists.end(), [&](std::string_view list) { return any_word(list, is_it); });
+  return std::any_of(lists.begin(), lists.end(),
+                     [&](std::string_view list) { return any_word(list, is_it); });
 }
 
 bool has_shape(const DumpFormat& format, std::string_view record) {

@@ -1,4 +1,5 @@
-// How Kafka tools write a message as JSON. They differ in names and encodings only, so each is a row of a table.
+// How Kafka tools write a message as JSON. They differ in names and encodings only, so each is a row of a
+// table.
 #pragma once
 
 #include <span>
@@ -9,7 +10,7 @@ namespace ep::formats {
 // How bytes are held. In all of these, a value that is not a string is JSON that the tool has embedded.
 enum class Encoding {
   kText,
-  kTextOrNull,    // An empty string stands for null.
+  kTextOrNull,  // An empty string stands for null.
   kBase64,
   kTextOrBase64,  // With nothing to tell which.
   kWrapped,       // {"payload":…,"encoding":…}

@@ -13,7 +13,8 @@ using Format = ReadOptions::Format;
 
 Status FileReader::detect_and_read(Message& message) {
   std::optional<Family> family;
-  if (options_.format != Format::kDetect) family = options_.format == Format::kText ? Family::kText : Family::kJson;
+  if (options_.format != Format::kDetect)
+    family = options_.format == Format::kText ? Family::kText : Family::kJson;
   while (!family) {
     const Status status = input_.fill();
     if (status == Status::kWait) return status;
@@ -44,7 +45,8 @@ void FileReader::choose(Family family) {
 }
 
 std::string FileReader::description() const {
-  const std::string format = fmt::format("{}{}", reader_ ? reader_->format() : "empty", is_dump() ? " dump" : "");
+  const std::string format =
+      fmt::format("{}{}", reader_ ? reader_->format() : "empty", is_dump() ? " dump" : "");
   return input_.wrapping().empty() ? format : fmt::format("{} ({})", format, input_.wrapping());
 }
 

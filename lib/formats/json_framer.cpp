@@ -18,8 +18,8 @@ namespace {
 // A longer line is scanned, since it may be a whole file of records.
 constexpr std::size_t kLongestLine = kMiB;
 
-// Where `}{` first occurs, as `cat` leaves it after a file with no final newline, or the size of `text`. Every
-// byte of the input passes through here, and memmem() is ten times slower.
+// Where `}{` first occurs, as `cat` leaves it after a file with no final newline, or the size of `text`.
+// Every byte of the input passes through here, and memmem() is ten times slower.
 std::size_t find_seam(std::string_view text) {
   using Bytes = char __attribute__((vector_size(16)));
   constexpr std::size_t kStride = 8 * sizeof(Bytes);
@@ -82,7 +82,8 @@ Status JsonFramer::find_start() {
   for (;;) {
     const bool found = skip_separators();
     const std::string_view bytes = input_.bytes();
-    if (found && (!at_.by_line || bytes.size() >= kLongestLine || bytes.find('\n') != std::string_view::npos)) {
+    if (found &&
+        (!at_.by_line || bytes.size() >= kLongestLine || bytes.find('\n') != std::string_view::npos)) {
       return Status::kReady;
     }
     const Status status = input_.fill();

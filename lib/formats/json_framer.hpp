@@ -1,5 +1,5 @@
-// Splits JSON text into records: one to a line, pretty-printed, run together, or the elements of arrays. Where
-// it splits depends on the bytes alone, and not on how they were read.
+// Splits JSON text into records: one to a line, pretty-printed, run together, or the elements of arrays.
+// Where it splits depends on the bytes alone, and not on how they were read.
 #pragma once
 
 #include <cstdint>

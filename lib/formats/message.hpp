@@ -40,7 +40,8 @@ struct Message {
 
   // If not empty, the record is rejected for this cause.
   std::string_view problem;
-  // For a rejection: where it was read, and the bytes to keep. Lines count from 1. With 0, an offset is given.
+  // For a rejection: where it was read, and the bytes to keep. Lines count from 1. With 0, an offset is
+  // given.
   std::string_view input;
   std::uint64_t line = 0;
   std::string_view original;

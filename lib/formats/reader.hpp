@@ -22,8 +22,8 @@ class Reader {
  public:
   virtual ~Reader() = default;
 
-  // Sets only the fields that its format can have. Throws Failure, after the last message, if the input was cut
-  // off.
+  // Sets only the fields that its format can have. Throws Failure, after the last message, if the input was
+  // cut off.
   virtual Status next(Message& message) = 0;
 
   // For people: "JSON Lines", "kcat". It may be a guess until a message has had a payload.

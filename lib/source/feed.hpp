@@ -30,8 +30,10 @@ class FeedListener {
   virtual void set_caught_up(Lane lane, bool caught_up) = 0;
   // No message will come from the lane again.
   virtual void finish_lane(Lane lane) = 0;
-  // No message still to come, in any lane, is older than `time`. For a feed that has looked ahead.
-  virtual void promise(EventTime time) = 0;
+  // No event still to come in the lane is older than `time`. For a feed that has looked ahead.
+  virtual void promise(Lane /*lane*/, EventTime /*time*/) {}
+  // A feed that is long in open() calls this now and then, so that its progress() can be shown.
+  virtual void still_opening() {}
   // A line for stderr.
   virtual void warn(std::string_view message) = 0;
 };

@@ -1,0 +1,14 @@
+// Runs a source: takes messages from a feed and writes a stream.
+#pragma once
+
+#include "run/settings.hpp"
+#include "source/event_maker.hpp"
+#include "source/feed.hpp"
+#include "source/options.hpp"
+
+namespace ep::source {
+
+// Returns the exit status. Throws UsageError or Failure, which leave the stream without its `end`.
+int write_stream(Feed& feed, EventMaker& maker, const Options& options, const run::Settings& settings);
+
+}  // namespace ep::source

@@ -1,0 +1,64 @@
+// Finds each event's time: where --time says, or else where the first event suggests.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "calendar/event_time_reader.hpp"
+#include "formats/message.hpp"
+#include "json/projection.hpp"
+#include "source/options.hpp"
+#include "sql/expression.hpp"
+
+namespace ep::source {
+
+calendar::TimeSettings time_settings(const EventOptions& options);
+
+// Whether a property is probably a timestamp: a string that reads as one, or a number named like a time.
+bool looks_like_time(std::string_view name, std::string_view raw, const calendar::EventTimeReader& reader);
+
+class TimeFinder {
+ public:
+  enum class Basis { kUndecided, kNone, kMessageTimestamp, kProperty, kExpression };
+
+  // Adds what it reads to `projection`, also later. Throws UsageError.
+  TimeFinder(const EventOptions& options, json::Projection& projection);
+
+  Basis basis() const { return basis_; }
+  // Settles the basis by the first event, which must then be scanned again. Returns a note for the user, or
+  // nothing. Throws UsageError if there are several candidates.
+  std::optional<std::string> decide(const formats::Message& message, std::string_view object);
+
+  // `event` has its fields. Throws RecordError.
+  std::optional<EventTime> find(const formats::Message& message, const Event& event);
+
+  // Whether a time can depend on those before it, as one without a year does.
+  bool depends_on_order() const { return completes_years_; }
+  void rewind() { readers_by_input_.clear(); }
+
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
+
+ private:
+  void choose_property(const std::string& name);
+  EventTime evaluate(const formats::Message& message, const Event& event);
+  EventTime read(const formats::Message& message, std::string_view text);
+  [[noreturn]] void reject_value(std::string_view raw, std::string_view object);
+
+  json::Projection& projection_;
+  Basis basis_ = Basis::kUndecided;
+  std::string label_;  // The property or the expression, as the user would write it.
+  std::optional<std::string> found_name_;
+  json::Slot slot_ = 0;
+  std::optional<sql::Expression> expression_;
+
+  calendar::Zone zone_;
+  calendar::EventTimeReader reader_;
+  bool completes_years_;
+  std::map<std::string, calendar::EventTimeReader, std::less<>> readers_by_input_;
+  Buffer scratch_;
+};
+
+}  // namespace ep::source

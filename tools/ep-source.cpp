@@ -1,0 +1,185 @@
+// ep-source: starts a stream from files, topic dumps or Kafka.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "cli/tool.hpp"
+#include "io/file.hpp"
+#include "source/describe.hpp"
+#include "source/engine.hpp"
+#include "source/file_feed.hpp"
+
+namespace {
+
+using namespace ep;
+using Uses = cli::Tool::Uses;
+using Values = std::vector<std::string>;
+
+enum class Format { kDetect, kJson, kText, kAvro, kAvroRegistry };
+
+struct Flags {
+  source::Options options;
+  Format format = Format::kDetect;
+  std::optional<std::string> schema;
+  std::optional<std::string> registry;
+  std::optional<std::string> registry_user;
+  std::vector<cli::Assignment> casts;
+  std::vector<cli::Assignment> headers;
+  std::uint64_t year = 0;
+  bool follow = false;
+  bool describe = false;
+};
+
+source::Lateness parse_lateness(const std::string& text) {
+  if (text == "all") return {source::Lateness::Kind::kAll};
+  return {source::Lateness::Kind::kDuration, parse_duration(text)};
+}
+
+double parse_speed(const std::string& text) {
+  char* end = nullptr;
+  const double speed = std::strtod(text.c_str(), &end);
+  if (*end == '\0' && speed >= 1e-6 && speed <= 1e12) return speed;
+  throw UsageError{fmt::format("\"{}\" is not a number from 0.000001 to 1e12", excerpt(text))};
+}
+
+void add_input_options(cli::Tool& tool, Flags& flags) {
+  tool.add_choice({"--format", "FORMAT", "Read this format instead of detecting it"}, flags.format,
+                  {{"json", Format::kJson},
+                   {"text", Format::kText},
+                   {"avro", Format::kAvro},
+                   {"avro-registry", Format::kAvroRegistry}});
+  tool.add({"--schema", "FILE", "The Avro schema of the messages"}, flags.schema);
+  tool.add({.name = "--registry", .value = "URL", .help = "The schema registry", .shapes_state = false},
+           flags.registry);
+  tool.add({.name = "--registry-user",
+            .value = "USER",
+            .help = "Log in to the registry, with EP_REGISTRY_PASSWORD",
+            .shapes_state = false},
+           flags.registry_user);
+  tool.add({"--follow", "", "Keep reading files as they grow or are rotated"}, flags.follow);
+  tool.add({"--describe", "", "Report what the input holds, instead of writing events"}, flags.describe);
+}
+
+void add_event_options(cli::Tool& tool, Flags& flags) {
+  source::EventOptions& events = flags.options.events;
+  tool.add({"--name", "NAME", "The name of the stream"}, events.name);
+  tool.add({"--time", "EXPR", "The event time, usually a property"}, events.time);
+  tool.add({"--time-format", "FORMAT", "seconds, millis, micros, nanos or a Java pattern"},
+           events.time_format);
+  tool.add_number({"--year", "YEAR", "The year of the first time that names none"}, flags.year, 1);
+  tool.add_expression_options();
+  tool.add({"--cast", "PATH=TYPE", "Convert a property"}, flags.casts);
+  tool.add({"--keep", "PATH", "Keep only these properties"}, events.keep);
+  tool.add({"--drop", "PATH", "Leave out a property"}, events.drop);
+  tool.add({"--time-as", "NAME", "Add the Kafka timestamp as a property (default event_time)"},
+           events.time_as);
+  tool.add({"--key-as", "NAME", "Add the message key as a property"}, events.key_as);
+  tool.add({"--header-as", "NAME=HEADER", "Add a message header as a property"}, flags.headers);
+  tool.add({"--meta-as", "NAME", "Add topic, partition, offset and timestamp as a property"}, events.meta_as);
+  tool.add({"--keep-tombstones", "", "Make events of messages without a payload"}, events.keep_tombstones);
+}
+
+void add_timing_options(cli::Tool& tool, source::Timing& timing) {
+  tool.add_callback({"--lateness", "DUR", "How far events may be out of order, or `all`"}, Uses::kOnce,
+                    [&](const Values& values) { timing.lateness = parse_lateness(values.front()); });
+  tool.add({"--sort", "", "Write events in event-time order"}, timing.sort);
+  tool.add({.name = "--idle",
+            .value = "DUR",
+            .help = "When a quiet live input counts as idle (default 5s)",
+            .shapes_state = false},
+           timing.idle);
+  tool.add({.name = "--max-ahead",
+            .value = "DUR",
+            .help = "Live events further in the future move no watermark (default 1d)",
+            .shapes_state = false},
+           timing.max_ahead);
+  tool.add_callback({.name = "--speed",
+                     .value = "N",
+                     .help = "Replay at N times the pace of event time",
+                     .shapes_state = false},
+                    Uses::kOnce, [&](const Values& values) { timing.speed = parse_speed(values.front()); });
+  tool.add({.name = "--checkpoint-every",
+            .value = "DUR",
+            .help = "The time between checkpoints (default 10s)",
+            .shapes_state = false},
+           timing.checkpoint_every);
+}
+
+avro::PayloadOptions payload_options(const Flags& flags, const run::Settings& settings) {
+  avro::PayloadOptions payload{.limits = {settings.max_record, settings.max_depth}};
+  if (flags.format == Format::kJson) payload.format = avro::PayloadFormat::kJson;
+  if (flags.format == Format::kAvro) payload.format = avro::PayloadFormat::kAvro;
+  if (flags.format == Format::kAvroRegistry) payload.format = avro::PayloadFormat::kAvroRegistry;
+  if (flags.schema) payload.schema = io::read_file(*flags.schema);
+  if (flags.registry) {
+    payload.registry = {.url = *flags.registry, .user = flags.registry_user};
+    if (const char* password = std::getenv("EP_REGISTRY_PASSWORD")) payload.registry->password = password;
+  }
+  return payload;
+}
+
+void complete_event_options(cli::Tool& tool, Flags& flags) {
+  source::EventOptions& events = flags.options.events;
+  events.language = tool.language();
+  events.limits = {tool.settings().max_record, tool.settings().max_depth};
+  events.text = flags.format == Format::kText;
+  events.payload = payload_options(flags, tool.settings());
+  events.find_time = !flags.describe;
+  if (flags.year > calendar::kLastYear) throw UsageError{fmt::format("--year: {} is past 9999", flags.year)};
+  if (flags.year != 0) events.year = static_cast<int>(flags.year);
+  for (const auto& [path, type] : flags.casts) events.casts.push_back({path, to_lower(type)});
+  for (const auto& [property, header] : flags.headers) events.headers.push_back({property, header});
+}
+
+std::unique_ptr<source::Feed> file_feed(cli::Tool& tool, const Flags& flags, source::EventMaker& maker) {
+  source::FileOptions files{.paths = tool.arguments(),
+                            .follow = flags.follow && !flags.describe,
+                            .checkpoints = tool.settings().checkpoint_directory.has_value(),
+                            .look_ahead = !flags.describe};
+  if (files.paths.empty()) files.paths.emplace_back("-");
+  if (std::count(files.paths.begin(), files.paths.end(), "-") > 1)
+    throw UsageError{"stdin can be read only once"};
+  if (flags.format == Format::kJson) files.format = formats::ReadOptions::Format::kJson;
+  if (flags.format == Format::kText) files.format = formats::ReadOptions::Format::kText;
+  for (const std::string& path : files.paths) tool.settings().inputs.push_back({path});
+  return std::make_unique<source::FileFeed>(files, flags.options, maker);
+}
+
+// The arguments that say what to read, for the command that --describe suggests.
+Values input_arguments(cli::Tool& tool, const Flags& flags) {
+  Values words = tool.arguments();
+  if (flags.format == Format::kJson) words.insert(words.end(), {"--format", "json"});
+  if (flags.format == Format::kText) words.insert(words.end(), {"--format", "text"});
+  if (flags.schema) words.insert(words.end(), {"--schema", *flags.schema});
+  if (flags.registry) {
+    const bool has_password = flags.registry->find('@') != std::string::npos;
+    words.insert(words.end(), {"--registry", has_password ? "URL" : *flags.registry});
+  }
+  if (flags.registry_user) words.insert(words.end(), {"--registry-user", *flags.registry_user});
+  return words;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  cli::Tool tool{
+      {.name = "ep-source",
+       .summary = "start a stream from files, topic dumps or Kafka",
+       .usage = "[FILE]...",
+       .example = "ep-source orders.jsonl.gz --time created | ep-filter 'amount > 100' | ep-sink"}};
+  Flags flags;
+  add_input_options(tool, flags);
+  add_event_options(tool, flags);
+  add_timing_options(tool, flags.options.timing);
+  return tool.main(argc, argv, [&] {
+    complete_event_options(tool, flags);
+    source::EventMaker maker{flags.options.events};
+    const std::unique_ptr<source::Feed> feed = file_feed(tool, flags, maker);
+    if (!flags.describe) return source::write_stream(*feed, maker, flags.options, tool.settings());
+    io::File::open_output("-").write(source::describe(*feed, maker, input_arguments(tool, flags)));
+    return 0;
+  });
+}
