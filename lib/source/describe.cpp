@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -112,17 +113,17 @@ void Sample::read() {
   formats::Message message;
   Lane lane = 0;
   const ProcessingTime deadline = io::now() + kLongestWait;
-  std::optional<ProcessingTime> silent_until;
+  ProcessingTime silent_until = deadline;
+  std::uint64_t before_silence = 0;
   try {
     while (messages_ < kMostMessages && !is_whole_ && !io::stop_requested()) {
       const Feed::Result result = feed_.next(message, lane);
       is_whole_ = result == Feed::Result::kFinished;
       if (result == Feed::Result::kMessage) {
-        silent_until.reset();
         if (message.control == nullptr) add(message);
       } else if (!is_whole_) {
-        if (!silent_until && messages_ > 0) silent_until = io::now() + kLongestSilence;
-        if (!wait(std::min(deadline, silent_until.value_or(deadline)))) return;
+        if (std::exchange(before_silence, messages_) != messages_) silent_until = io::now() + kLongestSilence;
+        if (!wait(std::min(deadline, silent_until))) return;
       }
     }
   } catch (const Failure& failure) {

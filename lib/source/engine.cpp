@@ -55,6 +55,7 @@ class Engine final : public FeedListener {
   }
 
  private:
+  Ending work();
   void begin();
   void open();
   void read_all();
@@ -66,7 +67,7 @@ class Engine final : public FeedListener {
   void reject(std::string_view cause);
   void tick();
   void wait();
-  int finish();
+  Ending finish();
 
   void checkpoint(bool last);
   void save(StateWriter& out);
@@ -103,11 +104,18 @@ class Engine final : public FeedListener {
 };
 
 int Engine::run() {
+  const int status = out_.run([this] { return work(); });
+  if (checkpoints_ && feed_.commits() && opened_ && status != run::kExitFailed) commit_last_checkpoint();
+  return status;
+}
+
+Ending Engine::work() {
   begin();
   try {
     open();
     if (opened_) read_all();
   } catch (const Failure&) {
+    progress_.clear();
     if (!checkpoints_) emitter_.release_all();
     throw;
   }
@@ -216,7 +224,8 @@ void Engine::take_control(const Control& control) {
 void Engine::reject(std::string_view cause) {
   run::Rejection rejection{
       .cause = cause, .input = message_.input, .line = message_.line, .record = message_.original};
-  if (message_.line == 0) rejection.offset = message_.offset ? message_.offset : message_.byte_offset;
+  if (message_.line == 0)
+    rejection.offset = message_.offset ? static_cast<std::uint64_t>(*message_.offset) : message_.byte_offset;
   progress_.clear();
   out_.reject(rejection);
 }
@@ -245,10 +254,10 @@ void Engine::wait() {
   }
   ProcessingTime deadline = now_ + (live_ ? Liveness::kTick : kBetweenCommits);
   if (checkpoints_) deadline = std::min(deadline, checkpoint_due_);
-  out_.wait(feed_.descriptors(), std::min(deadline, feed_.deadline().value_or(deadline)));
+  out_.wait(feed_.descriptors(), run::earlier(deadline, feed_.deadline()));
 }
 
-int Engine::finish() {
+Ending Engine::finish() {
   const bool complete = finished_ && !saved_stream_stopped_;
   if (complete) {
     emitter_.complete();
@@ -264,9 +273,7 @@ int Engine::finish() {
   progress_.clear();
   maker_.report_totals();
   if (from_future_ > kMostWarnings) warn(fmt::format("{} events were beyond --max-ahead", from_future_));
-  const int status = out_.finish(complete ? Ending::kComplete : Ending::kStopped);
-  if (checkpoints_ && feed_.commits() && opened_) commit_last_checkpoint();
-  return status;
+  return complete ? Ending::kComplete : Ending::kStopped;
 }
 
 void Engine::checkpoint(bool last) {

@@ -8,7 +8,7 @@
 
 namespace ep::source {
 
-// Returns the exit status. Throws UsageError or Failure, which leave the stream without its `end`.
+// Returns the exit status. A failure, or a UsageError that it throws, leaves the stream without its `end`.
 int write_stream(Feed& feed, EventMaker& maker, const Options& options, const run::Settings& settings);
 
 }  // namespace ep::source

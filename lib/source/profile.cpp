@@ -77,14 +77,14 @@ void Profile::add_leaf(std::string_view raw) {
 }
 
 void Profile::add_time(Property& property, std::string_view raw) {
-  using Timing = Property::Timing;
-  if (property.timing == Timing::kUnseen) {
+  using Role = Property::Role;
+  if (property.role == Role::kUnseen) {
     const auto is_member = [](const json::Step& step) { return step.kind == json::Step::Kind::kMember; };
     const bool is_time =
         std::all_of(path_.begin(), path_.end(), is_member) && looks_like_time(path_.back().name, raw, times_);
-    property.timing = is_time ? Timing::kTime : Timing::kNoTime;
+    property.role = is_time ? Role::kTime : Role::kNoTime;
   }
-  if (property.timing != Timing::kTime) return;
+  if (property.role != Role::kTime) return;
   try {
     property.disorder.add(
         times_.read(json::kind_of(raw) == Kind::kString ? json::unquote(raw) : std::string{raw}), lane_);

@@ -39,8 +39,8 @@ class Profile {
     std::uint64_t events = 0;      // That have it.
     std::uint64_t last_event = 0;  // That had it, from 1.
 
-    enum class Timing { kUnseen, kNoTime, kTime };
-    Timing timing = Timing::kUnseen;  // By its first value that is not null.
+    enum class Role { kUnseen, kNoTime, kTime };
+    Role role = Role::kUnseen;  // By its first value that is not null.
     Disorder disorder;
     std::string time_problem;
   };

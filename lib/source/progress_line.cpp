@@ -5,9 +5,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 
 #include "base/size.hpp"
+#include "io/file.hpp"
 
 namespace ep::source {
 namespace {
@@ -16,7 +16,7 @@ constexpr Duration kBeforeFirst = std::chrono::seconds{1};
 constexpr Duration kBetween = std::chrono::milliseconds{250};
 
 // The cursor goes back to the start, so that anything else written to the terminal takes the line's place.
-void draw(const std::string& text) { std::fputs(fmt::format("\r\x1b[K{}\r", text).c_str(), stderr); }
+void draw(const std::string& text) { io::write_stderr(fmt::format("\r\x1b[K{}\r", text)); }
 
 }  // namespace
 
