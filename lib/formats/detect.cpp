@@ -45,8 +45,8 @@ void refuse_foreign(std::string_view head, std::string_view name) {
     if (head.starts_with(foreign.magic)) refuse(name, foreign.advice);
   }
   constexpr std::size_t kTarMagicOffset = 257;
-  if (head.size() > kTarMagicOffset && head.substr(kTarMagicOffset).starts_with("ustar") &&
-      head[kTarMagicOffset - 1] == '\0') {
+  if (std::min(head.find('\n'), head.size()) > kTarMagicOffset &&
+      head.substr(kTarMagicOffset).starts_with("ustar") && head[kTarMagicOffset - 1] == '\0') {
     refuse(name, "a tar archive; unpack it first");
   }
 }
@@ -76,27 +76,28 @@ bool opens_json(std::string_view text, bool is_first) {
 
 }  // namespace
 
-std::optional<Family> detect_family(std::string_view head, bool is_all, std::string_view name) {
+std::optional<Family> detect_family(std::string_view head, Status rest, std::string_view name) {
   if (head.starts_with(avro::kContainerMagic)) return Family::kAvro;
   refuse_foreign(head, name);
-  if (head.starts_with(kByteOrderMark)) head.remove_prefix(kByteOrderMark.size());
-  is_all = is_all || head.size() >= kMostBytes;
+  const bool is_all = rest == Status::kEnd || head.size() >= kMostBytes;
   head = head.substr(0, kMostBytes);
+  if (head.starts_with(kByteOrderMark)) head.remove_prefix(kByteOrderMark.size());
 
   std::string_view first_line;
-  std::string_view rest = head;
+  std::string_view text = head;
   for (int lines = 0; lines < kMostLines; ++lines) {
-    rest.remove_prefix(std::min(rest.find_first_not_of(" \t\r\n\x1e"), rest.size()));
-    const std::string_view line = rest.substr(0, rest.find('\n'));
-    const bool is_json = !line.empty() && !json::validate(line);
-    // A live input may be slow to end its first line.
-    if (line.size() == rest.size() && !is_all && !(is_json && line.ends_with('}'))) return std::nullopt;
+    text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n\x1e"), text.size()));
+    const std::string_view line = text.substr(0, text.find('\n'));
+    // A live input may not end its line until the next record comes.
+    const bool is_whole = line.size() < text.size() || (rest == Status::kWait && line.ends_with('}'));
+    const bool is_lone_bracket = trim(text) == "[" || trim(text) == "{";
+    if (!is_all && (!is_whole || is_lone_bracket)) return std::nullopt;
     if (line.empty()) break;
+    const bool is_json = is_lone_bracket || !json::validate(line);
     if (!is_json && looks_like_console_record(line)) return Family::kConsole;
-    if (opens_json(rest, first_line.empty()) || (is_json && first_line.empty())) return Family::kJson;
-    if (trim(rest) == "[") return is_all ? std::optional{Family::kJson} : std::nullopt;
+    if (opens_json(text, first_line.empty()) || (is_json && first_line.empty())) return Family::kJson;
     if (first_line.empty() && !is_chatter(line)) first_line = line;
-    rest.remove_prefix(line.size());
+    text.remove_prefix(line.size());
   }
   if (first_line.empty()) return Family::kJson;
   refuse(name, advice_for(trim(head), first_line));

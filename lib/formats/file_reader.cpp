@@ -17,13 +17,14 @@ Status FileReader::detect_and_read(Message& message) {
     family = options_.format == Format::kText ? Family::kText : Family::kJson;
   while (!family) {
     const Status status = input_.fill();
-    if (status == Status::kWait) return status;
+
     try {
-      family = detect_family(input_.bytes(), status == Status::kEnd, input_.name());
+      family = detect_family(input_.bytes(), status, input_.name());
     } catch (const Failure&) {
       input_.throw_if_failed();
       throw;
     }
+    if (!family && status == Status::kWait) return status;
   }
   choose(*family);
   return reader_->next(message);

@@ -1,38 +1,25 @@
 // Any bytes as an input file. They must give the same messages however they are cut into reads, and wherever
 // the reader is saved and restored.
-#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <string>
 #include <vector>
 
+#include "../support/pieces.hpp"
 #include "base/error.hpp"
 #include "formats/file_reader.hpp"
+#include "io/decompress.hpp"
 
 namespace {
 
 using namespace ep;
 
-class Pieces final : public io::ByteSource {
- public:
-  Pieces(std::string_view bytes, std::size_t piece) : rest_(bytes), piece_(piece) {}
-
-  std::optional<std::size_t> read(std::span<char> into) override {
-    const std::size_t size = rest_.copy(into.data(), std::min(into.size(), piece_));
-    rest_.remove_prefix(size);
-    return size;
-  }
-
- private:
-  std::string_view rest_;
-  std::size_t piece_;
-};
-
 std::vector<std::string> read_all(std::string_view bytes, const formats::ReadOptions& options,
                                   std::size_t piece, std::size_t restore_after) {
   constexpr std::size_t kMostMessages = 1000;
   const auto open = [&] {
-    return std::make_unique<formats::FileReader>(std::make_unique<Pieces>(bytes, piece), "input", options);
+    return std::make_unique<formats::FileReader>(std::make_unique<test::Pieces>(bytes, piece), "input",
+                                                 options);
   };
   std::vector<std::string> messages;
   std::unique_ptr<formats::FileReader> reader = open();
@@ -64,6 +51,9 @@ std::vector<std::string> read_all(std::string_view bytes, const formats::ReadOpt
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using Format = formats::ReadOptions::Format;
   const std::string_view bytes{reinterpret_cast<const char*>(data), size};
+  // A longer archive can stand for gigabytes.
+  constexpr std::size_t kLongestArchive = 128;
+  if (size > kLongestArchive && !io::compression_of(bytes).empty()) return -1;
   for (const Format format : {Format::kDetect, Format::kText}) {
     const formats::ReadOptions roomy{format, {.max_record = kMiB}};
     if (read_all(bytes, roomy, kMiB, SIZE_MAX) != read_all(bytes, roomy, 1 + (size % 13), size % 5))

@@ -2,30 +2,15 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <string>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "support/catch.hpp"
+#include "support/pieces.hpp"
 
 namespace ep::formats {
 namespace {
-
-class Pieces final : public io::ByteSource {
- public:
-  Pieces(std::string_view bytes, std::size_t piece) : rest_(bytes), piece_(piece) {}
-
-  std::optional<std::size_t> read(std::span<char> into) override {
-    const std::size_t size = rest_.copy(into.data(), std::min(into.size(), piece_));
-    rest_.remove_prefix(size);
-    return size;
-  }
-
- private:
-  std::string_view rest_;
-  std::size_t piece_;
-};
 
 // "2:{...}" for a message in line 2, then any key and headers. A message with a problem has a "!" in front.
 std::string show(const Message& message) {
@@ -40,7 +25,7 @@ std::string show(const Message& message) {
 // With `restoring`, a new reader takes over after every message.
 std::string read(std::string_view bytes, const ReadOptions& options, std::size_t piece, bool restoring) {
   const auto open = [&] {
-    return std::make_unique<FileReader>(std::make_unique<Pieces>(bytes, piece), "in", options);
+    return std::make_unique<FileReader>(std::make_unique<test::Pieces>(bytes, piece), "in", options);
   };
   std::unique_ptr<FileReader> reader = open();
   std::string shown;
