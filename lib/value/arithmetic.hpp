@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "calendar/zone.hpp"
 #include "value/value.hpp"
@@ -17,6 +18,10 @@ Value negate(Value value, Arena& arena);
 
 // What calculate() gives for operands of these types, or nothing if it must fail.
 std::optional<FullType> result_type(Operation operation, FullType a, FullType b);
+// "cannot add a boolean and an integer".
+std::string describe_mismatch(Operation operation, Type a, Type b);
+
+bool fits_integer(Int128 number, Type type);
 
 // `number` as an integer of `type`, which becomes BIGINT if a loose one needs it. Throws RecordError if it
 // does not fit.

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <optional>
-#include <string_view>
 
 #include "base/buffer.hpp"
 #include "base/time.hpp"
+#include "value/numeral.hpp"
 #include "value/type.hpp"
 
 namespace ep {
@@ -29,16 +29,12 @@ std::optional<Decimal> multiply(Decimal a, Decimal b, int scale);
 // `b` is not zero. A remainder has the sign of `a`.
 std::optional<Decimal> divide(Decimal a, Decimal b, int scale);
 std::optional<Decimal> remainder(Decimal a, Decimal b, int scale);
-// Reads "-12.50" and "1.5e3".
-std::optional<Decimal> parse_decimal(std::string_view text, int scale);
+std::optional<Decimal> to_decimal(const Numeral& numeral, int scale, Rounding rounding = Rounding::kHalfUp);
 // Goes by the shortest digits that identify `number`, as Java does, so 1.005 rounds to 1.01.
 std::optional<Decimal> to_decimal(double number, int scale, Rounding rounding = Rounding::kHalfUp);
 
 // A negative `scale` rounds to tens, hundreds and so on, and the result then has scale 0.
 std::optional<Decimal> rescale(Decimal number, int scale, Rounding rounding = Rounding::kHalfUp);
-
-// Whether `text` is a sign, digits with a point, and an exponent, all optional but a digit.
-bool is_decimal_text(std::string_view text);
 
 // Negative, zero or positive.
 int compare(Decimal a, Decimal b);

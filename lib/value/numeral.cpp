@@ -1,0 +1,107 @@
+#include "value/numeral.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <limits>
+
+#include "base/text.hpp"
+#include "json/text.hpp"
+
+namespace ep {
+namespace {
+
+// Far beyond any number that can be computed with, and small enough to add to.
+constexpr std::int64_t kMaxExponent = 1'000'000'000'000;
+// Zeros that a canonical numeral spells out.
+constexpr std::int64_t kMaxPadding = 400;
+
+bool take(std::string_view& rest, std::string_view any_of) {
+  if (rest.empty() || std::find(any_of.begin(), any_of.end(), rest.front()) == any_of.end()) return false;
+  rest.remove_prefix(1);
+  return true;
+}
+
+bool take_sign(std::string_view& rest) {
+  const bool negative = rest.starts_with('-');
+  take(rest, "+-");
+  return negative;
+}
+
+std::string_view take_digits(std::string_view& rest) {
+  const std::string_view digits{rest.begin(), std::find_if_not(rest.begin(), rest.end(), is_digit)};
+  rest.remove_prefix(digits.size());
+  return digits;
+}
+
+template <typename Number>
+Numeral shortest(Number number, NumeralStorage& storage) {
+  char* end = std::to_chars(storage.data(), storage.data() + storage.size(), number, std::chars_format::scientific).ptr;
+  return *read_numeral({storage.data(), end});
+}
+
+}  // namespace
+
+std::int64_t Numeral::first_significant() const {
+  std::int64_t index = 0;
+  while (index < size() && digit(index) == '0') ++index;
+  return index;
+}
+
+std::int64_t Numeral::end_of_significant() const {
+  const std::int64_t first = first_significant();
+  std::int64_t index = size();
+  while (index > first && digit(index - 1) == '0') --index;
+  return index;
+}
+
+std::optional<Numeral> read_numeral(std::string_view text) {
+  Numeral numeral;
+  numeral.negative = take_sign(text);
+  numeral.whole = take_digits(text);
+  numeral.has_point = take(text, ".");
+  numeral.fraction = take_digits(text);
+  numeral.has_exponent = take(text, "eE");
+  if (numeral.has_exponent) {
+    const bool negative = take_sign(text);
+    const std::string_view digits = take_digits(text);
+    if (digits.empty()) return std::nullopt;
+    for (const char digit : digits) numeral.exponent = std::min((numeral.exponent * 10) + (digit - '0'), kMaxExponent);
+    if (negative) numeral.exponent = -numeral.exponent;
+  }
+  if (numeral.size() == 0 || !text.empty()) return std::nullopt;
+  return numeral;
+}
+
+Numeral shortest_numeral(double number, NumeralStorage& storage) { return shortest(number, storage); }
+
+Numeral shortest_numeral(float number, NumeralStorage& storage) { return shortest(number, storage); }
+
+double read_double(std::string_view text) {
+  take(text, "+");
+  double number = 0;
+  if (std::from_chars(text.data(), text.data() + text.size(), number).ec == std::errc::result_out_of_range) {
+    const Numeral numeral = *read_numeral(text);
+    number = numeral.point() > numeral.first_significant() ? std::numeric_limits<double>::infinity() : 0.0;
+    return numeral.negative ? -number : number;
+  }
+  return number;
+}
+
+void append_canonical(Buffer& out, const Numeral& numeral) {
+  const std::int64_t first = numeral.first_significant();
+  const std::int64_t end = numeral.end_of_significant();
+  if (first == end) return out.push_back('0');
+  if (numeral.negative) out.push_back('-');
+  const bool extreme = numeral.point() - end > kMaxPadding || first - numeral.point() > kMaxPadding;
+  const std::int64_t point = extreme ? end : numeral.point();
+  for (std::int64_t index = std::min(first, point - 1); index < std::max(end, point); ++index) {
+    if (index == point) out.push_back('.');
+    out.push_back(numeral.digit(index));
+  }
+  if (extreme) {
+    out.push_back('e');
+    json::append_integer(out, numeral.point() - end);
+  }
+}
+
+}  // namespace ep
