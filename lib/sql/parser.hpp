@@ -10,7 +10,10 @@
 namespace ep::sql {
 
 inline constexpr std::size_t kMaxExpressionBytes = kMiB;
+// Parentheses, calls and prefix operators within each other.
 inline constexpr std::size_t kMaxNesting = 256;
+// The same, with a level for each operator of a chain such as a + b + c. AND, OR and lists are flat.
+inline constexpr std::size_t kMaxHeight = 1024;
 
 // The whole of `text`. Throws Diagnostic.
 Node parse(std::string_view text);

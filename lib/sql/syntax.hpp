@@ -27,7 +27,8 @@ struct Node {
     kProperty,  // `names`: customer.address.city
     kMember,    // `names`, looked up in the only argument.
     kEach,      // a[].b: the second argument, for each element of the first.
-    kElement,   // That element.
+    kWith,      // CASE x WHEN ...: the second argument, with the first evaluated once.
+    kElement,   // The element of the nearest kEach, or the first argument of the nearest kWith.
     kCall,
   };
 
@@ -43,6 +44,9 @@ struct Node {
 
   bool is_call(std::string_view name) const { return kind == Kind::kCall && function == name; }
 };
+
+// "ARRAY<VARCHAR(10)>".
+std::string to_string(const DeclaredType& declared);
 
 // "AND(=(region, "EMEA"), >(amount, 400))". Equal trees, and only they, give equal text.
 std::string dump(const Node& node);

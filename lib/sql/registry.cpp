@@ -1,0 +1,63 @@
+#include "sql/registry.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace ep::sql {
+
+std::span<const Parameter> Function::declared_parameters() const {
+  const auto is_unused = [](const Parameter& parameter) { return parameter.name.empty(); };
+  return {std::begin(parameters), std::find_if(std::begin(parameters), std::end(parameters), is_unused)};
+}
+
+const Parameter& Function::parameter_at(std::size_t index) const {
+  const std::span<const Parameter> declared = declared_parameters();
+  return declared[std::min(index, declared.size() - 1)];
+}
+
+void Registry::begin_family(std::string_view title) { families_.push_back({.title = title}); }
+
+void Registry::add(const Function& function) { families_.back().functions.push_back(function); }
+
+// An index would take longer to build than the few look-ups of a command take without one.
+const Function* Registry::find(std::string_view name) const {
+  for (const Family& family : families_) {
+    for (const Function& function : family.functions) {
+      if (function.name == name || (function.alias == name && !name.empty())) return &function;
+    }
+  }
+  return nullptr;
+}
+
+std::string Registry::did_you_mean(std::string_view name) const {
+  std::vector<std::string> names;
+  for (const Family& family : families_) {
+    for (const Function& function : family.functions) {
+      if (is_letter(function.name.front())) names.emplace_back(function.name);
+      if (!function.alias.empty()) names.emplace_back(function.alias);
+    }
+  }
+  const std::optional<std::string> near = nearest(name, names);
+  return near ? fmt::format("did you mean {}?", *near) : "";
+}
+
+std::string usage_of(const Function& function) {
+  if (!function.syntax.empty()) return std::string{function.syntax};
+  std::string list;
+  std::string closers;
+  for (const Parameter& parameter : function.declared_parameters()) {
+    const bool first = list.empty();
+    if (parameter.presence != kRequired) {
+      list += first ? "[" : " [";
+      closers += ']';
+    }
+    list += fmt::format("{}{}{}", first ? "" : ", ", parameter.name, parameter.presence == kRepeated ? "..." : "");
+  }
+  const std::string usage = fmt::format("{}({}{})", function.name, list, closers);
+  return function.alias.empty() ? usage : fmt::format("{}\n{}({}{})", usage, function.alias, list, closers);
+}
+
+}  // namespace ep::sql
