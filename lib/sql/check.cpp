@@ -3,30 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "base/text.hpp"
 #include "value/convert.hpp"
 
 namespace ep::sql {
 namespace {
-
-// What people bring from other dialects, where the spelling is too far off for did_you_mean().
-constexpr std::array<std::pair<std::string_view, std::string_view>, 16> kForeignNames{{
-    {"LENGTH", "CHAR_LENGTH"}, {"LEN", "CHAR_LENGTH"}, {"SIZE", "CARDINALITY"}, {"ARRAY_LENGTH", "CARDINALITY"},
-    {"NVL", "COALESCE"}, {"ISNULL", "IS NULL"}, {"CONTAINS", "LIKE, POSITION or ARRAY_CONTAINS"},
-    {"REGEXP_LIKE", "REGEXP"}, {"DATE_TRUNC", "FLOOR(time TO unit)"}, {"DATEDIFF", "TIMESTAMPDIFF"},
-    {"DATE_ADD", "TIMESTAMPADD"}, {"TO_CHAR", "DATE_FORMAT"}, {"JSON_EXTRACT", "JSON_VALUE"},
-    {"MAX", "GREATEST or ARRAY_MAX"}, {"MIN", "LEAST or ARRAY_MIN"}, {"COUNT", "CARDINALITY"},
-}};
-
-std::string suggest_function(const Registry& registry, std::string_view name) {
-  for (const auto& [foreign, ours] : kForeignNames) {
-    if (name == foreign) return fmt::format("did you mean {}?", ours);
-  }
-  const std::string near = registry.did_you_mean(name);
-  return near.empty() ? "--list-functions shows them all" : near;
-}
 
 std::string usage_hint(const Function& function) {
   const std::string usage = usage_of(function);
@@ -79,7 +61,7 @@ std::optional<Type> convert_operand(Operand& operand, Type wanted) {
 const Function& check_function(const Registry& registry, const Node& call) {
   const Function* function = registry.find(call.function);
   if (function == nullptr) {
-    throw Diagnostic{call.function_span, "unknown function " + excerpt(call.function), suggest_function(registry, call.function)};
+    throw Diagnostic{call.function_span, "unknown function " + excerpt(call.function), registry.did_you_mean(call.function)};
   }
   check_count(*function, call);
   return *function;

@@ -109,6 +109,12 @@ struct Call {
   FullType type;
 };
 
+// For Function::specialize.
+template <typename Special>
+std::unique_ptr<Evaluator> make(Call& call) {
+  return std::make_unique<Special>(call);
+}
+
 // The evaluator that runs the function's body. Takes the operands.
 std::unique_ptr<Evaluator> call_body(Call& call);
 

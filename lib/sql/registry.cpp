@@ -3,10 +3,23 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.hpp"
 
 namespace ep::sql {
+namespace {
+
+// What people bring from other dialects, where the spelling is too far off to guess.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 16> kForeignNames{{
+    {"LENGTH", "CHAR_LENGTH"}, {"LEN", "CHAR_LENGTH"}, {"SIZE", "CARDINALITY"}, {"ARRAY_LENGTH", "CARDINALITY"},
+    {"NVL", "COALESCE"}, {"ISNULL", "IS NULL"}, {"CONTAINS", "LIKE, POSITION or ARRAY_CONTAINS"},
+    {"REGEXP_LIKE", "REGEXP"}, {"DATE_TRUNC", "FLOOR(time TO unit)"}, {"DATEDIFF", "TIMESTAMPDIFF"},
+    {"DATE_ADD", "TIMESTAMPADD"}, {"TO_CHAR", "DATE_FORMAT"}, {"JSON_EXTRACT", "JSON_VALUE"},
+    {"MAX", "GREATEST or ARRAY_MAX"}, {"MIN", "LEAST or ARRAY_MIN"}, {"COUNT", "CARDINALITY"},
+}};
+
+}  // namespace
 
 std::span<const Parameter> Function::declared_parameters() const {
   const auto is_unused = [](const Parameter& parameter) { return parameter.name.empty(); };
@@ -33,6 +46,9 @@ const Function* Registry::find(std::string_view name) const {
 }
 
 std::string Registry::did_you_mean(std::string_view name) const {
+  for (const auto& [foreign, ours] : kForeignNames) {
+    if (name == foreign) return fmt::format("did you mean {}?", ours);
+  }
   std::vector<std::string> names;
   for (const Family& family : families_) {
     for (const Function& function : family.functions) {
@@ -41,7 +57,7 @@ std::string Registry::did_you_mean(std::string_view name) const {
     }
   }
   const std::optional<std::string> near = nearest(name, names);
-  return near ? fmt::format("did you mean {}?", *near) : "";
+  return near ? fmt::format("did you mean {}?", *near) : "--list-functions shows them all";
 }
 
 std::string usage_of(const Function& function) {

@@ -55,7 +55,7 @@ class Registry {
   // By name or alias, in upper case. Null if there is none.
   const Function* find(std::string_view name) const;
   std::span<const Family> families() const { return families_; }
-  // "did you mean UPPER?", or empty.
+  // For an unknown name: "did you mean UPPER?", or where to look.
   std::string did_you_mean(std::string_view name) const;
 
  private:

@@ -84,15 +84,21 @@ Value read_as(Value text, Type other, Arena& arena) {
   return truth ? Value::boolean(*truth) : text;
 }
 
-int compare(Value a, Value b, calendar::Zone zone, Arena& arena) {
+std::optional<int> try_compare(Value a, Value b, calendar::Zone zone, Arena& arena) {
   if (a.is_null() || b.is_null()) return order(!a.is_null(), !b.is_null());
   a = decode(a, arena);
   b = decode(b, arena);
-  const std::optional<int> result = a.type() == b.type()
-          ? compare_alike(a, b, zone, arena)
-          : compare_alike(read_as(a, b.type(), arena), read_as(b, a.type(), arena), zone, arena);
-  if (result) return *result;
-  throw RecordError{fmt::format("cannot compare {} with {}", describe(a.type()), describe(b.type()))};
+  if (a.type() == b.type()) return compare_alike(a, b, zone, arena);
+  return compare_alike(read_as(a, b.type(), arena), read_as(b, a.type(), arena), zone, arena);
+}
+
+int compare(Value a, Value b, calendar::Zone zone, Arena& arena) {
+  if (const std::optional<int> result = try_compare(a, b, zone, arena)) return *result;
+  throw RecordError{describe_incomparable(decode(a, arena).type(), decode(b, arena).type())};
+}
+
+std::string describe_incomparable(Type a, Type b) {
+  return fmt::format("cannot compare {} with {}", describe(a), describe(b));
 }
 
 bool may_compare(Type a, Type b) {

@@ -5,7 +5,6 @@
 
 #include "base/text.hpp"
 #include "calendar/timestamp_text.hpp"
-#include "json/text.hpp"
 #include "value/json.hpp"
 
 namespace ep {
@@ -122,12 +121,20 @@ bool may_coerce(Type type, Type wanted) {
 }
 
 Value widen(Value value, FullType other, calendar::Zone zone, Arena& arena) {
-  const bool is_raw_number = value.type() == Type::kJson && json::kind_of(value.text()) == json::Kind::kNumber;
-  const Value decoded = is_raw_number ? decode(value, arena) : value;
+  const Value decoded = is_raw_number(value) ? decode(value, arena) : value;
   const std::optional<FullType> type = common_type(decoded.full_type(), other);
   if (!type || decoded.is_null() || *type == decoded.full_type()) return value;
   if (is_exact(type->id) || is_approximate(type->id)) return widen_number(decoded, *type, arena);
   return has_date(type->id) ? to_dated(decoded, *type, zone) : value;
+}
+
+FullType common_type_of(std::span<const Value> values, Arena& arena) {
+  std::optional<FullType> type = Type::kNull;
+  for (const Value value : values) {
+    type = common_type(*type, (is_raw_number(value) ? decode(value, arena) : value).full_type());
+    if (!type) return Type::kNull;
+  }
+  return *type;
 }
 
 }  // namespace ep

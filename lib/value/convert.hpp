@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "calendar/zone.hpp"
@@ -36,5 +37,8 @@ bool may_coerce(Type type, Type wanted);
 
 // `value` as the common_type() of its own type and `other`, or unchanged if there is none.
 Value widen(Value value, FullType other, calendar::Zone zone, Arena& arena);
+
+// The common_type() of all values, which may be kJson. NULL if they do not mix.
+FullType common_type_of(std::span<const Value> values, Arena& arena);
 
 }  // namespace ep

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/buffer.hpp"
+#include "json/text.hpp"
 #include "value/value.hpp"
 
 namespace ep {
@@ -17,6 +18,10 @@ Value decode_json(std::string_view raw, Arena& arena);
 // The same value, but never of type kJson.
 inline Value decode(Value value, Arena& arena) {
   return value.type() == Type::kJson ? decode_json(value.text(), arena) : value;
+}
+
+inline bool is_raw_number(Value value) {
+  return value.type() == Type::kJson && json::kind_of(value.text()) == json::Kind::kNumber;
 }
 
 // A kJson keeps its bytes. Dates, times and intervals are ISO 8601 strings, and BYTES are base64.

@@ -74,8 +74,7 @@ std::span<const KeyedIndex> sorted(std::span<const Item> items, Arena& arena, Ke
 }  // namespace
 
 void append_key(Buffer& out, Value value, Arena& arena, KeyForm form) {
-  const bool is_raw_number = value.type() == Type::kJson && json::kind_of(value.text()) == json::Kind::kNumber;
-  if (!is_raw_number) value = decode(value, arena);
+  if (!is_raw_number(value)) value = decode(value, arena);
   const Type type = value.type();
   if (type == Type::kString || type == Type::kBytes) return append_scalar(out, kTextTag, value.text());
   if (type == Type::kNull) return append_head(out, '0', 0);

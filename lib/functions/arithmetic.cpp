@@ -1,0 +1,90 @@
+// The arithmetic operators. value/arithmetic.cpp does the work.
+#include "value/arithmetic.hpp"
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+#include "functions/families.hpp"
+
+namespace ep::functions {
+namespace {
+
+template <Operation Op>
+FullType derive(std::span<const FullType> types) {
+  if (const std::optional<FullType> type = result_type(Op, types[0], types[1])) return *type;
+  throw RecordError{describe_mismatch(Op, types[0].id, types[1].id)};
+}
+
+template <Operation Op>
+void add_operator(Registry& registry, sql::Function function) {
+  function.parameters[0] = {"a"};
+  function.parameters[1] = {"b"};
+  function.derive = derive<Op>;
+  function.body = [](Arguments args) { return calculate(Op, args[0], args[1], args.zone(), args.arena()); };
+  registry.add(function);
+}
+
+FullType signed_type(std::span<const FullType> types) {
+  const Type type = types[0].id;
+  if (type == Type::kString) return Type::kNumber;
+  if (is_open(type) || is_number(type) || is_interval(type) || type == Type::kTemporal) return types[0];
+  throw RecordError{fmt::format("{} has no sign", describe(type))};
+}
+
+}  // namespace
+
+void add_arithmetic(Registry& registry) {
+  add_operator<Operation::kAdd>(registry, {
+      .name = "+",
+      .syntax = "a + b",
+      .summary = "The sum of two numbers or intervals, or a time moved on by an interval. A DATE moves by whole days.",
+      .examples = {{"0.1 + 0.2", "0.3"}, {"DATE '2024-01-31' + INTERVAL '1' MONTH", R"("2024-02-29")"}},
+  });
+  add_operator<Operation::kSubtract>(registry, {
+      .name = "-",
+      .syntax = "a - b",
+      .summary = "The difference of two numbers, intervals or times, or a time moved back by an interval.",
+      .examples = {{"7 - 0.01", "6.99"}, {"TIME '12:00:00' - TIME '10:30:00'", R"("PT1H30M")"}},
+  });
+  add_operator<Operation::kMultiply>(registry, {
+      .name = "*",
+      .syntax = "a * b",
+      .summary = "The product of two numbers, or of an interval and a number.",
+      .examples = {{"7 * 1.10", "7.70"}, {"INTERVAL '45' MINUTE * 2", R"("PT1H30M")"}},
+  });
+  add_operator<Operation::kDivide>(registry, {
+      .name = "/",
+      .syntax = "a / b",
+      .summary = "The quotient. That of two integers is cut off, unless one of them comes from an event.",
+      .examples = {{"7 / 2", "3"}, {"7 / 2.0", "3.500000"}, {"7 / 2e0", "3.5"}},
+  });
+  add_operator<Operation::kRemainder>(registry, {
+      .name = "MOD",
+      .alias = "%",
+      .syntax = "MOD(a, b)\na % b",
+      .summary = "The remainder of a divided by b, with the sign of a.",
+      .examples = {{"MOD(-17, 5)", "-2"}, {"5.5 % 2", "1.5"}},
+  });
+  registry.add({
+      .name = "UNARY -",
+      .syntax = "-a",
+      .parameters = {{"a"}},
+      .derive = signed_type,
+      .summary = "A number or an interval with the opposite sign.",
+      .examples = {{"-(1 - 3)", "2"}},
+      .body = [](Arguments args) { return negate(args[0], args.arena()); },
+  });
+  registry.add({
+      .name = "UNARY +",
+      .syntax = "+a",
+      .parameters = {{"a"}},
+      .derive = signed_type,
+      .summary = "A number or an interval as it is.",
+      .examples = {{"+1.50", "1.50"}},
+      .body = [](Arguments args) {
+            return is_number(args[0].type()) ? args[0] : negate(negate(args[0], args.arena()), args.arena());
+          },
+  });
+}
+
+}  // namespace ep::functions
