@@ -42,6 +42,17 @@ std::optional<Timestamp> parse_timestamp(std::string_view text) {
   return Timestamp{*local, zone, has_time};
 }
 
+std::optional<Date> parse_partial_date(std::string_view text) {
+  Scanner in{text};
+  Date date;
+  bool fits = in.number(date.year, 1, 4);
+  for (int* field : {&date.month, &date.day}) {
+    if (fits && in.accept('-')) fits = in.number(*field, 1, 2);
+  }
+  if (!fits || !(in.at_end() || in.accept(' ')) || !is_valid(date)) return std::nullopt;
+  return date;
+}
+
 std::optional<Duration> parse_time_of_day(std::string_view text) {
   Scanner in{trim(text)};
   DateTime fields;

@@ -30,6 +30,9 @@ std::optional<LocalTime> checked_local_time(DateTime fields);
 // exist.
 std::optional<Timestamp> parse_timestamp(std::string_view text);
 
+// "2024", "2024-02" or "2024-02-20", and anything after a space: what Flink takes for a DATE.
+std::optional<Date> parse_partial_date(std::string_view text);
+
 // "19:11", "19:11:41" or "19:11:41.123456789", as the time since midnight.
 std::optional<Duration> parse_time_of_day(std::string_view text);
 

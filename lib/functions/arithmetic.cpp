@@ -34,37 +34,47 @@ FullType signed_type(std::span<const FullType> types) {
 }  // namespace
 
 void add_arithmetic(Registry& registry) {
-  add_operator<Operation::kAdd>(registry, {
-      .name = "+",
-      .syntax = "a + b",
-      .summary = "The sum of two numbers or intervals, or a time moved on by an interval. A DATE moves by whole days.",
-      .examples = {{"0.1 + 0.2", "0.3"}, {"DATE '2024-01-31' + INTERVAL '1' MONTH", R"("2024-02-29")"}},
-  });
-  add_operator<Operation::kSubtract>(registry, {
-      .name = "-",
-      .syntax = "a - b",
-      .summary = "The difference of two numbers, intervals or times, or a time moved back by an interval.",
-      .examples = {{"7 - 0.01", "6.99"}, {"TIME '12:00:00' - TIME '10:30:00'", R"("PT1H30M")"}},
-  });
-  add_operator<Operation::kMultiply>(registry, {
-      .name = "*",
-      .syntax = "a * b",
-      .summary = "The product of two numbers, or of an interval and a number.",
-      .examples = {{"7 * 1.10", "7.70"}, {"INTERVAL '45' MINUTE * 2", R"("PT1H30M")"}},
-  });
-  add_operator<Operation::kDivide>(registry, {
-      .name = "/",
-      .syntax = "a / b",
-      .summary = "The quotient. That of two integers is cut off, unless one of them comes from an event.",
-      .examples = {{"7 / 2", "3"}, {"7 / 2.0", "3.500000"}, {"7 / 2e0", "3.5"}},
-  });
-  add_operator<Operation::kRemainder>(registry, {
-      .name = "MOD",
-      .alias = "%",
-      .syntax = "MOD(a, b)\na % b",
-      .summary = "The remainder of a divided by b, with the sign of a.",
-      .examples = {{"MOD(-17, 5)", "-2"}, {"5.5 % 2", "1.5"}},
-  });
+  add_operator<Operation::kAdd>(
+      registry,
+      {
+          .name = "+",
+          .syntax = "a + b",
+          .summary = "The sum of two numbers or intervals, or a time moved on by an interval. A DATE moves "
+                     "by whole days.",
+          .examples = {{"0.1 + 0.2", "0.3"}, {"DATE '2024-01-31' + INTERVAL '1' MONTH", R"("2024-02-29")"}},
+      });
+  add_operator<Operation::kSubtract>(
+      registry,
+      {
+          .name = "-",
+          .syntax = "a - b",
+          .summary =
+              "The difference of two numbers, intervals or times, or a time moved back by an interval.",
+          .examples = {{"7 - 0.01", "6.99"}, {"TIME '12:00:00' - TIME '10:30:00'", R"("PT1H30M")"}},
+      });
+  add_operator<Operation::kMultiply>(
+      registry, {
+                    .name = "*",
+                    .syntax = "a * b",
+                    .summary = "The product of two numbers, or of an interval and a number.",
+                    .examples = {{"7 * 1.10", "7.70"}, {"INTERVAL '45' MINUTE * 2", R"("PT1H30M")"}},
+                });
+  add_operator<Operation::kDivide>(
+      registry,
+      {
+          .name = "/",
+          .syntax = "a / b",
+          .summary = "The quotient. That of two integers is cut off, unless one of them comes from an event.",
+          .examples = {{"7 / 2", "3"}, {"7 / 2.0", "3.500000"}, {"7 / 2e0", "3.5"}},
+      });
+  add_operator<Operation::kRemainder>(registry,
+                                      {
+                                          .name = "MOD",
+                                          .alias = "%",
+                                          .syntax = "MOD(a, b)\na % b",
+                                          .summary = "The remainder of a divided by b, with the sign of a.",
+                                          .examples = {{"MOD(-17, 5)", "-2"}, {"5.5 % 2", "1.5"}},
+                                      });
   registry.add({
       .name = "UNARY -",
       .syntax = "-a",
@@ -81,7 +91,8 @@ void add_arithmetic(Registry& registry) {
       .derive = signed_type,
       .summary = "A number or an interval as it is.",
       .examples = {{"+1.50", "1.50"}},
-      .body = [](Arguments args) {
+      .body =
+          [](Arguments args) {
             return is_number(args[0].type()) ? args[0] : negate(negate(args[0], args.arena()), args.arena());
           },
   });

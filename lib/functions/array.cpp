@@ -33,7 +33,8 @@ Value concatenate(Arguments args) {
   for (const Value array : args.all()) size += array.elements().size();
   const std::span<Value> all = args.arena().make_array<Value>(size);
   auto next = all.begin();
-  for (const Value array : args.all()) next = std::copy(array.elements().begin(), array.elements().end(), next);
+  for (const Value array : args.all())
+    next = std::copy(array.elements().begin(), array.elements().end(), next);
   return Value::array(all);
 }
 
@@ -77,7 +78,8 @@ Value remove(Arguments args) {
   if (args[0].is_null()) return {};
   Search search{args};
   const std::span<Value> kept = joined(args[0].elements(), {}, args.arena());
-  const auto end = std::remove_if(kept.begin(), kept.end(), [&](Value element) { return search.matches(element); });
+  const auto end =
+      std::remove_if(kept.begin(), kept.end(), [&](Value element) { return search.matches(element); });
   search.check();
   return Value::array({kept.begin(), end});
 }
@@ -161,7 +163,8 @@ Value join(Arguments args) {
     const Value text = element.is_null() && args.has(2) ? args[2] : decode(element, args.arena());
     if (text.is_null()) continue;
     if (text.type() != Type::kString) {
-      throw RecordError{fmt::format("an element is {}; convert the array with CAST(... AS ARRAY<STRING>)", describe(text.type()))};
+      throw RecordError{fmt::format("an element is {}; convert the array with CAST(... AS ARRAY<STRING>)",
+                                    describe(text.type()))};
     }
     if (!std::exchange(first, false)) out.append(args.string(1));
     out.append(text.text());
@@ -188,8 +191,11 @@ void add_building(Registry& registry) {
       .nulls = Nulls::kPass,
       .summary = "array with element, which may be NULL, at its end.",
       .examples = {{"ARRAY_APPEND(ARRAY[1, 2], 3)", "[1,2,3]"}},
-      .body = [](Arguments args) {
-            return args[0].is_null() ? Value{} : Value::array(joined(args[0].elements(), args.all().last(1), args.arena()));
+      .body =
+          [](Arguments args) {
+            return args[0].is_null()
+                       ? Value{}
+                       : Value::array(joined(args[0].elements(), args.all().last(1), args.arena()));
           },
   });
   registry.add({
@@ -199,8 +205,11 @@ void add_building(Registry& registry) {
       .nulls = Nulls::kPass,
       .summary = "array with element, which may be NULL, at its start.",
       .examples = {{"ARRAY_PREPEND(ARRAY[1, 2], 0)", "[0,1,2]"}},
-      .body = [](Arguments args) {
-            return args[0].is_null() ? Value{} : Value::array(joined(args.all().last(1), args[0].elements(), args.arena()));
+      .body =
+          [](Arguments args) {
+            return args[0].is_null()
+                       ? Value{}
+                       : Value::array(joined(args.all().last(1), args[0].elements(), args.arena()));
           },
   });
   registry.add({
@@ -215,7 +224,8 @@ void add_building(Registry& registry) {
       .name = "ARRAY_SLICE",
       .parameters = {{"array", Type::kArray}, {"first", Type::kInt}, {"last", Type::kInt, kOptional}},
       .returns = Type::kArray,
-      .summary = "The elements from first to last (default the end). Positions count from 1, or from -1 at the end.",
+      .summary =
+          "The elements from first to last (default the end). Positions count from 1, or from -1 at the end.",
       .examples = {{"ARRAY_SLICE(ARRAY[1, 2, 3, 4], 2, -2)", "[2,3]"}},
       .body = slice,
   });
@@ -225,7 +235,8 @@ void add_building(Registry& registry) {
       .returns = Type::kArray,
       .summary = "The elements in the opposite order.",
       .examples = {{"ARRAY_REVERSE(ARRAY[1, 2, 3])", "[3,2,1]"}},
-      .body = [](Arguments args) {
+      .body =
+          [](Arguments args) {
             const std::span<Value> elements = joined(args[0].elements(), {}, args.arena());
             std::reverse(elements.begin(), elements.end());
             return Value::array(elements);
@@ -233,17 +244,23 @@ void add_building(Registry& registry) {
   });
   registry.add({
       .name = "ARRAY_SORT",
-      .parameters = {{"array", Type::kArray}, {"ascending", Type::kBoolean, kOptional}, {"nulls_first", Type::kBoolean, kOptional}},
+      .parameters = {{"array", Type::kArray},
+                     {"ascending", Type::kBoolean, kOptional},
+                     {"nulls_first", Type::kBoolean, kOptional}},
       .returns = Type::kArray,
       .summary = "The elements in order. By default it is ascending, and NULL counts as the least.",
-      .examples = {{"ARRAY_SORT(ARRAY[2, NULL, 1])", "[null,1,2]"}, {"ARRAY_SORT(ARRAY[1, NULL, 2], FALSE)", "[2,1,null]"}},
+      .examples = {{"ARRAY_SORT(ARRAY[2, NULL, 1])", "[null,1,2]"},
+                   {"ARRAY_SORT(ARRAY[1, NULL, 2], FALSE)", "[2,1,null]"}},
       .body = sort,
   });
   registry.add({
       .name = "ARRAY_JOIN",
-      .parameters = {{"array", Type::kArray}, {"separator", Type::kString}, {"null_text", Type::kString, kOptional}},
+      .parameters = {{"array", Type::kArray},
+                     {"separator", Type::kString},
+                     {"null_text", Type::kString, kOptional}},
       .returns = Type::kString,
-      .summary = "The strings of array with separator between them. A NULL is left out, or written as null_text.",
+      .summary =
+          "The strings of array with separator between them. A NULL is left out, or written as null_text.",
       .examples = {{"ARRAY_JOIN(ARRAY['a', NULL, 'b'], '-')", R"("a-b")"}},
       .body = join,
   });
@@ -255,7 +272,8 @@ void add_searching(Registry& registry) {
       .parameters = {{"array", Type::kArray}},
       .summary = "The only element of array: NULL if it has none, and an error if it has more.",
       .examples = {{"ELEMENT(ARRAY[7])", "7"}},
-      .body = [](Arguments args) {
+      .body =
+          [](Arguments args) {
             if (args[0].elements().size() > 1) throw RecordError{"the array has more than one element"};
             return args[0].elements().empty() ? Value{} : args[0].elements().front();
           },
@@ -266,8 +284,10 @@ void add_searching(Registry& registry) {
       .returns = Type::kBoolean,
       .nulls = Nulls::kPass,
       .summary = "Whether array holds element, which may be NULL.",
-      .examples = {{"ARRAY_CONTAINS(ARRAY[1, 2], 2)", "true"}, {"ARRAY_CONTAINS(ARRAY[1, NULL], NULL)", "true"}},
-      .body = [](Arguments args) { return args[0].is_null() ? Value{} : Value::boolean(position_of(args) > 0); },
+      .examples = {{"ARRAY_CONTAINS(ARRAY[1, 2], 2)", "true"},
+                   {"ARRAY_CONTAINS(ARRAY[1, NULL], NULL)", "true"}},
+      .body =
+          [](Arguments args) { return args[0].is_null() ? Value{} : Value::boolean(position_of(args) > 0); },
   });
   registry.add({
       .name = "ARRAY_POSITION",
@@ -317,7 +337,8 @@ void add_sets(Registry& registry) {
       .returns = Type::kArray,
       .summary = "The distinct elements of a and then of b.",
       .examples = {{"ARRAY_UNION(ARRAY[1, 2], ARRAY[2, 3])", "[1,2,3]"}},
-      .body = [](Arguments args) { return distinct(concatenate(args).elements(), {}, Keep::kAll, args.arena()); },
+      .body =
+          [](Arguments args) { return distinct(concatenate(args).elements(), {}, Keep::kAll, args.arena()); },
   });
   registry.add({
       .name = "ARRAY_INTERSECT",
@@ -325,7 +346,10 @@ void add_sets(Registry& registry) {
       .returns = Type::kArray,
       .summary = "The distinct elements of a that b has too.",
       .examples = {{"ARRAY_INTERSECT(ARRAY[1, 2, 2], ARRAY[2, 3])", "[2]"}},
-      .body = [](Arguments args) { return distinct(args[0].elements(), args[1].elements(), Keep::kShared, args.arena()); },
+      .body =
+          [](Arguments args) {
+            return distinct(args[0].elements(), args[1].elements(), Keep::kShared, args.arena());
+          },
   });
   registry.add({
       .name = "ARRAY_EXCEPT",
@@ -333,7 +357,10 @@ void add_sets(Registry& registry) {
       .returns = Type::kArray,
       .summary = "The distinct elements of a that b lacks.",
       .examples = {{"ARRAY_EXCEPT(ARRAY[1, 1, 2], ARRAY[2, 3])", "[1]"}},
-      .body = [](Arguments args) { return distinct(args[0].elements(), args[1].elements(), Keep::kUnshared, args.arena()); },
+      .body =
+          [](Arguments args) {
+            return distinct(args[0].elements(), args[1].elements(), Keep::kUnshared, args.arena());
+          },
   });
 }
 

@@ -61,7 +61,8 @@ std::optional<double> parse_double(std::string_view text) {
 }
 
 std::optional<Value> to_approximate(Value value, Type type) {
-  const std::optional<double> number = value.type() == Type::kString ? parse_double(value.text()) : value.as_double();
+  const std::optional<double> number =
+      value.type() == Type::kString ? parse_double(value.text()) : value.as_double();
   if (!number) return std::nullopt;
   return type == Type::kFloat ? Value::single(static_cast<float>(*number)) : Value::real(*number);
 }
@@ -77,7 +78,8 @@ std::optional<Value> to_exact(Value value, FullType type, Arena& arena) {
   } else if (const std::optional<Numeral> numeral = read_numeral(trim(value.text()))) {
     number = to_decimal(*numeral, type.scale);
   }
-  if (number && count_digits(number->unscaled) <= type.precision) return Value::decimal(*number, type.precision, arena);
+  if (number && count_digits(number->unscaled) <= type.precision)
+    return Value::decimal(*number, type.precision, arena);
   return value.type() == Type::kString ? std::nullopt : std::optional{Value{}};
 }
 
@@ -102,7 +104,8 @@ Value to_text(Value value, const DeclaredType& target, Workspace& workspace) {
   }
   if (target.length == 0) return value;
   const std::string_view text = value.text().substr(0, utf8::offset_of(value.text(), target.length));
-  return Value::string(padded(text, target.padded ? target.length - utf8::length(text) : 0, ' ', workspace.arena));
+  return Value::string(
+      padded(text, target.padded ? target.length - utf8::length(text) : 0, ' ', workspace.arena));
 }
 
 Value to_bytes(Value value, const DeclaredType& target, Arena& arena) {
@@ -114,7 +117,8 @@ std::optional<Value> read_temporal(std::string_view text, Type target) {
   if (const std::optional<Value> value = parse_temporal(text)) {
     return value->type() == Type::kTime && target != Type::kTime ? std::nullopt : value;
   }
-  const std::optional<calendar::Date> date = target == Type::kDate ? calendar::parse_partial_date(text) : std::nullopt;
+  const std::optional<calendar::Date> date =
+      target == Type::kDate ? calendar::parse_partial_date(text) : std::nullopt;
   return date ? std::optional{Value::date(calendar::day_number(*date))} : std::nullopt;
 }
 
@@ -125,24 +129,30 @@ Duration cut_to(Duration time, int digits) {
 std::optional<Value> to_temporal(Value value, FullType type, calendar::Zone zone) {
   if (is_interval(type.id)) {
     if (value.type() == type.id) return value;
-    return type.id == Type::kMonthInterval ? Value::month_interval(value.as_integer())
-                                           : Value::time_interval(Duration{value.as_integer() * kNanosPerMilli});
+    return type.id == Type::kMonthInterval
+               ? Value::month_interval(value.as_integer())
+               : Value::time_interval(Duration{value.as_integer() * kNanosPerMilli});
   }
-  const std::optional<Value> from = value.type() == Type::kString ? read_temporal(value.text(), type.id) : value;
+  const std::optional<Value> from =
+      value.type() == Type::kString ? read_temporal(value.text(), type.id) : value;
   if (!from || !may_cast(from->type(), type.id)) return std::nullopt;
   if (type.id == Type::kTimestampLtz) {
-    return Value::timestamp_ltz(EventTime{cut_to(instant_in(*from, zone).time_since_epoch(), type.precision)}, type.precision);
+    return Value::timestamp_ltz(EventTime{cut_to(instant_in(*from, zone).time_since_epoch(), type.precision)},
+                                type.precision);
   }
   const calendar::LocalTime local = local_time_in(*from, zone);
   if (type.id == Type::kDate) return Value::date(calendar::day_number(local));
   // Flink's TIME keeps its milliseconds whatever its precision.
   if (type.id == Type::kTime) {
-    return Value::time(cut_to(local.time_since_epoch(), std::max<int>(type.precision, kMilliDigits)), type.precision);
+    return Value::time(cut_to(local.time_since_epoch(), std::max<int>(type.precision, kMilliDigits)),
+                       type.precision);
   }
-  return Value::timestamp(calendar::LocalTime{cut_to(local.time_since_epoch(), type.precision)}, type.precision);
+  return Value::timestamp(calendar::LocalTime{cut_to(local.time_since_epoch(), type.precision)},
+                          type.precision);
 }
 
-std::optional<Value> to_array(std::span<const Value> elements, const DeclaredType& target, Workspace& workspace) {
+std::optional<Value> to_array(std::span<const Value> elements, const DeclaredType& target,
+                              Workspace& workspace) {
   const std::span<Value> results = workspace.arena.make_array<Value>(elements.size());
   for (std::size_t i = 0; i < elements.size(); ++i) {
     const std::optional<Value> element = cast(elements[i], target.children.front(), workspace);
@@ -152,7 +162,8 @@ std::optional<Value> to_array(std::span<const Value> elements, const DeclaredTyp
   return Value::array(results);
 }
 
-std::optional<Value> to_map(std::span<const Entry> entries, const DeclaredType& target, Workspace& workspace) {
+std::optional<Value> to_map(std::span<const Entry> entries, const DeclaredType& target,
+                            Workspace& workspace) {
   const std::span<Entry> results = workspace.arena.make_array<Entry>(entries.size());
   for (std::size_t i = 0; i < entries.size(); ++i) {
     const std::optional<Value> key = cast(entries[i].key, target.children.front(), workspace);
@@ -180,8 +191,8 @@ std::optional<Value> to_row(Value value, std::span<const DeclaredType> fields, W
   if (!by_name && value.entries().size() != fields.size()) return std::nullopt;
   const std::span<Entry> results = workspace.arena.make_array<Entry>(fields.size());
   for (std::size_t i = 0; i < fields.size(); ++i) {
-    const std::optional<Value> field =
-        cast(by_name ? member_of(value, fields[i].field_name) : value.entries()[i].value, fields[i], workspace);
+    const std::optional<Value> field = cast(
+        by_name ? member_of(value, fields[i].field_name) : value.entries()[i].value, fields[i], workspace);
     if (!field) return std::nullopt;
     results[i] = {Value::string(fields[i].field_name), *field};
   }

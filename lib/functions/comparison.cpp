@@ -9,7 +9,8 @@ namespace {
 using sql::Truth;
 
 template <Relation Wanted>
-void add_relation(Registry& registry, std::string_view name, std::string_view syntax, std::string_view summary, sql::Example example) {
+void add_relation(Registry& registry, std::string_view name, std::string_view syntax,
+                  std::string_view summary, sql::Example example) {
   registry.add({
       .name = name,
       .syntax = syntax,
@@ -17,7 +18,10 @@ void add_relation(Registry& registry, std::string_view name, std::string_view sy
       .returns = Type::kBoolean,
       .summary = summary,
       .examples = {example},
-      .body = [](Arguments args) { return to_value(relate(args[0], Wanted, args[1], args.zone(), args.arena())); },
+      .body =
+          [](Arguments args) {
+            return to_value(relate(args[0], Wanted, args[1], args.zone(), args.arena()));
+          },
       .specialize = [](sql::Call& call) { return specialize_comparison(call, Wanted); },
   });
 }
@@ -41,12 +45,18 @@ bool are_distinct(Arguments args) { return compare(args[0], args[1], args.zone()
 
 void add_relations(Registry& registry) {
   add_relation<kEqual>(registry, "=", "a = b\na == b",
-                       "Whether a equals b. A string that meets a number or a time is read as one.", {"42 = '42.0'", "true"});
-  add_relation<kDifferent>(registry, "<>", "a <> b\na != b", "Whether a differs from b.", {"'a' <> 'A'", "true"});
-  add_relation<kLess>(registry, "<", "a < b", "Whether a is less than b. Strings are ordered by code point.", {"'Z' < 'a'", "true"});
-  add_relation<kAtMost>(registry, "<=", "a <= b", "Whether a is less than or equal to b.", {"2 <= 2.0", "true"});
-  add_relation<kGreater>(registry, ">", "a > b", "Whether a is greater than b.", {"DATE '2024-03-01' > '2024-02-29'", "true"});
-  add_relation<kAtLeast>(registry, ">=", "a >= b", "Whether a is greater than or equal to b.", {"1 >= NULL", "null"});
+                       "Whether a equals b. A string that meets a number or a time is read as one.",
+                       {"42 = '42.0'", "true"});
+  add_relation<kDifferent>(registry, "<>", "a <> b\na != b", "Whether a differs from b.",
+                           {"'a' <> 'A'", "true"});
+  add_relation<kLess>(registry, "<", "a < b", "Whether a is less than b. Strings are ordered by code point.",
+                      {"'Z' < 'a'", "true"});
+  add_relation<kAtMost>(registry, "<=", "a <= b", "Whether a is less than or equal to b.",
+                        {"2 <= 2.0", "true"});
+  add_relation<kGreater>(registry, ">", "a > b", "Whether a is greater than b.",
+                         {"DATE '2024-03-01' > '2024-02-29'", "true"});
+  add_relation<kAtLeast>(registry, ">=", "a >= b", "Whether a is greater than or equal to b.",
+                         {"1 >= NULL", "null"});
 }
 
 void add_null_tests(Registry& registry) {
@@ -104,8 +114,10 @@ void add_ranges_and_lists(Registry& registry) {
       .nulls = Nulls::kPass,
       .summary = "Whether value lies between a and b, whichever of them is the smaller.",
       .examples = {{"7 BETWEEN SYMMETRIC 10 AND 1", "true"}},
-      .body = [](Arguments args) {
-            return to_value(combine(between(args, args[1], args[2]), between(args, args[2], args[1]), Truth::kTrue));
+      .body =
+          [](Arguments args) {
+            return to_value(
+                combine(between(args, args[1], args[2]), between(args, args[2], args[1]), Truth::kTrue));
           },
       .specialize = only_check,
   });

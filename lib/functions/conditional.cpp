@@ -20,8 +20,10 @@ class Widening {
     } else if (const std::optional<FullType> known = common_type(known_, branch.type)) {
       known_ = *known;
     } else {
-      throw Diagnostic{branch.site().span, fmt::format("this is {}, but an earlier result is {}", describe(type), describe(known_.id)),
-                       "convert one of them with CAST"};
+      throw Diagnostic{
+          branch.site().span,
+          fmt::format("this is {}, but an earlier result is {}", describe(type), describe(known_.id)),
+          "convert one of them with CAST"};
     }
     all_ = common_type(all_, branch.type).value_or(Type::kAny);
   }
@@ -73,7 +75,8 @@ class Coalesce final : public sql::Evaluator {
 
   Value evaluate(const Event& event) override {
     for (const sql::Operand& operand : operands_) {
-      if (const Value value = operand.evaluate(event); !value.is_null()) return widening_.apply(value, site());
+      if (const Value value = operand.evaluate(event); !value.is_null())
+        return widening_.apply(value, site());
     }
     return {};
   }
@@ -98,7 +101,8 @@ Value extreme(Arguments args) {
 std::unique_ptr<sql::Evaluator> check_extreme(sql::Call& call) {
   check_comparable(call);
   call.type = Type::kNull;
-  for (const sql::Operand& operand : call.operands) call.type = common_type(call.type, operand.type).value_or(Type::kAny);
+  for (const sql::Operand& operand : call.operands)
+    call.type = common_type(call.type, operand.type).value_or(Type::kAny);
   return nullptr;
 }
 
@@ -111,8 +115,10 @@ void add_conditional(Registry& registry) {
                 "CASE value WHEN item [, item...] THEN result [WHEN ...] [ELSE result] END",
       .parameters = {{"part", Type::kJson, kRepeated}},
       .chooses = true,
-      .summary = "The result of the first WHEN that holds, else that of the ELSE, else NULL. Only that result is evaluated.",
-      .examples = {{"CASE WHEN 1 > 2 THEN 'a' ELSE 'b' END", R"("b")"}, {"CASE 3 WHEN 1, 3 THEN 1 ELSE 2.50 END", "1.00"}},
+      .summary = "The result of the first WHEN that holds, else that of the ELSE, else NULL. Only that "
+                 "result is evaluated.",
+      .examples = {{"CASE WHEN 1 > 2 THEN 'a' ELSE 'b' END", R"("b")"},
+                   {"CASE 3 WHEN 1, 3 THEN 1 ELSE 2.50 END", "1.00"}},
       .specialize = sql::make<Case>,
   });
   registry.add({
@@ -146,7 +152,10 @@ void add_conditional(Registry& registry) {
       .nulls = Nulls::kPass,
       .summary = "NULL if a equals b, else a.",
       .examples = {{"NULLIF(0, 0)", "null"}, {"NULLIF(5, 0)", "5"}},
-      .body = [](Arguments args) { return compare(args[0], args[1], args.zone(), args.arena()) == 0 ? Value{} : args[0]; },
+      .body =
+          [](Arguments args) {
+            return compare(args[0], args[1], args.zone(), args.arena()) == 0 ? Value{} : args[0];
+          },
   });
   registry.add({
       .name = "GREATEST",

@@ -19,7 +19,8 @@ enum class OnFailure { kError, kNull };
 template <OnFailure Failing>
 class Cast final : public sql::Evaluator {
  public:
-  explicit Cast(sql::Call& call) : Evaluator(call.site), operand_(std::move(call.operands.front())), target_(call.node.target) {
+  explicit Cast(sql::Call& call)
+      : Evaluator(call.site), operand_(std::move(call.operands.front())), target_(call.node.target) {
     call.type = target_->type;
     const Type from = operand_.type.id;
     if (may_cast(from, call.type.id)) return;
@@ -37,7 +38,8 @@ class Cast final : public sql::Evaluator {
     }
     if (Failing == OnFailure::kNull) return {};
     if (cause.empty() && is_raw_number(value) && has_date(target_->type.id)) cause = kEpochHint;
-    site().fail(fmt::format("cannot cast {} to {}{}{}", show(value), to_string(*target_), cause.empty() ? "" : ": ", cause));
+    site().fail(fmt::format("cannot cast {} to {}{}{}", show(value), to_string(*target_),
+                            cause.empty() ? "" : ": ", cause));
   }
 
  private:
@@ -58,7 +60,8 @@ void append_type(Buffer& out, Value value, Arena& arena) {
     append_type(out, first == elements.end() ? Value{} : *first, arena);
   } else if (value.type() == Type::kMap) {
     const auto entries = value.entries();
-    const auto first = std::find_if(entries.begin(), entries.end(), [](const Entry& e) { return !e.value.is_null(); });
+    const auto first =
+        std::find_if(entries.begin(), entries.end(), [](const Entry& e) { return !e.value.is_null(); });
     append_type(out, entries.empty() ? Value{} : entries.front().key, arena);
     out.append(", ");
     append_type(out, first == entries.end() ? Value{} : first->value, arena);
@@ -79,8 +82,11 @@ void add_conversion(Registry& registry) {
       .name = "CAST",
       .syntax = "CAST(value AS type)",
       .parameters = {{"value", Type::kJson}},
-      .summary = "value as another type, or an error if it has no such form. A number too large for a DECIMAL is NULL.",
-      .examples = {{"CAST('12.7' AS INT)", "12"}, {"CAST(19.99 AS DECIMAL(5, 1))", "20.0"}, {"CAST(1e7 AS STRING)", R"("1.0E7")"},
+      .summary = "value as another type, or an error if it has no such form. A number too large for a "
+                 "DECIMAL is NULL.",
+      .examples = {{"CAST('12.7' AS INT)", "12"},
+                   {"CAST(19.99 AS DECIMAL(5, 1))", "20.0"},
+                   {"CAST(1e7 AS STRING)", R"("1.0E7")"},
                    {"CAST(ROW(1, 'a') AS ROW<n INT, s STRING>)", R"({"n":1,"s":"a"})"}},
       .specialize = sql::make<Cast<OnFailure::kError>>,
   });
@@ -99,7 +105,8 @@ void add_conversion(Registry& registry) {
       .nulls = Nulls::kPass,
       .summary = "The type that value has in this event. The second argument changes nothing.",
       .examples = {{"TYPEOF(1.50)", "\"DECIMAL(3, 2)\""}, {"TYPEOF(ARRAY['a'])", R"("ARRAY<STRING>")"}},
-      .body = [](Arguments args) {
+      .body =
+          [](Arguments args) {
             Buffer& out = args.scratch();
             append_type(out, args[0], args.arena());
             return args.keep(out.view());

@@ -1,7 +1,6 @@
 // The registry's entries as text: the list, the help for one function, and the manual's reference.
 #include <fmt/core.h>
 
-
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "functions/library.hpp"
@@ -27,7 +26,8 @@ std::vector<std::string> forms_of(const sql::Function& function) {
 std::string examples_of(const sql::Function& function, std::string_view indent) {
   std::string text;
   for (const sql::Example& example : function.examples) {
-    if (!example.expression.empty()) text += fmt::format("{}{}  =>  {}\n", indent, example.expression, example.result);
+    if (!example.expression.empty())
+      text += fmt::format("{}{}  =>  {}\n", indent, example.expression, example.result);
   }
   return text;
 }
@@ -39,7 +39,8 @@ std::string_view first_sentence(std::string_view summary) {
 
 std::string help_for(const sql::Function& function) {
   std::string text = fmt::format("{}\n\n  {}\n", sql::usage_of(function), function.summary);
-  if (function.returns.id != Type::kAny) text += fmt::format("  The result is of type {}.\n", name_of(function.returns.id));
+  if (function.returns.id != Type::kAny)
+    text += fmt::format("  The result is of type {}.\n", name_of(function.returns.id));
   return fmt::format("{}\nExamples:\n{}", text, examples_of(function, "  "));
 }
 
@@ -78,7 +79,8 @@ std::string help_function(std::string_view name) {
   std::string text;
   for (const sql::Registry::Family& family : registry().families()) {
     for (const sql::Function& function : family.functions) {
-      if (!wanted.empty() && is_named(function, wanted)) text += (text.empty() ? "" : "\n") + help_for(function);
+      if (!wanted.empty() && is_named(function, wanted))
+        text += (text.empty() ? "" : "\n") + help_for(function);
     }
   }
   if (!text.empty()) return text;
@@ -91,8 +93,10 @@ std::string function_reference() {
     text += fmt::format("{}# {}\n", text.empty() ? "" : "\n", to_upper(family.title));
     for (const sql::Function& function : family.functions) {
       std::string forms;
-      for (const std::string& form : forms_of(function)) forms += fmt::format("{}`{}`", forms.empty() ? "" : ", ", form);
-      text += fmt::format("\n{}\n: {}\n\n```sql\n{}```\n", forms, escaped_for_markdown(function.summary), examples_of(function, ""));
+      for (const std::string& form : forms_of(function))
+        forms += fmt::format("{}`{}`", forms.empty() ? "" : ", ", form);
+      text += fmt::format("\n{}\n: {}\n\n```sql\n{}```\n", forms, escaped_for_markdown(function.summary),
+                          examples_of(function, ""));
     }
   }
   return text;

@@ -11,11 +11,20 @@ struct Family {
 };
 
 constexpr Family kFamilies[] = {
-    {"Comparison", add_comparison}, {"Logic", add_logic}, {"Conditionals", add_conditional},
-    {"Arithmetic", add_arithmetic}, {"Mathematics", add_math}, {"Types", add_conversion},
-    {"Strings", add_string}, {"Patterns and regular expressions", add_regex}, {"Dates and times", add_temporal},
-    {"Arrays", add_array}, {"Maps, rows and subscripts", add_map}, {"JSON", add_json},
-    {"Hashes", add_hash}, {"Random values", add_random},
+    {"Comparison", add_comparison},
+    {"Logic", add_logic},
+    {"Conditionals", add_conditional},
+    {"Arithmetic", add_arithmetic},
+    {"Mathematics", add_math},
+    {"Types", add_conversion},
+    {"Strings", add_string},
+    {"Patterns and regular expressions", add_regex},
+    {"Dates and times", add_temporal},
+    {"Arrays", add_array},
+    {"Maps, rows and subscripts", add_map},
+    {"JSON", add_json},
+    {"Hashes", add_hash},
+    {"Random values", add_random},
 };
 
 Registry build_registry() {

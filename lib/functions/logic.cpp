@@ -50,7 +50,8 @@ void add_logic(Registry& registry) {
       .syntax = "a AND b",
       .parameters = {{"each side", Type::kBoolean}, {"each side", Type::kBoolean, kRepeated}},
       .returns = Type::kBoolean,
-      .summary = "FALSE if either is FALSE, else NULL if either is NULL, else TRUE. Stops at the first FALSE.",
+      .summary =
+          "FALSE if either is FALSE, else NULL if either is NULL, else TRUE. Stops at the first FALSE.",
       .examples = {{"TRUE AND NULL", "null"}, {"NULL AND FALSE", "false"}},
       .specialize = sql::make<Junction<Truth::kFalse>>,
   });

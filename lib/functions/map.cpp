@@ -12,7 +12,9 @@
 namespace ep::functions {
 namespace {
 
-bool is_raw(Value value, json::Kind kind) { return value.type() == Type::kJson && json::kind_of(value.text()) == kind; }
+bool is_raw(Value value, json::Kind kind) {
+  return value.type() == Type::kJson && json::kind_of(value.text()) == kind;
+}
 
 [[noreturn]] void throw_not_a_collection(Type type) {
   throw RecordError{fmt::format("expected an array or a map, not {}", describe(type))};
@@ -29,7 +31,9 @@ Value element_at(Value array, Value index, Arguments args) {
   std::int64_t position = whole->as_integer();
   if (position < 1) return {};
   if (array.type() == Type::kArray) {
-    return static_cast<std::size_t>(position) <= array.elements().size() ? array.elements()[static_cast<std::size_t>(position) - 1] : Value{};
+    return static_cast<std::size_t>(position) <= array.elements().size()
+               ? array.elements()[static_cast<std::size_t>(position) - 1]
+               : Value{};
   }
   for (const std::string_view element : json::Elements{array.text()}) {
     if (--position == 0) return Value::json(element);
@@ -37,20 +41,24 @@ Value element_at(Value array, Value index, Arguments args) {
   return {};
 }
 
-template <Value Entry::*Part>
+template <Value Entry::* Part>
 Value parts_of(Value map, Arena& arena) {
   const std::span<Value> parts = arena.make_array<Value>(map.entries().size());
-  std::transform(map.entries().begin(), map.entries().end(), parts.begin(), [](const Entry& entry) { return entry.*Part; });
+  std::transform(map.entries().begin(), map.entries().end(), parts.begin(),
+                 [](const Entry& entry) { return entry.*Part; });
   return Value::array(parts);
 }
 
 Value item(Arguments args) {
   const Value key = args[1];
-  if (args[0].type() == Type::kArray || is_raw(args[0], json::Kind::kArray)) return element_at(args[0], key, args);
-  if (key.type() == Type::kString && is_raw(args[0], json::Kind::kObject)) return member_of(args[0], key.text());
+  if (args[0].type() == Type::kArray || is_raw(args[0], json::Kind::kArray))
+    return element_at(args[0], key, args);
+  if (key.type() == Type::kString && is_raw(args[0], json::Kind::kObject))
+    return member_of(args[0], key.text());
   const Value map = decode(args[0], args.arena());
   if (!has_entries(map.type())) throw_not_a_collection(map.type());
-  if (is_unnamed_row(map) && is_integer(key.type())) return element_at(parts_of<&Entry::value>(map, args.arena()), key, args);
+  if (is_unnamed_row(map) && is_integer(key.type()))
+    return element_at(parts_of<&Entry::value>(map, args.arena()), key, args);
   for (const Entry& entry : map.entries()) {
     if (try_compare(entry.key, key, args.zone(), args.arena()) == 0) return entry.value;
   }
@@ -61,8 +69,9 @@ std::unique_ptr<sql::Evaluator> check_index(sql::Call& call) {
   const sql::Operand& collection = call.operands[0];
   const std::optional<Value>& index = call.operands[1].constant;
   if (index && is_integer(index->type()) && index->as_integer() < 1 && collection.type.id != Type::kMap) {
-    throw Diagnostic{call.operands[1].site().span, "arrays count from 1",
-                     index->as_integer() == 0 ? "the first element is [1]" : "the last element of a is a[CARDINALITY(a)]"};
+    throw Diagnostic{
+        call.operands[1].site().span, "arrays count from 1",
+        index->as_integer() == 0 ? "the first element is [1]" : "the last element of a is a[CARDINALITY(a)]"};
   }
   return nullptr;
 }
@@ -136,7 +145,8 @@ void add_access(Registry& registry) {
       .name = "ITEM",
       .syntax = "array[index]\nmap[key]",
       .parameters = {{"collection", Type::kJson}, {"key"}},
-      .derive = [](std::span<const FullType> types) {
+      .derive =
+          [](std::span<const FullType> types) {
             check_collection(types[0]);
             return FullType{};
           },
@@ -149,7 +159,8 @@ void add_access(Registry& registry) {
       .name = "CARDINALITY",
       .parameters = {{"collection", Type::kJson}},
       .returns = Type::kInt,
-      .derive = [](std::span<const FullType> types) {
+      .derive =
+          [](std::span<const FullType> types) {
             check_collection(types[0]);
             return FullType{Type::kInt};
           },

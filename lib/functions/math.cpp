@@ -10,7 +10,9 @@
 namespace ep::functions {
 namespace {
 
-FullType type_of_first(std::span<const FullType> types) { return is_number(types[0].id) ? types[0] : Type::kNumber; }
+FullType type_of_first(std::span<const FullType> types) {
+  return is_number(types[0].id) ? types[0] : Type::kNumber;
+}
 
 // The scale of a rounded DECIMAL depends on a value.
 FullType rounded_type(std::span<const FullType> types) {
@@ -24,7 +26,8 @@ Value approximate(Type type, double number) {
 // Rounds the digits that the number is written with, as Java does: 1.005 becomes 1.01.
 double round_digits(double number, int digits, Rounding rounding) {
   if (digits > kMaxDecimalDigits) return number;
-  std::optional<Decimal> rounded = to_decimal(number, std::max(digits, 0), digits < 0 ? Rounding::kDown : rounding);
+  std::optional<Decimal> rounded =
+      to_decimal(number, std::max(digits, 0), digits < 0 ? Rounding::kDown : rounding);
   if (rounded && digits < 0) rounded = rescale(*rounded, digits, rounding);
   return rounded ? to_double(*rounded) : number;
 }
@@ -43,18 +46,22 @@ Value round_to_digits(Arguments args) {
   constexpr std::int64_t kFar = 100;  // Beyond the digits of any DECIMAL.
   const auto digits = static_cast<int>(args.has(1) ? std::clamp(args.integer(1), -kFar, kFar) : 0);
   const Value number = args[0];
-  if (is_approximate(number.type())) return approximate(number.type(), round_digits(number.as_double(), digits, Mode));
+  if (is_approximate(number.type()))
+    return approximate(number.type(), round_digits(number.as_double(), digits, Mode));
   if (number.type() == Type::kDecimal) return round_decimal(number, digits, Mode, args.arena());
   if (digits >= 0) return number;
-  return checked_integer(rescale(number.as_decimal(), digits, Mode)->unscaled, number.type(), number.is_loose());
+  return checked_integer(rescale(number.as_decimal(), digits, Mode)->unscaled, number.type(),
+                         number.is_loose());
 }
 
 template <Rounding Mode>
 Value round_to_whole(Arguments args) {
   const Value number = args[0];
   if (is_integer(number.type())) return number;
-  if (number.type() == Type::kDecimal) return Value::decimal(*rescale(number.as_decimal(), 0, Mode), number.precision(), args.arena());
-  return approximate(number.type(), Mode == Rounding::kFloor ? std::floor(args.real(0)) : std::ceil(args.real(0)));
+  if (number.type() == Type::kDecimal)
+    return Value::decimal(*rescale(number.as_decimal(), 0, Mode), number.precision(), args.arena());
+  return approximate(number.type(),
+                     Mode == Rounding::kFloor ? std::floor(args.real(0)) : std::ceil(args.real(0)));
 }
 
 Value sign_of(Arguments args) {
@@ -63,7 +70,8 @@ Value sign_of(Arguments args) {
   if (is_integer(number.type())) return checked_integer(sign, number.type(), number.is_loose());
   if (is_approximate(number.type())) return sign == 0 ? number : approximate(number.type(), sign);
   const int scale = std::min(number.as_decimal().scale, kMaxDecimalDigits - 1);
-  return Value::decimal({sign * power_of_ten(scale), scale}, std::max(number.precision(), scale + 1), args.arena());
+  return Value::decimal({sign * power_of_ten(scale), scale}, std::max(number.precision(), scale + 1),
+                        args.arena());
 }
 
 Value binary_digits(Arguments args) {
@@ -99,7 +107,8 @@ void add_rounding(Registry& registry) {
       .derive = type_of_first,
       .summary = "x without its sign.",
       .examples = {{"ABS(-1.50)", "1.50"}},
-      .body = [](Arguments args) { return std::signbit(args.real(0)) ? negate(args[0], args.arena()) : args[0]; },
+      .body =
+          [](Arguments args) { return std::signbit(args.real(0)) ? negate(args[0], args.arena()) : args[0]; },
   });
   registry.add({
       .name = "SIGN",
@@ -161,11 +170,15 @@ void add_powers(Registry& registry) {
       .examples = {{"POWER(2, 10)", "1024.0"}},
       .body = [](Arguments args) { return Value::real(power(args.real(0), args.real(1))); },
   });
-  add_real<[](double x) { return std::sqrt(x); }>(registry, "SQRT", "The square root of x.", {"SQRT(16)", "4.0"});
+  add_real<[](double x) { return std::sqrt(x); }>(registry, "SQRT", "The square root of x.",
+                                                  {"SQRT(16)", "4.0"});
   add_real<[](double x) { return std::exp(x); }>(registry, "EXP", "e raised to x.", {"EXP(0)", "1.0"});
-  add_real<[](double x) { return std::log(x); }>(registry, "LN", "The natural logarithm of x.", {"LN(1)", "0.0"});
-  add_real<[](double x) { return std::log10(x); }>(registry, "LOG10", "The logarithm of x to base 10.", {"LOG10(1000)", "3.0"});
-  add_real<[](double x) { return std::log(x) / std::numbers::ln2; }>(registry, "LOG2", "The logarithm of x to base 2.", {"LOG2(4)", "2.0"});
+  add_real<[](double x) { return std::log(x); }>(registry, "LN", "The natural logarithm of x.",
+                                                 {"LN(1)", "0.0"});
+  add_real<[](double x) { return std::log10(x); }>(registry, "LOG10", "The logarithm of x to base 10.",
+                                                   {"LOG10(1000)", "3.0"});
+  add_real<[](double x) { return std::log(x) / std::numbers::ln2; }>(
+      registry, "LOG2", "The logarithm of x to base 2.", {"LOG2(4)", "2.0"});
   registry.add({
       .name = "LOG",
       .syntax = "LOG([base,] x)",
@@ -173,7 +186,8 @@ void add_powers(Registry& registry) {
       .returns = Type::kDouble,
       .summary = "The logarithm of x to base (default e).",
       .examples = {{"LOG(7, 49)", "2.0"}},
-      .body = [](Arguments args) {
+      .body =
+          [](Arguments args) {
             const double first = std::log(args.real(0));
             return Value::real(args.has(1) ? std::log(args.real(1)) / first : first);
           },
@@ -196,13 +210,20 @@ void add_trigonometry(Registry& registry) {
       .examples = {{"PI()", "3.141592653589793"}},
       .body = [](Arguments) { return Value::real(pi); },
   });
-  add_real<[](double x) { return std::sin(x); }>(registry, "SIN", "The sine of x radians.", {"SIN(PI() / 2)", "1.0"});
-  add_real<[](double x) { return std::cos(x); }>(registry, "COS", "The cosine of x radians.", {"COS(PI())", "-1.0"});
-  add_real<[](double x) { return std::tan(x); }>(registry, "TAN", "The tangent of x radians.", {"ROUND(TAN(1), 3)", "1.557"});
-  add_real<[](double x) { return 1 / std::tan(x); }>(registry, "COT", "The cotangent of x radians.", {"ROUND(COT(1), 3)", "0.642"});
-  add_real<[](double x) { return std::asin(x); }>(registry, "ASIN", "The arc sine of x, in radians.", {"DEGREES(ASIN(1))", "90.0"});
-  add_real<[](double x) { return std::acos(x); }>(registry, "ACOS", "The arc cosine of x, in radians.", {"ACOS(1)", "0.0"});
-  add_real<[](double x) { return std::atan(x); }>(registry, "ATAN", "The arc tangent of x, in radians.", {"DEGREES(ATAN(1))", "45.0"});
+  add_real<[](double x) { return std::sin(x); }>(registry, "SIN", "The sine of x radians.",
+                                                 {"SIN(PI() / 2)", "1.0"});
+  add_real<[](double x) { return std::cos(x); }>(registry, "COS", "The cosine of x radians.",
+                                                 {"COS(PI())", "-1.0"});
+  add_real<[](double x) { return std::tan(x); }>(registry, "TAN", "The tangent of x radians.",
+                                                 {"ROUND(TAN(1), 3)", "1.557"});
+  add_real<[](double x) { return 1 / std::tan(x); }>(registry, "COT", "The cotangent of x radians.",
+                                                     {"ROUND(COT(1), 3)", "0.642"});
+  add_real<[](double x) { return std::asin(x); }>(registry, "ASIN", "The arc sine of x, in radians.",
+                                                  {"DEGREES(ASIN(1))", "90.0"});
+  add_real<[](double x) { return std::acos(x); }>(registry, "ACOS", "The arc cosine of x, in radians.",
+                                                  {"ACOS(1)", "0.0"});
+  add_real<[](double x) { return std::atan(x); }>(registry, "ATAN", "The arc tangent of x, in radians.",
+                                                  {"DEGREES(ATAN(1))", "45.0"});
   registry.add({
       .name = "ATAN2",
       .parameters = {{"y", Type::kDouble}, {"x", Type::kDouble}},
@@ -211,11 +232,16 @@ void add_trigonometry(Registry& registry) {
       .examples = {{"DEGREES(ATAN2(1, 0))", "90.0"}},
       .body = [](Arguments args) { return Value::real(std::atan2(args.real(0), args.real(1))); },
   });
-  add_real<[](double x) { return std::sinh(x); }>(registry, "SINH", "The hyperbolic sine of x.", {"ROUND(SINH(1), 3)", "1.175"});
-  add_real<[](double x) { return std::cosh(x); }>(registry, "COSH", "The hyperbolic cosine of x.", {"COSH(0)", "1.0"});
-  add_real<[](double x) { return std::tanh(x); }>(registry, "TANH", "The hyperbolic tangent of x.", {"ROUND(TANH(1), 3)", "0.762"});
-  add_real<[](double x) { return x * (180 / pi); }>(registry, "DEGREES", "x radians in degrees.", {"DEGREES(PI())", "180.0"});
-  add_real<[](double x) { return x * (pi / 180); }>(registry, "RADIANS", "x degrees in radians.", {"RADIANS(180)", "3.141592653589793"});
+  add_real<[](double x) { return std::sinh(x); }>(registry, "SINH", "The hyperbolic sine of x.",
+                                                  {"ROUND(SINH(1), 3)", "1.175"});
+  add_real<[](double x) { return std::cosh(x); }>(registry, "COSH", "The hyperbolic cosine of x.",
+                                                  {"COSH(0)", "1.0"});
+  add_real<[](double x) { return std::tanh(x); }>(registry, "TANH", "The hyperbolic tangent of x.",
+                                                  {"ROUND(TANH(1), 3)", "0.762"});
+  add_real<[](double x) { return x * (180 / pi); }>(registry, "DEGREES", "x radians in degrees.",
+                                                    {"DEGREES(PI())", "180.0"});
+  add_real<[](double x) { return x * (pi / 180); }>(registry, "RADIANS", "x degrees in radians.",
+                                                    {"RADIANS(180)", "3.141592653589793"});
 }
 
 }  // namespace

@@ -53,14 +53,17 @@ class JavaRandom {
 class Sequence final : public sql::Evaluator {
  public:
   Sequence(sql::Call& call, std::int64_t seed)
-      : Evaluator(call.site), generator_(static_cast<std::uint64_t>(seed)), operands_(std::move(call.operands)) {}
+      : Evaluator(call.site),
+        generator_(static_cast<std::uint64_t>(seed)),
+        operands_(std::move(call.operands)) {}
 
   Value evaluate(const Event& event) override {
     if (operands_.size() == 1) return Value::real(generator_.fraction());
     const Value given = operands_[1].decoded(event);
     if (given.is_null()) return {};
     try {
-      return Value::integer(generator_.below(coerce(given, Type::kInt, site().zone(), site().arena()).value_or(Value::integer(0)).as_integer()));
+      return Value::integer(generator_.below(
+          coerce(given, Type::kInt, site().zone(), site().arena()).value_or(Value::integer(0)).as_integer()));
     } catch (const RecordError& error) {
       site().fail(error.what() + sql::show_operands(std::span{operands_}.last(1), {&given, 1}));
     }
@@ -105,7 +108,8 @@ void add_random(Registry& registry) {
       .parameters = {{"seed", Type::kInt, kOptional}},
       .returns = Type::kDouble,
       .deterministic = false,
-      .summary = "A number from 0 up to, but not including, 1. A constant seed gives the same sequence in every run.",
+      .summary = "A number from 0 up to, but not including, 1. A constant seed gives the same sequence in "
+                 "every run.",
       .examples = {{"RAND() < 1", "true"}, {"RAND(42)", "0.7275636800328681"}},
       .body = [](Arguments args) { return Value::real(generator_for(args, args.has(0)).fraction()); },
       .specialize = follow_constant_seed<1>,
@@ -116,9 +120,13 @@ void add_random(Registry& registry) {
       .parameters = {{"each argument", Type::kInt}, {"each argument", Type::kInt, kOptional}},
       .returns = Type::kInt,
       .deterministic = false,
-      .summary = "An integer from 0 up to, but not including, bound. A constant seed gives the same sequence in every run.",
+      .summary = "An integer from 0 up to, but not including, bound. A constant seed gives the same sequence "
+                 "in every run.",
       .examples = {{"RAND_INTEGER(6) BETWEEN 0 AND 5", "true"}, {"RAND_INTEGER(42, 100)", "30"}},
-      .body = [](Arguments args) { return Value::integer(generator_for(args, args.has(1)).below(args.integer(args.size() - 1))); },
+      .body =
+          [](Arguments args) {
+            return Value::integer(generator_for(args, args.has(1)).below(args.integer(args.size() - 1)));
+          },
       .specialize = follow_constant_seed<2>,
   });
   registry.add({

@@ -42,7 +42,8 @@ Truth rows_equal(std::span<const Entry> a, std::span<const Entry> b, calendar::Z
 // A test of one property that looks at its JSON text, and leaves the unusual cases to the function's body.
 class Shortcut : public sql::Condition {
  protected:
-  Shortcut(sql::Call& call, json::Slot slot) : Condition(call.site), slot_(slot), general_(sql::call_body(call)) {}
+  Shortcut(sql::Call& call, json::Slot slot)
+      : Condition(call.site), slot_(slot), general_(sql::call_body(call)) {}
 
   std::string_view raw(const Event& event) const { return (*event.fields)[slot_]; }
   Truth in_general(const Event& event) const { return general_->test(event); }
@@ -113,7 +114,8 @@ class ConstantSet {
   // Nothing if the items have to be compared one by one.
   std::optional<Truth> contains(Value value, Arena& arena) {
     if (value.is_null()) return Truth::kUnknown;
-    if (value.type() == Type::kString && all_strings_) return strings_.contains(value.text()) ? Truth::kTrue : absent_;
+    if (value.type() == Type::kString && all_strings_)
+      return strings_.contains(value.text()) ? Truth::kTrue : absent_;
     if (all_numbers_) value = read_as(value, Type::kNumber, arena);
     if (!all_numeric_ || !is_keyed_number(value)) return std::nullopt;
     return numbers_.contains(key_of(value, arena)) ? Truth::kTrue : absent_;
@@ -123,7 +125,8 @@ class ConstantSet {
   // A FLOAT differs from the DOUBLE that has the same digits, and a large DOUBLE equals many integers.
   static bool is_keyed_number(Value value) {
     constexpr double kLargestPrecise = 1e15;
-    return is_exact(value.type()) || (value.type() == Type::kDouble && std::abs(value.as_double()) < kLargestPrecise);
+    return is_exact(value.type()) ||
+           (value.type() == Type::kDouble && std::abs(value.as_double()) < kLargestPrecise);
   }
 
   std::string_view key_of(Value number, Arena& arena) {
@@ -152,7 +155,8 @@ class Membership final : public sql::Condition {
 
   Truth test(const Event& event) override {
     const Value value = operands_.front().decoded(event);
-    if (const auto known = constants_ ? constants_->contains(value, site().arena()) : std::nullopt) return *known;
+    if (const auto known = constants_ ? constants_->contains(value, site().arena()) : std::nullopt)
+      return *known;
     Truth result = Truth::kFalse;
     for (const sql::Operand& item : std::span{operands_}.subspan(1)) {
       const Truth truth = equals(value, item.decoded(event));
@@ -180,7 +184,8 @@ void read_constant_as(sql::Operand& operand, Type other) {
   if (!is_number(other) && !is_temporal(other) && other != Type::kBoolean) return;
   const Value value = read_as(*operand.constant, other, operand.site().arena());
   if (value.type() == Type::kString) {
-    throw Diagnostic{operand.site().span, describe_incomparable(other, Type::kString), "this string does not spell " + std::string{describe(other)}};
+    throw Diagnostic{operand.site().span, describe_incomparable(other, Type::kString),
+                     "this string does not spell " + std::string{describe(other)}};
   }
   operand = sql::constant_operand(operand.site(), value);
 }
@@ -220,9 +225,11 @@ std::unique_ptr<sql::Evaluator> specialize_comparison(sql::Call& call, Relation 
   const std::optional<Value> constant = call.operands[property_first ? 1 : 0].constant;
   if (!slot || !constant) return nullptr;
   if (is_number(constant->type())) {
-    return std::make_unique<NumberComparison>(call, *slot, property_first ? relation : mirrored(relation), *constant);
+    return std::make_unique<NumberComparison>(call, *slot, property_first ? relation : mirrored(relation),
+                                              *constant);
   }
-  if (constant->type() == Type::kString && !has_escapes(constant->text()) && (relation == kEqual || relation == kDifferent)) {
+  if (constant->type() == Type::kString && !has_escapes(constant->text()) &&
+      (relation == kEqual || relation == kDifferent)) {
     return std::make_unique<TextEquality>(call, *slot, relation == kEqual, constant->text());
   }
   return nullptr;

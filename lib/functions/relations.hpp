@@ -21,8 +21,8 @@ enum Relation : std::uint8_t {
 // Of decoded values. Unknown if either is NULL. Throws RecordError if they cannot be compared.
 sql::Truth relate(Value a, Relation relation, Value b, calendar::Zone zone, Arena& arena);
 
-// Throws Diagnostic unless the first operand can be compared with each other one. A constant string that meets
-// a number or a time is read as one here, once.
+// Throws Diagnostic unless the first operand can be compared with each other one. A constant string that
+// meets a number or a time is read as one here, once.
 void check_comparable(sql::Call& call);
 
 // For `a relation b`.

@@ -153,7 +153,7 @@ bool spells_double(std::string_view text) {
   const std::string_view magnitude = text.substr(text.starts_with('+') || text.starts_with('-') ? 1 : 0);
   if (magnitude == "NaN" || magnitude == "Infinity") return true;
   if (!text.empty() && (to_lower(text.back()) == 'd' || to_lower(text.back()) == 'f')) text.remove_suffix(1);
-  return is_decimal_text(text);
+  return read_numeral(text).has_value();
 }
 
 void add_finding(Registry& registry) {

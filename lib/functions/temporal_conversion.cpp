@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "base/error.hpp"
-#include "calendar/scanner.hpp"
 #include "calendar/time_pattern.hpp"
 #include "functions/clock.hpp"
 #include "functions/families.hpp"
@@ -139,18 +138,6 @@ Value unix_timestamp(Arguments args) {
       static_cast<std::int64_t>(time.time_since_epoch().count() / calendar::kNanosPerSecond));
 }
 
-// "2024", "2024-02" or "2024-02-20", and anything after a space.
-Value read_partial_date(std::string_view text) {
-  calendar::Scanner in{text};
-  calendar::Date date;
-  bool fits = in.number(date.year, 1, 4);
-  for (int* field : {&date.month, &date.day}) {
-    if (fits && in.accept('-')) fits = in.number(*field, 1, 2);
-  }
-  if (!fits || !(in.at_end() || in.accept(' ')) || !calendar::is_valid(date)) return {};
-  return Value::date(calendar::day_number(date));
-}
-
 Value to_date(Arguments args) {
   const std::string_view text = args.string(0);
   if (args.has(1)) {
@@ -158,8 +145,9 @@ Value to_date(Arguments args) {
     return timestamp ? Value::date(calendar::day_number(timestamp->local_in(Zone{}))) : Value{};
   }
   const std::optional<Timestamp> timestamp = calendar::parse_timestamp(text);
-  return timestamp ? Value::date(calendar::day_number(timestamp->local_in(args.zone())))
-                   : read_partial_date(text);
+  if (timestamp) return Value::date(calendar::day_number(timestamp->local_in(args.zone())));
+  const std::optional<calendar::Date> date = calendar::parse_partial_date(text);
+  return date ? Value::date(calendar::day_number(*date)) : Value{};
 }
 
 // Without a format: any ISO or SQL timestamp, where February 30 is the end of February.

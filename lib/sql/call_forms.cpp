@@ -80,7 +80,8 @@ class CallParser {
     const bool has_characters = !(tokens_.at("FROM") && precedes_operand());
     if (has_characters) argument();
     if (tokens_.accept("FROM")) argument();
-    if (call_.arguments.size() == 2) call_.arguments.insert(call_.arguments.begin() + 1, parser_.implied(Value::string(" ")));
+    if (call_.arguments.size() == 2)
+      call_.arguments.insert(call_.arguments.begin() + 1, parser_.implied(Value::string(" ")));
     if (tokens_.at(",")) tokens_.fail("')'", "write TRIM(characters FROM text), or BTRIM(text, characters)");
     close();
   }
@@ -124,7 +125,8 @@ class CallParser {
     keyword(name_of(type));
     keyword(wrapper());
     std::array<std::string_view, 2> behaviours{"NULL", "NULL"};
-    while (const std::optional<std::string_view> behaviour = choose({"NULL", "ERROR", "EMPTY ARRAY", "EMPTY OBJECT"})) {
+    while (const std::optional<std::string_view> behaviour =
+               choose({"NULL", "ERROR", "EMPTY ARRAY", "EMPTY OBJECT"})) {
       behaviours[is_on_error() ? 1 : 0] = *behaviour;
     }
     for (const std::string_view behaviour : behaviours) keyword(behaviour);
@@ -171,7 +173,9 @@ class CallParser {
     argument();
   }
 
-  DeclaredType returning() { return tokens_.accept("RETURNING") ? expect_type(tokens_) : DeclaredType{Type::kString}; }
+  DeclaredType returning() {
+    return tokens_.accept("RETURNING") ? expect_type(tokens_) : DeclaredType{Type::kString};
+  }
 
   bool is_on_error() {
     const std::optional<std::string_view> occasion = choose({"ON EMPTY", "ON ERROR"});
@@ -182,7 +186,8 @@ class CallParser {
   std::string_view wrapper() {
     const std::optional<std::string_view> with = choose({"WITH", "WITHOUT"});
     if (!with) return "WITHOUT";
-    const std::string_view kind = with == "WITH" ? choose({"CONDITIONAL", "UNCONDITIONAL"}).value_or("UNCONDITIONAL") : *with;
+    const std::string_view kind =
+        with == "WITH" ? choose({"CONDITIONAL", "UNCONDITIONAL"}).value_or("UNCONDITIONAL") : *with;
     tokens_.accept("ARRAY");
     tokens_.expect("WRAPPER");
     return kind;
@@ -215,13 +220,24 @@ struct Form {
 };
 
 constexpr std::array<Form, 18> kForms{{
-    {"CAST", &CallParser::cast}, {"TRY_CAST", &CallParser::cast}, {"EXTRACT", &CallParser::extract},
-    {"TIMESTAMPADD", &CallParser::unit_first}, {"TIMESTAMPDIFF", &CallParser::unit_first},
-    {"FLOOR", &CallParser::round_to_unit}, {"CEIL", &CallParser::round_to_unit}, {"CEILING", &CallParser::round_to_unit},
-    {"POSITION", &CallParser::position}, {"SUBSTRING", &CallParser::substring}, {"SUBSTR", &CallParser::substring},
-    {"OVERLAY", &CallParser::overlay}, {"TRIM", &CallParser::trim}, {"JSON_EXISTS", &CallParser::json_exists},
-    {"JSON_VALUE", &CallParser::json_value}, {"JSON_QUERY", &CallParser::json_query},
-    {"JSON_OBJECT", &CallParser::json_object}, {"JSON_ARRAY", &CallParser::json_array},
+    {"CAST", &CallParser::cast},
+    {"TRY_CAST", &CallParser::cast},
+    {"EXTRACT", &CallParser::extract},
+    {"TIMESTAMPADD", &CallParser::unit_first},
+    {"TIMESTAMPDIFF", &CallParser::unit_first},
+    {"FLOOR", &CallParser::round_to_unit},
+    {"CEIL", &CallParser::round_to_unit},
+    {"CEILING", &CallParser::round_to_unit},
+    {"POSITION", &CallParser::position},
+    {"SUBSTRING", &CallParser::substring},
+    {"SUBSTR", &CallParser::substring},
+    {"OVERLAY", &CallParser::overlay},
+    {"TRIM", &CallParser::trim},
+    {"JSON_EXISTS", &CallParser::json_exists},
+    {"JSON_VALUE", &CallParser::json_value},
+    {"JSON_QUERY", &CallParser::json_query},
+    {"JSON_OBJECT", &CallParser::json_object},
+    {"JSON_ARRAY", &CallParser::json_array},
 }};
 
 }  // namespace
@@ -231,12 +247,14 @@ Node parse_call(Parser& parser) {
   Node call = parser.begin_call(tokens.current().text);
   // Backticks may stand around a name, but must not reach the functions that stand for operators.
   const auto is_plain = [](char c) { return is_letter(c) || is_digit(c) || c == '_'; };
-  if (call.function.empty() || !std::all_of(call.function.begin(), call.function.end(), is_plain) || call.is_call("CASE")) {
+  if (call.function.empty() || !std::all_of(call.function.begin(), call.function.end(), is_plain) ||
+      call.is_call("CASE")) {
     tokens.fail("the name of a function");
   }
   const std::size_t begin = tokens.take().span.begin;
   tokens.expect("(");
-  const auto* form = std::find_if(kForms.begin(), kForms.end(), [&](const Form& f) { return call.is_call(f.function); });
+  const auto* form =
+      std::find_if(kForms.begin(), kForms.end(), [&](const Form& f) { return call.is_call(f.function); });
   CallParser arguments{parser, call};
   (arguments.*(form == kForms.end() ? &CallParser::plain : form->parse))();
   return parser.finish(std::move(call), begin);

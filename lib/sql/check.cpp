@@ -28,7 +28,8 @@ void check_count(const Function& function, const Node& call) {
   } else if (least < parameters.size()) {
     wanted = fmt::format("{} {} {}", least, least + 1 == parameters.size() ? "or" : "to", wanted);
   }
-  throw Diagnostic{call.span, fmt::format("{} takes {}, not {}", call.function, wanted, given), usage_hint(function)};
+  throw Diagnostic{call.span, fmt::format("{} takes {}, not {}", call.function, wanted, given),
+                   usage_hint(function)};
 }
 
 std::string type_hint(const Call& call, Type wanted, Type found) {
@@ -41,7 +42,8 @@ std::string type_hint(const Call& call, Type wanted, Type found) {
 // `found` is the type that keeps the operand from serving as a `wanted`.
 std::optional<Type> convert_operand(Operand& operand, Type wanted) {
   if (wanted == Type::kJson) return std::nullopt;
-  if (!operand.constant) return may_coerce(operand.type.id, wanted) ? std::nullopt : std::optional{operand.type.id};
+  if (!operand.constant)
+    return may_coerce(operand.type.id, wanted) ? std::nullopt : std::optional{operand.type.id};
   const Site site = operand.site();
   try {
     Arena& arena = site.shared->constants;
@@ -61,7 +63,8 @@ std::optional<Type> convert_operand(Operand& operand, Type wanted) {
 const Function& check_function(const Registry& registry, const Node& call) {
   const Function* function = registry.find(call.function);
   if (function == nullptr) {
-    throw Diagnostic{call.function_span, "unknown function " + excerpt(call.function), registry.did_you_mean(call.function)};
+    throw Diagnostic{call.function_span, "unknown function " + excerpt(call.function),
+                     registry.did_you_mean(call.function)};
   }
   check_count(*function, call);
   return *function;
@@ -72,7 +75,8 @@ void check_types(Call& call) {
   for (Operand& operand : call.operands) {
     const Parameter& parameter = call.function.parameter_at(types.size());
     if (const std::optional<Type> found = convert_operand(operand, parameter.type)) {
-      throw Diagnostic{operand.site().span, fmt::format("{}: {}", call.node.function, describe_wrong_argument(parameter, *found)),
+      throw Diagnostic{operand.site().span,
+                       fmt::format("{}: {}", call.node.function, describe_wrong_argument(parameter, *found)),
                        type_hint(call, parameter.type, *found)};
     }
     types.push_back(operand.type);
@@ -93,7 +97,8 @@ void check_type(const Operand& operand, Type wanted, std::string_view purpose) {
 std::string describe_wrong_argument(const Parameter& parameter, Type found) {
   const std::string wanted = fmt::format("{} must be {}", parameter.name, describe(parameter.type));
   if (is_number(found) && is_integer(parameter.type)) return wanted + " in the range of a BIGINT";
-  if (found == Type::kString && may_coerce(found, parameter.type)) return wanted + ", and this string does not spell one";
+  if (found == Type::kString && may_coerce(found, parameter.type))
+    return wanted + ", and this string does not spell one";
   return fmt::format("{}, not {}", wanted, describe(found));
 }
 

@@ -62,7 +62,8 @@ class Scope final : public Evaluator {
     if (!each_) return with(subject_.evaluate(event), event);
     const Value array = subject_.decoded(event);
     if (array.is_null()) return {};
-    if (array.type() != Type::kArray) subject_.site().fail(fmt::format("expected an array, but it is {}", show(array)));
+    if (array.type() != Type::kArray)
+      subject_.site().fail(fmt::format("expected an array, but it is {}", show(array)));
     const std::span<Value> results = site().arena().make_array<Value>(array.elements().size());
     for (std::size_t i = 0; i < results.size(); ++i) results[i] = with(array.elements()[i], event);
     return Value::array(results);
@@ -82,11 +83,16 @@ class Scope final : public Evaluator {
 
 Binding bind_envelope(const std::vector<std::string>& names) {
   if (names.size() > 1 && names[1] == "time") {
-    return {[](const Event& event, Arena&) { return event.time ? Value::timestamp_ltz(*event.time, kEventTimeDigits) : Value{}; },
-            {Type::kTimestampLtz, kEventTimeDigits}, 2};
+    return {[](const Event& event, Arena&) {
+              return event.time ? Value::timestamp_ltz(*event.time, kEventTimeDigits) : Value{};
+            },
+            {Type::kTimestampLtz, kEventTimeDigits},
+            2};
   }
   if (names.size() > 1 && names[1] == "stream") {
-    return {[](const Event& event, Arena&) { return event.stream.empty() ? Value{} : Value::string(event.stream); },
+    return {[](const Event& event, Arena&) {
+              return event.stream.empty() ? Value{} : Value::string(event.stream);
+            },
             Type::kString, 2};
   }
   return {[](const Event& event, Arena&) { return Value::json(event.envelope); }};
@@ -106,7 +112,8 @@ class Compilation {
 
   Operand operand(const Node& node) {
     switch (node.kind) {
-      case Node::Kind::kLiteral: return constant_operand(site(node), node.literal.view(shared_.workspace.arena));
+      case Node::Kind::kLiteral:
+        return constant_operand(site(node), node.literal.view(shared_.workspace.arena));
       case Node::Kind::kProperty: return property(node);
       case Node::Kind::kMember: return member(node, operand(node.arguments.front()), node.names);
       case Node::Kind::kEach:
@@ -182,7 +189,8 @@ class Compilation {
     const Function& function = checked.function;
     bool is_constant = function.deterministic;
     for (const Operand& argument : checked.operands) is_constant = is_constant && argument.constant;
-    Operand result{.failure = first_failure(std::span{checked.operands}.first(function.chooses ? 1 : checked.operands.size()))};
+    Operand result{.failure = first_failure(
+                       std::span{checked.operands}.first(function.chooses ? 1 : checked.operands.size()))};
     if (function.specialize != nullptr) result.evaluator = function.specialize(checked);
     if (!result.evaluator) result.evaluator = call_body(checked);
     result.type = checked.type;

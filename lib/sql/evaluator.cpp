@@ -105,7 +105,8 @@ class BodyCall final : public Evaluator {
   void set_up_preparation(std::size_t index) {
     const Preparation preparation = function_.parameter_at(index).preparation;
     if (preparation.make == nullptr) return;
-    const bool next_varies = preparation.reads_next && index + 1 < operands_.size() && !operands_[index + 1].constant;
+    const bool next_varies =
+        preparation.reads_next && index + 1 < operands_.size() && !operands_[index + 1].constant;
     if (!operands_[index].constant || next_varies) {
       varying_forms_.emplace_back(index, preparation);
       return;
@@ -144,7 +145,8 @@ class BodyCall final : public Evaluator {
 std::string Site::text() const {
   constexpr std::size_t kShown = 60;
   std::string line;
-  for (const char c : std::string_view{shared->text}.substr(span.begin, std::min(span.end - span.begin, 8 * kShown))) {
+  for (const char c :
+       std::string_view{shared->text}.substr(span.begin, std::min(span.end - span.begin, 8 * kShown))) {
     if (!is_space(c)) {
       line += c;
     } else if (!line.ends_with(' ')) {
@@ -180,7 +182,8 @@ std::string show_operands(std::span<const Operand> operands, std::span<const Val
   int count = 0;
   for (std::size_t i = 0; i < values.size() && count < kMostShown; ++i) {
     if (operands[i].constant) continue;
-    shown += fmt::format("{}{} is {}", count++ == 0 ? " (" : ", ", operands[i].site().text(), show(values[i]));
+    shown +=
+        fmt::format("{}{} is {}", count++ == 0 ? " (" : ", ", operands[i].site().text(), show(values[i]));
   }
   return count == 0 ? shown : shown + ')';
 }

@@ -52,7 +52,9 @@ struct Site {
 enum class Truth : std::uint8_t { kFalse, kTrue, kUnknown };
 
 constexpr Truth to_truth(bool holds) { return holds ? Truth::kTrue : Truth::kFalse; }
-constexpr Value to_value(Truth truth) { return truth == Truth::kUnknown ? Value{} : Value::boolean(truth == Truth::kTrue); }
+constexpr Value to_value(Truth truth) {
+  return truth == Truth::kUnknown ? Value{} : Value::boolean(truth == Truth::kTrue);
+}
 
 class Evaluator {
  public:

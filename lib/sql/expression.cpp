@@ -23,8 +23,8 @@ namespace {
 
 enum class Purpose { kValue, kCondition };
 
-Expression build(const Language& language, json::Projection& projection, Bindings* bindings, std::string_view label,
-                 std::string_view text, const Node& node, Purpose purpose) {
+Expression build(const Language& language, json::Projection& projection, Bindings* bindings,
+                 std::string_view label, std::string_view text, const Node& node, Purpose purpose) {
   return diagnosing(label, text, [&] {
     auto program = std::make_unique<Expression::Program>();
     program->shared.label = label;
@@ -79,11 +79,12 @@ std::optional<json::Slot> Expression::slot() const { return program_->root.slot;
 void Expression::refuse_constant() const {
   const std::optional<Value>& constant = program_->root.constant;
   if (!constant) return;
-  const std::string hint =
-      constant->type() == Type::kString
-          ? fmt::format("quotes make a string; for the property, use backticks: `{}`", excerpt(constant->text()))
-          : "name a property, in backticks if its name is unusual";
-  throw UsageError{render({program_->root.site().span, "this is a constant, the same for every event", hint}, label(), text())};
+  const std::string hint = constant->type() == Type::kString
+                               ? fmt::format("quotes make a string; for the property, use backticks: `{}`",
+                                             excerpt(constant->text()))
+                               : "name a property, in backticks if its name is unusual";
+  throw UsageError{render({program_->root.site().span, "this is a constant, the same for every event", hint},
+                          label(), text())};
 }
 
 Expression Compiler::expression(std::string_view label, std::string_view text) const {

@@ -138,7 +138,8 @@ struct Function {
   Nulls nulls = Nulls::kPropagate;
   // False keeps a call with constant arguments from being evaluated only once.
   bool deterministic = true;
-  // Whether its first argument decides which others are evaluated, so that one that always fails is no mistake.
+  // Whether its first argument decides which others are evaluated, so that one that always fails is no
+  // mistake.
   bool chooses = false;
   std::string_view summary;
   Example examples[kMaxExamples];

@@ -1,5 +1,5 @@
-// What the two halves of the parser share: parser.cpp has operators and operands, and call_forms.cpp the calls
-// whose arguments hold keywords.
+// What the two halves of the parser share: parser.cpp has operators and operands, and call_forms.cpp the
+// calls whose arguments hold keywords.
 #pragma once
 
 #include <optional>

@@ -31,7 +31,8 @@ class Lexer {
   char peek(std::size_t ahead = 0) const { return at_ + ahead < text_.size() ? text_[at_ + ahead] : '\0'; }
   bool sees(std::string_view prefix) const { return text_.substr(at_).starts_with(prefix); }
   bool sees_curly_quote() const {
-    return std::any_of(kCurlyQuotes.begin(), kCurlyQuotes.end(), [&](std::string_view quote) { return sees(quote); });
+    return std::any_of(kCurlyQuotes.begin(), kCurlyQuotes.end(),
+                       [&](std::string_view quote) { return sees(quote); });
   }
   bool sees_letter() const {
     const char c = peek();
@@ -53,7 +54,8 @@ class Lexer {
         at_ = std::min(text_.find('\n', at_), text_.size());
       } else if (sees("/*")) {
         const std::size_t close = text_.find("*/", at_ + 2);
-        if (close == std::string_view::npos) throw Diagnostic{{at_, at_ + 2}, "this comment does not end", "close it with */"};
+        if (close == std::string_view::npos)
+          throw Diagnostic{{at_, at_ + 2}, "this comment does not end", "close it with */"};
         at_ = close + 2;
       } else {
         return;
@@ -94,7 +96,8 @@ class Lexer {
     skip_digits();
     if (sees_letter()) {
       skip_word();
-      fail("this is not a number", "a name that starts with a digit needs backticks; a duration is INTERVAL '5' MINUTE");
+      fail("this is not a number",
+           "a name that starts with a digit needs backticks; a duration is INTERVAL '5' MINUTE");
     }
     return taken(Token::Kind::kNumber);
   }
@@ -107,7 +110,8 @@ class Lexer {
       const std::size_t close = text_.find(quote, at_);
       if (close == std::string_view::npos) {
         at_ = text_.size();
-        fail(quote == '`' ? "this name does not end" : "this string does not end", fmt::format("close it with {}", quote));
+        fail(quote == '`' ? "this name does not end" : "this string does not end",
+             fmt::format("close it with {}", quote));
       }
       content += text_.substr(at_, close - at_);
       at_ = close + 1;
@@ -133,7 +137,8 @@ class Lexer {
     ++at_;
     const std::string digits = quoted();
     Token result{Token::Kind::kBytes};
-    for (std::size_t i = 0; i < digits.size(); i += 2) result.text += static_cast<char>(hexadecimal(digits, i, 2));
+    for (std::size_t i = 0; i < digits.size(); i += 2)
+      result.text += static_cast<char>(hexadecimal(digits, i, 2));
     return result;
   }
 
@@ -248,7 +253,8 @@ void Tokens::fail(std::string_view wanted, std::string hint) const {
   if (std::string familiar = familiar_hint(current_); !familiar.empty()) hint = std::move(familiar);
   const std::string found = excerpt(text_of(current_.span), 40);
   throw Diagnostic{current_.span,
-                   fmt::format("expected {0}, but found {2}{1}{2}", wanted, found, current_.kind == Token::Kind::kSymbol ? "'" : ""),
+                   fmt::format("expected {0}, but found {2}{1}{2}", wanted, found,
+                               current_.kind == Token::Kind::kSymbol ? "'" : ""),
                    std::move(hint)};
 }
 

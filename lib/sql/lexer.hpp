@@ -21,13 +21,15 @@ struct Token {
   bool is_name() const { return kind == Kind::kWord || kind == Kind::kQuotedName; }
 };
 
-// The first token at or after `offset`. A character that begins no other token is a symbol. Throws Diagnostic.
+// The first token at or after `offset`. A character that begins no other token is a symbol. Throws
+// Diagnostic.
 Token lex(std::string_view text, std::size_t offset);
 
 // A position in a text, with the token that stands there.
 class Tokens {
  public:
-  Tokens(std::string_view text, std::size_t offset) : text_(text), current_(lex(text, offset)), end_(offset) {}
+  Tokens(std::string_view text, std::size_t offset)
+      : text_(text), current_(lex(text, offset)), end_(offset) {}
 
   const Token& current() const { return current_; }
   Token after(const Token& token) const { return lex(text_, token.span.end); }

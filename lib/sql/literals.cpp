@@ -27,11 +27,25 @@ struct Unit {
 };
 
 constexpr std::array<Unit, 19> kUnits{{
-    {"MILLENNIUM", 12'000}, {"CENTURY", 1200}, {"DECADE", 120}, {"QUARTER", 3}, {"YEAR", 12}, {"MONTH", 1, 0, '-'},
-    {"WEEK", 0, 7 * kNanosPerDay}, {"DAY", 0, kNanosPerDay}, {"HOUR", 0, 3600 * kNanosPerSecond, ' '},
-    {"MINUTE", 0, 60 * kNanosPerSecond, ':'}, {"SECOND", 0, kNanosPerSecond, ':'},
-    {"MILLISECOND", 0, 1'000'000}, {"MICROSECOND", 0, 1000}, {"NANOSECOND", 0, 1},
-    {"ISOYEAR"}, {"DOY"}, {"DOW"}, {"ISODOW"}, {"EPOCH"},
+    {"MILLENNIUM", 12'000},
+    {"CENTURY", 1200},
+    {"DECADE", 120},
+    {"QUARTER", 3},
+    {"YEAR", 12},
+    {"MONTH", 1, 0, '-'},
+    {"WEEK", 0, 7 * kNanosPerDay},
+    {"DAY", 0, kNanosPerDay},
+    {"HOUR", 0, 3600 * kNanosPerSecond, ' '},
+    {"MINUTE", 0, 60 * kNanosPerSecond, ':'},
+    {"SECOND", 0, kNanosPerSecond, ':'},
+    {"MILLISECOND", 0, 1'000'000},
+    {"MICROSECOND", 0, 1000},
+    {"NANOSECOND", 0, 1},
+    {"ISOYEAR"},
+    {"DOY"},
+    {"DOW"},
+    {"ISODOW"},
+    {"EPOCH"},
 }};
 
 const Unit* find_unit(std::string_view spelling) {
@@ -42,7 +56,8 @@ const Unit* find_unit(std::string_view spelling) {
   if (name == "FRAC_SECOND") name = "NANOSECOND";
   if (name == "DAYOFWEEK") name = "DOW";
   if (name == "DAYOFYEAR") name = "DOY";
-  const auto* unit = std::find_if(kUnits.begin(), kUnits.end(), [&](const Unit& u) { return u.name == name; });
+  const auto* unit =
+      std::find_if(kUnits.begin(), kUnits.end(), [&](const Unit& u) { return u.name == name; });
   return unit == kUnits.end() ? nullptr : unit;
 }
 
@@ -59,20 +74,24 @@ StoredValue read_number(const Token& token, bool negative) {
   const auto scale = static_cast<int>(numeral.fraction.size());
   const auto number = scale <= kMaxDecimalDigits ? to_decimal(numeral, scale) : std::nullopt;
   if (!number) {
-    throw Diagnostic{token.span, fmt::format("a DECIMAL has at most {} digits", kMaxDecimalDigits), "add e0 to make it a DOUBLE"};
+    throw Diagnostic{token.span, fmt::format("a DECIMAL has at most {} digits", kMaxDecimalDigits),
+                     "add e0 to make it a DOUBLE"};
   }
   for (const Type type : {Type::kInt, Type::kBigint}) {
-    if (scale == 0 && fits_integer(number->unscaled, type)) return StoredValue{checked_integer(number->unscaled, type)};
+    if (scale == 0 && fits_integer(number->unscaled, type))
+      return StoredValue{checked_integer(number->unscaled, type)};
   }
   Arena arena;
-  return StoredValue{Value::decimal(*number, std::min(static_cast<int>(numeral.size()), kMaxDecimalDigits), arena)};
+  return StoredValue{
+      Value::decimal(*number, std::min(static_cast<int>(numeral.size()), kMaxDecimalDigits), arena)};
 }
 
 int fraction_digits(std::string_view text) {
   const std::size_t point = text.find('.');
   if (point == std::string_view::npos) return 0;
   const std::string_view rest = text.substr(point + 1);
-  return std::min(static_cast<int>(std::find_if_not(rest.begin(), rest.end(), is_digit) - rest.begin()), kMaxFractionDigits);
+  return std::min(static_cast<int>(std::find_if_not(rest.begin(), rest.end(), is_digit) - rest.begin()),
+                  kMaxFractionDigits);
 }
 
 Value read_temporal(const Token& token, Type type) {
@@ -84,8 +103,10 @@ Value read_temporal(const Token& token, Type type) {
     return value.type() == Type::kTimestampLtz ? Value::timestamp_ltz(value.instant(), precision)
                                                : Value::timestamp(value.local_time(), precision);
   }
-  const char* example = type == Type::kDate ? "2024-02-20" : (type == Type::kTime ? "19:11:41" : "2024-02-20 19:11:41");
-  throw Diagnostic{token.span, fmt::format("this is not a valid {}", name_of(type)), fmt::format("write it as '{}'", example)};
+  const char* example =
+      type == Type::kDate ? "2024-02-20" : (type == Type::kTime ? "19:11:41" : "2024-02-20 19:11:41");
+  throw Diagnostic{token.span, fmt::format("this is not a valid {}", name_of(type)),
+                   fmt::format("write it as '{}'", example)};
 }
 
 // In months or nanoseconds. Only the first field may exceed the unit before it, and only seconds have a
@@ -96,7 +117,8 @@ std::optional<Int128> read_interval_fields(std::string_view text, const Unit* fi
   for (const Unit* unit = first; unit <= last; ++unit) {
     const std::size_t end = unit == last ? text.size() : text.find((unit + 1)->separator);
     const std::optional<Numeral> field = read_numeral(text.substr(0, end));
-    if (!field || end == std::string_view::npos || !is_digit(text.front()) || field->has_exponent) return std::nullopt;
+    if (!field || end == std::string_view::npos || !is_digit(text.front()) || field->has_exponent)
+      return std::nullopt;
     if (field->has_point && unit->name != "SECOND") return std::nullopt;
     const std::optional<Decimal> thousandths = to_decimal(*field, 3, Rounding::kDown);
     if (!thousandths || thousandths->unscaled > kLargest) return std::nullopt;
@@ -118,7 +140,9 @@ Value expect_interval(Tokens& tokens) {
   if (text.starts_with('-') || text.starts_with('+')) text.remove_prefix(1);
   const std::optional<Int128> length = read_interval_fields(text, find_unit(first), find_unit(last));
   if (!length) {
-    throw Diagnostic{token.span, fmt::format("this is not a valid interval in {}{}{}", first, first == last ? "" : " TO ", first == last ? "" : last),
+    throw Diagnostic{token.span,
+                     fmt::format("this is not a valid interval in {}{}{}", first, first == last ? "" : " TO ",
+                                 first == last ? "" : last),
                      "examples: '90' MINUTE, '1.5' SECOND, '1 02:03:04' DAY TO SECOND, '2-06' YEAR TO MONTH"};
   }
   try {
@@ -176,7 +200,8 @@ std::string_view expect_unit(Tokens& tokens) {
   names.reserve(kUnits.size());
   for (const Unit& unit : kUnits) names.emplace_back(unit.name);
   const std::optional<std::string> near = nearest(to_upper(tokens.current().text), names);
-  tokens.fail("a unit of time", near ? fmt::format("did you mean {}?", *near) : "such as YEAR, DAY or SECOND");
+  tokens.fail("a unit of time",
+              near ? fmt::format("did you mean {}?", *near) : "such as YEAR, DAY or SECOND");
 }
 
 std::optional<int> accept_size(Tokens& tokens, int least, int most) {
@@ -187,7 +212,8 @@ std::optional<int> accept_size(Tokens& tokens, int least, int most) {
 }
 
 int expect_size(Tokens& tokens, int least, int most) {
-  const auto size = tokens.current().kind == Token::Kind::kNumber ? parse_integer(tokens.current().text) : std::nullopt;
+  const auto size =
+      tokens.current().kind == Token::Kind::kNumber ? parse_integer(tokens.current().text) : std::nullopt;
   if (!size || *size < least || *size > most) tokens.fail(fmt::format("a number from {} to {}", least, most));
   tokens.take();
   return static_cast<int>(*size);
@@ -207,14 +233,18 @@ std::pair<std::string_view, std::string_view> expect_interval_units(Tokens& toke
   const Unit* first = unit();
   // In FLOOR(t + INTERVAL '1' HOUR TO DAY), the TO is not the interval's.
   const Unit* last = tokens.at("TO") ? find_unit(tokens.next().text) : nullptr;
-  const bool is_range = last != nullptr && last > first &&
-                        std::all_of(first + 1, last + 1, [](const Unit& field) { return field.separator != 0; });
-  if (length_of(*first) == 0) throw Diagnostic{tokens.since(begin), fmt::format("{} is not a length of time", first->name)};
+  const bool is_range =
+      last != nullptr && last > first &&
+      std::all_of(first + 1, last + 1, [](const Unit& field) { return field.separator != 0; });
+  if (length_of(*first) == 0)
+    throw Diagnostic{tokens.since(begin), fmt::format("{} is not a length of time", first->name)};
   if (!is_range) return {first->name, first->name};
   tokens.take();
   return {first->name, unit()->name};
 }
 
-Type interval_type(std::string_view unit) { return find_unit(unit)->months > 0 ? Type::kMonthInterval : Type::kTimeInterval; }
+Type interval_type(std::string_view unit) {
+  return find_unit(unit)->months > 0 ? Type::kMonthInterval : Type::kTimeInterval;
+}
 
 }  // namespace ep::sql

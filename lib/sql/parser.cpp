@@ -19,19 +19,31 @@ struct BinaryOperator {
 };
 
 constexpr std::array<BinaryOperator, 16> kBinaryOperators{{
-    {"=", "=", Level::kComparison}, {"==", "=", Level::kComparison}, {"<>", "<>", Level::kComparison},
-    {"!=", "<>", Level::kComparison}, {"<", "<", Level::kComparison}, {"<=", "<=", Level::kComparison},
-    {">", ">", Level::kComparison}, {">=", ">=", Level::kComparison},
+    {"=", "=", Level::kComparison},
+    {"==", "=", Level::kComparison},
+    {"<>", "<>", Level::kComparison},
+    {"!=", "<>", Level::kComparison},
+    {"<", "<", Level::kComparison},
+    {"<=", "<=", Level::kComparison},
+    {">", ">", Level::kComparison},
+    {">=", ">=", Level::kComparison},
     {"IS DISTINCT FROM", "IS DISTINCT FROM", Level::kComparison},
     {"IS NOT DISTINCT FROM", "IS NOT DISTINCT FROM", Level::kComparison},
-    {"+", "+", Level::kSum}, {"-", "-", Level::kSum}, {"*", "*", Level::kProduct}, {"/", "/", Level::kProduct},
-    {"%", "%", Level::kProduct}, {"||", "||", Level::kProduct},
+    {"+", "+", Level::kSum},
+    {"-", "-", Level::kSum},
+    {"*", "*", Level::kProduct},
+    {"/", "/", Level::kProduct},
+    {"%", "%", Level::kProduct},
+    {"||", "||", Level::kProduct},
 }};
 
-constexpr std::array<std::string_view, 5> kCallsWithoutParentheses{"CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP", "LOCALTIME", "LOCALTIMESTAMP"};
+constexpr std::array<std::string_view, 5> kCallsWithoutParentheses{
+    "CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP", "LOCALTIME", "LOCALTIMESTAMP"};
 
 // The words that can follow a complete operand.
-constexpr std::array<std::string_view, 15> kContinuingWords{"AND", "OR", "NOT", "IS", "IN", "LIKE", "BETWEEN", "SIMILAR", "THEN", "ELSE", "END", "AS", "FROM", "VALUE", "WHEN"};
+constexpr std::array<std::string_view, 15> kContinuingWords{"AND",  "OR",      "NOT",     "IS",    "IN",
+                                                            "LIKE", "BETWEEN", "SIMILAR", "THEN",  "ELSE",
+                                                            "END",  "AS",      "FROM",    "VALUE", "WHEN"};
 
 template <std::size_t N>
 bool is_any_of(const Token& token, const std::array<std::string_view, N>& words) {
@@ -60,16 +72,20 @@ std::string hint_for_leftover(const Tokens& tokens, const Node& before) {
   if (token.is("NOT")) return "NOT goes before a condition, or before IN, LIKE, BETWEEN or SIMILAR TO";
   if (token.kind != Token::Kind::kWord) return {};
   const std::vector<std::string> operators{"AND", "OR", "LIKE", "BETWEEN"};
-  if (const auto near = nearest(to_upper(token.text), operators)) return fmt::format("did you mean {}?", *near);
+  if (const auto near = nearest(to_upper(token.text), operators))
+    return fmt::format("did you mean {}?", *near);
   const Node* last = &before;
   while (!last->arguments.empty()) last = &last->arguments.back();
-  return last->kind == Node::Kind::kProperty ? "a name with a space needs backticks, and a string needs quotes" : "";
+  return last->kind == Node::Kind::kProperty
+             ? "a name with a space needs backticks, and a string needs quotes"
+             : "";
 }
 
 json::Step path_step(Tokens& tokens) {
   if (tokens.accept("[ ]")) return {.kind = json::Step::Kind::kEveryElement};
   tokens.expect("[");
-  const auto index = tokens.current().kind == Token::Kind::kNumber ? parse_integer(tokens.current().text) : std::nullopt;
+  const auto index =
+      tokens.current().kind == Token::Kind::kNumber ? parse_integer(tokens.current().text) : std::nullopt;
   if (!index || *index < 1) tokens.fail("an index", "the first element is [1], and every element is []");
   tokens.take();
   tokens.expect("]");
@@ -82,7 +98,8 @@ class Parser::Nested {
  public:
   explicit Nested(Parser& parser) : depth_(parser.depth_) {
     if (++depth_ > kMaxNesting) {
-      throw Diagnostic{parser.tokens_.current().span, fmt::format("the expression is nested more than {} levels deep", kMaxNesting)};
+      throw Diagnostic{parser.tokens_.current().span,
+                       fmt::format("the expression is nested more than {} levels deep", kMaxNesting)};
     }
   }
   Nested(const Nested&) = delete;
@@ -106,14 +123,17 @@ Node Parser::finish(Node node, std::size_t begin) const {
   node.span = tokens_.since(begin);
   for (const Node& argument : node.arguments) node.height = std::max(node.height, argument.height + 1);
   if (node.height > kMaxHeight) {
-    throw Diagnostic{node.function.empty() ? node.span : node.function_span,
-                     fmt::format("the expression has more than {} operators on top of each other", kMaxHeight),
-                     "group a long chain with parentheses"};
+    throw Diagnostic{
+        node.function.empty() ? node.span : node.function_span,
+        fmt::format("the expression has more than {} operators on top of each other", kMaxHeight),
+        "group a long chain with parentheses"};
   }
   return node;
 }
 
-Node Parser::implied(Value value) const { return {.span = tokens_.current().span, .literal = StoredValue{value}}; }
+Node Parser::implied(Value value) const {
+  return {.span = tokens_.current().span, .literal = StoredValue{value}};
+}
 
 Node Parser::wrap(std::string_view function, Node argument) const {
   const Span span = argument.span;
@@ -185,7 +205,8 @@ bool Parser::take_test(Node& left) {
   }
   call.function += ' ' + to_upper(tokens_.take().text);
   if (call.function == "IS JSON") {
-    const bool has_kind = is_any_of(tokens_.current(), std::array<std::string_view, 4>{"VALUE", "OBJECT", "ARRAY", "SCALAR"});
+    const bool has_kind =
+        is_any_of(tokens_.current(), std::array<std::string_view, 4>{"VALUE", "OBJECT", "ARRAY", "SCALAR"});
     call.arguments.push_back(implied(Value::string(has_kind ? to_upper(tokens_.take().text) : "VALUE")));
   }
   end_operator(left, std::move(call), negated);
@@ -225,7 +246,8 @@ bool Parser::take_overlaps(Node& left) {
   Node right = expression(Level::kSum);
   for (Node* period : {&left, &right}) {
     if ((!period->is_call("ROW") && !period->is_call("PERIOD")) || period->arguments.size() != 2) {
-      throw Diagnostic{period->span, "OVERLAPS needs a period on each side", "write (start, end) or (start, interval)"};
+      throw Diagnostic{period->span, "OVERLAPS needs a period on each side",
+                       "write (start, end) or (start, interval)"};
     }
     for (Node& bound : period->arguments) call.arguments.push_back(std::move(bound));
   }
@@ -257,7 +279,8 @@ Node Parser::primary() {
   if (at_case()) return case_expression();
   if (tokens_.next().is("(")) return parse_call(*this);
   if (tokens_.at("ARRAY [") || tokens_.at("MAP [")) return bracketed();
-  if (is_any_of(token, kCallsWithoutParentheses) || (token.kind == Token::Kind::kWord && token.text == "PI")) {
+  if (is_any_of(token, kCallsWithoutParentheses) ||
+      (token.kind == Token::Kind::kWord && token.text == "PI")) {
     Node call = begin_call(token.text);
     tokens_.take();
     return finish(std::move(call), begin);
@@ -292,7 +315,9 @@ bool Parser::at_case() const {
   if (!tokens_.at("CASE")) return false;
   Token token = tokens_.next();
   if (token.is("WHEN") || token.is("(")) return true;
-  if (!begins_operand(token) && !token.is("-") && !token.is("NOT") && !token.is("VALUE") && !token.is("END") && !token.is("FROM")) return false;
+  if (!begins_operand(token) && !token.is("-") && !token.is("NOT") && !token.is("VALUE") &&
+      !token.is("END") && !token.is("FROM"))
+    return false;
   // `case - 1` and `Case ID` are told from `CASE -x WHEN` by a WHEN not far off.
   constexpr int kLookahead = 1000;
   for (int i = 0; i < kLookahead && token.kind != Token::Kind::kEnd; ++i, token = tokens_.after(token)) {
@@ -333,7 +358,8 @@ Node Parser::case_expression() {
 void Parser::take_member(Node& node) {
   const std::size_t begin = node.span.begin;
   if (!tokens_.current().is_name()) tokens_.fail("a name", "an unusual name needs backticks");
-  if (node.kind != Node::Kind::kProperty && node.kind != Node::Kind::kMember) node = node_of(Node::Kind::kMember, std::move(node));
+  if (node.kind != Node::Kind::kProperty && node.kind != Node::Kind::kMember)
+    node = node_of(Node::Kind::kMember, std::move(node));
   if (node.names.size() == kMaxHeight) tokens_.fail(fmt::format("at most {} names in a path", kMaxHeight));
   node.names.push_back(tokens_.take().text);
   node = finish(std::move(node), begin);

@@ -12,11 +12,22 @@ namespace {
 
 // What people bring from other dialects, where the spelling is too far off to guess.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 16> kForeignNames{{
-    {"LENGTH", "CHAR_LENGTH"}, {"LEN", "CHAR_LENGTH"}, {"SIZE", "CARDINALITY"}, {"ARRAY_LENGTH", "CARDINALITY"},
-    {"NVL", "COALESCE"}, {"ISNULL", "IS NULL"}, {"CONTAINS", "LIKE, POSITION or ARRAY_CONTAINS"},
-    {"REGEXP_LIKE", "REGEXP"}, {"DATE_TRUNC", "FLOOR(time TO unit)"}, {"DATEDIFF", "TIMESTAMPDIFF"},
-    {"DATE_ADD", "TIMESTAMPADD"}, {"TO_CHAR", "DATE_FORMAT"}, {"JSON_EXTRACT", "JSON_VALUE"},
-    {"MAX", "GREATEST or ARRAY_MAX"}, {"MIN", "LEAST or ARRAY_MIN"}, {"COUNT", "CARDINALITY"},
+    {"LENGTH", "CHAR_LENGTH"},
+    {"LEN", "CHAR_LENGTH"},
+    {"SIZE", "CARDINALITY"},
+    {"ARRAY_LENGTH", "CARDINALITY"},
+    {"NVL", "COALESCE"},
+    {"ISNULL", "IS NULL"},
+    {"CONTAINS", "LIKE, POSITION or ARRAY_CONTAINS"},
+    {"REGEXP_LIKE", "REGEXP"},
+    {"DATE_TRUNC", "FLOOR(time TO unit)"},
+    {"DATEDIFF", "TIMESTAMPDIFF"},
+    {"DATE_ADD", "TIMESTAMPADD"},
+    {"TO_CHAR", "DATE_FORMAT"},
+    {"JSON_EXTRACT", "JSON_VALUE"},
+    {"MAX", "GREATEST or ARRAY_MAX"},
+    {"MIN", "LEAST or ARRAY_MIN"},
+    {"COUNT", "CARDINALITY"},
 }};
 
 }  // namespace
@@ -70,7 +81,8 @@ std::string usage_of(const Function& function) {
       list += first ? "[" : " [";
       closers += ']';
     }
-    list += fmt::format("{}{}{}", first ? "" : ", ", parameter.name, parameter.presence == kRepeated ? "..." : "");
+    list += fmt::format("{}{}{}", first ? "" : ", ", parameter.name,
+                        parameter.presence == kRepeated ? "..." : "");
   }
   const std::string usage = fmt::format("{}({}{})", function.name, list, closers);
   return function.alias.empty() ? usage : fmt::format("{}\n{}({}{})", usage, function.alias, list, closers);

@@ -18,7 +18,8 @@ std::string dump_literal(const StoredValue& literal) {
   Arena arena;
   const Value value = literal.view(arena);
   const Type type = value.type();
-  const bool is_evident = type == Type::kNull || type == Type::kBoolean || type == Type::kInt || type == Type::kString;
+  const bool is_evident =
+      type == Type::kNull || type == Type::kBoolean || type == Type::kInt || type == Type::kString;
   return is_evident ? to_json(value) : fmt::format("{} {}", to_string(value.full_type()), to_json(value));
 }
 
@@ -26,8 +27,8 @@ std::string dump_literal(const StoredValue& literal) {
 
 std::string to_string(const DeclaredType& declared) {
   if (declared.length > 0) {
-    return fmt::format("{}{}({})", declared.padded ? "" : "VAR", declared.type.id == Type::kString ? "CHAR" : "BINARY",
-                       declared.length);
+    return fmt::format("{}{}({})", declared.padded ? "" : "VAR",
+                       declared.type.id == Type::kString ? "CHAR" : "BINARY", declared.length);
   }
   std::string children;
   for (const DeclaredType& child : declared.children) {
@@ -43,7 +44,8 @@ std::string dump(const Node& node) {
   switch (node.kind) {
     case Node::Kind::kLiteral: return dump_literal(node.literal);
     case Node::Kind::kProperty: return dump_names(node.names);
-    case Node::Kind::kMember: return fmt::format("({}).{}", dump(node.arguments.front()), dump_names(node.names));
+    case Node::Kind::kMember:
+      return fmt::format("({}).{}", dump(node.arguments.front()), dump_names(node.names));
     case Node::Kind::kElement: return "#";
     case Node::Kind::kEach: text = "#each"; break;
     case Node::Kind::kWith: text = "#with"; break;

@@ -23,14 +23,37 @@ struct TypeName {
 
 // A phrase stands before its own first word.
 constexpr std::array<TypeName, 31> kTypeNames{{
-    {"BOOLEAN", Type::kBoolean}, {"TINYINT", Type::kTinyint}, {"SMALLINT", Type::kSmallint}, {"INT", Type::kInt},
-    {"INTEGER", Type::kInt}, {"BIGINT", Type::kBigint}, {"DECIMAL", Type::kDecimal}, {"DEC", Type::kDecimal},
-    {"NUMERIC", Type::kDecimal}, {"FLOAT", Type::kFloat}, {"REAL", Type::kFloat}, {"DOUBLE PRECISION", Type::kDouble},
-    {"DOUBLE", Type::kDouble}, {"STRING", Type::kString}, {"VARCHAR", Type::kString}, {"CHAR VARYING", Type::kString},
-    {"CHARACTER VARYING", Type::kString}, {"CHAR", Type::kString, true}, {"CHARACTER", Type::kString, true},
-    {"BYTES", Type::kBytes}, {"VARBINARY", Type::kBytes}, {"BINARY VARYING", Type::kBytes}, {"BINARY", Type::kBytes, true},
-    {"DATE", Type::kDate}, {"TIME", Type::kTime}, {"TIMESTAMP", Type::kTimestamp}, {"TIMESTAMP_LTZ", Type::kTimestampLtz},
-    {"INTERVAL", Type::kTimeInterval}, {"ARRAY", Type::kArray}, {"MAP", Type::kMap}, {"ROW", Type::kRow},
+    {"BOOLEAN", Type::kBoolean},
+    {"TINYINT", Type::kTinyint},
+    {"SMALLINT", Type::kSmallint},
+    {"INT", Type::kInt},
+    {"INTEGER", Type::kInt},
+    {"BIGINT", Type::kBigint},
+    {"DECIMAL", Type::kDecimal},
+    {"DEC", Type::kDecimal},
+    {"NUMERIC", Type::kDecimal},
+    {"FLOAT", Type::kFloat},
+    {"REAL", Type::kFloat},
+    {"DOUBLE PRECISION", Type::kDouble},
+    {"DOUBLE", Type::kDouble},
+    {"STRING", Type::kString},
+    {"VARCHAR", Type::kString},
+    {"CHAR VARYING", Type::kString},
+    {"CHARACTER VARYING", Type::kString},
+    {"CHAR", Type::kString, true},
+    {"CHARACTER", Type::kString, true},
+    {"BYTES", Type::kBytes},
+    {"VARBINARY", Type::kBytes},
+    {"BINARY VARYING", Type::kBytes},
+    {"BINARY", Type::kBytes, true},
+    {"DATE", Type::kDate},
+    {"TIME", Type::kTime},
+    {"TIMESTAMP", Type::kTimestamp},
+    {"TIMESTAMP_LTZ", Type::kTimestampLtz},
+    {"INTERVAL", Type::kTimeInterval},
+    {"ARRAY", Type::kArray},
+    {"MAP", Type::kMap},
+    {"ROW", Type::kRow},
 }};
 
 const TypeName& expect_name(Tokens& tokens) {
@@ -41,7 +64,8 @@ const TypeName& expect_name(Tokens& tokens) {
   names.reserve(kTypeNames.size());
   for (const TypeName& name : kTypeNames) names.emplace_back(name.phrase);
   const std::optional<std::string> near = nearest(to_upper(tokens.current().text), names);
-  tokens.fail("a type", near ? fmt::format("did you mean {}?", *near) : "such as STRING, BIGINT, DOUBLE or TIMESTAMP");
+  tokens.fail("a type",
+              near ? fmt::format("did you mean {}?", *near) : "such as STRING, BIGINT, DOUBLE or TIMESTAMP");
 }
 
 FullType decimal_parameters(Tokens& tokens) {
@@ -53,7 +77,8 @@ FullType decimal_parameters(Tokens& tokens) {
 }
 
 FullType time_parameters(Tokens& tokens, Type type) {
-  const int precision = accept_size(tokens, 0, kMaxFractionDigits).value_or(type == Type::kTime ? 0 : kDefaultTimestampDigits);
+  const int precision =
+      accept_size(tokens, 0, kMaxFractionDigits).value_or(type == Type::kTime ? 0 : kDefaultTimestampDigits);
   if (type == Type::kTimestamp && tokens.accept("WITH")) {
     tokens.expect("LOCAL TIME ZONE");
     return {Type::kTimestampLtz, precision};
@@ -70,7 +95,9 @@ void accept_nullability(Tokens& tokens) {
 DeclaredType read_type(Tokens& tokens, std::size_t& budget);
 
 void spend(const Tokens& tokens, std::size_t& budget) {
-  if (budget-- == 0) throw Diagnostic{tokens.current().span, fmt::format("a type has at most {} ARRAY, MAP and ROW parts", kMaxNesting)};
+  if (budget-- == 0)
+    throw Diagnostic{tokens.current().span,
+                     fmt::format("a type has at most {} ARRAY, MAP and ROW parts", kMaxNesting)};
 }
 
 std::vector<DeclaredType> read_children(Tokens& tokens, Type type, std::size_t& budget) {
@@ -96,7 +123,8 @@ DeclaredType read_type(Tokens& tokens, std::size_t& budget) {
   const TypeName& name = expect_name(tokens);
   DeclaredType declared{.type = name.type, .padded = name.padded};
   if (name.type == Type::kString || name.type == Type::kBytes) {
-    declared.length = static_cast<std::size_t>(accept_size(tokens, 1, std::numeric_limits<int>::max()).value_or(name.padded ? 1 : 0));
+    declared.length = static_cast<std::size_t>(
+        accept_size(tokens, 1, std::numeric_limits<int>::max()).value_or(name.padded ? 1 : 0));
   } else if (name.type == Type::kDecimal) {
     declared.type = decimal_parameters(tokens);
   } else if (name.type == Type::kTime || is_timestamp(name.type)) {

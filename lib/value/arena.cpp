@@ -27,7 +27,8 @@ std::string_view Arena::keep(std::string_view text) {
 void Arena::grow(std::size_t bytes) {
   check_value_size(bytes);
   const std::size_t needed = std::bit_ceil(bytes + 1);
-  const std::size_t size = std::max({needed, kFirstBlockBytes, std::min(capacity_ * 2, kMaxValueBytes) & ~(kAlignment - 1)});
+  const std::size_t size =
+      std::max({needed, kFirstBlockBytes, std::min(capacity_ * 2, kMaxValueBytes) & ~(kAlignment - 1)});
   if (capacity_ + size > kMaxArenaBytes) {
     throw RecordError{"the expression needs more than the limit of " + format_size(kMaxArenaBytes) +
                       " for one event"};

@@ -14,7 +14,9 @@ namespace {
 // A DECIMAL result that needs more than 38 digits gives up fraction digits, but not these.
 constexpr int kProtectedScale = 6;
 
-bool is_additive(Operation operation) { return operation == Operation::kAdd || operation == Operation::kSubtract; }
+bool is_additive(Operation operation) {
+  return operation == Operation::kAdd || operation == Operation::kSubtract;
+}
 
 [[noreturn]] void throw_division_by_zero() { throw RecordError{"division by zero"}; }
 
@@ -33,7 +35,8 @@ FullType decimal_type(Operation operation, FullType a, FullType b) {
     whole = std::min(a_whole, b_whole);
   }
   if (whole + scale <= kMaxDecimalDigits) return {Type::kDecimal, whole + scale, scale};
-  return {Type::kDecimal, kMaxDecimalDigits, std::max(kMaxDecimalDigits - whole, std::min(scale, kProtectedScale))};
+  return {Type::kDecimal, kMaxDecimalDigits,
+          std::max(kMaxDecimalDigits - whole, std::min(scale, kProtectedScale))};
 }
 
 FullType number_type(Operation operation, FullType a, FullType b) {
@@ -100,17 +103,19 @@ Value calculate_decimals(Operation operation, Decimal a, Decimal b, FullType typ
 }
 
 Value interval_of(Type type, Int128 length) {
-  return type == Type::kMonthInterval ? Value::month_interval(length) : Value::time_interval(Duration{length});
+  return type == Type::kMonthInterval ? Value::month_interval(length)
+                                      : Value::time_interval(Duration{length});
 }
 
 Value scale_interval(Operation operation, Value interval, Value number) {
   constexpr int kFactorScale = 18;
   const Decimal length{interval.duration().count(), 0};
-  const auto factor = is_exact(number.type()) ? number.as_decimal() : to_decimal(number.as_double(), kFactorScale);
+  const auto factor =
+      is_exact(number.type()) ? number.as_decimal() : to_decimal(number.as_double(), kFactorScale);
   if (factor && operation == Operation::kDivide && factor->unscaled == 0) throw_division_by_zero();
   // Flink cuts the result off, so it is worked out with digits to spare.
   constexpr int kSpare = 9;
-  const auto result = !factor ? std::nullopt
+  const auto result = !factor                           ? std::nullopt
                       : operation == Operation::kDivide ? divide(length, *factor, kSpare)
                                                         : multiply(length, *factor, kSpare);
   if (!result) throw RecordError{"the interval is out of range"};
@@ -125,8 +130,9 @@ Value shift(Value point, Value interval) {
   }
   Duration length = interval.duration();
   if (point.type() == Type::kDate) length -= length % Duration{calendar::kNanosPerDay};
-  const calendar::LocalTime moved =
-      by_months ? calendar::add_months(point.local_time(), interval.as_integer()) : point.local_time() + length;
+  const calendar::LocalTime moved = by_months
+                                        ? calendar::add_months(point.local_time(), interval.as_integer())
+                                        : point.local_time() + length;
   if (point.type() == Type::kDate) return Value::date(calendar::day_number(moved));
   if (point.type() == Type::kTimestamp) return Value::timestamp(moved, point.precision());
   return Value::timestamp_ltz(EventTime{moved.time_since_epoch()}, point.precision());
@@ -142,7 +148,8 @@ Value calculate_temporal(Operation operation, Value a, Value b, calendar::Zone z
   }
   if (operation == Operation::kAdd) return shift(b, a);
   const bool has_zone = a.type() == Type::kTimestampLtz || b.type() == Type::kTimestampLtz;
-  return Value::time_interval(has_zone ? instant_in(a, zone) - instant_in(b, zone) : a.duration() - b.duration());
+  return Value::time_interval(has_zone ? instant_in(a, zone) - instant_in(b, zone)
+                                       : a.duration() - b.duration());
 }
 
 Value read_operand(Value operand, Value other, calendar::Zone zone, Arena& arena) {
@@ -165,14 +172,16 @@ Value calculate_mixed(Operation operation, Value left, Value right, calendar::Zo
     case Type::kDecimal: return calculate_decimals(operation, a.as_decimal(), b.as_decimal(), *type, arena);
     case Type::kDouble: return Value::real(apply(operation, a.as_double(), b.as_double()));
     case Type::kFloat:
-      return Value::single(apply(operation, static_cast<float>(a.as_double()), static_cast<float>(b.as_double())));
+      return Value::single(
+          apply(operation, static_cast<float>(a.as_double()), static_cast<float>(b.as_double())));
     default: return calculate_temporal(operation, a, b, zone, arena);
   }
 }
 
 // One type for each way in which an operand of `type` may behave.
 std::span<const Type> stand_ins(const Type& type) {
-  static constexpr Type kTypes[] = {Type::kNumber, Type::kTimestamp, Type::kTime, Type::kTimeInterval, Type::kMonthInterval};
+  static constexpr Type kTypes[] = {Type::kNumber, Type::kTimestamp, Type::kTime, Type::kTimeInterval,
+                                    Type::kMonthInterval};
   if (is_open(type)) return kTypes;
   if (type == Type::kString) return std::span{kTypes}.first(3);
   if (type == Type::kTemporal) return std::span{kTypes}.subspan(1);

@@ -52,7 +52,8 @@ std::span<const Value> flatten(std::span<const Entry> entries, bool by_position,
 
 int compare_entries(Value a, Value b, calendar::Zone zone, Arena& arena) {
   const bool by_position = is_unnamed_row(a) || is_unnamed_row(b);
-  return compare_arrays(flatten(a.entries(), by_position, arena), flatten(b.entries(), by_position, arena), zone, arena);
+  return compare_arrays(flatten(a.entries(), by_position, arena), flatten(b.entries(), by_position, arena),
+                        zone, arena);
 }
 
 // Nothing if the types do not go together.

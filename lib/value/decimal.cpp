@@ -65,7 +65,8 @@ std::optional<Decimal> finish(bool negative, Uint256 magnitude, int from, int to
 Int128 power_of_ten(int exponent) { return kPowersOfTen[static_cast<std::size_t>(exponent)]; }
 
 int count_digits(Int128 number) {
-  const auto* past = std::upper_bound(kPowersOfTen.begin() + 1, kPowersOfTen.end(), number < 0 ? -number : number);
+  const auto* past =
+      std::upper_bound(kPowersOfTen.begin() + 1, kPowersOfTen.end(), number < 0 ? -number : number);
   return static_cast<int>(past - kPowersOfTen.begin());
 }
 
@@ -82,8 +83,8 @@ std::optional<Decimal> add(Decimal a, Decimal b, int scale) {
 }
 
 std::optional<Decimal> multiply(Decimal a, Decimal b, int scale) {
-  return finish((a.unscaled < 0) != (b.unscaled < 0), full_product(magnitude_of(a.unscaled), magnitude_of(b.unscaled)),
-                a.scale + b.scale, scale);
+  return finish((a.unscaled < 0) != (b.unscaled < 0),
+                full_product(magnitude_of(a.unscaled), magnitude_of(b.unscaled)), a.scale + b.scale, scale);
 }
 
 std::optional<Decimal> divide(Decimal a, Decimal b, int scale) {

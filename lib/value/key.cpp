@@ -1,5 +1,5 @@
-// The keys that value/compare.hpp declares. A key is a tag, a size, and then either that many bytes or the keys
-// of that many items.
+// The keys that value/compare.hpp declares. A key is a tag, a size, and then either that many bytes or the
+// keys of that many items.
 #include <algorithm>
 #include <cmath>
 
@@ -28,7 +28,8 @@ void append_scalar(Buffer& out, char tag, std::string_view text) {
 // Goes by the digits that an event has, so that ids too long for any type stay apart.
 void append_number_text(Buffer& out, Value number) {
   if (is_integer(number.type())) return json::append_integer(out, number.as_integer());
-  if (is_approximate(number.type()) && !std::isfinite(number.as_double())) return append_java_number(out, number);
+  if (is_approximate(number.type()) && !std::isfinite(number.as_double()))
+    return append_java_number(out, number);
   thread_local Buffer digits;
   digits.clear();
   append_json(digits, number);

@@ -35,7 +35,9 @@ std::string_view take_digits(std::string_view& rest) {
 
 template <typename Number>
 Numeral shortest(Number number, NumeralStorage& storage) {
-  char* end = std::to_chars(storage.data(), storage.data() + storage.size(), number, std::chars_format::scientific).ptr;
+  char* end =
+      std::to_chars(storage.data(), storage.data() + storage.size(), number, std::chars_format::scientific)
+          .ptr;
   return *read_numeral({storage.data(), end});
 }
 
@@ -65,7 +67,8 @@ std::optional<Numeral> read_numeral(std::string_view text) {
     const bool negative = take_sign(text);
     const std::string_view digits = take_digits(text);
     if (digits.empty()) return std::nullopt;
-    for (const char digit : digits) numeral.exponent = std::min((numeral.exponent * 10) + (digit - '0'), kMaxExponent);
+    for (const char digit : digits)
+      numeral.exponent = std::min((numeral.exponent * 10) + (digit - '0'), kMaxExponent);
     if (negative) numeral.exponent = -numeral.exponent;
   }
   if (numeral.size() == 0 || !text.empty()) return std::nullopt;

@@ -108,13 +108,15 @@ class Decoder {
   Value decimal(Head head) {
     const auto unscaled = get<Int128>();
     const Int128 limit = power_of_ten(kMaxDecimalDigits);
-    require(head.precision <= kMaxDecimalDigits && head.scale <= head.precision && unscaled > -limit && unscaled < limit);
+    require(head.precision <= kMaxDecimalDigits && head.scale <= head.precision && unscaled > -limit &&
+            unscaled < limit);
     return Value::decimal({unscaled, head.scale}, head.precision, arena_);
   }
 
   Value temporal(Head head) {
     const Duration length{get<Int128>()};
-    require(head.precision <= kMaxFractionDigits && EventTime{length} > kBeginningOfTime && EventTime{length} < kEndOfTime);
+    require(head.precision <= kMaxFractionDigits && EventTime{length} > kBeginningOfTime &&
+            EventTime{length} < kEndOfTime);
     switch (head.type) {
       case Type::kDate: return Value::date(calendar::day_number(calendar::LocalTime{length}));
       case Type::kTime: return Value::time(length, head.precision);
@@ -154,7 +156,9 @@ std::string_view encoded(Value value) {
   return bytes.view();
 }
 
-Value decoded(std::string_view bytes, Arena& arena) { return bytes.empty() ? Value{} : Decoder{bytes, arena}.value(); }
+Value decoded(std::string_view bytes, Arena& arena) {
+  return bytes.empty() ? Value{} : Decoder{bytes, arena}.value();
+}
 
 }  // namespace
 

@@ -47,7 +47,9 @@ void append_clock(Buffer& out, const calendar::DateTime& fields) {
 }
 
 // The part of an interval's length that is less than a day.
-calendar::DateTime clock_of(Duration length) { return calendar::to_fields(calendar::LocalTime{length % Duration{kNanosPerDay}}); }
+calendar::DateTime clock_of(Duration length) {
+  return calendar::to_fields(calendar::LocalTime{length % Duration{kNanosPerDay}});
+}
 
 std::int64_t days_of(Duration length) { return static_cast<std::int64_t>(length.count() / kNanosPerDay); }
 
@@ -184,7 +186,8 @@ void append_plain_text(Buffer& out, Value value, Arena& arena) {
   if (value.type() == Type::kJson && value.text().starts_with('"')) value = decode(value, arena);
   if (value.type() == Type::kString || value.type() == Type::kBytes) return out.append(value.text());
   if (is_temporal(value.type())) return append_iso_text(out, value);
-  if (is_approximate(value.type()) && !std::isfinite(value.as_double())) return append_java_number(out, value);
+  if (is_approximate(value.type()) && !std::isfinite(value.as_double()))
+    return append_java_number(out, value);
   append_json(out, value);
 }
 

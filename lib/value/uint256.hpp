@@ -29,13 +29,15 @@ inline Uint256 full_product(Uint128 a, Uint128 b) {
   const Uint128 a_low = static_cast<std::uint64_t>(a);
   const Uint128 b_low = static_cast<std::uint64_t>(b);
   const auto shifted = [](Uint128 part) { return Uint256{part >> 64, part << 64}; };
-  return Uint256{(a >> 64) * (b >> 64), a_low * b_low} + shifted((a >> 64) * b_low) + shifted(a_low * (b >> 64));
+  return Uint256{(a >> 64) * (b >> 64), a_low * b_low} + shifted((a >> 64) * b_low) +
+         shifted(a_low * (b >> 64));
 }
 
 inline std::optional<Uint256> checked_product(Uint256 a, Uint128 b) {
   Uint256 product = full_product(a.low, b);
   Uint128 carried = 0;
-  if (__builtin_mul_overflow(a.high, b, &carried) || __builtin_add_overflow(product.high, carried, &product.high)) {
+  if (__builtin_mul_overflow(a.high, b, &carried) ||
+      __builtin_add_overflow(product.high, carried, &product.high)) {
     return std::nullopt;
   }
   return product;

@@ -63,13 +63,17 @@ Value Value::timestamp_ltz(EventTime time, int precision) {
 }
 
 Value Value::time(Duration since_midnight, int precision) {
-  return from_wide({Type::kTime, precision}, calendar::floor_mod(since_midnight.count(), calendar::kNanosPerDay));
+  return from_wide({Type::kTime, precision},
+                   calendar::floor_mod(since_midnight.count(), calendar::kNanosPerDay));
 }
 
-Value Value::month_interval(Int128 months) { return from_wide(Type::kMonthInterval, checked_interval(months, 12)); }
+Value Value::month_interval(Int128 months) {
+  return from_wide(Type::kMonthInterval, checked_interval(months, 12));
+}
 
 Value Value::time_interval(Duration length) {
-  return from_wide(Type::kTimeInterval, checked_interval(length.count(), Int128{366} * calendar::kNanosPerDay));
+  return from_wide(Type::kTimeInterval,
+                   checked_interval(length.count(), Int128{366} * calendar::kNanosPerDay));
 }
 
 }  // namespace ep
