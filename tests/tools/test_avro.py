@@ -1,0 +1,208 @@
+"""Avro in container files and in dumps, written by Apache's own library."""
+
+import base64
+import ctypes
+import datetime
+import decimal
+import io
+import json
+import random
+import struct
+import zlib
+
+import avro.datafile
+import avro.io
+import avro.schema
+import pytest
+from mock_registry import Registry, encode, framed, record
+
+READ = "ep-source --time '`n` + 1700000000' --drop event_time"
+ORDER = record("Order", n="long", note="string")
+ORDERS = [{"n": n, "note": f"order {n} " * (n % 7)} for n in range(3000)]
+MARKER = b"0123456789abcdef"
+
+
+def long(number):
+    return encode("long", number)
+
+
+def sized(data):
+    return long(len(data)) + data
+
+
+def container(schema, blocks, codec="null"):
+    """`blocks` are pairs of a count and data."""
+    metadata = {"avro.schema": json.dumps(schema).encode(), "avro.codec": codec.encode()}
+    header = b"Obj\1" + encode({"type": "map", "values": "bytes"}, metadata) + MARKER
+    return header + b"".join(long(count) + sized(data) + MARKER for count, data in blocks)
+
+
+def apache_container(schema, values, codec="null"):
+    out = io.BytesIO()
+    writer = avro.datafile.DataFileWriter(out, avro.io.DatumWriter(), avro.schema.parse(json.dumps(schema)), codec)
+    for value in values:
+        writer.append(value)
+    writer.flush()
+    return out.getvalue()
+
+
+def snappy(data):
+    out = ctypes.create_string_buffer(2 * len(data) + 64)
+    size = ctypes.c_size_t(len(out))
+    assert ctypes.CDLL("libsnappy.so.1").snappy_compress(data, ctypes.c_size_t(len(data)), out, ctypes.byref(size)) == 0
+    return out.raw[:size.value] + struct.pack(">I", zlib.crc32(data))
+
+
+def zstandard(data):
+    out = ctypes.create_string_buffer(2 * len(data) + 64)
+    size = ctypes.CDLL("libzstd.so.1").ZSTD_compress(out, ctypes.c_size_t(len(out)), data, ctypes.c_size_t(len(data)), 1)
+    return out.raw[:size]
+
+
+def deflate(data):
+    return zlib.compress(data)[2:-4]
+
+
+def logical(base, name, **more):
+    return {"type": base, "logicalType": name, **more}
+
+
+def fixed(size, name, **more):
+    return logical("fixed", name, size=size, **more) | {"name": f"Fixed{size}"}
+
+
+def read_values(sh, schema, bodies, flags="", status=0):
+    """The text of each value, which stands in a block of its own."""
+    sh.write("in.avro", container(record("R", n="long", v=schema), [(1, long(0) + body) for body in bodies]))
+    result = sh(f"{READ} in.avro {flags} | ep-sink", status=status)
+    return [line.removeprefix('{"n":0,"v":')[:-1] for line in result.stdout.splitlines()], result.stderr
+
+
+@pytest.mark.parametrize("codec", ["null", "deflate"])
+def test_reads_apaches_containers_from_files_and_pipes(sh, codec):
+    sh.write("in.avro", apache_container(ORDER, ORDERS, codec))
+    assert sh(f"{READ} in.avro | ep-sink").records == ORDERS
+    assert sh(f"cat in.avro in.avro | gzip | {READ} | ep-sink").records == ORDERS * 2
+
+
+@pytest.mark.parametrize("codec, compress", [("deflate", deflate), ("snappy", snappy), ("zstandard", zstandard)])
+def test_a_damaged_block_costs_only_its_own_records(sh, codec, compress):
+    blocks = [compress(b"".join(encode(ORDER, order) for order in ORDERS[i:i + 100])) for i in (0, 100, 200)]
+    blocks[1] = blocks[1][:-9]
+    sh.write("in.avro", container(ORDER, [(100, block) for block in blocks], codec))
+    result = sh(f"{READ} in.avro | ep-sink", status=3)
+    assert result.records == ORDERS[:100] + ORDERS[200:300]
+    assert f"the {codec} data is damaged" in result.stderr and "100 records" in result.stderr
+
+
+@pytest.mark.parametrize("content, message", [
+    (container(ORDER, [(1, b"\0\0")])[:-3], "cut short"),
+    (container(ORDER, [(1, b"\0\0")])[:-1] + b"X", "sync marker"),
+    (container(ORDER, []) + long(1) + long(1 << 50), "a block is damaged"),
+    (container(ORDER, [], "bzip2"), '"bzip2" is not supported'),
+    (container(record("R", a="Missing"), []), 'unknown type "Missing"'),
+], ids=["cut", "marker", "size", "codec", "schema"])
+def test_a_broken_container_fails_the_run(sh, content, message):
+    sh.write("in.avro", content)
+    assert message in sh(f"{READ} in.avro", status=1).stderr
+
+
+UTC = datetime.timezone.utc
+TREE = record("a.Tree", kind={"type": "enum", "name": "Kind", "symbols": ["LEAF", "FORK"]},
+              children={"type": "array", "items": "Tree"}, again=["null", "a.Kind"])
+LEAF = {"kind": "LEAF", "children": [], "again": None}
+
+# A schema, and pairs of a value for Apache's writer (or ready bytes, in a list) and its JSON.
+CASES = {
+    "integers": ("long", [(-(1 << 63), "-9223372036854775808"), ((1 << 63) - 1, "9223372036854775807")]),
+    "float": ("float", [(0.1, "0.1"), (float("nan"), '"NaN"'), (float("-inf"), '"-Infinity"')]),
+    "double": ("double", [(19.99, "19.99"), (3.0, "3.0")]),
+    "string": ("string", [('a\0"é\n', r'"a\u0000\"é\n"'), ("", '""')]),
+    "bytes": ("bytes", [(b"\0\xff\0a", '"AP8AYQ=="')]),
+    "union": (["null", "boolean", "string"], [(None, "null"), (True, "true"), ("x", '"x"')]),
+    "map": ({"type": "map", "values": "int"}, [({}, "{}"), ({"b": 1, "a": -2}, '{"b":1,"a":-2}')]),
+    "sized blocks": ({"type": "array", "items": "int"}, [([b"\3\4\2\4\2\6\0"], "[1,2,3]")]),
+    "names": (TREE, [({"kind": "FORK", "children": [LEAF], "again": "LEAF"},
+                      '{"kind":"FORK","children":[{"kind":"LEAF","children":[],"again":null}],"again":"LEAF"}')]),
+    "decimal": (logical("bytes", "decimal", precision=40, scale=2), [
+        (decimal.Decimal(text), text) for text in ("12.50", "-0.05", "0.00", "-1.28", "1234567890" * 3 + "12345678.91")]),
+    "fixed decimal": (fixed(8, "decimal", precision=9, scale=3), [(decimal.Decimal("-123.456"), "-123.456")]),
+    "big decimal": (logical("bytes", "big-decimal"), [([sized(sized(b"\x7b") + long(-2))], "123e2")]),
+    "date": (logical("int", "date"), [(datetime.date(1969, 12, 31), '"1969-12-31"')]),
+    "time": (logical("int", "time-millis"), [(datetime.time(19, 11, 41, 123000), '"19:11:41.123"'), ([long(-1)], "-1")]),
+    "timestamp": (logical("long", "timestamp-micros"), [
+        (datetime.datetime(2026, 1, 1, 9, 0, 0, 1, UTC), '"2026-01-01T09:00:00.000001Z"'),
+        (datetime.datetime(1960, 1, 1, tzinfo=UTC), '"1960-01-01T00:00:00Z"'),
+        ([long((1 << 63) - 1)], "9223372036854775807")]),
+    "local timestamp": (logical("long", "local-timestamp-nanos"), [([long(1)], '"1970-01-01T00:00:00.000000001"')]),
+    "uuid": (fixed(16, "uuid"), [([bytes(range(16))], '"00010203-0405-0607-0809-0a0b0c0d0e0f"')]),
+    "duration": (fixed(12, "duration"), [([struct.pack("<III", 1, 2, 3)], '{"months":1,"days":2,"millis":3}')]),
+    "unknown logical type": (logical("string", "date"), [([sized(b"x")], '"x"')]),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_values_as_json(sh, name):
+    schema, pairs = CASES[name]
+    bodies = [value[0] if isinstance(value, list) else encode(schema, value) for value, _ in pairs]
+    assert read_values(sh, schema, bodies)[0] == [text for _, text in pairs]
+
+
+def test_decimals_of_any_width_are_exact(sh):
+    rng = random.Random(1)
+    numbers = [rng.getrandbits(8 * size) - (1 << 8 * size - 1) for size in range(1, 60) for _ in range(5)]
+    bodies = [sized(number.to_bytes(60, "big", signed=True)) for number in numbers]
+    texts, _ = read_values(sh, logical("bytes", "decimal", precision=150, scale=7), bodies)
+    assert [decimal.Decimal(text) for text in texts] == [decimal.Decimal(f"{number}e-7") for number in numbers]
+
+
+@pytest.mark.parametrize("schema, body, message", [
+    ("string", long(1 << 60), "ends in the middle"),
+    ("string", long(-1), "negative"),
+    ("string", sized(b"\xff"), "not UTF-8"),
+    ("long", b"\xff" * 11, "more than 64 bits"),
+    ("int", long(1 << 31), "more than 32 bits"),
+    ("boolean", b"\2", "neither 0 nor 1"),
+    (["null", "int"], long(2), "no branch 2"),
+    ({"type": "array", "items": "null"}, long(1 << 62), "--max-record"),
+    (record("Loop", next="Loop"), b"", "--max-depth"),
+    ("null", b"x", "left over"),
+], ids=lambda value: value if isinstance(value, str) else "")
+def test_bad_data_is_rejected_within_bounds(sh, schema, body, message):
+    assert message in read_values(sh, schema, [body], "--max-record 1M", status=3)[1]
+
+
+def test_a_logical_timestamp_is_found_as_event_time(sh):
+    schema = record("R", at=["null", logical("long", "timestamp-millis")])
+    sh.write("in.avro", apache_container(schema, [{"at": datetime.datetime(2026, 1, 1, 9, 0, 0, 250000, UTC)}]))
+    events = [line for line in sh("ep-source in.avro").records if "at" in line]
+    assert [event["_ep"]["time"] for event in events] == ["2026-01-01T09:00:00.250Z"]
+
+
+def binary_dump(payloads):
+    return json.dumps([{"topic": "t", "key": None, "value": base64.b64encode(payload).decode(), "partition": 0, "offset": i}
+                       for i, payload in enumerate(payloads)])
+
+
+def test_dumps_with_binary_payloads(sh):
+    bodies = [encode(ORDER, order) for order in ORDERS[:20]]
+    sh.write("order.avsc", json.dumps(ORDER))
+    sh.write("plain.json", binary_dump(bodies))
+    sh.write("framed.json", binary_dump(framed(7, body) for body in bodies))
+    assert sh(f"{READ} plain.json --schema order.avsc | ep-sink").records == ORDERS[:20]
+    assert sh(f"{READ} framed.json --schema order.avsc | ep-sink").records == ORDERS[:20]
+    assert "--registry" in sh(f"{READ} framed.json", status=2).stderr
+    with Registry() as registry:
+        registry.add("/schemas/ids/7", ORDER)
+        assert sh(f"{READ} framed.json --registry {registry.url} | ep-sink").records == ORDERS[:20]
+
+
+@pytest.mark.parametrize("schema, message", [
+    ("{", "invalid JSON"),
+    ('{"type":"record","name":"R"}', '"fields" is missing'),
+    ('["null",["int"]]', "a union holds a union"),
+    (json.dumps(record("R", a=record("R"))), "defined twice"),
+])
+def test_an_invalid_schema_is_wrong_usage(sh, schema, message):
+    sh.write("bad.avsc", schema)
+    assert message in sh("ep-source --schema bad.avsc", status=2).stderr

@@ -1,0 +1,107 @@
+"""Messages in Avro, and schema registries."""
+
+import json
+import uuid
+
+import pytest
+from kafka_proxy import make_certificate
+from kafka_support import lone_broker, source  # noqa: F401
+from mock_cluster import Message
+from mock_registry import Registry, encode, framed, record
+
+V1 = record("shop.Order", n="long")
+V2 = record("shop.Order", n="long", note=["null", "string"])
+
+
+@pytest.fixture
+def read(sh, lone_broker):
+    def run(flags, *messages, status=0, env=None):
+        lone_broker.produce("t", [m if isinstance(m, Message) else Message(m) for m in messages])
+        return sh(f"{source(lone_broker)} --to end {flags} | ep-transform --drop event_time | ep-sink", status=status, env=env)
+    return run
+
+
+def test_plain_avro_needs_its_schema(sh, read):
+    sh.write("order.avsc", json.dumps(V2))
+    orders = [{"n": 0, "note": None}, {"n": 0, "note": "looks framed"}, {"n": -62, "note": "starts with a brace"}]
+    assert read("--schema order.avsc", *(encode(V2, order) for order in orders)).records == orders
+    assert read("--schema order.avsc --format avro").records == orders
+    assert "--schema" in read("", status=3).stderr
+    result = read("--schema order.avsc", encode(V2, orders[0]) + b"x", status=3)
+    assert result.records == orders and "left over" in result.stderr
+
+
+def test_a_topic_changes_its_schema_and_its_format_midway(read):
+    with Registry("/apis/ccompat/v6") as registry:
+        registry.add("/schemas/ids/1", V1)
+        registry.add("/schemas/ids/2", V2, schemaType="AVRO", references=[])
+        registry.add("/schemas/ids/3", {"type": "object"}, schemaType="JSON")
+        registry.failures = 2
+        result = read(f"--registry {registry.url}/", {"n": 0}, framed(1, encode(V1, {"n": 1})),
+                      framed(2, encode(V2, {"n": 2, "note": "x"})), framed(3, b'{"n":3}'), framed(1, encode(V1, {"n": 4})))
+    assert result.records == [{"n": 0}, {"n": 1}, {"n": 2, "note": "x"}, {"n": 3}, {"n": 4}]
+    assert registry.requests[2:] == ["/apis/ccompat/v6/schemas/ids/1", "/apis/ccompat/v6/schemas/ids/2"]
+
+
+def test_framed_json_needs_no_registry_and_framed_avro_asks_for_one(read):
+    assert "--registry" in read("", framed(1, encode(V1, {"n": 1})), status=None).stderr
+    assert read("--partitions 1", Message(framed(3, b'{"n":3}'), 1)).records == [{"n": 3}]
+
+
+def test_references_are_followed_even_if_soft_deleted(read):
+    with Registry() as registry:
+        registry.add("/subjects/money/versions/2?deleted=true", record("common.Money", cents="long"))
+        money = {"name": "common.Money", "subject": "money", "version": 2}
+        registry.add("/subjects/shop%2Fline/versions/1", record("shop.Line", price="common.Money"), references=[money])
+        registry.add("/schemas/ids/1", record("shop.Order", line="Line", total="common.Money"),
+                     references=[{"name": "shop.Line", "subject": "shop/line", "version": 1}, money])
+        result = read(f"--registry {registry.url} --format avro-registry", framed(1, b"\2\4"))
+    assert result.records == [{"line": {"price": {"cents": 1}}, "total": {"cents": 2}}]
+
+
+def test_schemas_named_in_headers_and_by_long_ids(read):
+    guid, body = uuid.UUID(int=7 << 100), encode(V1, {"n": 5})
+    global_id = (9).to_bytes(8, "big")
+    with Registry("/apis/ccompat/v7") as registry:
+        registry.add(f"/schemas/guids/{guid}", V1)
+        registry.add("/schemas/ids/1", V1)
+        registry.answers["/apis/registry/v2/ids/globalIds/9?dereference=true"] = V1
+        result = read(f"--registry {registry.url}",
+                      Message(body, headers=[("__value_schema_id", b"old"), ("__value_schema_id", b"\1" + guid.bytes)]),
+                      Message(body, headers=[("__value_schema_id", framed(1, b""))]), b"\1" + guid.bytes + body,
+                      Message(body, headers=[("apicurio.value.globalId", global_id)]), b"\0" + global_id + body)
+    assert result.records == [{"n": 5}] * 5
+
+
+def test_keys_become_strings(read):
+    keys = ["text", framed(1, encode("string", "avro")), framed(2, encode(V1, {"n": 1})), framed(3, b"raw"), b"\xff\xfe", None]
+    with Registry() as registry:
+        for schema_id, schema in enumerate(["string", V1, "bytes"], 1):
+            registry.add(f"/schemas/ids/{schema_id}", schema)
+        result = read(f"--registry {registry.url} --key-as key", *(Message({}, key=key) for key in keys))
+    assert [event.get("key") for event in result.records] == ["text", "avro", '{"n":1}', "cmF3", "//4=", None]
+
+
+def test_only_the_registrys_own_word_rejects_a_message(read):
+    good = framed(1, encode(V1, {"n": 1}))
+    with Registry() as registry:
+        registry.add("/schemas/ids/1", V1)
+        registry.add("/schemas/ids/2", "syntax", schemaType="PROTOBUF")
+        result = read(f"--registry {registry.url}", good, framed(404, b"\2"), framed(2, b"\0\x08\1"), good, status=3)
+        assert result.records == [{"n": 1}] * 2 and "no schema 404" in result.stderr and "PROTOBUF" in result.stderr
+        assert "base URL" in read(f"--registry {registry.url}/wrong", status=1).stderr
+
+
+def test_https_is_verified_and_credentials_are_sent_but_not_shown(sh, read):
+    password = "p@ss/w:rd"
+    with Registry(login=f"alice:{password}", tls=make_certificate(sh.folder, "registry")) as registry:
+        registry.add("/schemas/ids/1", V1)
+        flags = f"--registry {registry.url} --registry-user alice"
+        env = {"EP_REGISTRY_PASSWORD": password}
+        assert "certificate" in read(flags, framed(1, b"\2"), status=1, env=env).stderr
+        assert read(f"{flags} --registry-ca registry.pem", env=env).records == [{"n": 1}]
+        assert read(flags, env=env | {"CURL_CA_BUNDLE": "registry.pem"}).records == [{"n": 1}]
+        in_url = f"--registry-ca registry.pem --registry {registry.url}".replace("//", "//alice:{}@")
+        assert read(in_url.format("p%40ss%2Fw:rd")).records == [{"n": 1}]
+        refused = read(in_url.format("hunter2/x"), status=1).stderr
+    assert "HTTP 401" in refused and "hunter2" not in refused

@@ -1,0 +1,98 @@
+"""Checkpoints with a topic at either end of the pipeline."""
+
+import json
+import random
+import signal
+import time
+
+from kafka_support import T0, cluster, numbered, sink, source, wait_until  # noqa: F401
+from mock_cluster import Message
+
+STATE = {"EP_CHECKPOINT": "state"}
+
+
+def size_of(path):
+    return path.stat().st_size if path.exists() else 0
+
+
+def run_with_kills(sh, command, seed):
+    """Kills the whole pipeline at random moments, and then lets it finish."""
+    rng = random.Random(seed)
+    for _ in range(8):
+        pipeline = sh.start(command, STATE)
+        time.sleep(rng.uniform(0.05, 0.3))
+        pipeline.signal(signal.SIGKILL)
+        pipeline.finish()
+    sh(command, env=STATE)
+
+
+def fill_slowly(cluster, count):
+    """Small batches from a slow broker, so that there is time to be killed. Many timestamps are equal."""
+    rng = random.Random(3)
+    messages = [Message({"n": n}, rng.randrange(3), T0 + (n + rng.randrange(50)) // 10) for n in range(count)]
+    cluster.produce("t", messages, {"batch.num.messages": "20"})
+    cluster.set_delay(1, 5)
+
+
+def test_to_a_file_is_byte_for_byte_an_undisturbed_run(sh, cluster):
+    fill_slowly(cluster, 6000)
+    undisturbed = sh(f"{source(cluster)} --to end | ep-sink").raw
+    command = f"{source(cluster)} --to end --group g --checkpoint-every 20ms | ep-sink -o out.jsonl"
+    run_with_kills(sh, command, 1)
+    assert (sh.folder / "out.jsonl").read_bytes() == undisturbed
+    assert sum(cluster.committed("g", "t", 3)) == 6000
+    cluster.produce("t", numbered(range(3)))
+    sh(command, env=STATE)
+    assert (sh.folder / "out.jsonl").read_bytes() == undisturbed
+
+
+def test_to_a_topic_is_at_least_once(sh, cluster):
+    fill_slowly(cluster, 3000)
+    cluster.create_topic("out", 2)
+    run_with_kills(sh, f"{source(cluster)} --to end --checkpoint-every 20ms | {sink(cluster, 'out')} --key n", 2)
+    assert {json.loads(message["payload"])["n"] for message in cluster.consume("out")} == set(range(3000))
+
+
+def test_from_the_end_is_fixed_at_the_first_start(sh, cluster):
+    cluster.produce("t", numbered(range(3)))
+    command = f"{source(cluster)} --from end --idle 100ms --checkpoint-every 1h | tee stream | ep-sink -o out.jsonl"
+    pipeline = sh.start(command, STATE)
+    wait_until(lambda: size_of(sh.folder / "stream") and (sh.folder / "stream").read_text().count('"idle"') > 2)
+    pipeline.signal(signal.SIGKILL)
+    pipeline.finish()
+    cluster.produce("t", numbered([3]))
+    sh.start(command, STATE)
+    wait_until(lambda: size_of(sh.folder / "out.jsonl"))
+    assert [event["n"] for event in sh.records("out.jsonl")] == [3]
+
+
+def test_offsets_are_committed_only_for_complete_checkpoints(sh, cluster):
+    cluster.produce("t", numbered(range(3)))
+    command = f"{source(cluster)} --group g --checkpoint-every 20ms"
+    sinkless = sh.start(f"{command} > stream", STATE)
+    wait_until(lambda: size_of(sh.folder / "stream") and '"n":2' in (sh.folder / "stream").read_text())
+    time.sleep(1.2)
+    sinkless.signal(signal.SIGKILL)
+    sinkless.finish()
+    assert cluster.committed("g", "t", 3) == [None] * 3
+    sh.start(f"{command} | ep-sink -o out.jsonl", STATE)
+    wait_until(lambda: cluster.committed("g", "t", 3) == [1, 1, 1])
+    assert len(sh.records("out.jsonl")) == 3
+
+
+def test_a_checkpoint_whose_offsets_are_gone_harms_nothing(sh, cluster):
+    cluster.produce("t", numbered([0]))
+    command = f"{source(cluster)} | ep-sink -o out.jsonl"
+    pipeline = sh.start(command, STATE)
+    wait_until(lambda: size_of(sh.folder / "out.jsonl"))
+    pipeline.signal(signal.SIGTERM)
+    pipeline.finish()
+    cluster.produce("t", numbered(range(1, 80), partitions=1, padding=100_000))
+    assert "retention has removed" in sh(command, status=1, env=STATE).stderr
+    assert [event["n"] for event in sh.records("out.jsonl")] == [0]
+
+
+def test_a_detector_behind_a_group_without_checkpoints_warns(sh, cluster):
+    cluster.produce("t", [Message({"type": "order"})])
+    result = sh(f"{source(cluster)} --to end --group g | ep-detect 'order not followed by shipment' --type type --within 1h")
+    assert "--checkpoint" in result.stderr

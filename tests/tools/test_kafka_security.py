@@ -1,0 +1,76 @@
+"""TLS and SASL, and every way to get a connection wrong."""
+
+import ctypes
+
+import mock_cluster as mock
+from kafka_proxy import Proxy, make_certificate
+from kafka_support import (cluster, lone_broker, numbers, refusing_address, silent_address, sink,  # noqa: F401
+                           source)
+from mock_cluster import Message
+from mock_registry import Registry, framed
+
+PASSWORD = "s3cr3t-Passw0rd"
+SECURE = "-X security.protocol=SASL_SSL -X sasl.mechanism=PLAIN -X sasl.username=alice"
+
+
+def test_tls_with_sasl_plain_and_a_password_from_a_file_or_the_environment(sh, lone_broker):
+    sh.write("kcat.conf", f"# ours\r\nssl.ca.location = broker.pem\r\n\r\nsasl.password={PASSWORD}")
+    with Proxy(lone_broker, make_certificate(sh.folder, "broker"), ("alice", PASSWORD)) as proxy:
+        sh.write("java.properties", f"bootstrap.servers={proxy.brokers}\nssl.ca.location=broker.pem\n"
+                 f'sasl.jaas.config=org.apache.PlainLoginModule required username="alice" password="{PASSWORD}";\n')
+        sh(f"{sink(proxy)} {SECURE} -F kcat.conf", [{"n": 1}])
+        read = f"{source(proxy)} --to end {SECURE} -X ssl.ca.location=broker.pem"
+        assert numbers(sh(f"{read} --group g", env={"EP_KAFKA_PASSWORD": PASSWORD})) == [1]
+        assert numbers(sh(f"ep-source --topic t --to end {SECURE} -F java.properties")) == [1]
+        result = sh(f"{read} -X 'sasl.password=${{PW}}' -X debug=all --checkpoint state | ep-sink --checkpoint state", env={"PW": PASSWORD})
+    assert numbers(result) == [1] and "librdkafka: " in result.stderr and PASSWORD not in result.stderr
+
+
+def test_no_secret_is_printed_or_saved(sh, lone_broker):
+    sh.write("bad.conf", f"sasl.password {PASSWORD}\n")
+    for flags in (f"-X {PASSWORD}", "-F bad.conf", f"-X sasl.password={PASSWORD} -X acks={PASSWORD}",
+                  f"--registry ftp://alice:{PASSWORD}@127.0.0.1"):
+        assert PASSWORD not in sh(f"{source(lone_broker)} {flags}", status=2).stderr
+    with Registry() as registry:
+        url = registry.url.replace("//", f"//alice:{PASSWORD}@")
+        sh(f"{source(lone_broker)} --to end -X sasl.password={PASSWORD} --registry {url} | ep-sink", env={"EP_CHECKPOINT": "state"})
+    saved = [path.read_bytes() for path in (sh.folder / "state").rglob("*") if path.is_file()]
+    assert saved and not any(PASSWORD.encode() in content for content in saved)
+
+
+def test_every_wrong_connection_ends_with_its_cause(sh, cluster, lone_broker, refusing_address, silent_address):
+    """Most of these wait some seconds before they give up, so they all run at once."""
+    cluster.create_topic("orders")
+    for topic, error in (("ordres", mock.UNKNOWN_TOPIC), ("secret", mock.TOPIC_AUTHORIZATION_FAILED)):
+        cluster.set_topic_error(topic, error)
+    lone_broker.produce("t", [Message(framed(1, b"\2"))])
+    login = ("alice", "right")
+    with (Proxy(lone_broker, make_certificate(sh.folder, "broker"), login) as secure,
+          Proxy(lone_broker, make_certificate(sh.folder, "other", "DNS:other.invalid"), login) as misnamed,
+          Proxy(lone_broker) as misleading, Registry() as failing):
+        misleading.advertised_port = int(refusing_address.rpartition(":")[2])
+        failing.failures = 1000
+        trusting = f"--brokers {secure.brokers} --topic t {SECURE} -X ssl.ca.location=broker.pem"
+        old_scram = ctypes.CDLL("librdkafka.so.1").rd_kafka_version() < 0x02060100
+        either_tool = {
+            f"--brokers {refusing_address} --topic t": "Connection refused",
+            f"--brokers {silent_address} --topic t": "timed out",
+            f"--brokers {misleading.brokers} --topic t": refusing_address,
+            f"--brokers {cluster.brokers} --topic ordres": "did you mean orders?",
+            f"--brokers {cluster.brokers} --topic secret": "authorization failed",
+            f"--brokers {secure.brokers} --topic t": "security.protocol",
+            f"--brokers {secure.brokers} --topic t {SECURE}": "certificate verify failed",
+            f"--brokers {misnamed.brokers} --topic t {SECURE} -X ssl.ca.location=other.pem": "certificate verify failed",
+            trusting: "Authentication failed",
+            f"{trusting} -X sasl.mechanism=SCRAM-SHA-256": "Kafka 4" if old_scram else "Authentication failed",
+        }
+        causes = {f"{tool} {flags}": cause for flags, cause in either_tool.items() for tool in ("ep-source", "ep-sink")}
+        causes[f"{source(lone_broker)} --registry http://alice:{PASSWORD}@{refusing_address}"] = "connect"
+        causes[f"{source(lone_broker)} --registry http://{silent_address}"] = "timed out"
+        causes[f"{source(lone_broker)} --registry {failing.url} --errors rejected.jsonl"] = "HTTP 500"
+        running = {command: sh.start(f"echo {{}} | {command}", {"EP_KAFKA_PASSWORD": PASSWORD}) for command in causes}
+        for command, process in running.items():
+            result = process.finish()
+            assert result.status == 1 and causes[command] in result.stderr, f"{command}\n{result.stderr}"
+            assert PASSWORD not in result.stderr and '"end"' not in result.stdout
+    assert len(failing.requests) > 3 and sh.records("rejected.jsonl") == []
