@@ -1,6 +1,27 @@
 #include "cli/tool.hpp"
 #include "formats/layouts.hpp"
+#include "kafka/producer.hpp"
+#include "kafka_options.hpp"
 #include "run/file_target.hpp"
+
+namespace {
+
+void add_kafka_options(ep::cli::Tool& tool, ep::kafka::ProducerOptions& kafka) {
+  using ep::kafka::Stamp;
+  ep::add_kafka_client_options(tool, kafka.client);
+  tool.add({"--topic", "TOPIC", "write to this Kafka topic"}, kafka.topic);
+  tool.add({"--key", "EXPR", "the message key, which picks the partition"}, kafka.key);
+  tool.add_callback({"--header", "NAME=EXPR", "add a message header"}, ep::cli::Tool::Uses::kMany,
+                    [&](const std::vector<std::string>& values) {
+                      const auto [name, text] = ep::cli::split_assignment(values.front());
+                      kafka.headers.emplace_back(name, text);
+                    });
+  tool.add_choice({"--timestamp", "WHICH", "the message timestamp (default: event)"}, kafka.stamp,
+                  {{"event", Stamp::kEventTime}, {"now", Stamp::kNow}});
+  tool.add_expression_options();
+}
+
+}  // namespace
 
 int main(int argc, char** argv) {
   ep::cli::Tool tool{
@@ -22,13 +43,23 @@ int main(int argc, char** argv) {
   tool.add({"--columns", "NAME,...", "for csv and table: write just these properties"}, columns);
   tool.add({"--time-as", "NAME", "add the event time as this property"}, sink.time_as);
   tool.add({"--exit-status", "", "exit 4 if there was no event", false, false}, exit_status);
+  ep::kafka::ProducerOptions kafka;
+  add_kafka_options(tool, kafka);
 
-  const int status = tool.run(argc, argv, [&] {
+  const auto make_target = [&]() -> std::unique_ptr<ep::run::Target> {
+    if (kafka.given()) {
+      if (file.path != "-" || file.append || format != Format::kJsonLines || columns) {
+        throw ep::UsageError{"-o, --append, --format and --columns are for files, not for Kafka"};
+      }
+      return ep::kafka::make_producer(kafka, tool.language(), ep::warnings_of(tool));
+    }
     if (file.append && file.path == "-") throw ep::UsageError{"--append needs -o FILE"};
     if (file.path != "-") tool.settings().own_outputs.push_back(file.path);
     file.layout = ep::formats::make_layout(format, columns, file);
-    auto target = std::make_unique<ep::run::FileTarget>(std::move(file));
-    tool.set_destination(std::make_unique<ep::run::Sink>(tool.settings(), std::move(target), sink));
+    return std::make_unique<ep::run::FileTarget>(std::move(file));
+  };
+  const int status = tool.run(argc, argv, [&] {
+    tool.set_destination(std::make_unique<ep::run::Sink>(tool.settings(), make_target(), sink));
     return std::make_unique<ep::PassThrough>();
   });
   return status == 0 && exit_status && !had_event ? ep::run::kExitNoEvents : status;

@@ -84,6 +84,13 @@ void Client::destroy(rd_kafka_t* client) {
   rd_kafka_destroy_flags(client, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
 }
 
+std::string Client::cluster_id() const {
+  char* const id = rd_kafka_clusterid(get(), 0);
+  std::string copy = id == nullptr ? "" : id;
+  rd_kafka_mem_free(get(), id);
+  return copy;
+}
+
 TopicHandle Client::open_topic(const std::string& name) const {
   TopicHandle topic{rd_kafka_topic_new(get(), name.c_str(), nullptr)};
   if (!topic) throw UsageError{fmt::format("cannot use topic {}: {}", name, explain(rd_kafka_last_error()))};

@@ -35,6 +35,8 @@ class Client {
 
   rd_kafka_t* get() const { return handle_.get(); }
   std::string brokers() const { return excerpt(config_.find("bootstrap.servers"), 200); }
+  // Empty until a broker has answered.
+  std::string cluster_id() const;
   TopicHandle open_topic(const std::string& name) const;
 
   // Runs callbacks, waiting up to `wait` for one, and passes on what librdkafka has logged. Throws Failure if

@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "io/clock.hpp"
+#include "io/signals.hpp"
 #include "kafka/group.hpp"
 #include "kafka/merger.hpp"
 #include "kafka/outage.hpp"
@@ -70,32 +71,11 @@ class Consumer final : public source::Feed {
   void open(source::FeedListener& listener, StateReader* saved) override {
     listener_ = &listener;
     for (const std::string& note : ignored_) listener.warn(note);
-    count_ = asked_.count_partitions();
-    const std::vector<Partition> partitions = choose_partitions();
-    const Prefetch prefetch = Prefetch::shared_among(partitions.size());
-    fetched_.emplace(fetcher_.emplace(config_, fetching_role(prefetch), warn_), asked_.name());
-    if (group_name_) group_.emplace(asked_, *group_name_, warn_);
-
-    // The group's offsets come first, or one that is committed meanwhile could lie past the end.
-    const Offsets committed = group_ && saved == nullptr ? group_->committed(partitions) : Offsets{};
-    const Extent extent = Extent::of(*fetched_, partitions);
-    if (saved != nullptr) {
-      position_ = Position::restore(*saved);
-    } else {
-      position_ = plan(*fetched_, extent, committed, from_, to_);
-      for (Cursor& cursor : position_.cursors) cursor.lane = listener.add_lane();
+    try {
+      start(saved);
+    } catch (const Failure&) {
+      if (!io::stop_requested()) throw;
     }
-    check_available(asked_, extent, position_, saved != nullptr ? "the checkpoint" : "the group");
-
-    merger_.emplace(*fetched_, position_, prefetch, listener);
-    for (Cursor& cursor : position_.cursors) {
-      if (cursor.finished) continue;
-      merger_->add(cursor, extent.latest.contains(cursor.partition) ? extent.latest.at(cursor.partition) : 0);
-      if (has_fixed_ends()) total_ += cursor.left();
-    }
-    add_new_partitions(extent.latest);
-    descriptor_ = merger_->descriptor();
-    monitor_.emplace(asked_, choice_, count_);
   }
 
   // The clock is read for every message, because writing the last one may have blocked for any length of
@@ -140,6 +120,35 @@ class Consumer final : public source::Feed {
     }
     if (config.remove("group.id")) notes.emplace_back("group.id is ignored: only --group names a group");
     return notes;
+  }
+
+  void start(StateReader* saved) {
+    count_ = asked_.count_partitions();
+    const std::vector<Partition> partitions = choose_partitions();
+    const Prefetch prefetch = Prefetch::shared_among(partitions.size());
+    fetched_.emplace(fetcher_.emplace(config_, fetching_role(prefetch), warn_), asked_.name());
+    if (group_name_) group_.emplace(asked_, *group_name_, warn_);
+
+    // The group's offsets come first, or one that is committed meanwhile could lie past the end.
+    const Offsets committed = group_ && saved == nullptr ? group_->committed(partitions) : Offsets{};
+    const Extent extent = Extent::of(*fetched_, partitions);
+    if (saved != nullptr) {
+      position_ = Position::restore(*saved);
+    } else {
+      position_ = plan(*fetched_, extent, committed, from_, to_);
+      for (Cursor& cursor : position_.cursors) cursor.lane = listener_->add_lane();
+    }
+    check_available(asked_, extent, position_, saved != nullptr ? "the checkpoint" : "the group");
+
+    merger_.emplace(*fetched_, position_, prefetch, *listener_);
+    for (Cursor& cursor : position_.cursors) {
+      if (cursor.finished) continue;
+      merger_->add(cursor, extent.latest.contains(cursor.partition) ? extent.latest.at(cursor.partition) : 0);
+      if (has_fixed_ends()) total_ += cursor.left();
+    }
+    add_new_partitions(extent.latest);
+    descriptor_ = merger_->descriptor();
+    monitor_.emplace(asked_, choice_, count_);
   }
 
   std::vector<Partition> choose_partitions() const {

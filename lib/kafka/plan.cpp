@@ -38,7 +38,7 @@ Extent Extent::of(const Topic& topic, std::span<const Partition> partitions) {
 
 Position plan(const Topic& topic, const Extent& extent, const Offsets& committed, Bound from,
               std::optional<Bound> to) {
-  Position position;
+  Position position{.cluster = topic.client().cluster_id()};
   Offsets starts = from.kind == Bound::Kind::kEnd ? extent.latest : extent.earliest;
   if (from.kind == Bound::Kind::kTime) {
     position.since = from.millis;
@@ -58,6 +58,11 @@ Position plan(const Topic& topic, const Extent& extent, const Offsets& committed
 
 void check_available(const Topic& topic, const Extent& extent, const Position& position,
                      std::string_view origin) {
+  if (const std::string cluster = topic.client().cluster_id();
+      !cluster.empty() && !position.cluster.empty() && cluster != position.cluster) {
+    throw Failure{fmt::format("{} is of another Kafka cluster: {}, not {}", origin, excerpt(position.cluster),
+                              excerpt(cluster))};
+  }
   for (const Cursor& cursor : position.cursors) {
     if (cursor.finished || cursor.next == cursor.end) continue;
     const auto fail = [&](std::string_view problem) {

@@ -7,6 +7,7 @@ namespace ep::kafka {
 void Position::save(StateWriter& out) const {
   out.integer(since);
   out.integer(until);
+  out.text(cluster);
   out.number(cursors.size());
   for (const Cursor& cursor : cursors) {
     out.number(static_cast<std::uint64_t>(cursor.partition));
@@ -19,7 +20,7 @@ void Position::save(StateWriter& out) const {
 
 Position Position::restore(StateReader& in) {
   const auto integer = [&] { return static_cast<std::int64_t>(in.integer()); };
-  Position position{.since = integer(), .until = integer()};
+  Position position{.since = integer(), .until = integer(), .cluster = std::string{in.text()}};
   const std::size_t count = in.count();
   for (std::size_t i = 0; i < count; ++i) {
     position.cursors.push_back({.partition = static_cast<Partition>(in.index(INT32_MAX)),

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <limits>
-#include <optional>
+#include <string>
 
 #include "base/state.hpp"
 #include "kafka/handles.hpp"
@@ -32,6 +32,7 @@ struct Position {
   // "2h" means another time when a run is resumed.
   std::int64_t since = -kUnbounded;
   std::int64_t until = kUnbounded;
+  std::string cluster;         // Its id. Offsets mean nothing on another cluster.
   std::deque<Cursor> cursors;  // Adding one moves no other.
 
   void save(StateWriter& out) const;

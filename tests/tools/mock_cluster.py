@@ -9,6 +9,7 @@ import json
 import socket
 import struct
 import subprocess
+import time
 from ctypes import c_char_p, c_int, c_int16, c_int64, c_size_t, c_ssize_t, c_void_p
 from dataclasses import dataclass
 
@@ -29,6 +30,7 @@ class _TopicPartition(ctypes.Structure):
 _lib = ctypes.CDLL("librdkafka.so.1")
 for _name in ("conf_new", "new", "mock_cluster_new", "topic_partition_list_new"):
     getattr(_lib, f"rd_kafka_{_name}").restype = c_void_p
+_lib.rd_kafka_mock_topic_set_error.restype = None
 _lib.rd_kafka_mock_cluster_bootstraps.restype = c_char_p
 _lib.rd_kafka_topic_partition_list_add.restype = ctypes.POINTER(_TopicPartition)
 
@@ -88,28 +90,33 @@ class MockCluster:
         return self
 
     def __exit__(self, *_):
+        time.sleep(0.002)
         _lib.rd_kafka_mock_cluster_destroy(self._cluster)
         _lib.rd_kafka_destroy(self._owner)
 
+    def _command(self, function, *arguments):
+        time.sleep(0.002)  # A command right after another is not noticed for a second.
+        _check(function(self._cluster, *arguments))
+
     def create_topic(self, topic, partitions=1):
-        _check(_lib.rd_kafka_mock_topic_create(self._cluster, topic.encode(), partitions, 1))
+        self._command(_lib.rd_kafka_mock_topic_create, topic.encode(), partitions, 1)
         for partition in range(partitions):
             self.set_leader(topic, partition, partition % self._count + 1)
 
     def set_leader(self, topic, partition, broker):
-        _check(_lib.rd_kafka_mock_partition_set_leader(self._cluster, topic.encode(), partition, broker))
+        self._command(_lib.rd_kafka_mock_partition_set_leader, topic.encode(), partition, broker)
 
     def set_topic_error(self, topic, error):
-        _lib.rd_kafka_mock_topic_set_error(self._cluster, topic.encode(), error)
+        self._command(_lib.rd_kafka_mock_topic_set_error, topic.encode(), error)
 
     def set_down(self, broker):
-        _check(_lib.rd_kafka_mock_broker_set_down(self._cluster, broker))
+        self._command(_lib.rd_kafka_mock_broker_set_down, broker)
 
     def set_up(self, broker):
-        _check(_lib.rd_kafka_mock_broker_set_up(self._cluster, broker))
+        self._command(_lib.rd_kafka_mock_broker_set_up, broker)
 
     def set_delay(self, broker, millis):
-        _check(_lib.rd_kafka_mock_broker_set_rtt(self._cluster, broker, millis))
+        self._command(_lib.rd_kafka_mock_broker_set_rtt, broker, millis)
 
     def fail_requests(self, request, *errors):
         """The next requests of that kind fail with these errors, in turn."""
