@@ -8,6 +8,8 @@
 #include "base/text.hpp"
 #include "cli/tool.hpp"
 #include "io/file.hpp"
+#include "kafka/consumer.hpp"
+#include "kafka_options.hpp"
 #include "source/describe.hpp"
 #include "source/engine.hpp"
 #include "source/file_feed.hpp"
@@ -26,6 +28,8 @@ struct Flags {
   std::optional<std::string> schema;
   std::optional<std::string> registry;
   std::optional<std::string> registry_user;
+  std::optional<std::string> registry_ca;
+  kafka::ConsumerOptions kafka;
   std::vector<cli::Assignment> casts;
   std::vector<cli::Assignment> headers;
   std::uint64_t year = 0;
@@ -59,8 +63,31 @@ void add_input_options(cli::Tool& tool, Flags& flags) {
             .help = "Log in to the registry, with EP_REGISTRY_PASSWORD",
             .shapes_state = false},
            flags.registry_user);
+  tool.add({.name = "--registry-ca",
+            .value = "FILE",
+            .help = "Trust these certificates for the registry",
+            .shapes_state = false},
+           flags.registry_ca);
   tool.add({"--follow", "", "Keep reading files as they grow or are rotated"}, flags.follow);
   tool.add({"--describe", "", "Report what the input holds, instead of writing events"}, flags.describe);
+}
+
+void add_kafka_options(cli::Tool& tool, kafka::ConsumerOptions& topic) {
+  add_kafka_client_options(tool, topic.client);
+  tool.add({"--topic", "TOPIC", "Read this Kafka topic"}, topic.topic);
+  tool.add({"--from", "WHEN", "Start at beginning (default), end, a time, or a duration ago"}, topic.from);
+  tool.add({"--to", "WHEN", "Stop at end or at a time, instead of running on"}, topic.to);
+  tool.add({"--group", "ID", "Start from this group's offsets, and commit to it"}, topic.group);
+  const auto choose_by = [&topic](auto parse) {
+    return [&topic, parse](const Values& values) {
+      if (topic.partitions) throw UsageError{"give only one of --partitions and --shard"};
+      topic.partitions = parse(values.front());
+    };
+  };
+  tool.add_callback({"--partitions", "LIST", "Read only these partitions, such as 0,2,4-7"}, Uses::kOnce,
+                    choose_by(kafka::PartitionChoice::list));
+  tool.add_callback({"--shard", "I/N", "Read share I, from 1, of N shares of the partitions"}, Uses::kOnce,
+                    choose_by(kafka::PartitionChoice::shard));
 }
 
 void add_event_options(cli::Tool& tool, Flags& flags) {
@@ -115,7 +142,7 @@ avro::PayloadOptions payload_options(const Flags& flags, const run::Settings& se
   if (flags.format == Format::kAvroRegistry) payload.format = avro::PayloadFormat::kAvroRegistry;
   if (flags.schema) payload.schema = io::read_file(*flags.schema);
   if (flags.registry) {
-    payload.registry = {.url = *flags.registry, .user = flags.registry_user};
+    payload.registry = {.url = *flags.registry, .user = flags.registry_user, .ca_file = flags.registry_ca};
     if (const char* password = std::getenv("EP_REGISTRY_PASSWORD")) payload.registry->password = password;
   }
   return payload;
@@ -148,9 +175,24 @@ std::unique_ptr<source::Feed> file_feed(cli::Tool& tool, const Flags& flags, sou
   return std::make_unique<source::FileFeed>(files, flags.options, maker);
 }
 
+std::unique_ptr<source::Feed> kafka_feed(cli::Tool& tool, const Flags& flags) {
+  if (!tool.arguments().empty() || flags.follow) throw UsageError{"files and --follow do not go with Kafka"};
+  kafka::ConsumerOptions options = flags.kafka;
+  if (flags.describe) {
+    options.group.reset();
+    if (!options.to) options.to = "end";
+  }
+  return kafka::make_consumer(options, tool.language().zone);
+}
+
 // The arguments that say what to read, for the command that --describe suggests.
 Values input_arguments(cli::Tool& tool, const Flags& flags) {
   Values words = tool.arguments();
+  const kafka::ClientOptions& client = flags.kafka.client;
+  if (client.brokers) words.insert(words.end(), {"--brokers", *client.brokers});
+  for (const std::string& file : client.files) words.insert(words.end(), {"-F", file});
+  if (!client.settings.empty()) words.insert(words.end(), {"-X", "..."});
+  if (flags.kafka.topic) words.insert(words.end(), {"--topic", *flags.kafka.topic});
   if (flags.format == Format::kJson) words.insert(words.end(), {"--format", "json"});
   if (flags.format == Format::kText) words.insert(words.end(), {"--format", "text"});
   if (flags.schema) words.insert(words.end(), {"--schema", *flags.schema});
@@ -159,6 +201,7 @@ Values input_arguments(cli::Tool& tool, const Flags& flags) {
     words.insert(words.end(), {"--registry", has_password ? "URL" : *flags.registry});
   }
   if (flags.registry_user) words.insert(words.end(), {"--registry-user", *flags.registry_user});
+  if (flags.registry_ca) words.insert(words.end(), {"--registry-ca", *flags.registry_ca});
   return words;
 }
 
@@ -168,16 +211,22 @@ int main(int argc, char** argv) {
   cli::Tool tool{
       {.name = "ep-source",
        .summary = "start a stream from files, topic dumps or Kafka",
-       .usage = "[FILE]...",
+       .usage = "[FILE... | --brokers LIST --topic TOPIC]",
        .example = "ep-source orders.jsonl.gz --time created | ep-filter 'amount > 100' | ep-sink"}};
   Flags flags;
   add_input_options(tool, flags);
+  add_kafka_options(tool, flags.kafka);
   add_event_options(tool, flags);
   add_timing_options(tool, flags.options.timing);
   return tool.main(argc, argv, [&] {
+    if (flags.describe && flags.kafka.given() && !flags.kafka.topic) {
+      io::File::open_output("-").write(kafka::describe_topics(flags.kafka.client, warnings_of(tool)));
+      return 0;
+    }
     complete_event_options(tool, flags);
     source::EventMaker maker{flags.options.events};
-    const std::unique_ptr<source::Feed> feed = file_feed(tool, flags, maker);
+    const std::unique_ptr<source::Feed> feed =
+        flags.kafka.given() ? kafka_feed(tool, flags) : file_feed(tool, flags, maker);
     if (!flags.describe) return source::write_stream(*feed, maker, flags.options, tool.settings());
     io::File::open_output("-").write(source::describe(*feed, maker, input_arguments(tool, flags)));
     return 0;

@@ -13,6 +13,7 @@ namespace ep::avro {
 
 // The headers in which a serialiser may name the schema, instead of putting its id before the payload.
 inline constexpr std::string_view kValueSchemaHeader = "__value_schema_id";
+inline constexpr std::string_view kApicurioSchemaHeader = "apicurio.value.globalId";
 inline constexpr std::string_view kKeySchemaHeader = "__key_schema_id";
 
 enum class PayloadFormat { kDetect, kJson, kAvro, kAvroRegistry };
@@ -31,7 +32,7 @@ class PayloadDecoder {
   ~PayloadDecoder();
 
   // Returns a view into `payload` if that is JSON, which is not validated here; else JSON on one line, which
-  // dies at the next call. `schema_header` is the value of the last kValueSchemaHeader, if there is one.
+  // dies at the next call. `schema_header` is the value of the last such header, if there is one.
   // Throws RecordError for a bad message, Failure if the registry cannot be asked, and UsageError if the
   // messages need --registry or --schema.
   std::string_view decode(std::string_view payload, std::optional<std::string_view> schema_header = {});

@@ -144,6 +144,8 @@ void Engine::open() {
     feed_.open(*this, &state);
   } else {
     feed_.open(*this, nullptr);
+    // Where a live source began, such as the end of a topic, cannot be found again after a crash.
+    if (live_) checkpoint_due_ = now_;
   }
   opened_ = !io::stop_requested();
 }

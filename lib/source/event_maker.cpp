@@ -90,8 +90,11 @@ std::string_view EventMaker::text_of(const formats::Message& message) {
   if (!message.problem.empty()) throw RecordError{std::string{message.problem}};
   if (!message.payload) return "{}";
   if (message.decoded) return *message.payload;
-  if (!options_.text)
-    return decoder_.decode(*message.payload, last_header(message, avro::kValueSchemaHeader));
+  if (!options_.text) {
+    const std::optional<std::string_view> schema = last_header(message, avro::kValueSchemaHeader);
+    return decoder_.decode(*message.payload,
+                           schema ? schema : last_header(message, avro::kApicurioSchemaHeader));
+  }
 
   if (!utf8::is_valid(*message.payload)) throw RecordError{"the text is not UTF-8"};
   line_.clear();

@@ -18,7 +18,11 @@ class Lanes {
 
   Lane add();
   void finish(Lane lane);
-  void set_caught_up(Lane lane, bool caught_up) { lanes_[lane].caught_up = caught_up; }
+  // A lane that has fallen behind holds the watermark back at once, before other lanes' events can move it.
+  void set_caught_up(Lane lane, bool caught_up) {
+    lanes_[lane].caught_up = caught_up;
+    if (!caught_up && marks_.is_idle(lane)) settled().wake(lane);
+  }
 
   // The lane has had an event, whatever its time.
   void wake(Lane lane) {
