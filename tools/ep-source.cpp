@@ -20,11 +20,9 @@ using namespace ep;
 using Uses = cli::Tool::Uses;
 using Values = std::vector<std::string>;
 
-enum class Format { kDetect, kJson, kText, kAvro, kAvroRegistry };
-
 struct Flags {
   source::Options options;
-  Format format = Format::kDetect;
+  std::string format;
   std::optional<std::string> schema;
   std::optional<std::string> registry;
   std::optional<std::string> registry_user;
@@ -50,11 +48,10 @@ double parse_speed(const std::string& text) {
 }
 
 void add_input_options(cli::Tool& tool, Flags& flags) {
-  tool.add_choice({"--format", "FORMAT", "Read this format instead of detecting it"}, flags.format,
-                  {{"json", Format::kJson},
-                   {"text", Format::kText},
-                   {"avro", Format::kAvro},
-                   {"avro-registry", Format::kAvroRegistry}});
+  std::vector<std::pair<std::string, std::string>> choices{{"avro", "avro"},
+                                                           {"avro-registry", "avro-registry"}};
+  for (const std::string& name : formats::format_names()) choices.emplace_back(name, name);
+  tool.add_choice({"--format", "FORMAT", "Read this format instead of detecting it"}, flags.format, choices);
   tool.add({"--schema", "FILE", "The Avro schema of the messages"}, flags.schema);
   tool.add({.name = "--registry", .value = "URL", .help = "The schema registry", .shapes_state = false},
            flags.registry);
@@ -137,9 +134,11 @@ void add_timing_options(cli::Tool& tool, source::Timing& timing) {
 
 avro::PayloadOptions payload_options(const Flags& flags, const run::Settings& settings) {
   avro::PayloadOptions payload{.limits = {settings.max_record, settings.max_depth}};
-  if (flags.format == Format::kJson) payload.format = avro::PayloadFormat::kJson;
-  if (flags.format == Format::kAvro) payload.format = avro::PayloadFormat::kAvro;
-  if (flags.format == Format::kAvroRegistry) payload.format = avro::PayloadFormat::kAvroRegistry;
+  if (flags.format == "json") payload.format = avro::PayloadFormat::kJson;
+  // A container file brings its own schema.
+  if (flags.format == "avro" && (flags.schema || flags.kafka.given()))
+    payload.format = avro::PayloadFormat::kAvro;
+  if (flags.format == "avro-registry") payload.format = avro::PayloadFormat::kAvroRegistry;
   if (flags.schema) payload.schema = io::read_file(*flags.schema);
   if (flags.registry) {
     payload.registry = {.url = *flags.registry, .user = flags.registry_user, .ca_file = flags.registry_ca};
@@ -152,7 +151,7 @@ void complete_event_options(cli::Tool& tool, Flags& flags) {
   source::EventOptions& events = flags.options.events;
   events.language = tool.language();
   events.limits = {tool.settings().max_record, tool.settings().max_depth};
-  events.text = flags.format == Format::kText;
+  events.text = flags.format == "text";
   events.payload = payload_options(flags, tool.settings());
   events.find_time = !flags.describe;
   if (flags.year > calendar::kLastYear) throw UsageError{fmt::format("--year: {} is past 9999", flags.year)};
@@ -169,8 +168,7 @@ std::unique_ptr<source::Feed> file_feed(cli::Tool& tool, const Flags& flags, sou
   if (files.paths.empty()) files.paths.emplace_back("-");
   if (std::count(files.paths.begin(), files.paths.end(), "-") > 1)
     throw UsageError{"stdin can be read only once"};
-  if (flags.format == Format::kJson) files.format = formats::ReadOptions::Format::kJson;
-  if (flags.format == Format::kText) files.format = formats::ReadOptions::Format::kText;
+  if (!flags.format.starts_with("avro")) files.format = flags.format;
   for (const std::string& path : files.paths) tool.settings().inputs.push_back({path});
   return std::make_unique<source::FileFeed>(files, flags.options, maker);
 }
@@ -193,8 +191,7 @@ Values input_arguments(cli::Tool& tool, const Flags& flags) {
   for (const std::string& file : client.files) words.insert(words.end(), {"-F", file});
   if (!client.settings.empty()) words.insert(words.end(), {"-X", "..."});
   if (flags.kafka.topic) words.insert(words.end(), {"--topic", *flags.kafka.topic});
-  if (flags.format == Format::kJson) words.insert(words.end(), {"--format", "json"});
-  if (flags.format == Format::kText) words.insert(words.end(), {"--format", "text"});
+  if (!flags.format.empty()) words.insert(words.end(), {"--format", flags.format});
   if (flags.schema) words.insert(words.end(), {"--schema", *flags.schema});
   if (flags.registry) {
     const bool has_password = flags.registry->find('@') != std::string::npos;

@@ -15,10 +15,12 @@ bool looks_like_console_record(std::string_view line);
 
 class ConsoleReader final : public Reader {
  public:
+  static constexpr std::string_view kName = "kafka-console-consumer";
+
   ConsoleReader(Input& input, Limits limits) : lines_(input, limits.max_record), limits_(limits) {}
 
   Status next(Message& message) override;
-  std::string_view format() const override { return "kafka-console-consumer"; }
+  std::string_view format() const override { return kName; }
   bool is_dump() const override { return true; }
   void save(StateWriter& out) const override;
   void restore(StateReader& in) override;

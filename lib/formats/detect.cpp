@@ -89,7 +89,8 @@ std::optional<Family> detect_family(std::string_view head, Status rest, std::str
     text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n\x1e"), text.size()));
     const std::string_view line = text.substr(0, text.find('\n'));
     // A live input may not end its line until the next record comes.
-    const bool is_whole = line.size() < text.size() || (rest == Status::kWait && line.ends_with('}'));
+    const bool is_whole =
+        line.size() < text.size() || (rest == Status::kWait && (line.ends_with('}') || line.ends_with("}]")));
     const bool is_lone_bracket = trim(text) == "[" || trim(text) == "{";
     if (!is_all && (!is_whole || is_lone_bracket)) return std::nullopt;
     if (line.empty()) break;

@@ -77,7 +77,7 @@ constexpr std::array kFormats{
                .others = "tstype broker key_schema_id value_schema_id key_error payload_error",
                .header_layout = HeaderLayout::kFlat,
                .error = "payload_error"},
-    DumpFormat{.name = "kaf json-each-row",
+    DumpFormat{.name = "kaf-each-row",
                .payload = "payload",
                .required = "topic timestamp payload",
                .confirm = has_text_timestamp,
@@ -98,7 +98,7 @@ constexpr std::array kFormats{
                .others = "value_size",
                .confirm = is_rpk,
                .header_layout = HeaderLayout::kPairs},
-    DumpFormat{.name = "Kafka UI",
+    DumpFormat{.name = "kafka-ui",
                .topic = "Topic",
                .partition = "Partition",
                .offset = "Offset",
@@ -122,7 +122,7 @@ constexpr std::array kFormats{
                .confirm = has_text_value,
                .payload_encoding = Encoding::kTextOrBase64,
                .header_layout = HeaderLayout::kObject},
-    DumpFormat{.name = "Redpanda Console",
+    DumpFormat{.name = "redpanda-console",
                .partition = "partitionID",
                .required = "value",
                .others = "compression isTransactional keyJson valueJson keyBinHexPreview valueBinHexPreview",
@@ -131,19 +131,19 @@ constexpr std::array kFormats{
                .payload_encoding = Encoding::kWrapped,
                .header_layout = HeaderLayout::kPairs,
                .header_encoding = Encoding::kQuotedWrapped},
-    DumpFormat{.name = "REST Proxy binary",
+    DumpFormat{.name = "rest-proxy-binary",
                .timestamp = "",
                .headers = "",
                .required = "topic key value",
                .confirm = is_rest_binary,
                .key_encoding = Encoding::kBase64,
                .payload_encoding = Encoding::kBase64},
-    DumpFormat{.name = "REST Proxy JSON",
+    DumpFormat{.name = "rest-proxy-json",
                .timestamp = "",
                .headers = "",
                .required = "topic key value",
                .confirm = is_rest_json},
-    DumpFormat{.name = "AWS Lambda",
+    DumpFormat{.name = "lambda-msk",
                .confirm = is_lambda_event,
                .key_encoding = Encoding::kBase64,
                .payload_encoding = Encoding::kBase64,
@@ -184,6 +184,13 @@ bool has_shape(const DumpFormat& format, std::string_view record) {
 }  // namespace
 
 std::span<const DumpFormat> dump_formats() { return kFormats; }
+
+const DumpFormat* dump_format_named(std::string_view name) {
+  for (const DumpFormat& format : kFormats) {
+    if (format.name == name) return &format;
+  }
+  return nullptr;
+}
 
 const DumpFormat* recognise_dump(std::string_view record, bool in_array) {
   for (const DumpFormat& format : kFormats) {

@@ -27,7 +27,7 @@ enum class HeaderLayout {
 };
 
 struct DumpFormat {
-  std::string_view name;
+  std::string_view name;  // For --format, and saved in checkpoints.
 
   // The names of its members.
   std::string_view topic = "topic";
@@ -57,6 +57,8 @@ struct DumpFormat {
 };
 
 std::span<const DumpFormat> dump_formats();
+// Null if there is none.
+const DumpFormat* dump_format_named(std::string_view name);
 
 // The format that a valid object is a record of, or null if it is an ordinary event.
 const DumpFormat* recognise_dump(std::string_view record, bool in_array);

@@ -9,12 +9,24 @@
 
 namespace ep::formats {
 
-using Format = ReadOptions::Format;
+namespace {
+
+std::optional<Family> family_named(std::string_view format) {
+  if (format.empty()) return std::nullopt;
+  if (format == ConsoleReader::kName) return Family::kConsole;
+  return format == "text" ? Family::kText : Family::kJson;
+}
+
+}  // namespace
+
+std::vector<std::string> format_names() {
+  std::vector<std::string> names{"json", "jsonl", "text", std::string{ConsoleReader::kName}};
+  for (const DumpFormat& format : dump_formats()) names.emplace_back(format.name);
+  return names;
+}
 
 Status FileReader::detect_and_read(Message& message) {
-  std::optional<Family> family;
-  if (options_.format != Format::kDetect)
-    family = options_.format == Format::kText ? Family::kText : Family::kJson;
+  std::optional<Family> family = family_named(options_.format);
   while (!family) {
     const Status status = input_.fill();
 
@@ -34,11 +46,7 @@ void FileReader::choose(Family family) {
   family_ = family;
   const Limits& limits = options_.limits;
   switch (family) {
-    case Family::kJson:
-      reader_ = std::make_unique<JsonReader>(
-          input_, limits,
-          options_.format == Format::kJson ? JsonReader::Content::kEvents : JsonReader::Content::kUnknown);
-      break;
+    case Family::kJson: reader_ = std::make_unique<JsonReader>(input_, limits, options_.format); break;
     case Family::kText: reader_ = std::make_unique<LineReader>(input_, limits.max_record); break;
     case Family::kConsole: reader_ = std::make_unique<ConsoleReader>(input_, limits); break;
     case Family::kAvro: reader_ = std::make_unique<AvroReader>(input_, limits); break;
@@ -57,7 +65,7 @@ bool FileReader::is_between_plain_lines() const {
 }
 
 void FileReader::jump_to_line(std::uint64_t offset) {
-  auto reader = std::make_unique<JsonReader>(input_, options_.limits, JsonReader::Content::kEvents);
+  auto reader = std::make_unique<JsonReader>(input_, options_.limits, "json");
   reader->jump_to_line(offset);
   reader_ = std::move(reader);
 }

@@ -3,20 +3,19 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "formats/detect.hpp"
 #include "formats/reader.hpp"
 
 namespace ep::formats {
 
-struct ReadOptions {
-  enum class Format {
-    kDetect,
-    kJson,  // Every record is an event, even if it looks like part of a dump.
-    kText,
-  };
+// What a reader can be told to read. With "json", every record is an event, even if it looks like part of a
+// dump.
+std::vector<std::string> format_names();
 
-  Format format = Format::kDetect;
+struct ReadOptions {
+  std::string_view format;  // One of format_names(), or empty to have it detected.
   Limits limits;
 };
 

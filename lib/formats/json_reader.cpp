@@ -24,6 +24,15 @@ bool is_start_record(std::string_view object) {
 
 }  // namespace
 
+JsonReader::JsonReader(Input& input, Limits limits, std::string_view format)
+    : input_(input),
+      limits_(limits),
+      framer_(input, limits.max_record),
+      dump_(dump_format_named(format)),
+      dump_is_certain_(dump_ != nullptr) {
+  if (!format.empty()) content_ = dump_is_certain_ ? Content::kDump : Content::kEvents;
+}
+
 Status JsonReader::next(Message& message) {
   if (content_ != Content::kEvents) return next_wrapped(message);
   for (;;) {
@@ -161,10 +170,7 @@ void JsonReader::restore(StateReader& in) {
   position.restore(in);
   batch_taken_ = in.number();
   content_ = static_cast<Content>(in.index(static_cast<std::size_t>(Content::kStream) + 1));
-  const std::string_view name = in.text();
-  for (const DumpFormat& format : dump_formats()) {
-    if (format.name == name) dump_ = &format;
-  }
+  dump_ = dump_format_named(in.text());
   if (is_dump() != (content_ == Content::kDump)) StateReader::fail();
   dump_is_certain_ = in.flag();
   stream_has_ended_ = in.flag();

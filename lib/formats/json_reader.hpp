@@ -14,10 +14,8 @@ namespace ep::formats {
 
 class JsonReader final : public Reader {
  public:
-  enum class Content { kUnknown, kEvents, kDump, kStream };
-
-  JsonReader(Input& input, Limits limits, Content content)
-      : input_(input), limits_(limits), framer_(input, limits.max_record), content_(content) {}
+  // `format` is the name of a dump format, any other name for plain events, or empty to have it detected.
+  JsonReader(Input& input, Limits limits, std::string_view format);
 
   Status next(Message& message) override;
   std::string_view format() const override;
@@ -31,6 +29,8 @@ class JsonReader final : public Reader {
   void jump_to_line(std::uint64_t offset) { framer_.resume({.offset = offset, .by_line = true}); }
 
  private:
+  enum class Content { kUnknown, kEvents, kDump, kStream };
+
   Status next_wrapped(Message& message);
   void present(Message& message) const;
   bool unwrap(Message& message);
@@ -43,12 +43,12 @@ class JsonReader final : public Reader {
   Limits limits_;
   JsonFramer framer_;
   JsonFramer::Record record_;
-  Content content_;
+  Content content_ = Content::kUnknown;
   Buffer scratch_;
   std::string problem_;
 
-  const DumpFormat* dump_ = nullptr;
-  bool dump_is_certain_ = false;  // A tombstone fits more than one format.
+  const DumpFormat* dump_;
+  bool dump_is_certain_;  // A tombstone fits more than one format.
   DumpDecoder decoder_;
   std::vector<std::string_view> batch_;
   std::size_t batch_taken_ = 0;

@@ -165,8 +165,7 @@ Feed::Result Engine::read_some() {
   for (int left = options_.timing.speed ? 1 : kMessagesPerTick; left > 0; --left) {
     const Feed::Result result = feed_.next(message_, lane_);
     if (result != Feed::Result::kMessage) {
-      // Ctrl-C also ends whatever writes to our pipe, and that is not the end of the data.
-      finished_ = result == Feed::Result::kFinished && (feed_.is_rereadable() || !io::stop_requested());
+      finished_ = result == Feed::Result::kFinished;
       return result;
     }
     take_message();
@@ -210,6 +209,7 @@ bool Engine::is_from_future(EventTime time) {
 void Engine::take_control(const Control& control) {
   using Kind = Control::Kind;
   relays_stream_ = !options_.retimes_streams();
+  out_.pass_on_fields_of(control);
   if (control.kind == Kind::kWatermark && relays_stream_) {
     lanes_.take_watermark(lane_, control.time);
     emitter_.watermark();

@@ -10,6 +10,7 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/size.hpp"
+#include "io/signals.hpp"
 
 namespace ep::source {
 
@@ -80,6 +81,8 @@ std::optional<std::size_t> PipeBytes::read(std::span<char> into) {
   pollfd request{.fd = file_.descriptor(), .events = POLLIN};
   if (stopped_ || ::poll(&request, 1, 0) <= 0) return std::nullopt;
   const std::size_t size = file_.read(into);
+  // Ctrl-C also ends whatever writes to the pipe, and that is not the end of the data.
+  if (size == 0 && io::stop_requested()) return std::nullopt;
   done_ += size;
   return size;
 }

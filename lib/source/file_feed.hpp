@@ -13,7 +13,7 @@ namespace ep::source {
 
 struct FileOptions {
   std::vector<std::string> paths;  // At least one. "-" is stdin.
-  formats::ReadOptions::Format format = formats::ReadOptions::Format::kDetect;
+  std::string_view format;         // As in formats::ReadOptions. It outlives the feed.
   bool follow = false;
   bool checkpoints = false;
   bool look_ahead = true;

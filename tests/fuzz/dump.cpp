@@ -49,12 +49,11 @@ std::vector<std::string> read_all(std::string_view bytes, const formats::ReadOpt
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  using Format = formats::ReadOptions::Format;
   const std::string_view bytes{reinterpret_cast<const char*>(data), size};
   // A longer archive can stand for gigabytes.
   constexpr std::size_t kLongestArchive = 128;
   if (size > kLongestArchive && !io::compression_of(bytes).empty()) return -1;
-  for (const Format format : {Format::kDetect, Format::kText}) {
+  for (const std::string_view format : {"", "text"}) {
     const formats::ReadOptions roomy{format, {.max_record = kMiB}};
     if (read_all(bytes, roomy, kMiB, SIZE_MAX) != read_all(bytes, roomy, 1 + (size % 13), size % 5))
       std::abort();

@@ -15,11 +15,11 @@ CLEAN = to_lines(EVENTS).replace("\\u00eb", "ë")
 
 
 def events(result):
-    return [{k: v for k, v in r.items() if k != "_ep"} for r in result.records if "control" not in r["_ep"]]
+    return [{k: v for k, v in r.items() if k != "_ep"} for r in result.records if "control" not in r.get("_ep", {})]
 
 
 def times(result):
-    return [r["_ep"].get("time") for r in result.records if "control" not in r["_ep"]]
+    return [envelope.get("time") for envelope in (r.get("_ep", {}) for r in result.records) if "control" not in envelope]
 
 
 def controls(result, kind):

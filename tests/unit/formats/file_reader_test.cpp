@@ -101,8 +101,7 @@ TEST_CASE("a record that is too long is stepped over") {
   check({{"{}\n{\"a\":\"0123456789\"}\n{\n \"a\": 123456789\n}\n{}\n",
           R"(1:{} | !2:{"a":"01 | !3:{\n "a":  | 6:{} | JSON Lines)"}},
         {.limits = {.max_record = 8}});
-  check({{"a\r\n\n0123456789abcdef\nb", "1:a | 2: | !3:01234567 | 4:b | text"}},
-        {ReadOptions::Format::kText, {.max_record = 8}});
+  check({{"a\r\n\n0123456789abcdef\nb", "1:a | 2: | !3:01234567 | 4:b | text"}}, {"text", {.max_record = 8}});
 }
 
 TEST_CASE("dumps give up their keys, headers and tombstones") {
@@ -117,12 +116,12 @@ TEST_CASE("dumps give up their keys, headers and tombstones") {
       {R"({"Partition":0,"Offset":0,"Value":"AAAAAAE="})", R"(1:\x00\x00\x00\x00\x01 | kafkactl dump)"},
       {R"([{"topic":"t","key":null,"value":null,"partition":0,"offset":0},
            {"topic":"t","key":"YW5u","value":"e30=","partition":0,"offset":1}])",
-       "1:tombstone | 2:{} key=ann | REST Proxy binary dump"},
+       "1:tombstone | 2:{} key=ann | rest-proxy-binary dump"},
       {R"({"partitionID":0,"offset":0,"value":{"payload":{"n":"1"},"rawPayload":"eyJuIjoxfQ==","encoding":"json"}})",
-       R"(1:{"n":1} | Redpanda Console dump)"},
+       R"(1:{"n":1} | redpanda-console dump)"},
       {R"({"eventSource":"aws:kafka","records":{}}{"eventSource":"aws:kafka","records":{"t-0":[{"partition":0,"offset":0,)"
        R"("headers":[{"h":[-61,-87]}]}],"t-1":[{"partition":1,"offset":0,"value":"e30="}]}})",
-       "1:tombstone h=é | 1:{} | AWS Lambda dump"},
+       "1:tombstone h=é | 1:{} | lambda-msk dump"},
   });
 }
 
