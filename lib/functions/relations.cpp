@@ -179,13 +179,21 @@ class Membership final : public sql::Condition {
   std::optional<ConstantSet> constants_;
 };
 
-void read_constant_as(sql::Operand& operand, Type other) {
+// `a = 1 || b = 2` and `1 < x < 9` both come to comparing the result of a comparison.
+std::string hint_for_mismatch(const sql::Call& call, std::string otherwise) {
+  const sql::Node& left = call.node.arguments.front();
+  if (call.operands.front().type.id != Type::kBoolean || left.arguments.size() != 2) return otherwise;
+  return left.arguments.back().is_call("||") ? "|| joins strings; did you mean OR?"
+                                             : "for a range, write x BETWEEN low AND high";
+}
+
+void read_constant_as(const sql::Call& call, sql::Operand& operand, Type other) {
   if (!operand.constant || operand.constant->type() != Type::kString) return;
   if (!is_number(other) && !is_temporal(other) && other != Type::kBoolean) return;
   const Value value = read_as(*operand.constant, other, operand.site().arena());
   if (value.type() == Type::kString) {
     throw Diagnostic{operand.site().span, describe_incomparable(other, Type::kString),
-                     "this string does not spell " + std::string{describe(other)}};
+                     hint_for_mismatch(call, "this string does not spell " + std::string{describe(other)})};
   }
   operand = sql::constant_operand(operand.site(), value);
 }
@@ -207,14 +215,13 @@ Truth relate(Value a, Relation relation, Value b, calendar::Zone zone, Arena& ar
 
 void check_comparable(sql::Call& call) {
   sql::Operand& first = call.operands.front();
-  if (call.operands.size() == 2) read_constant_as(first, call.operands.back().type.id);
+  if (call.operands.size() == 2) read_constant_as(call, first, call.operands.back().type.id);
   for (sql::Operand& other : std::span{call.operands}.subspan(1)) {
-    read_constant_as(other, first.type.id);
+    read_constant_as(call, other, first.type.id);
     if (may_compare(first.type.id, other.type.id)) continue;
-    const bool chained = first.type.id == Type::kBoolean && is_number(other.type.id);
     throw Diagnostic{call.operands.size() == 2 ? call.node.span : other.site().span,
                      describe_incomparable(first.type.id, other.type.id),
-                     chained ? "for a range, write x BETWEEN low AND high" : "convert one of them with CAST"};
+                     hint_for_mismatch(call, "convert one of them with CAST")};
   }
 }
 

@@ -235,6 +235,15 @@ void add_cutting(Registry& registry) {
 
 void add_building(Registry& registry) {
   registry.add({
+      .name = "||",
+      .syntax = "a || b",
+      .parameters = {{"each side", Type::kString}, {"each side", Type::kString}},
+      .returns = Type::kString,
+      .summary = "Joins two strings. NULL if either is.",
+      .examples = {{"'to' || 'day'", R"("today")"}},
+      .body = [](Arguments args) { return join(args, "", args.all()); },
+  });
+  registry.add({
       .name = "CONCAT",
       .parameters = {{"text", Type::kString}, {"more", Type::kString, kRepeated}},
       .returns = Type::kString,

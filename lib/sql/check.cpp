@@ -33,7 +33,7 @@ void check_count(const Function& function, const Node& call) {
 }
 
 std::string type_hint(const Call& call, Type wanted, Type found) {
-  if (call.function.name == "||" && found == Type::kBoolean) return "|| joins strings; did you mean OR?";
+  if (call.function.name == "||") return "|| joins strings: use CAST(... AS STRING), or did you mean OR?";
   if (wanted == Type::kString) return "convert it with CAST(... AS STRING)";
   if (is_temporal(wanted) && is_number(found)) return "convert an epoch number with TO_TIMESTAMP_LTZ";
   return usage_hint(call.function);

@@ -11,10 +11,12 @@
 namespace ep::test {
 
 // The result as JSON, or "mistake: " or "error: " and the message.
-inline std::string evaluate(std::string_view text, std::string_view object = "{}", std::string_view zone = "UTC") {
+inline std::string evaluate(std::string_view text, std::string_view object = "{}",
+                            std::string_view zone = "UTC") {
   try {
     json::Projection projection;
-    const sql::Expression expression = sql::Compiler{functions::standard_language(zone), projection}.expression("e", text);
+    const sql::Expression expression =
+        sql::Compiler{functions::standard_language(zone), projection}.expression("e", text);
     json::Fields fields;
     projection.scan(object, fields);
     Buffer out;

@@ -48,16 +48,19 @@ bool agrees(std::string_view got, std::string_view wanted, double tolerance) {
   const auto same = [&](std::string_view a, std::string_view b) { return agrees(a, b, tolerance); };
   switch (json::kind_of(wanted)) {
     case json::Kind::kString: return json::unquote(got) == json::unquote(wanted);
-    case json::Kind::kArray: return std::ranges::equal(all(json::Elements{got}), all(json::Elements{wanted}), same);
+    case json::Kind::kArray:
+      return std::ranges::equal(all(json::Elements{got}), all(json::Elements{wanted}), same);
     case json::Kind::kObject: {
       const std::vector<json::Member> members = all(json::Members{wanted});
-      return members.size() == all(json::Members{got}).size() && std::ranges::all_of(members, [&](const json::Member& member) {
+      return members.size() == all(json::Members{got}).size() &&
+             std::ranges::all_of(members, [&](const json::Member& member) {
                return same(json::find_member(got, json::unquote(member.key)), member.value);
              });
     }
     case json::Kind::kNumber:
-      return got == wanted || (tolerance > 0 && read_numeral(got) &&
-                               std::abs(read_double(got) - read_double(wanted)) <= tolerance * std::abs(read_double(wanted)));
+      return got == wanted ||
+             (tolerance > 0 && read_numeral(got) &&
+              std::abs(read_double(got) - read_double(wanted)) <= tolerance * std::abs(read_double(wanted)));
     default: return got == wanted;
   }
 }
