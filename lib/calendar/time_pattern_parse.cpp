@@ -141,7 +141,7 @@ class FieldReader {
     const bool negative = lenient_ && in_.accept('-');
     if (lenient_) {
       least = 1;
-      most = !later.empty() && later.front().is_number() ? std::min(item.count, 9) : 9;
+      most = !later.empty() && later.front().is_number() ? std::min(item.count, 9) - (negative ? 1 : 0) : 9;
     } else if (least < most) {
       // In "Hmm", the hour leaves two digits for the minute.
       int available = in_.digits_ahead();

@@ -23,9 +23,7 @@ void JsonWriter::write(Value value) {
   } else if (type == Type::kArray) {
     write_array(value.elements());
   } else if (has_entries(type)) {
-    const std::span<Entry> members = arena_.make_array<Entry>(value.entries().size());
-    std::copy(value.entries().begin(), value.entries().end(), members.begin());
-    write_object(members);
+    write_object(value.entries());
   } else if (type == Type::kDecimal || (is_approximate(type) && std::isfinite(value.as_double()))) {
     const std::size_t begin = out_.size();
     append_sql_text(out_, value, {}, arena_);
@@ -104,22 +102,25 @@ void JsonWriter::write_array(std::span<const Value> elements) {
   close(']');
 }
 
-void JsonWriter::write_object(std::span<Entry> members) {
-  for (const Entry& member : members) {
-    if (member.key.type() != Type::kString) {
-      throw RecordError{fmt::format("a key must be a string, not {}", show(member.key))};
-    }
-  }
-  std::stable_sort(members.begin(), members.end(),
-                   [](const Entry& a, const Entry& b) { return a.key.text() < b.key.text(); });
-  open('{');
+void JsonWriter::write_object(std::span<const Entry> members) {
+  const std::span<std::size_t> order = arena_.make_array<std::size_t>(members.size());
   for (std::size_t i = 0; i < members.size(); ++i) {
-    const std::string_view name = members[i].key.text();
-    if (i + 1 == members.size() || members[i + 1].key.text() != name) {
-      json::append_key(out_, name);
-      write(members[i].value);
+    if (members[i].key.type() != Type::kString) {
+      throw RecordError{fmt::format("a key must be a string, not {}", show(members[i].key))};
+    }
+    order[i] = i;
+  }
+  const auto name = [&](std::size_t index) { return members[index].key.text(); };
+  std::sort(order.begin(), order.end(),
+            [&](std::size_t a, std::size_t b) { return std::pair{name(a), a} < std::pair{name(b), b}; });
+
+  open('{');
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    if (i + 1 == order.size() || name(order[i + 1]) != name(order[i])) {
+      json::append_key(out_, name(order[i]));
+      write(members[order[i]].value);
     } else if (duplicates_ == Duplicates::kRefuse) {
-      throw RecordError{fmt::format("the key {} occurs twice", show(members[i].key))};
+      throw RecordError{fmt::format("the key {} occurs twice", show(members[order[i]].key))};
     }
   }
   close('}');

@@ -19,13 +19,12 @@ class JsonWriter {
       : out_(out), arena_(arena), duplicates_(duplicates) {}
 
   void write(Value value);
-  // Sorts `members`, whose keys must be strings.
-  void write_object(std::span<Entry> members);
 
  private:
   void write_raw(std::string_view raw);
   void write_number(std::string_view text);
   void write_array(std::span<const Value> elements);
+  void write_object(std::span<const Entry> members);
   void write_temporal(Value value);
   void open(char bracket);
   void close(char bracket);

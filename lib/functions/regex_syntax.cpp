@@ -263,7 +263,7 @@ class Translator {
     skip_comments();
     if (rest_.empty()) throw RecordError{"a [ is not closed"};
     // Java lacks [[:alpha:]], but whoever writes it means what RE2 does.
-    if (rest_.starts_with("[:") && rest_.find(":]", 2) == rest_.find(']') - 1) {
+    if (rest_.starts_with("[:") && rest_.substr(2, rest_.find(']') - 1).ends_with(":]")) {
       accept("[:");
       return named_class(take_until(":]"));
     }

@@ -1,4 +1,7 @@
 // Functions that measure strings, change their case, cut them and join them.
+#include <set>
+#include <string>
+
 #include "base/text.hpp"
 #include "functions/families.hpp"
 #include "functions/text_support.hpp"
@@ -31,36 +34,47 @@ Value right(Arguments args) {
   return Value::string(after_characters(text, length_of(text) - std::max<std::int64_t>(args.integer(1), 0)));
 }
 
-std::string_view trim_start(std::string_view text, std::string_view characters) {
-  for (std::string_view rest = text; !rest.empty(); text = rest) {
-    if (characters.find(take_character(rest)) == std::string_view::npos) break;
+// The characters to trim, each once and in order, so that a long list costs little.
+class TrimSet {
+ public:
+  static TrimSet of(std::string_view characters) {
+    TrimSet set;
+    while (!characters.empty()) set.members_.emplace(take_character(characters));
+    return set;
   }
-  return text;
-}
 
-std::string_view trim_end(std::string_view text, std::string_view characters) {
-  while (!text.empty()) {
-    std::size_t last = text.size() - 1;
-    while (last > 0 && utf8::is_continuation(text[last])) --last;
-    if (characters.find(text.substr(last)) == std::string_view::npos) break;
-    text = text.substr(0, last);
+  std::string_view trim_start(std::string_view text) const {
+    for (std::string_view rest = text; !rest.empty() && members_.contains(take_character(rest));) text = rest;
+    return text;
   }
-  return text;
-}
 
-std::string_view trim_both(std::string_view text, std::string_view characters) {
-  return trim_end(trim_start(text, characters), characters);
-}
+  std::string_view trim_end(std::string_view text) const {
+    while (!text.empty()) {
+      std::size_t last = text.size() - 1;
+      while (last > 0 && utf8::is_continuation(text[last])) --last;
+      if (!members_.contains(text.substr(last))) break;
+      text = text.substr(0, last);
+    }
+    return text;
+  }
+
+  std::string_view trim_both(std::string_view text) const { return trim_end(trim_start(text)); }
+
+ private:
+  std::set<std::string, std::less<>> members_;
+};
 
 template <auto Trim>
 Value trimmed(Arguments args) {
-  return Value::string(Trim(args.string(0), args.has(1) ? args.string(1) : " "));
+  static const TrimSet kSpace = TrimSet::of(" ");
+  return Value::string(((args.has(1) ? args.prepared<TrimSet>(1) : kSpace).*Trim)(args.string(0)));
 }
 
 Value trim_side(Arguments args) {
-  const std::string_view side = args.string(0);
-  const auto trim = side == "BOTH" ? trim_both : side == "LEADING" ? trim_start : trim_end;
-  return Value::string(trim(args.string(2), args.string(1)));
+  const TrimSet& set = args.prepared<TrimSet>(1);
+  std::string_view text = args.string(2);
+  if (args.string(0) != "TRAILING") text = set.trim_start(text);
+  return Value::string(args.string(0) == "LEADING" ? text : set.trim_end(text));
 }
 
 Value join(Arguments args, std::string_view separator, std::span<const Value> parts) {
@@ -201,7 +215,9 @@ void add_cutting(Registry& registry) {
   registry.add({
       .name = "TRIM",
       .syntax = "TRIM([[BOTH | LEADING | TRAILING] [characters] FROM] text)",
-      .parameters = {{"side", Type::kString}, {"characters", Type::kString}, {"text", Type::kString}},
+      .parameters = {{"side", Type::kString},
+                     {"characters", Type::kString, kRequired, prepare<TrimSet::of>},
+                     {"text", Type::kString}},
       .returns = Type::kString,
       .summary = "Removes any of the characters, by default spaces, from one or both ends.",
       .examples = {{"TRIM('  a b ')", R"("a b")"}, {"TRIM(LEADING '0' FROM '00420')", R"("420")"}},
@@ -209,27 +225,27 @@ void add_cutting(Registry& registry) {
   });
   registry.add({
       .name = "LTRIM",
-      .parameters = {{"text", Type::kString}, {"characters", Type::kString, kOptional}},
+      .parameters = {{"text", Type::kString}, {"characters", Type::kString, kOptional, prepare<TrimSet::of>}},
       .returns = Type::kString,
       .summary = "Removes any of the characters, by default spaces, from the start.",
       .examples = {{"LTRIM('-+-1-', '+-')", R"("1-")"}},
-      .body = trimmed<trim_start>,
+      .body = trimmed<&TrimSet::trim_start>,
   });
   registry.add({
       .name = "RTRIM",
-      .parameters = {{"text", Type::kString}, {"characters", Type::kString, kOptional}},
+      .parameters = {{"text", Type::kString}, {"characters", Type::kString, kOptional, prepare<TrimSet::of>}},
       .returns = Type::kString,
       .summary = "Removes any of the characters, by default spaces, from the end.",
       .examples = {{"RTRIM(' a  ')", R"(" a")"}},
-      .body = trimmed<trim_end>,
+      .body = trimmed<&TrimSet::trim_end>,
   });
   registry.add({
       .name = "BTRIM",
-      .parameters = {{"text", Type::kString}, {"characters", Type::kString, kOptional}},
+      .parameters = {{"text", Type::kString}, {"characters", Type::kString, kOptional, prepare<TrimSet::of>}},
       .returns = Type::kString,
       .summary = "Removes any of the characters, by default spaces, from both ends.",
       .examples = {{"BTRIM('[db]', '[]')", R"("db")"}},
-      .body = trimmed<trim_both>,
+      .body = trimmed<&TrimSet::trim_both>,
   });
 }
 

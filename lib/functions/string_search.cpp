@@ -13,15 +13,17 @@ namespace {
 
 constexpr std::size_t kNotFound = std::string_view::npos;
 
-// The byte offset of the first `part` that begins at character `start` or later.
-std::size_t find_from(std::string_view text, std::string_view part, std::int64_t start) {
-  if (part.empty()) return 0;
-  return find_text(text, part, start > 1 ? first_characters(text, start - 1).size() : 0);
+Value position(Arguments args) {
+  const std::string_view part = args.string(0);
+  const std::string_view text = args.string(1);
+  const std::int64_t skipped = args.has(2) ? std::max<std::int64_t>(args.integer(2), 1) - 1 : 0;
+  return position_at(text, part.empty() ? 0 : find_text(text, part, first_characters(text, skipped).size()));
 }
 
-Value position(Arguments args) {
-  return position_at(args.string(1),
-                     find_from(args.string(1), args.string(0), args.has(2) ? args.integer(2) : 1));
+// There is no linear search backwards, so INSTR searches forwards in these.
+std::string_view reversed_bytes(std::string_view text, Arena& arena) {
+  char* const start = arena.allocate(text.size());
+  return {start, std::reverse_copy(text.begin(), text.end(), start)};
 }
 
 Value instr(Arguments args) {
@@ -33,14 +35,17 @@ Value instr(Arguments args) {
   if (start == 0) return Value::integer(0);
   if (part.empty()) return position_at(text, start > 0 ? 0 : text.size());
 
-  if (start > 0) {
-    std::size_t found = find_from(text, part, start);
-    while (--occurrence > 0 && found != kNotFound) found = find_text(text, part, found + 1);
-    return position_at(text, found);
-  }
-  std::size_t found = first_characters(text, length_of(text) + start + 1).rfind(part);
-  while (--occurrence > 0 && found != kNotFound) found = found == 0 ? kNotFound : text.rfind(part, found - 1);
-  return position_at(text, found);
+  const auto find_occurrence = [&](std::string_view whole, std::string_view wanted, std::size_t from) {
+    std::size_t found = find_text(whole, wanted, from);
+    while (--occurrence > 0 && found != kNotFound) found = find_text(whole, wanted, found + 1);
+    return found;
+  };
+  if (start > 0)
+    return position_at(text, find_occurrence(text, part, first_characters(text, start - 1).size()));
+  const std::string_view head = first_characters(text, length_of(text) + start + 1);
+  const std::size_t found =
+      find_occurrence(reversed_bytes(head, args.arena()), reversed_bytes(part, args.arena()), 0);
+  return position_at(text, found == kNotFound ? kNotFound : head.size() - found - part.size());
 }
 
 // Calls `visit` with each piece between the separators, or with each character if the separator is empty, for

@@ -31,7 +31,7 @@ class PreparedCache {
   std::size_t index() const { return index_; }
 
   void* get(std::span<const Value> values) {
-    if (values[index_].is_null()) return nullptr;
+    if (values[index_].type() != Type::kString) return nullptr;
     std::optional<std::string_view> next;
     if (preparation_.reads_next && index_ + 1 < values.size() && !values[index_ + 1].is_null()) {
       next = values[index_ + 1].text();
@@ -39,6 +39,7 @@ class PreparedCache {
     std::string_view key = values[index_].text();
     if (next) key = pair_.assign(key).append(1, kNotUtf8).append(*next);
     if (const auto found = forms_.find(key); found != forms_.end()) return found->second.get();
+    if (key.size() > kMaxBytes) throw RecordError{"a pattern or a format may be at most 1 MiB long"};
     bytes_ += key.size();
     if (forms_.size() == kMaxForms || bytes_ > kMaxBytes) {
       forms_.clear();
