@@ -179,21 +179,20 @@ class Membership final : public sql::Condition {
   std::optional<ConstantSet> constants_;
 };
 
-// `a = 1 || b = 2` and `1 < x < 9` both come to comparing the result of a comparison.
-std::string hint_for_mismatch(const sql::Call& call, std::string otherwise) {
+// `1 < x < 9` and `a = 'x' || b = 'y'` both come to comparing the result of a comparison.
+bool is_chained(const sql::Call& call) {
   const sql::Node& left = call.node.arguments.front();
-  if (call.operands.front().type.id != Type::kBoolean || left.arguments.size() != 2) return otherwise;
-  return left.arguments.back().is_call("||") ? "|| joins strings; did you mean OR?"
-                                             : "for a range, write x BETWEEN low AND high";
+  return call.operands.size() > 1 && call.operands.front().type.id == Type::kBoolean &&
+         left.arguments.size() == 2 && left.span.begin == left.arguments.front().span.begin;
 }
 
-void read_constant_as(const sql::Call& call, sql::Operand& operand, Type other) {
+void read_constant_as(sql::Operand& operand, Type other) {
   if (!operand.constant || operand.constant->type() != Type::kString) return;
   if (!is_number(other) && !is_temporal(other) && other != Type::kBoolean) return;
   const Value value = read_as(*operand.constant, other, operand.site().arena());
   if (value.type() == Type::kString) {
     throw Diagnostic{operand.site().span, describe_incomparable(other, Type::kString),
-                     hint_for_mismatch(call, "this string does not spell " + std::string{describe(other)})};
+                     "this string does not spell " + std::string{describe(other)}};
   }
   operand = sql::constant_operand(operand.site(), value);
 }
@@ -215,13 +214,18 @@ Truth relate(Value a, Relation relation, Value b, calendar::Zone zone, Arena& ar
 
 void check_comparable(sql::Call& call) {
   sql::Operand& first = call.operands.front();
-  if (call.operands.size() == 2) read_constant_as(call, first, call.operands.back().type.id);
+  if (is_chained(call) && call.operands[1].type.id == Type::kString) {
+    const sql::Node& middle = call.node.arguments.front().arguments.back();
+    if (middle.is_call("||")) throw Diagnostic{middle.function_span, "|| joins strings", "did you mean OR?"};
+  }
+  if (call.operands.size() == 2) read_constant_as(first, call.operands.back().type.id);
   for (sql::Operand& other : std::span{call.operands}.subspan(1)) {
-    read_constant_as(call, other, first.type.id);
+    read_constant_as(other, first.type.id);
     if (may_compare(first.type.id, other.type.id)) continue;
-    throw Diagnostic{call.operands.size() == 2 ? call.node.span : other.site().span,
-                     describe_incomparable(first.type.id, other.type.id),
-                     hint_for_mismatch(call, "convert one of them with CAST")};
+    throw Diagnostic{
+        call.operands.size() == 2 ? call.node.span : other.site().span,
+        describe_incomparable(first.type.id, other.type.id),
+        is_chained(call) ? "for a range, write x BETWEEN low AND high" : "convert one of them with CAST"};
   }
 }
 
