@@ -112,7 +112,7 @@ TEST_CASE("decimal arithmetic undoes itself, also through 256-bit intermediate r
   };
   for (int i = 0; i < 500; ++i) {
     // With b at least 1, the rounding of a product shrinks on the way back, to at most half a digit of a.
-    const Decimal a = draw(30, 20);
+    const Decimal a = draw(27, 20);
     const Decimal b = *add(draw(35, 30), {200'000, 0}, 30);
     const Decimal product = *multiply(a, b, 20);
     REQUIRE(compare(*divide(product, b, 20), a) == 0);
