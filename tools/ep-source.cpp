@@ -176,6 +176,7 @@ std::unique_ptr<source::Feed> file_feed(cli::Tool& tool, const Flags& flags, sou
 std::unique_ptr<source::Feed> kafka_feed(cli::Tool& tool, const Flags& flags) {
   if (!tool.arguments().empty() || flags.follow) throw UsageError{"files and --follow do not go with Kafka"};
   kafka::ConsumerOptions options = flags.kafka;
+  options.wants_headers = flags.describe || flags.registry || !flags.headers.empty();
   if (flags.describe) {
     options.group.reset();
     if (!options.to) options.to = "end";

@@ -59,6 +59,7 @@ class Consumer final : public source::Feed {
         from_(from),
         to_(to),
         group_name_(options.group),
+        wants_headers_(options.wants_headers),
         asker_(config_, asking_role(options.group), warn_),
         asked_(asker_, *options.topic),
         outage_(*options.topic, warn_) {}
@@ -125,7 +126,7 @@ class Consumer final : public source::Feed {
   void start(StateReader* saved) {
     count_ = asked_.count_partitions();
     const std::vector<Partition> partitions = choose_partitions();
-    const Prefetch prefetch = Prefetch::shared_among(partitions.size());
+    const Prefetch prefetch = Prefetch::shared_among(partitions.size(), config_);
     fetched_.emplace(fetcher_.emplace(config_, fetching_role(prefetch), warn_), asked_.name());
     if (group_name_) group_.emplace(asked_, *group_name_, warn_);
 
@@ -140,7 +141,8 @@ class Consumer final : public source::Feed {
     }
     check_available(asked_, extent, position_, saved != nullptr ? "the checkpoint" : "the group");
 
-    merger_.emplace(*fetched_, position_, prefetch, *listener_);
+    merger_.emplace(PartitionReader::Context{*fetched_, position_, prefetch, wants_headers_, warn_},
+                    *listener_);
     for (Cursor& cursor : position_.cursors) {
       if (cursor.finished) continue;
       merger_->add(cursor, extent.latest.contains(cursor.partition) ? extent.latest.at(cursor.partition) : 0);
@@ -218,6 +220,7 @@ class Consumer final : public source::Feed {
   Bound from_;
   std::optional<Bound> to_;
   std::optional<std::string> group_name_;
+  bool wants_headers_;
 
   Client asker_;
   Topic asked_;

@@ -19,6 +19,7 @@ struct ConsumerOptions {
   std::optional<std::string> to;
   std::optional<std::string> group;
   std::optional<PartitionChoice> partitions;
+  bool wants_headers = true;  // If not, a JSON message comes without them, which is faster.
 
   bool given() const { return client.given() || topic || from || to || group || partitions; }
 };

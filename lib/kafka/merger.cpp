@@ -21,12 +21,10 @@ io::File make_doorbell() {
 
 }  // namespace
 
-Merger::Merger(const Topic& topic, const Position& position, Prefetch prefetch,
-               source::FeedListener& listener)
-    : listener_(listener),
-      doorbell_(make_doorbell()),
-      context_{topic, position, prefetch, doorbell_.descriptor(),
-               [&listener](std::string_view message) { listener.warn(message); }} {}
+Merger::Merger(PartitionReader::Context context, source::FeedListener& listener)
+    : listener_(listener), doorbell_(make_doorbell()), context_(std::move(context)) {
+  context_.doorbell = descriptor();
+}
 
 void Merger::add(Cursor& cursor, Offset backlog_end) {
   empty_.push_back(&inputs_.emplace_back(context_, cursor, backlog_end));

@@ -19,7 +19,7 @@ namespace ep::kafka {
 
 class Merger {
  public:
-  Merger(const Topic& topic, const Position& position, Prefetch prefetch, source::FeedListener& listener);
+  Merger(PartitionReader::Context context, source::FeedListener& listener);
 
   void add(Cursor& cursor, Offset backlog_end);
 

@@ -36,15 +36,16 @@ Error Monitor::error() const {
 }
 
 void Monitor::run() {
-  Error error = kNoError;
-  for (unsigned round = 1;; ++round) {
+  std::unique_lock lock{mutex_};
+  for (unsigned round = 1; !stop_.wait_for(lock, kPause, [&] { return stopping_; }); ++round) {
+    // During an outage, partitions may have been added as well.
+    const bool count_again = round % kRoundsPerCount == 0 || error_ != kNoError;
+    lock.unlock();
     auto report = std::make_shared<Report>();
-    // After an outage, partitions may have been added as well.
-    error = ask(round % kRoundsPerCount == 0 || error != kNoError, *report);
-    std::unique_lock lock{mutex_};
+    const Error error = ask(count_again, *report);
+    lock.lock();
     error_ = error;
     report_ = error == kNoError ? std::move(report) : nullptr;
-    if (stop_.wait_for(lock, kPause, [&] { return stopping_; })) return;
   }
 }
 

@@ -22,6 +22,14 @@ std::optional<std::string_view> bytes_of(const void* data, std::size_t size) {
   return std::string_view{static_cast<const char*>(data), size};
 }
 
+// Another thread wrote the payload long ago. It can be on its way to the cache while other heads go first.
+void warm_up(const rd_kafka_message_t& message) {
+  constexpr std::size_t kCacheLine = 64;
+  for (std::size_t at = 0; at < std::min(message.len, 8 * kCacheLine); at += kCacheLine) {
+    __builtin_prefetch(static_cast<const char*>(message.payload) + at);
+  }
+}
+
 // After these, librdkafka has skipped messages or will never get past them.
 bool is_unreadable(Error error) {
   return error == RD_KAFKA_RESP_ERR__BAD_MSG || error == RD_KAFKA_RESP_ERR__BAD_COMPRESSION ||
@@ -31,11 +39,16 @@ bool is_unreadable(Error error) {
 
 }  // namespace
 
-Prefetch Prefetch::shared_among(std::size_t partitions) {
+Prefetch Prefetch::shared_among(std::size_t partitions, const Config& config) {
   constexpr std::size_t kBudget = 32 * kMiB;
   constexpr std::size_t kOverheadPerMessage = 400;
   const std::size_t bytes = std::clamp(kBudget / std::max<std::size_t>(partitions, 1), 64 * kKiB, 8 * kMiB);
-  return {.messages = bytes / kOverheadPerMessage, .bytes = bytes};
+  const auto setting = [&](std::string_view name, std::size_t otherwise) {
+    const std::optional<std::int64_t> number = parse_integer(config.find(name));
+    return number ? static_cast<std::size_t>(*number) : otherwise;
+  };
+  return {.messages = setting("queued.min.messages", bytes / kOverheadPerMessage),
+          .bytes = setting("queued.max.messages.kbytes", bytes / kKiB) * kKiB};
 }
 
 Properties Prefetch::properties() const {
@@ -77,6 +90,7 @@ bool PartitionReader::find_head() {
     keep_fetching(message->len);
     head_timestamp_ = rd_kafka_message_timestamp(message.get(), nullptr);
     if (message->offset < cursor_.end && is_wanted(message->offset)) {
+      warm_up(*message);
       head_ = std::move(message);
       return true;
     }
@@ -134,23 +148,28 @@ void PartitionReader::keep_fetching(std::size_t bytes) {
   context_.topic.try_offsets({&cursor_.partition, 1}, kLatest, 0, ignored);
 }
 
-MessageHandle PartitionReader::take_head(formats::Message& message) {
-  headers_.clear();
+// Returns false if they are damaged.
+bool PartitionReader::read_headers() {
   rd_kafka_headers_t* headers = nullptr;
   const Error error = rd_kafka_message_headers(head_.get(), &headers);
-  if (error == kNoError) {
-    const char* name = nullptr;
-    const void* value = nullptr;
-    std::size_t size = 0;
-    while (rd_kafka_header_get_all(headers, headers_.size(), &name, &value, &size) == kNoError) {
-      headers_.push_back({name, bytes_of(value, size)});
-    }
+  if (error != kNoError) return error == RD_KAFKA_RESP_ERR__NOENT;
+  const char* name = nullptr;
+  const void* value = nullptr;
+  std::size_t size = 0;
+  while (rd_kafka_header_get_all(headers, headers_.size(), &name, &value, &size) == kNoError) {
+    headers_.push_back({name, bytes_of(value, size)});
   }
-  message.problem =
-      error == kNoError || error == RD_KAFKA_RESP_ERR__NOENT ? "" : "the message's headers are damaged";
-  message.headers = headers_;
+  return true;
+}
+
+MessageHandle PartitionReader::take_head(formats::Message& message) {
   message.payload = bytes_of(head_->payload, head_->len);
   message.original = message.payload.value_or("");
+  // Reading headers allocates, even if there are none. What is not JSON may name its schema in one.
+  headers_.clear();
+  const bool skips_headers = !context_.wants_headers && message.original.starts_with('{');
+  message.problem = skips_headers || read_headers() ? "" : "the message's headers are damaged";
+  message.headers = headers_;
   message.key = bytes_of(head_->key, head_->key_len);
   message.topic = context_.topic.name();
   message.partition = cursor_.partition;

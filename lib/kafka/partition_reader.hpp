@@ -16,7 +16,8 @@ struct Prefetch {
   std::size_t messages = 0;
   std::size_t bytes = 0;
 
-  static Prefetch shared_among(std::size_t partitions);
+  // An equal share of a budget, unless the user's settings say otherwise.
+  static Prefetch shared_among(std::size_t partitions, const Config& config);
   Properties properties() const;
 };
 
@@ -26,8 +27,9 @@ class PartitionReader {
     const Topic& topic;
     const Position& position;
     Prefetch prefetch;
-    int doorbell;  // An eventfd, which is signalled when an empty queue gets something.
+    bool wants_headers;
     Warn warn;
+    int doorbell = -1;  // An eventfd, which is signalled when an empty queue gets something.
   };
 
   // Starts fetching at `cursor.next`, and keeps `cursor` up to date.
@@ -49,6 +51,7 @@ class PartitionReader {
   bool is_wanted(Offset offset);
   void pass(Offset next);
   void handle_event(const rd_kafka_message_t& event);
+  bool read_headers();
   void keep_fetching(std::size_t bytes);
 
   const Context& context_;

@@ -72,11 +72,13 @@ std::string_view MessageProperties::add_to(std::string_view object, const format
 
 std::string_view MessageProperties::add_default_time(std::string_view object, EventTime time) {
   constexpr std::string_view kName = "event_time";
-  if (object.find(kName) != std::string_view::npos && !json::find_member(object, kName).empty())
-    return object;
+  const bool may_have_it = memmem(object.data(), object.size(), kName.data(), kName.size()) != nullptr;
+  if (may_have_it && !json::find_member(object, kName).empty()) return object;
   with_time_.clear();
   with_time_.append(trim(object.substr(0, object.size() - 1)));
-  json::append_key(with_time_, kName);
+  with_time_.append(with_time_.back() == '{' ? "\"" : ",\"");
+  with_time_.append(kName);
+  with_time_.append("\":");
   append_time(with_time_, time);
   with_time_.push_back('}');
   return with_time_.view();
