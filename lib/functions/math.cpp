@@ -23,8 +23,24 @@ Value approximate(Type type, double number) {
   return type == Type::kFloat ? Value::single(static_cast<float>(number)) : Value::real(number);
 }
 
+// Far enough from a boundary, binary and decimal digits round alike, and there is no need to work out the
+// latter.
+std::optional<double> round_quickly(double number, int digits, Rounding rounding) {
+  constexpr int kMostDigits = 9;
+  constexpr double kLargest = 1e10;
+  constexpr double kMargin = 1e-4;  // Well above the error of a product below kLargest.
+  if (digits < 0 || digits > kMostDigits) return std::nullopt;
+  const auto factor = static_cast<double>(static_cast<std::int64_t>(power_of_ten(digits)));
+  const double scaled = (std::abs(number) * factor) + (rounding == Rounding::kHalfUp ? 0.5 : 0);
+  const double whole = std::floor(scaled);
+  if (!std::isless(scaled, kLargest) || scaled - whole < kMargin || scaled - whole > 1 - kMargin)
+    return std::nullopt;
+  return whole == 0 ? 0 : std::copysign(whole / factor, number);
+}
+
 // Rounds the digits that the number is written with, as Java does: 1.005 becomes 1.01.
 double round_digits(double number, int digits, Rounding rounding) {
+  if (const std::optional<double> rounded = round_quickly(number, digits, rounding)) return *rounded;
   if (digits > kMaxDecimalDigits) return number;
   std::optional<Decimal> rounded =
       to_decimal(number, std::max(digits, 0), digits < 0 ? Rounding::kDown : rounding);

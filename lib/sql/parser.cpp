@@ -70,15 +70,14 @@ std::string hint_for_leftover(const Tokens& tokens, const Node& before) {
   if (token.is(")")) return "it closes no '('";
   if (token.is("AS")) return "to change a type, write CAST(value AS type)";
   if (token.is("NOT")) return "NOT goes before a condition, or before IN, LIKE, BETWEEN or SIMILAR TO";
-  if (token.kind != Token::Kind::kWord) return {};
   const std::vector<std::string> operators{"AND", "OR", "LIKE", "BETWEEN"};
   if (const auto near = nearest(to_upper(token.text), operators))
     return fmt::format("did you mean {}?", *near);
   const Node* last = &before;
   while (!last->arguments.empty()) last = &last->arguments.back();
-  return last->kind == Node::Kind::kProperty
-             ? "a name with a space needs backticks, and a string needs quotes"
-             : "";
+  if (last->kind != Node::Kind::kProperty) return {};
+  return fmt::format("a name with {} needs backticks, and a string needs quotes",
+                     token.kind == Token::Kind::kSymbol ? "punctuation" : "a space");
 }
 
 json::Step path_step(Tokens& tokens) {
@@ -319,7 +318,7 @@ bool Parser::at_case() const {
       !token.is("END") && !token.is("FROM"))
     return false;
   // `case - 1` and `Case ID` are told from `CASE -x WHEN` by a WHEN not far off.
-  constexpr int kLookahead = 1000;
+  constexpr int kLookahead = 250;
   for (int i = 0; i < kLookahead && token.kind != Token::Kind::kEnd; ++i, token = tokens_.after(token)) {
     if (token.is("WHEN")) return true;
   }

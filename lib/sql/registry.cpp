@@ -42,7 +42,12 @@ const Parameter& Function::parameter_at(std::size_t index) const {
   return declared[std::min(index, declared.size() - 1)];
 }
 
-void Registry::begin_family(std::string_view title) { families_.push_back({.title = title}); }
+void Registry::begin_family(std::string_view title) {
+  // Growing step by step would touch twice the pages, at every start of a tool.
+  constexpr std::size_t kAmple = 64;
+  families_.push_back({.title = title});
+  families_.back().functions.reserve(kAmple);
+}
 
 void Registry::add(const Function& function) { families_.back().functions.push_back(function); }
 
