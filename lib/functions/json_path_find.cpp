@@ -53,7 +53,7 @@ class Search {
     for (const Step& step : steps) {
       // Up to the first step that branches, a value of the wrong kind is a dead end rather than an empty
       // result.
-      if (definite && !(reached.size() == 1 && applies_to(step, reached.front()))) return std::nullopt;
+      if (definite && (reached.empty() || !applies_to(step, reached.front()))) return std::nullopt;
       const bool is_last = &step == &steps.back();
       RawList next{arena_};
       for (const Raw value : reached) descend(step, is_last, value, 0, next);

@@ -168,7 +168,10 @@ class PathParser {
     // The escapes are JSON's, and \' besides.
     std::string json_escaped;
     for (std::size_t i = 0; i < escaped.size(); ++i) {
-      if (escaped[i] == '\\' && escaped[++i] != '\'') json_escaped += '\\';
+      if (escaped[i] == '\\') {
+        ++i;
+        if (escaped[i] != '\'') json_escaped += '\\';
+      }
       json_escaped += escaped[i];
     }
     Buffer text;

@@ -1,6 +1,6 @@
 // Functions that look into a string: to find, replace or split at a part of it, or to tell what it holds.
+#include <map>
 #include <string>
-#include <vector>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -116,23 +116,19 @@ class Translation {
     Translation translation;
     std::string_view targets = to.value_or("");
     while (!from.empty()) {
-      translation.pairs_.emplace_back(take_character(from), targets.empty() ? "" : take_character(targets));
+      // The first mention of a character counts.
+      translation.targets_.emplace(take_character(from), targets.empty() ? "" : take_character(targets));
     }
-    // Stable, since the first mention of a character counts.
-    std::stable_sort(translation.pairs_.begin(), translation.pairs_.end(),
-                     [](const Pair& a, const Pair& b) { return a.first < b.first; });
     return translation;
   }
 
   std::string_view of(std::string_view character) const {
-    const auto found = std::partition_point(pairs_.begin(), pairs_.end(),
-                                            [&](const Pair& pair) { return pair.first < character; });
-    return found != pairs_.end() && found->first == character ? found->second : character;
+    const auto found = targets_.find(character);
+    return found == targets_.end() ? character : found->second;
   }
 
  private:
-  using Pair = std::pair<std::string, std::string>;
-  std::vector<Pair> pairs_;
+  std::map<std::string, std::string, std::less<>> targets_;
 };
 
 Value translate(Arguments args) {
