@@ -26,6 +26,11 @@ bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+// The library ends the cause of a failed connection with "(after 3ms in state CONNECT)".
+std::string_view without_statistics(std::string_view cause) {
+  return cause.substr(0, cause.rfind(" (after "));
+}
+
 // Errors that say only that no answer came.
 bool is_silence(Error error) {
   return error == RD_KAFKA_RESP_ERR__TIMED_OUT || error == RD_KAFKA_RESP_ERR__TRANSPORT ||
@@ -138,17 +143,18 @@ void Client::serve(milliseconds wait) {
 }
 
 // Timeouts start short, so that a rejection is noticed early, and grow, so that a slow link gets its answer.
-void Client::insist(std::string_view goal, const std::function<Error(int)>& request) {
-  const Clock::time_point give_up_at = Clock::now() + kPatience;
+void Client::insist(std::string_view goal, const std::function<Error(int)>& request,
+                    milliseconds after_stop) {
+  Clock::time_point give_up_at = Clock::now() + kPatience;
   for (milliseconds timeout = 500ms;; timeout = std::min(2 * timeout, kPatience / 2)) {
     const milliseconds left = std::chrono::ceil<milliseconds>(give_up_at - Clock::now());
     const Error error = request(static_cast<int>(std::clamp(left, 100ms, timeout).count()));
     serve(error == kNoError ? 0ms : 50ms);
     if (error == kNoError) return;
-    if (!rejection_.empty())
-      throw Failure{fmt::format("cannot {}: {}{}", goal, redact(rejection_), hint_for(rejection_))};
-    if (is_refusal(error) || Clock::now() >= give_up_at || io::stop_requested()) {
-      throw Failure{fmt::format("cannot {}: {}", goal, explain(error))};
+    if (io::stop_requested()) give_up_at = std::min(give_up_at, Clock::now() + after_stop);
+    if (!rejection_.empty() || is_refusal(error) || Clock::now() >= give_up_at) {
+      const std::string cause = rejection_.empty() ? explain(error) : redact(without_statistics(rejection_));
+      throw Failure{fmt::format("cannot {}: {}{}", goal, cause, hint_for(cause))};
     }
   }
 }
@@ -157,7 +163,7 @@ std::string Client::explain(Error error) const {
   const std::scoped_lock lock{mutex_};
   if (!is_silence(error)) return rd_kafka_err2str(error);
   if (connection_trouble_.empty()) return "timed out with no answer";
-  return redact(connection_trouble_) + hint_for(connection_trouble_);
+  return redact(without_statistics(connection_trouble_));
 }
 
 std::string Client::hint_for(std::string_view cause) const {
@@ -172,8 +178,10 @@ std::string Client::hint_for(std::string_view cause) const {
     return "\n  The certificate must name the broker's host, and come from the CA in -X "
            "ssl.ca.location=FILE.";
   }
-  if (contains(cause, "Disconnected") && config_.find("security.protocol").empty()) {
-    return "\n  If the broker wants TLS or SASL, set -X security.protocol.";
+  if (contains(cause, "Disconnected") || contains(cause, "SSL transport error") ||
+      contains(cause, "reset by peer")) {
+    return "\n  A broker hangs up if it wants TLS or SASL and gets none, or the reverse: check -X "
+           "security.protocol.";
   }
   return {};
 }

@@ -43,9 +43,11 @@ class Client {
   // the client has broken down for good. For the main thread.
   void serve(std::chrono::milliseconds wait = {});
 
-  // For start-up: repeats `request`, which takes a timeout in milliseconds, until it succeeds. Throws a
-  // Failure that reads "cannot `goal`: cause" after some seconds, or at once if waiting cannot help.
-  void insist(std::string_view goal, const std::function<Error(int)>& request);
+  // Repeats `request`, which takes a timeout in milliseconds, until it succeeds. Throws a
+  // Failure that reads "cannot `goal`: cause" after some seconds, or at once if waiting cannot help. An
+  // interrupt cuts the wait down to `after_stop`.
+  void insist(std::string_view goal, const std::function<Error(int)>& request,
+              std::chrono::milliseconds after_stop = {});
 
   // `error` in words, with the latest trouble of a connection if that is what lies behind it.
   std::string explain(Error error) const;

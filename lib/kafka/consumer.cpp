@@ -25,7 +25,7 @@ constexpr Duration kTendEvery = 50ms;
 // For messages that were stamped just before a --to in the future, and are still on their way.
 constexpr Duration kArrivalTime = 1s;
 // A broker that has just started may deny a topic for a moment.
-constexpr Duration kDeletedAfter = 10s;
+constexpr Duration kDeniedForGood = 10s;
 
 // A user's file is often shared with other clients, so these are set aside rather than refused.
 const std::array<Property, 5> kOwnSettings{{{"auto.offset.reset", "error"},
@@ -46,6 +46,9 @@ Client::Role asking_role(const std::optional<std::string>& group) {
   Client::Role role{.fixed = {kOwnSettings.begin(), kOwnSettings.end()}};
   // Messages behind an open transaction are still to come, so such a partition is not read to its end.
   role.fixed.emplace_back("isolation.level", "read_uncommitted");
+  // For a client that joins no group, this is only how long a commit waits for the coordinator. Closing the
+  // client waits with it.
+  role.fixed.emplace_back("session.timeout.ms", "1000");
   if (group) role.fixed.emplace_back("group.id", *group);
   return role;
 }
@@ -203,12 +206,12 @@ class Consumer final : public source::Feed {
     fetcher_->serve();
     const Error error = monitor_->error();
     outage_.update(error, asker_, now);
-    if (error != RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) {
-      unknown_since_.reset();
-    } else if (!unknown_since_) {
-      unknown_since_ = now;
-    } else if (now - *unknown_since_ > kDeletedAfter) {
-      throw Failure{fmt::format("topic {} no longer exists", asked_.name())};
+    if (error != RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART && !is_refusal(error)) {
+      denied_since_.reset();
+    } else if (!denied_since_) {
+      denied_since_ = now;
+    } else if (now - *denied_since_ > kDeniedForGood) {
+      throw Failure{fmt::format("cannot read topic {} any more: {}", asked_.name(), asker_.explain(error))};
     }
   }
 
@@ -237,7 +240,7 @@ class Consumer final : public source::Feed {
   int descriptor_ = -1;
   ProcessingTime sweep_at_;
   ProcessingTime tend_at_;
-  std::optional<ProcessingTime> unknown_since_;
+  std::optional<ProcessingTime> denied_since_;
 };
 
 }  // namespace

@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
+#include "io/signals.hpp"
 
 namespace ep::kafka {
 namespace {
 
 // Brokers drop the offsets of a group without members some days after their last commit.
 constexpr std::chrono::minutes kRenewal{10};
+constexpr std::chrono::seconds kPatienceAfterStop{2};
 
 bool means_group_in_use(Error error) {
   return error == RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID || error == RD_KAFKA_RESP_ERR_ILLEGAL_GENERATION;
@@ -56,14 +58,20 @@ void Group::commit(const Offsets& offsets) {
 
 void Group::commit_and_wait(const Offsets& offsets) {
   if (offsets.empty()) return;
-  topic_.client().insist(goal(), [&](int timeout_ms) {
+  const auto attempt = [&](int timeout_ms) {
     if (in_flight_ && !receive(timeout_ms)) return RD_KAFKA_RESP_ERR__TIMED_OUT;
     if (confirmed_ == offsets) return kNoError;
     Error error = send(offsets);
     if (error == kNoError) error = receive(timeout_ms).value_or(RD_KAFKA_RESP_ERR__TIMED_OUT);
     if (means_group_in_use(error)) throw Failure{fmt::format("cannot {}: {}", goal(), kInUse)};
     return error;
-  });
+  };
+  try {
+    topic_.client().insist(goal(), attempt, kPatienceAfterStop);
+  } catch (const Failure& failure) {
+    if (!io::stop_requested()) throw;
+    warn_(failure.what());
+  }
 }
 
 Error Group::send(const Offsets& offsets) {

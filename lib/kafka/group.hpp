@@ -21,7 +21,8 @@ class Group {
 
   // Does not wait. A failure is a warning, since the next commit makes up for it.
   void commit(const Offsets& offsets);
-  // Throws Failure unless the broker confirms it.
+  // Throws Failure unless the broker confirms it. After an interrupt that is a warning, so that the stream
+  // still gets its end.
   void commit_and_wait(const Offsets& offsets);
 
  private:

@@ -6,7 +6,7 @@ import time
 from kafka_proxy import Proxy
 from kafka_support import (T0, cluster, kind, lone_broker, numbered, numbers, read_for, read_until, source,  # noqa: F401
                            wait_until)
-from mock_cluster import Message
+from mock_cluster import OFFSET_COMMIT, UNKNOWN_SERVER_ERROR, Message
 
 
 def late_events(records):
@@ -100,6 +100,17 @@ def test_retention_that_overtakes_a_stalled_reader_is_an_error(sh, lone_broker):
 
 def test_a_closed_stdout_ends_a_silent_source_quietly(sh, cluster):
     assert sh(f"{source(cluster)} --idle 1h | head -1").stderr == ""
+
+
+def test_an_interrupt_ends_the_stream_even_if_nothing_can_be_committed(sh, lone_broker):
+    lone_broker.fail_requests(OFFSET_COMMIT, *[UNKNOWN_SERVER_ERROR] * 100)
+    lone_broker.produce("t", numbered([0]))
+    reader = sh.start(f"exec {source(lone_broker)} --group g")
+    read_until(reader, "event")
+    lone_broker.set_down(1)
+    reader.signal(signal.SIGTERM)
+    result = reader.finish()
+    assert result.records[-1]["_ep"]["reason"] == "stopped" and "cannot commit" in result.stderr
 
 
 def test_an_interrupt_commits_what_was_written(sh, cluster):
