@@ -120,7 +120,7 @@ bool Backpressure::settle(std::size_t index, Status status) {
   rota_.rest(index, io::now());
   if (status == Status::kNoRoom) return false;
   if (is_only_stdout_ && is_closed_stdout(branch.outlet)) throw io::StdoutClosed{};
-  if (!is_closing_ && !std::exchange(branch.was_reported, true))
+  if (!is_closing_ && !std::exchange(branch.has_failed, true))
     say(settings_, describe_failure(branch.outlet));
   branch.is_behind = !branch.start.empty() || !watermark_.empty();
   take_back(branch, branch.outlet.take_back());
@@ -203,11 +203,18 @@ std::optional<ProcessingTime> Backpressure::deadline() const {
 void Backpressure::close() {
   flush();
   is_closing_ = true;
-  const std::vector<std::string> problems = finish_all();
+  std::vector<std::string> problems = finish_all();
   deal_taken_back();
   if (overflow_ && end_) overflow_->write(*end_);
   if (overflow_) overflow_->close();
-  if (!overflow_ && shed_ > 0) say(settings_, fmt::format("shed {}", count_of(shed_, "event")));
+  if (!overflow_ && shed_ > 0) {
+    problems.push_back(fmt::format("shed {}", count_of(shed_, "event")));
+    // Shedding for a slow reader is what was asked for. Shedding for a full disk is not.
+    const auto has_failed = [](const Branch& branch) { return branch.has_failed; };
+    if (problems.size() == 1 && std::none_of(branches_.begin(), branches_.end(), has_failed)) {
+      return say(settings_, problems.front());
+    }
+  }
   if (problems.empty()) return;
   for (std::size_t i = 0; i + 1 < problems.size(); ++i) say(settings_, problems[i]);
   throw Failure{problems.back()};

@@ -45,7 +45,7 @@ class Backpressure final : public Destination {
     bool is_behind = false;  // It has missed `start` or a watermark.
     bool is_archive = false;
     bool has_end = false;
-    bool was_reported = false;
+    bool has_failed = false;  // At any time.
     std::uint64_t events = 0;
   };
 

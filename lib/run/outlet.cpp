@@ -67,6 +67,7 @@ bool Outlet::reopen() {
   if (descriptor < 0) return false;
   adopt({descriptor, path_});
   is_blank_ = true;
+  error_ = 0;
   return true;
 }
 

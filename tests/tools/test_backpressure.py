@@ -2,9 +2,11 @@
 
 import json
 import os
+import select
 import time
 
 import pytest
+from conftest import PATIENCE
 
 START = {"_ep": {"control": "start", "version": 1, "live": False}}
 END = {"_ep": {"control": "end", "reason": "complete"}}
@@ -63,8 +65,9 @@ def test_a_reader_that_never_reads_gets_whole_lines_and_the_rest_overflows(sh, c
 def test_a_line_longer_than_the_pipe_goes_out_in_pieces(sh):
     sh.write("in", stream(3, 3_000_000))
     sh("ep-backpressure --timeout 1m in | cmp - in")
+    sh.write("plain", [{"n": n, "pad": "x" * 3_000_000} for n in range(3)])
     with open_fifo(sh, "stuck"):
-        sh(f"{IMPATIENT} --overflow over -o stuck in", status=1)
+        sh(f"{IMPATIENT} --overflow over -o stuck plain", status=1)
     assert sorted(numbers(sh.records("over"))) == [0, 1, 2]
 
 
@@ -109,6 +112,7 @@ def test_a_new_reader_of_a_fifo_gets_its_own_start(sh):
     first = open_fifo(sh, "fifo")
     process = sh.start(f"{IMPATIENT} -o fifo --overflow -")
     process.send(START)
+    select.select([first], [], [], PATIENCE)
     assert parse(first.readline()) == [START]
     first.close()
     process.send({"n": 0}, watermark)

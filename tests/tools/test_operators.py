@@ -14,7 +14,7 @@ def test_transform_tells_assignments_from_its_input(sh):
     (sh.folder / "day=1").mkdir()
     sh.write("day=1/in", [{"a": 4}])
     assert sh("ep-transform b='a / 8' '`c/d=`=1' ./day=1/in").records == [{"a": 4, "b": 0.5, "c/d=": 1}]
-    assert "NAME=" in sh("ep-transform a b=1", status=2).stderr
+    assert "'='" in sh("ep-transform a b=1", status=2).stderr
 
 
 def test_a_misspelled_path_gets_a_warning(sh):
