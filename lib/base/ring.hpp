@@ -8,7 +8,7 @@
 
 namespace ep {
 
-// For plain values: what is popped is overwritten later, not destroyed.
+// What is popped is not destroyed but used again, together with the memory that it owns.
 template <typename T>
 class Ring {
  public:
@@ -18,14 +18,17 @@ class Ring {
 
   // Counts from the front.
   const T& operator[](std::size_t index) const { return items_[wrap(first_ + index)]; }
+  T& operator[](std::size_t index) { return items_[wrap(first_ + index)]; }
   const T& front() const { return items_[first_]; }
   const T& back() const { return (*this)[size_ - 1]; }
 
-  void push_back(const T& item) {
+  void push_back(const T& item) { extend() = item; }
+  // Returns the new back, which may hold an old value.
+  T& extend() {
     if (size_ == capacity_) [[unlikely]] {
       grow();
     }
-    items_[wrap(first_ + size_++)] = item;
+    return items_[wrap(first_ + size_++)];
   }
   void pop_front() {
     first_ = wrap(first_ + 1);
@@ -38,7 +41,7 @@ class Ring {
 
   void grow() {
     std::vector<T> larger(std::max<std::size_t>(16, 2 * capacity_));
-    for (std::size_t i = 0; i < size_; ++i) larger[i] = (*this)[i];
+    for (std::size_t i = 0; i < size_; ++i) larger[i] = std::move((*this)[i]);
     items_ = std::move(larger);
     capacity_ = items_.size();
     first_ = 0;

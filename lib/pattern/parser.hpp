@@ -1,0 +1,16 @@
+// From text to a Pattern, by the grammar in ep-patterns(7).
+#pragma once
+
+#include <string_view>
+
+#include "pattern/syntax.hpp"
+
+namespace ep::pattern {
+
+// What messages call the pattern's text.
+inline constexpr std::string_view kLabel = "pattern";
+
+// Throws UsageError, with a caret and a suggestion.
+Pattern parse(std::string_view text);
+
+}  // namespace ep::pattern

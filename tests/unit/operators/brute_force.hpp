@@ -1,0 +1,34 @@
+// A slow and obvious matcher, written from ep-patterns(7): it tries every way to lay a pattern over a
+// sequence.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pattern/syntax.hpp"
+
+namespace ep::test {
+
+// Conditions may compare `v`, `x.v`, PREV and whole numbers with =, <>, < and >, joined by AND.
+struct Happening {
+  std::string types;  // A letter each.
+  int time = 0;
+  std::optional<int> v;
+};
+
+struct Step {
+  std::size_t event = 0;
+  pattern::TermId term = 0;
+};
+
+struct Found {
+  std::vector<Step> layout;
+  int end = 0;
+};
+
+// `events` are those of one context, in order. Absences fire even if they are undecided.
+std::vector<Found> brute_force(const pattern::Pattern& pattern, const std::vector<Happening>& events,
+                               int within, bool every);
+
+}  // namespace ep::test

@@ -1,0 +1,79 @@
+#include "cli/tool.hpp"
+#include "io/file.hpp"
+#include "operators/detect.hpp"
+#include "pattern/explain.hpp"
+#include "pattern/lexer.hpp"
+#include "run/loop.hpp"
+
+namespace {
+
+using ep::cli::Option;
+using ep::cli::Tool;
+using ep::operators::Detect;
+using ep::operators::IdleMode;
+using ep::pattern::AfterMatch;
+
+void add_named(Tool& tool, Option option, std::vector<ep::pattern::Named>& list) {
+  tool.add_callback(std::move(option), Tool::Uses::kMany, [&list](const std::vector<std::string>& values) {
+    auto [name, expression] = ep::cli::split_assignment(values[0]);
+    list.push_back({ep::pattern::unquoted_name(name), std::move(expression)});
+  });
+}
+
+void add_options(Tool& tool, Detect::Options& options) {
+  tool.add({"--type", "EXPR", "the type of an event"}, options.types.type);
+  add_named(tool, {"--define", "NAME=CONDITION", "give the type NAME to the events for which this holds"},
+            options.types.definitions);
+  tool.add({"--key", "EXPR", "match each key on its own; repeat it for a composite key"}, options.types.keys);
+  add_named(tool, {"--key-for", "NAME=EXPR", "the key of the type NAME, instead of --key"},
+            options.types.keys_for);
+  add_named(tool, {"--select", "NAME=EXPR", "add a property to each match, from x.prop and aggregates"},
+            options.select);
+  tool.add({"--events", "", "add the matched events to each match"}, options.events);
+  tool.add_choice({"--after-match", "HOW", "skip (default) the events of a match, or report every start"},
+                  options.after_match, {{"skip", AfterMatch::kSkip}, {"every", AfterMatch::kEvery}});
+  tool.add_choice({"--mode", "MODE", "real-time (default) heeds idle records; event-time ignores them"},
+                  options.mode, {{"real-time", IdleMode::kRealTime}, {"event-time", IdleMode::kEventTime}});
+  tool.add_choice({"--at-end", "HOW", "hold (default) or fire the absences that the input leaves undecided"},
+                  options.at_end, {{"hold", Detect::AtEnd::kHold}, {"fire", Detect::AtEnd::kFire}});
+  tool.add({.name = "--trace",
+            .value = "KEY",
+            .help = "tell on stderr what happens in one context",
+            .shapes_state = false},
+           options.trace);
+  tool.add_late_output();
+  tool.add_max_state(options.max_state);
+  tool.add_expression_options();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  Tool tool{{.name = "ep-detect",
+             .summary = "report where a pattern of events occurs",
+             .usage = "PATTERN [[NAME=]INPUT]... --within DUR",
+             .example = "ep-source shop.jsonl --time ts |\n"
+                        "    ep-detect 'order not followed by shipment' --type type --key id --within 2h"}};
+  Detect::Options options;
+  std::optional<ep::Duration> within;
+  bool explain = false;
+  tool.add({"--within", "DUR", "the longest time from the first event of a match to its end (required)"},
+           within);
+  add_options(tool, options);
+  tool.add({"--explain", "", "print the pattern as it is grouped, in words, and exit"}, explain);
+
+  return tool.main(argc, argv, [&] {
+    options.pattern = tool.take_argument("PATTERN");
+    for (const ep::run::InputSpec& input : tool.take_named_inputs())
+      options.types.input_types.push_back(input.name);
+    options.within = within.value_or(ep::Duration{});
+    options.keeps_rejected = tool.settings().errors_path.has_value();
+    Detect detect{tool.language(), options};
+    if (explain) {
+      ep::io::File::open_output("-").write(ep::pattern::explain(detect.pattern(), within));
+      return 0;
+    }
+    if (!within) throw ep::UsageError{"--within DUR is required: how long may a match take?"};
+    return ep::run::run_operator(tool.settings(), detect, nullptr);
+  });
+}
