@@ -15,9 +15,17 @@ namespace ep::json {
 // Where a scan leaves one property.
 using Slot = std::uint32_t;
 
-// What a scan found: views into the scanned text. Reused from event to event.
+class Shapes;
+
+// What a scan found: views into the scanned text. Reuse it from event to event, because it also remembers
+// their shapes, which makes later scans several times faster.
 class Fields {
  public:
+  Fields();
+  Fields(Fields&&) noexcept;
+  Fields& operator=(Fields&&) noexcept;
+  ~Fields();
+
   // The raw value, or an empty view if the event lacks it. Of two members with one name, the first counts.
   std::string_view operator[](Slot slot) const { return values_[slot]; }
 
@@ -25,12 +33,16 @@ class Fields {
   bool may_have_reserved_key() const { return may_have_reserved_key_; }
 
  private:
-  friend class Extraction;
   friend class Projection;
 
   std::vector<std::string_view> values_;
   bool may_have_reserved_key_ = false;
+  std::uint64_t edition_ = 0;  // Of the projection that last scanned.
+  std::unique_ptr<Shapes> shapes_;
+  std::size_t scans_without_shapes_ = 0;
 };
+
+struct Extractor;
 
 // A set of wanted properties. Filled while a command is compiled, and from then on safe to share by threads.
 class Projection {
@@ -40,11 +52,16 @@ class Projection {
     std::string name;
     Slot parent = 0;
     std::vector<Slot> children;
-    std::uint64_t sieve = 0;  // A small Bloom filter of the children's names.
-    bool expected = false;    // Worth a warning if no event has it.
+    std::uint64_t initials = 0;  // The first bytes of the children's names: see initial_bit().
+    bool expected = false;       // Worth a warning if no event has it.
   };
 
   enum class Presence { kExpected, kOptional };
+  // Tests ask for the code that a lesser processor would run.
+  enum class Instructions { kBest, kPortable };
+
+  Projection() : Projection(Instructions::kBest) {}
+  explicit Projection(Instructions instructions);
 
   // `names` leads through nested objects: {"customer", "id"}. Asking twice gives the same slot.
   Slot add(const std::vector<std::string>& names, Presence presence = Presence::kExpected);
@@ -53,13 +70,18 @@ class Projection {
   // throws RecordError if what it reads is malformed.
   void scan(std::string_view object, Fields& fields) const;
 
-  // Validates all of `object` in the same pass. A value that is not an object is an error too.
-  std::optional<SyntaxError> validate_and_scan(std::string_view object, Fields& fields,
+  // Validates all of `text` in the same pass. A value that is not an object is an error too.
+  std::optional<SyntaxError> validate_and_scan(std::string_view text, Fields& fields,
                                                std::size_t max_depth = kDefaultMaxDepth) const;
 
   const std::vector<Node>& nodes() const { return nodes_; }
 
  private:
+  void reset(Fields& fields, std::string_view object) const;
+  void offer_shape(Fields& fields, std::string_view object) const;
+
+  const Extractor* extractor_;
+  std::uint64_t edition_;  // Projections with the same one have the same nodes.
   std::vector<Node> nodes_{1};
 };
 

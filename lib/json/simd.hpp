@@ -1,76 +1,182 @@
-// Finds, 64 bytes at a time, the bytes that interrupt a JSON string: quotes, backslashes and control
-// characters. SSE2 and NEON are part of x86-64 and ARM64, so every such machine runs this.
+// A window of 64 bytes in vector registers. Each question about it is answered by a mask, whose bit i stands
+// for byte i. `Portable` runs on every machine of its architecture, and `Avx2` where has_avx2() says so.
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
-#if defined(__SSE2__)
-#include <emmintrin.h>
+#include "json/windows.hpp"
+
+#if defined(__x86_64__)
+#include <immintrin.h>
 #elif defined(__aarch64__)
 #include <arm_neon.h>
 #endif
 
 namespace ep::json::simd {
 
-inline constexpr std::ptrdiff_t kWindow = 64;
+// Sixteen bytes, for short jumps. Comparing them gives 0 or -1 for each.
+using Chunk = std::uint8_t __attribute__((vector_size(16)));
+using ChunkAnswers = decltype(Chunk{} == 0);
 
-struct Window {
-  std::uint64_t stops = 0;  // Bit i stands for byte i.
-  bool ascii = true;
+// The index of the first yes, or 16.
+inline unsigned first_set(ChunkAnswers answers) {
+#if defined(__x86_64__)
+  return std::countr_zero(static_cast<unsigned>(_mm_movemask_epi8(std::bit_cast<__m128i>(answers))) |
+                          1U << 16);
+#else
+  static_assert(std::endian::native == std::endian::little);
+  const auto [low, high] = std::bit_cast<std::array<std::uint64_t, 2>>(answers);
+  return low != 0 ? std::countr_zero(low) / 8 : 8 + std::countr_zero(high) / 8;
+#endif
+}
+
+// The definition of what the others compute, and what any other architecture runs.
+class Plain {
+ public:
+  explicit Plain(const char* bytes) { std::memcpy(bytes_.data(), bytes, kWindow); }
+
+  Mask equal(char c) const { return between(c, c); }
+  // `c` or `c` less 0x20: a brace, or the square bracket that faces the same way.
+  Mask bracket(char c) const { return equal(c) | equal(static_cast<char>(c - 0x20)); }
+  Mask between(char low, char high) const {
+    Mask mask = 0;
+    for (std::size_t i = 0; i < kWindow; ++i) mask |= Mask{bytes_[i] >= low && bytes_[i] <= high} << i;
+    return mask;
+  }
+  bool is_ascii() const { return between(0, 0x7F) == ~Mask{0}; }
+
+  // Bit i is the parity of bits 0 to i, which turns quotes into the strings between them.
+  static Mask prefix_xor(Mask mask) {
+#pragma GCC unroll 6
+    for (int step = 0; step < 6; ++step) mask ^= mask << (1 << step);
+    return mask;
+  }
+
+ private:
+  std::array<signed char, kWindow> bytes_;
 };
 
-inline Window classify_plainly(const char* bytes) {
-  Window window;
-  for (int i = 0; i < kWindow; ++i) {
-    const auto byte = static_cast<unsigned char>(bytes[i]);
-    if (byte == '"' || byte == '\\' || byte < 0x20) window.stops |= std::uint64_t{1} << i;
-    if (byte >= 0x80) window.ascii = false;
+#if defined(__x86_64__)
+
+class Sse2 {
+ public:
+  explicit Sse2(const char* bytes)
+      : a_(load(bytes)), b_(load(bytes + 16)), c_(load(bytes + 32)), d_(load(bytes + 48)) {}
+
+  Mask equal(char c) const {
+    return where([c](__m128i v) { return _mm_cmpeq_epi8(v, _mm_set1_epi8(c)); });
   }
-  return window;
+  Mask bracket(char c) const {
+    return where([c](__m128i v) { return _mm_cmpeq_epi8(v | _mm_set1_epi8(0x20), _mm_set1_epi8(c)); });
+  }
+  Mask between(char low, char high) const {
+    return where([=](__m128i v) {
+      const __m128i offset = _mm_sub_epi8(v, _mm_set1_epi8(low));
+      return _mm_cmpeq_epi8(_mm_min_epu8(offset, _mm_set1_epi8(static_cast<char>(high - low))), offset);
+    });
+  }
+  bool is_ascii() const { return _mm_movemask_epi8(a_ | b_ | c_ | d_) == 0; }
+  static Mask prefix_xor(Mask mask) { return Plain::prefix_xor(mask); }
+
+ private:
+  static __m128i load(const char* bytes) { return _mm_loadu_si128(reinterpret_cast<const __m128i*>(bytes)); }
+
+  template <typename Test>
+  Mask where(Test test) const {
+    const auto bits = [&](__m128i v) { return Mask{static_cast<unsigned>(_mm_movemask_epi8(test(v)))}; };
+    return bits(a_) | bits(b_) << 16 | bits(c_) << 32 | bits(d_) << 48;
+  }
+
+  __m128i a_, b_, c_, d_;
+};
+using Portable = Sse2;
+
+#define EP_AVX2 gnu::target("avx2,bmi,bmi2,pclmul,popcnt")
+
+inline bool has_avx2() {
+  __builtin_cpu_init();
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2") &&
+         __builtin_cpu_supports("pclmul");
 }
 
-#if defined(__SSE2__)
+class Avx2 {
+ public:
+  [[EP_AVX2]] explicit Avx2(const char* bytes)
+      : a_(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(bytes))),
+        b_(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(bytes + 32))) {}
 
-inline Window classify(const char* bytes) {
-  Window window;
-  __m128i all = _mm_setzero_si128();
-#pragma GCC unroll 4
-  for (int i = 0; i < kWindow; i += 16) {
-    const __m128i chunk = _mm_loadu_si128(reinterpret_cast<const __m128i*>(bytes + i));
-    // Flipping bit 1 turns the quote into 0x20 and keeps the controls below it, so one comparison finds both.
-    const __m128i flipped = _mm_xor_si128(chunk, _mm_set1_epi8(2));
-    const __m128i low = _mm_cmpeq_epi8(_mm_min_epu8(flipped, _mm_set1_epi8(0x20)), flipped);
-    const __m128i stops = _mm_or_si128(low, _mm_cmpeq_epi8(chunk, _mm_set1_epi8('\\')));
-    window.stops |= static_cast<std::uint64_t>(_mm_movemask_epi8(stops)) << i;
-    all = _mm_or_si128(all, chunk);
+  [[EP_AVX2]] Mask equal(char c) const { return equal(a_, b_, c); }
+  [[EP_AVX2]] Mask bracket(char c) const {
+    return equal(a_ | _mm256_set1_epi8(0x20), b_ | _mm256_set1_epi8(0x20), c);
   }
-  window.ascii = _mm_movemask_epi8(all) == 0;
-  return window;
-}
+  [[EP_AVX2]] Mask between(char low, char high) const {
+    // Moves `high` to 127, so that one signed comparison checks both ends.
+    const __m256i shift = _mm256_set1_epi8(static_cast<char>(127 - high));
+    const __m256i floor = _mm256_set1_epi8(static_cast<char>(126 - high + low));
+    return bits(_mm256_cmpgt_epi8(_mm256_add_epi8(a_, shift), floor),
+                _mm256_cmpgt_epi8(_mm256_add_epi8(b_, shift), floor));
+  }
+  [[EP_AVX2]] bool is_ascii() const { return _mm256_movemask_epi8(a_ | b_) == 0; }
+  [[EP_AVX2]] static Mask prefix_xor(Mask mask) {
+    const __m128i product =
+        _mm_clmulepi64_si128(_mm_cvtsi64_si128(static_cast<long long>(mask)), _mm_set1_epi8(-1), 0);
+    return static_cast<Mask>(_mm_cvtsi128_si64(product));
+  }
+
+ private:
+  [[EP_AVX2]] static Mask equal(__m256i a, __m256i b, char c) {
+    return bits(_mm256_cmpeq_epi8(a, _mm256_set1_epi8(c)), _mm256_cmpeq_epi8(b, _mm256_set1_epi8(c)));
+  }
+  [[EP_AVX2]] static Mask bits(__m256i a, __m256i b) {
+    return static_cast<unsigned>(_mm256_movemask_epi8(a)) |
+           Mask{static_cast<unsigned>(_mm256_movemask_epi8(b))} << 32;
+  }
+
+  __m256i a_, b_;
+};
 
 #elif defined(__aarch64__)
 
-inline Window classify(const char* bytes) {
-  const uint8x16_t weights = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
-  uint8x16_t all = vdupq_n_u8(0);
-  const auto weighted_stops = [&](int offset) {
-    const uint8x16_t chunk = vld1q_u8(reinterpret_cast<const std::uint8_t*>(bytes + offset));
-    const uint8x16_t low = vcleq_u8(veorq_u8(chunk, vdupq_n_u8(2)), vdupq_n_u8(0x20));
-    all = vorrq_u8(all, chunk);
-    return vandq_u8(vorrq_u8(low, vceqq_u8(chunk, vdupq_n_u8('\\'))), weights);
-  };
-  const uint8x16_t first = weighted_stops(0);
-  const uint8x16_t second = weighted_stops(16);
-  const uint8x16_t third = weighted_stops(32);
-  const uint8x16_t fourth = weighted_stops(48);
-  const uint8x16_t sums = vpaddq_u8(vpaddq_u8(first, second), vpaddq_u8(third, fourth));
-  return {vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)), 0), vmaxvq_u8(all) < 0x80};
-}
+class Neon {
+ public:
+  explicit Neon(const char* bytes) : v_(vld1q_u8_x4(reinterpret_cast<const std::uint8_t*>(bytes))) {}
+
+  Mask equal(char c) const {
+    return where([c](uint8x16_t v) { return vceqq_u8(v, splat(c)); });
+  }
+  Mask bracket(char c) const {
+    return where([c](uint8x16_t v) { return vceqq_u8(v | splat(0x20), splat(c)); });
+  }
+  Mask between(char low, char high) const {
+    return where([=](uint8x16_t v) { return vcleq_u8(v - splat(low), splat(high - low)); });
+  }
+  bool is_ascii() const { return vmaxvq_u8(v_.val[0] | v_.val[1] | v_.val[2] | v_.val[3]) < 0x80; }
+  static Mask prefix_xor(Mask mask) { return Plain::prefix_xor(mask); }
+
+ private:
+  static uint8x16_t splat(int byte) { return vdupq_n_u8(static_cast<std::uint8_t>(byte)); }
+
+  // NEON has no instruction that gathers a bit from each byte, so each gets its bit's value, and they are
+  // summed.
+  template <typename Test>
+  Mask where(Test test) const {
+    const uint8x16_t values = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+    const auto part = [&](int i) { return test(v_.val[i]) & values; };
+    const uint8x16_t sums = vpaddq_u8(vpaddq_u8(part(0), part(1)), vpaddq_u8(part(2), part(3)));
+    return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)), 0);
+  }
+
+  uint8x16x4_t v_;
+};
+using Portable = Neon;
 
 #else
 
-inline Window classify(const char* bytes) { return classify_plainly(bytes); }
+using Portable = Plain;
 
 #endif
 

@@ -1,4 +1,4 @@
-// The plain validator: a byte at a time, with a word for every mistake. The fast one in scanner.hpp only says
+// The plain validator: a byte at a time, with a word for every mistake. The fast one in checker.hpp only says
 // yes or no, leaves the explaining to this one, and is tested against it.
 #include "json/validate.hpp"
 

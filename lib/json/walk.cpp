@@ -2,36 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <bit>
+
 #include "base/error.hpp"
-#include "json/scanner.hpp"
+#include "json/simd.hpp"
 #include "json/text.hpp"
-#include "json/validate.hpp"
+#include "json/tokens.hpp"
 
 namespace ep::json {
-namespace {
-
-[[noreturn]] void throw_malformed(std::string_view text) {
-  throw RecordError{fmt::format("invalid JSON near '{}'", excerpt(text, 40))};
-}
-
-// Where the next item starts, or null at the closing bracket.
-const char* next_item(std::string_view rest) {
-  if (rest.size() <= 1) return nullptr;
-  if (!Scanner::can_read(rest)) throw_malformed(rest);
-  const char* const at = Scanner::skip_space(rest.data() + 1);
-  return rest.front() != ',' && at == &rest.back() ? nullptr : at;
-}
-
-// Reads the value at `at`, and moves `rest` to the comma or bracket after it.
-std::string_view take_value(Scanner& scanner, const char* at, std::string_view& rest) {
-  const char* const end = scanner.value(at);
-  const char* const next = end == nullptr ? nullptr : Scanner::skip_space(end);
-  if (next == nullptr || (*next != ',' && next != &rest.back())) throw_malformed(rest);
-  rest = {next, rest.end()};
-  return {at, end};
-}
-
-}  // namespace
 
 bool Member::is_named(std::string_view name) const {
   const std::string_view inside = key.substr(1, key.size() - 2);
@@ -41,24 +19,49 @@ bool Member::is_named(std::string_view name) const {
   return unquote(key, scratch) == name;
 }
 
-bool read_next(std::string_view& rest, Member& member) {
-  const char* const key = next_item(rest);
-  if (key == nullptr) return false;
-  Scanner scanner{rest, kDeepestAllowed};
-  const char* const key_end = *key == '"' ? scanner.string(key) : nullptr;
-  const char* const colon = key_end == nullptr ? nullptr : Scanner::skip_space(key_end);
-  if (colon == nullptr || *colon != ':') throw_malformed(rest);
-  member = {{key, key_end}, take_value(scanner, Scanner::skip_space(colon + 1), rest)};
+Walk::Walk(std::string_view raw) : raw_(trim(raw)) {
+  if (raw_.empty()) return;
+  if ((raw_.front() != '{' && raw_.front() != '[') || raw_.back() != raw_.front() + 2) fail();
+  if (skip_space(raw_.data() + 1) == &raw_.back()) raw_ = {};
+}
+
+// From the byte after one separator up to the next, which may be the closing bracket.
+std::string_view Walk::next_item() {
+  const std::size_t last = raw_.size() - 1;
+  for (; commas_ == 0 && skimmed_ < last; skimmed_ += kWindow) {
+    const Readable readable{raw_};
+    const std::string_view text = readable.text();
+    const Window<simd::Portable> window{&text[skimmed_], text.end()};
+    commas_ = skimmer_.commas(window, before(&text[skimmed_], &text.back()) & ~Mask{skimmed_ == 0});
+  }
+  if (commas_ == 0 && !skimmer_.balanced()) fail();
+  const std::size_t begin = separator_ + 1;
+  separator_ = commas_ == 0 ? last : skimmed_ - kWindow + static_cast<std::size_t>(std::countr_zero(commas_));
+  commas_ &= commas_ - 1;
+  return {raw_.data() + begin, separator_ - begin};
+}
+
+bool Walk::next(Member& member) {
+  if (separator_ + 1 >= raw_.size()) return false;
+  const std::string_view item = next_item();
+  const char* const key = skip_space(item.data());
+  const char* const key_end = skip_key(key, item.end());
+  const char* const colon = key_end == nullptr ? nullptr : skip_space(key_end);
+  if (colon == nullptr || *colon != ':') fail();
+  member = {{key, key_end}, value_between(colon + 1, item.end())};
+  if (member.value.empty()) fail();
   return true;
 }
 
-bool read_next(std::string_view& rest, std::string_view& element) {
-  const char* const at = next_item(rest);
-  if (at == nullptr) return false;
-  Scanner scanner{rest, kDeepestAllowed};
-  element = take_value(scanner, at, rest);
+bool Walk::next(std::string_view& element) {
+  if (separator_ + 1 >= raw_.size()) return false;
+  const std::string_view item = next_item();
+  element = value_between(item.data(), item.end());
+  if (element.empty()) fail();
   return true;
 }
+
+void Walk::fail() const { throw RecordError{fmt::format("invalid JSON in {}", excerpt(raw_))}; }
 
 std::string_view find_member(std::string_view raw, std::string_view name) {
   if (kind_of(raw) != Kind::kObject) return {};

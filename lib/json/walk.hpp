@@ -5,6 +5,8 @@
 #include <iterator>
 #include <string_view>
 
+#include "json/skimmer.hpp"
+
 namespace ep::json {
 
 struct Member {
@@ -16,27 +18,42 @@ struct Member {
   std::string_view text() const { return {key.data(), value.data() + value.size()}; }
 };
 
-// Each reads the item after the bracket or comma that `rest` starts at, and leaves `rest` at the next one.
-// Returns false at the closing bracket.
-bool read_next(std::string_view& rest, Member& member);
-bool read_next(std::string_view& rest, std::string_view& element);
+// Hands out the items of one container.
+class Walk {
+ public:
+  explicit Walk(std::string_view raw);
+
+  // False at the closing bracket.
+  bool next(Member& member);
+  bool next(std::string_view& element);
+
+ private:
+  std::string_view next_item();
+  [[noreturn]] void fail() const;
+
+  std::string_view raw_;
+  std::size_t separator_ = 0;  // The bracket or comma before the next item.
+  std::size_t skimmed_ = 0;
+  Mask commas_ = 0;  // Those left in the window that ends at skimmed_.
+  Skimmer skimmer_;
+};
 
 template <typename Item>
 class Items {
  public:
-  explicit Items(std::string_view raw) : rest_(raw) { ++*this; }
+  explicit Items(std::string_view raw) : walk_(raw) { ++*this; }
 
   Items begin() const { return *this; }
   std::default_sentinel_t end() const { return {}; }
   const Item& operator*() const { return item_; }
   Items& operator++() {
-    done_ = !read_next(rest_, item_);
+    done_ = !walk_.next(item_);
     return *this;
   }
   bool operator==(std::default_sentinel_t /*end*/) const { return done_; }
 
  private:
-  std::string_view rest_;
+  Walk walk_;
   Item item_;
   bool done_ = false;
 };

@@ -1,11 +1,12 @@
-// Stream records and the fast JSON scan. The fast validator must agree with the plain one.
+// Stream records and the fast JSON scan. The fast validators must agree with the plain one.
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <vector>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "json/text.hpp"
+#include "json/shapes.hpp"
 #include "stream/reserved.hpp"
 #include "stream/wire.hpp"
 
@@ -30,6 +31,23 @@ void read_record(ep::RecordParser& parser, std::string_view text, bool validated
   }
 }
 
+void compare_scans(const ep::json::Projection& projection, ep::json::Shapes& shapes, std::string_view line) {
+  const std::string_view object = ep::trim(line);
+  const bool valid = !ep::json::validate(line) && object.starts_with('{');
+  ep::json::Fields fields;
+  if (projection.validate_and_scan(line, fields).has_value() == valid) std::abort();
+
+  std::vector<std::string_view> values(projection.nodes().size());
+  shapes.skim(object, values.data());
+  if (!shapes.check(object, values.data(), ep::json::kDefaultMaxDepth)) {
+    if (valid) shapes.offer(projection.nodes(), object);
+    return;
+  }
+  for (ep::json::Slot slot = 1; slot < values.size(); ++slot) {
+    if (!valid || values[slot] != fields[slot]) std::abort();
+  }
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -38,10 +56,12 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   projection.add({"id"});
   projection.add({"customer", "id"});
 
-  ep::json::Fields fields;
-  const bool is_object =
-      !ep::json::validate(text) && ep::json::kind_of(ep::trim(text)) == ep::json::Kind::kObject;
-  if (projection.validate_and_scan(text, fields).has_value() == is_object) std::abort();
+  // Each line may teach a shape that the next ones are read by.
+  ep::json::Shapes shapes;
+  for (std::size_t begin = 0, end = 0; begin < size; begin = end + 1) {
+    end = std::min(text.find('\n', begin), size);
+    compare_scans(projection, shapes, text.substr(begin, end - begin));
+  }
 
   ep::RecordParser parser{projection, ep::json::kDefaultMaxDepth};
   read_record(parser, text, true);

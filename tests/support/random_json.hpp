@@ -17,13 +17,18 @@ class RandomJson {
   std::string object(int depth = 3) {
     std::string text = '{' + space();
     for (std::size_t i = below(7); i > 0; --i) {
-      text += pick(kKeys) + space();
-      text += ':' + space();
-      text += value(depth - 1);
-      text += space();
+      text += member(depth);
       if (i > 1) text += ',' + space();
     }
     return text + '}';
+  }
+
+  std::string member(int depth = 3) {
+    std::string text = pick(kKeys);
+    text += space() + ':';
+    text += space();
+    text += value(depth - 1);
+    return text + space();
   }
 
   // One to three bytes changed, added or removed.

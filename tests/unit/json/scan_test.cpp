@@ -4,7 +4,9 @@
 #include <vector>
 
 #include "base/error.hpp"
-#include "json/projection.hpp"
+#include "base/text.hpp"
+#include "json/extraction.hpp"
+#include "json/shapes.hpp"
 #include "json/simd.hpp"
 #include "json/text.hpp"
 #include "json/walk.hpp"
@@ -32,11 +34,12 @@ std::string reference(const std::string& text, const Names& names) {
 std::string normalised(std::string_view raw) { return raw.empty() ? "" : reference(std::string{raw}, {}); }
 
 TEST_CASE("a scan finds what a tree holds") {
+  const auto instructions = GENERATE(Projection::Instructions::kBest, Projection::Instructions::kPortable);
   test::RandomJson random{1};
   for (int round = 0; round < 1500; ++round) {
     const std::string text = random.object();
     CAPTURE(text);
-    Projection projection;
+    Projection projection{instructions};
     std::vector<std::pair<Slot, Names>> wanted;
     for (const Names& names : kWanted) {
       if (random.below(3) == 0) wanted.emplace_back(projection.add(names), names);
@@ -57,7 +60,7 @@ TEST_CASE("a scan finds what a tree holds") {
 
 TEST_CASE("the fast validator, the plain one and simdjson accept the same damaged texts") {
   test::RandomJson random{2};
-  Projection projection;
+  Projection projection{GENERATE(Projection::Instructions::kBest, Projection::Instructions::kPortable)};
   for (const Names& names : kWanted) projection.add(names);
   simdjson::dom::parser parser;
   Fields fields;
@@ -69,6 +72,12 @@ TEST_CASE("the fast validator, the plain one and simdjson accept the same damage
     const simdjson::error_code verdict = parser.parse(text).error();
     // simdjson also refuses lone surrogates and numbers that no double holds, which we copy through.
     const bool stricter = verdict == simdjson::NUMBER_ERROR || verdict == simdjson::STRING_ERROR;
+    // A false no would be put right by the plain validator, at great cost, so ask the fast one directly.
+    std::vector<std::string_view> values(projection.nodes().size());
+    bool reserved = false;
+    if (fast && !extractor_for(Projection::Instructions::kBest)
+                     .check(projection.nodes(), trim(text), values.data(), kDefaultMaxDepth, reserved))
+      FAIL(text);
     if (fast != (valid && text.find('{') != std::string::npos)) FAIL(text);
     if (valid != (verdict == simdjson::SUCCESS) && !(valid && stricter)) FAIL(text);
     try {
@@ -81,12 +90,79 @@ TEST_CASE("the fast validator, the plain one and simdjson accept the same damage
   CHECK(refused > 5000);
 }
 
-TEST_CASE("vector code classifies every byte as plain code does") {
+TEST_CASE("remembered shapes give the answers of a first scan, on variations sound and damaged") {
+  test::RandomJson random{5};
+  int followed = 0;
+  for (int family = 0; family < 150; ++family) {
+    Projection projection;
+    for (const Names& names : kWanted) {
+      if (random.below(3) == 0) projection.add(names);
+    }
+    std::vector<std::string> members(5);
+    for (std::string& member : members) member = random.member();
+    Shapes shapes;
+    std::vector<std::string_view> values(projection.nodes().size());
+    for (int round = 0; round < 200; ++round) {
+      std::string text = "{";
+      for (std::size_t i = random.below(4); i > 0; --i) text += members[random.below(5)] + (i > 1 ? "," : "");
+      text = random.below(3) == 0 ? random.damaged(text + '}') : text + '}';
+      Fields fresh;
+      const bool valid = !projection.validate_and_scan(text, fresh);
+      const auto agrees = [&] {
+        for (Slot slot = 1; slot < values.size(); ++slot) {
+          if (values[slot] != fresh[slot]) return false;
+        }
+        return true;
+      };
+      if (shapes.skim(text, values.data()) && valid && !agrees()) FAIL(text);
+      if (!shapes.check(text, values.data(), kDefaultMaxDepth)) {
+        if (valid) shapes.offer(projection.nodes(), trim(text));
+        continue;
+      }
+      if (!valid || !agrees() || !find_member(text, "_ep").empty()) FAIL(text);
+      ++followed;
+    }
+  }
+  CHECK(followed > 10'000);
+}
+
+TEST_CASE("every token may straddle the end of a window") {
+  const Projection projection{GENERATE(Projection::Instructions::kBest, Projection::Instructions::kPortable)};
+  Fields fields;
+  for (const std::string value :
+       {"10",           "01",          "-01",   "0.5",          "1.",   "1e",      "1e+5x",
+        "1.5.5",        "true",        "tru",   "nulll",        "1 2",  R"("\\")", R"("\\\"")",
+        R"("\\\")",     R"("\u12g4")", "[ ]",   "[,]",          "[1,]", "[}",      R"({"a"})",
+        R"({"a" : 1})", R"(["a":1])",  "{1:2}", R"({"a":1,2})", "1}{",  "\"\t\""}) {
+    for (std::size_t padding = 0; padding < 140; ++padding) {
+      const std::string text = R"({"p":")" + std::string(padding, 'x') + R"(","v":)" + value + "}";
+      if (projection.validate_and_scan(text, fields).has_value() != validate(text).has_value()) FAIL(text);
+    }
+  }
+}
+
+TEST_CASE("the limit on nesting is exact, also past what the fast check can follow") {
+  Projection projection;
+  const Slot last = projection.add({"z"});
+  Fields fields;
+  for (std::size_t depth = 2; depth < 70; ++depth) {
+    const std::string text =
+        R"({"a":)" + std::string(depth - 1, '[') + std::string(depth - 1, ']') + R"(,"z":1})";
+    REQUIRE(projection.validate_and_scan(text, fields, depth - 1));
+    REQUIRE_FALSE(projection.validate_and_scan(text, fields, depth));
+    REQUIRE(fields[last] == "1");
+  }
+}
+
+TEST_CASE("vector code sees every byte as plain code does") {
   for (int byte = 0; byte < 256; ++byte) {
-    std::string window(simd::kWindow, 'x');
-    window[static_cast<std::size_t>(byte * 7 % simd::kWindow)] = static_cast<char>(byte);
-    CHECK(simd::classify(window.data()).stops == simd::classify_plainly(window.data()).stops);
-    CHECK(simd::classify(window.data()).ascii == (byte < 0x80));
+    std::string window(kWindow, 'x');
+    window[static_cast<std::size_t>(byte * 7 % kWindow)] = static_cast<char>(byte);
+    const auto answers = [](const auto& bytes) {
+      return std::array{bytes.equal('"'), bytes.bracket('{'), bytes.between(0, 0x1F), bytes.between('0', '9'),
+                        Mask{bytes.is_ascii()}};
+    };
+    CHECK(answers(simd::Portable{window.data()}) == answers(simd::Plain{window.data()}));
   }
 }
 
