@@ -39,7 +39,7 @@ std::string_view first_sentence(std::string_view summary) {
 
 std::string help_for(const sql::Function& function) {
   std::string text = fmt::format("{}\n\n  {}\n", sql::usage_of(function), function.summary);
-  if (function.returns.id != Type::kAny)
+  if (function.returns.id < Type::kJson)
     text += fmt::format("  The result is of type {}.\n", name_of(function.returns.id));
   return fmt::format("{}\nExamples:\n{}", text, examples_of(function, "  "));
 }
@@ -95,8 +95,8 @@ std::string function_reference() {
       std::string forms;
       for (const std::string& form : forms_of(function))
         forms += fmt::format("{}`{}`", forms.empty() ? "" : ", ", form);
-      text += fmt::format("\n{}\n: {}\n\n```sql\n{}```\n", forms, escaped_for_markdown(function.summary),
-                          examples_of(function, ""));
+      text += fmt::format("\n{}\n: {}\n\n{}", forms, escaped_for_markdown(function.summary),
+                          examples_of(function, "        "));
     }
   }
   return text;

@@ -95,7 +95,8 @@ class Decoder {
   template <typename T>
   T get() {
     T plain;
-    std::memcpy(&plain, take(sizeof plain).data(), sizeof plain);
+    const std::string_view bytes = take(sizeof plain);
+    std::memcpy(&plain, bytes.data(), bytes.size());
     return plain;
   }
 

@@ -1,4 +1,6 @@
 // The interface that tools use: trees, paths, bindings and limits.
+#include <fmt/core.h>
+
 #include "functions/library.hpp"
 #include "sql/parser.hpp"
 #include "support/catch.hpp"
@@ -108,9 +110,8 @@ TEST_CASE_METHOD(Fixture, "a caller can bind names and calls") {
 TEST_CASE_METHOD(Fixture, "patterns that vary are prepared for each event, beyond what the cache holds") {
   const sql::Expression like = compiler.predicate("e", "text LIKE pattern ESCAPE escape");
   for (int i = 0; i < 600; ++i) {
-    const std::string number = std::to_string(i / 2);
-    const std::string object = R"({"text":"%)" + number + R"(","pattern":"!%)" + number + R"(","escape":")" +
-                               (i % 2 == 0 ? '!' : '#') + "\"}";
+    const std::string object =
+        fmt::format(R"({{"text":"%{0}","pattern":"!%{0}","escape":"{1}"}})", i / 2, i % 2 == 0 ? '!' : '#');
     REQUIRE(like.holds(event(object)) == (i % 2 == 0));
   }
 }
