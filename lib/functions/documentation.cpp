@@ -23,11 +23,12 @@ std::vector<std::string> forms_of(const sql::Function& function) {
   return forms;
 }
 
-std::string examples_of(const sql::Function& function, std::string_view indent) {
+// `layout` has a {} for the expression and one for its result.
+std::string examples_of(const sql::Function& function, std::string_view layout) {
   std::string text;
   for (const sql::Example& example : function.examples) {
     if (!example.expression.empty())
-      text += fmt::format("{}{}  =>  {}\n", indent, example.expression, example.result);
+      text += fmt::format(fmt::runtime(layout), example.expression, example.result);
   }
   return text;
 }
@@ -41,7 +42,7 @@ std::string help_for(const sql::Function& function) {
   std::string text = fmt::format("{}\n\n  {}\n", sql::usage_of(function), function.summary);
   if (function.returns.id < Type::kJson)
     text += fmt::format("  The result is of type {}.\n", name_of(function.returns.id));
-  return fmt::format("{}\nExamples:\n{}", text, examples_of(function, "  "));
+  return fmt::format("{}\nExamples:\n{}", text, examples_of(function, "  {}  =>  {}\n"));
 }
 
 // FLOOR stands for FLOOR TO as well, and `-` for UNARY -.
@@ -95,8 +96,8 @@ std::string function_reference() {
       std::string forms;
       for (const std::string& form : forms_of(function))
         forms += fmt::format("{}`{}`", forms.empty() ? "" : ", ", form);
-      text += fmt::format("\n{}\n: {}\n\n{}", forms, escaped_for_markdown(function.summary),
-                          examples_of(function, "        "));
+      text += fmt::format("\n{}\n: {}\n{}", forms, escaped_for_markdown(function.summary),
+                          examples_of(function, "\n    `{}` gives `{}`\n"));
     }
   }
   return text;
