@@ -30,7 +30,7 @@ class Batch final : public ClockedOperator {
   void process(const Event& event, Output& out) override;
   std::optional<Instant> next_timer() const override { return due_; }
   void fire_timer(Output& out) override { write(out); }
-  EventTime oldest_held() override { return oldest_; }
+  EventTime oldest_held() const override { return oldest_; }
   void finish(Ending ending, Output& out) override;
   void save_state(StateWriter& out) const override;
   void restore_state(StateReader& in) override;

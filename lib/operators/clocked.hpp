@@ -39,6 +39,7 @@ class ClockedOperator : public Operator {
   explicit ClockedOperator(Clock clock) : clock_(clock) {}
 
   Instant now() const { return now_; }
+  EventTime input_watermark() const { return received_; }
 
   // Timers that are due by the event's time have fired.
   virtual void process(const Event& event, Output& out) = 0;
@@ -47,8 +48,8 @@ class ClockedOperator : public Operator {
   virtual std::optional<Instant> next_timer() const { return std::nullopt; }
   virtual void fire_timer(Output& /*out*/) {}
 
-  // No watermark or idle record beyond this is passed on.
-  virtual EventTime oldest_held() { return kEndOfTime; }
+  // No watermark beyond this is passed on, and no idle record unless it is kEndOfTime.
+  virtual EventTime oldest_held() const { return kEndOfTime; }
   // Writes all that is held, unless the input was cut.
   virtual void finish(Ending ending, Output& out) = 0;
 

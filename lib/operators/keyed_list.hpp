@@ -1,66 +1,115 @@
 // Values by key, in an order that the caller controls: for state that is forgotten oldest first.
+//
+// With many keys the cost is all cache misses. So the order lies in one small array rather than in the items,
+// the index holds hashes, and an erased item is kept for the next key.
 #pragma once
 
-#include <list>
+#include <tsl/robin_set.h>
+
+#include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/hash.hpp"
 
 namespace ep::operators {
 
-// An item stays at its address until it is erased.
 template <typename T>
 class KeyedList {
  public:
+  // Stays at its address.
   struct Item {
     std::string key;
+    std::uint32_t hash = 0;
+    std::uint32_t link = 0;
     T value;
   };
-  using Iterator = typename std::list<Item>::iterator;
 
   // Roughly what an item costs beside its key's text and whatever its value owns.
-  static constexpr std::size_t kItemBytes = sizeof(Item) + 128;
+  static constexpr std::size_t kItemBytes = sizeof(Item) + 96;
 
-  Iterator begin() { return items_.begin(); }
-  Iterator end() { return items_.end(); }
-  auto begin() const { return items_.begin(); }
-  auto end() const { return items_.end(); }
-  std::size_t size() const { return items_.size(); }
-  bool empty() const { return items_.empty(); }
+  std::size_t size() const { return index_.size(); }
+  bool empty() const { return index_.empty(); }
+  // Of a list that is not empty.
+  Item& first() const { return *links_[links_[kEnds].next].item; }
 
-  Iterator find(std::string_view key) {
-    const auto found = index_.find(key);
-    return found == index_.end() ? end() : found->second;
+  template <typename Visit>
+  void for_each(const Visit& visit) const {
+    for (std::uint32_t link = links_[kEnds].next; link != kEnds; link = links_[link].next)
+      visit(*links_[link].item);
   }
 
-  // `key` is new. The value may be that of an erased item, whose memory is thus used again: so reset it.
-  Iterator add_last(std::string_view key) {
-    if (spare_.empty()) spare_.emplace_back();
-    const auto item = spare_.begin();
-    items_.splice(end(), spare_, item);
-    item->key = key;
-    index_.emplace(item->key, item);
+  // Null if there is none.
+  Item* find(std::string_view key) const {
+    const auto found = index_.find(key);
+    return found == index_.end() ? nullptr : *found;
+  }
+
+  // `key` is new. The value may be that of an erased item, so reset it.
+  Item& add_last(std::string_view key) {
+    if (spare_.empty()) {
+      spare_.push_back(links_.emplace_back(Link{std::make_unique<Item>()}).item.get());
+      spare_.back()->link = static_cast<std::uint32_t>(links_.size() - 1);
+    }
+    Item& item = *spare_.back();
+    spare_.pop_back();
+    item.key = key;
+    item.hash = Hash{}(key);
+    index_.insert(&item);
+    link_last(item.link);
     return item;
   }
 
-  void move_last(Iterator item) { items_.splice(end(), items_, item); }
+  void move_last(const Item& item) {
+    unlink(item.link);
+    link_last(item.link);
+  }
 
-  void erase(Iterator item) {
-    index_.erase(item->key);
-    spare_.splice(spare_.begin(), items_, item);
-    if (spare_.size() > kMaxSpare) spare_.pop_back();
+  void erase(Item& item) {
+    index_.erase(&item);
+    unlink(item.link);
+    spare_.push_back(&item);
   }
 
  private:
-  static constexpr std::size_t kMaxSpare = 64;
+  // The link without an item, which joins the two ends.
+  static constexpr std::uint32_t kEnds = 0;
 
-  std::list<Item> items_;
-  std::list<Item> spare_;
-  // Stores the hashes, so that neither probing nor growing has to follow the keys into the items.
-  tsl::robin_map<std::string_view, Iterator, TextHash, std::equal_to<>,
-                 std::allocator<std::pair<std::string_view, Iterator>>, true>
-      index_;
+  struct Link {
+    std::unique_ptr<Item> item;
+    std::uint32_t previous = kEnds;
+    std::uint32_t next = kEnds;
+  };
+  struct Hash {
+    std::uint32_t operator()(std::string_view key) const {
+      return static_cast<std::uint32_t>(hash_bytes(key));
+    }
+    std::uint32_t operator()(const Item* item) const { return item->hash; }
+  };
+  struct Equal {
+    using is_transparent = void;
+    bool operator()(const Item* item, std::string_view key) const { return item->key == key; }
+    bool operator()(const Item* a, const Item* b) const { return a == b; }
+  };
+
+  void link_last(std::uint32_t link) {
+    const std::uint32_t last = links_[kEnds].previous;
+    links_[link].previous = last;
+    links_[link].next = kEnds;
+    links_[last].next = links_[kEnds].previous = link;
+  }
+
+  void unlink(std::uint32_t link) {
+    const Link& gone = links_[link];
+    links_[gone.previous].next = gone.next;
+    links_[gone.next].previous = gone.previous;
+  }
+
+  std::vector<Link> links_ = std::vector<Link>(1);
+  std::vector<Item*> spare_;
+  tsl::robin_set<Item*, Hash, Equal, std::allocator<Item*>, true> index_;
 };
 
 }  // namespace ep::operators

@@ -10,6 +10,12 @@
 #include "value/json.hpp"
 
 namespace ep::operators {
+namespace {
+
+// A closed summary's memory waits for the next key, outside --max-state. So a large one gives it back.
+constexpr std::size_t kLargestReused = 2 * kKiB;
+
+}  // namespace
 
 Summarize::Summarize(const Options& options, const sql::Language& language)
     : ClockedOperator(options.clock),
@@ -32,43 +38,39 @@ void Summarize::process(const Event& event, Output& out) {
   if (key.is_null()) throw RecordError{fmt::format("--key is NULL: {}", excerpt(key_.text()))};
   key_bytes_.clear();
   append_key(key_bytes_, key, key_.arena());
-  auto item = open_.find(key_bytes_.view());
-  const bool is_new = item == open_.end();
-  if (is_new) {
+  Item* const known = open_.find(key_bytes_.view());
+  if (known == nullptr) {
     text_.clear();
     append_json(text_, key);
     fresh_.id = text_.view();
   }
-  rules_.draft(is_new ? fresh_ : item->value.summary, event);
-  const bool completes = (is_new || !item->value.closing) && complete_when_.holds(event);
+  rules_.draft(known ? known->value.summary : fresh_, event);
+  const bool completes = (known == nullptr || !known->value.closing) && complete_when_.holds(event);
 
-  if (is_new) item = open(key_bytes_.view());
-  rules_.commit(item->value.summary);
-  item->value.last_event = now();
+  Item& item = known ? *known : open(key_bytes_.view());
+  rules_.commit(item.value.summary);
+  item.value.last_event = now();
   if (options_.expire) open_.move_last(item);
+  if (options_.emit == Emit::kEvery) {
+    write(item.value.summary, false, out);
+  } else if (event.time && (!item.value.hold || *event.time >= input_watermark())) {
+    hold(item.value, input_watermark());
+  }
+  count_bytes(item);
   if (completes) close_at(item, now() + options_.delay);
-  if (options_.emit == Emit::kEvery) write(item->value.summary, false, out);
-  track(item);
 }
 
-Summarize::Item Summarize::open(std::string_view key) {
-  const auto item = open_.add_last(key);
-  rules_.reset(item->value.summary, fresh_.id);
-  item->value.closing.reset();
-  item->value.hold.reset();
-  item->value.bytes = 0;
+Summarize::Item& Summarize::open(std::string_view key) {
+  Item& item = open_.add_last(key);
+  rules_.reset(item.value.summary, fresh_.id);
+  ++opened_;
   return item;
 }
 
-// Takes note of a summary that is new or has changed.
-void Summarize::track(Item item) {
-  Open& open = item->value;
-  if (options_.emit == Emit::kFinal && !open.hold && open.summary.newest) {
-    open.hold = holds_.emplace_hint(holds_.end(), *open.summary.newest, &open);
-  }
-  bytes_ -= open.bytes;
-  open.bytes = KeyedList<Open>::kItemBytes + item->key.size() + open.summary.bytes();
-  bytes_ += open.bytes;
+void Summarize::count_bytes(Item& item) {
+  bytes_ -= item.value.bytes;
+  item.value.bytes = KeyedList<Open>::kItemBytes + item.key.size() + item.value.summary.bytes();
+  bytes_ += item.value.bytes;
   if (bytes_ > options_.max_state) {
     throw Failure{
         fmt::format("the open summaries ({}) outgrew --max-state ({}): --expire closes those that fall quiet",
@@ -76,30 +78,53 @@ void Summarize::track(Item item) {
   }
 }
 
-void Summarize::close_at(Item item, Instant time) {
-  item->value.closing = closings_.insert(closings_.end(), {time, item->key});
+void Summarize::hold(Open& open, EventTime watermark) {
+  const auto next = holds_.try_emplace(holds_.end(), watermark);
+  ++next->second;
+  release(open);
+  open.hold = next;
+}
+
+void Summarize::release(Open& open) {
+  if (open.hold && --(*open.hold)->second == 0) holds_.erase(*open.hold);
+  open.hold.reset();
+}
+
+EventTime Summarize::oldest_held() const { return holds_.empty() ? kEndOfTime : holds_.begin()->first; }
+
+void Summarize::close_at(Item& item, Instant time) {
+  item.value.closing = closings_.insert(closings_.end(), {time, &item});
 }
 
 std::optional<Instant> Summarize::next_timer() const {
   std::optional<Instant> next;
-  if (options_.expire && !open_.empty()) next = open_.begin()->value.last_event + *options_.expire;
+  if (options_.expire && !open_.empty()) next = open_.first().value.last_event + *options_.expire;
   if (!closings_.empty() && (!next || closings_.front().time < *next)) next = closings_.front().time;
   return next;
 }
 
 void Summarize::fire_timer(Output& out) {
   const bool delay_is_over = !closings_.empty() && closings_.front().time == next_timer();
-  close(delay_is_over ? open_.find(closings_.front().key) : open_.begin(), out);
+  close(delay_is_over ? *closings_.front().item : open_.first(), out);
 }
 
-void Summarize::close(Item item, Output& out) {
-  const Open& open = item->value;
+void Summarize::close(Item& item, Output& out) {
+  Open& open = item.value;
+  conclude(open, out);
+  if (open.closing) closings_.erase(*open.closing);
+  open.closing.reset();
+  release(open);
+  open_.erase(item);
+  if (open.bytes > kLargestReused) {
+    open.summary = {};
+    std::string{}.swap(item.key);
+  }
+  bytes_ -= std::exchange(open.bytes, 0);
+}
+
+void Summarize::conclude(const Open& open, Output& out) {
   ++(open.closing ? completed_ : incomplete_);
   if (options_.emit == Emit::kFinal) write(open.summary, !open.closing, out);
-  if (open.closing) closings_.erase(*open.closing);
-  if (open.hold) holds_.erase(*open.hold);
-  bytes_ -= open.bytes;
-  open_.erase(item);
 }
 
 void Summarize::write(const Summary& summary, bool incomplete, Output& out) {
@@ -109,27 +134,17 @@ void Summarize::write(const Summary& summary, bool incomplete, Output& out) {
   out.event({.object = text_.view(), .time = summary.newest});
 }
 
-EventTime Summarize::oldest_held() {
-  while (!holds_.empty()) {
-    Open& open = *holds_.begin()->second;
-    if (holds_.begin()->first == *open.summary.newest) return *open.summary.newest;
-    auto node = holds_.extract(holds_.begin());
-    node.key() = *open.summary.newest;
-    open.hold = holds_.insert(std::move(node));
-  }
-  return kEndOfTime;
-}
-
 void Summarize::finish(Ending ending, Output& out) {
   if (ending != Ending::kCut) {
-    while (!open_.empty()) close(open_.begin(), out);
+    open_.for_each([&](const Item& item) { conclude(item.value, out); });
+    holds_.clear();
   } else if (options_.emit == Emit::kFinal && !open_.empty()) {
     out.warn(fmt::format("the open summaries ({}) were not written", open_.size()));
   }
 }
 
 void Summarize::report(Stats& stats) const {
-  stats.add("open", open_.size());
+  stats.add("open", opened_ - completed_ - incomplete_);
   stats.add("completed", completed_);
   stats.add("incomplete", incomplete_);
 }
@@ -138,14 +153,15 @@ void Summarize::save_state(StateWriter& out) const {
   out.number(completed_);
   out.number(incomplete_);
   out.number(open_.size());
-  for (const auto& [key, open] : open_) {
-    out.text(key);
-    open.summary.save(out);
-    out.time(open.last_event);
-  }
+  open_.for_each([&](const Item& item) {
+    out.text(item.key);
+    item.value.summary.save(out);
+    out.time(item.value.last_event);
+    out.optional_time(item.value.hold ? std::optional{(*item.value.hold)->first} : std::nullopt);
+  });
   out.number(closings_.size());
   for (const Closing& closing : closings_) {
-    out.text(closing.key);
+    out.text(closing.item->key);
     out.time(closing.time);
   }
 }
@@ -153,18 +169,20 @@ void Summarize::save_state(StateWriter& out) const {
 void Summarize::restore_state(StateReader& in) {
   completed_ = in.number();
   incomplete_ = in.number();
+  opened_ = completed_ + incomplete_;
   for (std::size_t count = in.count(); count > 0; --count) {
     const std::string_view key = in.text();
-    if (open_.find(key) != open_.end()) StateReader::fail();
-    const auto item = open(key);
-    item->value.summary.restore(in);
-    item->value.last_event = in.time<Instant>();
-    track(item);
+    if (open_.find(key) != nullptr) StateReader::fail();
+    Item& item = open(key);
+    item.value.summary.restore(in);
+    item.value.last_event = in.time<Instant>();
+    if (const std::optional<EventTime> watermark = in.optional_time()) hold(item.value, *watermark);
+    count_bytes(item);
   }
   for (std::size_t count = in.count(); count > 0; --count) {
-    const auto item = open_.find(in.text());
-    if (item == open_.end() || item->value.closing) StateReader::fail();
-    close_at(item, in.time<Instant>());
+    Item* const item = open_.find(in.text());
+    if (item == nullptr || item->value.closing) StateReader::fail();
+    close_at(*item, in.time<Instant>());
   }
 }
 

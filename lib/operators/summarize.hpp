@@ -37,12 +37,16 @@ class Summarize final : public ClockedOperator {
   void report(Stats& stats) const override;
 
  private:
+  struct Open;
+  using Item = KeyedList<Open>::Item;
+
   struct Closing {
     Instant time;
-    std::string_view key;  // Lies in `open_`.
+    Item* item;
   };
-  struct Open;
-  using Holds = std::multimap<EventTime, Open*>;
+  // How many summaries that are still to be written had their last timely event after each input watermark.
+  // None is older than that watermark, so it may pass and the next may not.
+  using Holds = std::map<EventTime, std::size_t>;
 
   struct Open {
     Summary summary;
@@ -51,20 +55,22 @@ class Summarize final : public ClockedOperator {
     std::optional<Holds::iterator> hold;
     std::size_t bytes = 0;
   };
-  using Item = KeyedList<Open>::Iterator;
 
   void process(const Event& event, Output& out) override;
   std::optional<Instant> next_timer() const override;
   void fire_timer(Output& out) override;
-  EventTime oldest_held() override;
+  EventTime oldest_held() const override;
   void finish(Ending ending, Output& out) override;
   void save_state(StateWriter& out) const override;
   void restore_state(StateReader& in) override;
 
-  Item open(std::string_view key);
-  void track(Item item);
-  void close_at(Item item, Instant time);
-  void close(Item item, Output& out);
+  Item& open(std::string_view key);
+  void count_bytes(Item& item);
+  void hold(Open& open, EventTime watermark);
+  void release(Open& open);
+  void close_at(Item& item, Instant time);
+  void close(Item& item, Output& out);
+  void conclude(const Open& open, Output& out);
   void write(const Summary& summary, bool incomplete, Output& out);
 
   Options options_;
@@ -78,10 +84,9 @@ class Summarize final : public ClockedOperator {
 
   KeyedList<Open> open_;         // With --expire the one that is quiet longest comes first, else the oldest.
   std::list<Closing> closings_;  // The delay is constant, so they are in order of time.
-  // Summaries that are still to be written, each under a time no later than its own. oldest_held() corrects
-  // the first few, which is cheaper than moving a summary at each of its events.
   Holds holds_;
   std::uint64_t bytes_ = 0;
+  std::uint64_t opened_ = 0;
   std::uint64_t completed_ = 0;
   std::uint64_t incomplete_ = 0;
 };

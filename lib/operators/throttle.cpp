@@ -95,27 +95,27 @@ std::string_view Throttle::dimensions_of(const Event& event) {
 }
 
 Throttle::Class& Throttle::class_named(std::string_view name) {
-  if (const auto known = classes_.find(name); known != classes_.end()) return known->value;
+  if (auto* const known = classes_.find(name)) return known->value;
   bytes_ += KeyedList<Class>::kItemBytes + name.size();
-  return classes_.add_last(name)->value;
+  return classes_.add_last(name).value;
 }
 
 Throttle::Window& Throttle::window_for(Class& owner, std::string_view dimensions, std::uint64_t cardinality) {
-  auto item = owner.windows.find(dimensions);
-  if (item == owner.windows.end()) {
-    item = owner.windows.add_last(dimensions);
+  auto* item = owner.windows.find(dimensions);
+  if (item == nullptr) {
+    item = &owner.windows.add_last(dimensions);
     item->value.clear();
     bytes_ += window_bytes(dimensions, item->value);
   } else {
-    owner.windows.move_last(item);
+    owner.windows.move_last(*item);
   }
   while (owner.windows.size() > cardinality) forget_oldest_window(owner);
   return item->value;
 }
 
 void Throttle::forget_oldest_window(Class& owner) {
-  const auto oldest = owner.windows.begin();
-  bytes_ -= window_bytes(oldest->key, oldest->value);
+  auto& oldest = owner.windows.first();
+  bytes_ -= window_bytes(oldest.key, oldest.value);
   owner.windows.erase(oldest);
 }
 
@@ -127,7 +127,7 @@ void Throttle::record_pass(Window& window, Instant time) {
 
 std::uint64_t Throttle::overflowed() const {
   std::uint64_t total = 0;
-  for (const auto& item : classes_) total += item.value.overflowed;
+  classes_.for_each([&](const auto& item) { total += item.value.overflowed; });
   return total;
 }
 
@@ -139,29 +139,29 @@ void Throttle::finish(Ending /*ending*/, Output& out) {
 
 void Throttle::report(Stats& stats) const {
   Stats classes;
-  for (const auto& [name, counts] : classes_) {
-    Stats one;
-    one.add("pass", counts.passed);
-    one.add("overflow", counts.overflowed);
-    classes.add_raw(name, one.json());
-  }
+  classes_.for_each([&](const auto& item) {
+    Stats counts;
+    counts.add("pass", item.value.passed);
+    counts.add("overflow", item.value.overflowed);
+    classes.add_raw(item.key, counts.json());
+  });
   stats.add("overflow", overflowed());
   stats.add_raw("classes", classes.json());
 }
 
 void Throttle::save_state(StateWriter& out) const {
   out.number(classes_.size());
-  for (const auto& [name, owner] : classes_) {
-    out.text(name);
-    out.number(owner.passed);
-    out.number(owner.overflowed);
-    out.number(owner.windows.size());
-    for (const auto& [dimensions, window] : owner.windows) {
-      out.text(dimensions);
-      out.number(window.size());
-      for (std::size_t i = 0; i < window.size(); ++i) out.time(window[i]);
-    }
-  }
+  classes_.for_each([&](const auto& owner) {
+    out.text(owner.key);
+    out.number(owner.value.passed);
+    out.number(owner.value.overflowed);
+    out.number(owner.value.windows.size());
+    owner.value.windows.for_each([&](const auto& window) {
+      out.text(window.key);
+      out.number(window.value.size());
+      for (std::size_t i = 0; i < window.value.size(); ++i) out.time(window.value[i]);
+    });
+  });
 }
 
 void Throttle::restore_state(StateReader& in) {
