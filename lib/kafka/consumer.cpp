@@ -49,6 +49,7 @@ Client::Role asking_role(const std::optional<std::string>& group) {
   // For a client that joins no group, this is only how long a commit waits for the coordinator. Closing the
   // client waits with it.
   role.fixed.emplace_back("session.timeout.ms", "1000");
+  role.fixed.emplace_back("max.poll.interval.ms", "300000");  // Unused, but it may not be less.
   if (group) role.fixed.emplace_back("group.id", *group);
   return role;
 }

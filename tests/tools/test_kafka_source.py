@@ -41,7 +41,7 @@ def test_ends_on_empty_partitions_and_on_transaction_markers(sh, cluster):
 
 def test_the_end_is_as_of_the_start_even_behind_a_stalled_reader(sh, cluster):
     cluster.produce("t", numbered(range(9000), padding=500))
-    reader = sh.start(f"{source(cluster)} --to end -X queued.min.messages=100 -X max.poll.interval.ms=1 -X session.timeout.ms=1")
+    reader = sh.start(f"{source(cluster)} --to end -X queued.min.messages=100 --group g -X max.poll.interval.ms=1 -X session.timeout.ms=1")
     seen = read_until(reader, "event")
     cluster.produce("t", numbered(range(9000, 9030)))
     time.sleep(0.3)
