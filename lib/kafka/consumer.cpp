@@ -177,8 +177,7 @@ class Consumer final : public source::Feed {
     for (const auto& [partition, end] : ends) {
       if (std::ranges::count(position_.cursors, partition, &Cursor::partition) > 0) continue;
       warn_(fmt::format("topic {} has a new partition {}", asked_.name(), partition));
-      position_.cursors.push_back(
-          {.partition = partition, .lane = listener_->add_lane(), .obeys_from = true});
+      position_.cursors.push_back({.partition = partition, .lane = listener_->add_lane()});
       fetched_->count_partitions();  // The fetching client has not heard of it yet.
       merger_->add(position_.cursors.back(), end);
     }

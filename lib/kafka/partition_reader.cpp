@@ -103,7 +103,7 @@ bool PartitionReader::is_wanted(Offset offset) {
   const Position& range = context_.position;
   if (head_timestamp_ < range.until) {
     far_too_new_ = 0;
-    return !cursor_.obeys_from || head_timestamp_ >= range.since;
+    return offset >= cursor_.sift_until || head_timestamp_ >= range.since;
   }
   far_too_new_ = head_timestamp_ - range.until >= kFarMillis ? far_too_new_ + 1 : 0;
   cursor_.first_too_new = std::min(cursor_.first_too_new, offset);

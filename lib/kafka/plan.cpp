@@ -47,11 +47,12 @@ Position plan(const Topic& topic, const Extent& extent, const Offsets& committed
   if (to && to->kind == Bound::Kind::kTime) position.until = to->millis;
   const bool ends_are_known = to && has_passed(*to);
   for (const auto& [partition, latest] : extent.latest) {
+    const Offset sift_until = has_passed(from) ? latest : kUnbounded;
     const bool from_group = committed.contains(partition);
     position.cursors.push_back({.partition = partition,
                                 .next = (from_group ? committed : starts).at(partition),
                                 .end = ends_are_known ? latest : kUnbounded,
-                                .obeys_from = !from_group});
+                                .sift_until = from_group ? 0 : sift_until});
   }
   return position;
 }

@@ -12,8 +12,8 @@ void Position::save(StateWriter& out) const {
   for (const Cursor& cursor : cursors) {
     out.number(static_cast<std::uint64_t>(cursor.partition));
     out.number(cursor.lane);
-    for (const Offset offset : {cursor.next, cursor.end, cursor.first_too_new}) out.integer(offset);
-    out.flag(cursor.obeys_from);
+    for (const Offset offset : {cursor.next, cursor.end, cursor.first_too_new, cursor.sift_until})
+      out.integer(offset);
     out.flag(cursor.finished);
   }
 }
@@ -28,7 +28,7 @@ Position Position::restore(StateReader& in) {
                                 .next = integer(),
                                 .end = integer(),
                                 .first_too_new = integer(),
-                                .obeys_from = in.flag(),
+                                .sift_until = integer(),
                                 .finished = in.flag()});
   }
   return position;

@@ -21,7 +21,8 @@ struct Cursor {
   Offset end = kUnbounded;
   // The first message that was left out as too new for --to. A group's next run must not miss it.
   Offset first_too_new = kUnbounded;
-  bool obeys_from = false;  // Not if it started from the group's offset.
+  // A time in --from leaves out older messages only before this offset. What arrives later is news.
+  Offset sift_until = 0;
   bool finished = false;
 
   Offset left() const { return finished || next > end ? 0 : end - next; }

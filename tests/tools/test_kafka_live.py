@@ -29,6 +29,14 @@ def test_an_absence_fires_on_a_quiet_topic_with_empty_partitions(sh, cluster):
     assert pipeline.finish().records[-1]["_ep"]["reason"] == "stopped"
 
 
+def test_from_a_time_does_not_drop_what_arrives_later_with_an_old_timestamp(sh, cluster):
+    cluster.produce("t", numbered([0, 3]))
+    reader = sh.start(f"{source(cluster)} --from {T0 + 3}")
+    assert read_until(reader, "event")[-1]["n"] == 3
+    cluster.produce("t", numbered([1]))
+    assert read_until(reader, "event")[-1]["n"] == 1
+
+
 def test_the_watermark_is_the_least_of_the_partitions(sh, cluster):
     cluster.produce("t", [Message({"n": p}, p, T0 + 1000 * p) for p in range(3)])
     reader = sh.start(f"{source(cluster)} --idle 1h --lateness 0")

@@ -5,7 +5,7 @@ import random
 import signal
 import time
 
-from kafka_support import T0, cluster, numbered, sink, source, wait_until  # noqa: F401
+from kafka_support import T0, cluster, lone_broker, numbered, sink, source, wait_until  # noqa: F401
 from mock_cluster import Message
 
 STATE = {"EP_CHECKPOINT": "state"}
@@ -90,6 +90,12 @@ def test_a_checkpoint_whose_offsets_are_gone_harms_nothing(sh, cluster):
     cluster.produce("t", numbered(range(1, 80), partitions=1, padding=100_000))
     assert "retention has removed" in sh(command, status=1, env=STATE).stderr
     assert [event["n"] for event in sh.records("out.jsonl")] == [0]
+
+
+def test_a_checkpoint_is_not_resumed_on_another_cluster(sh, cluster, lone_broker):
+    sh(f"{source(cluster)} --to end | ep-sink -o out.jsonl", env=STATE)
+    result = sh(f"{source(lone_broker)} --to end | ep-sink -o out.jsonl", status=1, env=STATE)
+    assert "another Kafka cluster" in result.stderr
 
 
 def test_a_detector_behind_a_group_without_checkpoints_warns(sh, cluster):

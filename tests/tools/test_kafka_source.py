@@ -6,7 +6,7 @@ import time
 
 import mock_cluster as mock
 import pytest
-from kafka_support import T0, cluster, lone_broker, numbered, numbers, read_until, source  # noqa: F401
+from kafka_support import T0, cluster, lone_broker, numbered, numbers, read_for, read_until, source  # noqa: F401
 from mock_cluster import Message, MockCluster
 
 
@@ -55,6 +55,25 @@ def test_from_and_to_a_time_go_by_each_messages_timestamp(sh, cluster):
     cluster.produce("t", numbered(order))
     result = sh(f"{source(cluster)} --from 2026-01-01T09:00:00.020Z --to '2026-01-01 10:00:00.070' --zone +01:00")
     assert sorted(numbers(result)) == list(range(20, 70))
+
+
+def test_a_long_run_of_newer_messages_ends_a_partition(sh, cluster):
+    newer = [Message({"n": 2}, 0, T0 + 120_000)] * 10_000
+    cluster.produce("t", [*newer[1:], *numbered([0]), *newer, *numbered([3])])
+    assert numbers(sh(f"{source(cluster)} --to {T0 + 10} --group g")) == [0]
+    assert cluster.committed("g", "t", 1) == [0]
+
+
+def test_a_bounded_read_outlasts_an_outage(sh, cluster):
+    cluster.produce("t", numbered(range(6000), padding=500), {"batch.num.messages": "100"})
+    reader = sh.start(f"{source(cluster)} --to end -X queued.min.messages=200")
+    first = read_until(reader, "event")[-1]
+    cluster.set_down(2)
+    during = read_for(reader, 0.5)
+    cluster.set_up(2)
+    result = reader.finish()
+    assert len(during) < 5000 and result.status == 0
+    assert [record["n"] for record in (first, *during)] + numbers(result) == list(range(6000))
 
 
 def test_from_a_duration_ago_and_from_the_end(sh, cluster):
