@@ -79,6 +79,7 @@ void Detect::on_event(const Event& event, ProcessingTime now, Output& out) {
   newest_ = std::max(newest_, time);
   stall_watch_.note(event.input, now);
   diagnosis_.count_event();
+  if (info_.live && !spelling_check_) spelling_check_ = now + kSpellingPatience;
   if (!classifier_.find_types(event)) {
     ++untyped_;
     return;
@@ -191,6 +192,11 @@ void Detect::write_trace(const std::string& line) {
   out_->warn(line);
 }
 
+// While the stall watch ticks, that is often enough for the spelling too.
+std::optional<ProcessingTime> Detect::deadline() const {
+  return stall_watch_.deadline() ? stall_watch_.deadline() : spelling_check_;
+}
+
 void Detect::on_timer(ProcessingTime now, Output& out) {
   std::string waiting;
   if (pattern_.ends_in_absence() && matcher_.contexts() > 0)
@@ -198,8 +204,10 @@ void Detect::on_timer(ProcessingTime now, Output& out) {
   if (!waiting_.empty()) waiting = count_of(waiting_.size(), "event");
   stall_watch_.check(watermarks_, waiting, now, out);
   warn_of_commits(out);
-  if (!first_timer_) first_timer_ = now;
-  if (info_.live && now - *first_timer_ >= kSpellingPatience) diagnosis_.warn_of_misspellings(out);
+  if (spelling_check_ && *spelling_check_ <= now) {
+    spelling_check_.reset();
+    diagnosis_.warn_of_misspellings(out);
+  }
 }
 
 void Detect::warn_of_commits(Output& out) {

@@ -49,7 +49,7 @@ class Detect final : public Operator, private pattern::Listener {
   void on_event(const Event& event, ProcessingTime now, Output& out) override;
   void on_watermark(Mark mark, ProcessingTime now, Output& out) override;
   void on_idle(Mark mark, ProcessingTime now, Output& out) override;
-  std::optional<ProcessingTime> deadline() const override { return stall_watch_.deadline(); }
+  std::optional<ProcessingTime> deadline() const override;
   void on_timer(ProcessingTime now, Output& out) override;
   void on_input_end(std::size_t input, Ending ending, Output& out) override;
   void on_end(Ending ending, Output& out) override;
@@ -123,7 +123,7 @@ class Detect final : public Operator, private pattern::Listener {
   StreamInfo info_;
   Diagnosis diagnosis_;
   StallWatch stall_watch_;
-  std::optional<ProcessingTime> first_timer_;
+  std::optional<ProcessingTime> spelling_check_;
   std::uint64_t matches_ = 0;
   std::uint64_t undecided_ = 0;
   std::uint64_t untyped_ = 0;
