@@ -19,6 +19,9 @@ using namespace std::chrono_literals;
 constexpr Duration kPatience = 5ms;
 constexpr Duration kStarved = 3s;
 
+// How long one of several inputs may be without its first record before it is named on stderr.
+constexpr Duration kOpeningSilence = 4s;
+
 // After a stop: how long a stream may be silent before its `end`.
 constexpr Duration kStreamSilence = 5s;
 // Plain JSON Lines has no `end`. A tool that holds events gives up first, so that the next still gets them.
@@ -38,11 +41,19 @@ Inputs::Inputs(const Settings& settings, std::vector<io::File> files, const Oper
 }
 
 bool Inputs::open_all() {
+  const auto is_silent = [](const Lane& lane) { return !lane.input.opened(); };
+  std::optional<ProcessingTime> warning_due;
+  if (lanes_.size() > 1) warning_due = io::now() + kOpeningSilence;
   while (!gave_up_) {
-    bool all = true;
-    for (Lane& lane : lanes_) all &= lane.input.read_opening();
-    if (all) return true;
-    read_from([](const Lane& lane) { return !lane.input.opened(); }, std::nullopt);
+    for (Lane& lane : lanes_) lane.input.read_opening();
+    const auto silent = std::find_if(lanes_.begin(), lanes_.end(), is_silent);
+    if (silent == lanes_.end()) return true;
+    if (warning_due && *warning_due <= io::now()) {
+      runtime_.warn(
+          fmt::format("input {} holds time back: it has sent nothing yet", printable(silent->input.label())));
+      warning_due.reset();
+    }
+    read_from(is_silent, warning_due);
   }
   return false;
 }
