@@ -74,7 +74,8 @@ constexpr std::array kFormats{
                .timestamp = "ts",
                .payload = "payload",
                .required = "topic key payload",
-               .others = "tstype broker key_schema_id value_schema_id key_error payload_error",
+               .others = "broker key_schema_id value_schema_id key_error payload_error",
+               .hallmark = "tstype",
                .header_layout = HeaderLayout::kFlat,
                .error = "payload_error"},
     DumpFormat{.name = "kaf-each-row",
@@ -125,7 +126,8 @@ constexpr std::array kFormats{
     DumpFormat{.name = "redpanda-console",
                .partition = "partitionID",
                .required = "value",
-               .others = "compression isTransactional keyJson valueJson keyBinHexPreview valueBinHexPreview",
+               .others = "compression",
+               .hallmark = "isTransactional",
                .confirm = has_wrapped_value,
                .key_encoding = Encoding::kWrapped,
                .payload_encoding = Encoding::kWrapped,
@@ -175,8 +177,9 @@ bool has_shape(const DumpFormat& format, std::string_view record) {
   for (const std::string_view name : {format.partition, format.offset}) {
     if (!parse_integer(json::find_member(record, name))) return false;
   }
+  const bool has_hallmark = !format.hallmark.empty() && !json::find_member(record, format.hallmark).empty();
   for (const json::Member& member : json::Members{record}) {
-    if (!knows(format, member)) return false;
+    if (!has_hallmark && !knows(format, member)) return false;
   }
   return !any_word(format.required, [&](auto name) { return json::find_member(record, name).empty(); });
 }

@@ -42,6 +42,8 @@ struct DumpFormat {
   // is not named in this row. Both lists are separated by spaces.
   std::string_view required;
   std::string_view others;
+  // A member that only this tool writes. With it, a record may have members that newer versions have added.
+  std::string_view hallmark;
   bool (*confirm)(std::string_view record, bool in_array) = nullptr;
 
   Encoding key_encoding = Encoding::kText;

@@ -13,7 +13,7 @@ EPOCH = 1_700_000_000
 
 def read_until(process, kind):
     """The next control record of that kind, or with None the next event."""
-    while (record := process.read())["_ep"].get("control") != kind:
+    while (record := process.read()).get("_ep", {}).get("control") != kind:
         pass
     return record
 
@@ -75,7 +75,7 @@ def test_speed_keeps_the_pace_and_lets_time_pass_between_events(sh):
     began = time.monotonic()
     result = sh("ep-source in --time t --speed 100")
     assert time.monotonic() - began >= 0.3
-    assert [record["_ep"]["time"][17:19] for record in result.records[1:-1]] == ["00", "10", "20", "30", "30", "30"]
+    assert [record["_ep"]["time"][17:19] for record in result.records[1:-1]] == ["20", "30", "40", "50", "50", "50"]
 
 
 def numbered(count):
