@@ -18,6 +18,12 @@ constexpr int kMostDecoders = 3;  // An archive can hold itself.
 
 }  // namespace
 
+Input::Input(std::unique_ptr<io::ByteSource> source, std::string name)
+    : source_(std::move(source)), name_(std::move(name)) {
+  // Doubling from here holds a record of 64 MiB and a block without doubling once more.
+  buffer_.room(kBlock + (kBlock / 8));
+}
+
 Status Input::fill() {
   const std::size_t kept = window_.size();
   if (unwrapped_ && kept < buffer_.size()) buffer_.drop_front(buffer_.size() - kept);

@@ -20,8 +20,7 @@ enum class Status {
 
 class Input {
  public:
-  Input(std::unique_ptr<io::ByteSource> source, std::string name)
-      : source_(std::move(source)), name_(std::move(name)) {}
+  Input(std::unique_ptr<io::ByteSource> source, std::string name);
 
   // What has been read and not consumed. Views into it die at the next fill(), even if they were consumed.
   std::string_view bytes() const { return window_; }

@@ -15,11 +15,15 @@ ValueScanner::ValueScanner(char first, Context context) : context_(context) {
 }
 
 std::optional<std::uint64_t> ValueScanner::scan(std::string_view more) {
-  for (const char c : more) {
-    const bool plain_text = state_ == State::kString && c != '"' && c != '\\' && c != '\n';
-    if (!plain_text && step(c)) return end_;
-    ++position_;
+  const std::uint64_t start = position_;
+  for (std::size_t i = 0; i < more.size(); ++i) {
+    if (state_ == State::kString) {
+      while (i + 1 < more.size() && more[i] != '"' && more[i] != '\\' && more[i] != '\n') ++i;
+    }
+    position_ = start + i;
+    if (state_ == State::kStructure ? step_in_structure(more[i]) : step(more[i])) return end_;
   }
+  position_ = start + more.size();
   return std::nullopt;
 }
 
@@ -44,7 +48,7 @@ bool ValueScanner::step(char c) {
       }
       if (state_ == State::kEscape) {
         state_ = State::kString;
-      } else {
+      } else if (c == '"' || c == '\\') {
         state_ = c == '"' ? State::kStructure : State::kEscape;
       }
       return false;

@@ -138,7 +138,7 @@ std::optional<EventTime> EventMaker::peek_time(const formats::Message& message) 
   try {
     if (can_peek_anywhere()) {
       replace_object(message.one_line ? text_of(message) : trim(text_of(message)));
-      return times_.find(message, event_);
+      return message.payload && times_.is_absent(fields_) ? std::nullopt : times_.find(message, event_);
     }
     read(message);
     return event_.time;

@@ -162,7 +162,8 @@ EventTime TimeFinder::read(const formats::Message& message, std::string_view tex
 void TimeFinder::reject_value(std::string_view raw, std::string_view object) {
   std::string cause = fmt::format("no usable time: {} is {}", excerpt(label_),
                                   raw.empty() ? "missing" : json::describe(json::kind_of(raw)));
-  if (raw.empty()) {
+  if (raw.empty() && suggestions_left_ > 0) {
+    --suggestions_left_;
     std::vector<std::string> names;
     for (const json::Member& member : json::Members{object})
       names.push_back(as_path(json::unquote(member.key)));

@@ -34,6 +34,9 @@ class TimeFinder {
   // `event` has its fields. Throws RecordError.
   std::optional<EventTime> find(const formats::Message& message, const Event& event);
 
+  // Whether a scan has shown that find() would throw, which is slow.
+  bool is_absent(const json::Fields& fields) const { return json::is_null_or_missing(fields[slot_]); }
+
   // Whether a time can depend on those before it, as one without a year does.
   bool depends_on_order() const { return completes_years_; }
   void rewind() { readers_by_input_.clear(); }
@@ -59,6 +62,7 @@ class TimeFinder {
   bool completes_years_;
   std::map<std::string, calendar::EventTimeReader, std::less<>> readers_by_input_;
   Buffer scratch_;
+  int suggestions_left_ = 10;
 };
 
 }  // namespace ep::source
