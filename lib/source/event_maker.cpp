@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
@@ -120,11 +122,21 @@ void EventMaker::find_time(const formats::Message& message) {
     if (const std::optional<std::string> note = times_.decide(message, event_.object)) warn_(*note);
     replace_object(event_.object);
   }
-  if (!properties_.empty()) replace_object(properties_.add_to(event_.object, message));
+  if (!properties_.empty()) add_properties(message);
   event_.time = times_.find(message, event_);
   if (times_.basis() == Basis::kMessageTimestamp && !options_.time_as) {
     event_.object = properties_.add_default_time(event_.object, *event_.time);
   }
+}
+
+void EventMaker::add_properties(const formats::Message& message) {
+  const bool is_bare =
+      !message.offset && !message.partition && !message.timestamp && !message.key && message.headers.empty();
+  if (is_bare && message.line > 0 && !std::exchange(warned_of_bare_, true)) {
+    warn_(fmt::format("{} has no Kafka key, headers or timestamp, so the properties made of them are null",
+                      message.input));
+  }
+  replace_object(properties_.add_to(event_.object, message));
 }
 
 void EventMaker::replace_object(std::string_view object) {

@@ -53,6 +53,7 @@ class EventMaker {
   std::string_view text_of(const formats::Message& message);
   void tidy_up();
   void find_time(const formats::Message& message);
+  void add_properties(const formats::Message& message);
   void replace_object(std::string_view object);
   json::Edits edits();
   bool is_skipped(const formats::Message& message) const;
@@ -75,6 +76,7 @@ class EventMaker {
   Buffer compact_;
   Buffer protected_;
   std::uint64_t tombstones_ = 0;
+  bool warned_of_bare_ = false;
 };
 
 }  // namespace ep::source

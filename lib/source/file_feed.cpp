@@ -161,7 +161,7 @@ void FileFeed::retire_current() {
 }
 
 void FileFeed::choose_next() {
-  left_in_turn_ = kMessagesPerTurn;
+  left_in_turn_ = options_.timing.speed ? 1 : kMessagesPerTurn;
   if (!takes_turns()) return choose_furthest_behind();
   const auto after = std::upper_bound(reading_.begin(), reading_.end(), current_);
   current_ = is_patient_ || after == reading_.end() ? reading_.front() : *after;

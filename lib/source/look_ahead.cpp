@@ -54,7 +54,8 @@ class Pass {
       times.add(maker_.peek_time(message_));
       return true;
     }
-    return wanted_.for_times ? false : !partitions.empty() || !message_.problem.empty();
+    // A file whose first good message has no partition is no dump.
+    return wanted_.for_partitions && (!partitions.empty() || !message_.problem.empty());
   }
 
   EventMaker& maker_;
@@ -87,7 +88,7 @@ bool read_in_halves(Pass& first, const io::File& file, Extent extent, const Even
   Pass second{file, extent, other_maker, wanted};
   second.reader.jump_to_line(*middle);
 
-  std::future<void> second_done = std::async(std::launch::async, [&] {
+  std::future<void> second_done = std::async([&] {
     while (second.read_stretch()) {
     }
   });

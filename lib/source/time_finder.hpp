@@ -9,6 +9,7 @@
 #include "calendar/event_time_reader.hpp"
 #include "formats/message.hpp"
 #include "json/projection.hpp"
+#include "json/text.hpp"
 #include "source/options.hpp"
 #include "sql/expression.hpp"
 

@@ -121,7 +121,15 @@ def test_the_kafka_timestamp_is_the_default_time(sh):
     assert json.loads(result.stderr.splitlines()[-1])["tombstones"] == 1
     result = sh("ep-source in --keep-tombstones --key-as k --header-as h=h --time-as at")
     assert events(result)[1] == {"at": "2023-11-14T22:13:21.000Z", "k": "k", "h": "2"}
-    assert events(sh("ep-source in --format json"))[0]["topic"] == "t"
+    result = sh("ep-source in --format json --key-as k")
+    assert events(result)[0]["topic"] == "t" and "no Kafka key" in result.stderr
+
+
+def test_a_dump_with_unknown_members_needs_a_hallmark_or_its_name(sh):
+    sh.write("in", [kcat(0, {"a": 1}, new=1)])
+    assert "a" not in events(sh("ep-source in"))[0]
+    assert events(sh("ep-source in --format kcat"))[0]["a"] == 1
+    assert events(sh("ep-source", [kcat(0, {"a": 1}, new=1, tstype="create")]))[0]["a"] == 1
 
 
 def test_a_payload_that_is_not_json_is_kept_with_its_wrapper(sh):

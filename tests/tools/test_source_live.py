@@ -96,7 +96,7 @@ def test_a_killed_replay_goes_on_where_it_was(sh, content, flags):
     sh.write("a", content)
     sh.write("b", content)
     command = f"ep-source a b {flags} --checkpoint-every 20ms"
-    sh(f"{command} | ep-sink -o expected")
+    sh(f"{command} --speed 1e9 | ep-sink -o expected")
     output, size = sh.folder / "out", 0
     for _ in range(3):
         pipeline = sh.start(f"{command} --speed 3000 | ep-sink -o out", env={"EP_CHECKPOINT": "state"})
@@ -106,7 +106,7 @@ def test_a_killed_replay_goes_on_where_it_was(sh, content, flags):
         pipeline.signal(signal.SIGKILL)
         pipeline.finish()
     for _ in range(2):
-        sh(f"{command} | ep-sink -o out", env={"EP_CHECKPOINT": "state"})
+        sh(f"{command} --speed 1e9 | ep-sink -o out", env={"EP_CHECKPOINT": "state"})
         assert output.read_bytes() == (sh.folder / "expected").read_bytes()
 
 
