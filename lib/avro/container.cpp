@@ -43,7 +43,8 @@ Header read_header(Cursor& in) {
         "the codec \"{}\" is not supported, only null, deflate, snappy and zstandard", excerpt(codec_name))};
   }
   try {
-    return {std::string{start.data(), in.rest().data()}, Schema{schema}, *codec, std::string{marker}};
+    return {std::string{start.substr(0, start.size() - in.rest().size())}, Schema{schema}, *codec,
+            std::string{marker}};
   } catch (const SchemaError& error) {
     throw RecordError{fmt::format("invalid schema: {}", error.what())};
   }

@@ -44,7 +44,7 @@ class Cursor {
 
   std::string_view take(std::uint64_t size) {
     if (size > rest_.size()) throw Truncated{};
-    const std::string_view taken{rest_.data(), size};
+    const std::string_view taken = rest_.substr(0, size);
     rest_.remove_prefix(size);
     return taken;
   }
