@@ -70,6 +70,7 @@ class KeyedList {
   void erase(Item& item) {
     index_.erase(&item);
     unlink(item.link);
+    __builtin_prefetch(links_[links_[kEnds].next].item.get());  // Most likely the next to go.
     spare_.push_back(&item);
   }
 

@@ -23,6 +23,12 @@ std::string parse_name(std::string_view label, std::string_view text) {
   return path.front().name;
 }
 
+std::string expression_for(const json::Path& path) {
+  const std::string first = json::to_string({path.front()});
+  const std::string rest = json::to_string(path).substr(first.size());
+  return first.starts_with('`') ? first + rest : fmt::format("`{}`{}", first, rest);
+}
+
 void refuse_reserved_name(std::string_view label, std::string_view name) {
   if (is_reserved_name(name)) {
     throw UsageError{fmt::format("{}: the name {} is reserved for the stream itself", label, name)};

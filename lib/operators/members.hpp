@@ -5,11 +5,15 @@
 #include <string_view>
 
 #include "base/buffer.hpp"
+#include "json/path.hpp"
 
 namespace ep::operators {
 
 // A NAME from the command line: any text, which may stand in backticks. Throws UsageError.
 std::string parse_name(std::string_view label, std::string_view text);
+
+// An expression for the property at `path`, even if a name in it is a keyword such as `null`.
+std::string expression_for(const json::Path& path);
 
 // Throws UsageError if `name` may not be a top-level key.
 void refuse_reserved_name(std::string_view label, std::string_view name);

@@ -59,8 +59,10 @@ SummaryRules::SummaryRules(const std::vector<Update>& updates, const sql::Langua
   for (const Update& update : updates) positions.push_back(declare(update));
   const sql::Compiler compiler{language, projection, this};
   for (std::size_t i = 0; i < updates.size(); ++i) {
-    rules_.push_back(
-        {updates[i].kind, positions[i], compiler.expression(flag_of(updates[i]), updates[i].text)});
+    const Update& update = updates[i];
+    const bool is_path = update.kind == Update::Kind::kMerge;
+    const std::string text = is_path ? expression_for(sql::parse_path("--merge", update.text)) : update.text;
+    rules_.push_back({update.kind, positions[i], compiler.expression(flag_of(update), text)});
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "json/text.hpp"
+#include "json/validate.hpp"
 #include "sql/parser.hpp"
 #include "value/json.hpp"
 
@@ -13,7 +14,7 @@ namespace ep::operators {
 namespace {
 
 void check_root(const sql::Expression& root, const Assignments& assignments) {
-  if (const Type type = root.type().id; !is_open(type) && !has_entries(type)) {
+  if (const Type type = root.type().id; !is_open(type) && !has_entries(type) && type != Type::kString) {
     throw UsageError{fmt::format("--root needs an object, not {}: {}", describe(type), excerpt(root.text()))};
   }
   for (std::size_t i = 0; i < assignments.paths().size(); ++i) {
@@ -125,7 +126,13 @@ std::string_view Transform::edit(const Event& event) {
 
 std::string_view Transform::new_root(const Event& event) {
   object_.clear();
-  root_->append_json(object_, event);
+  const Value value = root_->evaluate_verbatim(event);
+  // JSON_OBJECT and JSON_QUERY give their objects as text.
+  if (root_->type().id == Type::kString && value.type() == Type::kString && !json::validate(value.text())) {
+    json::append_compact(object_, value.text());
+  } else {
+    append_json(object_, value);
+  }
   if (json::kind_of(object_.view()) != json::Kind::kObject) {
     throw RecordError{
         fmt::format("--root: {} is not an object: {}", excerpt(root_->text()), excerpt(object_.view()))};

@@ -27,7 +27,8 @@ Unpack::Unpack(const Options& options, const sql::Language& language)
 
   json::Path path = sql::parse_path("path", options.path);
   if (path.back().kind == json::Step::Kind::kEveryElement) path.pop_back();
-  array_ = sql::Compiler{language, projection_}.expression("path", json::to_string(path));
+  array_ = sql::Compiler{language, projection_}.expression("path", expression_for(path));
+  path_ = json::to_string(path);
   json::Edits edits{.drop = {path}};
   for (const Key& key : keys_) edits.drop.push_back({{.name = key.name()}});
   remove_.emplace(edits);
@@ -59,7 +60,7 @@ std::string_view Unpack::find_array(const Event& event) {
   append_json(array_text_, value);
   const std::string_view raw = array_text_.view();
   if (json::kind_of(raw) != json::Kind::kArray) {
-    throw RecordError{fmt::format("{} is not an array: {}", excerpt(array_->text()), excerpt(raw))};
+    throw RecordError{fmt::format("{} is not an array: {}", excerpt(path_), excerpt(raw))};
   }
   return raw;
 }

@@ -38,6 +38,7 @@ class Unpack final : public Operator {
   bool into_properties_;
   bool keep_empty_;
   json::Projection projection_;
+  std::string path_;
   std::optional<sql::Expression> array_;
   std::vector<Key> keys_;               // Those of --into, or that of --as and perhaps that of --index.
   std::optional<json::Editor> remove_;  // The array, and what has the name of a key.

@@ -76,7 +76,7 @@ void Backpressure::write(const Event& event) {
   if (has_terminal_) shown = fmt::format("{}\n", restore_reserved_keys(event.object, line_));
   line_.clear();
   records_.append(line_, event);
-  if (!deal(line_.view(), shown)) shed(event);
+  if (!deal(line_.view(), shown)) overflow(event);
   if (!taken_back_.empty()) deal_taken_back();
 }
 
@@ -140,12 +140,12 @@ void Backpressure::take_back(Branch& branch, std::string_view lines) {
 void Backpressure::deal_taken_back() {
   while (!taken_back_.empty()) {
     for (const std::string& line : std::exchange(taken_back_, {})) {
-      if (!deal(line)) shed({.object = trim(line)});
+      if (!deal(line)) overflow({.object = trim(line)});
     }
   }
 }
 
-void Backpressure::shed(const Event& event) {
+void Backpressure::overflow(const Event& event) {
   if (overflow_) {
     overflow_->write(event);
   } else if (shed_ == 0) {

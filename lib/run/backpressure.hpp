@@ -34,6 +34,7 @@ class Backpressure final : public Destination {
   void close() override;
   // With anywhere else for events to go, a closed stdout is just one output that has failed.
   bool is_stdout() const override { return is_only_stdout_; }
+  std::uint64_t shed() const override { return shed_; }
   void report(Stats& stats) const override;
 
  private:
@@ -59,7 +60,7 @@ class Backpressure final : public Destination {
   bool settle(std::size_t index, Status status);
   void take_back(Branch& branch, std::string_view lines);
   void deal_taken_back();
-  void shed(const Event& event);
+  void overflow(const Event& event);
 
   Status finish(Branch& branch, Duration patience);
   std::vector<std::string> finish_all();

@@ -31,6 +31,8 @@ class Destination {
 
   // If so, the tool ends quietly as soon as the reader of stdout goes.
   virtual bool is_stdout() const { return false; }
+  // How many of the events that it was given it did not deliver, on purpose.
+  virtual std::uint64_t shed() const { return 0; }
   virtual void report(Stats& /*stats*/) const {}
 };
 

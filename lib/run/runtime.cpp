@@ -209,7 +209,7 @@ void Runtime::write_stats() const {
   Stats stats;
   stats.add_raw("tool", json::quote(settings_.tool));
   stats.add("in", in_);
-  stats.add("out", out_.front());
+  stats.add("out", out_.front() - outputs_.front()->shed());
   stats.add("rejected", discards_.rejected());
   stats.add("late", discards_.late());
   if (out_.size() > 1) stats.add("routed", std::accumulate(out_.begin() + 1, out_.end(), std::uint64_t{0}));

@@ -135,7 +135,7 @@ def test_shedding_is_counted_and_reported(sh):
         result = sh(f"{IMPATIENT} --stats -o stuck in", status=1)
         kept = len(numbers(parse(reader.read())))
     stats = json.loads(result.stderr.splitlines()[-1])
-    assert (stats["overflow"], stats["outputs"]) == (3000 - kept, {"stuck": kept})
+    assert (stats["out"], stats["overflow"], stats["outputs"]) == (kept, 3000 - kept, {"stuck": kept})
     assert f"shed {3000 - kept} events" in result.stderr
 
 

@@ -67,6 +67,13 @@ TEST_CASE("--root follows the assignments and precedes the selection") {
   CHECK_THROWS_WITH(transform({.assignments = {{"x", "1"}}, .root = "e"}, "{}"), contains("would discard x"));
 }
 
+TEST_CASE("--root reads JSON from an expression that is known to give text") {
+  CHECK(transform({.root = "JSON_OBJECT('k' VALUE a)"}, R"({"a":1})") == R"({"k":1})");
+  CHECK(transform({.root = "CAST(p AS STRING)"}, R"({"p":" {\"_ep\":\n1}"})") == R"({"__ep":1})");
+  CHECK_THAT(transform({.root = "CAST(p AS STRING)"}, R"({"p":"{\"a\":}"})"), contains("rejected"));
+  CHECK_THAT(transform({.root = "p"}, R"({"p":"{}"})"), contains("rejected"));
+}
+
 TEST_CASE("no flag and no data makes a reserved key") {
   CHECK_THROWS_AS(transform({.assignments = {{"_ep.time", "1"}}}, "{}"), UsageError);
   CHECK_THROWS_AS(transform({.rename = {{"a", "`_ep`"}}}, "{}"), UsageError);
@@ -84,6 +91,7 @@ TEST_CASE("an array is unpacked into events") {
   const Unpack::Options options{.path = "p.xs", .as = "x", .index = "i"};
   CHECK(unpack(options, R"({"x":0,"p":{"xs":[1.50, null]}})") ==
         R"({"p":{},"x":1.50,"i":1}{"p":{},"x":null,"i":2})");
+  CHECK(unpack({.path = "null.case", .as = "x"}, R"({"null":{"case":[1]}})") == R"({"null":{},"x":1})");
   CHECK(unpack({.path = "xs", .as = "xs"}, R"({"xs":[[1]]})") == R"({"xs":[1]})");
   CHECK_THAT(unpack(options, R"({"p":{"xs":"a"}})"), contains("rejected: p.xs is not an array"));
   for (const char* event : {R"({"xs":[]})", R"({"xs":null})", "{}"}) {
