@@ -96,7 +96,8 @@ class Zstd final : public Decompressor {
   Step advance(std::string_view in, std::span<char> out) override {
     // A call that fails does not say what it gave before. So it is offered no more than one block, and only
     // once it has given all of the one before.
-    ZSTD_inBuffer from{in.data(), filled_output_ ? 0 : std::min(in.size(), wanted_), 0};
+    in = in.substr(0, filled_output_ ? 0 : wanted_);
+    ZSTD_inBuffer from{in.data(), in.size(), 0};
     ZSTD_outBuffer to{out.data(), out.size(), 0};
     const std::size_t result = ZSTD_decompressStream(stream_, &to, &from);
     if (ZSTD_isError(result) != 0) return {.damage = ZSTD_getErrorName(result)};

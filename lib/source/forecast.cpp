@@ -22,11 +22,12 @@ void Forecast::Builder::append(const Builder& later) {
 Forecast Forecast::Builder::build() const {
   Forecast forecast;
   std::vector<Step>& steps = forecast.steps_;
-  for (auto block = blocks_.rbegin(); block != blocks_.rend(); ++block) {
-    if (block->time < (steps.empty() ? kEndOfTime : steps.back().time)) {
-      steps.push_back(*block);
+  for (std::size_t i = blocks_.size(); i-- > 0;) {
+    const Step& block = blocks_[i];
+    if (block.time < (steps.empty() ? kEndOfTime : steps.back().time)) {
+      steps.push_back(block);
     } else if (!steps.empty()) {
-      steps.back().message = block->message;
+      steps.back().message = block.message;
     }
   }
   return forecast;

@@ -118,7 +118,8 @@ void InputFile::advance_forecast() {
 Lane InputFile::lane_of(const formats::Message& message) {
   Partitions::Partition& partition = outlook_.partitions.of(message);
   if (!partition.lane) give_lane(partition);
-  if (partition.messages_left > 0 && --partition.messages_left == 0) exhausted_lane_ = partition.lane;
+  if (partition.messages_left == 1) exhausted_lane_ = partition.lane;
+  if (partition.messages_left > 0) --partition.messages_left;
   return *partition.lane;
 }
 

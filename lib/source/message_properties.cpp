@@ -39,10 +39,11 @@ void append_number(Buffer& out, std::optional<std::int64_t> number) {
 }  // namespace
 
 std::optional<std::string_view> last_header(const formats::Message& message, std::string_view name) {
-  for (auto header = message.headers.rbegin(); header != message.headers.rend(); ++header) {
-    if (header->name == name) return header->value;
+  std::optional<std::string_view> value;
+  for (const formats::Header& header : message.headers) {
+    if (header.name == name) value = header.value;
   }
-  return std::nullopt;
+  return value;
 }
 
 MessageProperties::MessageProperties(const EventOptions& options, avro::PayloadDecoder& decoder)
