@@ -210,7 +210,7 @@ class Pass {
     if (!survives(child, raw, kept) || is_usurped(parent, child, object, kept)) return;
     separate('{');
     const bool has_own_key = !member.key.empty() && !child.renamed;
-    out_.append(has_own_key ? std::string_view{member.key.data(), member.value.data()} : child.key);
+    out_.append(has_own_key ? std::string_view{member.key.begin(), member.value.begin()} : child.key);
     write(child, raw, kept);
   }
 
@@ -232,8 +232,8 @@ class Pass {
       previous_end = element.data() + element.size();
     }
     previous_end = nullptr;
-    for (const std::size_t length = node.needs_array ? least_length(node) : 0; index < length;)
-      write_next("null");
+    const std::size_t length = node.needs_array ? least_length(node) : 0;
+    for (std::size_t i = index; i < length; ++i) write_next("null");
     out_.push_back(']');
   }
 

@@ -45,11 +45,8 @@ bool is_named_fifo(const std::string& path) {
 }  // namespace
 
 Outlet::Outlet(std::string path) : path_(std::move(path)) {
-  if (!is_named_fifo(path_)) {
-    adopt(io::File::open_output(path_));
-  } else if (!reopen() && errno != ENXIO) {
-    adopt(io::File::open_output(path_));  // Says what is wrong.
-  }
+  if (is_named_fifo(path_) && (reopen() || errno == ENXIO)) return;
+  adopt(io::File::open_output(path_));
 }
 
 void Outlet::adopt(io::File file) {

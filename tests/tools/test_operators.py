@@ -2,6 +2,7 @@
 
 import json
 import signal
+import time
 
 import pytest
 
@@ -66,3 +67,19 @@ def test_throttle_counts_by_class_and_shedding_is_no_failure(sh):
     result = sh("ep-throttle --rate 1 --per 1h --class c --stats", [{"c": "a"}, {"c": "a"}, {"c": 'b"'}])
     stats = json.loads(result.stderr.splitlines()[-1])
     assert stats["classes"] == {"a": {"pass": 1, "overflow": 1}, 'b"': {"pass": 1, "overflow": 0}}
+
+
+@pytest.mark.parametrize("layout", ["csv", "table"])
+def test_a_killed_pipeline_resumes_to_the_same_bytes(sh, layout):
+    sh.write("in", [{"t": 1000 + n / 10, "id": n * n % 501, "data": {f"m{n % 7}": n}} for n in range(30_000)])
+    rest = ("ep-throttle --rate 1 --per 20s --dimensions id --overflow /dev/null | ep-tap --history h=tap | "
+            "ep-summarize --key id --latest h=h --merge data --complete-when 't % 3 = 0' --delay 1m --expire 3m "
+            f"--emit final | ep-batch --count 3 --timeout 2s | ep-tap --number | ep-sink --format {layout} -o")
+    sh(f"ep-source in --time t | {rest} undisturbed")
+    command = f"export EP_CHECKPOINT=state; ep-source in --time t --speed 3000 --checkpoint-every 20ms | {rest} out"
+    for seconds in (0.3, 0.2, 0.4):
+        process = sh.start(command)
+        time.sleep(seconds)
+        process.signal(signal.SIGKILL)
+        process.finish()
+    sh(f"{command} && test -s out && cmp out undisturbed")
