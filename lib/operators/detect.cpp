@@ -153,7 +153,9 @@ void Detect::advance(Output& out) {
 void Detect::match_waiting(EventTime watermark) {
   waiting_.release(
       watermark, [this](EventTime time, Arrival& arrival) { match(time, arrival); },
-      [this](const Arrival& arrival) { matcher_.prefetch(arrival.key); });
+      [this](const Arrival& arrival) { matcher_.prefetch_slot(arrival.key); },
+      [this](const Arrival& arrival) { matcher_.prefetch_context(arrival.key); },
+      [this](const Arrival& arrival) { matcher_.prefetch_runs(arrival.key); });
 }
 
 void Detect::match(EventTime time, Arrival& arrival) {

@@ -37,17 +37,25 @@ Diagnosis::Diagnosis(const pattern::Pattern& pattern, const pattern::Classifier&
       openers_(openers),
       within_(within),
       unmet_(~TermSet{0}),
-      evidence_(pattern.terms.size()) {}
+      evidence_(pattern.terms.size()) {
+  for (TermId term = 0; term < pattern.terms.size(); ++term) doubtful_ |= only(term);
+}
+
+bool Diagnosis::needs_no_opener(TermId term) const {
+  return contains(openers_, term) && pattern_.terms[term].count == 1;
+}
 
 void Diagnosis::gather(const pattern::Key& key, TermSet terms, EventTime time) {
   const auto opened = opened_.find(key.hash);
   pattern::for_each_term(terms, [&](TermId term) {
     Evidence& evidence = evidence_[term];
     if (evidence.events++ == 0) evidence.some_key = key.json;
+    if (needs_no_opener(term)) doubtful_ &= ~only(term);
     if (opened == opened_.end() || (evidence.quickest && *evidence.quickest <= time - opened->second)) return;
     evidence.quickest = time - opened->second;
     evidence.quickest_key = key.json;
     unmet_ &= ~only(term);
+    if (*evidence.quickest <= within_) doubtful_ &= ~only(term);
   });
   if ((terms & openers_) != 0 && (opened != opened_.end() || opened_.size() < kSampledKeys)) {
     opened_[key.hash] = time;
@@ -63,6 +71,7 @@ void Diagnosis::count_match() {
 
 void Diagnosis::close() {
   is_open_ = false;
+  doubtful_ = 0;
   opened_ = {};
 }
 
@@ -114,7 +123,7 @@ std::optional<std::string> Diagnosis::cause_in(TermId id) const {
     if (!term.condition) return std::nullopt;
     return fmt::format("no {} met its condition in {}", type, excerpt(pattern_.text_at(term.span)));
   }
-  if (opened_.empty() || (contains(openers_, id) && term.count == 1)) return std::nullopt;
+  if (opened_.empty() || needs_no_opener(id)) return std::nullopt;
   if (!evidence.quickest) return keys_differ(id);
   if (*evidence.quickest <= within_) return std::nullopt;
   return fmt::format("--within {} may be too short: the quickest {} came {} after {}{}",

@@ -23,7 +23,7 @@ class Diagnosis {
   void count_event() { ++events_; }
   // Each event that may stand for a term, in order of time.
   void observe(const pattern::Key& key, pattern::TermSet terms, EventTime time) {
-    if (is_open_ && terms != 0) gather(key, terms, time);
+    if (doubtful_ != 0 && terms != 0) gather(key, terms, time);
   }
   void count_match();
   // For a resumed run, which has not seen all the evidence.
@@ -43,6 +43,7 @@ class Diagnosis {
   };
 
   void gather(const pattern::Key& key, pattern::TermSet terms, EventTime time);
+  bool needs_no_opener(pattern::TermId term) const;
   void warn_of_missing_types(bool only_misspellings, Output& out);
   std::optional<std::string> cause_in(pattern::TermId term) const;
   std::string keys_differ(pattern::TermId term) const;
@@ -56,7 +57,8 @@ class Diagnosis {
   bool is_open_ = true;
   std::uint64_t events_ = 0;
   std::uint64_t matches_ = 0;
-  pattern::TermSet unmet_;  // No event for these has come after an opener with its key.
+  pattern::TermSet doubtful_ = 0;  // Keys, window or condition may yet turn out to be their trouble.
+  pattern::TermSet unmet_;         // No event for these has come after an opener with its key.
   pattern::TermSet warned_ = 0;
   std::vector<Evidence> evidence_;
   tsl::robin_map<std::uint32_t, EventTime> opened_;  // By the hash of the key, for a sample of keys.

@@ -16,6 +16,15 @@ namespace ep::pattern {
 using ContextId = std::uint32_t;
 inline constexpr ContextId kNoContext = ~ContextId{0};
 
+// Asks the processor to load an object of up to two cache lines.
+template <typename T>
+void prefetch(const T& object) {
+  __builtin_prefetch(&object);
+  __builtin_prefetch(reinterpret_cast<const char*>(&object + 1) - 1);
+  // Without this, GCC finds that a function which only prefetches has no effect, and drops the calls to it.
+  asm volatile("");
+}
+
 struct Context {
   // What the plainest patterns do without.
   struct Extras {
@@ -52,8 +61,13 @@ class Contexts {
       if (slot.hash == key.hash && is_same_key(pool_[slot.id].key.json, key.json)) return slot.id;
     }
   }
-  // A hint that find() will soon be called.
-  void prefetch(const Key& key) const { __builtin_prefetch(&slots_[key.hash & mask_]); }
+  // For prefetching: the context that find() will most likely give, told from the table alone.
+  const Context* guess(const Key& key) const {
+    std::size_t i = key.hash & mask_;
+    while (slots_[i].id != kNoContext && slots_[i].hash != key.hash) i = (i + 1) & mask_;
+    return slots_[i].id == kNoContext ? nullptr : &pool_[slots_[i].id];
+  }
+  void prefetch_slot(const Key& key) const { prefetch(slots_[key.hash & mask_]); }
 
   // `key` is new.
   ContextId add(const Key& key);

@@ -10,6 +10,9 @@ using Change = Listener::Change;
 // More than a start, a run and a context take together, or an entry in a history.
 constexpr std::size_t kBytesPerEvent = 512;
 
+// How many starts before its expiry a context's runs are fetched.
+constexpr StartId kLookAhead = 6;
+
 }  // namespace
 
 Matcher::Matcher(const Pattern& pattern, Conditions& conditions, const Options& options, Listener& listener)
@@ -177,12 +180,21 @@ void Matcher::drop_through(Context& context, StartId start, Visit visit) {
   if (context.extras) context.extras->crowd.drop_through(start, visit);
 }
 
+void Matcher::prefetch_expiring() const {
+  const auto context_of = [&](StartId start) {
+    const bool has_context = starts_.holds(start) && starts_[start].context != kNoContext;
+    return has_context ? &contexts_[starts_[start].context] : nullptr;
+  };
+  const StartId soon = starts_.first() + kLookAhead;
+  if (const Context* later = context_of(soon + kLookAhead)) prefetch(*later);
+  const Context* context = context_of(soon);
+  if (context == nullptr || context->oldest != soon) return;
+  contexts_.prefetch_slot(context->key);
+  if (!context->runs.empty()) prefetch(context->runs.front());
+}
+
 void Matcher::expire_first() {
-  constexpr StartId kAhead = 8;
-  if (const StartId soon = starts_.first() + kAhead;
-      starts_.holds(soon) && starts_[soon].context != kNoContext) {
-    __builtin_prefetch(&contexts_[starts_[soon].context].oldest);
-  }
+  prefetch_expiring();
   if (starts_.is_oldest(contexts_)) {
     const ContextId id = starts_[starts_.first()].context;
     Context& context = contexts_[id];

@@ -92,7 +92,17 @@ class Matcher {
   // The next event, once expire() has been called with its time. It may stand for `terms`, as far as
   // Conditions::screen() can tell. Returns why one of its conditions failed to evaluate, if one did.
   std::optional<std::string> step(EventTime time, const Key& key, TermSet terms, Payload& payload);
-  void prefetch(const Key& key) const { contexts_.prefetch(key); }
+
+  // Most of a step's time would go to three cache misses, each of which leads to the next. Call these in
+  // turn, each for a batch of the coming events.
+  void prefetch_slot(const Key& key) const { contexts_.prefetch_slot(key); }
+  void prefetch_context(const Key& key) const {
+    if (const Context* context = contexts_.guess(key)) prefetch(*context);
+  }
+  void prefetch_runs(const Key& key) const {
+    const Context* context = contexts_.guess(key);
+    if (context != nullptr && !context->runs.empty()) prefetch(context->runs.front());
+  }
 
   std::size_t contexts() const { return contexts_.size(); }
   bool empty() const { return contexts_.size() == 0 && starts_.empty(); }
@@ -118,6 +128,7 @@ class Matcher {
   void gather_crowd(Context& context);
   void report_finished(Context& context, EventTime time);
   void report(Context& context, StartId start, EventTime end, const LayoutSearch::Goal& goal);
+  void prefetch_expiring() const;
   void expire_first();
   void expire_oldest(Context& context);
   template <typename Visit>

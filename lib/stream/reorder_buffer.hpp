@@ -36,24 +36,24 @@ class ReorderBuffer {
     return items_[ticket.slot];
   }
 
-  // Calls `visit(time, item)` on all that `watermark` has passed; kEndOfTime releases everything. Each item
-  // is shown to `foresee(item)` a little earlier, for prefetching. Neither may push.
-  template <typename Visit, typename Foresee>
-  void release(EventTime watermark, Visit visit, Foresee foresee) {
+  // Calls `visit(time, item)` on all that `watermark` has passed; kEndOfTime releases everything. A little
+  // earlier, each `foresee(item)` in turn makes a pass over the next few, for prefetching. None may push.
+  template <typename Visit, typename... Foresee>
+  void release(EventTime watermark, Visit visit, Foresee... foresee) {
     std::array<Ticket, kBatch> batch;
     for (std::size_t count = kBatch; count == kBatch;) {
       for (count = 0; count < kBatch && take_first(watermark, batch[count]); ++count) {
-        foresee(items_[batch[count].slot]);
+        __builtin_prefetch(&items_[batch[count].slot]);
       }
+      [[maybe_unused]] const auto pass = [&](auto look) {
+        for (std::size_t i = 0; i < count; ++i) look(items_[batch[i].slot]);
+      };
+      (pass(foresee), ...);
       for (std::size_t i = 0; i < count; ++i) {
         free_slots_.push_back(batch[i].slot);
         visit(batch[i].time, items_[batch[i].slot]);
       }
     }
-  }
-  template <typename Visit>
-  void release(EventTime watermark, Visit visit) {
-    release(watermark, visit, [](const Item& /*item*/) {});
   }
 
   // Calls `visit(item)` on all that is held, in no particular order.
