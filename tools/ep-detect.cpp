@@ -1,5 +1,6 @@
 #include "cli/tool.hpp"
 #include "io/file.hpp"
+#include "mode_option.hpp"
 #include "operators/detect.hpp"
 #include "pattern/explain.hpp"
 #include "pattern/lexer.hpp"
@@ -10,7 +11,6 @@ namespace {
 using ep::cli::Option;
 using ep::cli::Tool;
 using ep::operators::Detect;
-using ep::operators::IdleMode;
 using ep::pattern::AfterMatch;
 
 void add_named(Tool& tool, Option option, std::vector<ep::pattern::Named>& list) {
@@ -32,8 +32,7 @@ void add_options(Tool& tool, Detect::Options& options) {
   tool.add({"--events", "", "add the matched events to each match"}, options.events);
   tool.add_choice({"--after-match", "HOW", "skip (default) the events of a match, or report every start"},
                   options.after_match, {{"skip", AfterMatch::kSkip}, {"every", AfterMatch::kEvery}});
-  tool.add_choice({"--mode", "MODE", "real-time (default) heeds idle records; event-time ignores them"},
-                  options.mode, {{"real-time", IdleMode::kRealTime}, {"event-time", IdleMode::kEventTime}});
+  ep::add_mode_option(tool, options.mode);
   tool.add_choice({"--at-end", "HOW", "hold (default) or fire the absences that the input leaves undecided"},
                   options.at_end, {{"hold", Detect::AtEnd::kHold}, {"fire", Detect::AtEnd::kFire}});
   tool.add({.name = "--trace",

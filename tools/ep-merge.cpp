@@ -1,8 +1,8 @@
 #include "cli/tool.hpp"
+#include "mode_option.hpp"
 #include "operators/merge.hpp"
 
 int main(int argc, char** argv) {
-  using ep::operators::IdleMode;
   ep::cli::Tool tool{
       {.name = "ep-merge",
        .summary = "join several streams into one",
@@ -10,8 +10,7 @@ int main(int argc, char** argv) {
        .example = "ep-merge --sort orders=<(ep-source orders.jsonl) refunds=<(ep-source refunds.jsonl)"}};
   ep::operators::Merge::Options options;
   tool.add({"--sort", "", "write the events in order of event time"}, options.sort);
-  tool.add_choice({"--mode", "MODE", "real-time (default) heeds idle records; event-time ignores them"},
-                  options.mode, {{"real-time", IdleMode::kRealTime}, {"event-time", IdleMode::kEventTime}});
+  ep::add_mode_option(tool, options.mode);
   tool.add_late_output();
   tool.add_max_state(options.max_state);
 

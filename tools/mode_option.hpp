@@ -1,0 +1,15 @@
+// The --mode of ep-detect and ep-merge.
+#pragma once
+
+#include "cli/tool.hpp"
+#include "operators/idle_mode.hpp"
+
+namespace ep {
+
+inline void add_mode_option(cli::Tool& tool, operators::IdleMode& mode) {
+  tool.add_choice(
+      {"--mode", "MODE", "real-time (default) heeds idle records; event-time ignores them"}, mode,
+      {{"real-time", operators::IdleMode::kRealTime}, {"event-time", operators::IdleMode::kEventTime}});
+}
+
+}  // namespace ep
