@@ -9,7 +9,7 @@ int main(int argc, char** argv) {
        .summary = "keep the events for which a condition is true",
        .usage = "[CONDITION] [INPUT]",
        .example = R"(ep-filter 'region = "EMEA" AND amount > 400' --else rest < orders.jsonl)"}};
-  ep::Filter::Options options;
+  ep::operators::Filter::Options options;
   tool.add_callback(
       {"--route", "CONDITION FILE", "send the events for which this holds to FILE; the first wins"},
       ep::cli::Tool::Uses::kMany, [&](const std::vector<std::string>& values) {
@@ -24,6 +24,6 @@ int main(int argc, char** argv) {
     const bool only_input = arguments.size() == 1 && !options.routes.empty() &&
                             (arguments[0] == "-" || access(arguments[0].c_str(), F_OK) == 0);
     if (!arguments.empty() && !only_input) options.condition = tool.take_argument("CONDITION");
-    return std::make_unique<ep::Filter>(tool.language(), options);
+    return std::make_unique<ep::operators::Filter>(options, tool.language());
   });
 }

@@ -13,9 +13,18 @@ constexpr std::size_t kBlockSize = 128 * kKiB;
 
 }  // namespace
 
-void LineReader::fill() {
+void LineReader::forget_lines() {
   buffer_.drop_front(begin_);
   searched_ -= std::exchange(begin_, 0);
+}
+
+void LineReader::feed(std::string_view bytes) {
+  forget_lines();
+  buffer_.append(bytes);
+}
+
+void LineReader::fill() {
+  forget_lines();
   const std::size_t count = file_.read({buffer_.room(kBlockSize), kBlockSize});
   buffer_.commit(count);
   saw_end_ = count == 0;

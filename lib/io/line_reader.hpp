@@ -27,6 +27,10 @@ class LineReader {
 
   // Reads once, so it waits unless the file is ready.
   void fill();
+  // For a caller that reads a part of the file itself: bytes that are as good as read, and whole lines that
+  // are as good as handed out.
+  void feed(std::string_view bytes);
+  void skip_lines(std::uint64_t count) { line_number_ += count; }
   // The next line among the bytes read so far.
   std::optional<Line> next();
 
@@ -35,9 +39,11 @@ class LineReader {
   bool saw_end() const { return saw_end_; }
   // The number of the line that was handed out last, from 1.
   std::uint64_t line_number() const { return line_number_; }
+  File& file() { return file_; }
   const File& file() const { return file_; }
 
  private:
+  void forget_lines();
   std::optional<Line> without_newline();
   Line take(std::size_t end, Line::Kind kind);
 

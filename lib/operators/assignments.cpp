@@ -49,6 +49,11 @@ sql::Binding Assignments::bind_edited(const std::string& name) {
   }};
 }
 
+bool Assignments::is_deterministic() const {
+  return std::all_of(expressions_.begin(), expressions_.end(),
+                     std::mem_fn(&sql::Expression::is_deterministic));
+}
+
 void Assignments::evaluate_all(const Event& event) {
   for (std::size_t i = 0; i < paths_.size(); ++i) evaluate(i, event);
 }

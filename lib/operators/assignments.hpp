@@ -24,6 +24,8 @@ class Assignments final : public sql::Bindings {
   // Whether an expression that was compiled later reads it.
   bool is_read(std::size_t index) const { return is_read_[index]; }
 
+  bool is_deterministic() const;
+
   // Call for each in turn. The value dies with the event.
   Value evaluate(std::size_t index, const Event& event) {
     return values_[index] = expressions_[index].evaluate_verbatim(event);

@@ -6,11 +6,11 @@
 #include <vector>
 
 #include "sql/expression.hpp"
-#include "stream/operator.hpp"
+#include "stream/replicable.hpp"
 
-namespace ep {
+namespace ep::operators {
 
-class Filter final : public Operator {
+class Filter final : public Replicable {
  public:
   struct Route {
     std::string condition;
@@ -22,10 +22,11 @@ class Filter final : public Operator {
     std::optional<Port> otherwise;
   };
 
-  Filter(const sql::Language& language, const Options& options);
+  Filter(const Options& options, const sql::Language& language);
 
   const json::Projection& projection() const override { return projection_; }
   void on_event(const Event& event, ProcessingTime now, Output& out) override;
+  std::unique_ptr<Operator> replicate() const override;
 
  private:
   struct Branch {
@@ -33,9 +34,11 @@ class Filter final : public Operator {
     Port port;
   };
 
+  Options options_;
+  sql::Language language_;
   json::Projection projection_;
   std::vector<Branch> branches_;
   std::optional<Port> otherwise_;
 };
 
-}  // namespace ep
+}  // namespace ep::operators

@@ -29,7 +29,7 @@ void check_root(const sql::Expression& root, const Assignments& assignments) {
 }  // namespace
 
 Transform::Transform(const Options& options, const sql::Language& language)
-    : starts_empty_(options.only && options.keep.empty()) {
+    : options_(options), language_(language), starts_empty_(options.only && options.keep.empty()) {
   if (options.only && options.root) throw UsageError{"--only and --root exclude each other"};
   if (starts_empty_ && options.assignments.empty()) {
     throw UsageError{"--only keeps what was assigned, and nothing is: give NAME=EXPR, or use --keep PATH"};
@@ -50,6 +50,11 @@ Transform::Transform(const Options& options, const sql::Language& language)
       edits.keep.insert(edits.keep.end(), edits.set.begin(), edits.set.end());
   }
   if (!edits.empty()) editor_.emplace(edits);
+}
+
+std::unique_ptr<Operator> Transform::replicate() const {
+  const bool deterministic = assignments_.is_deterministic() && (!root_ || root_->is_deterministic());
+  return deterministic ? std::make_unique<Transform>(options_, language_) : nullptr;
 }
 
 json::Edits Transform::compile_selection(const Options& options) {

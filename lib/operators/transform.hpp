@@ -9,11 +9,11 @@
 #include "json/edit.hpp"
 #include "operators/assignments.hpp"
 #include "operators/members.hpp"
-#include "stream/operator.hpp"
+#include "stream/replicable.hpp"
 
 namespace ep::operators {
 
-class Transform final : public Operator {
+class Transform final : public Replicable {
  public:
   // As the user typed them. They take effect in this order.
   struct Options {
@@ -31,6 +31,7 @@ class Transform final : public Operator {
   const json::Projection& projection() const override { return projection_; }
   void on_start(const StreamInfo& info, Output& /*out*/) override { nesting_ = Nesting{info.framed}; }
   void on_event(const Event& event, ProcessingTime now, Output& out) override;
+  std::unique_ptr<Operator> replicate() const override;
 
  private:
   json::Edits compile_selection(const Options& options);
@@ -42,6 +43,8 @@ class Transform final : public Operator {
   std::string_view edit(const Event& event);
   std::string_view new_root(const Event& event);
 
+  Options options_;
+  sql::Language language_;
   json::Projection projection_;
   Assignments assignments_;
   std::optional<sql::Expression> root_;

@@ -19,6 +19,7 @@ class Input {
 
   // Reads once, so the descriptor should be ready.
   void fill() { lines_.fill(); }
+  io::LineReader& lines() { return lines_; }
   int descriptor() const { return lines_.file().descriptor(); }
 
   // Looks at the first record, and takes it if it is `start`. Returns false if more bytes are needed.

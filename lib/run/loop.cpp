@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.hpp"
 #include "io/clock.hpp"
 #include "io/signals.hpp"
 #include "run/absent_properties.hpp"
 #include "run/checkpointing.hpp"
+#include "run/crew.hpp"
 #include "run/inputs.hpp"
 #include "run/opening.hpp"
 
@@ -33,6 +35,7 @@ class Loop {
   Ending run() {
     if (!open()) return Ending::kStopped;
     try {
+      share_with_crew(inputs_.lanes().front());
       read_to_end();
     } catch (const Cut& cut) {
       runtime_.warn(cut.message);
@@ -49,24 +52,68 @@ class Loop {
 
   bool open() {
     std::vector<const Input*> opened;
-    StreamInfo info;
     for (Lane& lane : inputs_.lanes()) {
       opened.push_back(&lane.input);
-      info.input_names.push_back(lane.input.label());
+      info_.input_names.push_back(lane.input.label());
     }
     if (!inputs_.open_all()) return false;
 
     std::optional<Control> start = combined_start(opened);
-    info.framed = start.has_value();
-    info.live = start && start->live;
-    info.commits_offsets = start && start->commits_offsets;
-    live_ = info.live;
+    info_.framed = start.has_value();
+    info_.live = start && start->live;
+    info_.commits_offsets = start && start->commits_offsets;
     unprotected_ = start && !start->lineage && settings_.checkpoint_directory;
     checkpointing_.join(start);
     runtime_.begin(start);
-    op_.on_start(info, runtime_);
+    op_.on_start(info_, runtime_);
     checkpointing_.restore();
     return true;
+  }
+
+  // Gets through most of a large file on several threads, if the operator allows it.
+  void share_with_crew(Lane& lane) {
+    const auto* const replicable = dynamic_cast<const Replicable*>(&op_);
+    io::File& file = lane.input.lines().file();
+    const std::unique_ptr<Crew> crew = replicable != nullptr && runtime_.takes_lines()
+                                           ? Crew::gather(file, *replicable, info_, settings_)
+                                           : nullptr;
+    if (!crew) return;
+    std::uint64_t position = file.position();
+    while (!lane.ended && !io::stop_requested()) {
+      const Block* const block = crew->next();
+      if (block == nullptr) break;
+      position += take_block(lane, *block);
+      runtime_.wait(std::array{file.descriptor()},
+                    std::nullopt);  // Returns at once, unless stdout has closed.
+      runtime_.tick(io::now());
+    }
+    file.seek(position);
+  }
+
+  // Returns how many bytes of the input that was.
+  std::uint64_t take_block(Lane& lane, const Block& block) {
+    std::uint64_t taken = 0;
+    std::string_view text = block.text.view();
+    for (const Block::Piece& piece : block.pieces) {
+      lane.input.lines().feed(text.substr(0, piece.left_size));
+      taken += piece.left_size;
+      do {
+        drain(lane);
+      } while (pass_checkpoint());
+      if (lane.ended) break;
+      lane.input.lines().skip_lines(piece.lines);
+      runtime_.count_input(piece.lines);
+      runtime_.write_lines(text.substr(piece.left_size, piece.result_size), piece.results);
+      taken += piece.done_size;
+      text.remove_prefix(piece.left_size + piece.result_size);
+    }
+    return taken;
+  }
+
+  bool pass_checkpoint() {
+    const std::optional<std::uint64_t> id = inputs_.take_aligned_checkpoint();
+    if (id) checkpointing_.pass(*id);
+    return id.has_value();
   }
 
   void read_to_end() {
@@ -75,7 +122,7 @@ class Loop {
       now_ = io::now();
       if (const auto deadline = op_.deadline(); deadline && *deadline <= now_) op_.on_timer(now_, runtime_);
       if (lane != nullptr) drain(*lane);
-      if (const std::optional<std::uint64_t> id = inputs_.take_aligned_checkpoint()) checkpointing_.pass(*id);
+      pass_checkpoint();
       warn_while_live();
       runtime_.tick(now_);
       if (inputs_.gave_up()) return;
@@ -161,7 +208,7 @@ class Loop {
   }
 
   void warn_while_live() {
-    if (!live_) return;
+    if (!info_.live) return;
     if (warning_due_ && *warning_due_ <= now_) warn();
     if (!absent_.has_warnings() && !unprotected_) {
       warning_due_.reset();
@@ -187,7 +234,7 @@ class Loop {
   ProcessingTime now_;
   Ending ending_ = Ending::kComplete;
   std::uint64_t lost_upstream_ = 0;
-  bool live_ = false;
+  StreamInfo info_;
   bool unprotected_ = false;
   std::optional<ProcessingTime> warning_due_;
 };

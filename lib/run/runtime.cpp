@@ -109,6 +109,15 @@ void Runtime::event(const Event& event, Port port) {
   ++out_[index];
 }
 
+bool Runtime::takes_lines() const {
+  return outputs_.size() == 1 && dynamic_cast<StreamDestination*>(outputs_.front().get()) != nullptr;
+}
+
+void Runtime::write_lines(std::string_view lines, std::uint64_t events) {
+  dynamic_cast<StreamDestination&>(*outputs_.front()).write_lines(lines);
+  out_.front() += events;
+}
+
 void Runtime::watermark(EventTime time) {
   if (time <= watermark_ || time < kFirstTime) return;
   watermark_ = time;

@@ -43,6 +43,9 @@ class Runtime final : public Output {
 
   // Throws Failure under --strict.
   void reject(const Rejection& rejection) { discards_.reject(rejection); }
+  // Whether stdout is the only stream that is written, so that it can be given events as ready-made lines.
+  bool takes_lines() const;
+  void write_lines(std::string_view lines, std::uint64_t events);
   // To every output. A checkpoint is flushed at once.
   void control(const Control& control);
   // The control record just read. If the tool writes its like, that gets the fields unknown to this version.

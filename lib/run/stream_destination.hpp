@@ -17,6 +17,10 @@ class StreamDestination final : public Destination {
     writer_.flush_if_full();
   }
   void write(const Control& control) override;
+  void write_lines(std::string_view lines) {
+    writer_.buffer().append(lines);
+    writer_.flush_if_full();
+  }
   void flush() override { writer_.flush(); }
   void close() override { writer_.close(); }
   bool is_stdout() const override { return writer_.file().is_stdout(); }

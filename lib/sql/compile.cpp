@@ -187,6 +187,7 @@ class Compilation {
   [[gnu::noinline]] Operand build(Call& checked) {
     check_types(checked);
     const Function& function = checked.function;
+    shared_.deterministic &= function.deterministic;
     bool is_constant = function.deterministic;
     for (const Operand& argument : checked.operands) is_constant = is_constant && argument.constant;
     Operand result{.failure = first_failure(

@@ -21,6 +21,7 @@ struct Shared {
   std::string text;
   Workspace workspace;
   Arena constants;
+  bool deterministic = true;
 };
 
 // A failure on an event. It keeps its parts, in case the compiler meets it while folding constants.

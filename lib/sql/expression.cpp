@@ -72,6 +72,8 @@ const std::string& Expression::text() const { return program_->shared.text; }
 
 FullType Expression::type() const { return program_->root.type; }
 
+bool Expression::is_deterministic() const { return program_->shared.deterministic; }
+
 bool Expression::is_constant() const { return program_->root.constant.has_value(); }
 
 std::optional<json::Slot> Expression::slot() const { return program_->root.slot; }

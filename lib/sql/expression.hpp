@@ -52,6 +52,8 @@ class Expression {
   // As far as it is known before any input.
   FullType type() const;
   bool is_constant() const;
+  // False if it calls RAND, NOW or the like.
+  bool is_deterministic() const;
   // If the expression is just a property of the event, such as `customer.id`: where a scan leaves it.
   std::optional<json::Slot> slot() const;
 

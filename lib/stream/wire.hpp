@@ -35,6 +35,10 @@ class RecordParser {
   // Reads a line, given without its newline, which it may overwrite. Throws RecordError with the line intact,
   // or Failure for a stream of a newer version. Validates in full until it has seen a `start`.
   Result parse(std::span<char> line);
+  // Undoes what the last parse() wrote into `line`, if anything.
+  void restore(std::span<char> line) const;
+  // For a reader that begins after `start`.
+  void trust() { trusted_ = true; }
   // Validates in full from here on: for a last line that may have been torn.
   void distrust() { trusted_ = false; }
 
@@ -50,6 +54,7 @@ class RecordParser {
   const json::Projection& projection_;
   std::size_t max_depth_;
   bool trusted_ = false;
+  const char* overwritten_ = nullptr;
   calendar::Rfc3339Reader times_;
   json::Fields fields_;
   Buffer object_;

@@ -140,6 +140,7 @@ bool take(std::string_view& text, std::string_view prefix) {
 
 RecordParser::Result RecordParser::parse(std::span<char> line) {
   event_.fields = &fields_;
+  overwritten_ = nullptr;
   if (trusted_ && parse_as_written(line)) return Result::kEvent;
   return parse_any({line.data(), line.size()});
 }
@@ -167,16 +168,20 @@ bool RecordParser::parse_as_written(std::span<char> line) {
   event_.envelope = {text.begin() + kOpening.size(), rest.begin()};
 
   // The comma after `_ep` becomes a brace, which leaves the user's object in one piece without a copy.
-  char& comma = line[text.size() - rest.size()];
-  comma = '{';
+  line[text.size() - rest.size()] = '{';
+  overwritten_ = rest.data();
   event_.object = rest;
   try {
     projection_.scan(event_.object, fields_);
   } catch (const RecordError&) {
-    comma = ',';
+    restore(line);
     return false;
   }
   return true;
+}
+
+void RecordParser::restore(std::span<char> line) const {
+  if (overwritten_ != nullptr) line[static_cast<std::size_t>(overwritten_ - line.data())] = ',';
 }
 
 RecordParser::Result RecordParser::parse_any(std::string_view line) {
