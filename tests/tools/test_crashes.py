@@ -1,0 +1,112 @@
+"""Kills a pipeline at random, again and again, and compares its output with that of an undisturbed run."""
+
+import os
+import random
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from conftest import PATIENCE
+from mock_cluster import Message, MockCluster
+
+KILLS = 300 if os.environ.get("EP_LONG") else 12  # For each pipeline.
+T0 = 1767258000_000
+EVENTS = 6000  # One a millisecond.
+ABSENCE = "ep-detect 'order not followed by shipment' --type type --key id --within 200ms --at-end fire"
+
+# SOURCE stands for ep-source with the flags that pace it and make it save often.
+PIPELINES = {
+    "absence": f"SOURCE shop --lateness 30ms | ep-filter 'v <> 3' | {ABSENCE} --late late",
+    "compressed": "SOURCE shop.gz --sort | ep-detect 'order as o followed by 2 times shipment[v >= o.v]' --type type "
+                  "--key id --within 1s --select 'sum=SUM(shipment.v)' --events",
+    "two detectors": f"SOURCE shop | {ABSENCE} | ep-detect '2 times x' --define x=TRUE --key 'contextKey % 7' --within 1s",
+    "two sources, one short": "ep-detect 'order not followed by early' --type type --key v --within 50ms "
+                              "<(SOURCE shop) <(SOURCE early)",
+    "merge": "ep-merge a=<(SOURCE shop) b=<(SOURCE early) | ep-transform from=_ep.stream | ep-tap --number",
+    "timers": "SOURCE shop | ep-throttle --rate 20 --per 50ms --dimensions type --overflow over | "
+              "ep-summarize --key id --complete-when 'v = 0' --delay 20ms --expire 100ms --latest v=v --emit final | "
+              "ep-batch --count 7 --timeout 15ms | ep-batch --count 7 --timeout 15ms",
+    "kafka": f"SOURCE --brokers $BROKERS --topic shop --to end --lateness 1s | {ABSENCE} --events",
+}
+
+
+def shop(rng):
+    return [{"t": T0 + i + rng.randrange(40), "type": rng.choice(["order", "shipment"]), "id": rng.randrange(150),
+             "v": rng.randrange(9)} for i in range(EVENTS)]
+
+
+def tools_of(process):
+    """The ep processes in the pipeline's own process group."""
+    found = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        try:
+            name, rest = stat.read_text().split("(", 1)[1].rsplit(")", 1)
+        except OSError:
+            continue
+        if name.startswith("ep-") and int(rest.split()[2]) == process.popen.pid and rest.split()[0] != "Z":
+            found.append(int(stat.parent.name))
+    return sorted(found)
+
+
+def disturb(process, state, rng):
+    """Returns False if the pipeline finished first."""
+    try:
+        process.popen.wait(rng.uniform(0, 0.3))
+        return False
+    except subprocess.TimeoutExpired:
+        pass
+    if rng.random() < 0.4:  # In the middle of writing a checkpoint.
+        deadline = time.monotonic() + 0.1
+        while time.monotonic() < deadline and not any(state.glob("*/draft")):
+            pass
+    how = rng.choice(["one", "one", "all", "all", "interrupt"])
+    tools = tools_of(process)
+    if how == "one" and tools:
+        try:
+            os.kill(rng.choice(tools), signal.SIGKILL)
+        except ProcessLookupError:
+            pass
+    else:
+        process.signal(signal.SIGINT if how == "interrupt" else signal.SIGKILL)
+    return True
+
+
+@pytest.mark.parametrize("name", PIPELINES)
+def test_the_output_is_that_of_an_undisturbed_run(sh, name):
+    rng = random.Random(name)
+    events = shop(rng)
+    sh.write("shop", events)
+    sh.write("early", [{**event, "type": "early"} for event in events[:EVENTS // 4:20]])
+    sh("gzip -k shop")
+    state, output = sh.folder / "state", sh.folder / "out"
+
+    with MockCluster() as cluster:
+        cluster.create_topic("shop", 3)
+        if name == "kafka":
+            cluster.produce("shop", [Message(event, event["id"] % 3, event["t"]) for event in events])
+        env = {"BROKERS": cluster.brokers}
+        undisturbed = sh(PIPELINES[name].replace("SOURCE", "ep-source --time t") + " | ep-sink", env=env).raw
+        assert undisturbed.count(b"\n") > 50
+        command = PIPELINES[name].replace("SOURCE", "ep-source --time t --speed 4 --checkpoint-every 20ms")
+        command += " | ep-sink -o out"
+        env["EP_CHECKPOINT"] = "state"
+
+        kills = 0
+        while kills < KILLS:
+            deadline = time.monotonic() + PATIENCE
+            while True:
+                process = sh.start(command, env)
+                disturbed = kills < KILLS and disturb(process, state, rng)
+                result = process.finish()
+                if not disturbed:
+                    break
+                kills += 1
+                assert time.monotonic() < deadline, "no progress"
+            assert result.status == 0, result.stderr
+            assert output.read_bytes() == undisturbed
+            sh(command, env=env)
+            assert output.read_bytes() == undisturbed
+            shutil.rmtree(state)

@@ -1,0 +1,163 @@
+"""What ep-recovery(7) promises, short of random kills: see test_crashes.py for those."""
+
+import os
+import shutil
+import signal
+import time
+
+import pytest
+from conftest import PATIENCE, ROOT
+
+STATE = {"EP_CHECKPOINT": "state"}
+SOURCE = "ep-source shop --time t --checkpoint-every 20ms"
+DETECT = "ep-detect 'order not followed by shipment' --type type --key id --within 10s"
+PIPELINE = f"{SOURCE} | {DETECT} | ep-sink -o out"
+SLOW = PIPELINE.replace("20ms", "20ms --speed 50")
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def has_lines(path):
+    return path.exists() and b"\n" in path.read_bytes()
+
+
+def newest_complete(sh):
+    return max((int(path.stem) for path in sh.folder.glob("state/ep-sink-*/*.checkpoint")), default=0)
+
+
+def snapshot(sh):
+    """The output, and the checkpoints that a restart needs."""
+    complete = sorted(sh.folder.glob(f"state/*/{newest_complete(sh)}.checkpoint"))
+    return {path: path.read_bytes() for path in [sh.folder / "out", *complete] if path.exists()}
+
+
+def get_under_way(sh, command):
+    """Returns the running pipeline once a complete checkpoint has output in it."""
+    process = sh.start(f"trap : INT; {command}", STATE)
+    wait_until(lambda: has_lines(sh.folder / "out"))
+    first = newest_complete(sh)
+    wait_until(lambda: newest_complete(sh) > first + 1)
+    return process
+
+
+def interrupt(process):
+    process.signal(signal.SIGINT)
+    process.finish()
+
+
+@pytest.fixture
+def expected(sh):
+    """Writes the input, which would take minutes at the slow pace, and gives the undisturbed output."""
+    sh.write("shop", [{"type": "order", "id": i, "t": 1767258000 + i} for i in range(10_000)])
+    return sh(f"{SOURCE} | {DETECT} | ep-sink").raw
+
+
+def test_an_interrupt_keeps_every_pending_match_and_old_checkpoints_go(sh, expected):
+    interrupt(get_under_way(sh, SLOW))
+    assert len(list(sh.folder.glob("state/*/*"))) == 3
+    sh(PIPELINE, env=STATE)
+    assert (sh.folder / "out").read_bytes() == expected
+
+
+def test_a_finished_replay_adds_nothing_to_stdout(sh, expected):
+    command = f"{SOURCE} | {DETECT} --at-end fire | ep-sink --exit-status"
+    assert len(sh(command, env=STATE).records) == 10_000
+    assert sh(command, env=STATE).records == []
+
+
+def test_append_keeps_what_the_file_had(sh, expected):
+    sh.write("out", '{"old":1}')
+    interrupt(get_under_way(sh, SLOW + " --append"))
+    sh(PIPELINE + " --append", env=STATE)
+    assert (sh.folder / "out").read_bytes() == b'{"old":1}\n' + expected
+
+
+def test_two_sinks_and_a_side_file_go_on_together(sh, expected):
+    route = f"ep-filter 'id % 3 = 0' --route 'id % 3 = 1' >({DETECT} | ep-sink -o side) --else rest"
+    command = f"{SOURCE} | {route} | {DETECT} | ep-sink -o out"
+    process = get_under_way(sh, command.replace("20ms", "20ms --speed 50"))
+    process.signal(signal.SIGKILL)
+    process.finish()
+    sh(command, env=STATE)
+    for name, remainder in [("out", 0), ("side", 1)]:
+        assert [match["contextKey"] for match in sh.records(name)] == list(range(remainder, 9989, 3))
+    assert {event["id"] for event in sh("ep-sink rest").records} == set(range(2, 10_000, 3))
+
+
+def test_an_idle_source_does_not_hold_checkpoints_up(sh, expected):
+    sh.write("quiet", "")
+    quiet = "ep-source quiet --follow --time t --checkpoint-every 20ms"
+    process = sh.start(f"{DETECT} <({SOURCE}) <({quiet}) | ep-sink -o out", STATE)
+    wait_until(lambda: newest_complete(sh) > 10)
+    process.signal(signal.SIGKILL)
+
+
+def damage(path):
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
+
+
+FAULTS = {
+    "pattern": (lambda sh: None, PIPELINE.replace("shipment", "payment"), "saved by:"),
+    "window": (lambda sh: None, PIPELINE.replace("10s", "11s"), "has changed"),
+    "source": (lambda sh: None, PIPELINE.replace("--time t", "--time t --lateness 1s"), "has changed"),
+    "input": (lambda sh: damage(sh.folder / "shop"), PIPELINE, "changed"),
+    "output": (lambda sh: sh.write("out", "x\n"), PIPELINE, "output out has changed"),
+    "damaged source": (lambda sh: damage(*sh.folder.glob("state/ep-source*/*")), PIPELINE, "damaged"),
+    "damaged detector": (lambda sh: damage(*sh.folder.glob("state/ep-detect*/*")), PIPELINE, "damaged"),
+    "damaged sink": (lambda sh: damage(*sh.folder.glob("state/ep-sink*/*")), PIPELINE, "damaged"),
+    "missing detector": (lambda sh: shutil.rmtree(*sh.folder.glob("state/ep-detect*")), PIPELINE, "no state"),
+    "missing sink": (lambda sh: shutil.rmtree(*sh.folder.glob("state/ep-sink*")), PIPELINE, "damaged"),
+    "detector without": (lambda sh: None, PIPELINE.replace("ep-detect", "EP_CHECKPOINT= ep-detect"), "--checkpoint DIR"),
+    "sink without": (lambda sh: None, PIPELINE.replace("ep-sink", "EP_CHECKPOINT= ep-sink"), "--checkpoint DIR"),
+    "source without": (lambda sh: None, "EP_CHECKPOINT= " + PIPELINE, "no checkpointed stream"),
+    "pipe": (lambda sh: None, "cat shop | " + PIPELINE.replace(" shop", ""), "pipe"),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_gets_a_message_and_harms_nothing(sh, expected, fault):
+    cause, command, message = FAULTS[fault]
+    interrupt(get_under_way(sh, SLOW))
+    cause(sh)
+    before = snapshot(sh)
+    result = sh(command, status=None, env=STATE)
+    assert result.status in (1, 2) and message in result.stderr
+    assert snapshot(sh) == before
+
+
+def test_a_full_disk_leaves_the_earlier_checkpoint_standing(sh, expected):
+    interrupt(get_under_way(sh, SLOW))
+    os.symlink("/dev/full", next(sh.folder.glob("state/ep-detect*")) / "draft")
+    assert "is not saved" in sh(PIPELINE, status=1, env=STATE).stderr
+    sh(PIPELINE, env=STATE)
+    assert (sh.folder / "out").read_bytes() == expected
+
+
+@pytest.mark.parametrize("second", [PIPELINE, "ep-source other --time t | ep-sink -o other.out"])
+def test_a_second_pipeline_is_refused(sh, expected, second):
+    sh("cp shop other")
+    first = get_under_way(sh, SLOW)
+    assert "another pipeline" in sh(second, status=1, env=STATE).stderr
+    interrupt(first)
+    sh(PIPELINE, env=STATE)
+    assert (sh.folder / "out").read_bytes() == expected
+
+
+def test_every_released_format_resumes(sh):
+    versions = sorted((ROOT / "tests/data/checkpoints").glob("v*"))
+    assert versions
+    for version in versions:
+        shutil.copytree(version, sh.folder / version.name)
+        saved = (version / "out").read_bytes()
+        undisturbed = sh(f"cd {version.name} && mv out kept && bash pipeline && cat out && mv kept out").raw
+        assert 0 < len(saved) < len(undisturbed)
+        resumed = sh(f"cd {version.name} && bash pipeline --stats && cat out", env=STATE)
+        assert resumed.raw == undisturbed
+        assert 0 < sh("ep-tap", resumed.stderr).records[0]["in"] < len(sh.records(f"{version.name}/a"))
