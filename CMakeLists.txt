@@ -10,6 +10,11 @@ option(EP_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
+# Parsing the standard headers once for each module, rather than for each file, makes a clean build and the lint
+# several times quicker. It also lets the compiler inline across a module.
+option(CMAKE_UNITY_BUILD "Compile each module as one unit" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS ON)  # The standard library knows __int128 only in this mode.
@@ -17,8 +22,11 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${EP_WERROR}>:-Werror>)
-# A tool loads only the libraries that it calls, which keeps its start-up short.
-add_link_options(LINKER:--as-needed)
+# In a unity build, GCC takes each source file for a header.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+# A tool holds only the code, and loads only the libraries, that it calls, which keeps its start-up short.
+add_compile_options(-ffunction-sections -fdata-sections)
+add_link_options(LINKER:--as-needed,--gc-sections)
 
 if(EP_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS

@@ -5,6 +5,7 @@ if(CMAKE_INSTALL_PREFIX STREQUAL "/usr" AND EXISTS /etc/debian_version)
   set(zsh_folder vendor-completions)
 endif()
 
+set(CMAKE_UNITY_BUILD OFF)
 file(GLOB mains CONFIGURE_DEPENDS ep-*.cpp)
 foreach(main IN LISTS mains)
   cmake_path(GET main STEM tool)

@@ -4,13 +4,12 @@
 #include <cstring>
 
 #include "base/text.hpp"
+#include "calendar/civil.hpp"
 
 namespace ep::calendar {
 namespace {
 
 namespace chrono = std::chrono;
-
-constexpr std::int64_t kNanosPerSecond = 1'000'000'000;
 
 // The value of `count` digits, or -1.
 int read_digits(const char* text, int count) {

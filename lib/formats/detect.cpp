@@ -16,8 +16,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::size_t kNotFound = std::string_view::npos;
-
 // Banners and bad records may come first, but no more than this.
 constexpr std::size_t kMostBytes = 256 * kKiB;
 constexpr int kMostLines = 200;
@@ -59,7 +57,8 @@ std::string_view advice_for(std::string_view head, std::string_view first_line) 
   if (first_line.starts_with("{'")) return "printed by Python, and not JSON; write it with json.dumps";
   const std::string_view second_line = head.substr(std::min(head.find('\n'), head.size()));
   for (const char separator : ",;\t"sv) {
-    if (first_line.find(separator) != kNotFound && second_line.find(separator) != kNotFound) {
+    if (first_line.find(separator) != std::string_view::npos &&
+        second_line.find(separator) != std::string_view::npos) {
       return "CSV or another table; convert it to JSON Lines first, or read its lines with --format text";
     }
   }

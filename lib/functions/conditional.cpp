@@ -87,7 +87,7 @@ class Coalesce final : public sql::Evaluator {
 };
 
 template <int Sign>
-Value extreme(Arguments args) {
+Value extreme_argument(Arguments args) {
   Value best = args[0];
   bool loose = false;
   for (const Value value : args.all()) {
@@ -162,7 +162,7 @@ void add_conditional(Registry& registry) {
       .parameters = {{"value"}, {"value", Type::kAny, kRepeated}},
       .summary = "The greatest value, or NULL if any is NULL.",
       .examples = {{"GREATEST(1, 3, 2.5)", "3.0"}, {"GREATEST(1, NULL)", "null"}},
-      .body = extreme<1>,
+      .body = extreme_argument<1>,
       .specialize = check_extreme,
   });
   registry.add({
@@ -170,7 +170,7 @@ void add_conditional(Registry& registry) {
       .parameters = {{"value"}, {"value", Type::kAny, kRepeated}},
       .summary = "The least value, or NULL if any is NULL.",
       .examples = {{"LEAST('pear', 'apple')", R"("apple")"}},
-      .body = extreme<-1>,
+      .body = extreme_argument<-1>,
       .specialize = check_extreme,
   });
 }

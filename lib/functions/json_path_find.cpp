@@ -43,9 +43,9 @@ bool is_definite(std::span<const Step> steps) {
                      [&](const Step& step) { return is_definite(step, &step == &steps.back()); });
 }
 
-class Search {
+class PathSearch {
  public:
-  Search(Raw document, Arena& arena) : document_(document), arena_(arena) {}
+  PathSearch(Raw document, Arena& arena) : document_(document), arena_(arena) {}
 
   std::optional<Raw> follow(std::span<const Step> steps, Raw start) {
     std::span<const Raw> reached{&start, 1};
@@ -269,7 +269,7 @@ class Search {
 }  // namespace
 
 std::optional<std::string_view> JsonPath::find(std::string_view document, Arena& arena) const {
-  const std::optional<Raw> found = Search{document, arena}.follow(steps, document);
+  const std::optional<Raw> found = PathSearch{document, arena}.follow(steps, document);
   return !found && lax && !is_definite(steps) ? "[]" : found;
 }
 

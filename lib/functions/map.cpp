@@ -194,7 +194,7 @@ void add_access(Registry& registry) {
   });
 }
 
-void add_construction(Registry& registry) {
+void add_map_construction(Registry& registry) {
   registry.add({
       .name = "MAP",
       .syntax = "MAP[key, value, ...]",
@@ -238,7 +238,7 @@ void add_construction(Registry& registry) {
 
 void add_map(Registry& registry) {
   add_access(registry);
-  add_construction(registry);
+  add_map_construction(registry);
 }
 
 }  // namespace ep::functions

@@ -249,7 +249,7 @@ void add_cutting(Registry& registry) {
   });
 }
 
-void add_building(Registry& registry) {
+void add_text_building(Registry& registry) {
   registry.add({
       .name = "||",
       .syntax = "a || b",
@@ -342,7 +342,7 @@ void add_building(Registry& registry) {
 void add_string(Registry& registry) {
   add_length_and_case(registry);
   add_cutting(registry);
-  add_building(registry);
+  add_text_building(registry);
   add_string_search(registry);
   add_string_encoding(registry);
   add_url(registry);

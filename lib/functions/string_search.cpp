@@ -64,7 +64,7 @@ void for_each_piece(std::string_view text, std::string_view separator, Visit vis
   }
 }
 
-Value replace(Arguments args) {
+Value replace_text(Arguments args) {
   const std::string_view replacement = args.string(2);
   const bool everywhere = args.string(1).empty();
   Buffer& out = args.scratch();
@@ -214,7 +214,7 @@ void add_replacing_and_splitting(Registry& registry) {
       .returns = Type::kString,
       .summary = "Replaces every old with new.",
       .examples = {{"REPLACE('3.14.2', '.', '_')", R"("3_14_2")"}},
-      .body = replace,
+      .body = replace_text,
   });
   registry.add({
       .name = "TRANSLATE",

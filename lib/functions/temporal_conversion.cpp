@@ -180,7 +180,6 @@ Value to_timestamp(Arguments args) {
 }
 
 std::optional<EventTime> instant_from_number(Arguments args) {
-  constexpr std::int64_t kNanosPerMilli = 1'000'000;
   const auto as = [&](std::size_t index, Type type) {
     return coerce(args[index], type, args.zone(), args.arena());
   };
@@ -254,7 +253,7 @@ void add_formatting(Registry& registry) {
   });
 }
 
-void add_parsing(Registry& registry) {
+void add_time_parsing(Registry& registry) {
   registry.add({
       .name = "UNIX_TIMESTAMP",
       .parameters = {{"text", Type::kAny, kOptional}, kSimpleFormat},
@@ -309,7 +308,7 @@ void add_parsing(Registry& registry) {
 
 void add_temporal_conversion(Registry& registry) {
   add_formatting(registry);
-  add_parsing(registry);
+  add_time_parsing(registry);
 }
 
 }  // namespace ep::functions

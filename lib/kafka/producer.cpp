@@ -24,7 +24,7 @@ constexpr auto kServeEvery = 100ms;
 constexpr std::uint64_t kMessagesPerServe = 1024;
 constexpr auto kCreationTime = 3s;
 constexpr auto kSlowAnswer = 2s;
-constexpr auto kPatienceAfterStop = 5s;
+constexpr auto kDeliveryPatienceAfterStop = 5s;
 
 // The key and the headers of an event's message.
 class Labels {
@@ -176,7 +176,7 @@ class Producer final : public run::Target {
 
   void wait() {
     serve(kServeEvery);
-    if (io::stop_requested() && served_at_ - heard_at_ > kPatienceAfterStop) {
+    if (io::stop_requested() && served_at_ - heard_at_ > kDeliveryPatienceAfterStop) {
       give_up("interrupted: " + client_.explain(RD_KAFKA_RESP_ERR__TIMED_OUT));
     }
   }

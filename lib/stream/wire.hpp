@@ -12,6 +12,8 @@
 
 namespace ep {
 
+inline constexpr std::string_view kRecordOpening = R"({"_ep":)";
+
 class RecordWriter {
  public:
   // Each appends one line, with its newline.

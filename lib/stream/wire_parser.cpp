@@ -11,8 +11,6 @@
 namespace ep {
 namespace {
 
-constexpr std::string_view kOpening = R"({"_ep":)";
-
 [[noreturn]] void throw_bad_field(std::string_view name, std::string_view wanted, std::string_view raw) {
   throw RecordError{
       fmt::format("_ep.{} must be {}, but is {}", name, wanted, raw.empty() ? "missing" : excerpt(raw))};
@@ -165,7 +163,7 @@ bool RecordParser::parse_as_written(std::span<char> line) {
   }
   if (!rest.starts_with(R"("},")")) return false;
   rest.remove_prefix(2);
-  event_.envelope = {text.begin() + kOpening.size(), rest.begin()};
+  event_.envelope = {text.begin() + kRecordOpening.size(), rest.begin()};
 
   // The comma after `_ep` becomes a brace, which leaves the user's object in one piece without a copy.
   line[text.size() - rest.size()] = '{';

@@ -5,8 +5,6 @@
 namespace ep {
 namespace {
 
-constexpr std::string_view kOpening = R"({"_ep":)";
-
 void append_lineage(Buffer& out, const Lineage& lineage) {
   out.append(R"(,"checkpoints":{"resumed":)");
   out.append(std::to_string(lineage.resumed_from));
@@ -28,7 +26,7 @@ void RecordWriter::append(Buffer& out, const Event& event) {
     out.push_back('\n');
     return;
   }
-  out.append(kOpening);
+  out.append(kRecordOpening);
   append_envelope(out, event);
   const std::string_view members = event.object.substr(1);
   if (members.front() == '"' || trim(members) != "}") out.push_back(',');
@@ -58,7 +56,7 @@ void RecordWriter::append_time(Buffer& out, EventTime time) {
 
 void RecordWriter::append(Buffer& out, const Control& control) {
   std::string_view unknown = control.unknown_inside;
-  out.append(kOpening);
+  out.append(kRecordOpening);
   out.push_back('{');
   switch (control.kind) {
     case Control::Kind::kStart:

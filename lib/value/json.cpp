@@ -16,8 +16,8 @@ namespace {
 
 // A double holds this many digits exactly, so that dividing them by a power of ten rounds correctly.
 constexpr std::size_t kExactDigits = 15;
-constexpr std::array<double, kExactDigits + 1> kPowersOfTen{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                                            1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+constexpr std::array<double, kExactDigits + 1> kExactPowersOfTen{
+    1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
 
 Value decode_unusual_number(std::string_view raw, Arena& arena) {
   if (const std::optional<Value> number = parse_number(raw, arena)) return *number;
@@ -40,7 +40,7 @@ Value decode_number(std::string_view raw, Arena& arena) {
     }
   }
   if (point == 0) return Value::bigint(negative ? -digits : digits).loose();
-  const double number = static_cast<double>(digits) / kPowersOfTen[raw.size() - point - 1];
+  const double number = static_cast<double>(digits) / kExactPowersOfTen[raw.size() - point - 1];
   return Value::real(negative ? -number : number);
 }
 

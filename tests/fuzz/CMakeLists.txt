@@ -1,4 +1,5 @@
 # Each source here is a libFuzzer target. Without EP_FUZZ it becomes a test that replays its corpus.
+set(CMAKE_UNITY_BUILD OFF)
 if(NOT EP_FUZZ)
   add_library(ep_fuzz_replay OBJECT replay.cpp)
 endif()

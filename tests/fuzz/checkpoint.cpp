@@ -1,5 +1,6 @@
-// Checkpoint files, and the saved state of each operator. A checksum would stop nearly every mutation at the door,
-// so the first byte chooses who reads the rest: the file decoder, behind a right checksum, or one operator.
+// Checkpoint files, and the saved state of each operator. A checksum would stop nearly every mutation at the
+// door, so the first byte chooses who reads the rest: the file decoder, behind a right checksum, or one
+// operator.
 #include <fmt/core.h>
 
 #include <cstdint>
@@ -50,7 +51,8 @@ void resume(ep::Operator& op, std::string_view state) {
   op.restore(in);
   for (int second = 20; second < 26; ++second) {
     const ep::EventTime time = ep::test::at(std::chrono::seconds{second});
-    harness.event(fmt::format(R"({{"type":"{}","k":{},"v":{}}})", "abc"[second % 3], second % 2, second % 4), time);
+    harness.event(fmt::format(R"({{"type":"{}","k":{},"v":{}}})", "abc"[second % 3], second % 2, second % 4),
+                  time);
     harness.watermark(time);
   }
   ep::StateWriter out;
