@@ -4,8 +4,7 @@ project(ep VERSION 0.1.0 DESCRIPTION "Event-time stream processing and pattern d
 
 option(EP_WERROR "Treat compiler warnings as errors" OFF)
 option(EP_TESTS "Build the tests" ON)
-option(EP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-option(EP_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+option(EP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer, and under clang libFuzzer" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -29,8 +28,9 @@ add_compile_options(-ffunction-sections -fdata-sections)
 add_link_options(LINKER:--as-needed,--gc-sections)
 
 if(EP_SANITIZE)
+  string(COMPARE EQUAL ${CMAKE_CXX_COMPILER_ID} Clang EP_FUZZ)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
-                      $<$<BOOL:${EP_FUZZ}>:-fsanitize=fuzzer-no-link>)
+                      $<${EP_FUZZ}:-fsanitize=fuzzer-no-link>)
   add_link_options(-fsanitize=address,undefined)
 endif()
 

@@ -41,7 +41,7 @@ class Tool {
   void add_size(Option option, std::uint64_t& bytes);
   template <typename T>
   void add_choice(Option option, T& chosen,
-                  std::vector<std::pair<std::string, std::type_identity_t<T>>> choices) {
+                  const std::vector<std::pair<std::string, std::type_identity_t<T>>>& choices) {
     std::vector<std::string> words;
     words.reserve(choices.size());
     for (const auto& choice : choices) words.push_back(choice.first);

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <atomic>
 
 #include "base/error.hpp"
@@ -25,7 +24,7 @@ std::uint64_t new_edition() {
 bool has_braces(std::string_view text) { return text.starts_with('{') && text.ends_with('}'); }
 
 std::optional<SyntaxError> explain(std::string_view text, std::size_t max_depth) {
-  if (std::optional<SyntaxError> error = validate(text, max_depth)) return error;
+  if (std::optional<SyntaxError> error = validate_plainly(text, max_depth)) return error;
   if (has_braces(trim(text))) return std::nullopt;
   return SyntaxError{0, fmt::format("an event must be an object, not {}", describe(kind_of(trim(text))))};
 }
@@ -41,24 +40,27 @@ Projection::Projection(Instructions instructions)
     : extractor_(&extractor_for(instructions)), edition_(new_edition()) {}
 
 Slot Projection::add(const std::vector<std::string>& names, Presence presence) {
-  edition_ = new_edition();
   Slot slot = 0;
-  for (const std::string& name : names) {
-    const std::vector<Slot>& children = nodes_[slot].children;
-    const auto known = std::find_if(children.begin(), children.end(),
-                                    [&](Slot child) { return nodes_[child].name == name; });
-    if (known != children.end()) {
-      slot = *known;
-      continue;
-    }
-    const auto child = static_cast<Slot>(nodes_.size());
-    nodes_[slot].children.push_back(child);
-    nodes_[slot].initials |= initial_bit(name.empty() ? '"' : name.front()) | initial_bit('\\');
-    nodes_.push_back({.name = name, .parent = slot});
-    slot = child;
-  }
+  for (const std::string& name : names) slot = add_child(slot, name);
   nodes_[slot].expected |= presence == Presence::kExpected;
   return slot;
+}
+
+void Projection::expect_in_elements(Slot array, const std::string& name) {
+  const Slot slot = add_child(array, name);
+  nodes_[slot].expected = nodes_[slot].in_elements = true;
+}
+
+Slot Projection::add_child(Slot parent, const std::string& name) {
+  for (const Slot child : nodes_[parent].children) {
+    if (nodes_[child].name == name) return child;
+  }
+  edition_ = new_edition();
+  const auto child = static_cast<Slot>(nodes_.size());
+  nodes_[parent].children.push_back(child);
+  nodes_[parent].initials |= initial_bit(name.empty() ? '"' : name.front()) | initial_bit('\\');
+  nodes_.push_back({.name = name, .parent = parent});
+  return child;
 }
 
 inline void Projection::reset(Fields& fields, std::string_view object) const {

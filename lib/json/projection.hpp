@@ -54,6 +54,7 @@ class Projection {
     std::vector<Slot> children;
     std::uint64_t initials = 0;  // The first bytes of the children's names: see initial_bit().
     bool expected = false;       // Worth a warning if no event has it.
+    bool in_elements = false;    // It is sought in the elements of its parent, where a scan does not look.
   };
 
   enum class Presence { kExpected, kOptional };
@@ -66,6 +67,9 @@ class Projection {
   // `names` leads through nested objects: {"customer", "id"}. Asking twice gives the same slot.
   Slot add(const std::vector<std::string>& names, Presence presence = Presence::kExpected);
 
+  // For `items[].sku` or `items[1].sku`: worth a warning if no element of any event's array has that member.
+  void expect_in_elements(Slot array, const std::string& name);
+
   // For an object that was validated before. Stops as soon as it has everything. Memory-safe on any bytes:
   // throws RecordError if what it reads is malformed.
   void scan(std::string_view object, Fields& fields) const;
@@ -77,6 +81,7 @@ class Projection {
   const std::vector<Node>& nodes() const { return nodes_; }
 
  private:
+  Slot add_child(Slot parent, const std::string& name);
   void reset(Fields& fields, std::string_view object) const;
   void offer_shape(Fields& fields, std::string_view object) const;
 

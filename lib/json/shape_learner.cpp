@@ -160,7 +160,7 @@ void Shapes::offer(std::span<const Projection::Node> nodes, std::string_view obj
   allowance_ += 1 + object.size() / kRefusedPerLearned;
   if (allowance_ < object.size()) return;
   allowance_ -= object.size();
-  if (validate(object, kDeepest)) return;
+  if (validate_plainly(object, kDeepest)) return;
   for (const Member& member : Members{object}) {
     if (may_be_reserved(member)) return;
   }

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "base/utf8.hpp"
+#include "json/projection.hpp"
 
 namespace ep::json {
 namespace {
@@ -128,6 +129,13 @@ std::string SyntaxError::message() const {
 }
 
 std::optional<SyntaxError> validate(std::string_view text, std::size_t max_depth) {
+  if (!trim(text).starts_with('{')) return validate_plainly(text, max_depth);
+  static const Projection nothing;
+  thread_local Fields fields;
+  return nothing.validate_and_scan(text, fields, max_depth);
+}
+
+std::optional<SyntaxError> validate_plainly(std::string_view text, std::size_t max_depth) {
   return Validator{text, max_depth}.run();
 }
 

@@ -24,4 +24,7 @@ struct SyntaxError {
 // escapes are valid, since their bytes are only copied.
 std::optional<SyntaxError> validate(std::string_view text, std::size_t max_depth = kDefaultMaxDepth);
 
+// The same answer, a byte at a time. It explains what the fast check refuses, and tests compare the two.
+std::optional<SyntaxError> validate_plainly(std::string_view text, std::size_t max_depth = kDefaultMaxDepth);
+
 }  // namespace ep::json

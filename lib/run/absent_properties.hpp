@@ -14,10 +14,8 @@ class AbsentProperties {
  public:
   explicit AbsentProperties(const json::Projection& projection);
 
-  // Costs next to nothing once every property has been seen.
-  void observe(const json::Fields& fields) {
-    if (!absent_.empty()) look_for_absent(fields);
-  }
+  // Returns whether the event is the first with some property. Costs next to nothing once all have been seen.
+  bool observe(const json::Fields& fields) { return !absent_.empty() && look_for_absent(fields); }
 
   // A message for each property that is still absent, with the nearest name that was there. Each is given
   // once.
@@ -25,10 +23,11 @@ class AbsentProperties {
   bool has_warnings() const { return events_ > 0 && !absent_.empty(); }
 
  private:
-  void look_for_absent(const json::Fields& fields);
+  bool look_for_absent(const json::Fields& fields);
+  bool is_in(const json::Fields& fields, json::Slot slot) const;
   void sample_names(json::Slot parent, std::string_view object);
   std::string warning(json::Slot slot) const;
-  std::string spell(json::Slot parent, const std::string& name) const;
+  std::string spell(json::Slot slot, const std::string& name) const;
 
   const std::vector<json::Projection::Node>& nodes_;
   std::vector<json::Slot> absent_;

@@ -1,9 +1,9 @@
 #include "run/crew.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <system_error>
 
+#include "run/absent_properties.hpp"
 #include "stream/wire.hpp"
 
 namespace ep::run {
@@ -25,8 +25,7 @@ class Crew::Worker final : private Output {
       : op_(std::move(op)),
         parser_(op_->projection(), settings.max_depth),
         max_record_(settings.max_record),
-        unseen_(op_->projection().nodes().size()) {
-    std::iota(unseen_.begin(), unseen_.end(), 0);
+        absent_(op_->projection()) {
     if (info.framed) parser_.trust();
     op_->on_start(info, *this);
   }
@@ -61,7 +60,9 @@ class Crew::Worker final : private Output {
     const std::size_t before = block_->text.size();
     results_ = 0;
     try {
-      ordinary_ = parser_.parse(line) == RecordParser::Result::kEvent && !shows_new_property();
+      // The run loop warns of a property that no event has, so it must see one event with each.
+      ordinary_ =
+          parser_.parse(line) == RecordParser::Result::kEvent && !absent_.observe(*parser_.event().fields);
       if (ordinary_) op_->on_event(parser_.event(), ProcessingTime{}, *this);
     } catch (const std::runtime_error&) {
       ordinary_ = false;
@@ -85,13 +86,6 @@ class Crew::Worker final : private Output {
     block_->text.append(bytes);
   }
 
-  // The run loop warns of a property that no event has, so it must see one event with each.
-  bool shows_new_property() {
-    const json::Fields& fields = *parser_.event().fields;
-    return !unseen_.empty() &&
-           std::erase_if(unseen_, [&](json::Slot slot) { return !fields[slot].empty(); }) > 0;
-  }
-
   void event(const Event& event, Port port) override {
     ordinary_ &= port == Port::kMain;
     writer_.append(block_->text, event);
@@ -107,7 +101,7 @@ class Crew::Worker final : private Output {
   RecordParser parser_;
   RecordWriter writer_;
   std::size_t max_record_;
-  std::vector<json::Slot> unseen_;
+  AbsentProperties absent_;
   Buffer input_;
   Block* block_ = nullptr;
   std::uint64_t results_ = 0;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <map>
+
 #include "sql/check.hpp"
 #include "value/compare.hpp"
 #include "value/text.hpp"
@@ -115,7 +117,7 @@ class Compilation {
       case Node::Kind::kLiteral:
         return constant_operand(site(node), node.literal.view(shared_.workspace.arena));
       case Node::Kind::kProperty: return property(node);
-      case Node::Kind::kMember: return member(node, operand(node.arguments.front()), node.names);
+      case Node::Kind::kMember: return member_of_result(node);
       case Node::Kind::kEach:
       case Node::Kind::kWith: return scope(node);
       case Node::Kind::kElement: return element(node);
@@ -136,12 +138,26 @@ class Compilation {
     std::optional<Binding> binding = bindings_ == nullptr ? std::nullopt : bindings_->bind_property(node);
     if (!binding && node.names.front() == kEnvelope) binding = bind_envelope(node.names);
     if (!binding) {
-      const json::Slot slot = projection_.add(node.names);
+      const json::Slot slot = slots_[&node] = projection_.add(node.names);
       return {.evaluator = std::make_unique<Property>(site(node), slot), .slot = slot};
     }
     const auto rest = std::span{node.names}.subspan(std::min(binding->names_used, node.names.size()));
     Operand value = bound(node, std::move(*binding));
     return rest.empty() ? std::move(value) : member(node, std::move(value), rest);
+  }
+
+  Operand member_of_result(const Node& node) {
+    const Node* array = &node.arguments.front();
+    Operand object = operand(*array);
+    if (array->kind == Node::Kind::kElement) {
+      array = subject_;
+    } else if (array->is_call("ITEM")) {
+      array = &array->arguments.front();
+    }
+    if (const auto slot = slots_.find(array); slot != slots_.end()) {
+      projection_.expect_in_elements(slot->second, node.names.front());
+    }
+    return member(node, std::move(object), node.names);
   }
 
   Operand member(const Node& node, Operand object, std::span<const std::string> names) {
@@ -160,7 +176,9 @@ class Compilation {
     Operand result{.failure = std::move(subject.failure)};
     auto evaluator = std::make_unique<Scope>(site(node), each, std::move(subject));
     const Scope* outer = std::exchange(scope_, evaluator.get());
+    const Node* outer_subject = std::exchange(subject_, &node.arguments.front());
     Operand body = operand(node.arguments[1]);
+    subject_ = outer_subject;
     scope_ = outer;
     result.type = each ? Type::kArray : body.type;
     if (!result.failure) result.failure = std::move(body.failure);
@@ -217,6 +235,8 @@ class Compilation {
   Bindings* bindings_;
   Shared& shared_;
   const Scope* scope_ = nullptr;
+  const Node* subject_ = nullptr;  // Of that scope.
+  std::map<const Node*, json::Slot> slots_;
 };
 
 }  // namespace

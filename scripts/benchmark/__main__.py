@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from . import growth, jobs, response
+from . import growth, jobs, kafka, response
 from .measure import Bench
 
 SECTIONS = {
@@ -12,6 +12,7 @@ SECTIONS = {
     "jq": jobs.jq,
     "latency": response.latency,
     "filters": response.filters,
+    "kafka": kafka.consuming,
     "cost": growth.cost,
     "scaling": growth.scaling,
     "checkpoints": growth.checkpoints,

@@ -1,4 +1,4 @@
-# Each source here is a libFuzzer target. Without EP_FUZZ it becomes a test that replays its corpus.
+# Each source here is a libFuzzer target. In every build it is also a test that replays its corpus.
 set(CMAKE_UNITY_BUILD OFF)
 if(NOT EP_FUZZ)
   add_library(ep_fuzz_replay OBJECT replay.cpp)
@@ -12,8 +12,9 @@ foreach(name IN LISTS targets)
   if(EP_FUZZ)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
   else()
-    target_include_directories(fuzz_${name} PRIVATE ..)
-  target_link_libraries(fuzz_${name} PRIVATE ep_fuzz_replay)
-    add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${CMAKE_CURRENT_SOURCE_DIR}/corpus/${name})
+    target_link_libraries(fuzz_${name} PRIVATE ep_fuzz_replay)
   endif()
+  add_test(NAME fuzz_${name}
+           COMMAND fuzz_${name} $<$<BOOL:${EP_FUZZ}>:-runs=0> ${CMAKE_CURRENT_SOURCE_DIR}/corpus/${name}
+           COMMAND_EXPAND_LISTS)
 endforeach()

@@ -25,7 +25,7 @@ void read_record(ep::RecordParser& parser, std::string_view text, bool validated
       ep::RecordWriter{}.append(out, parser.event());
       ep::restore_reserved_keys(parser.event().object, scratch);
     }
-    if (validated && ep::json::validate(out.view())) std::abort();
+    if (validated && ep::json::validate_plainly(out.view())) std::abort();
   } catch (const ep::RecordError&) {  // Ignored: a rejection is a right answer.
   } catch (const ep::Failure&) {      // Ignored: so is refusing a newer version.
   }
@@ -33,7 +33,7 @@ void read_record(ep::RecordParser& parser, std::string_view text, bool validated
 
 void compare_scans(const ep::json::Projection& projection, ep::json::Shapes& shapes, std::string_view line) {
   const std::string_view object = ep::trim(line);
-  const bool valid = !ep::json::validate(line) && object.starts_with('{');
+  const bool valid = !ep::json::validate_plainly(line) && object.starts_with('{');
   ep::json::Fields fields;
   if (projection.validate_and_scan(line, fields).has_value() == valid) std::abort();
 

@@ -127,6 +127,13 @@ def test_a_misspelt_property_gets_one_warning(sh):
     assert result.stderr == "ep-filter: warning: no event had the property customer.nmae; did you mean customer.name?\n"
 
 
+def test_so_does_one_inside_an_array(sh):
+    events = [{"items": []}, {"items": [{"sku": 1}, {"qty": 2}]}]
+    result = sh("ep-transform 'a=items[1].qty' 'b=items[].skuu' 'c=items[2].skuu'", events)
+    assert result.stderr.splitlines() == [
+        "ep-transform: warning: no event had the property items[].skuu; did you mean items[].sku?"]
+
+
 def test_nothing_waits_in_a_buffer(sh):
     run = sh.start("ep-source --time t --lateness 0 | ep-filter true | ep-transform m=id | ep-sink")
     for order in orders(3):

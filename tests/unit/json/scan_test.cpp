@@ -67,7 +67,7 @@ TEST_CASE("the fast validator, the plain one and simdjson accept the same damage
   int refused = 0;
   for (int round = 0; round < 20'000; ++round) {
     const std::string text = random.damaged(random.object());
-    const bool valid = !validate(text);
+    const bool valid = !validate_plainly(text);
     const bool fast = !projection.validate_and_scan(text, fields);
     const simdjson::error_code verdict = parser.parse(text).error();
     // simdjson also refuses lone surrogates and numbers that no double holds, which we copy through.
@@ -136,7 +136,8 @@ TEST_CASE("every token may straddle the end of a window") {
         R"({"a" : 1})", R"(["a":1])",  "{1:2}", R"({"a":1,2})", "1}{",  "\"\t\""}) {
     for (std::size_t padding = 0; padding < 140; ++padding) {
       const std::string text = R"({"p":")" + std::string(padding, 'x') + R"(","v":)" + value + "}";
-      if (projection.validate_and_scan(text, fields).has_value() != validate(text).has_value()) FAIL(text);
+      if (projection.validate_and_scan(text, fields).has_value() != validate_plainly(text).has_value())
+        FAIL(text);
     }
   }
 }
