@@ -52,10 +52,12 @@ void LayoutSearch::branch(const Attempt& from, const History& history, Threads& 
                                          conditions.readers() & ~conditions.private_readers(), from.bindings);
   moves_.clear();
   threads.moves(from.move.to, {terms, from.bindings}, moves_);
-  for (auto move = moves_.rbegin(); move != moves_.rend(); ++move) {
-    const bool binds = move->ends_term && contains(conditions.sources(), move->term);
-    attempts_.push_back({from.index + 1, *move,
-                         binds ? conditions.bind(move->term, from.bindings) : from.bindings,
+  // The preferred move goes on top.
+  for (; !moves_.empty(); moves_.pop_back()) {
+    const Move& move = moves_.back();
+    const bool binds = move.ends_term && contains(conditions.sources(), move.term);
+    attempts_.push_back({from.index + 1, move,
+                         binds ? conditions.bind(move.term, from.bindings) : from.bindings,
                          placements_.size()});
   }
 }

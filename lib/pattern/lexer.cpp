@@ -26,8 +26,9 @@ Token read_quoted(std::string_view text, std::size_t begin) {
   const char quote = text[begin];
   std::string name;
   for (std::size_t i = begin + 1; i < text.size(); ++i) {
-    if (text[i] == quote && (++i == text.size() || text[i] != quote)) {
-      return {Token::Kind::kQuoted, name, {begin, i}};
+    if (text[i] == quote) {
+      ++i;
+      if (i == text.size() || text[i] != quote) return {Token::Kind::kQuoted, name, {begin, i}};
     }
     name += text[i];
   }
