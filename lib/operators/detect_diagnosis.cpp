@@ -134,7 +134,7 @@ std::optional<std::string> Diagnosis::cause_in(TermId id) const {
 
 std::string Diagnosis::keys_differ(TermId term) const {
   const std::string type = spell_name(pattern_.terms[term].type);
-  const std::string text = fmt::format("no {} came after any {}", type, list_types(pattern_, openers_));
+  std::string text = fmt::format("no {} came after any {}", type, list_types(pattern_, openers_));
   if (classifier_.key_parts() == 0) return text;
   TermId opener = 0;
   while (!contains(openers_, opener) || evidence_[opener].events == 0) ++opener;

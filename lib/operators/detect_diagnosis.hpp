@@ -45,7 +45,7 @@ class Diagnosis {
   void gather(const pattern::Key& key, pattern::TermSet terms, EventTime time);
   bool needs_no_opener(pattern::TermId term) const;
   void warn_of_missing_types(bool only_misspellings, Output& out);
-  std::optional<std::string> cause_in(pattern::TermId term) const;
+  std::optional<std::string> cause_in(pattern::TermId id) const;
   std::string keys_differ(pattern::TermId term) const;
   std::string outcome(const pattern::Matcher::Counters& counters) const;
 

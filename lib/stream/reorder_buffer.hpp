@@ -65,16 +65,19 @@ class ReorderBuffer {
 
   // These two need the same members in Item. Restore into an empty buffer.
   void save(StateWriter& out) const {
-    std::vector<Ticket> tickets = stragglers_;
-    std::sort(tickets.rbegin(), tickets.rend(), comes_after);
-    for (std::size_t i = 0; i < in_order_.size(); ++i) tickets.push_back(in_order_[i]);
-    std::inplace_merge(tickets.rbegin(), tickets.rend() - std::ssize(stragglers_), tickets.rend(),
-                       comes_after);
-    out.number(tickets.size());
-    for (const Ticket& ticket : tickets) {
+    out.number(size());
+    const auto write = [&](const Ticket& ticket) {
       out.time(ticket.time);
       out.number(ticket.input);
       items_[ticket.slot].save(out);
+    };
+    std::vector<Ticket> stragglers = stragglers_;
+    std::sort(stragglers.begin(), stragglers.end(), comes_after);
+    for (std::size_t i = 0; i < in_order_.size(); ++i) {
+      for (; !stragglers.empty() && comes_after(in_order_[i], stragglers.back()); stragglers.pop_back()) {
+        write(stragglers.back());
+      }
+      write(in_order_[i]);
     }
   }
   void restore(StateReader& in) {

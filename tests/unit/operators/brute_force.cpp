@@ -108,10 +108,11 @@ class Search {
   }
 
   std::optional<int> v_of(const std::string& alias) const {
-    for (auto step = layout_.rbegin(); step != layout_.rend(); ++step) {
-      if (pattern_.terms[step->term].alias == alias) return events_[step->event].v;
+    std::optional<int> last;
+    for (const Step& step : layout_) {
+      if (pattern_.terms[step.term].alias == alias) last = events_[step.event].v;
     }
-    return std::nullopt;
+    return last;
   }
 
   const pattern::Pattern& pattern_;
@@ -145,10 +146,7 @@ std::vector<Found> brute_force(const pattern::Pattern& pattern, const std::vecto
       return absence ? a.back().event > b.back().event : a.back().event < b.back().event;
     }));
   }
-  if (!absence) {
-    std::stable_sort(best.begin(), best.end(),
-                     [](const Layout& a, const Layout& b) { return a.back().event < b.back().event; });
-  }
+  if (!absence) sort_by(best, [](const Layout& layout) { return layout.back().event; });
   std::vector<Found> found;
   for (const Layout& layout : best) {
     if (!every && !found.empty() && layout.front().event <= found.back().layout.back().event) continue;

@@ -2,6 +2,7 @@
 // sequence.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -30,5 +31,14 @@ struct Found {
 // `events` are those of one context, in order. Absences fire even if they are undecided.
 std::vector<Found> brute_force(const pattern::Pattern& pattern, const std::vector<Happening>& events,
                                int within, bool every);
+
+// Stable. Clang finds the std::stable_sort of GCC 12 deprecated.
+template <typename T, typename KeyOf>
+void sort_by(std::vector<T>& items, KeyOf key_of) {
+  std::multimap<decltype(key_of(items[0])), T> sorted;
+  for (const T& item : items) sorted.emplace(key_of(item), item);
+  items.clear();
+  for (const auto& [key, item] : sorted) items.push_back(item);
+}
 
 }  // namespace ep::test

@@ -183,8 +183,7 @@ Lines run_roughly(const Case& test, Dice& dice) {
   const auto arrival_of = [&](std::size_t n) { return arrival[{test.items[n].time, test.items[n].input}]; };
   std::vector<std::size_t> order(test.items.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](std::size_t a, std::size_t b) { return arrival_of(a) < arrival_of(b); });
+  sort_by(order, arrival_of);
 
   const int sparseness = 1 + dice.below(3);
   for (auto next = order.begin(); next != order.end(); ++next) {
@@ -261,9 +260,7 @@ std::vector<Item> random_items(Dice& dice, int count) {
     const std::optional<int> v = dice.one_in(12) ? std::nullopt : std::optional{dice.below(3)};
     items.push_back({{types, time, v}, dice.one_in(5) ? 'q' : 'p', dice.one_in(2) ? 0U : 1U});
   }
-  std::stable_sort(items.begin(), items.end(), [](const Item& a, const Item& b) {
-    return std::tie(a.time, a.input) < std::tie(b.time, b.input);
-  });
+  sort_by(items, [](const Item& item) { return std::pair{item.time, item.input}; });
   return items;
 }
 
@@ -347,8 +344,7 @@ Case read_case(std::string_view line) {
     const int v = std::stoi(event.substr(event.rfind(':') + 1));
     test.items.push_back({{event.substr(2, 1), std::stoi(event.substr(4)), v}, event[0]});
   }
-  std::stable_sort(test.items.begin(), test.items.end(),
-                   [](const Item& a, const Item& b) { return a.time < b.time; });
+  sort_by(test.items, [](const Item& item) { return item.time; });
   return test;
 }
 
