@@ -48,8 +48,7 @@ void SinkCheckpoints::save(std::uint64_t id, std::string_view state) {
   member_.directory().prune();
 }
 
-bool has_checkpoints(const std::string& directory, const std::string& command) {
-  const Directory shared{directory};
+bool has_checkpoints(const Directory& shared, const std::string& command) {
   const std::vector<std::string> sinks = shared.sinks();
   return std::any_of(sinks.begin(), sinks.end(), [&](const std::string& sink) {
     const std::optional<Checkpoint> newest = shared.read_newest(sink);

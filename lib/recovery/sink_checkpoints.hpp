@@ -29,7 +29,7 @@ class SinkCheckpoints {
   std::optional<std::string> resumed_state_;
 };
 
-// Whether a sink with this command has checkpoints in `directory`, so that its output must not be emptied.
-bool has_checkpoints(const std::string& directory, const std::string& command);
+// Whether a sink with this command has checkpoints in `shared`, so that its output must not be emptied.
+bool has_checkpoints(const Directory& shared, const std::string& command);
 
 }  // namespace ep::recovery

@@ -128,7 +128,8 @@ void Runtime::idle(EventTime time) { control({.kind = Control::Kind::kIdle, .tim
 
 void Runtime::control(const Control& control) {
   Control record = control;
-  if (record.kind == last_read_.kind && record.time == last_read_.time) {
+  if (record.kind != Control::Kind::kUnknown && record.kind == last_read_.kind &&
+      record.time == last_read_.time) {
     record.unknown_inside = last_read_.unknown_inside;
     record.unknown_beside = last_read_.unknown_beside;
   }

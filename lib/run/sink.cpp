@@ -30,11 +30,15 @@ void Sink::begin(const std::optional<Control>& start) {
 
 void Sink::open_without_checkpoints() {
   const std::optional<std::string>& directory = settings_.checkpoint_directory;
-  if (directory && !is_stdout() && recovery::has_checkpoints(*directory, settings_.command)) {
-    throw Failure{
-        fmt::format("the output belongs to the checkpoints in {}, but no checkpointed stream came, so it is "
-                    "left as it is",
-                    printable(*directory))};
+  if (directory && !is_stdout()) {
+    // A tool upstream that refuses the directory writes nothing at all, whether or not this sink has a part
+    // in it.
+    const recovery::Directory shared{*directory};
+    if (framed_ ? recovery::has_checkpoints(shared, settings_.command) : !shared.members().empty()) {
+      throw Failure{
+          fmt::format("{} holds checkpoints, but no checkpointed stream came, so the output is left as it is",
+                      printable(*directory))};
+    }
   }
   target_->open(nullptr);
 }

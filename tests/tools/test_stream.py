@@ -194,7 +194,7 @@ def test_config_gives_defaults_and_the_command_line_wins(sh):
 
 @pytest.mark.parametrize("command, message", [
     ("ep-detect a --witin 1h", "did you mean --within?"),
-    ("ep-detect a --type t", "missing --within"),
+    ("ep-detect a --type t", "--within DUR is required"),
     ("ep-detect a --type t --within 30", "--within: a duration needs a unit"),
     ("ep-detect a --type t --within 1h --within 2h", "only once"),
     ("ep-detect a --type t --within 1h --at-end maybe", "not one of hold, fire"),
