@@ -13,7 +13,6 @@ endif()
 # several times quicker. It also lets the compiler inline across a module.
 option(CMAKE_UNITY_BUILD "Compile each module as one unit" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
-string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS ON)  # The standard library knows __int128 only in this mode.
@@ -26,6 +25,8 @@ add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 # A tool holds only the code, and loads only the libraries, that it calls, which keeps its start-up short.
 add_compile_options(-ffunction-sections -fdata-sections)
 add_link_options(LINKER:--as-needed,--gc-sections)
+# Short calls to memcpy and memchr are a good part of the work on each event.
+add_compile_options($<$<CONFIG:Release>:-fno-plt>)
 
 if(EP_SANITIZE)
   string(COMPARE EQUAL ${CMAKE_CXX_COMPILER_ID} Clang EP_FUZZ)

@@ -59,7 +59,11 @@ bool JsonFramer::take_line(Record& record) {
     seamless_until_ = input_.offset() + find_seam(bytes);
     if (input_.offset() + size > seamless_until_) return false;
   }
-  record = {.text = bytes.substr(0, size), .line = at_.line++};
+  // Field by field: GCC builds a whole Record on the stack, and stalls on reading it back.
+  record.text = {bytes.data(), size};
+  record.problem = {};
+  record.line = at_.line++;
+  record.one_line = true;
   input_.consume(newline + 1);
   at_.indent = 0;
   at_.starts_line = true;

@@ -263,9 +263,9 @@ Ending Engine::finish() {
   const bool complete = finished_ && !saved_stream_stopped_;
   if (complete) {
     emitter_.complete();
-  } else {
+  } else if (finished_ || !checkpoints_) {  // A run that will be resumed adds nothing for having been stopped.
     emitter_.watermark();
-    if (finished_ || !checkpoints_) emitter_.release_all();
+    emitter_.release_all();
   }
   if (checkpoints_) {
     checkpoint(true);

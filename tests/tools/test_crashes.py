@@ -25,7 +25,7 @@ PIPELINES = {
     "two detectors": f"SOURCE shop | {ABSENCE} | ep-detect '2 times x' --define x=TRUE --key 'contextKey % 7' --within 1s",
     "two sources, one short": "ep-detect 'order not followed by early' --type type --key v --within 50ms "
                               "<(SOURCE shop) <(SOURCE early)",
-    "merge": "ep-merge a=<(SOURCE shop) b=<(SOURCE early) | ep-transform from=_ep.stream | ep-tap --number",
+    "merge": "ep-merge --sort a=<(SOURCE shop) b=<(SOURCE early) | ep-transform from=_ep.stream | ep-tap --number",
     "timers": "SOURCE shop | ep-throttle --rate 20 --per 50ms --dimensions type --overflow over | "
               "ep-summarize --key id --complete-when 'v = 0' --delay 20ms --expire 100ms --latest v=v --emit final | "
               "ep-batch --count 7 --timeout 15ms | ep-batch --count 7 --timeout 15ms",
