@@ -98,7 +98,8 @@ class Engine final : public FeedListener {
   bool saved_stream_stopped_ = false;
   std::uint64_t from_future_ = 0;
 
-  ProcessingTime checkpoint_due_ = now_ + options_.timing.checkpoint_every;
+  ProcessingTime checkpoint_scheduled_ = now_ + options_.timing.checkpoint_every;
+  ProcessingTime checkpoint_due_ = checkpoint_scheduled_;
   ProcessingTime commit_due_ = now_ + kBetweenCommits;
   std::optional<ProcessingTime> pipe_note_due_;
 };
@@ -145,7 +146,7 @@ void Engine::open() {
   } else {
     feed_.open(*this, nullptr);
     // Where a live source began, such as the end of a topic, cannot be found again after a crash.
-    if (live_) checkpoint_due_ = now_;
+    if (live_) checkpoint_due_ = checkpoint_scheduled_ = now_;
   }
   opened_ = !io::stop_requested();
 }
@@ -263,7 +264,8 @@ Ending Engine::finish() {
   const bool complete = finished_ && !saved_stream_stopped_;
   if (complete) {
     emitter_.complete();
-  } else if (finished_ || !checkpoints_) {  // A run that will be resumed adds nothing for having been stopped.
+  } else if (finished_ ||
+             !checkpoints_) {  // A run that will be resumed adds nothing for having been stopped.
     emitter_.watermark();
     emitter_.release_all();
   }
@@ -285,8 +287,11 @@ void Engine::checkpoint(bool last) {
                                  : checkpoints_->save(checkpoints_->resumed_state().value_or(""), last);
   if (opened_) committer_.mark([this, id = record.id] { return checkpoints_->newest_complete() >= id; });
   out_.control(record);
-  // Counting from the end of this one leaves time for events, however slow the disk.
-  checkpoint_due_ = io::now() + options_.timing.checkpoint_every;
+  // Sources that meet downstream wait there for each other's checkpoints, so each keeps to a fixed schedule
+  // and makes up for delays, or they would drift apart for ever. It leaves time for events, however slow the
+  // disk.
+  checkpoint_scheduled_ += options_.timing.checkpoint_every;
+  checkpoint_due_ = std::max(checkpoint_scheduled_, io::now() + options_.timing.checkpoint_every / 2);
 }
 
 void Engine::save(StateWriter& out) {
