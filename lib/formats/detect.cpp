@@ -17,7 +17,6 @@ namespace {
 using namespace std::string_view_literals;
 
 // Banners and bad records may come first, but no more than this.
-constexpr std::size_t kMostBytes = 256 * kKiB;
 constexpr int kMostLines = 200;
 
 struct Foreign {
@@ -78,8 +77,8 @@ bool opens_json(std::string_view text, bool is_first) {
 std::optional<Family> detect_family(std::string_view head, Status rest, std::string_view name) {
   if (head.starts_with(avro::kContainerMagic)) return Family::kAvro;
   refuse_foreign(head, name);
-  const bool is_all = rest == Status::kEnd || head.size() >= kMostBytes;
-  head = head.substr(0, kMostBytes);
+  const bool is_all = rest == Status::kEnd || head.size() >= kMostHeadBytes;
+  head = head.substr(0, kMostHeadBytes);
   if (head.starts_with(kByteOrderMark)) head.remove_prefix(kByteOrderMark.size());
 
   std::string_view first_line;

@@ -4,9 +4,13 @@
 #include <optional>
 #include <string_view>
 
+#include "base/size.hpp"
 #include "formats/input.hpp"
 
 namespace ep::formats {
+
+// How much of an input may be looked at to tell its format.
+inline constexpr std::size_t kMostHeadBytes = 256 * kKiB;
 
 enum class Family { kJson, kText, kConsole, kAvro };
 

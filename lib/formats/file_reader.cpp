@@ -11,16 +11,32 @@ namespace ep::formats {
 
 namespace {
 
+constexpr std::string_view kText = "text";
+
 std::optional<Family> family_named(std::string_view format) {
-  if (format.empty()) return std::nullopt;
+  if (format.empty() || format == kText) return std::nullopt;
   if (format == ConsoleReader::kName) return Family::kConsole;
-  return format == "text" ? Family::kText : Family::kJson;
+  return Family::kJson;
 }
+
+class MemorySource final : public io::ByteSource {
+ public:
+  explicit MemorySource(std::string_view bytes) : bytes_(bytes) {}
+
+  std::optional<std::size_t> read(std::span<char> into) override {
+    const std::size_t size = bytes_.copy(into.data(), into.size());
+    bytes_.remove_prefix(size);
+    return size;
+  }
+
+ private:
+  std::string_view bytes_;
+};
 
 }  // namespace
 
 std::vector<std::string> format_names() {
-  std::vector<std::string> names{"json", "jsonl", "text", std::string{ConsoleReader::kName}};
+  std::vector<std::string> names{"json", "jsonl", std::string{kText}, std::string{ConsoleReader::kName}};
   for (const DumpFormat& format : dump_formats()) names.emplace_back(format.name);
   return names;
 }
@@ -31,7 +47,8 @@ Status FileReader::detect_and_read(Message& message) {
     const Status status = input_.fill();
 
     try {
-      family = detect_family(input_.bytes(), status, input_.name());
+      family = options_.format == kText ? family_of_text(status)
+                                        : detect_family(input_.bytes(), status, input_.name());
     } catch (const Failure&) {
       input_.throw_if_failed();
       throw;
@@ -42,11 +59,31 @@ Status FileReader::detect_and_read(Message& message) {
   return reader_->next(message);
 }
 
+// The text of a dump is that of its messages. Any other input is read by lines.
+std::optional<Family> FileReader::family_of_text(Status rest) const {
+  const std::string_view head = input_.bytes();
+  const bool has_line = head.find('\n') != std::string_view::npos;
+  const bool is_enough =
+      rest == Status::kEnd || head.size() >= kMostHeadBytes || (rest == Status::kWait && has_line);
+  if (!is_enough) return std::nullopt;
+  FileReader trial{std::make_unique<MemorySource>(head), input_.name(), {.limits = options_.limits}};
+  Message first;
+  try {
+    trial.next(first);
+  } catch (const Failure&) {
+    return Family::kText;
+  }
+  // A line with a tab in it may pass for a key and a payload, but says nothing of where it was.
+  return trial.is_dump() && (first.partition || first.offset || first.timestamp) ? trial.family_
+                                                                                 : Family::kText;
+}
+
 void FileReader::choose(Family family) {
   family_ = family;
   const Limits& limits = options_.limits;
+  const std::string_view format = options_.format == kText ? "" : options_.format;
   switch (family) {
-    case Family::kJson: reader_ = std::make_unique<JsonReader>(input_, limits, options_.format); break;
+    case Family::kJson: reader_ = std::make_unique<JsonReader>(input_, limits, format); break;
     case Family::kText: reader_ = std::make_unique<LineReader>(input_, limits.max_record); break;
     case Family::kConsole: reader_ = std::make_unique<ConsoleReader>(input_, limits); break;
     case Family::kAvro: reader_ = std::make_unique<AvroReader>(input_, limits); break;

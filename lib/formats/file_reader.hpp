@@ -47,6 +47,7 @@ class FileReader {
 
  private:
   Status detect_and_read(Message& message);
+  std::optional<Family> family_of_text(Status rest) const;
   void choose(Family family);
 
   Input input_;

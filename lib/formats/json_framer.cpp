@@ -45,6 +45,15 @@ std::uint64_t count_lines(std::string_view text) {
   return static_cast<std::uint64_t>(std::count(text.begin(), text.end(), '\n'));
 }
 
+// `text` starts with a bracket. A line such as `[INFO] ready` or `[1,2]` is one bad record, and opens
+// nothing.
+bool opens_array_of_records(std::string_view text) {
+  const std::size_t stop = text.substr(0, kLongestLine).find_first_of("{\n");
+  if (stop == std::string_view::npos || text[stop] == '{') return true;
+  const std::string_view rest = trim(text.substr(1, stop - 1));
+  return rest.starts_with(']') || rest.find(']') == std::string_view::npos;
+}
+
 }  // namespace
 
 // The fast path: a whole line that looks like one object.
@@ -111,7 +120,7 @@ bool JsonFramer::skip_separators() {
       at_.starts_line = true;
     } else if (is_space(c) || c == kRecordSeparator) {
       if (at_.starts_line) ++at_.indent;
-    } else if (at_.in_array ? c == ']' : c == '[' && !at_.by_line) {
+    } else if (at_.in_array ? c == ']' : c == '[' && !at_.by_line && opens_array_of_records(bytes)) {
       at_.in_array = !at_.in_array;
       at_.starts_line = false;
     } else if (c != ',' || (at_.starts_line && !at_.in_array)) {

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <utility>
@@ -46,6 +47,8 @@ std::optional<FileId> regular_file_at(const std::string& path, int standard_desc
   return FileId{status.st_dev, status.st_ino};
 }
 
+bool names_stdout(const std::string& path) { return path == "-" || path == "/dev/stdout"; }
+
 }  // namespace
 
 File File::open_input(const std::string& path) {
@@ -56,7 +59,7 @@ File File::open_input(const std::string& path) {
 }
 
 File File::open_output(const std::string& path) {
-  if (path == "-" || path == "/dev/stdout") return {STDOUT_FILENO, "stdout"};
+  if (names_stdout(path)) return {STDOUT_FILENO, "stdout"};
   // Opened afresh, a file behind stderr would be emptied and written at a second position.
   if (path == "/dev/stderr") return {STDERR_FILENO, "stderr"};
   // A FIFO without a reader is tried again and again, because a blocking open would outlast Ctrl-C.
@@ -177,6 +180,9 @@ std::string read_file(const std::string& path) {
 }
 
 void refuse_overlap(std::span<const std::string> inputs, std::span<const std::string> outputs) {
+  if (std::count_if(outputs.begin(), outputs.end(), names_stdout) > 1) {
+    throw UsageError{"two outputs are stdout; send one to a file, to >(command) or to /dev/stderr"};
+  }
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const std::optional<FileId> output = regular_file_at(outputs[i], STDOUT_FILENO);
     if (!output) continue;

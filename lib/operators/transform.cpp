@@ -13,6 +13,12 @@
 namespace ep::operators {
 namespace {
 
+// `--rename a.b=a.c` means `--rename a.b=c`.
+std::string_view without_parent(std::string_view name, const json::Path& path) {
+  const std::string parent = json::to_string({path.begin(), path.end() - 1}) + '.';
+  return path.size() > 1 && name.starts_with(parent) ? name.substr(parent.size()) : name;
+}
+
 void check_root(const sql::Expression& root, const Assignments& assignments) {
   if (const Type type = root.type().id; !is_open(type) && !has_entries(type) && type != Type::kString) {
     throw UsageError{fmt::format("--root needs an object, not {}: {}", describe(type), excerpt(root.text()))};
@@ -62,8 +68,9 @@ json::Edits Transform::compile_selection(const Options& options) {
   for (const std::string& text : options.keep) edits.keep.push_back(compile_selected_path("--keep", text));
   for (const std::string& text : options.drop) edits.drop.push_back(compile_selected_path("--drop", text));
   for (const auto& [text, name] : options.rename) {
-    const json::Rename& rename = edits.rename.emplace_back(
-        json::Rename{compile_selected_path("--rename", text), parse_name("--rename", name)});
+    const json::Path path = compile_selected_path("--rename", text);
+    const json::Rename& rename =
+        edits.rename.emplace_back(json::Rename{path, parse_name("--rename", without_parent(name, path))});
     if (rename.path.size() == 1) refuse_reserved_name("--rename", rename.name);
   }
   return edits;

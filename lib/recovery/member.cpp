@@ -57,6 +57,7 @@ void Member::fail_as_stranger(std::uint64_t id) const {
     const std::optional<Checkpoint> other =
         member.starts_with(tool_of(command_)) ? directory_.read_newest(member) : std::nullopt;
     if (other) known += "\n  saved by:  " + printable(other->command);
+    if (other && other->command == command_) known += " (behind other tools than now)";
   }
   throw Failure{fmt::format(
       "checkpoint {} in {} holds no state for this command: the pipeline has changed, or the directory is "

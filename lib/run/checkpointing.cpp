@@ -13,7 +13,9 @@ void Checkpointing::join(std::optional<Control>& start) {
 void Checkpointing::restore() {
   if (!resumed_) return;
   StateReader in{resumed_->state};
-  runtime_.add_lost(in.number());
+  const std::uint64_t lost = in.number();
+  runtime_.add_lost(lost);
+  runtime_.explain_lost(lost, "before the checkpoint");
   finished_ = in.flag();
   if (!finished_) op_.restore(in);
   if (!in.at_end()) StateReader::fail();

@@ -170,6 +170,8 @@ class Loop {
       case Control::Kind::kCheckpoint: lane.checkpoint = control.id; return;
       case Control::Kind::kEnd:
         lost_upstream_ += control.lost;
+        if (lane.input.lines().file().is_regular())
+          runtime_.explain_lost(control.lost, "before the stream was saved");
         end_lane(lane, control.ending);
         return;
       case Control::Kind::kStart:

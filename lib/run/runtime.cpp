@@ -142,6 +142,10 @@ void Runtime::control(const Control& control) {
   }
 }
 
+void Runtime::explain_lost(std::uint64_t count, std::string_view when) {
+  if (count > 0) warn(fmt::format("{} had been discarded {}", count_of(count, "record"), when));
+}
+
 void Runtime::note_lead(std::size_t input, Duration lead) { leads_[input] = std::max(leads_[input], lead); }
 
 void Runtime::late(const Event& event, Duration behind) {

@@ -59,6 +59,8 @@ class Runtime final : public Output {
   // Records discarded so far: the `lost` of the `end` record. Add those of upstream and of a resumed run.
   std::uint64_t lost() const { return lost_elsewhere_ + discards_.lost(); }
   void add_lost(std::uint64_t records) { lost_elsewhere_ += records; }
+  // Says why the status will be 3, if the tool that discarded the records is not here to do so.
+  void explain_lost(std::uint64_t count, std::string_view when);
   // `report` adds the tool's own counters to --stats. It is last called at the end of run().
   void on_stats(std::function<void(Stats&)> report) { report_ = std::move(report); }
 

@@ -1,6 +1,7 @@
 #include "source/emitter.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "io/clock.hpp"
 #include "io/signals.hpp"
@@ -28,6 +29,9 @@ void Emitter::event(const Event& event) {
     held_until_ = std::max(held_until_, *event.time);
     if (speed_) watermark();
     return;
+  }
+  if (sort_ && *event.time < written_ && !std::exchange(warned_of_late_, true)) {
+    out_.warn("--sort: an event is late, so it and any like it are written out of order; raise --lateness");
   }
   if (speed_) keep_pace(required_time(event), lanes_.watermark());
   write(event);

@@ -44,6 +44,7 @@ class Emitter {
   Lanes& lanes_;
   EventTime written_ = kBeginningOfTime;
   std::uint64_t bytes_since_watermark_ = 0;
+  bool warned_of_late_ = false;
   bool ends_with_watermark_ = false;
 
   bool sort_;

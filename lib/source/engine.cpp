@@ -218,6 +218,7 @@ void Engine::take_control(const Control& control) {
     emitter_.idle(control.time);
   } else if (control.kind == Kind::kEnd) {
     out_.add_lost(control.lost);
+    out_.explain_lost(control.lost, "before the stream was saved");
     saved_stream_stopped_ = saved_stream_stopped_ || control.ending == Ending::kStopped;
   } else if (control.kind == Kind::kUnknown) {
     out_.control(control);
@@ -308,6 +309,7 @@ void Engine::save(StateWriter& out) {
 void Engine::restore(StateReader& in) {
   for (bool* flag : {&finished_, &relays_stream_, &saved_stream_stopped_}) *flag = in.flag();
   out_.add_lost(in.number());
+  out_.explain_lost(out_.lost(), "before the checkpoint");
   maker_.restore(in);
   lanes_.restore(in);
   liveness_.restore(in);

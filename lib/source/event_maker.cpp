@@ -21,6 +21,7 @@ EventMaker::EventMaker(const EventOptions& options)
       times_(options, projection_),
       properties_(options, decoder_) {
   if (const json::Edits wanted = edits(); !wanted.empty()) editor_.emplace(wanted);
+  if (editor_) absent_.emplace(edited_);
   event_.fields = &fields_;
 }
 
@@ -29,18 +30,36 @@ json::Edits EventMaker::edits() {
   for (const CastOption& option : options_.casts) {
     Cast& cast = casts_.emplace_back(option, options_);
     edits.convert.push_back(
-        {sql::parse_path("--cast", option.path), [this, &cast](Buffer& out, std::string_view raw) {
+        {edited_path("--cast", option.path), [this, &cast](Buffer& out, std::string_view raw) {
            const bool had_failed = cast.failures() > 0;
            cast.apply(out, raw);
            if (!had_failed && cast.failures() > 0) warn_(cast.failure_report());
          }});
   }
-  for (const std::string& path : options_.keep) edits.keep.push_back(sql::parse_path("--keep", path));
-  for (const std::string& path : options_.drop) edits.drop.push_back(sql::parse_path("--drop", path));
+  for (const std::string& path : options_.keep) edits.keep.push_back(edited_path("--keep", path));
+  for (const std::string& path : options_.drop) edits.drop.push_back(edited_path("--drop", path));
   // Who asks for a key wants to keep it.
   if (!edits.keep.empty())
     edits.keep.insert(edits.keep.end(), properties_.paths().begin(), properties_.paths().end());
   return edits;
+}
+
+json::Path EventMaker::edited_path(std::string_view label, std::string_view text) {
+  json::Path path = sql::parse_path(label, text);
+  std::vector<std::string> names;
+  for (const json::Step& step : path) {
+    if (step.kind != json::Step::Kind::kMember) break;
+    names.push_back(step.name);
+  }
+  edited_.add(names);
+  return path;
+}
+
+// Costs a scan only until every edited property has been seen.
+void EventMaker::look_for_edited() {
+  edited_.scan(event_.object, edited_fields_);
+  absent_->observe(edited_fields_);
+  if (!absent_->has_warnings()) absent_.reset();
 }
 
 void EventMaker::begin(std::string_view default_name, Warn warn) {
@@ -54,6 +73,7 @@ const Event* EventMaker::make(const formats::Message& message) {
     return nullptr;
   }
   read(message);
+  if (absent_) look_for_edited();
   if (editor_) event_.object = editor_->apply(event_.object);
   // A saved stream's keys have their underscore already.
   if (may_have_reserved_key_ && message.event == nullptr) {
@@ -91,8 +111,8 @@ void EventMaker::read(const formats::Message& message) {
 std::string_view EventMaker::text_of(const formats::Message& message) {
   if (!message.problem.empty()) throw RecordError{std::string{message.problem}};
   if (!message.payload) return "{}";
-  if (message.decoded) return *message.payload;
   if (!options_.text) {
+    if (message.decoded) return *message.payload;
     const std::optional<std::string_view> schema = last_header(message, avro::kValueSchemaHeader);
     return decoder_.decode(*message.payload,
                            schema ? schema : last_header(message, avro::kApicurioSchemaHeader));
@@ -132,7 +152,7 @@ void EventMaker::find_time(const formats::Message& message) {
 void EventMaker::add_properties(const formats::Message& message) {
   const bool is_bare =
       !message.offset && !message.partition && !message.timestamp && !message.key && message.headers.empty();
-  if (is_bare && message.line > 0 && !std::exchange(warned_of_bare_, true)) {
+  if (!std::exchange(has_added_properties_, true) && is_bare && message.line > 0) {
     warn_(fmt::format("{} has no Kafka key, headers or timestamp, so the properties made of them are null",
                       message.input));
   }
@@ -170,7 +190,10 @@ void EventMaker::report(Stats& stats) const {
   if (!casts_.empty()) stats.add("failed_casts", failed_casts);
 }
 
-void EventMaker::report_totals() const {
+void EventMaker::report_totals() {
+  if (absent_) {
+    for (const std::string& warning : absent_->take_warnings()) warn_(warning);
+  }
   for (const Cast& cast : casts_) {
     if (cast.failures() > 1) warn_(cast.failure_report());
   }

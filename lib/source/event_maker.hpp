@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "formats/message.hpp"
+#include "run/absent_properties.hpp"
 #include "source/cast.hpp"
 #include "source/message_properties.hpp"
 #include "source/options.hpp"
@@ -43,7 +44,7 @@ class EventMaker {
   avro::PayloadDecoder& decoder() { return decoder_; }
 
   void report(Stats& stats) const;
-  void report_totals() const;
+  void report_totals();
 
   void save(StateWriter& out) const { times_.save(out); }
   void restore(StateReader& in) { times_.restore(in); }
@@ -56,6 +57,8 @@ class EventMaker {
   void add_properties(const formats::Message& message);
   void replace_object(std::string_view object);
   json::Edits edits();
+  json::Path edited_path(std::string_view label, std::string_view text);
+  void look_for_edited();
   bool is_skipped(const formats::Message& message) const;
 
   const EventOptions& options_;
@@ -68,6 +71,10 @@ class EventMaker {
   MessageProperties properties_;
   std::deque<Cast> casts_;
   std::optional<json::Editor> editor_;
+  // What --cast, --keep and --drop name, to warn of a misspelling.
+  json::Projection edited_;
+  json::Fields edited_fields_;
+  std::optional<run::AbsentProperties> absent_;
 
   Event event_;
   json::Fields fields_;
@@ -76,7 +83,7 @@ class EventMaker {
   Buffer compact_;
   Buffer protected_;
   std::uint64_t tombstones_ = 0;
-  bool warned_of_bare_ = false;
+  bool has_added_properties_ = false;
 };
 
 }  // namespace ep::source

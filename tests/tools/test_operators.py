@@ -83,3 +83,8 @@ def test_a_killed_pipeline_resumes_to_the_same_bytes(sh, layout):
         process.signal(signal.SIGKILL)
         process.finish()
     sh(f"{command} && test -s out && cmp out undisturbed")
+
+
+@pytest.mark.parametrize("name, key", [("c", "c"), ("a.c", "c"), ("`a.c`", "a.c")])
+def test_a_new_name_may_repeat_the_parent(sh, name, key):
+    assert sh(f"ep-transform --rename 'a.b={name}'", [{"a": {"b": 1}}]).records == [{"a": {key: 1}}]

@@ -161,3 +161,11 @@ def test_every_released_format_resumes(sh):
         resumed = sh(f"cd {version.name} && bash pipeline --stats && cat out", env=STATE)
         assert resumed.raw == undisturbed
         assert 0 < sh("ep-tap", resumed.stderr).records[0]["in"] < len(sh.records(f"{version.name}/a"))
+
+
+@pytest.mark.parametrize("first, stage", [("bad", "cat"), ('{"t":1}', "ep-throttle --rate n")])
+def test_a_resumed_run_explains_earlier_losses(sh, first, stage):
+    sh.write("in", first + '\n{"t":2,"n":1}\n')
+    pipeline = f"ep-source in --time t | {stage} | ep-sink -o out"
+    sh(pipeline, env=STATE, status=3)
+    assert "1 record had been discarded before the checkpoint" in sh(pipeline, env=STATE, status=3).stderr

@@ -272,3 +272,42 @@ def test_describe_ends_with_a_command_that_works(sh):
     report = sh("ep-source --describe 'my dump'").stdout
     assert all(part in report for part in ("kcat", "a.b[]", "number", "`sent at`", "2 out of order, by up to 2s"))
     assert times(sh(report.splitlines()[-1]))[0] == "2023-11-14T22:13:20.000Z"
+
+
+@pytest.mark.parametrize("dump", sorted(set(DUMPS.iterdir()) - {DUMPS / "plain.jsonl"}), ids=lambda path: path.name)
+def test_text_is_the_payload_of_each_message_in_a_dump(sh, dump):
+    lines = [json.loads(event["line"]) for event in events(sh(f"ep-source {dump} --format text"))]
+    assert lines == events(sh(f"ep-source {dump} --time time"))
+
+
+def test_text_payloads_may_have_several_lines(sh):
+    dump = "CreateTime:5\tann\tone\ntwo\nCreateTime:6\tbob\tthree\n"
+    result = sh("ep-source --format text --key-as k --keep line", dump)
+    assert events(result) == [{"line": "one\ntwo", "k": "ann"}, {"line": "three", "k": "bob"}]
+
+
+@pytest.mark.parametrize("line", ['INFO\t{"a":1}', '{"a":1}', "[", "a,b"])
+def test_text_that_is_no_dump_is_read_by_lines(sh, line):
+    assert events(sh("ep-source --format text", f"{line}\n" * 2)) == [{"line": line}] * 2
+
+
+@pytest.mark.parametrize("line", ["[1,2]", "[INFO] starting", "[2026-01-01 09:00] a, b"])
+def test_a_first_line_in_brackets_is_one_bad_record(sh, line):
+    assert events(sh("ep-source --errors bad", f"{line}\n{CLEAN}")) == EVENTS
+    assert [error["record"] for error in sh.records("bad")] == [line]
+
+
+@pytest.mark.parametrize("edit", ["--keep nmae", "--drop nmae", "--cast nmae=string"])
+def test_a_misspelt_edit_gets_a_warning(sh, edit):
+    assert "nmae; did you mean name?" in sh(f"ep-source --time t {edit}", CLEAN).stderr
+    assert sh(f"ep-source --time t {edit}", CLEAN + '{"t":1,"nmae":2}\n').stderr == ""
+
+
+def test_a_null_key_is_not_taken_for_an_input_without_keys(sh):
+    assert "no Kafka key" not in sh("ep-source --key-as k", 'ann\t{"a":1}\nnull\t{"a":2}\n').stderr
+    assert "no Kafka key" in sh("ep-source --key-as k", CLEAN).stderr
+
+
+def test_sort_says_when_it_cannot_keep_the_order(sh):
+    assert sh("ep-source --time t --sort --lateness 0", EVENTS[::-1]).stderr.count("out of order") == 1
+    assert sh("ep-source --time t --sort --lateness 2s", EVENTS[::-1]).stderr == ""

@@ -203,3 +203,15 @@ def test_config_gives_defaults_and_the_command_line_wins(sh):
 ])
 def test_wrong_usage_is_named(sh, command, message):
     assert message in sh(command, status=2).stderr
+
+
+@pytest.mark.parametrize("flags", ["--else -", "--errors /dev/stdout"])
+def test_stdout_serves_only_one_output(sh, flags):
+    result = sh(f"ep-filter TRUE {flags} < /dev/null", status=2)
+    assert "two outputs are stdout" in result.stderr
+
+
+@pytest.mark.parametrize("tool", ["ep-source", "ep-sink"])
+def test_a_saved_stream_explains_its_losses(sh, tool):
+    sh("ep-source > saved", '{"a":1}\nbad\n', status=3)
+    assert "1 record had been discarded before the stream was saved" in sh(f"{tool} saved", status=3).stderr
