@@ -22,6 +22,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${EP_WERROR}>:-Werror>)
 # In a unity build, GCC takes each source file for a header.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+# With libstdc++ 12, clang reports what std::stable_sort and std::inplace_merge use inside the standard headers.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-deprecated-declarations>)
 # A tool holds only the code, and loads only the libraries, that it calls, which keeps its start-up short.
 add_compile_options(-ffunction-sections -fdata-sections)
 add_link_options(LINKER:--as-needed,--gc-sections)
