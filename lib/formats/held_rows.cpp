@@ -31,6 +31,8 @@ std::span<const std::string_view> Columns::spread(std::string_view object) {
     const std::string_view name = json::unquote(member.key, name_);
     const std::size_t column =
         next < size() && cells_[next].empty() && names_[next] == name ? next : free_column(name);
+    // A bad escape must reject its own event now, not break off a row or a whole batch of them later.
+    if (json::kind_of(member.value) == json::Kind::kString) json::unquote(member.value, name_);
     if (column == size()) {
       strays_.push_back(member.key);
     } else {
