@@ -1,4 +1,8 @@
 // The matcher's state as a whole: measuring, saving and restoring it.
+#include <algorithm>
+#include <bit>
+#include <utility>
+
 #include "pattern/matcher.hpp"
 
 namespace ep::pattern {
@@ -38,6 +42,21 @@ void save_runs(StateWriter& out, const Context& context, RunWriter& write) {
   out.flag(shelved > 0);
   for (const Run& run : context.runs) write(run);
   for (const Shelf& shelf : shelves) shelf.for_each([&](const Run& run) { write(run); });
+}
+
+// Whether each bound is a start of this context, or a lower bound that has expired.
+bool lies_within(const StartSet& set, const StartLog& log, ContextId id, const Context& context) {
+  const auto is_own = [&](StartId start) { return log.holds(start) && log[start].context == id; };
+  const auto stretches = set.stretches();
+  return std::all_of(stretches.begin(), stretches.end(), [&](const StartSet::Stretch& stretch) {
+    return is_own(stretch.last) && (stretch.after < context.oldest || is_own(stretch.after));
+  });
+}
+
+bool has_only_known_terms(const History& history, const Pattern& pattern) {
+  TermSet terms = 0;
+  for (std::size_t i = 0; i < history.size(); ++i) terms |= history[i].terms;
+  return std::cmp_less_equal(std::bit_width(terms), pattern.terms.size());
 }
 
 }  // namespace
@@ -92,6 +111,7 @@ void Matcher::restore(StateReader& in) {
 void Matcher::restore_context(StateReader& in, std::vector<StateId>& states) {
   Key key;
   key.assign(in.text());
+  if (contexts_.find(key) != kNoContext) StateReader::fail();
   const ContextId id = contexts_.add(key);
   Context& context = contexts_[id];
   context.oldest = starts_.first() + in.number();
@@ -103,6 +123,7 @@ void Matcher::restore_context(StateReader& in, std::vector<StateId>& states) {
     const std::size_t place = in.index(states.size() + 1);
     run.state = place == 0 ? states.emplace_back(automaton_.restore(in)) : states[place - 1];
     run.starts.restore(in, starts_.last());
+    if (run.state == kNoThreads || !lies_within(run.starts, starts_, id, context)) StateReader::fail();
     run.bindings = in.text();
   }
   if (crowded) {
@@ -112,6 +133,7 @@ void Matcher::restore_context(StateReader& in, std::vector<StateId>& states) {
   }
   if (!in.flag()) return;
   context.with_extras().history.restore(in);
+  if (!has_only_known_terms(context.extras->history, *pattern_)) StateReader::fail();
   context.extras->trail = in.text();
 }
 

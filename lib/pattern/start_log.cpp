@@ -1,5 +1,7 @@
 #include "pattern/start_log.hpp"
 
+#include <utility>
+
 namespace ep::pattern {
 
 void StartLog::save(StateWriter& out) const {
@@ -16,10 +18,12 @@ void StartLog::save(StateWriter& out) const {
 }
 
 void StartLog::restore(StateReader& in) {
-  first_ = in.number();
+  first_ = in.index(~StartId{0} / 2);  // Far from wrapping round to 0, which stands for no start.
+  if (first_ == 0) StateReader::fail();
   Start start;
   for (std::size_t left = in.count(); left > 0; --left) {
     start.time += in.time().time_since_epoch();
+    if (start.time < kBeginningOfTime || start.time > kEndOfTime) StateReader::fail();
     start.serial += in.number();
     const std::size_t link = in.index(2 * left);
     start.to_next = link >> 1U & kMaxDistance;
@@ -31,7 +35,7 @@ void StartLog::restore(StateReader& in) {
 void StartLog::claim(ContextId id, Context& context) {
   if (!holds(context.oldest)) StateReader::fail();
   for (StartId start = context.oldest; start != 0; start = next(start)) {
-    (*this)[start].context = id;
+    if (std::exchange((*this)[start].context, id) != kNoContext) StateReader::fail();
     context.newest = start;
   }
 }

@@ -26,7 +26,7 @@ std::unique_ptr<ep::Operator> detector(const std::string& pattern, bool events) 
       ep::functions::standard_language(),
       Detect::Options{.pattern = pattern,
                       .within = 10s,
-                      .types = {.type = "type", .keys = {"k"}, .input_types = {""}},
+                      .types = {.type = "type", .input_types = {""}, .keys = {"k"}},
                       .events = events});
 }
 
@@ -72,6 +72,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     }
   } catch (const ep::Failure&) {      // Ignored: refusing damaged state is the right answer.
   } catch (const ep::RecordError&) {  // Ignored: so is refusing damaged JSON inside it.
+  } catch (const ep::UsageError&) {   // Ignored: or a held event that has lost its time.
   }
   return 0;
 }
