@@ -174,7 +174,9 @@ std::unique_ptr<source::Feed> file_feed(cli::Tool& tool, const Flags& flags, sou
 }
 
 std::unique_ptr<source::Feed> kafka_feed(cli::Tool& tool, const Flags& flags) {
-  if (!tool.arguments().empty() || flags.follow) throw UsageError{"files and --follow do not go with Kafka"};
+  if (!tool.arguments().empty() || flags.follow)
+    throw UsageError{
+        "files and --follow do not go with the options for Kafka, such as --topic, --from and --to"};
   kafka::ConsumerOptions options = flags.kafka;
   options.wants_headers = flags.describe || flags.registry || !flags.headers.empty();
   if (flags.describe) {

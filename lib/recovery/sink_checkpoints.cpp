@@ -16,7 +16,8 @@ SinkCheckpoints::SinkCheckpoints(const std::string& directory, const std::string
   if (!saved.empty() && saved.back() > lineage.resumed_from) {
     throw Failure{
         fmt::format("the stream goes on from checkpoint {}, but this sink is at {} in {}: is it a saved "
-                    "stream, or does its source use another directory?",
+                    "stream, or does its source use another directory? (If one pipeline holds the same "
+                    "command twice, give one of them a --checkpoint-name.)",
                     lineage.resumed_from, saved.back(), printable(directory))};
   }
   refuse_other_pipelines(lineage);

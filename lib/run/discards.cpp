@@ -69,7 +69,16 @@ void Discards::keep(const Rejection& rejection) {
     out.push_back('"');
   }
   out.append("}\n");
-  errors_->flush_if_full();
+  write_errors(&io::Writer::flush_if_full);
+}
+
+void Discards::write_errors(void (io::Writer::*step)()) {
+  try {
+    if (errors_) ((*errors_).*step)();
+  } catch (const Failure&) {
+    errors_failed_ = true;
+    throw;
+  }
 }
 
 void Discards::count_late(const Event& event, std::string_view input, Duration behind, Duration needed) {
@@ -81,9 +90,7 @@ void Discards::count_late(const Event& event, std::string_view input, Duration b
                   format_duration(behind), format_duration(needed)));
 }
 
-void Discards::flush() {
-  if (errors_) errors_->flush();
-}
+void Discards::flush() { write_errors(&io::Writer::flush); }
 
 void Discards::sync() {
   flush();
@@ -94,7 +101,7 @@ void Discards::close() {
   if (errors_) errors_->close();
   if (rejected_ > 0 && !settings_.strict) {
     say(settings_, fmt::format("{} rejected and {}", count_of(rejected_, "record"),
-                               fate(settings_.errors_path, "--errors")));
+                               errors_failed_ ? "not all kept" : fate(settings_.errors_path, "--errors")));
   }
   if (late_ > 0) {
     say(settings_, fmt::format("{} {}; with --lateness {} on ep-source, none would be late",

@@ -45,9 +45,11 @@ class Discards {
 
  private:
   void keep(const Rejection& rejection);
+  void write_errors(void (io::Writer::*step)());
 
   const Settings& settings_;
   std::optional<io::Writer> errors_;
+  bool errors_failed_ = false;
   std::uint64_t rejected_ = 0;
   std::uint64_t late_ = 0;
   Duration lateness_needed_{};

@@ -215,3 +215,7 @@ def test_stdout_serves_only_one_output(sh, flags):
 def test_a_saved_stream_explains_its_losses(sh, tool):
     sh("ep-source > saved", '{"a":1}\nbad\n', status=3)
     assert "1 record had been discarded before the stream was saved" in sh(f"{tool} saved", status=3).stderr
+
+
+def test_records_are_not_said_to_be_kept_on_a_full_disk(sh):
+    assert "kept in" not in sh("ep-filter TRUE --errors /dev/full", "bad\n", status=1).stderr
