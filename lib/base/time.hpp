@@ -28,6 +28,11 @@ inline constexpr EventTime kLastTime{Duration{std::chrono::seconds{253'402'300'8
 inline constexpr EventTime kBeginningOfTime{Duration{-(Int128{1} << 100)}};
 inline constexpr EventTime kEndOfTime{Duration{Int128{1} << 100}};
 
+// Quicker than std::max, whose references send a 128-bit time through memory.
+inline void raise_to(EventTime& time, EventTime other) {
+  if (other > time) time = other;
+}
+
 // Reads "250ms", "1h30m", "1.5s", "2 hours" or "0". Throws UsageError, also for a bare number.
 Duration parse_duration(std::string_view text);
 

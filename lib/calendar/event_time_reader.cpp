@@ -87,7 +87,7 @@ EventTimeReader::EventTimeReader(const TimeSettings& settings)
 
 EventTime EventTimeReader::read(std::string_view text) {
   if (!pattern_ && !unit_digits_ && text.ends_with('Z')) {
-    if (const std::optional<EventTime> time = rfc3339_.read(text)) return *time;
+    if (const EventTime time = rfc3339_.read_or_never(text); time != kEndOfTime) return time;
   }
   const Reading reading = interpret(text);
   if (const auto* problem = std::get_if<Unreadable>(&reading.result)) {

@@ -28,8 +28,8 @@ char* write_digits(char* out, std::uint32_t value, int count) {
 
 // The nanoseconds in "" or ".123", or -1.
 int read_fraction(std::string_view text) {
-  constexpr std::array<int, 10> kScales{0,      100'000'000, 10'000'000, 1'000'000, 100'000,
-                                        10'000, 1000,        100,        10,        1};
+  static constexpr std::array<int, 10> kScales{0,      100'000'000, 10'000'000, 1'000'000, 100'000,
+                                               10'000, 1000,        100,        10,        1};
   if (text.empty()) return 0;
   const std::size_t digits = text.size() - 1;
   if (text.front() != '.' || digits == 0 || digits >= kScales.size()) return -1;
@@ -39,15 +39,15 @@ int read_fraction(std::string_view text) {
 
 }  // namespace
 
-std::optional<EventTime> Rfc3339Reader::read(std::string_view text) {
+EventTime Rfc3339Reader::read_or_never(std::string_view text) {
   constexpr std::size_t kFractionAt = kMinutePrefixSize + sizeof ":00" - 1;
-  if (text.size() <= kFractionAt || text[kMinutePrefixSize] != ':' || text.back() != 'Z') return std::nullopt;
+  if (text.size() <= kFractionAt || text[kMinutePrefixSize] != ':' || text.back() != 'Z') return kEndOfTime;
   const bool same_minute = minute_ && std::memcmp(text.data(), prefix_.data(), prefix_.size()) == 0;
-  if (!same_minute && !read_minute(text)) return std::nullopt;
+  if (!same_minute && !read_minute(text)) return kEndOfTime;
 
   const int second = read_digits(&text[kMinutePrefixSize + 1], 2);
   const int nanos = read_fraction({text.begin() + kFractionAt, text.end() - 1});
-  if (second < 0 || second > 59 || nanos < 0) return std::nullopt;
+  if (second < 0 || second > 59 || nanos < 0) return kEndOfTime;
   return *minute_ + Duration{second * kNanosPerSecond + nanos};
 }
 

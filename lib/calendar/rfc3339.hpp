@@ -17,7 +17,12 @@ inline constexpr std::size_t kMinutePrefixSize = sizeof "2026-01-01T09:00" - 1;
 class Rfc3339Reader {
  public:
   // Reads exactly "2026-01-01T09:00:00Z", with up to nine fraction digits. Any other spelling gives nothing.
-  std::optional<EventTime> read(std::string_view text);
+  std::optional<EventTime> read(std::string_view text) {
+    const EventTime time = read_or_never(text);
+    return time == kEndOfTime ? std::nullopt : std::optional{time};
+  }
+  // The same with kEndOfTime for nothing. Unlike an optional, that comes back in registers.
+  EventTime read_or_never(std::string_view text);
 
  private:
   bool read_minute(std::string_view text);

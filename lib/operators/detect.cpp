@@ -76,7 +76,7 @@ void Detect::on_start(const StreamInfo& info, Output& out) {
 
 void Detect::on_event(const Event& event, ProcessingTime now, Output& out) {
   const EventTime time = event.time ? *event.time : required_time(event);
-  newest_ = std::max(newest_, time);
+  raise_to(newest_, time);
   stall_watch_.note(event.input, now);
   diagnosis_.count_event();
   if (info_.live && !spelling_check_) spelling_check_ = now + kSpellingPatience;

@@ -73,29 +73,29 @@ Input::Next Input::next() {
         std::string_view{line->text.data(), line->text.size()}.starts_with(kByteOrderMark)) {
       line->text = line->text.subspan(kByteOrderMark.size());
     }
-    if (const std::optional<Next> record = parse(*line)) return *record;
+    if (const Next record = parse(*line); record != Next::kNeedsBytes) return record;
   }
   return lines_.saw_end() ? Next::kEndOfFile : Next::kNeedsBytes;
 }
 
-std::optional<Input::Next> Input::parse(const io::Line& line) {
+Input::Next Input::parse(const io::Line& line) {
   if (line.kind == io::Line::Kind::kTooLong) {
     reject_as_too_long(line);
-    return std::nullopt;
+    return Next::kNeedsBytes;
   }
   if (line.kind == io::Line::Kind::kUnterminated) parser_.distrust();
   try {
     const RecordParser::Result result = parser_.parse(line.text);
-    if (result == RecordParser::Result::kBlank) return std::nullopt;
+    if (result == RecordParser::Result::kBlank) return Next::kNeedsBytes;
     if (result == RecordParser::Result::kControl) return Next::kControl;
   } catch (const RecordError& error) {
     // A line torn by a crash upstream is part of the cut, which is reported as such.
     if (!start_ || line.kind != io::Line::Kind::kUnterminated) reject(line, error.what());
-    return std::nullopt;
+    return Next::kNeedsBytes;
   }
   if (parser_.event().object.size() > settings_.max_record) {
     reject_as_too_long(line);
-    return std::nullopt;
+    return Next::kNeedsBytes;
   }
   parser_.event().line = lines_.line_number();
   return Next::kEvent;

@@ -42,7 +42,8 @@ class Input {
   const std::string& label() const { return label_; }
 
  private:
-  std::optional<Next> parse(const io::Line& line);
+  // kNeedsBytes if the line held no record.
+  Next parse(const io::Line& line);
   void reject(const io::Line& line, std::string_view cause);
   void reject_as_too_long(const io::Line& line);
   void refuse_other_formats() const;

@@ -143,7 +143,7 @@ class Loop {
   void take_event(Lane& lane) {
     const Event& event = lane.input.event();
     runtime_.count_input();
-    if (event.time) lane.newest = std::max(lane.newest, *event.time);
+    if (event.time) raise_to(lane.newest, *event.time);
     absent_.observe(*event.fields);
     try {
       op_.on_event(event, now_, runtime_);

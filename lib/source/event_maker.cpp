@@ -143,7 +143,7 @@ void EventMaker::find_time(const formats::Message& message) {
     replace_object(event_.object);
   }
   if (!properties_.empty()) add_properties(message);
-  event_.time = times_.find(message, event_);
+  if (!events_lack_time()) event_.time = times_.find(message, event_);
   if (times_.basis() == Basis::kMessageTimestamp && !options_.time_as) {
     event_.object = properties_.add_default_time(event_.object, *event_.time);
   }
@@ -170,7 +170,8 @@ std::optional<EventTime> EventMaker::peek_time(const formats::Message& message) 
   try {
     if (can_peek_anywhere()) {
       replace_object(message.one_line ? text_of(message) : trim(text_of(message)));
-      return message.payload && times_.is_absent(fields_) ? std::nullopt : times_.find(message, event_);
+      if (message.payload && times_.is_absent(fields_)) return std::nullopt;
+      return times_.find(message, event_);
     }
     read(message);
     return event_.time;

@@ -30,7 +30,7 @@ class Lanes {
     if (marks_.is_idle(lane)) settled().wake(lane);
   }
   void observe(Lane lane, EventTime time) {
-    newest_ = std::max(newest_, time);
+    raise_to(newest_, time);
     if (lateness_) raise(lane, time - *lateness_);
   }
   // Its next events are no older than `time`, so it is as far as it will be once it has had one.
@@ -64,8 +64,8 @@ class Lanes {
   // Combining takes time for each lane, so it waits until the result is wanted.
   void raise(Lane lane, EventTime mark) {
     State& state = lanes_[lane];
-    state.mark = std::max(state.mark, mark);
-    highest_ = std::max(highest_, mark);
+    raise_to(state.mark, mark);
+    raise_to(highest_, mark);
     if (!std::exchange(state.moved, true)) moved_.push_back(lane);
   }
   Watermarks& settled();

@@ -121,13 +121,12 @@ void TimeFinder::choose_property(const std::string& name) {
   slot_ = projection_.add({name});
 }
 
-std::optional<EventTime> TimeFinder::find(const formats::Message& message, const Event& event) {
-  if (basis_ == Basis::kNone) return std::nullopt;
+EventTime TimeFinder::find(const formats::Message& message, const Event& event) {
   // A tombstone has no payload that could hold a time.
   if (basis_ == Basis::kMessageTimestamp || (!message.payload && message.timestamp)) {
     if (!message.timestamp)
       throw RecordError{"the message has no timestamp; --time reads one from the payload"};
-    return message.timestamp;
+    return *message.timestamp;
   }
   if (basis_ == Basis::kExpression) return evaluate(message, event);
 

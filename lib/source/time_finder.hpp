@@ -32,8 +32,8 @@ class TimeFinder {
   // nothing. Throws UsageError if there are several candidates.
   std::optional<std::string> decide(const formats::Message& message, std::string_view object);
 
-  // `event` has its fields. Throws RecordError.
-  std::optional<EventTime> find(const formats::Message& message, const Event& event);
+  // Not for Basis::kNone. `event` has its fields. Throws RecordError.
+  EventTime find(const formats::Message& message, const Event& event);
 
   // Whether a scan has shown that find() would throw, which is slow.
   bool is_absent(const json::Fields& fields) const { return json::is_null_or_missing(fields[slot_]); }

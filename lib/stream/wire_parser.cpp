@@ -150,8 +150,10 @@ bool RecordParser::parse_as_written(std::span<char> line) {
   std::string_view rest = text;
   if (!take(rest, R"({"_ep":{"time":")") || rest.size() <= kUsualTimeSize || rest.back() != '}') return false;
   const std::size_t time_size = rest[kUsualTimeSize] == '"' ? kUsualTimeSize : rest.find('"');
-  if (time_size == std::string_view::npos || !(event_.time = times_.read({rest.data(), time_size})))
-    return false;
+  if (time_size == std::string_view::npos) return false;
+  const EventTime time = times_.read_or_never({rest.data(), time_size});
+  if (time == kEndOfTime) return false;
+  event_.time = time;
   rest.remove_prefix(time_size);
 
   event_.stream = {};

@@ -24,13 +24,20 @@ def examples(page):
     return found
 
 
+def messages_last(text):
+    """One tool's message may overtake the next tool's output."""
+    return sorted(text.splitlines(), key=lambda line: bool(re.match(r"ep-[a-z]+: ", line)))
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
 def test_examples_print_what_the_page_shows(sh, page):
     commands = examples(page)
     script = "exec 2>&1 < /dev/null\n" + "".join(f"{command}printf '\\36'\n" for command, _ in commands)
     sh.write(".examples", script)
     printed = sh("bash .examples").stdout.split("\x1e")[:-1]
-    assert [[command, text] for (command, _), text in zip(commands, printed)] == commands
+    assert len(printed) == len(commands)
+    for (command, shown), text in zip(commands, printed):
+        assert messages_last(text) == messages_last(shown), command
 
 
 @pytest.mark.parametrize("tool", TOOLS)
