@@ -1,9 +1,11 @@
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/completions)
-# Debian's zsh looks in one folder under /usr, and in another under /usr/local.
-set(zsh_folder site-functions)
-if(CMAKE_INSTALL_PREFIX STREQUAL "/usr" AND EXISTS /etc/debian_version)
-  set(zsh_folder vendor-completions)
-endif()
+# Debian's zsh looks in one folder under /usr, and in another under /usr/local. The prefix is known only at the end.
+install(CODE [[
+  set(zsh_folder site-functions)
+  if(CMAKE_INSTALL_PREFIX MATCHES "/usr/?$" AND EXISTS /etc/debian_version)
+    set(zsh_folder vendor-completions)
+  endif()
+]])
 
 set(CMAKE_UNITY_BUILD OFF)
 file(GLOB mains CONFIGURE_DEPENDS ep-*.cpp)
@@ -23,5 +25,5 @@ foreach(main IN LISTS mains)
                      COMMAND ${tool} --completion zsh > ${zsh})
   install(TARGETS ${tool})
   install(FILES ${bash} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-  install(FILES ${zsh} DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${zsh_folder})
+  install(FILES ${zsh} DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/\${zsh_folder})
 endforeach()

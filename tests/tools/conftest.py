@@ -4,12 +4,14 @@ import json
 import os
 import select
 import signal
+import socket
 import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from mock_cluster import MockCluster
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("EP_BIN", ROOT / "build/bin")).resolve()
@@ -113,3 +115,34 @@ def sh(tmp_path):
         if process.popen.poll() is None:
             process.signal(signal.SIGKILL)
             process.popen.wait()
+
+
+@pytest.fixture
+def cluster():
+    """Topic t has three partitions, each on a broker of its own."""
+    with MockCluster(3) as started:
+        started.create_topic("t", 3)
+        yield started
+
+
+@pytest.fixture
+def lone_broker():
+    """Topic t has three partitions, all on one broker."""
+    with MockCluster(1) as started:
+        started.create_topic("t", 3)
+        yield started
+
+
+@pytest.fixture
+def silent_address():
+    """Takes connections and never answers."""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        yield f"127.0.0.1:{server.getsockname()[1]}"
+
+
+@pytest.fixture
+def refusing_address():
+    """Bound, so that nothing else can have it, but not listening."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{held.getsockname()[1]}"

@@ -14,9 +14,29 @@ UNSUPPORTED_VERSION, SASL_AUTHENTICATION_FAILED = 35, 58
 
 def make_certificate(folder, name, alternative_name="IP:127.0.0.1"):
     """Writes the self-signed NAME.pem, and returns a server's context for it."""
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
-                    "-subj", f"/CN={alternative_name.partition(':')[2]}", "-addext", f"subjectAltName={alternative_name}",
-                    "-keyout", f"{name}.key", "-out", f"{name}.pem"], cwd=folder, check=True, capture_output=True)
+    subprocess.run(
+        [
+            "openssl",
+            "req",
+            "-x509",
+            "-newkey",
+            "ec",
+            "-pkeyopt",
+            "ec_paramgen_curve:P-256",
+            "-nodes",
+            "-subj",
+            f"/CN={alternative_name.partition(':')[2]}",
+            "-addext",
+            f"subjectAltName={alternative_name}",
+            "-keyout",
+            f"{name}.key",
+            "-out",
+            f"{name}.pem",
+        ],
+        cwd=folder,
+        check=True,
+        capture_output=True,
+    )
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(folder / f"{name}.pem", folder / f"{name}.key")
     return context
@@ -48,7 +68,7 @@ def with_fewer_partitions(metadata, count):
         reader.skip("i", "s", "i", "s")
     reader.skip("s", "i")
     topics = reader.number("i")
-    result = metadata[:reader.at]
+    result = metadata[: reader.at]
     for _ in range(topics):
         start = reader.at
         reader.skip("h", "s", "b")
@@ -110,7 +130,11 @@ class Connection(socketserver.BaseRequestHandler):
             self.admitted = request.endswith("\0{}\0{}".format(*proxy.login).encode())
             # A careless broker, which repeats what it was sent.
             complaint = b"Authentication failed: " + request.rpartition(b"\0")[2]
-            error = struct.pack(">hh", 0, -1) if self.admitted else struct.pack(">h", SASL_AUTHENTICATION_FAILED) + string(complaint)
+            error = (
+                struct.pack(">hh", 0, -1)
+                if self.admitted
+                else struct.pack(">h", SASL_AUTHENTICATION_FAILED) + string(complaint)
+            )
             return error + struct.pack(">i", 0)
         if kind != API_VERSIONS and not self.admitted:
             raise ConnectionError
@@ -121,7 +145,9 @@ class Connection(socketserver.BaseRequestHandler):
         if kind == METADATA and proxy.partitions is not None:
             answer = with_fewer_partitions(answer, proxy.partitions)
         if kind in (METADATA, FIND_COORDINATOR):
-            return answer.replace(*(b"127.0.0.1" + struct.pack(">i", port) for port in (proxy.broker_port, proxy.advertised_port)))
+            return answer.replace(
+                *(b"127.0.0.1" + struct.pack(">i", port) for port in (proxy.broker_port, proxy.advertised_port))
+            )
         return answer
 
 

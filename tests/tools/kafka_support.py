@@ -1,44 +1,11 @@
 """What the Kafka tests share."""
 
-import socket
 import time
 
-import pytest
 from conftest import PATIENCE
-from mock_cluster import Message, MockCluster
+from mock_cluster import Message
 
 T0 = 1_767_258_000_000  # 2026-01-01T09:00:00Z
-
-
-@pytest.fixture
-def cluster():
-    """Topic t has three partitions, each on a broker of its own."""
-    with MockCluster(3) as started:
-        started.create_topic("t", 3)
-        yield started
-
-
-@pytest.fixture
-def lone_broker():
-    """Topic t has three partitions, all on one broker."""
-    with MockCluster(1) as started:
-        started.create_topic("t", 3)
-        yield started
-
-
-@pytest.fixture
-def silent_address():
-    """Takes connections and never answers."""
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        yield f"127.0.0.1:{server.getsockname()[1]}"
-
-
-@pytest.fixture
-def refusing_address():
-    """Bound, so that nothing else can have it, but not listening."""
-    with socket.socket() as held:
-        held.bind(("127.0.0.1", 0))
-        yield f"127.0.0.1:{held.getsockname()[1]}"
 
 
 def source(cluster):

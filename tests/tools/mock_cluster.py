@@ -128,9 +128,20 @@ class MockCluster:
         client = _client(_PRODUCER, {"bootstrap.servers": self.brokers, "max.in.flight": "1", **(settings or {})})
         try:
             for message in messages:
-                arguments = [_V_TOPIC, topic.encode(), _V_PARTITION, message.partition, _V_FLAGS, _COPY,
-                             _V_VALUE, *_sized(message.value), _V_KEY, *_sized(message.key),
-                             _V_TIMESTAMP, c_int64(message.timestamp)]
+                arguments = [
+                    _V_TOPIC,
+                    topic.encode(),
+                    _V_PARTITION,
+                    message.partition,
+                    _V_FLAGS,
+                    _COPY,
+                    _V_VALUE,
+                    *_sized(message.value),
+                    _V_KEY,
+                    *_sized(message.key),
+                    _V_TIMESTAMP,
+                    c_int64(message.timestamp),
+                ]
                 for name, value in message.headers:
                     arguments += [_V_HEADER, name.encode(), *_sized(value, c_ssize_t)]
                 while (error := _lib.rd_kafka_producev(client, *arguments, _V_END)) == _QUEUE_FULL:
@@ -145,8 +156,12 @@ class MockCluster:
         record = b"\x20\0\0\0\x08\0\0\0\x01\x0c\0\0\0\0\0\0\0"
         checked = struct.pack(">hiqqqhii", 0x20, 0, 1, 1, -1, -1, -1, 1) + record
         batch = struct.pack(">qiibI", 0, len(checked) + 9, 0, 2, _crc32c(checked)) + checked
-        request = (struct.pack(">hhihhhiih", PRODUCE, 3, 1, -1, -1, -1, _TIMEOUT_MS, 1, len(topic)) + topic.encode()
-                   + struct.pack(">iii", 1, partition, len(batch)) + batch)
+        request = (
+            struct.pack(">hhihhhiih", PRODUCE, 3, 1, -1, -1, -1, _TIMEOUT_MS, 1, len(topic))
+            + topic.encode()
+            + struct.pack(">iii", 1, partition, len(batch))
+            + batch
+        )
         host, port = self.brokers.split(",")[partition % self._count].split(":")
         with socket.create_connection((host, int(port))) as connection:
             connection.sendall(struct.pack(">i", len(request)) + request)
@@ -156,7 +171,9 @@ class MockCluster:
         """Every message, in the JSON of `kcat -J`, by partition and offset."""
         command = ["kcat", "-C", "-b", self.brokers, "-t", topic, "-e", "-q", "-J", "-X", "fetch.wait.max.ms=10"]
         lines = subprocess.run(command, capture_output=True, check=True, timeout=_TIMEOUT_MS / 1000).stdout
-        return sorted(map(json.loads, lines.splitlines()), key=lambda message: (message["partition"], message["offset"]))
+        return sorted(
+            map(json.loads, lines.splitlines()), key=lambda message: (message["partition"], message["offset"])
+        )
 
     def committed(self, group, topic, partitions):
         """The group's offset for each partition, or None."""

@@ -50,12 +50,14 @@ def snappy(data):
     out = ctypes.create_string_buffer(2 * len(data) + 64)
     size = ctypes.c_size_t(len(out))
     assert ctypes.CDLL("libsnappy.so.1").snappy_compress(data, ctypes.c_size_t(len(data)), out, ctypes.byref(size)) == 0
-    return out.raw[:size.value] + struct.pack(">I", zlib.crc32(data))
+    return out.raw[: size.value] + struct.pack(">I", zlib.crc32(data))
 
 
 def zstandard(data):
     out = ctypes.create_string_buffer(2 * len(data) + 64)
-    size = ctypes.CDLL("libzstd.so.1").ZSTD_compress(out, ctypes.c_size_t(len(out)), data, ctypes.c_size_t(len(data)), 1)
+    size = ctypes.CDLL("libzstd.so.1").ZSTD_compress(
+        out, ctypes.c_size_t(len(out)), data, ctypes.c_size_t(len(data)), 1
+    )
     return out.raw[:size]
 
 
@@ -95,21 +97,29 @@ def test_a_damaged_block_costs_only_its_own_records(sh, codec, compress):
     assert f"the {codec} data is damaged" in result.stderr and "100 records" in result.stderr
 
 
-@pytest.mark.parametrize("content, message", [
-    (container(ORDER, [(1, b"\0\0")])[:-3], "cut short"),
-    (container(ORDER, [(1, b"\0\0")])[:-1] + b"X", "sync marker"),
-    (container(ORDER, []) + long(1) + long(1 << 50), "a block is damaged"),
-    (container(ORDER, [], "bzip2"), '"bzip2" is not supported'),
-    (container(record("R", a="Missing"), []), 'unknown type "Missing"'),
-], ids=["cut", "marker", "size", "codec", "schema"])
+@pytest.mark.parametrize(
+    "content, message",
+    [
+        (container(ORDER, [(1, b"\0\0")])[:-3], "cut short"),
+        (container(ORDER, [(1, b"\0\0")])[:-1] + b"X", "sync marker"),
+        (container(ORDER, []) + long(1) + long(1 << 50), "a block is damaged"),
+        (container(ORDER, [], "bzip2"), '"bzip2" is not supported'),
+        (container(record("R", a="Missing"), []), 'unknown type "Missing"'),
+    ],
+    ids=["cut", "marker", "size", "codec", "schema"],
+)
 def test_a_broken_container_fails_the_run(sh, content, message):
     sh.write("in.avro", content)
     assert message in sh(f"{READ} in.avro", status=1).stderr
 
 
 UTC = datetime.timezone.utc
-TREE = record("a.Tree", kind={"type": "enum", "name": "Kind", "symbols": ["LEAF", "FORK"]},
-              children={"type": "array", "items": "Tree"}, again=["null", "a.Kind"])
+TREE = record(
+    "a.Tree",
+    kind={"type": "enum", "name": "Kind", "symbols": ["LEAF", "FORK"]},
+    children={"type": "array", "items": "Tree"},
+    again=["null", "a.Kind"],
+)
 LEAF = {"kind": "LEAF", "children": [], "again": None}
 
 # A schema, and pairs of a value for Apache's writer (or ready bytes, in a list) and its JSON.
@@ -122,18 +132,37 @@ CASES = {
     "union": (["null", "boolean", "string"], [(None, "null"), (True, "true"), ("x", '"x"')]),
     "map": ({"type": "map", "values": "int"}, [({}, "{}"), ({"b": 1, "a": -2}, '{"b":1,"a":-2}')]),
     "sized blocks": ({"type": "array", "items": "int"}, [([b"\3\4\2\4\2\6\0"], "[1,2,3]")]),
-    "names": (TREE, [({"kind": "FORK", "children": [LEAF], "again": "LEAF"},
-                      '{"kind":"FORK","children":[{"kind":"LEAF","children":[],"again":null}],"again":"LEAF"}')]),
-    "decimal": (logical("bytes", "decimal", precision=40, scale=2), [
-        (decimal.Decimal(text), text) for text in ("12.50", "-0.05", "0.00", "-1.28", "1234567890" * 3 + "12345678.91")]),
+    "names": (
+        TREE,
+        [
+            (
+                {"kind": "FORK", "children": [LEAF], "again": "LEAF"},
+                '{"kind":"FORK","children":[{"kind":"LEAF","children":[],"again":null}],"again":"LEAF"}',
+            )
+        ],
+    ),
+    "decimal": (
+        logical("bytes", "decimal", precision=40, scale=2),
+        [
+            (decimal.Decimal(text), text)
+            for text in ("12.50", "-0.05", "0.00", "-1.28", "1234567890" * 3 + "12345678.91")
+        ],
+    ),
     "fixed decimal": (fixed(8, "decimal", precision=9, scale=3), [(decimal.Decimal("-123.456"), "-123.456")]),
     "big decimal": (logical("bytes", "big-decimal"), [([sized(sized(b"\x7b") + long(-2))], "123e2")]),
     "date": (logical("int", "date"), [(datetime.date(1969, 12, 31), '"1969-12-31"')]),
-    "time": (logical("int", "time-millis"), [(datetime.time(19, 11, 41, 123000), '"19:11:41.123"'), ([long(-1)], "-1")]),
-    "timestamp": (logical("long", "timestamp-micros"), [
-        (datetime.datetime(2026, 1, 1, 9, 0, 0, 1, UTC), '"2026-01-01T09:00:00.000001Z"'),
-        (datetime.datetime(1960, 1, 1, tzinfo=UTC), '"1960-01-01T00:00:00Z"'),
-        ([long((1 << 63) - 1)], "9223372036854775807")]),
+    "time": (
+        logical("int", "time-millis"),
+        [(datetime.time(19, 11, 41, 123000), '"19:11:41.123"'), ([long(-1)], "-1")],
+    ),
+    "timestamp": (
+        logical("long", "timestamp-micros"),
+        [
+            (datetime.datetime(2026, 1, 1, 9, 0, 0, 1, UTC), '"2026-01-01T09:00:00.000001Z"'),
+            (datetime.datetime(1960, 1, 1, tzinfo=UTC), '"1960-01-01T00:00:00Z"'),
+            ([long((1 << 63) - 1)], "9223372036854775807"),
+        ],
+    ),
     "local timestamp": (logical("long", "local-timestamp-nanos"), [([long(1)], '"1970-01-01T00:00:00.000000001"')]),
     "uuid": (fixed(16, "uuid"), [([bytes(range(16))], '"00010203-0405-0607-0809-0a0b0c0d0e0f"')]),
     "duration": (fixed(12, "duration"), [([struct.pack("<III", 1, 2, 3)], '{"months":1,"days":2,"millis":3}')]),
@@ -156,18 +185,22 @@ def test_decimals_of_any_width_are_exact(sh):
     assert [decimal.Decimal(text) for text in texts] == [decimal.Decimal(f"{number}e-7") for number in numbers]
 
 
-@pytest.mark.parametrize("schema, body, message", [
-    ("string", long(1 << 60), "ends in the middle"),
-    ("string", long(-1), "negative"),
-    ("string", sized(b"\xff"), "not UTF-8"),
-    ("long", b"\xff" * 11, "more than 64 bits"),
-    ("int", long(1 << 31), "more than 32 bits"),
-    ("boolean", b"\2", "neither 0 nor 1"),
-    (["null", "int"], long(2), "no branch 2"),
-    ({"type": "array", "items": "null"}, long(1 << 62), "--max-record"),
-    (record("Loop", next="Loop"), b"", "--max-depth"),
-    ("null", b"x", "left over"),
-], ids=lambda value: value if isinstance(value, str) else "")
+@pytest.mark.parametrize(
+    "schema, body, message",
+    [
+        ("string", long(1 << 60), "ends in the middle"),
+        ("string", long(-1), "negative"),
+        ("string", sized(b"\xff"), "not UTF-8"),
+        ("long", b"\xff" * 11, "more than 64 bits"),
+        ("int", long(1 << 31), "more than 32 bits"),
+        ("boolean", b"\2", "neither 0 nor 1"),
+        (["null", "int"], long(2), "no branch 2"),
+        ({"type": "array", "items": "null"}, long(1 << 62), "--max-record"),
+        (record("Loop", next="Loop"), b"", "--max-depth"),
+        ("null", b"x", "left over"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
 def test_bad_data_is_rejected_within_bounds(sh, schema, body, message):
     assert message in read_values(sh, schema, [body], "--max-record 1M", status=3)[1]
 
@@ -180,8 +213,12 @@ def test_a_logical_timestamp_is_found_as_event_time(sh):
 
 
 def binary_dump(payloads):
-    return json.dumps([{"topic": "t", "key": None, "value": base64.b64encode(payload).decode(), "partition": 0, "offset": i}
-                       for i, payload in enumerate(payloads)])
+    return json.dumps(
+        [
+            {"topic": "t", "key": None, "value": base64.b64encode(payload).decode(), "partition": 0, "offset": i}
+            for i, payload in enumerate(payloads)
+        ]
+    )
 
 
 def test_dumps_with_binary_payloads(sh):
@@ -197,12 +234,15 @@ def test_dumps_with_binary_payloads(sh):
         assert sh(f"{READ} framed.json --registry {registry.url} | ep-sink").records == ORDERS[:20]
 
 
-@pytest.mark.parametrize("schema, message", [
-    ("{", "invalid JSON"),
-    ('{"type":"record","name":"R"}', '"fields" is missing'),
-    ('["null",["int"]]', "a union holds a union"),
-    (json.dumps(record("R", a=record("R"))), "defined twice"),
-])
+@pytest.mark.parametrize(
+    "schema, message",
+    [
+        ("{", "invalid JSON"),
+        ('{"type":"record","name":"R"}', '"fields" is missing'),
+        ('["null",["int"]]', "a union holds a union"),
+        (json.dumps(record("R", a=record("R"))), "defined twice"),
+    ],
+)
 def test_an_invalid_schema_is_wrong_usage(sh, schema, message):
     sh.write("bad.avsc", schema)
     assert message in sh("ep-source --schema bad.avsc", status=2).stderr

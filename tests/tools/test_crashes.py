@@ -21,21 +21,29 @@ ABSENCE = "ep-detect 'order not followed by shipment' --type type --key id --wit
 PIPELINES = {
     "absence": f"SOURCE shop --lateness 30ms | ep-filter 'v <> 3' | {ABSENCE} --late late",
     "compressed": "SOURCE shop.gz --sort | ep-detect 'order as o followed by 2 times shipment[v >= o.v]' --type type "
-                  "--key id --within 1s --select 'sum=SUM(shipment.v)' --events",
-    "two detectors": f"SOURCE shop | {ABSENCE} | ep-detect '2 times x' --define x=TRUE --key 'contextKey % 7' --within 1s",
+    "--key id --within 1s --select 'sum=SUM(shipment.v)' --events",
+    "two detectors": f"SOURCE shop | {ABSENCE} | "
+    "ep-detect '2 times x' --define x=TRUE --key 'contextKey % 7' --within 1s",
     "two sources, one short": "ep-detect 'order not followed by early' --type type --key v --within 50ms "
-                              "<(SOURCE shop) <(SOURCE early)",
+    "<(SOURCE shop) <(SOURCE early)",
     "merge": "ep-merge --sort a=<(SOURCE shop) b=<(SOURCE early) | ep-transform from=_ep.stream | ep-tap --number",
     "timers": "SOURCE shop | ep-throttle --rate 20 --per 50ms --dimensions type --overflow over | "
-              "ep-summarize --key id --complete-when 'v = 0' --delay 20ms --expire 100ms --latest v=v --emit final | "
-              "ep-batch --count 7 --timeout 15ms | ep-batch --count 7 --timeout 15ms",
+    "ep-summarize --key id --complete-when 'v = 0' --delay 20ms --expire 100ms --latest v=v --emit final | "
+    "ep-batch --count 7 --timeout 15ms | ep-batch --count 7 --timeout 15ms",
     "kafka": f"SOURCE --brokers $BROKERS --topic shop --to end --lateness 1s | {ABSENCE} --events",
 }
 
 
 def shop(rng):
-    return [{"t": T0 + i + rng.randrange(40), "type": rng.choice(["order", "shipment"]), "id": rng.randrange(150),
-             "v": rng.randrange(9)} for i in range(EVENTS)]
+    return [
+        {
+            "t": T0 + i + rng.randrange(40),
+            "type": rng.choice(["order", "shipment"]),
+            "id": rng.randrange(150),
+            "v": rng.randrange(9),
+        }
+        for i in range(EVENTS)
+    ]
 
 
 def tools_of(process):

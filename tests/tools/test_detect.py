@@ -35,10 +35,24 @@ def keys_of(result):
 
 
 def test_a_match_comes_before_the_watermark_that_releases_it_and_stderr_is_quiet(sh):
-    result = sh(UNSHIPPED, stream(event(0, "order", id=1), event(1, "order", id=2), event(2, "shipment", id=2),
-                                  mark(10), mark(11), mark(30, "idle")))
-    match = {"_ep": {"time": stamp(10)}, "contextKey": 1, "patternMatchTime": stamp(10),
-             "startPatternMatchTime": stamp(0), "endPatternMatchTime": stamp(10)}
+    result = sh(
+        UNSHIPPED,
+        stream(
+            event(0, "order", id=1),
+            event(1, "order", id=2),
+            event(2, "shipment", id=2),
+            mark(10),
+            mark(11),
+            mark(30, "idle"),
+        ),
+    )
+    match = {
+        "_ep": {"time": stamp(10)},
+        "contextKey": 1,
+        "patternMatchTime": stamp(10),
+        "startPatternMatchTime": stamp(0),
+        "endPatternMatchTime": stamp(10),
+    }
     assert result.records == stream(mark(10), match, mark(11), mark(30))
     assert result.stderr == ""
 
@@ -50,10 +64,21 @@ def test_detectors_chain(sh):
 
 
 def test_spellings_of_a_key(sh):
-    spellings = [("42", '"42"'), ("7.0", "7"), ("1e2", '"100"'), ('"\\u0041"', '"A"'), ('{"a":1,"b":2}', '{"b":2, "a":1}'),
-                 ('"007"', "7.00"), ("1" * 30, "1" * 29 + "2"), ('"1.10"', '"1.1"')]
-    lines = "".join(f'{{"_ep":{{"time":"{stamp(n)}"}},"type":"{kind}","id":{key},"n":1}}\n'
-                    for n, pair in enumerate(spellings) for kind, key in zip(("order", "shipment"), pair))
+    spellings = [
+        ("42", '"42"'),
+        ("7.0", "7"),
+        ("1e2", '"100"'),
+        ('"\\u0041"', '"A"'),
+        ('{"a":1,"b":2}', '{"b":2, "a":1}'),
+        ('"007"', "7.00"),
+        ("1" * 30, "1" * 29 + "2"),
+        ('"1.10"', '"1.1"'),
+    ]
+    lines = "".join(
+        f'{{"_ep":{{"time":"{stamp(n)}"}},"type":"{kind}","id":{key},"n":1}}\n'
+        for n, pair in enumerate(spellings)
+        for kind, key in zip(("order", "shipment"), pair)
+    )
     same = [42, 7, 100, "A", {"a": 1, "b": 2}]
     assert keys_of(sh(SHIPPED, lines)) == same
     assert keys_of(sh(SHIPPED + " --key n", lines)) == [[key, 1] for key in same]
@@ -67,7 +92,9 @@ def test_a_null_key_is_rejected_unless_the_event_has_no_type(sh):
 
 def test_types_add_up_and_one_event_can_be_in_two_contexts(sh):
     transfers = stream(event(0, "transfer", src="a", dst="b"), event(1, "transfer", src="b", dst="c"))
-    result = sh("ep-detect 'got -> sent' --define got=TRUE --key-for got=dst --key-for sent=src --within 5s sent=-", transfers)
+    result = sh(
+        "ep-detect 'got -> sent' --define got=TRUE --key-for got=dst --key-for sent=src --within 5s sent=-", transfers
+    )
     assert keys_of(result) == ["b"]
 
 
@@ -101,13 +128,34 @@ def test_a_stop_still_matches_what_was_read(sh):
 
 
 def test_select_and_events(sh):
-    items = [event(0, "item", price=4), event(1, "item", price=None), event(2, "item", price=1), event(3, "pay", by={"card": 7})]
-    wanted = {"FIRST(i.price)": 4, "LAST(i.price)": 1, "i.price": 1, "COUNT(i)": 3, "COUNT(i.price)": 2, "COUNT(*)": 4,
-              "SUM(i.price * 2) + pay.by.card": 17, "MIN(i.price)": 1, "MAX(i.price)": 4, "AVG(i.price)": 2.5,
-              "ARRAY_AGG(i.price)": [4, None, 1], "MIN(i._ep.time)": "2026-01-01T00:00:00Z", "pay.by": {"card": 7},
-              "COUNT(gift)": 0, "SUM(gift.price)": None, "gift.price": None}
+    items = [
+        event(0, "item", price=4),
+        event(1, "item", price=None),
+        event(2, "item", price=1),
+        event(3, "pay", by={"card": 7}),
+    ]
+    wanted = {
+        "FIRST(i.price)": 4,
+        "LAST(i.price)": 1,
+        "i.price": 1,
+        "COUNT(i)": 3,
+        "COUNT(i.price)": 2,
+        "COUNT(*)": 4,
+        "SUM(i.price * 2) + pay.by.card": 17,
+        "MIN(i.price)": 1,
+        "MAX(i.price)": 4,
+        "AVG(i.price)": 2.5,
+        "ARRAY_AGG(i.price)": [4, None, 1],
+        "MIN(i._ep.time)": "2026-01-01T00:00:00Z",
+        "pay.by": {"card": 7},
+        "COUNT(gift)": 0,
+        "SUM(gift.price)": None,
+        "gift.price": None,
+    }
     flags = " ".join(f"--select 's{n}={text}'" for n, text in enumerate(wanted))
-    [match] = events_of(sh(f"ep-detect '2 item as i -> pay or gift' --type type --within 1m --events {flags}", stream(*items)))
+    [match] = events_of(
+        sh(f"ep-detect '2 item as i -> pay or gift' --type type --within 1m --events {flags}", stream(*items))
+    )
     assert {text: match[f"s{n}"] for n, text in enumerate(wanted)} == wanted
     assert match["events"] == [{name: value for name, value in item.items() if name != "_ep"} for item in items]
 
@@ -115,8 +163,15 @@ def test_select_and_events(sh):
 def test_a_look_up_finds_what_the_equality_does(sh):
     others = [event(0, "a", v=1000 + n) for n in range(100)]
     pairs = [(5, 5.0), ("06", 6), (0.5, "0.5"), (10**30, 10**30), (-0.0, 0)]
-    records = [event(1, "a", v=v) for v, _ in pairs] + [event(2, "b", v=v) for _, v in pairs] + [event(3, "b", v=10**30 + 1)]
-    result = sh("ep-detect 'a -> b[v = a.v]' --type type --within 1m --after-match every --select v=a.v", stream(*others, *records))
+    records = (
+        [event(1, "a", v=v) for v, _ in pairs]
+        + [event(2, "b", v=v) for _, v in pairs]
+        + [event(3, "b", v=10**30 + 1)]
+    )
+    result = sh(
+        "ep-detect 'a -> b[v = a.v]' --type type --within 1m --after-match every --select v=a.v",
+        stream(*others, *records),
+    )
     assert [match["v"] for match in events_of(result)] == [v for v, _ in pairs]
 
 
@@ -128,25 +183,31 @@ def test_conditions_read_event_time(sh):
 
 def test_a_condition_that_fails_later_still_rejects_its_event(sh):
     bad = event(1, "b", v="many", note="kept")
-    result = sh("ep-detect 'a -> b[v > a.v]' --type type --within 1m --errors bad", stream(event(0, "a", v=1), bad, event(2, "b", v=2)))
+    result = sh(
+        "ep-detect 'a -> b[v > a.v]' --type type --within 1m --errors bad",
+        stream(event(0, "a", v=1), bad, event(2, "b", v=2)),
+    )
     assert len(events_of(result)) == 1
     assert [(record["line"], json.loads(record["record"])) for record in sh.records("bad")] == [(3, bad)]
 
 
-@pytest.mark.parametrize("arguments, message", [
-    ("'a -> a -> b[v = a.v]'", "a is ambiguous"),
-    ("'a[v = y.v] -> b as y'", "y is not an earlier occurrence"),
-    ("'a as x and b[v = x.v]'", "x is not an earlier occurrence"),
-    ("'a not followed by b as x followed by c[v = x.v]'", "x is negated"),
-    ("'a[UPER(v) = 1]'", "did you mean UPPER?"),
-    ("'order -> b' --select n=oder.id", "did you mean order?"),
-    ("'a as x' --select n=a.id", "its alias, x"),
-    ("'a -> b' --select 'n=SUM(a.v + b.v)'", "one occurrence"),
-    ("a --select contextKey=a.v", "already has a property called contextKey"),
-    ("a --key '\"Case ID\"'", "backtick"),
-    ("'a -> b' --key-for a=id", "b has no key"),
-    ("'a -> b' --key id --key region --key-for b=id", "repeat --key-for"),
-])
+@pytest.mark.parametrize(
+    "arguments, message",
+    [
+        ("'a -> a -> b[v = a.v]'", "a is ambiguous"),
+        ("'a[v = y.v] -> b as y'", "y is not an earlier occurrence"),
+        ("'a as x and b[v = x.v]'", "x is not an earlier occurrence"),
+        ("'a not followed by b as x followed by c[v = x.v]'", "x is negated"),
+        ("'a[UPER(v) = 1]'", "did you mean UPPER?"),
+        ("'order -> b' --select n=oder.id", "did you mean order?"),
+        ("'a as x' --select n=a.id", "its alias, x"),
+        ("'a -> b' --select 'n=SUM(a.v + b.v)'", "one occurrence"),
+        ("a --select contextKey=a.v", "already has a property called contextKey"),
+        ("a --key '\"Case ID\"'", "backtick"),
+        ("'a -> b' --key-for a=id", "b has no key"),
+        ("'a -> b' --key id --key region --key-for b=id", "repeat --key-for"),
+    ],
+)
 def test_mistakes_are_refused_before_any_input(sh, arguments, message):
     assert message in sh(f"ep-detect {arguments} --type type --within 1s", status=2).stderr
 
@@ -155,16 +216,25 @@ def test_events_need_a_time(sh):
     assert "ep-source" in sh(SHIPPED, [{"type": "order", "id": 1}], status=2).stderr
 
 
-@pytest.mark.parametrize("arguments, message", [
-    ("'order -> shipmnet' --type type --key id --within 1h", "the type shipmnet never occurred; did you mean shipment?"),
-    ("'order -> shipment' --key id --within 1h", "events get types from --type"),
-    ("'order -> shipment' --type type --key ref --within 1h", "no shipment came after any order with the same key"),
-    ("'order not followed by shipment' --type type --key ref --within 1s", "is --key right?"),
-    ("'order -> shipment' --type type --key id --within 1s", "--within 1s may be too short: the quickest shipment came 30s after"),
-    ("'order -> shipment[id < 0]' --type type --key id --within 1h", "no shipment met its condition"),
-    ("'order -> 2 times shipment' --type type --key id --within 40s", "ran out of --within 40s"),
-    ("'order -> shipment' --type type --key id --within 1h --trace 99", "no event with a type had the key 99"),
-])
+@pytest.mark.parametrize(
+    "arguments, message",
+    [
+        (
+            "'order -> shipmnet' --type type --key id --within 1h",
+            "the type shipmnet never occurred; did you mean shipment?",
+        ),
+        ("'order -> shipment' --key id --within 1h", "events get types from --type"),
+        ("'order -> shipment' --type type --key ref --within 1h", "no shipment came after any order with the same key"),
+        ("'order not followed by shipment' --type type --key ref --within 1s", "is --key right?"),
+        (
+            "'order -> shipment' --type type --key id --within 1s",
+            "--within 1s may be too short: the quickest shipment came 30s after",
+        ),
+        ("'order -> shipment[id < 0]' --type type --key id --within 1h", "no shipment met its condition"),
+        ("'order -> 2 times shipment' --type type --key id --within 40s", "ran out of --within 40s"),
+        ("'order -> shipment' --type type --key id --within 1h --trace 99", "no event with a type had the key 99"),
+    ],
+)
 def test_stderr_leads_to_the_cause(sh, arguments, message):
     orders = [event(n, "order", id=n, ref=f"o-{n}") for n in range(30)]
     shipments = [event(30 + n, "shipment", id=n, ref=f"s-{n}") for n in range(30)]

@@ -5,7 +5,7 @@ import uuid
 
 import pytest
 from kafka_proxy import make_certificate
-from kafka_support import lone_broker, source  # noqa: F401
+from kafka_support import source
 from mock_cluster import Message
 from mock_registry import Registry, encode, framed, record
 
@@ -17,7 +17,10 @@ V2 = record("shop.Order", n="long", note=["null", "string"])
 def read(sh, lone_broker):
     def run(flags, *messages, status=0, env=None):
         lone_broker.produce("t", [m if isinstance(m, Message) else Message(m) for m in messages])
-        return sh(f"{source(lone_broker)} --to end {flags} | ep-transform --drop event_time | ep-sink", status=status, env=env)
+        return sh(
+            f"{source(lone_broker)} --to end {flags} | ep-transform --drop event_time | ep-sink", status=status, env=env
+        )
+
     return run
 
 
@@ -37,8 +40,14 @@ def test_a_topic_changes_its_schema_and_its_format_midway(read):
         registry.add("/schemas/ids/2", V2, schemaType="AVRO", references=[])
         registry.add("/schemas/ids/3", {"type": "object"}, schemaType="JSON")
         registry.failures = 2
-        result = read(f"--registry {registry.url}/", {"n": 0}, framed(1, encode(V1, {"n": 1})),
-                      framed(2, encode(V2, {"n": 2, "note": "x"})), framed(3, b'{"n":3}'), framed(1, encode(V1, {"n": 4})))
+        result = read(
+            f"--registry {registry.url}/",
+            {"n": 0},
+            framed(1, encode(V1, {"n": 1})),
+            framed(2, encode(V2, {"n": 2, "note": "x"})),
+            framed(3, b'{"n":3}'),
+            framed(1, encode(V1, {"n": 4})),
+        )
     assert result.records == [{"n": 0}, {"n": 1}, {"n": 2, "note": "x"}, {"n": 3}, {"n": 4}]
     assert registry.requests[2:] == ["/apis/ccompat/v6/schemas/ids/1", "/apis/ccompat/v6/schemas/ids/2"]
 
@@ -53,8 +62,11 @@ def test_references_are_followed_even_if_soft_deleted(read):
         registry.add("/subjects/money/versions/2?deleted=true", record("common.Money", cents="long"))
         money = {"name": "common.Money", "subject": "money", "version": 2}
         registry.add("/subjects/shop%2Fline/versions/1", record("shop.Line", price="common.Money"), references=[money])
-        registry.add("/schemas/ids/1", record("shop.Order", line="Line", total="common.Money"),
-                     references=[{"name": "shop.Line", "subject": "shop/line", "version": 1}, money])
+        registry.add(
+            "/schemas/ids/1",
+            record("shop.Order", line="Line", total="common.Money"),
+            references=[{"name": "shop.Line", "subject": "shop/line", "version": 1}, money],
+        )
         result = read(f"--registry {registry.url} --format avro-registry", framed(1, b"\2\4"))
     assert result.records == [{"line": {"price": {"cents": 1}}, "total": {"cents": 2}}]
 
@@ -66,15 +78,26 @@ def test_schemas_named_in_headers_and_by_long_ids(read):
         registry.add(f"/schemas/guids/{guid}", V1)
         registry.add("/schemas/ids/1", V1)
         registry.answers["/apis/registry/v2/ids/globalIds/9?dereference=true"] = V1
-        result = read(f"--registry {registry.url}",
-                      Message(body, headers=[("__value_schema_id", b"old"), ("__value_schema_id", b"\1" + guid.bytes)]),
-                      Message(body, headers=[("__value_schema_id", framed(1, b""))]), b"\1" + guid.bytes + body,
-                      Message(body, headers=[("apicurio.value.globalId", global_id)]), b"\0" + global_id + body)
+        result = read(
+            f"--registry {registry.url}",
+            Message(body, headers=[("__value_schema_id", b"old"), ("__value_schema_id", b"\1" + guid.bytes)]),
+            Message(body, headers=[("__value_schema_id", framed(1, b""))]),
+            b"\1" + guid.bytes + body,
+            Message(body, headers=[("apicurio.value.globalId", global_id)]),
+            b"\0" + global_id + body,
+        )
     assert result.records == [{"n": 5}] * 5
 
 
 def test_keys_become_strings(read):
-    keys = ["text", framed(1, encode("string", "avro")), framed(2, encode(V1, {"n": 1})), framed(3, b"raw"), b"\xff\xfe", None]
+    keys = [
+        "text",
+        framed(1, encode("string", "avro")),
+        framed(2, encode(V1, {"n": 1})),
+        framed(3, b"raw"),
+        b"\xff\xfe",
+        None,
+    ]
     with Registry() as registry:
         for schema_id, schema in enumerate(["string", V1, "bytes"], 1):
             registry.add(f"/schemas/ids/{schema_id}", schema)

@@ -4,8 +4,7 @@ import signal
 import time
 
 from kafka_proxy import Proxy
-from kafka_support import (T0, cluster, kind, lone_broker, numbered, numbers, read_for, read_until, source,  # noqa: F401
-                           wait_until)
+from kafka_support import T0, kind, numbered, numbers, read_for, read_until, source, wait_until
 from mock_cluster import OFFSET_COMMIT, UNKNOWN_SERVER_ERROR, Message
 
 

@@ -5,7 +5,7 @@ import random
 import signal
 import time
 
-from kafka_support import T0, cluster, lone_broker, numbered, sink, source, wait_until  # noqa: F401
+from kafka_support import T0, numbered, sink, source, wait_until
 from mock_cluster import Message
 
 STATE = {"EP_CHECKPOINT": "state"}
@@ -100,5 +100,7 @@ def test_a_checkpoint_is_not_resumed_on_another_cluster(sh, cluster, lone_broker
 
 def test_a_detector_behind_a_group_without_checkpoints_warns(sh, cluster):
     cluster.produce("t", [Message({"type": "order"})])
-    result = sh(f"{source(cluster)} --to end --group g | ep-detect 'order not followed by shipment' --type type --within 1h")
+    result = sh(
+        f"{source(cluster)} --to end --group g | ep-detect 'order not followed by shipment' --type type --within 1h"
+    )
     assert "--checkpoint" in result.stderr

@@ -4,8 +4,7 @@ import ctypes
 
 import mock_cluster as mock
 from kafka_proxy import Proxy, make_certificate
-from kafka_support import (cluster, lone_broker, numbers, refusing_address, silent_address, sink,  # noqa: F401
-                           source)
+from kafka_support import numbers, sink, source
 from mock_cluster import Message
 from mock_registry import Registry, framed
 
@@ -16,24 +15,37 @@ SECURE = "-X security.protocol=SASL_SSL -X sasl.mechanism=PLAIN -X sasl.username
 def test_tls_with_sasl_plain_and_a_password_from_a_file_or_the_environment(sh, lone_broker):
     sh.write("kcat.conf", f"# ours\r\nssl.ca.location = broker.pem\r\n\r\nsasl.password={PASSWORD}")
     with Proxy(lone_broker, make_certificate(sh.folder, "broker"), ("alice", PASSWORD)) as proxy:
-        sh.write("java.properties", f"bootstrap.servers={proxy.brokers}\nssl.ca.location=broker.pem\n"
-                 f'sasl.jaas.config=org.apache.PlainLoginModule required username="alice" password="{PASSWORD}";\n')
+        sh.write(
+            "java.properties",
+            f"bootstrap.servers={proxy.brokers}\nssl.ca.location=broker.pem\n"
+            f'sasl.jaas.config=org.apache.PlainLoginModule required username="alice" password="{PASSWORD}";\n',
+        )
         sh(f"{sink(proxy)} {SECURE} -F kcat.conf", [{"n": 1}])
         read = f"{source(proxy)} --to end {SECURE} -X ssl.ca.location=broker.pem"
         assert numbers(sh(f"{read} --group g", env={"EP_KAFKA_PASSWORD": PASSWORD})) == [1]
         assert numbers(sh(f"ep-source --topic t --to end {SECURE} -F java.properties")) == [1]
-        result = sh(f"{read} -X 'sasl.password=${{PW}}' -X debug=all --checkpoint state | ep-sink --checkpoint state", env={"PW": PASSWORD})
+        result = sh(
+            f"{read} -X 'sasl.password=${{PW}}' -X debug=all --checkpoint state | ep-sink --checkpoint state",
+            env={"PW": PASSWORD},
+        )
     assert numbers(result) == [1] and "librdkafka: " in result.stderr and PASSWORD not in result.stderr
 
 
 def test_no_secret_is_printed_or_saved(sh, lone_broker):
     sh.write("bad.conf", f"sasl.password {PASSWORD}\n")
-    for flags in (f"-X {PASSWORD}", "-F bad.conf", f"-X sasl.password={PASSWORD} -X acks={PASSWORD}",
-                  f"--registry ftp://alice:{PASSWORD}@127.0.0.1"):
+    for flags in (
+        f"-X {PASSWORD}",
+        "-F bad.conf",
+        f"-X sasl.password={PASSWORD} -X acks={PASSWORD}",
+        f"--registry ftp://alice:{PASSWORD}@127.0.0.1",
+    ):
         assert PASSWORD not in sh(f"{source(lone_broker)} {flags}", status=2).stderr
     with Registry() as registry:
         url = registry.url.replace("//", f"//alice:{PASSWORD}@")
-        sh(f"{source(lone_broker)} --to end -X sasl.password={PASSWORD} --registry {url} | ep-sink", env={"EP_CHECKPOINT": "state"})
+        sh(
+            f"{source(lone_broker)} --to end -X sasl.password={PASSWORD} --registry {url} | ep-sink",
+            env={"EP_CHECKPOINT": "state"},
+        )
     saved = [path.read_bytes() for path in (sh.folder / "state").rglob("*") if path.is_file()]
     assert saved and not any(PASSWORD.encode() in content for content in saved)
 
@@ -45,9 +57,12 @@ def test_every_wrong_connection_ends_with_its_cause(sh, cluster, lone_broker, re
         cluster.set_topic_error(topic, error)
     lone_broker.produce("t", [Message(framed(1, b"\2"))])
     login = ("alice", "right")
-    with (Proxy(lone_broker, make_certificate(sh.folder, "broker"), login) as secure,
-          Proxy(lone_broker, make_certificate(sh.folder, "other", "DNS:other.invalid"), login) as misnamed,
-          Proxy(lone_broker) as misleading, Registry() as failing):
+    with (
+        Proxy(lone_broker, make_certificate(sh.folder, "broker"), login) as secure,
+        Proxy(lone_broker, make_certificate(sh.folder, "other", "DNS:other.invalid"), login) as misnamed,
+        Proxy(lone_broker) as misleading,
+        Registry() as failing,
+    ):
         misleading.advertised_port = int(refusing_address.rpartition(":")[2])
         failing.failures = 1000
         trusting = f"--brokers {secure.brokers} --topic t {SECURE} -X ssl.ca.location=broker.pem"
@@ -60,7 +75,8 @@ def test_every_wrong_connection_ends_with_its_cause(sh, cluster, lone_broker, re
             f"--brokers {cluster.brokers} --topic secret": "authorization failed",
             f"--brokers {secure.brokers} --topic t": "security.protocol",
             f"--brokers {secure.brokers} --topic t {SECURE}": "certificate verify failed",
-            f"--brokers {misnamed.brokers} --topic t {SECURE} -X ssl.ca.location=other.pem": "certificate verify failed",
+            f"--brokers {misnamed.brokers} --topic t {SECURE} -X ssl.ca.location=other.pem":
+                "certificate verify failed",
             trusting: "Authentication failed",
             f"{trusting} -X sasl.mechanism=SCRAM-SHA-256": "Kafka 4" if old_scram else "Authentication failed",
         }

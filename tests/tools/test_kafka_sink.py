@@ -5,7 +5,7 @@ import time
 
 import mock_cluster as mock
 import pytest
-from kafka_support import T0, cluster, sink, wait_until  # noqa: F401
+from kafka_support import T0, sink, wait_until
 
 EVENTS = [{"n": n} for n in range(2000)]
 
@@ -20,7 +20,10 @@ def test_messages_have_keys_headers_and_event_time(sh, cluster):
     messages = sorted(cluster.consume("t"), key=lambda message: message["ts"])
     assert [message["payload"] for message in messages] == lines.splitlines()
     assert [(message["key"], message["headers"], message["ts"]) for message in messages] == [
-        ("é", ["x", "12.50", "by", "ep"], T0), ("42", ["x", None, "by", "ep"], T0 + 1), (None, ["x", "", "by", "ep"], T0 + 2)]
+        ("é", ["x", "12.50", "by", "ep"], T0),
+        ("42", ["x", None, "by", "ep"], T0 + 1),
+        (None, ["x", "", "by", "ep"], T0 + 2),
+    ]
 
 
 def test_timestamp_now(sh, cluster):
@@ -89,7 +92,9 @@ def test_an_event_that_cannot_be_a_message_is_rejected(sh, cluster):
     assert "too large" in result.stderr and written(cluster) == [1, 4]
 
 
-@pytest.mark.parametrize("flags, message", [
-    ("-o out.jsonl", "-o"), ("--format csv", "--format"), ("--key '\"id\"'", "backtick"), ("-X acks=0", "acks=0")])
+@pytest.mark.parametrize(
+    "flags, message",
+    [("-o out.jsonl", "-o"), ("--format csv", "--format"), ("--key '\"id\"'", "backtick"), ("-X acks=0", "acks=0")],
+)
 def test_wrong_usage(sh, cluster, flags, message):
     assert message in sh(f"{sink(cluster)} {flags}", status=2).stderr

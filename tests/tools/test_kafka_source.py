@@ -6,13 +6,16 @@ import time
 
 import mock_cluster as mock
 import pytest
-from kafka_support import T0, cluster, lone_broker, numbered, numbers, read_for, read_until, source  # noqa: F401
+from kafka_support import T0, numbered, numbers, read_for, read_until, source
 from mock_cluster import Message, MockCluster
 
 
 def test_reads_what_kcat_wrote(sh, cluster):
-    subprocess.run(["kcat", "-P", "-b", cluster.brokers, "-t", "t", "-p", "1", "-K:", "-H", "via=kcat", "-z", "lz4"],
-                   input=b'k1:{"price":12.50}\n', check=True)
+    subprocess.run(
+        ["kcat", "-P", "-b", cluster.brokers, "-t", "t", "-p", "1", "-K:", "-H", "via=kcat", "-z", "lz4"],
+        input=b'k1:{"price":12.50}\n',
+        check=True,
+    )
     result = sh(f"{source(cluster)} --to end --key-as key --header-as by=via --meta-as meta")
     start, event, end = result.records[0], next(r for r in result.records if "price" in r), result.records[-1]
     assert start["_ep"]["live"] is False and end["_ep"]["reason"] == "complete"
@@ -41,7 +44,10 @@ def test_ends_on_empty_partitions_and_on_transaction_markers(sh, cluster):
 
 def test_the_end_is_as_of_the_start_even_behind_a_stalled_reader(sh, cluster):
     cluster.produce("t", numbered(range(9000), padding=500))
-    reader = sh.start(f"{source(cluster)} --to end -X queued.min.messages=100 --group g -X max.poll.interval.ms=1 -X session.timeout.ms=1")
+    reader = sh.start(
+        f"{source(cluster)} --to end -X queued.min.messages=100 --group g "
+        "-X max.poll.interval.ms=1 -X session.timeout.ms=1"
+    )
     seen = read_until(reader, "event")
     cluster.produce("t", numbered(range(9000, 9030)))
     time.sleep(0.3)
@@ -130,7 +136,9 @@ def test_partitions_and_shards_choose(sh):
 
 def test_two_shards_together_give_the_answer_of_one(sh, cluster):
     rng = random.Random(2)
-    events = [{"id": rng.randrange(300), "type": rng.choice(["order", "shipment"]), "ts": T0 + 1000 * n} for n in range(1500)]
+    events = [
+        {"id": rng.randrange(300), "type": rng.choice(["order", "shipment"]), "ts": T0 + 1000 * n} for n in range(1500)
+    ]
     sh(f"ep-source --time ts | ep-sink --brokers {cluster.brokers} --topic t --key id", events)
     detect = "ep-detect 'order not followed by shipment' --type type --key id --within 2m --at-end fire"
 
@@ -145,7 +153,9 @@ def test_two_shards_together_give_the_answer_of_one(sh, cluster):
 def test_injected_errors_and_a_new_leader_lose_nothing(sh, cluster):
     cluster.produce("t", numbered(range(3000)), {"batch.num.messages": "100"})
     cluster.fail_requests(mock.LIST_OFFSETS, mock.NOT_LEADER, mock.UNKNOWN_SERVER_ERROR)
-    cluster.fail_requests(mock.FETCH, 0, mock.DISCONNECT, 0, mock.NOT_LEADER, mock.UNKNOWN_SERVER_ERROR, mock.REQUEST_TIMED_OUT)
+    cluster.fail_requests(
+        mock.FETCH, 0, mock.DISCONNECT, 0, mock.NOT_LEADER, mock.UNKNOWN_SERVER_ERROR, mock.REQUEST_TIMED_OUT
+    )
     reader = sh.start(f"{source(cluster)} --to end -X fetch.error.backoff.ms=10")
     first = read_until(reader, "event")[-1]
     cluster.set_leader("t", 0, 2)
@@ -170,20 +180,23 @@ def test_describe_lists_topics_and_commits_nothing(sh, cluster):
     assert cluster.committed("g", "t", 3) == [None] * 3
 
 
-@pytest.mark.parametrize("flags, message", [
-    ("", "--topic"),
-    ("--topic a,b", "one name"),
-    ("--topic t in.jsonl", "files"),
-    ("--topic t --follow", "--follow"),
-    ("--topic t --from 5", "--from"),
-    ("--topic t --from 1h --to 2h", "after --from"),
-    ("--topic t --shard 0/2", "I from 1 to N"),
-    ("--topic t --partitions 3-1", "ranges"),
-    ("--topic t --partitions 1 --shard 1/2", "--shard"),
-    ("--topic t -X no.such=1", "no.such"),
-    ("--topic t --format avro", "--schema"),
-    ("--topic t --format avro-registry", "--registry"),
-])
+@pytest.mark.parametrize(
+    "flags, message",
+    [
+        ("", "--topic"),
+        ("--topic a,b", "one name"),
+        ("--topic t in.jsonl", "files"),
+        ("--topic t --follow", "--follow"),
+        ("--topic t --from 5", "--from"),
+        ("--topic t --from 1h --to 2h", "after --from"),
+        ("--topic t --shard 0/2", "I from 1 to N"),
+        ("--topic t --partitions 3-1", "ranges"),
+        ("--topic t --partitions 1 --shard 1/2", "--shard"),
+        ("--topic t -X no.such=1", "no.such"),
+        ("--topic t --format avro", "--schema"),
+        ("--topic t --format avro-registry", "--registry"),
+    ],
+)
 def test_wrong_usage(sh, lone_broker, flags, message):
     result = sh(f"ep-source --brokers {lone_broker.brokers} {flags}", status=2)
     assert message in result.stderr and not result.stdout

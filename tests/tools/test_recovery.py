@@ -114,7 +114,11 @@ FAULTS = {
     "damaged sink": (lambda sh: damage(*sh.folder.glob("state/ep-sink*/*")), PIPELINE, "damaged"),
     "missing detector": (lambda sh: shutil.rmtree(*sh.folder.glob("state/ep-detect*")), PIPELINE, "no state"),
     "missing sink": (lambda sh: shutil.rmtree(*sh.folder.glob("state/ep-sink*")), PIPELINE, "damaged"),
-    "detector without": (lambda sh: None, PIPELINE.replace("ep-detect", "EP_CHECKPOINT= ep-detect"), "--checkpoint DIR"),
+    "detector without": (
+        lambda sh: None,
+        PIPELINE.replace("ep-detect", "EP_CHECKPOINT= ep-detect"),
+        "--checkpoint DIR",
+    ),
     "sink without": (lambda sh: None, PIPELINE.replace("ep-sink", "EP_CHECKPOINT= ep-sink"), "--checkpoint DIR"),
     "source without": (lambda sh: None, "EP_CHECKPOINT= " + PIPELINE, "no checkpointed stream"),
     "pipe": (lambda sh: None, "cat shop | " + PIPELINE.replace(" shop", ""), "pipe"),

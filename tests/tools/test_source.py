@@ -19,7 +19,9 @@ def events(result):
 
 
 def times(result):
-    return [envelope.get("time") for envelope in (r.get("_ep", {}) for r in result.records) if "control" not in envelope]
+    return [
+        envelope.get("time") for envelope in (r.get("_ep", {}) for r in result.records) if "control" not in envelope
+    ]
 
 
 def controls(result, kind):
@@ -52,8 +54,15 @@ def most_held(result):
 
 
 def kcat(offset, payload, partition=0, **members):
-    return {"topic": "t", "partition": partition, "offset": offset, "ts": (EPOCH + offset) * 1000, "key": None,
-            "payload": None if payload is None else json.dumps(payload), **members}
+    return {
+        "topic": "t",
+        "partition": partition,
+        "offset": offset,
+        "ts": (EPOCH + offset) * 1000,
+        "key": None,
+        "payload": None if payload is None else json.dumps(payload),
+        **members,
+    }
 
 
 def test_a_file_becomes_a_stream(sh):
@@ -111,11 +120,15 @@ def test_every_dump_gives_the_same_events(sh, path):
     first = events(result)[0]
     has_all = not path.name.startswith("rest-proxy")
     assert (first["key"], first["meta"]["partition"], first["meta"]["offset"]) == ("ann", 0, 0)
-    assert (first["via"], first["meta"]["timestamp"]) == (("web", "2025-03-03T10:00:00.137Z") if has_all else (None, None))
+    assert (first["via"], first["meta"]["timestamp"]) == (
+        ("web", "2025-03-03T10:00:00.137Z") if has_all else (None, None)
+    )
 
 
 def test_the_kafka_timestamp_is_the_default_time(sh):
-    sh.write("in", [kcat(0, {"a": 1}), kcat(1, None, key="k", headers=["h", "1", "h", "2"]), kcat(2, {"event_time": 0})])
+    sh.write(
+        "in", [kcat(0, {"a": 1}), kcat(1, None, key="k", headers=["h", "1", "h", "2"]), kcat(2, {"event_time": 0})]
+    )
     result = sh("ep-source in --stats")
     assert events(result) == [{"a": 1, "event_time": "2023-11-14T22:13:20.000Z"}, {"event_time": 0}]
     assert json.loads(result.stderr.splitlines()[-1])["tombstones"] == 1
@@ -139,10 +152,17 @@ def test_a_payload_that_is_not_json_is_kept_with_its_wrapper(sh):
     assert [(error["line"], json.loads(error["record"])) for error in sh.records("bad")] == [(2, bad)]
 
 
-@pytest.mark.parametrize(("content", "cause"), [
-    (b"id,t\n1,2\n3,4\n", "CSV"), (b"<a>\n</a>\n", "XML"), (b"PAR1\0\0", "Parquet"), (b"{'a': 1}\n", "Python"),
-    (b"Jan 1 sshd: hello\n", "--format text"), (bytes(range(256)) * 9, "binary"),
-])
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"id,t\n1,2\n3,4\n", "CSV"),
+        (b"<a>\n</a>\n", "XML"),
+        (b"PAR1\0\0", "Parquet"),
+        (b"{'a': 1}\n", "Python"),
+        (b"Jan 1 sshd: hello\n", "--format text"),
+        (bytes(range(256)) * 9, "binary"),
+    ],
+)
 def test_what_we_do_not_read_gets_one_message(sh, content, cause):
     sh.write("in", content)
     result = sh("ep-source in", status=1)
@@ -153,11 +173,11 @@ def test_what_we_do_not_read_gets_one_message(sh, content, cause):
 def test_a_cut_off_file_gives_its_good_events_and_no_end(sh, pack):
     whole = [{"t": EPOCH + n} for n in range(2000)]
     data = pack(to_lines(whole).encode())
-    sh.write("cut", data[:len(data) // 2 + 5])
+    sh.write("cut", data[: len(data) // 2 + 5])
     sh.write("other", [{"t": EPOCH + 9000}])
     result = sh("ep-source cut other --time t", status=1)
     *good, other = events(result)
-    assert len(good) > 500 and good == whole[:len(good)] and other == {"t": EPOCH + 9000}
+    assert len(good) > 500 and good == whole[: len(good)] and other == {"t": EPOCH + 9000}
     assert "cut off" in result.stderr and not controls(result, "end")
     assert all(mark["time"] <= times(result)[-2] for mark in controls(result, "watermark"))
 
@@ -185,16 +205,19 @@ def test_time_from_text_lines(sh):
     assert events(result)[0] == {"line": "Dec 31 23:59:00 a"}
 
 
-@pytest.mark.parametrize(("kind", "values", "expected"), [
-    ("string", [1.5, True, "a", None, [1]], ["1.5", "true", "a", None, "[1]"]),
-    ("boolean", ["true", 0, "maybe"], [True, False, None]),
-    ("integer", ["12", 3.0, 2.5, 2**31], [12, 3, None, None]),
-    ("bigint", [str(2**63 - 1), 2**63], [2**63 - 1, None]),
-    ("double", ["1.5", 2, {}], [1.5, 2.0, None]),
-    ("timestamp", ["2026-01-01 09:00", "soon"], ["2026-01-01T09:00:00", None]),
-    ("timestamp-tz", ["2026-01-01T09:00+01"], ["2026-01-01T08:00:00Z"]),
-    ("timestamp-millis", [1500, "1500"], ["1970-01-01T00:00:01.500Z"] * 2),
-])
+@pytest.mark.parametrize(
+    ("kind", "values", "expected"),
+    [
+        ("string", [1.5, True, "a", None, [1]], ["1.5", "true", "a", None, "[1]"]),
+        ("boolean", ["true", 0, "maybe"], [True, False, None]),
+        ("integer", ["12", 3.0, 2.5, 2**31], [12, 3, None, None]),
+        ("bigint", [str(2**63 - 1), 2**63], [2**63 - 1, None]),
+        ("double", ["1.5", 2, {}], [1.5, 2.0, None]),
+        ("timestamp", ["2026-01-01 09:00", "soon"], ["2026-01-01T09:00:00", None]),
+        ("timestamp-tz", ["2026-01-01T09:00+01"], ["2026-01-01T08:00:00Z"]),
+        ("timestamp-millis", [1500, "1500"], ["1970-01-01T00:00:01.500Z"] * 2),
+    ],
+)
 def test_casts(sh, kind, values, expected):
     result = sh(f"ep-source --time t --cast a.v={kind}", [{"t": 1, "a": {"v": value}} for value in values])
     assert [event["a"]["v"] for event in events(result)] == expected
@@ -268,7 +291,9 @@ def test_a_saved_stream_is_passed_on(sh):
 
 
 def test_describe_ends_with_a_command_that_works(sh):
-    sh.write("my dump", [kcat(n, {"a": {"b": [n]}, "sent at": EPOCH - n, "seen": "2026-01-01"}, key="k") for n in range(3)])
+    sh.write(
+        "my dump", [kcat(n, {"a": {"b": [n]}, "sent at": EPOCH - n, "seen": "2026-01-01"}, key="k") for n in range(3)]
+    )
     report = sh("ep-source --describe 'my dump'").stdout
     assert all(part in report for part in ("kcat", "a.b[]", "number", "`sent at`", "2 out of order, by up to 2s"))
     assert times(sh(report.splitlines()[-1]))[0] == "2023-11-14T22:13:20.000Z"

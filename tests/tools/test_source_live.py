@@ -83,15 +83,21 @@ def numbered(count):
 
 
 def as_dump(records):
-    return [{"topic": "t", "partition": record["n"] % 3, "offset": record["n"], "key": None, "payload": json.dumps(record)}
-            for record in records]
+    return [
+        {"topic": "t", "partition": record["n"] % 3, "offset": record["n"], "key": None, "payload": json.dumps(record)}
+        for record in records
+    ]
 
 
-@pytest.mark.parametrize(("content", "flags"), [
-    (to_lines(numbered(3000)).encode(), "--sort"),
-    (gzip.compress(json.dumps(numbered(3000), indent=1).encode()), ""),
-    (to_lines(as_dump(numbered(3000))).encode(), "--time t --lateness 2s"),
-], ids=["sorted", "gzip", "dump"])
+@pytest.mark.parametrize(
+    ("content", "flags"),
+    [
+        (to_lines(numbered(3000)).encode(), "--sort"),
+        (gzip.compress(json.dumps(numbered(3000), indent=1).encode()), ""),
+        (to_lines(as_dump(numbered(3000))).encode(), "--time t --lateness 2s"),
+    ],
+    ids=["sorted", "gzip", "dump"],
+)
 def test_a_killed_replay_goes_on_where_it_was(sh, content, flags):
     sh.write("a", content)
     sh.write("b", content)
