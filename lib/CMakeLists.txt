@@ -2,6 +2,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
+find_package(Snappy REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(date REQUIRED)
 find_package(fmt REQUIRED)
@@ -12,7 +13,6 @@ pkg_check_modules(icu REQUIRED IMPORTED_TARGET icu-uc)
 pkg_check_modules(nettle REQUIRED IMPORTED_TARGET nettle)
 pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET GLOBAL rdkafka)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
-pkg_check_modules(snappy REQUIRED IMPORTED_TARGET snappy)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
@@ -51,7 +51,7 @@ ep_module(recovery USES io stream)
 
 ep_module(run USES recovery WITH Threads::Threads)
 
-ep_module(avro USES calendar json WITH CURL::libcurl ZLIB::ZLIB PkgConfig::snappy PkgConfig::zstd)
+ep_module(avro USES calendar json WITH CURL::libcurl ZLIB::ZLIB Snappy::snappy PkgConfig::zstd)
 
 ep_module(formats USES avro run WITH PkgConfig::icu)
 

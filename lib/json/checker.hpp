@@ -97,7 +97,7 @@ class Checker {
   [[gnu::always_inline]] Nesting follow_brackets(const char* at, Mask brackets) {
     Nesting nesting{all_if((stack_ & 2) != 0), all_if(stack_ != 0)};
     for (; brackets != 0; brackets &= brackets - 1) {
-      const auto bracket = static_cast<Mask>(at[std::countr_zero(brackets)]);
+      const Mask bracket = static_cast<unsigned char>(at[std::countr_zero(brackets)]);
       const Mask kind = 2 - (bracket >> 5 & 1);
       const Mask closes = (bracket >> 1 & 1) - 1;
       const Mask outer = stack_ >> (closes & 2);

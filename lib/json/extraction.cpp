@@ -69,7 +69,8 @@ class Picker {
     if (last_ - at <= static_cast<std::ptrdiff_t>(name.size())) return nullptr;
     for (const char c : name) {
       if (*at == '\\') return match_escaped(key, last_, name);
-      if (*at != c || *at++ == '"') return nullptr;
+      if (*at != c || c == '"') return nullptr;
+      ++at;
     }
     return *at == '"' ? at + 1 : nullptr;
   }

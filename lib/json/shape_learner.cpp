@@ -35,7 +35,7 @@ class ShapeLearner {
     cut(object_.end(), Then::kEnd, "");
     // Backwards, so that each step can name the one after it.
     std::uint16_t next = 0;
-    for (auto draft = drafts_.rbegin(); draft != drafts_.rend(); ++draft) next = add(*draft, next);
+    for (; !drafts_.empty(); drafts_.pop_back()) next = add(drafts_.back(), next);
     shapes_.start_ = next;
   }
 

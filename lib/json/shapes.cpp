@@ -50,7 +50,8 @@ bool Shapes::follow(std::string_view object, std::string_view* values) {
     const char* after = at + step->size;
     const bool same = (((load<std::uint64_t>(at) ^ step->text[0]) & step->text_mask[0]) |
                        ((load<std::uint64_t>(at + 8) ^ step->text[1]) & step->text_mask[1])) == 0;
-    if (!same || (step->then == Step::Then::kScalar && (after = skip_scalar(after)) == nullptr)) {
+    if (same && step->then == Step::Then::kScalar) after = skip_scalar(after);
+    if (!same || after == nullptr) {
       if (step->alternative == 0) return false;
       step = steps + step->alternative;
       continue;
@@ -63,7 +64,8 @@ bool Shapes::follow(std::string_view object, std::string_view* values) {
       if (!kCheck && step->completes) return true;
     }
     if (step->then == Step::Then::kString) {
-      if ((after = cross_string(after, seen)) == nullptr) return false;
+      after = cross_string(after, seen);
+      if (after == nullptr) return false;
     } else if (step->then == Step::Then::kEnd) {
       const bool ascii = simd::first_set(seen > 0x7F) == sizeof seen;
       return after == begin + object.size() && (!kCheck || ascii || utf8::is_valid(object));
