@@ -1,5 +1,5 @@
 // ep-source: starts a stream from files, topic dumps or Kafka.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>

@@ -2,7 +2,7 @@
 // While the markers are in place, damage costs one block and is rejected; otherwise the run fails.
 #include "avro/container.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

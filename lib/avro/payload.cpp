@@ -2,7 +2,7 @@
 // resumed run decides as the first one did.
 #include "avro/payload.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 // ignored.
 #include "avro/schema.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 // Every value writes at least one byte, so the bound on the output also bounds the work.
 #include "avro/transcode.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,6 @@
 #include "base/size.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 

@@ -1,6 +1,6 @@
 #include "calendar/event_time_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

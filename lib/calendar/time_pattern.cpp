@@ -1,7 +1,7 @@
 // Splits a pattern into items, and refuses what Java refuses.
 #include "calendar/time_pattern.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // Reads argv with CLI11. This is the only file that includes it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>

@@ -1,5 +1,5 @@
 // Reads --config with toml++. This is the only file that includes it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <toml++/toml.h>
 
 #include <algorithm>

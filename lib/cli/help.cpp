@@ -1,5 +1,5 @@
 // --help and the shell completions, drawn from the table of options.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -1,5 +1,5 @@
 // The kinds of option that a tool can declare, and those that every tool has.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "formats/avro_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ep::formats {
 

@@ -1,6 +1,6 @@
 #include "formats/dump_decoder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/base64.hpp"
 #include "base/error.hpp"

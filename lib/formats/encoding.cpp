@@ -1,6 +1,6 @@
 #include "formats/encoding.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unicode/ucnv.h>
 
 #include <array>

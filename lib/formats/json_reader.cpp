@@ -1,6 +1,6 @@
 #include "formats/json_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/error.hpp"
 #include "base/utf8.hpp"

@@ -1,7 +1,7 @@
 // The arithmetic operators. value/arithmetic.cpp does the work.
 #include "value/arithmetic.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/error.hpp"
 #include "functions/families.hpp"

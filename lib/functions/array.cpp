@@ -1,5 +1,5 @@
 // Arrays. Elements pass through undecoded wherever a function need not look at them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,5 +1,5 @@
 // Functions that choose one of their arguments.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "functions/families.hpp"
 #include "functions/relations.hpp"

@@ -1,5 +1,5 @@
 // CAST, TRY_CAST and TYPEOF.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // The registry's entries as text: the list, the help for one function, and the manual's reference.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/error.hpp"
 #include "base/text.hpp"

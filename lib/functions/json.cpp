@@ -1,5 +1,5 @@
 // Functions that build JSON text, and that parse and quote it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/error.hpp"
 #include "base/text.hpp"

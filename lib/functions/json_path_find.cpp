@@ -1,5 +1,5 @@
 // Follows a JSON path through raw text, a step at a time for all the values reached so far.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // Reads a JSON path by recursive descent.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <limits>

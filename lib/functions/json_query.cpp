@@ -1,5 +1,5 @@
 // Functions that test JSON text and look things up in it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/error.hpp"
 #include "base/text.hpp"

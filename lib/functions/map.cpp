@@ -1,5 +1,5 @@
 // Maps and rows, and the subscript and the size of any collection.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

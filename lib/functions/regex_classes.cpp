@@ -1,6 +1,6 @@
 #include "functions/regex_classes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -2,7 +2,7 @@
 // applied here, and every class is written out as its ranges.
 #include "functions/regex_syntax.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/error.hpp"
 #include "base/text.hpp"

@@ -1,5 +1,5 @@
 // Functions that turn strings into codes and bytes, and back.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/base64.hpp"
 #include "base/error.hpp"

@@ -1,5 +1,5 @@
 // Functions that take dates and times apart, round them and count between them, by a unit such as HOUR.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

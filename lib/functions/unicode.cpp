@@ -1,6 +1,6 @@
 #include "functions/unicode.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unicode/ucasemap.h>
 #include <unicode/uchar.h>
 #include <unicode/ucnv.h>

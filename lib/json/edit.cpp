@@ -2,7 +2,7 @@
 // plain reference in tests/unit/json/edit_test.cpp.
 #include "json/edit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>

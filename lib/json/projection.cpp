@@ -1,6 +1,6 @@
 #include "json/projection.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 

@@ -2,7 +2,7 @@
 // yes or no, leaves the explaining to this one, and is tested against it.
 #include "json/validate.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.hpp"
 #include "base/utf8.hpp"

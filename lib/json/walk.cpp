@@ -1,6 +1,6 @@
 #include "json/walk.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 

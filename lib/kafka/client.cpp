@@ -1,6 +1,6 @@
 #include "kafka/client.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <syslog.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "kafka/config.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

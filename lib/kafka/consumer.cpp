@@ -2,7 +2,7 @@
 // connection's requests in order, and these would wait behind every long fetch.
 #include "kafka/consumer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

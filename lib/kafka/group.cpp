@@ -1,6 +1,6 @@
 #include "kafka/group.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/error.hpp"
 #include "io/signals.hpp"

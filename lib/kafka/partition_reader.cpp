@@ -1,6 +1,6 @@
 #include "kafka/partition_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "kafka/plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/error.hpp"
 #include "io/clock.hpp"

@@ -2,7 +2,7 @@
 // success. So every report is counted, and the first failure ends the run.
 #include "kafka/producer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

@@ -1,6 +1,6 @@
 #include "kafka/topic.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/error.hpp"
 #include "base/text.hpp"

@@ -1,6 +1,6 @@
 #include "operators/batch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

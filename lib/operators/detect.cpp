@@ -1,6 +1,6 @@
 #include "operators/detect.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

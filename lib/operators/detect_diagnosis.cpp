@@ -1,6 +1,6 @@
 #include "operators/detect_diagnosis.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.hpp"
 #include "pattern/explain.hpp"

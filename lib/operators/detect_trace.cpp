@@ -1,6 +1,6 @@
 #include "operators/detect_trace.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.hpp"
 #include "calendar/rfc3339.hpp"

@@ -1,6 +1,6 @@
 #include "operators/summarize.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "operators/tap.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

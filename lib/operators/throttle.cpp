@@ -1,6 +1,6 @@
 #include "operators/throttle.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/size.hpp"
 #include "base/text.hpp"

@@ -1,6 +1,6 @@
 #include "operators/unpack.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/list.hpp"
 #include "base/text.hpp"

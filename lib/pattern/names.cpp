@@ -1,6 +1,6 @@
 #include "pattern/names.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.hpp"
 #include "json/path.hpp"

@@ -1,6 +1,6 @@
 #include "pattern/parser.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 #include <utility>

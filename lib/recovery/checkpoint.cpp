@@ -2,7 +2,7 @@
 // hexadecimal digits.
 #include "recovery/checkpoint.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/error.hpp"
 #include "base/hash.hpp"

@@ -1,6 +1,6 @@
 #include "recovery/member.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "recovery/sink_checkpoints.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "run/absent_properties.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -34,7 +34,8 @@ AbsentProperties::AbsentProperties(const json::Projection& projection)
 bool AbsentProperties::look_for_absent(const json::Fields& fields) {
   try {
     const bool found = std::erase_if(absent_, [&](json::Slot slot) { return is_in(fields, slot); }) > 0;
-    if (++events_ > kSampleEvery && events_ % kSampleEvery != 0) return found;
+    ++events_;
+    if (events_ > kSampleEvery && events_ % kSampleEvery != 0) return found;
     for (const json::Slot slot : absent_) {
       const json::Slot parent = nodes_[slot].parent;
       sample_names(parent, fields[parent]);

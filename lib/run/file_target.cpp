@@ -1,6 +1,6 @@
 #include "run/file_target.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

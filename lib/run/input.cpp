@@ -1,6 +1,6 @@
 #include "run/input.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

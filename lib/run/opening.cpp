@@ -1,6 +1,6 @@
 #include "run/opening.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "run/settings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/file.hpp"
 

@@ -1,6 +1,6 @@
 #include "run/sink.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.hpp"
 #include "json/text.hpp"

@@ -1,6 +1,6 @@
 #include "source/cast.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "source/describe.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 
 #include <algorithm>

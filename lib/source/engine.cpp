@@ -1,6 +1,6 @@
 #include "source/engine.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <thread>
 

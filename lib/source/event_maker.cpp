@@ -1,6 +1,6 @@
 #include "source/event_maker.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #include "source/file_bytes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/stat.h>
 

@@ -1,6 +1,6 @@
 #include "source/input_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "source/message_properties.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/base64.hpp"
 #include "base/error.hpp"

@@ -1,6 +1,6 @@
 #include "source/time_finder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

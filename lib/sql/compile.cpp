@@ -1,6 +1,6 @@
 #include "sql/compile.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

@@ -1,6 +1,6 @@
 #include "sql/expression.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.hpp"
 #include "sql/check.hpp"

@@ -1,6 +1,6 @@
 #include "sql/syntax.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "json/path.hpp"
 #include "value/json.hpp"

@@ -1,6 +1,6 @@
 #include "sql/type_names.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <limits>

@@ -1,6 +1,6 @@
 #include "value/arithmetic.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,7 @@
 // Checkpoint files, and the saved state of each operator. A checksum would stop nearly every mutation at the
 // door, so the first byte chooses who reads the rest: the file decoder, behind a right checksum, or one
 // operator.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <memory>

@@ -1,6 +1,6 @@
 // The first line is a pattern, the second an expression for --select, and each further byte an event. A
 // detector that is saved and restored halfway must write what an undisturbed one does.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <cstdlib>

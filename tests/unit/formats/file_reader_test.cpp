@@ -1,6 +1,6 @@
 #include "formats/file_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 

@@ -1,5 +1,5 @@
 // The operators with a clock: Batch, Throttle and Summarize.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

@@ -1,5 +1,5 @@
 // ep-detect against the brute-force matcher, however the events reach it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>

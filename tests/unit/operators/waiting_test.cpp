@@ -1,5 +1,5 @@
 // What ep-merge and ep-detect do while they wait for their inputs.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 

@@ -1,5 +1,5 @@
 // The interface that tools use: trees, paths, bindings and limits.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "functions/library.hpp"
 #include "sql/parser.hpp"
