@@ -20,6 +20,11 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int kMessagesPerTick = 128;
+// A tool that takes longer to save than the interval blocks the source until the next checkpoint is due, and
+// would get hardly an event in between. So a source with a backlog puts one off, for a while, until it has
+// read this much.
+constexpr int kTicksPerCheckpoint = 128;
+constexpr Duration kLongestDeferral = std::chrono::milliseconds{500};
 constexpr Duration kLiveLateness = 5s;
 constexpr Duration kPatienceWithPipe = 5s;
 constexpr Duration kBetweenCommits = 1s;
@@ -100,6 +105,7 @@ class Engine final : public FeedListener {
 
   ProcessingTime checkpoint_scheduled_ = now_ + options_.timing.checkpoint_every;
   ProcessingTime checkpoint_due_ = checkpoint_scheduled_;
+  int ticks_owed_ = 0;
   ProcessingTime commit_due_ = now_ + kBetweenCommits;
   std::optional<ProcessingTime> pipe_note_due_;
 };
@@ -238,7 +244,9 @@ void Engine::tick() {
   now_ = io::now();
   out_.tick(now_);
   if (live_) liveness_.tick(now_);
-  if (checkpoints_ && now_ >= checkpoint_due_) checkpoint(false);
+  if (ticks_owed_ > 0) --ticks_owed_;
+  if (checkpoints_ && now_ >= checkpoint_due_ + (ticks_owed_ > 0 ? kLongestDeferral : Duration{}))
+    checkpoint(false);
   if (feed_.commits() && now_ >= commit_due_) commit(false);
   if (pipe_note_due_ && now_ >= *pipe_note_due_) {
     pipe_note_due_.reset();
@@ -252,6 +260,7 @@ void Engine::tick() {
 }
 
 void Engine::wait() {
+  ticks_owed_ = 0;
   emitter_.watermark();
   if (live_ && !relays_stream_) {
     if (const std::optional<EventTime> time = liveness_.take_idle_time()) emitter_.idle(*time);
@@ -288,6 +297,7 @@ void Engine::checkpoint(bool last) {
                                  : checkpoints_->save(checkpoints_->resumed_state().value_or(""), last);
   if (opened_) committer_.mark([this, id = record.id] { return checkpoints_->newest_complete() >= id; });
   out_.control(record);
+  ticks_owed_ = options_.timing.speed ? 0 : kTicksPerCheckpoint;
   // Sources that meet downstream wait there for each other's checkpoints, so each keeps to a fixed schedule
   // and makes up for delays, or they would drift apart for ever. It leaves time for events, however slow the
   // disk.
