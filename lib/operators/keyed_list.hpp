@@ -6,6 +6,7 @@
 
 #include <tsl/robin_set.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -44,7 +45,9 @@ class KeyedList {
   // Null if there is none.
   Item* find(std::string_view key) const {
     const auto found = index_.find(key);
-    return found == index_.end() ? nullptr : *found;
+    if (found == index_.end()) return nullptr;
+    __builtin_prefetch(&links_[(*found)->link]);
+    return *found;
   }
 
   // `key` is new. The value may be that of an erased item, so reset it.
@@ -91,7 +94,14 @@ class KeyedList {
   };
   struct Equal {
     using is_transparent = void;
-    bool operator()(const Item* item, std::string_view key) const { return item->key == key; }
+    // The hashes agree, so this is nearly surely the item. Fetch all of it along with its key.
+    bool operator()(const Item* item, std::string_view key) const {
+      constexpr std::size_t kCacheLine = 64;
+      for (std::size_t offset = kCacheLine; offset < sizeof(Item) + kCacheLine; offset += kCacheLine) {
+        __builtin_prefetch(reinterpret_cast<const char*>(item) + std::min(offset, sizeof(Item) - 1));
+      }
+      return item->key == key;
+    }
     bool operator()(const Item* a, const Item* b) const { return a == b; }
   };
 

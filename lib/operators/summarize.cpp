@@ -43,6 +43,9 @@ void Summarize::process(const Event& event, Output& out) {
     text_.clear();
     append_json(text_, key);
     fresh_.id = text_.view();
+  } else {
+    __builtin_prefetch(known->value.summary.values.data());
+    if (known->value.hold) __builtin_prefetch(&**known->value.hold);
   }
   rules_.draft(known ? known->value.summary : fresh_, event);
   const bool completes = (known == nullptr || !known->value.closing) && complete_when_.holds(event);
@@ -79,7 +82,9 @@ void Summarize::count_bytes(Item& item) {
 }
 
 void Summarize::hold(Open& open, EventTime watermark) {
-  const auto next = holds_.try_emplace(holds_.end(), watermark);
+  // Nearly always the newest, which a search of the tree would reach last.
+  const bool is_newest = !holds_.empty() && holds_.rbegin()->first == watermark;
+  const auto next = is_newest ? std::prev(holds_.end()) : holds_.try_emplace(holds_.end(), watermark);
   ++next->second;
   release(open);
   open.hold = next;
