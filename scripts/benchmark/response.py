@@ -16,6 +16,8 @@ FILTERS = {
     "ep-backpressure --timeout 1s": 3,
     "ep-summarize --key id --complete-when 'type <> \"order\"' --latest state=type --expire 5m --emit final": 5,
 }
+DETECTION = ("ep-source --time t --time-format millis --lateness 0 | ep-filter 't >= 0' | "
+             "ep-detect 'a followed by b' --type type --within 1s | ep-sink")
 
 
 def filters(bench: Bench) -> None:
@@ -27,10 +29,8 @@ def filters(bench: Bench) -> None:
            for (command, most), seconds in zip(FILTERS.items(), times)))
 
 
-def delays(count: int) -> list[float]:
-    """Milliseconds from writing the events of a match, and one that moves time past it, to reading the match."""
-    command = ("ep-source --time t --time-format millis --lateness 0 | ep-filter 't >= 0' | "
-               "ep-detect 'a followed by b' --type type --within 1s | ep-sink")
+def delays(command: str, count: int) -> list[float]:
+    """Milliseconds from writing the events of a match, and one that moves time past it, to reading the answer."""
     found = []
     with subprocess.Popen(["bash", "-c", command], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as run:
         assert run.stdin and run.stdout
@@ -39,8 +39,8 @@ def delays(count: int) -> list[float]:
             time.sleep(0.002)
             start = time.perf_counter()
             run.stdin.write(events)
-            if b"patternMatchTime" not in run.stdout.read(4096):
-                raise SystemExit("the pipeline gave no match")
+            if not run.stdout.read(4096):
+                raise SystemExit(f"{command} gave no answer")
             found.append(1000 * (time.perf_counter() - start))
         run.stdin.close()
     return found[1:]  # The first includes start-up.
@@ -54,10 +54,12 @@ def start_up() -> float:
 
 
 def latency(_: Bench) -> None:
-    percentiles = statistics.quantiles(delays(2000), n=100)
+    percentiles = statistics.quantiles(delays(DETECTION, 2000), n=100)
+    floor = statistics.quantiles(delays("cat | cat | cat | cat", 2000), n=100)
     started = statistics.median(start_up() for _ in range(200))
     table("Delay", ["What", "Time", "Target"], [
         ["event to match through four tools, median", f"{percentiles[49]:.2f} ms", ""],
         ["the same, 99th percentile", f"{percentiles[98]:.2f} ms", f"2 ms: {verdict(percentiles[98] < 2)}"],
+        ["through four times cat, 99th percentile", f"{floor[98]:.2f} ms", ""],
         ["ep-filter from start to exit, median", f"{started:.1f} ms", f"5 ms: {verdict(started < 5)}"],
     ])
