@@ -176,7 +176,8 @@ int Tool::main(int argc, char** argv, const std::function<int()>& body) {
 
 int Tool::run(int argc, char** argv, const std::function<std::unique_ptr<Operator>()>& make_operator) {
   return main(argc, argv, [&] {
-    const std::unique_ptr<Operator> op = make_operator();
+    // Never destroyed: the system takes a large state back at exit far more quickly than we could free it.
+    static Operator* const op = make_operator().release();
     if (settings_.inputs.empty()) take_single_input();
     return run::run_operator(settings_, *op, std::move(destination_));
   });

@@ -38,13 +38,16 @@ def scaling(bench: Bench) -> None:
 
 
 def checkpoints(bench: Bench) -> None:
-    plain = JOBS[2].ep.replace("FILE", tenfold(bench, shop_file(bench))) + " -o ep.out"
-    intervals = ["10s", "1s", "20ms"]
-    saving = ["rm -rf state; export EP_CHECKPOINT=state; " + plain.replace(" |", f" --checkpoint-every {every} |", 1)
-              for every in intervals]
-    without, *times = bench.race([plain, *saving])
-    table(f"Checkpoints, in the absence job on ten times the input ({without:.1f} s without)", ["Every", "Cost"],
-          ([every, f"{seconds / without - 1:+.1%}"] for every, seconds in zip(intervals, times)))
+    def row(file: str, every: str) -> list[str]:
+        plain = JOBS[2].ep.replace("FILE", file) + " -o ep.out"
+        saving = "rm -rf state; export EP_CHECKPOINT=state; " + plain.replace(" |", f" --checkpoint-every {every} |", 1)
+        without, saved = bench.race([plain, saving])
+        return [every, f"{without:.1f} s", f"{saved:.1f} s", f"{saved / without - 1:+.1%}"]
+
+    small = shop_file(bench)
+    # The default interval gets ten times the input, so that the run is longer than it.
+    table("Checkpoints, in the absence job", ["Every", "Without", "With", "Cost"],
+          (row(file, every) for file, every in [(tenfold(bench, small), "10s"), (small, "20ms")]))
 
 
 def cost(bench: Bench) -> None:

@@ -105,7 +105,8 @@ TEST_CASE("remembered shapes give the answers of a first scan, on variations sou
     for (int round = 0; round < 200; ++round) {
       std::string text = "{";
       for (std::size_t i = random.below(4); i > 0; --i) text += members[random.below(5)] + (i > 1 ? "," : "");
-      text = random.below(3) == 0 ? random.damaged(text + '}') : text + '}';
+      text += '}';
+      if (random.below(3) == 0) text = random.damaged(text);
       Fields fresh;
       const bool valid = !projection.validate_and_scan(text, fresh);
       const auto agrees = [&] {
