@@ -12,16 +12,21 @@ from pathlib import Path
 
 import pytest
 from mock_cluster import MockCluster
+from records import from_lines, kind, to_lines, without_envelope
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("EP_BIN", ROOT / "build/bin")).resolve()
 ENV = {name: value for name, value in os.environ.items() if not name.startswith("EP_")}
 ENV["PATH"] = f"{BIN}:{os.environ['PATH']}"
 PATIENCE = 120  # Seconds. Only a failing test waits this long.
+CHECKPOINTED = {"EP_CHECKPOINT": "state"}
 
 
-def to_lines(records):
-    return "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records)
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 @dataclass
@@ -36,7 +41,23 @@ class Result:
 
     @property
     def records(self):
-        return [json.loads(line) for line in self.raw.splitlines()]
+        return from_lines(self.raw)
+
+    @property
+    def kinds(self):
+        return [kind(record) for record in self.records]
+
+    @property
+    def events(self):
+        """As a sink would write them."""
+        return [without_envelope(record) for record in self.records if kind(record) == "event"]
+
+    def times(self, of="event"):
+        return [record.get("_ep", {}).get("time") for record in self.records if kind(record) == of]
+
+    @property
+    def stats(self):
+        return json.loads(self.stderr.splitlines()[-1])
 
 
 class Process:
@@ -64,6 +85,24 @@ class Process:
         line, self.pending = self.pending.split(b"\n", 1)
         return json.loads(line)
 
+    def read_until(self, wanted):
+        """The records up to and including the next of that kind."""
+        records = []
+        while not records or kind(records[-1]) != wanted:
+            records.append(self.read())
+            assert records[-1] is not None, self.finish().stderr
+        return records
+
+    def next(self, wanted):
+        return self.read_until(wanted)[-1]
+
+    def read_for(self, seconds):
+        records = []
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline and (record := self.read(deadline - time.monotonic())) is not None:
+            records.append(record)
+        return records
+
     def signal(self, number):
         """To the whole pipeline, as a terminal sends it."""
         try:
@@ -75,6 +114,10 @@ class Process:
         """Closes stdin and waits for the end."""
         out, err = self.popen.communicate(stdin, timeout=PATIENCE)
         return Result(self.popen.returncode, self.pending + out, err.decode(errors="replace"))
+
+    def stop(self, number):
+        self.signal(number)
+        return self.finish()
 
 
 class Shell:
@@ -97,8 +140,15 @@ class Shell:
     def write(self, name, content):
         (self.folder / name).write_bytes(self.encode(content))
 
+    def read(self, name):
+        return (self.folder / name).read_bytes()
+
     def records(self, name):
-        return [json.loads(line) for line in (self.folder / name).read_bytes().splitlines()]
+        return from_lines(self.read(name))
+
+    def wait_for(self, name, text, times=1):
+        """Waits until the file holds the text."""
+        wait_until(lambda: (self.folder / name).exists() and self.read(name).count(text.encode()) >= times)
 
     @staticmethod
     def encode(content):

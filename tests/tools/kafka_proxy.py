@@ -3,83 +3,62 @@ partitions, and a network that swallows everything."""
 
 import socket
 import socketserver
-import ssl
 import struct
-import subprocess
 import threading
 
 METADATA, FIND_COORDINATOR, SASL_HANDSHAKE, API_VERSIONS, SASL_AUTHENTICATE = 3, 10, 17, 18, 36
 UNSUPPORTED_VERSION, SASL_AUTHENTICATION_FAILED = 35, 58
 
 
-def make_certificate(folder, name, alternative_name="IP:127.0.0.1"):
-    """Writes the self-signed NAME.pem, and returns a server's context for it."""
-    subprocess.run(
-        [
-            "openssl",
-            "req",
-            "-x509",
-            "-newkey",
-            "ec",
-            "-pkeyopt",
-            "ec_paramgen_curve:P-256",
-            "-nodes",
-            "-subj",
-            f"/CN={alternative_name.partition(':')[2]}",
-            "-addext",
-            f"subjectAltName={alternative_name}",
-            "-keyout",
-            f"{name}.key",
-            "-out",
-            f"{name}.pem",
-        ],
-        cwd=folder,
-        check=True,
-        capture_output=True,
-    )
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(folder / f"{name}.pem", folder / f"{name}.key")
-    return context
-
-
 def string(text):
     return struct.pack(">h", len(text)) + text
 
 
+def array(items):
+    return struct.pack(">i", len(items)) + b"".join(items)
+
+
+def address(port):
+    return string(b"127.0.0.1") + struct.pack(">i", port)
+
+
 class Reader:
+    """Each method returns the bytes that it stepped over."""
+
     def __init__(self, data):
         self.data, self.at = data, 0
 
-    def number(self, code):
-        self.at += struct.calcsize(code)
-        return struct.unpack_from(">" + code, self.data, self.at - struct.calcsize(code))[0]
+    def take(self, size):
+        self.at += size
+        return self.data[self.at - size:self.at]
 
-    def skip(self, *codes):
-        """Numbers by their struct code, strings by "s", and arrays of 32-bit numbers by "a"."""
-        for code in codes:
-            size = self.number({"s": "h", "a": "i"}.get(code, code))
-            self.at += max(size, 0) * {"s": 1, "a": 4}.get(code, 0)
+    def string(self):
+        size = self.take(2)
+        return size + self.take(max(0, int.from_bytes(size, "big", signed=True)))
+
+    def items(self, read_item):
+        """An array, as a list of the bytes of its items."""
+        return [read_item() for _ in range(int.from_bytes(self.take(4), "big"))]
 
 
 def with_fewer_partitions(metadata, count):
     """`metadata` is an answer of version 2."""
     reader = Reader(metadata)
-    for _ in range(reader.number("i")):
-        reader.skip("i", "s", "i", "s")
-    reader.skip("s", "i")
-    topics = reader.number("i")
-    result = metadata[: reader.at]
-    for _ in range(topics):
-        start = reader.at
-        reader.skip("h", "s", "b")
-        result += metadata[start:reader.at]
-        partitions = []
-        for _ in range(reader.number("i")):
-            start = reader.at
-            reader.skip("h", "i", "i", "a", "a")
-            partitions.append(metadata[start:reader.at])
-        result += struct.pack(">i", len(partitions[:count])) + b"".join(partitions[:count])
-    return result
+
+    def broker():  # Id, host, port, rack.
+        return reader.take(4) + reader.string() + reader.take(4) + reader.string()
+
+    def broker_ids():
+        return array(reader.items(lambda: reader.take(4)))
+
+    def partition():  # Error, number and leader; replicas; those in sync.
+        return reader.take(10) + broker_ids() + broker_ids()
+
+    def topic():  # Error, name, whether it is internal, partitions.
+        return reader.take(2) + reader.string() + reader.take(1) + array(reader.items(partition)[:count])
+
+    # Brokers, cluster id, controller, topics.
+    return array(reader.items(broker)) + reader.string() + reader.take(4) + array(reader.items(topic))
 
 
 def with_sasl(versions):
@@ -87,8 +66,8 @@ def with_sasl(versions):
     count = struct.unpack_from(">i", versions, 2)[0]
     entries = {key: (low, high) for key, low, high in struct.iter_unpack(">hhh", versions[6:6 + 6 * count])}
     entries |= {METADATA: (0, 2), SASL_HANDSHAKE: (0, 1), SASL_AUTHENTICATE: (0, 0)}
-    listed = b"".join(struct.pack(">hhh", key, *entries[key]) for key in sorted(entries))
-    return struct.pack(">hi", 0, len(entries)) + listed + versions[6 + 6 * count:]
+    listed = array([struct.pack(">hhh", key, *entries[key]) for key in sorted(entries)])
+    return struct.pack(">h", 0) + listed + versions[6 + 6 * count:]
 
 
 def receive(stream):
@@ -125,17 +104,14 @@ class Connection(socketserver.BaseRequestHandler):
         if kind == API_VERSIONS and version > 2:
             return struct.pack(">hihhh", UNSUPPORTED_VERSION, 1, API_VERSIONS, 0, 2)
         if kind == SASL_HANDSHAKE:
-            return struct.pack(">hi", 0, 2) + string(b"PLAIN") + string(b"SCRAM-SHA-256")
+            return struct.pack(">h", 0) + array([string(b"PLAIN"), string(b"SCRAM-SHA-256")])
         if kind == SASL_AUTHENTICATE:
             self.admitted = request.endswith("\0{}\0{}".format(*proxy.login).encode())
+            if self.admitted:
+                return struct.pack(">hhi", 0, -1, 0)
             # A careless broker, which repeats what it was sent.
             complaint = b"Authentication failed: " + request.rpartition(b"\0")[2]
-            error = (
-                struct.pack(">hh", 0, -1)
-                if self.admitted
-                else struct.pack(">h", SASL_AUTHENTICATION_FAILED) + string(complaint)
-            )
-            return error + struct.pack(">i", 0)
+            return struct.pack(">h", SASL_AUTHENTICATION_FAILED) + string(complaint) + struct.pack(">i", 0)
         if kind != API_VERSIONS and not self.admitted:
             raise ConnectionError
         send(self.broker, request)
@@ -145,9 +121,7 @@ class Connection(socketserver.BaseRequestHandler):
         if kind == METADATA and proxy.partitions is not None:
             answer = with_fewer_partitions(answer, proxy.partitions)
         if kind in (METADATA, FIND_COORDINATOR):
-            return answer.replace(
-                *(b"127.0.0.1" + struct.pack(">i", port) for port in (proxy.broker_port, proxy.advertised_port))
-            )
+            return answer.replace(address(proxy.broker_port), address(proxy.advertised_port))
         return answer
 
 

@@ -1,11 +1,10 @@
 """What the Kafka tests share."""
 
-import time
+import ssl
+import subprocess
 
-from conftest import PATIENCE
 from mock_cluster import Message
-
-T0 = 1_767_258_000_000  # 2026-01-01T09:00:00Z
+from records import EPOCH_MS
 
 
 def source(cluster):
@@ -17,37 +16,20 @@ def sink(cluster, topic="t"):
 
 
 def numbered(numbers, partitions=3, padding=0):
-    """Message n is stamped n milliseconds after T0."""
-    return [Message({"n": n, "pad": "x" * padding}, n % partitions, T0 + n) for n in numbers]
+    """Message n is stamped n milliseconds after EPOCH_MS."""
+    return [Message({"n": n, "pad": "x" * padding}, n % partitions, EPOCH_MS + n) for n in numbers]
 
 
-def numbers(result):
-    return [record["n"] for record in result.records if "n" in record]
+def numbers(records):
+    return [record["n"] for record in records if "n" in record]
 
 
-def kind(record):
-    return record["_ep"].get("control", "event")
-
-
-def read_until(process, wanted):
-    """The records up to the first of that kind."""
-    records = []
-    while not records or kind(records[-1]) != wanted:
-        records.append(process.read())
-        assert records[-1] is not None, process.finish().stderr
-    return records
-
-
-def read_for(process, seconds):
-    records = []
-    deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline and (record := process.read(deadline - time.monotonic())) is not None:
-        records.append(record)
-    return records
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+def make_certificate(folder, name, alternative_name="IP:127.0.0.1"):
+    """Writes the self-signed NAME.pem, and returns a server's context for it."""
+    host = alternative_name.partition(":")[2]
+    command = (f"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={host} "
+               f"-addext subjectAltName={alternative_name} -keyout {name}.key -out {name}.pem")
+    subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(folder / f"{name}.pem", folder / f"{name}.key")
+    return context

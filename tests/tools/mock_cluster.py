@@ -12,11 +12,12 @@ import subprocess
 import time
 from ctypes import c_char_p, c_int, c_int16, c_int64, c_size_t, c_ssize_t, c_void_p
 from dataclasses import dataclass
+from operator import itemgetter
 
 # Kafka's numbers for requests, and for errors.
-PRODUCE, FETCH, LIST_OFFSETS, METADATA, OFFSET_COMMIT = 0, 1, 2, 3, 8
+PRODUCE, FETCH, LIST_OFFSETS, OFFSET_COMMIT = 0, 1, 2, 8
 DISCONNECT, UNKNOWN_SERVER_ERROR, UNKNOWN_TOPIC, NOT_LEADER, REQUEST_TIMED_OUT = -195, -1, 3, 6, 7
-MESSAGE_TOO_LARGE, NOT_ENOUGH_REPLICAS, UNKNOWN_MEMBER, TOPIC_AUTHORIZATION_FAILED = 10, 19, 25, 29
+NOT_ENOUGH_REPLICAS, UNKNOWN_MEMBER, TOPIC_AUTHORIZATION_FAILED = 19, 25, 29
 
 _PRODUCER, _CONSUMER, _COPY, _QUEUE_FULL = 0, 1, 2, -184
 _V_END, _V_TOPIC, _V_PARTITION, _V_VALUE, _V_KEY, _V_FLAGS, _V_TIMESTAMP, _V_HEADER = 0, 1, 3, 4, 5, 7, 8, 9
@@ -129,18 +130,12 @@ class MockCluster:
         try:
             for message in messages:
                 arguments = [
-                    _V_TOPIC,
-                    topic.encode(),
-                    _V_PARTITION,
-                    message.partition,
-                    _V_FLAGS,
-                    _COPY,
-                    _V_VALUE,
-                    *_sized(message.value),
-                    _V_KEY,
-                    *_sized(message.key),
-                    _V_TIMESTAMP,
-                    c_int64(message.timestamp),
+                    _V_TOPIC, topic.encode(),
+                    _V_PARTITION, message.partition,
+                    _V_FLAGS, _COPY,
+                    _V_VALUE, *_sized(message.value),
+                    _V_KEY, *_sized(message.key),
+                    _V_TIMESTAMP, c_int64(message.timestamp),
                 ]
                 for name, value in message.headers:
                     arguments += [_V_HEADER, name.encode(), *_sized(value, c_ssize_t)]
@@ -171,9 +166,7 @@ class MockCluster:
         """Every message, in the JSON of `kcat -J`, by partition and offset."""
         command = ["kcat", "-C", "-b", self.brokers, "-t", topic, "-e", "-q", "-J", "-X", "fetch.wait.max.ms=10"]
         lines = subprocess.run(command, capture_output=True, check=True, timeout=_TIMEOUT_MS / 1000).stdout
-        return sorted(
-            map(json.loads, lines.splitlines()), key=lambda message: (message["partition"], message["offset"])
-        )
+        return sorted(map(json.loads, lines.splitlines()), key=itemgetter("partition", "offset"))
 
     def committed(self, group, topic, partitions):
         """The group's offset for each partition, or None."""

@@ -1,27 +1,9 @@
-"""A small schema registry on loopback, and Avro as Apache's own library writes it."""
+"""A small schema registry on loopback."""
 
 import base64
-import io
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-
-import avro.io
-import avro.schema
-
-
-def encode(schema, value):
-    out = io.BytesIO()
-    avro.io.DatumWriter(avro.schema.parse(json.dumps(schema))).write(value, avro.io.BinaryEncoder(out))
-    return out.getvalue()
-
-
-def framed(schema_id, body):
-    return b"\0" + schema_id.to_bytes(4, "big") + body
-
-
-def record(name, **fields):
-    return {"type": "record", "name": name, "fields": [{"name": field, "type": kind} for field, kind in fields.items()]}
 
 
 class Request(BaseHTTPRequestHandler):

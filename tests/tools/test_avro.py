@@ -1,24 +1,25 @@
 """Avro in container files and in dumps, written by Apache's own library."""
 
 import base64
-import ctypes
 import datetime
 import decimal
 import io
 import json
 import random
 import struct
-import zlib
 
+import avro.codecs
 import avro.datafile
 import avro.io
 import avro.schema
 import pytest
-from mock_registry import Registry, encode, framed, record
+from avro_support import encode, framed, record
+from mock_registry import Registry
 
 READ = "ep-source --time '`n` + 1700000000' --drop event_time"
 ORDER = record("Order", n="long", note="string")
 ORDERS = [{"n": n, "note": f"order {n} " * (n % 7)} for n in range(3000)]
+CODECS = ["deflate", "snappy", "zstandard"]
 MARKER = b"0123456789abcdef"
 
 
@@ -46,25 +47,6 @@ def apache_container(schema, values, codec="null"):
     return out.getvalue()
 
 
-def snappy(data):
-    out = ctypes.create_string_buffer(2 * len(data) + 64)
-    size = ctypes.c_size_t(len(out))
-    assert ctypes.CDLL("libsnappy.so.1").snappy_compress(data, ctypes.c_size_t(len(data)), out, ctypes.byref(size)) == 0
-    return out.raw[: size.value] + struct.pack(">I", zlib.crc32(data))
-
-
-def zstandard(data):
-    out = ctypes.create_string_buffer(2 * len(data) + 64)
-    size = ctypes.CDLL("libzstd.so.1").ZSTD_compress(
-        out, ctypes.c_size_t(len(out)), data, ctypes.c_size_t(len(data)), 1
-    )
-    return out.raw[:size]
-
-
-def deflate(data):
-    return zlib.compress(data)[2:-4]
-
-
 def logical(base, name, **more):
     return {"type": base, "logicalType": name, **more}
 
@@ -80,16 +62,17 @@ def read_values(sh, schema, bodies, flags="", status=0):
     return [line.removeprefix('{"n":0,"v":')[:-1] for line in result.stdout.splitlines()], result.stderr
 
 
-@pytest.mark.parametrize("codec", ["null", "deflate"])
+@pytest.mark.parametrize("codec", ["null", *CODECS])
 def test_reads_apaches_containers_from_files_and_pipes(sh, codec):
     sh.write("in.avro", apache_container(ORDER, ORDERS, codec))
     assert sh(f"{READ} in.avro | ep-sink").records == ORDERS
     assert sh(f"cat in.avro in.avro | gzip | {READ} | ep-sink").records == ORDERS * 2
 
 
-@pytest.mark.parametrize("codec, compress", [("deflate", deflate), ("snappy", snappy), ("zstandard", zstandard)])
-def test_a_damaged_block_costs_only_its_own_records(sh, codec, compress):
-    blocks = [compress(b"".join(encode(ORDER, order) for order in ORDERS[i:i + 100])) for i in (0, 100, 200)]
+@pytest.mark.parametrize("codec", CODECS)
+def test_a_damaged_block_costs_only_its_own_records(sh, codec):
+    compress = avro.codecs.get_codec(codec).compress
+    blocks = [compress(b"".join(encode(ORDER, order) for order in ORDERS[i:i + 100]))[0] for i in (0, 100, 200)]
     blocks[1] = blocks[1][:-9]
     sh.write("in.avro", container(ORDER, [(100, block) for block in blocks], codec))
     result = sh(f"{READ} in.avro | ep-sink", status=3)
@@ -208,8 +191,7 @@ def test_bad_data_is_rejected_within_bounds(sh, schema, body, message):
 def test_a_logical_timestamp_is_found_as_event_time(sh):
     schema = record("R", at=["null", logical("long", "timestamp-millis")])
     sh.write("in.avro", apache_container(schema, [{"at": datetime.datetime(2026, 1, 1, 9, 0, 0, 250000, UTC)}]))
-    events = [line for line in sh("ep-source in.avro").records if "at" in line]
-    assert [event["_ep"]["time"] for event in events] == ["2026-01-01T09:00:00.250Z"]
+    assert sh("ep-source in.avro").times() == ["2026-01-01T09:00:00.250Z"]
 
 
 def binary_dump(payloads):

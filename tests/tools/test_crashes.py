@@ -9,11 +9,11 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import PATIENCE
-from mock_cluster import Message, MockCluster
+from conftest import CHECKPOINTED, PATIENCE
+from mock_cluster import Message
+from records import EPOCH_MS
 
 KILLS = 300 if os.environ.get("EP_LONG") else 12  # For each pipeline.
-T0 = 1767258000_000
 EVENTS = 6000  # One a millisecond.
 ABSENCE = "ep-detect 'order not followed by shipment' --type type --key id --within 200ms --at-end fire"
 
@@ -30,14 +30,14 @@ PIPELINES = {
     "timers": "SOURCE shop | ep-throttle --rate 20 --per 50ms --dimensions type --overflow over | "
     "ep-summarize --key id --complete-when 'v = 0' --delay 20ms --expire 100ms --latest v=v --emit final | "
     "ep-batch --count 7 --timeout 15ms | ep-batch --count 7 --timeout 15ms",
-    "kafka": f"SOURCE --brokers $BROKERS --topic shop --to end --lateness 1s | {ABSENCE} --events",
+    "kafka": f"SOURCE --brokers BROKERS --topic t --to end --lateness 1s | {ABSENCE} --events",
 }
 
 
 def shop(rng):
     return [
         {
-            "t": T0 + i + rng.randrange(40),
+            "t": EPOCH_MS + i + rng.randrange(40),
             "type": rng.choice(["order", "shipment"]),
             "id": rng.randrange(150),
             "v": rng.randrange(9),
@@ -54,7 +54,8 @@ def tools_of(process):
             name, rest = stat.read_text().split("(", 1)[1].rsplit(")", 1)
         except OSError:
             continue
-        if name.startswith("ep-") and int(rest.split()[2]) == process.popen.pid and rest.split()[0] != "Z":
+        state, _parent, group = rest.split()[:3]
+        if name.startswith("ep-") and int(group) == process.popen.pid and state != "Z":
             found.append(int(stat.parent.name))
     return sorted(found)
 
@@ -83,38 +84,33 @@ def disturb(process, state, rng):
 
 
 @pytest.mark.parametrize("name", PIPELINES)
-def test_the_output_is_that_of_an_undisturbed_run(sh, name):
+def test_the_output_is_that_of_an_undisturbed_run(sh, lone_broker, name):
     rng = random.Random(name)
     events = shop(rng)
     sh.write("shop", events)
     sh.write("early", [{**event, "type": "early"} for event in events[:EVENTS // 4:20]])
     sh("gzip -k shop")
-    state, output = sh.folder / "state", sh.folder / "out"
+    if name == "kafka":
+        lone_broker.produce("t", [Message(event, event["id"] % 3, event["t"]) for event in events])
+    pipeline = PIPELINES[name].replace("BROKERS", lone_broker.brokers)
+    undisturbed = sh(pipeline.replace("SOURCE", "ep-source --time t") + " | ep-sink").raw
+    assert undisturbed.count(b"\n") > 50
+    command = pipeline.replace("SOURCE", "ep-source --time t --speed 4 --checkpoint-every 20ms") + " | ep-sink -o out"
+    state = sh.folder / "state"
 
-    with MockCluster() as cluster:
-        cluster.create_topic("shop", 3)
-        if name == "kafka":
-            cluster.produce("shop", [Message(event, event["id"] % 3, event["t"]) for event in events])
-        env = {"BROKERS": cluster.brokers}
-        undisturbed = sh(PIPELINES[name].replace("SOURCE", "ep-source --time t") + " | ep-sink", env=env).raw
-        assert undisturbed.count(b"\n") > 50
-        command = PIPELINES[name].replace("SOURCE", "ep-source --time t --speed 4 --checkpoint-every 20ms")
-        command += " | ep-sink -o out"
-        env["EP_CHECKPOINT"] = "state"
-
-        kills = 0
-        while kills < KILLS:
-            deadline = time.monotonic() + PATIENCE
-            while True:
-                process = sh.start(command, env)
-                disturbed = kills < KILLS and disturb(process, state, rng)
-                result = process.finish()
-                if not disturbed:
-                    break
-                kills += 1
-                assert time.monotonic() < deadline, "no progress"
-            assert result.status == 0, result.stderr
-            assert output.read_bytes() == undisturbed
-            sh(command, env=env)
-            assert output.read_bytes() == undisturbed
-            shutil.rmtree(state)
+    kills = 0
+    while kills < KILLS:
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            process = sh.start(command, CHECKPOINTED)
+            disturbed = kills < KILLS and disturb(process, state, rng)
+            result = process.finish()
+            if not disturbed:
+                break
+            kills += 1
+            assert time.monotonic() < deadline, "no progress"
+        assert result.status == 0, result.stderr
+        assert sh.read("out") == undisturbed
+        sh(command, env=CHECKPOINTED)
+        assert sh.read("out") == undisturbed
+        shutil.rmtree(state)

@@ -1,51 +1,21 @@
-"""ep-detect and ep-merge as their users meet them. What matches is tested in unit/operators."""
+"""ep-detect as its users meet it. What matches is tested in unit/operators."""
 
 import json
-from datetime import datetime, timedelta
 
 import pytest
+from records import START, STOPPED, event, idle, stamp, stream, watermark, without_envelope
 
-START = {"_ep": {"control": "start", "version": 1, "live": False}}
 UNSHIPPED = "ep-detect 'order not followed by shipment' --type type --key id --within 10s"
 SHIPPED = "ep-detect 'order followed by shipment' --type type --key id --within 10s"
 
 
-def stamp(second):
-    return (datetime(2026, 1, 1) + timedelta(seconds=second)).isoformat(timespec="milliseconds") + "Z"
-
-
-def event(second, kind, **properties):
-    return {"_ep": {"time": stamp(second)}, "type": kind, **properties}
-
-
-def mark(second, kind="watermark"):
-    return {"_ep": {"control": kind, "time": stamp(second)}}
-
-
-def stream(*records, reason="complete"):
-    return [START, *records, {"_ep": {"control": "end", "reason": reason}}]
-
-
-def events_of(result):
-    return [record for record in result.records if "control" not in record.get("_ep", {})]
-
-
 def keys_of(result):
-    return [match["contextKey"] for match in events_of(result)]
+    return [match["contextKey"] for match in result.events]
 
 
 def test_a_match_comes_before_the_watermark_that_releases_it_and_stderr_is_quiet(sh):
-    result = sh(
-        UNSHIPPED,
-        stream(
-            event(0, "order", id=1),
-            event(1, "order", id=2),
-            event(2, "shipment", id=2),
-            mark(10),
-            mark(11),
-            mark(30, "idle"),
-        ),
-    )
+    events = [event(0, "order", id=1), event(1, "order", id=2), event(2, "shipment", id=2)]
+    result = sh(UNSHIPPED, stream(*events, watermark(10), watermark(11), idle(30)))
     match = {
         "_ep": {"time": stamp(10)},
         "contextKey": 1,
@@ -53,14 +23,14 @@ def test_a_match_comes_before_the_watermark_that_releases_it_and_stderr_is_quiet
         "startPatternMatchTime": stamp(0),
         "endPatternMatchTime": stamp(10),
     }
-    assert result.records == stream(mark(10), match, mark(11), mark(30))
+    assert result.records == stream(watermark(10), match, watermark(11), watermark(30))
     assert result.stderr == ""
 
 
 def test_detectors_chain(sh):
-    orders = [record for n in range(6) for record in (event(4 * n, "order", id=n), mark(4 * n))]
+    orders = [record for n in range(6) for record in (event(4 * n, "order", id=n), watermark(4 * n))]
     result = sh(f"{UNSHIPPED} --at-end fire | ep-detect '3 alert' --define 'alert=TRUE' --within 8s", stream(*orders))
-    assert [match["patternMatchTime"] for match in events_of(result)] == [stamp(18), stamp(30)]
+    assert [match["patternMatchTime"] for match in result.events] == [stamp(18), stamp(30)]
 
 
 def test_spellings_of_a_key(sh):
@@ -99,7 +69,7 @@ def test_types_add_up_and_one_event_can_be_in_two_contexts(sh):
 
 
 def test_ties_go_by_input_and_lateness_is_judged_for_each(sh):
-    sh.write("a", stream(mark(5), event(5, "order", id=1), event(4, "order", id=2)))
+    sh.write("a", stream(watermark(5), event(5, "order", id=1), event(4, "order", id=2)))
     sh.write("b", stream(event(4, "shipment", id=2), event(5, "shipment", id=1)))
     assert keys_of(sh(SHIPPED + " a b --late late")) == [1]
     assert [record["id"] for record in sh.records("late") if "id" in record] == [2]
@@ -107,7 +77,7 @@ def test_ties_go_by_input_and_lateness_is_judged_for_each(sh):
 
 
 def test_idle_serves_as_a_watermark_in_real_time_only(sh):
-    capture = stream(event(0, "order", id=1), mark(11, "idle"), event(9, "shipment", id=1))
+    capture = stream(event(0, "order", id=1), idle(11), event(9, "shipment", id=1))
     assert keys_of(sh(UNSHIPPED, capture, status=3)) == [1]
     assert keys_of(sh(UNSHIPPED + " --mode event-time", capture)) == []
 
@@ -118,13 +88,13 @@ def test_undecided_absences(sh):
     assert keys_of(held) == [1]
     assert "1 absence undecided" in held.stderr and "--at-end fire" in held.stderr
     fired = sh(UNSHIPPED + " --at-end fire", stream(*orders))
-    assert [match.get("undecided") for match in events_of(fired)] == [None, True]
-    assert keys_of(sh(UNSHIPPED + " --at-end fire", stream(*orders, reason="stopped"))) == []
+    assert [match.get("undecided") for match in fired.events] == [None, True]
+    assert keys_of(sh(UNSHIPPED + " --at-end fire", [START, *orders, STOPPED])) == []
     assert keys_of(sh(UNSHIPPED + " --at-end fire", [START, *orders], status=1)) == []
 
 
 def test_a_stop_still_matches_what_was_read(sh):
-    assert keys_of(sh(SHIPPED, stream(event(0, "order", id=1), event(1, "shipment", id=1), reason="stopped"))) == [1]
+    assert keys_of(sh(SHIPPED, [START, event(0, "order", id=1), event(1, "shipment", id=1), STOPPED])) == [1]
 
 
 def test_select_and_events(sh):
@@ -146,18 +116,17 @@ def test_select_and_events(sh):
         "MAX(i.price)": 4,
         "AVG(i.price)": 2.5,
         "ARRAY_AGG(i.price)": [4, None, 1],
-        "MIN(i._ep.time)": "2026-01-01T00:00:00Z",
+        "MIN(i._ep.time)": "2026-01-01T09:00:00Z",
         "pay.by": {"card": 7},
         "COUNT(gift)": 0,
         "SUM(gift.price)": None,
         "gift.price": None,
     }
     flags = " ".join(f"--select 's{n}={text}'" for n, text in enumerate(wanted))
-    [match] = events_of(
-        sh(f"ep-detect '2 item as i -> pay or gift' --type type --within 1m --events {flags}", stream(*items))
-    )
+    detect = f"ep-detect '2 item as i -> pay or gift' --type type --within 1m --events {flags}"
+    [match] = sh(detect, stream(*items)).events
     assert {text: match[f"s{n}"] for n, text in enumerate(wanted)} == wanted
-    assert match["events"] == [{name: value for name, value in item.items() if name != "_ep"} for item in items]
+    assert match["events"] == [without_envelope(item) for item in items]
 
 
 def test_a_look_up_finds_what_the_equality_does(sh):
@@ -172,13 +141,13 @@ def test_a_look_up_finds_what_the_equality_does(sh):
         "ep-detect 'a -> b[v = a.v]' --type type --within 1m --after-match every --select v=a.v",
         stream(*others, *records),
     )
-    assert [match["v"] for match in events_of(result)] == [v for v, _ in pairs]
+    assert [match["v"] for match in result.events] == [v for v, _ in pairs]
 
 
 def test_conditions_read_event_time(sh):
     pattern = "a -> b[_ep.time >= a._ep.time + INTERVAL '3' SECOND]"
     result = sh(f'ep-detect "{pattern}" --type type --within 1m', stream(event(0, "a"), event(2, "b"), event(3, "b")))
-    assert [match["patternMatchTime"] for match in events_of(result)] == [stamp(3)]
+    assert [match["patternMatchTime"] for match in result.events] == [stamp(3)]
 
 
 def test_a_condition_that_fails_later_still_rejects_its_event(sh):
@@ -187,7 +156,7 @@ def test_a_condition_that_fails_later_still_rejects_its_event(sh):
         "ep-detect 'a -> b[v > a.v]' --type type --within 1m --errors bad",
         stream(event(0, "a", v=1), bad, event(2, "b", v=2)),
     )
-    assert len(events_of(result)) == 1
+    assert len(result.events) == 1
     assert [(record["line"], json.loads(record["record"])) for record in sh.records("bad")] == [(3, bad)]
 
 
@@ -210,10 +179,6 @@ def test_a_condition_that_fails_later_still_rejects_its_event(sh):
 )
 def test_mistakes_are_refused_before_any_input(sh, arguments, message):
     assert message in sh(f"ep-detect {arguments} --type type --within 1s", status=2).stderr
-
-
-def test_events_need_a_time(sh):
-    assert "ep-source" in sh(SHIPPED, [{"type": "order", "id": 1}], status=2).stderr
 
 
 @pytest.mark.parametrize(
@@ -244,26 +209,5 @@ def test_stderr_leads_to_the_cause(sh, arguments, message):
 def test_max_state_names_the_largest_context(sh):
     orders = [event(0, "order", id="hot" if n % 10 else n) for n in range(5000)]
     assert 'the largest is "hot"' in sh(UNSHIPPED + " --max-state 100K", stream(*orders), status=1).stderr
-    flowing = [record for n in range(5000) for record in (event(n, "order", id=n), mark(n))]
+    flowing = [record for n in range(5000) for record in (event(n, "order", id=n), watermark(n))]
     assert len(keys_of(sh(UNSHIPPED + " --max-state 100K --at-end fire", stream(*flowing)))) == 5000
-
-
-def test_merge_names_its_inputs_and_keeps_the_rest_of_the_envelope(sh):
-    sh.write("a", stream({"_ep": {"time": stamp(2), "stream": "old", "trace": 7}, "n": 2}, mark(2)))
-    sh.write("b", stream(event(1, "x"), mark(1)))
-    merged = events_of(sh("ep-merge --sort new=a b"))
-    assert [record["_ep"] for record in merged] == [{"time": stamp(1)}, {"time": stamp(2), "stream": "new", "trace": 7}]
-
-
-def test_merge_leaves_a_late_event_late_unless_it_sorts(sh):
-    sh.write("a", stream(mark(5), event(4, "late")))
-    sh.write("b", stream(event(1, "x"), mark(9)))
-    assert sh("ep-merge a b").records == stream(event(1, "x"), mark(5), event(4, "late"), mark(9))
-    assert len(events_of(sh("ep-merge --sort a b", status=3))) == 1
-
-
-def test_merge_of_plain_input_is_plain(sh):
-    sh.write("a", [{"n": 1}, {"n": 2}])
-    sh.write("b", [{"n": 3}])
-    assert sh("ep-merge a b").records == [{"n": 1}, {"n": 2}, {"n": 3}]
-    assert "ep-source" in sh("ep-merge --sort a b", status=2).stderr

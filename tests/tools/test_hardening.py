@@ -5,26 +5,18 @@ import random
 
 import pytest
 from conftest import PATIENCE
+from every_tool import COMMANDS, sample
+from records import to_lines
 
-TOOLS = {
-    "source": "ep-source --time t --format json", "filter": "ep-filter 'n >= 0'", "transform": "ep-transform m=n",
-    "unpack": "ep-unpack xs --as x", "detect": "ep-detect a --type type --within 1s", "sink": "ep-sink",
-    "merge": "ep-merge", "summarize": "ep-summarize --key n --complete-when true --set m=n",
-    "throttle": "ep-throttle --rate 99", "batch": "ep-batch --count 1", "tap": "ep-tap",
-    "backpressure": "ep-backpressure --timeout 60s",
-}
-GOOD = b'{"_ep":{"time":"2026-01-01T09:00:00.000Z"},"t":1767258000,"n":1,"type":"a","xs":[1]}\n'
+GOOD = to_lines([sample(1)]).encode()
+LONG_RECORD = """printf '{"a":"'; head -c 400M /dev/zero | tr '\\0' x; echo '"}'"""
 # The sanitizers reserve terabytes of address space.
 MEMORY_CAP = "" if os.environ.get("EP_SANITIZED") else "ulimit -d 300000;"
 
 
-@pytest.fixture(params=TOOLS.values(), ids=TOOLS.keys())
+@pytest.fixture(params=COMMANDS)
 def tool(request):
-    return request.param
-
-
-def events(result):
-    return [record for record in result.records if "control" not in record.get("_ep", {})]
+    return COMMANDS[request.param]
 
 
 def test_a_full_disk(sh, tool):
@@ -33,7 +25,7 @@ def test_a_full_disk(sh, tool):
 
 def test_a_full_disk_for_rejected_records(sh, tool):
     result = sh(f"{tool} --errors /dev/full", GOOD + b"{junk}\n", status=1)
-    assert "No space left" in result.stderr and '"control":"end"' not in result.stdout
+    assert "No space left" in result.stderr and "kept in" not in result.stderr and "end" not in result.kinds
 
 
 def test_a_closed_stdout_ends_it_quietly_while_the_input_is_silent(sh, tool):
@@ -47,33 +39,39 @@ def test_no_stdout_at_all(sh, tool):
     assert "stdout" in sh(f"{tool} >&-", GOOD, status=1).stderr
 
 
-@pytest.mark.parametrize("path, cause", [("missing", "No such file"), ("/", "directory")])
+@pytest.mark.parametrize("path, cause", [("missing", "No such file"), (".", "directory")])
 def test_an_unreadable_input(sh, tool, path, cause):
     result = sh(f"{tool} {path}", status=1)
-    assert cause in result.stderr and '"control":"end"' not in result.stdout
+    assert cause in result.stderr and "end" not in result.kinds
 
 
 @pytest.mark.parametrize("output", ["in >> in", "in --errors in", "--errors ./in < in"])
 def test_an_output_that_is_the_input(sh, tool, output):
     sh.write("in", GOOD)
     assert "same file" in sh(f"{tool} {output}", status=2).stderr
-    assert (sh.folder / "in").read_bytes() == GOOD
+    assert sh.read("in") == GOOD
 
 
 def test_binary_junk(sh, tool):
-    result = sh(tool, random.Random(1).randbytes(300_000), status=None)
-    assert result.status in (1, 3) and events(result) == []
+    result = sh(tool, random.Random(1).randbytes(300_000), status=3)
+    assert result.events == []
     assert 0 < len(result.stderr) < 2000 and all(line.isprintable() for line in result.stderr.split("\n"))
 
 
 def test_empty_input(sh, tool):
-    assert events(sh(tool)) == []
+    result = sh(tool)
+    assert (result.events, result.stderr) == ([], "")
 
 
 def test_records_past_the_limits_cost_neither_memory_nor_their_neighbours(sh, tool):
     sh.write("good", GOOD)
     sh.write("deep", b'{"a":' + b"[" * 100_000 + b"]" * 100_000 + b"}\n")
-    long = """printf '{"a":"'; head -c 400M /dev/zero | tr '\\0' x; echo '"}'"""
-    result = sh(f"{{ cat good deep; {long}; cat good; }} | ({MEMORY_CAP} {tool})", status=3)
+    result = sh(f"{{ cat good deep; {LONG_RECORD}; cat good; }} | ({MEMORY_CAP} {tool})", status=3)
     assert "--max-depth" in result.stderr and "--max-record" in result.stderr
-    assert len(events(result)) == 2
+    assert len(result.events) == 2
+
+
+@pytest.mark.skipif(not MEMORY_CAP, reason="memory cannot be capped")
+def test_a_record_within_the_limits_that_memory_cannot_hold(sh, tool):
+    result = sh(f"{{ {LONG_RECORD}; }} | ({MEMORY_CAP} {tool} --max-record 1G)", status=1)
+    assert "out of memory" in result.stderr and "end" not in result.kinds

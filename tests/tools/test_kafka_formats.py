@@ -4,10 +4,10 @@ import json
 import uuid
 
 import pytest
-from kafka_proxy import make_certificate
-from kafka_support import source
+from avro_support import encode, framed, record
+from kafka_support import make_certificate, source
 from mock_cluster import Message
-from mock_registry import Registry, encode, framed, record
+from mock_registry import Registry
 
 V1 = record("shop.Order", n="long")
 V2 = record("shop.Order", n="long", note=["null", "string"])
@@ -53,7 +53,7 @@ def test_a_topic_changes_its_schema_and_its_format_midway(read):
 
 
 def test_framed_json_needs_no_registry_and_framed_avro_asks_for_one(read):
-    assert "--registry" in read("", framed(1, encode(V1, {"n": 1})), status=None).stderr
+    assert "--registry" in read("", framed(1, encode(V1, {"n": 1})), status=1).stderr
     assert read("--partitions 1", Message(framed(3, b'{"n":3}'), 1)).records == [{"n": 3}]
 
 

@@ -3,10 +3,12 @@
 import ctypes
 
 import mock_cluster as mock
-from kafka_proxy import Proxy, make_certificate
-from kafka_support import numbers, sink, source
+from avro_support import framed
+from conftest import CHECKPOINTED
+from kafka_proxy import Proxy
+from kafka_support import make_certificate, numbers, sink, source
 from mock_cluster import Message
-from mock_registry import Registry, framed
+from mock_registry import Registry
 
 PASSWORD = "s3cr3t-Passw0rd"
 SECURE = "-X security.protocol=SASL_SSL -X sasl.mechanism=PLAIN -X sasl.username=alice"
@@ -22,30 +24,27 @@ def test_tls_with_sasl_plain_and_a_password_from_a_file_or_the_environment(sh, l
         )
         sh(f"{sink(proxy)} {SECURE} -F kcat.conf", [{"n": 1}])
         read = f"{source(proxy)} --to end {SECURE} -X ssl.ca.location=broker.pem"
-        assert numbers(sh(f"{read} --group g", env={"EP_KAFKA_PASSWORD": PASSWORD})) == [1]
-        assert numbers(sh(f"ep-source --topic t --to end {SECURE} -F java.properties")) == [1]
+        assert numbers(sh(f"{read} --group g", env={"EP_KAFKA_PASSWORD": PASSWORD}).records) == [1]
+        assert numbers(sh(f"ep-source --topic t --to end {SECURE} -F java.properties").records) == [1]
         result = sh(
             f"{read} -X 'sasl.password=${{PW}}' -X debug=all --checkpoint state | ep-sink --checkpoint state",
             env={"PW": PASSWORD},
         )
-    assert numbers(result) == [1] and "librdkafka: " in result.stderr and PASSWORD not in result.stderr
+    assert numbers(result.records) == [1] and "librdkafka: " in result.stderr and PASSWORD not in result.stderr
 
 
-def test_no_secret_is_printed_or_saved(sh, lone_broker):
+def test_no_secret_is_printed_or_saved(sh, lone_broker, refusing_address):
     sh.write("bad.conf", f"sasl.password {PASSWORD}\n")
     for flags in (
         f"-X {PASSWORD}",
         "-F bad.conf",
         f"-X sasl.password={PASSWORD} -X acks={PASSWORD}",
-        f"--registry ftp://alice:{PASSWORD}@127.0.0.1",
+        f"--registry ftp://alice:{PASSWORD}@{refusing_address}",
     ):
         assert PASSWORD not in sh(f"{source(lone_broker)} {flags}", status=2).stderr
     with Registry() as registry:
         url = registry.url.replace("//", f"//alice:{PASSWORD}@")
-        sh(
-            f"{source(lone_broker)} --to end -X sasl.password={PASSWORD} --registry {url} | ep-sink",
-            env={"EP_CHECKPOINT": "state"},
-        )
+        sh(f"{source(lone_broker)} --to end -X sasl.password={PASSWORD} --registry {url} | ep-sink", env=CHECKPOINTED)
     saved = [path.read_bytes() for path in (sh.folder / "state").rglob("*") if path.is_file()]
     assert saved and not any(PASSWORD.encode() in content for content in saved)
 

@@ -5,7 +5,9 @@ import time
 
 import mock_cluster as mock
 import pytest
-from kafka_support import T0, sink, wait_until
+from conftest import wait_until
+from kafka_support import sink
+from records import EPOCH_MS
 
 EVENTS = [{"n": n} for n in range(2000)]
 
@@ -15,14 +17,16 @@ def written(cluster):
 
 
 def test_messages_have_keys_headers_and_event_time(sh, cluster):
-    lines = f'{{"id":"é","ts":{T0},"x":12.50,"_ep":1}}\n{{"id":42,"ts":{T0 + 1}}}\n{{"ts":{T0 + 2},"x":""}}\n'
+    lines = (f'{{"id":"é","ts":{EPOCH_MS},"x":12.50,"_ep":1}}\n'
+             f'{{"id":42,"ts":{EPOCH_MS + 1}}}\n'
+             f'{{"ts":{EPOCH_MS + 2},"x":""}}\n')
     sh(f"""ep-source --time ts | {sink(cluster)} --key id --header x=x --header by='"ep"' """, lines)
     messages = sorted(cluster.consume("t"), key=lambda message: message["ts"])
     assert [message["payload"] for message in messages] == lines.splitlines()
     assert [(message["key"], message["headers"], message["ts"]) for message in messages] == [
-        ("é", ["x", "12.50", "by", "ep"], T0),
-        ("42", ["x", None, "by", "ep"], T0 + 1),
-        (None, ["x", "", "by", "ep"], T0 + 2),
+        ("é", ["x", "12.50", "by", "ep"], EPOCH_MS),
+        ("42", ["x", None, "by", "ep"], EPOCH_MS + 1),
+        (None, ["x", "", "by", "ep"], EPOCH_MS + 2),
     ]
 
 
@@ -33,7 +37,9 @@ def test_timestamp_now(sh, cluster):
 
 
 def java_murmur2(data):
-    mix = lambda number: number * 0x5BD1E995 & 0xFFFFFFFF  # noqa: E731
+    def mix(number):
+        return number * 0x5BD1E995 & 0xFFFFFFFF
+
     whole = len(data) & ~3
     state = 0x9747B28C ^ len(data)
     for i in range(0, whole, 4):

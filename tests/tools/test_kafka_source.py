@@ -6,8 +6,9 @@ import time
 
 import mock_cluster as mock
 import pytest
-from kafka_support import T0, numbered, numbers, read_for, read_until, source
+from kafka_support import numbered, numbers, sink, source
 from mock_cluster import Message, MockCluster
+from records import EPOCH_MS
 
 
 def test_reads_what_kcat_wrote(sh, cluster):
@@ -28,17 +29,17 @@ def test_reads_what_kcat_wrote(sh, cluster):
 def test_partitions_are_merged_by_timestamp_however_slow_a_broker_is(sh, cluster, codec):
     cluster.produce("t", numbered(range(3000)), {"compression.codec": codec, "batch.num.messages": "400"})
     cluster.set_delay(1, 20)
-    assert numbers(sh(f"{source(cluster)} --to end")) == list(range(3000))
+    assert numbers(sh(f"{source(cluster)} --to end").records) == list(range(3000))
 
 
 def test_ends_on_empty_partitions_and_on_transaction_markers(sh, cluster):
-    assert numbers(sh(f"{source(cluster)} --to end")) == []
+    assert numbers(sh(f"{source(cluster)} --to end").records) == []
     cluster.produce("t", numbered([0]))
     cluster.append_commit_marker("t", 0)
     cluster.produce("t", numbered([3]))
     cluster.append_commit_marker("t", 0)
     cluster.append_commit_marker("t", 1)
-    assert numbers(sh(f"{source(cluster)} --to end --group g")) == [0, 3]
+    assert numbers(sh(f"{source(cluster)} --to end --group g").records) == [0, 3]
     assert cluster.committed("g", "t", 3) == [4, 1, 0]
 
 
@@ -48,11 +49,11 @@ def test_the_end_is_as_of_the_start_even_behind_a_stalled_reader(sh, cluster):
         f"{source(cluster)} --to end -X queued.min.messages=100 --group g "
         "-X max.poll.interval.ms=1 -X session.timeout.ms=1"
     )
-    seen = read_until(reader, "event")
+    seen = reader.read_until("event")
     cluster.produce("t", numbered(range(9000, 9030)))
     time.sleep(0.3)
     result = reader.finish()
-    assert result.status == 0 and [seen[-1]["n"]] + numbers(result) == list(range(9000))
+    assert result.status == 0 and numbers(seen + result.records) == list(range(9000))
 
 
 def test_from_and_to_a_time_go_by_each_messages_timestamp(sh, cluster):
@@ -60,51 +61,51 @@ def test_from_and_to_a_time_go_by_each_messages_timestamp(sh, cluster):
     random.Random(1).shuffle(order)
     cluster.produce("t", numbered(order))
     result = sh(f"{source(cluster)} --from 2026-01-01T09:00:00.020Z --to '2026-01-01 10:00:00.070' --zone +01:00")
-    assert sorted(numbers(result)) == list(range(20, 70))
+    assert sorted(numbers(result.records)) == list(range(20, 70))
 
 
 def test_a_long_run_of_newer_messages_ends_a_partition(sh, cluster):
-    newer = [Message({"n": 2}, 0, T0 + 120_000)] * 10_000
+    newer = [Message({"n": 2}, 0, EPOCH_MS + 120_000)] * 10_000
     cluster.produce("t", [*newer[1:], *numbered([0]), *newer, *numbered([3])])
-    assert numbers(sh(f"{source(cluster)} --to {T0 + 10} --group g")) == [0]
+    assert numbers(sh(f"{source(cluster)} --to {EPOCH_MS + 10} --group g").records) == [0]
     assert cluster.committed("g", "t", 1) == [0]
 
 
 def test_a_bounded_read_outlasts_an_outage(sh, cluster):
     cluster.produce("t", numbered(range(6000), padding=500), {"batch.num.messages": "100"})
     reader = sh.start(f"{source(cluster)} --to end -X queued.min.messages=200")
-    first = read_until(reader, "event")[-1]
+    first = reader.next("event")
     cluster.set_down(2)
-    during = read_for(reader, 0.5)
+    during = reader.read_for(0.5)
     cluster.set_up(2)
     result = reader.finish()
     assert len(during) < 5000 and result.status == 0
-    assert [record["n"] for record in (first, *during)] + numbers(result) == list(range(6000))
+    assert numbers([first, *during, *result.records]) == list(range(6000))
 
 
 def test_from_a_duration_ago_and_from_the_end(sh, cluster):
     now = int(time.time() * 1000)
     cluster.produce("t", [Message({"n": hours}, 0, now - hours * 3_600_000) for hours in (3, 1)])
-    assert numbers(sh(f"{source(cluster)} --from 2h --to end")) == [1]
-    assert numbers(sh(f"{source(cluster)} --from end --to end")) == []
+    assert numbers(sh(f"{source(cluster)} --from 2h --to end").records) == [1]
+    assert numbers(sh(f"{source(cluster)} --from end --to end").records) == []
 
 
 def test_a_time_to_come_is_waited_for(sh, cluster):
     until = int(time.time() * 1000) + 1000
     reader = sh.start(f"{source(cluster)} --to {until}")
-    read_until(reader, "start")
+    reader.read_until("start")
     cluster.produce("t", [Message({"n": 1}, 0, until - 1), Message({"n": 2}, 0, until)])
-    assert numbers(reader.finish()) == [1] and time.time() * 1000 > until
+    assert numbers(reader.finish().records) == [1] and time.time() * 1000 > until
 
 
 def test_a_group_goes_on_where_it_stopped(sh, cluster):
     cluster.produce("t", numbered(range(6)))
-    assert numbers(sh(f"{source(cluster)} --to end -X group.id=g -X enable.auto.commit=true")) == list(range(6))
+    assert numbers(sh(f"{source(cluster)} --to end -X group.id=g -X enable.auto.commit=true").records) == list(range(6))
     assert cluster.committed("g", "t", 3) == [None] * 3
-    assert numbers(sh(f"{source(cluster)} --to {T0 + 4} --group g")) == [0, 1, 2, 3]
+    assert numbers(sh(f"{source(cluster)} --to {EPOCH_MS + 4} --group g").records) == [0, 1, 2, 3]
     assert cluster.committed("g", "t", 3) == [2, 1, 1]
     cluster.produce("t", numbered(range(6, 9)))
-    assert numbers(sh(f"{source(cluster)} --to end --from end --group g")) == [4, 5, 6, 7, 8]
+    assert numbers(sh(f"{source(cluster)} --to end --from end --group g").records) == [4, 5, 6, 7, 8]
 
 
 def test_a_commit_is_retried_and_a_refused_one_fails_the_run(sh, cluster):
@@ -121,15 +122,15 @@ def test_offsets_that_retention_removed_are_an_error(sh, cluster):
     sh(f"{source(cluster)} --to end --group g")
     cluster.produce("t", numbered(range(1, 80), partitions=1, padding=100_000))
     result = sh(f"{source(cluster)} --to end --group g -X auto.offset.reset=earliest", status=1)
-    assert "partition 0" in result.stderr and "retention has removed" in result.stderr and not numbers(result)
+    assert "partition 0" in result.stderr and "retention has removed" in result.stderr and not numbers(result.records)
 
 
 def test_partitions_and_shards_choose(sh):
     with MockCluster() as wide:
         wide.create_topic("t", 6)
         wide.produce("t", numbered(range(6), partitions=6))
-        assert numbers(sh(f"{source(wide)} --to end --partitions 0,3-4")) == [0, 3, 4]
-        assert numbers(sh(f"{source(wide)} --to end --shard 2/4")) == [1, 5]
+        assert numbers(sh(f"{source(wide)} --to end --partitions 0,3-4").records) == [0, 3, 4]
+        assert numbers(sh(f"{source(wide)} --to end --shard 2/4").records) == [1, 5]
         assert "no partition to read" in sh(f"{source(wide)} --to end --shard 7/7").stderr
         assert "no partition 6" in sh(f"{source(wide)} --to end --partitions 6", status=1).stderr
 
@@ -137,9 +138,10 @@ def test_partitions_and_shards_choose(sh):
 def test_two_shards_together_give_the_answer_of_one(sh, cluster):
     rng = random.Random(2)
     events = [
-        {"id": rng.randrange(300), "type": rng.choice(["order", "shipment"]), "ts": T0 + 1000 * n} for n in range(1500)
+        {"id": rng.randrange(300), "type": rng.choice(["order", "shipment"]), "ts": EPOCH_MS + 1000 * n}
+        for n in range(1500)
     ]
-    sh(f"ep-source --time ts | ep-sink --brokers {cluster.brokers} --topic t --key id", events)
+    sh(f"ep-source --time ts | {sink(cluster)} --key id", events)
     detect = "ep-detect 'order not followed by shipment' --type type --key id --within 2m --at-end fire"
 
     def alerts(flags):
@@ -157,17 +159,17 @@ def test_injected_errors_and_a_new_leader_lose_nothing(sh, cluster):
         mock.FETCH, 0, mock.DISCONNECT, 0, mock.NOT_LEADER, mock.UNKNOWN_SERVER_ERROR, mock.REQUEST_TIMED_OUT
     )
     reader = sh.start(f"{source(cluster)} --to end -X fetch.error.backoff.ms=10")
-    first = read_until(reader, "event")[-1]
+    first = reader.next("event")
     cluster.set_leader("t", 0, 2)
     result = reader.finish()
-    assert result.status == 0 and [first["n"]] + numbers(result) == list(range(3000))
+    assert result.status == 0 and numbers([first, *result.records]) == list(range(3000))
 
 
 def test_bad_messages_are_rejected_and_tombstones_skipped(sh, cluster):
     values = ['{"n":1}', "{oops", None, b"\xff\x02", '{\n  "n": 2\n}']
-    cluster.produce("t", [Message(value, 2, T0, "k") for value in values])
+    cluster.produce("t", [Message(value, 2, EPOCH_MS, "k") for value in values])
     result = sh(f"{source(cluster)} --to end --errors bad.jsonl")
-    assert numbers(result) == [1, 2] and "partition 2" in result.stderr
+    assert numbers(result.records) == [1, 2] and "partition 2" in result.stderr
     assert [(bad["offset"], "record_base64" in bad) for bad in sh.records("bad.jsonl")] == [(1, False), (3, True)]
 
 

@@ -7,9 +7,8 @@ from conftest import ROOT
 
 def test_a_module_includes_only_what_it_uses():
     allowed = {}
-    for name, uses in re.findall(
-        r"^ep_module\((\w+)(?: USES ([a-z ]+))?", (ROOT / "lib/CMakeLists.txt").read_text(), re.M
-    ):
+    declarations = (ROOT / "lib/CMakeLists.txt").read_text()
+    for name, uses in re.findall(r"^ep_module\((\w+)(?: USES ([a-z ]+))?", declarations, re.M):
         allowed[name] = {name}.union(*(allowed[used] for used in uses.split()))
     assert set(allowed) == {path.name for path in (ROOT / "lib").iterdir() if path.is_dir()}
     for path in (ROOT / "lib").rglob("*.?pp"):

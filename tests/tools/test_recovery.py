@@ -3,27 +3,15 @@
 import os
 import shutil
 import signal
-import time
 
 import pytest
-from conftest import PATIENCE, ROOT
+from conftest import CHECKPOINTED, ROOT, wait_until
+from records import EPOCH
 
-STATE = {"EP_CHECKPOINT": "state"}
 SOURCE = "ep-source shop --time t --checkpoint-every 20ms"
 DETECT = "ep-detect 'order not followed by shipment' --type type --key id --within 10s"
 PIPELINE = f"{SOURCE} | {DETECT} | ep-sink -o out"
 SLOW = PIPELINE.replace("20ms", "20ms --speed 50")
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
-def has_lines(path):
-    return path.exists() and b"\n" in path.read_bytes()
 
 
 def newest_complete(sh):
@@ -38,52 +26,45 @@ def snapshot(sh):
 
 def get_under_way(sh, command):
     """Returns the running pipeline once a complete checkpoint has output in it."""
-    process = sh.start(f"trap : INT; {command}", STATE)
-    wait_until(lambda: has_lines(sh.folder / "out"))
+    process = sh.start(f"trap : INT; {command}", CHECKPOINTED)
+    sh.wait_for("out", "\n")
     first = newest_complete(sh)
     wait_until(lambda: newest_complete(sh) > first + 1)
     return process
 
 
-def interrupt(process):
-    process.signal(signal.SIGINT)
-    process.finish()
-
-
 @pytest.fixture
 def expected(sh):
     """Writes the input, which would take minutes at the slow pace, and gives the undisturbed output."""
-    sh.write("shop", [{"type": "order", "id": i, "t": 1767258000 + i} for i in range(10_000)])
+    sh.write("shop", [{"type": "order", "id": i, "t": EPOCH + i} for i in range(10_000)])
     return sh(f"{SOURCE} | {DETECT} | ep-sink").raw
 
 
 def test_an_interrupt_keeps_every_pending_match_and_old_checkpoints_go(sh, expected):
-    interrupt(get_under_way(sh, SLOW))
+    get_under_way(sh, SLOW).stop(signal.SIGINT)
     assert len(list(sh.folder.glob("state/*/*"))) == 3
-    sh(PIPELINE, env=STATE)
-    assert (sh.folder / "out").read_bytes() == expected
+    sh(PIPELINE, env=CHECKPOINTED)
+    assert sh.read("out") == expected
 
 
 def test_a_finished_replay_adds_nothing_to_stdout(sh, expected):
     command = f"{SOURCE} | {DETECT} --at-end fire | ep-sink --exit-status"
-    assert len(sh(command, env=STATE).records) == 10_000
-    assert sh(command, env=STATE).records == []
+    assert len(sh(command, env=CHECKPOINTED).records) == 10_000
+    assert sh(command, env=CHECKPOINTED).records == []
 
 
 def test_append_keeps_what_the_file_had(sh, expected):
     sh.write("out", '{"old":1}')
-    interrupt(get_under_way(sh, SLOW + " --append"))
-    sh(PIPELINE + " --append", env=STATE)
-    assert (sh.folder / "out").read_bytes() == b'{"old":1}\n' + expected
+    get_under_way(sh, SLOW + " --append").stop(signal.SIGINT)
+    sh(PIPELINE + " --append", env=CHECKPOINTED)
+    assert sh.read("out") == b'{"old":1}\n' + expected
 
 
 def test_two_sinks_and_a_side_file_go_on_together(sh, expected):
     route = f"ep-filter 'id % 3 = 0' --route 'id % 3 = 1' >({DETECT} | ep-sink -o side) --else rest"
     command = f"{SOURCE} | {route} | {DETECT} | ep-sink -o out"
-    process = get_under_way(sh, command.replace("20ms", "20ms --speed 50"))
-    process.signal(signal.SIGKILL)
-    process.finish()
-    sh(command, env=STATE)
+    get_under_way(sh, command.replace("20ms", "20ms --speed 50")).stop(signal.SIGKILL)
+    sh(command, env=CHECKPOINTED)
     for name, remainder in [("out", 0), ("side", 1)]:
         assert [match["contextKey"] for match in sh.records(name)] == list(range(remainder, 9989, 3))
     assert {event["id"] for event in sh("ep-sink rest").records} == set(range(2, 10_000, 3))
@@ -92,9 +73,8 @@ def test_two_sinks_and_a_side_file_go_on_together(sh, expected):
 def test_an_idle_source_does_not_hold_checkpoints_up(sh, expected):
     sh.write("quiet", "")
     quiet = "ep-source quiet --follow --time t --checkpoint-every 20ms"
-    process = sh.start(f"{DETECT} <({SOURCE}) <({quiet}) | ep-sink -o out", STATE)
+    sh.start(f"{DETECT} <({SOURCE}) <({quiet}) | ep-sink -o out", CHECKPOINTED)
     wait_until(lambda: newest_complete(sh) > 10)
-    process.signal(signal.SIGKILL)
 
 
 def damage(path):
@@ -128,30 +108,30 @@ FAULTS = {
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_gets_a_message_and_harms_nothing(sh, expected, fault):
     cause, command, message = FAULTS[fault]
-    interrupt(get_under_way(sh, SLOW))
+    get_under_way(sh, SLOW).stop(signal.SIGINT)
     cause(sh)
     before = snapshot(sh)
-    result = sh(command, status=None, env=STATE)
+    result = sh(command, status=None, env=CHECKPOINTED)
     assert result.status in (1, 2) and message in result.stderr
     assert snapshot(sh) == before
 
 
 def test_a_full_disk_leaves_the_earlier_checkpoint_standing(sh, expected):
-    interrupt(get_under_way(sh, SLOW))
+    get_under_way(sh, SLOW).stop(signal.SIGINT)
     os.symlink("/dev/full", next(sh.folder.glob("state/ep-detect*")) / "draft")
-    assert "is not saved" in sh(PIPELINE, status=1, env=STATE).stderr
-    sh(PIPELINE, env=STATE)
-    assert (sh.folder / "out").read_bytes() == expected
+    assert "is not saved" in sh(PIPELINE, status=1, env=CHECKPOINTED).stderr
+    sh(PIPELINE, env=CHECKPOINTED)
+    assert sh.read("out") == expected
 
 
 @pytest.mark.parametrize("second", [PIPELINE, "ep-source other --time t | ep-sink -o other.out"])
 def test_a_second_pipeline_is_refused(sh, expected, second):
     sh("cp shop other")
     first = get_under_way(sh, SLOW)
-    assert "another pipeline" in sh(second, status=1, env=STATE).stderr
-    interrupt(first)
-    sh(PIPELINE, env=STATE)
-    assert (sh.folder / "out").read_bytes() == expected
+    assert "another pipeline" in sh(second, status=1, env=CHECKPOINTED).stderr
+    first.stop(signal.SIGINT)
+    sh(PIPELINE, env=CHECKPOINTED)
+    assert sh.read("out") == expected
 
 
 def test_every_released_format_resumes(sh):
@@ -162,14 +142,14 @@ def test_every_released_format_resumes(sh):
         saved = (version / "out").read_bytes()
         undisturbed = sh(f"cd {version.name} && mv out kept && bash pipeline && cat out && mv kept out").raw
         assert 0 < len(saved) < len(undisturbed)
-        resumed = sh(f"cd {version.name} && bash pipeline --stats && cat out", env=STATE)
+        resumed = sh(f"cd {version.name} && bash pipeline --stats && cat out", env=CHECKPOINTED)
         assert resumed.raw == undisturbed
-        assert 0 < sh("ep-tap", resumed.stderr).records[0]["in"] < len(sh.records(f"{version.name}/a"))
+        assert 0 < resumed.stats["in"] < len(sh.records(f"{version.name}/a"))
 
 
 @pytest.mark.parametrize("first, stage", [("bad", "cat"), ('{"t":1}', "ep-throttle --rate n")])
 def test_a_resumed_run_explains_earlier_losses(sh, first, stage):
     sh.write("in", first + '\n{"t":2,"n":1}\n')
     pipeline = f"ep-source in --time t | {stage} | ep-sink -o out"
-    sh(pipeline, env=STATE, status=3)
-    assert "1 record had been discarded before the checkpoint" in sh(pipeline, env=STATE, status=3).stderr
+    sh(pipeline, env=CHECKPOINTED, status=3)
+    assert "1 record had been discarded before the checkpoint" in sh(pipeline, env=CHECKPOINTED, status=3).stderr

@@ -1,0 +1,145 @@
+"""ep-source on each kind of file in ep-formats(5). For Avro, see test_avro.py."""
+
+import gzip
+import json
+from base64 import b64decode
+
+import pytest
+from conftest import ROOT
+from records import EPOCH, from_lines, kcat, late, to_lines
+
+PLAIN = ROOT / "tests/data/dumps/plain.jsonl"
+DUMPS = sorted(set(PLAIN.parent.iterdir()) - {PLAIN})  # Each holds the events of PLAIN.
+EVENTS = [{"n": n, "name": "Zoë", "t": EPOCH + n} for n in range(3)]
+CLEAN = to_lines(EVENTS).replace("\\u00eb", "ë")
+SAVED_AS = {
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
+    "utf-16 without a mark": CLEAN.encode("utf-16-be"),
+    "utf-32": CLEAN.encode("utf-32"),
+    "blank lines": ("\n" + CLEAN.replace("\n", "\n \n")).encode(),
+    "run together": CLEAN.replace("\n", "").encode(),
+    "pretty": "\r\n".join(json.dumps(event, indent=2, ensure_ascii=False) for event in EVENTS).encode(),
+    "array": json.dumps(EVENTS, indent="\t", ensure_ascii=False).encode(),
+    "gzip members": b"".join(gzip.compress(part) for part in (CLEAN.encode()[:9], b"", CLEAN.encode()[9:])) + bytes(9),
+    "gzip of utf-16": gzip.compress(CLEAN.encode("utf-16")),
+}
+
+
+@pytest.mark.parametrize("way", SAVED_AS)
+def test_files_as_people_save_them_read_like_clean_ones(sh, way):
+    sh.write("clean", CLEAN)
+    sh.write("saved", SAVED_AS[way])
+    expected = sh("ep-source clean").raw
+    for command in ("ep-source saved", "ep-source < saved", "cat saved | ep-source"):
+        assert sh(command).raw == expected
+
+
+def test_zstd_frames(sh):
+    frame = b64decode("KLUv/SAIQQAAeyJhIjoxfQo=")
+    sh.write("in", frame * 2)
+    assert sh("ep-source in").events == [{"a": 1}] * 2
+    sh.write("in", (frame * 2)[:-6])
+    result = sh("ep-source in", status=1)
+    assert result.events[0] == {"a": 1} and "cut off" in result.stderr
+
+
+@pytest.mark.parametrize("line", ["[1,2]", "[INFO] starting", "[2026-01-01 09:00] a, b"])
+def test_a_first_line_in_brackets_is_one_bad_record(sh, line):
+    assert sh("ep-source --errors bad", f"{line}\n{CLEAN}").events == EVENTS
+    assert [error["record"] for error in sh.records("bad")] == [line]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"id,t\n1,2\n3,4\n", "CSV"),
+        (b"<a>\n</a>\n", "XML"),
+        (b"PAR1\0\0", "Parquet"),
+        (b"{'a': 1}\n", "Python"),
+        (b"Jan 1 sshd: hello\n", "--format text"),
+        (bytes(range(256)) * 9, "binary"),
+    ],
+)
+def test_what_we_do_not_read_gets_one_message(sh, content, cause):
+    sh.write("in", content)
+    result = sh("ep-source in", status=1)
+    assert cause in result.stderr and len(result.stderr.splitlines()) == 1
+
+
+@pytest.mark.parametrize("pack", [lambda data: data, gzip.compress], ids=["plain", "gzip"])
+def test_a_cut_off_file_gives_its_good_events_and_no_end(sh, pack):
+    whole = [{"t": EPOCH + n} for n in range(2000)]
+    data = pack(to_lines(whole).encode())
+    sh.write("cut", data[: len(data) // 2 + 5])
+    sh.write("other", [{"t": EPOCH + 9000}])
+    result = sh("ep-source cut other --time t", status=1)
+    *good, other = result.events
+    assert len(good) > 500 and good == whole[: len(good)] and other == {"t": EPOCH + 9000}
+    assert "cut off" in result.stderr and "end" not in result.kinds
+    assert all(mark <= result.times()[-2] for mark in result.times("watermark"))
+
+
+def test_plain_events_are_not_taken_for_a_dump(sh):
+    result = sh(f"ep-source {PLAIN} --time time")
+    assert (result.events, result.stderr) == (from_lines(PLAIN.read_bytes()), "")
+
+
+@pytest.mark.parametrize("path", DUMPS, ids=lambda path: path.name)
+def test_every_dump_gives_the_same_events(sh, path):
+    result = sh(f"ep-source {path} --time time")
+    assert result.events == from_lines(PLAIN.read_bytes()) and " dump" in result.stderr
+    result = sh(f"ep-source {path} --time time --lateness 0 --key-as key --header-as via=source --meta-as meta")
+    assert not late(result.records)
+    first = result.events[0]
+    has_all = not path.name.startswith("rest-proxy")
+    assert (first["key"], first["meta"]["partition"], first["meta"]["offset"]) == ("ann", 0, 0)
+    assert (first["via"], first["meta"]["timestamp"]) == (
+        ("web", "2025-03-03T10:00:00.137Z") if has_all else (None, None)
+    )
+
+
+def test_a_dump_with_unknown_members_needs_a_hallmark_or_its_name(sh):
+    sh.write("in", [kcat(0, {"a": 1}, new=1)])
+    assert "a" not in sh("ep-source in").events[0]
+    assert sh("ep-source in --format kcat").events[0]["a"] == 1
+    assert sh("ep-source", [kcat(0, {"a": 1}, new=1, tstype="create")]).events[0]["a"] == 1
+
+
+def test_a_payload_that_is_not_json_is_kept_with_its_wrapper(sh):
+    bad = {**kcat(1, {}), "payload": "oops"}
+    sh.write("in", [kcat(0, {"a": 1}), bad, {**kcat(2, {}), "payload": '{\n "a": 3\n}\n'}])
+    assert [event["a"] for event in sh("ep-source in --errors bad").events] == [1, 3]
+    assert [(error["line"], json.loads(error["record"])) for error in sh.records("bad")] == [(2, bad)]
+
+
+@pytest.mark.parametrize("dump", DUMPS, ids=lambda path: path.name)
+def test_text_is_the_payload_of_each_message_in_a_dump(sh, dump):
+    lines = [json.loads(event["line"]) for event in sh(f"ep-source {dump} --format text").events]
+    assert lines == sh(f"ep-source {dump} --time time").events
+
+
+def test_text_payloads_may_have_several_lines(sh):
+    dump = "CreateTime:5\tann\tone\ntwo\nCreateTime:6\tbob\tthree\n"
+    result = sh("ep-source --format text --key-as k --keep line", dump)
+    assert result.events == [{"line": "one\ntwo", "k": "ann"}, {"line": "three", "k": "bob"}]
+
+
+@pytest.mark.parametrize("line", ['INFO\t{"a":1}', '{"a":1}', "[", "a,b"])
+def test_text_that_is_no_dump_is_read_by_lines(sh, line):
+    assert sh("ep-source --format text", f"{line}\n" * 2).events == [{"line": line}] * 2
+
+
+def test_a_saved_stream_is_passed_on(sh):
+    saved = [
+        {"_ep": {"control": "start", "version": 1, "live": True}},
+        {"_ep": {"time": "2026-01-01T09:00:00.000Z", "stream": "s", "new": 1}, "__ep": 1},
+        {"_ep": {"control": "watermark", "time": "2026-01-01T09:00:00.000Z"}},
+        {"_ep": {"control": "idle", "time": "2026-01-01T09:00:09.000Z"}},
+        {"_ep": {"control": "future"}},
+        {"_ep": {"time": "2026-01-01T08:00:00.000Z"}, "late": True},
+        {"_ep": {"control": "end", "reason": "stopped"}},
+    ]
+    sh.write("in", saved)
+    assert sh("ep-source in").records == [{"_ep": {**saved[0]["_ep"], "live": False}}, *saved[1:]]
+    assert "cut off" in sh("ep-source", saved[:-1], status=1).stderr
