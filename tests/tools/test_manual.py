@@ -4,9 +4,11 @@ import re
 
 import pytest
 from conftest import BIN, ROOT
+from every_tool import COMMANDS
+from mock_cluster import Message
+from records import EPOCH_MS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "man").glob("*.md"))]
-TOOLS = sorted(path.stem for path in (ROOT / "tools").glob("ep-*.cpp"))
 FLAG = r"(?<![\w-])(--[a-z][a-z-]*|-[A-Za-z])(?![\w-])"
 
 
@@ -40,26 +42,54 @@ def test_examples_print_what_the_page_shows(sh, page):
         assert messages_last(text) == messages_last(shown), command
 
 
-@pytest.mark.parametrize("tool", TOOLS)
-def test_every_flag_is_on_its_page_and_help_ends_with_an_example(sh, tool):
+def live_examples(page):
+    """The scripts and systemd commands that read a topic or follow a file, and so show no output."""
+    scripts = re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.M | re.S)
+    units = re.findall(r'^ExecStart=(.*?"\n)', page.read_text(), re.M | re.S)
+    scripts += [f"EP_CHECKPOINT=state {command}" for command in units]
+    return [script for script in scripts if "kafka:9092" in script or "--follow" in script]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if live_examples(page)], ids=lambda page: page.name)
+def test_live_examples_run_to_the_end_of_their_input(sh, lone_broker, page):
+    events = [{"type": type, "id": 1, "ts": EPOCH_MS, "card": 1, "card_number": 1}
+              for type in ("order", "payment", "shipment")]
+    sh.write("shop.jsonl", events)
+    sh.write("update-dashboard", "cat")
+    sh("chmod +x update-dashboard")
+    for topic in set(re.findall(r"topic ([a-z][\w.-]*)", "".join(live_examples(page)))):
+        lone_broker.create_topic(topic)
+        lone_broker.produce(topic, [Message(event, timestamp=EPOCH_MS) for event in events])
+    for script in live_examples(page):
+        script = script.replace("kafka:9092", lone_broker.brokers)
+        assert set(re.findall(r"(?:--brokers|-b) (\S+)", script)) <= {lone_broker.brokers}
+        finite = re.sub(" --follow| --to end", "", script).replace("source --brokers", "source --to end --brokers")
+        assert "warning" not in sh(f"set -e\n{finite}").stderr
+
+
+def test_every_tool_is_tested_and_listed():
+    assert set(COMMANDS) == {path.stem for path in (ROOT / "tools").glob("ep-*.cpp")}
+    assert set(COMMANDS) == set(re.findall(r"^\| (ep-[a-z]+)\(1\)", (ROOT / "man/ep.7.md").read_text(), re.M))
+
+
+def flags_in_help(text):
+    return set(re.findall(FLAG, " ".join(re.findall(r"^  (-\S+(?: --\S+)?)", text, re.M))))
+
+
+def flags_defined(page):
+    """Those in the terms of its definition lists."""
+    return set(re.findall(FLAG, " ".join(re.findall(r"^(`-.*)\n: ", page.read_text().split("# OPTIONS")[1], re.M))))
+
+
+@pytest.mark.parametrize("tool", COMMANDS)
+def test_a_page_defines_the_flags_of_its_tool_and_help_ends_with_an_example(sh, tool):
     options, example = sh(f"{tool} --help").stdout.split("\nExample:\n")
-    assert tool in example
-    own, shared = options.split("Options of every tool:")
-    common = (ROOT / "man/ep.7.md").read_text()
+    own, shared = map(flags_in_help, options.split("Options of every tool:"))
     page = ROOT / f"man/{tool}.1.md"
-    assert examples(page)
-    for text, manual in [(own, page.read_text() + " --list-functions --help-function"), (shared, common)]:
-        flags = {flag for names in re.findall(r"^  (-\S+(?: --\S+)?)", text, re.M) for flag in re.findall(FLAG, names)}
-        assert flags - set(re.findall(FLAG, manual)) == set()
-
-
-@pytest.mark.parametrize("tool", TOOLS)
-def test_completions_offer_the_flags(sh, tool):
-    function = "_" + tool.replace("-", "_")
-    offered = sh(f'source <({tool} --completion bash); {function} {tool} --stats-e {tool}; echo "${{COMPREPLY[@]}}"')
-    assert offered.stdout == "--stats-every\n"
-    listed = sh(f"""zsh -c '_arguments() {{ print -rl -- "$@" }}; source <({tool} --completion zsh)'""")
-    assert "--stats-every[" in listed.stdout
+    about_functions = {"--list-functions", "--help-function"}  # Not every tool has them, but ep(7) does.
+    assert own - about_functions == flags_defined(page)
+    assert shared | about_functions == flags_defined(ROOT / "man/ep.7.md")
+    assert tool in example and examples(page)
 
 
 @pytest.mark.parametrize("page", PAGES[1:], ids=lambda page: page.name)
