@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "io/clock.hpp"
+#include "json/walk.hpp"
 #include "stream/reserved.hpp"
 
 namespace ep::run {
@@ -22,26 +23,39 @@ constexpr Duration kTimeToConnect = 1s;
 constexpr Duration kTurn = 20ms;
 
 std::string describe_failure(const Outlet& outlet) {
-  return fmt::format("cannot write to {}: {}", printable(outlet.name()),
-                     outlet.error() == EPIPE ? "its reader has gone" : std::strerror(outlet.error()));
+  std::string_view cause = std::strerror(outlet.error());
+  if (outlet.error() == EPIPE) cause = "its reader has gone";
+  if (outlet.error() == ECONNRESET) {
+    cause = "its reader has gone, and what it left unread in the socket is lost";
+  }
+  return fmt::format("cannot write to {}: {}", printable(outlet.name()), cause);
 }
 
-bool is_closed_stdout(const Outlet& outlet) { return outlet.name() == "stdout" && outlet.error() == EPIPE; }
+bool has_lost_reader(const Outlet& outlet) { return outlet.error() == EPIPE || outlet.error() == ECONNRESET; }
+
+bool is_closed_stdout(const Outlet& outlet) { return outlet.is_stdout() && outlet.error() == EPIPE; }
+
+bool is_control_record(std::string_view line) {
+  if (!line.starts_with(kRecordOpening)) return false;
+  try {
+    return !json::find_member(json::find_member(line, "_ep"), "control").empty();
+  } catch (const RecordError&) {
+    return false;  // After a `start`, a malformed event may pass unnoticed. A control record cannot.
+  }
+}
 
 }  // namespace
 
 Backpressure::Backpressure(const Settings& settings, const Options& options)
     : settings_(settings), timeout_(options.timeout), rota_(options.outputs.size(), options.steps) {
   branches_.reserve(options.outputs.size());
-  for (const std::string& path : options.outputs) {
-    branches_.push_back({Outlet{path}});
-    has_terminal_ |= branches_.back().outlet.is_terminal();
-  }
+  for (const std::string& path : options.outputs) branches_.push_back({Outlet{path}});
   if (options.overflow) overflow_.emplace(io::File::open_output(*options.overflow));
-  is_only_stdout_ = !overflow_ && options.outputs == std::vector<std::string>{"-"};
+  is_only_stdout_ = !overflow_ && branches_.size() == 1 && branches_.front().outlet.is_stdout();
 }
 
 void Backpressure::begin(const std::optional<Control>& start) {
+  is_framed_ = start.has_value();
   if (overflow_) overflow_->begin(branch_start(start, branches_.size()));
   const ProcessingTime deadline = io::now() + std::max(timeout_, kTimeToConnect);
   for (std::size_t i = 0; i < branches_.size(); ++i) {
@@ -55,7 +69,8 @@ void Backpressure::begin(const std::optional<Control>& start) {
 void Backpressure::prepare(Branch& branch, std::size_t index, const std::optional<Control>& start) {
   io::File* const file = branch.outlet.file();
   branch.is_archive = file && is_archive(*file);
-  if ((file && empty_or_continue(*file, start)) || !start || branch.outlet.is_terminal()) return;
+  const bool continues = file && empty_or_continue(*file, start);
+  if (continues || !start || branch.outlet.is_terminal()) return;
   Control own = *branch_start(start, index);
   if (branch.is_archive) own.lineage.reset();
   branch.start = line_of(own);
@@ -63,30 +78,43 @@ void Backpressure::prepare(Branch& branch, std::size_t index, const std::optiona
 }
 
 std::string Backpressure::line_of(const Control& control) {
-  line_.clear();
-  records_.append(line_, control);
-  return line_.str();
+  Buffer line;
+  records_.append(line, control);
+  return line.str();
 }
 
 // Reading the clock for each event would cost as much as all the rest.
 ProcessingTime Backpressure::rota_time() const { return rota_.has_trouble() ? io::now() : ProcessingTime{}; }
 
+// What ep-sink would print for an event's line. Dies at the next call.
+std::string_view Backpressure::as_shown(std::string_view line) {
+  try {
+    const std::string_view object = drop_envelope_.apply(trim(line));
+    Buffer restored;
+    shown_.clear();
+    shown_.append(is_framed_ ? restore_reserved_keys(object, restored) : object);
+    shown_.push_back('\n');
+    return shown_.view();
+  } catch (const RecordError&) {
+    return line;  // Malformed, and passed on like that to any other output.
+  }
+}
+
 void Backpressure::write(const Event& event) {
-  std::string shown;
-  if (has_terminal_) shown = fmt::format("{}\n", restore_reserved_keys(event.object, line_));
   line_.clear();
   records_.append(line_, event);
-  if (!deal(line_.view(), shown)) overflow(event);
+  if (!deal(line_.view())) overflow(event);
   if (!taken_back_.empty()) deal_taken_back();
 }
 
-bool Backpressure::deal(std::string_view line, std::string_view terminal_line) {
+bool Backpressure::deal(std::string_view line) {
   for (std::size_t tries = 0; tries < branches_.size() && !is_closing_; ++tries) {
     const std::optional<std::size_t> turn = rota_.take_turn(rota_time());
     if (!turn) break;
     Branch& branch = branches_[*turn];
-    const bool is_shown = branch.outlet.is_terminal() && !terminal_line.empty();
-    if (!settle(*turn, offer(branch, is_shown ? terminal_line : line, timeout_))) continue;
+    const bool is_shown = branch.outlet.is_terminal();
+    if (!settle(*turn, offer(branch, is_shown ? as_shown(line) : line, timeout_))) continue;
+    if (is_shown) branch.last_shown = line;
     ++branch.events;
     // A line that is longer than the room goes out in pieces, while we are here to wait for it.
     if (!branch.outlet.has_room(1)) settle(*turn, branch.outlet.send(timeout_));
@@ -97,12 +125,24 @@ bool Backpressure::deal(std::string_view line, std::string_view terminal_line) {
 
 // Adds `line`, after whatever control records the branch has missed, unless it has no room for them.
 Backpressure::Status Backpressure::offer(Branch& branch, std::string_view line, Duration patience) {
-  if (!branch.is_behind) return put(branch.outlet, line, patience);
-  if (const Status status = branch.outlet.make_room(1, patience); status != Status::kReady) return status;
-  const std::string missed = (branch.outlet.is_blank() ? branch.start : "") + watermark_;
-  if (const Status status = put(branch.outlet, missed, patience); status != Status::kReady) return status;
-  branch.is_behind = false;
-  return put(branch.outlet, line, patience);
+  const Status status = branch.is_behind ? catch_up(branch, patience) : Status::kReady;
+  return status == Status::kReady ? put(branch.outlet, line, patience) : status;
+}
+
+// A pipeline resumes only from a checkpoint that all its tools have, so none is left out. They are still in
+// their place, as the branch has had no event since. The watermark may be newer than they are, and goes last.
+Backpressure::Status Backpressure::catch_up(Branch& branch, Duration patience) {
+  Outlet& outlet = branch.outlet;
+  Status status = outlet.make_room(1, patience);
+  if (status == Status::kReady && outlet.is_blank()) status = put(outlet, branch.start, patience);
+  Ring<std::uint64_t>& missed = branch.missed_checkpoints;
+  while (status == Status::kReady && !missed.empty()) {
+    status = put(outlet, line_of({.kind = Control::Kind::kCheckpoint, .id = missed.front()}), patience);
+    if (status == Status::kReady) missed.pop_front();
+  }
+  if (status == Status::kReady) status = put(outlet, watermark_, patience);
+  if (status == Status::kReady) branch.is_behind = false;
+  return status;
 }
 
 Backpressure::Status Backpressure::put(Outlet& outlet, std::string_view line, Duration patience) {
@@ -119,19 +159,22 @@ bool Backpressure::settle(std::size_t index, Status status) {
   if (status == Status::kReady) return true;
   rota_.rest(index, io::now());
   if (status == Status::kNoRoom) return false;
-  if (is_only_stdout_ && is_closed_stdout(branch.outlet)) throw io::StdoutClosed{};
-  if (!is_closing_ && !std::exchange(branch.has_failed, true))
+  if (is_only_stdout_ && has_lost_reader(branch.outlet)) throw io::StdoutClosed{};
+  if (!is_closing_ && !std::exchange(branch.has_failed, true)) {
     say(settings_, describe_failure(branch.outlet));
-  branch.is_behind = !branch.start.empty() || !watermark_.empty();
+  }
+  branch.is_behind = !branch.outlet.is_terminal() && (!branch.start.empty() || !watermark_.empty());
+  branch.missed_checkpoints.clear();  // They were for the reader that has gone.
   take_back(branch, branch.outlet.take_back());
   return false;
 }
 
 void Backpressure::take_back(Branch& branch, std::string_view lines) {
+  if (branch.outlet.is_terminal() && !lines.empty()) lines = branch.last_shown;  // It holds one at a time.
   while (!lines.empty()) {
     const std::string_view line = lines.substr(0, lines.find('\n') + 1);
     lines.remove_prefix(line.size());
-    if (line.starts_with(R"({"_ep":{"control":)")) continue;
+    if (is_control_record(line)) continue;
     taken_back_.emplace_back(line);
     --branch.events;
   }
@@ -171,7 +214,9 @@ void Backpressure::write(const Control& control) {
       branch.outlet.file()->sync();
     } else if (!branch.outlet.is_terminal()) {
       const bool taken = !rota_.is_resting(i, rota_time()) && settle(i, offer(branch, line, timeout_));
-      branch.is_behind |= is_watermark && !taken;
+      if (taken) continue;
+      if (is_checkpoint) branch.missed_checkpoints.push_back(control.id);
+      branch.is_behind |= is_watermark || is_checkpoint;
     }
   }
   if (is_watermark) watermark_ = line;

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "base/ring.hpp"
+#include "json/edit.hpp"
 #include "run/destination.hpp"
 #include "run/outlet.hpp"
 #include "run/rota.hpp"
@@ -43,7 +45,9 @@ class Backpressure final : public Destination {
   struct Branch {
     Outlet outlet;
     std::string start;       // The line that its reader gets first.
-    bool is_behind = false;  // It has missed `start` or a watermark.
+    bool is_behind = false;  // It has missed `start`, a watermark or a checkpoint.
+    Ring<std::uint64_t> missed_checkpoints;
+    std::string last_shown;  // For a terminal: its latest event, as a line of the stream.
     bool is_archive = false;
     bool has_end = false;
     bool has_failed = false;  // At any time.
@@ -53,10 +57,12 @@ class Backpressure final : public Destination {
   void prepare(Branch& branch, std::size_t index, const std::optional<Control>& start);
   std::string line_of(const Control& control);
   ProcessingTime rota_time() const;
+  std::string_view as_shown(std::string_view line);
 
-  bool deal(std::string_view line, std::string_view terminal_line = {});
+  bool deal(std::string_view line);
   Status offer(Branch& branch, std::string_view line, Duration patience);
-  Status put(Outlet& outlet, std::string_view line, Duration patience);
+  Status catch_up(Branch& branch, Duration patience);
+  static Status put(Outlet& outlet, std::string_view line, Duration patience);
   bool settle(std::size_t index, Status status);
   void take_back(Branch& branch, std::string_view lines);
   void deal_taken_back();
@@ -71,10 +77,12 @@ class Backpressure final : public Destination {
   std::vector<Branch> branches_;
   std::optional<StreamDestination> overflow_;
   bool is_only_stdout_ = false;
-  bool has_terminal_ = false;
+  bool is_framed_ = false;
 
   RecordWriter records_;
   Buffer line_;
+  json::Editor drop_envelope_{{.drop = {{{.name = "_ep"}}}}};
+  Buffer shown_;
   std::string watermark_;  // The latest, as a line.
   std::optional<Control> end_;
   std::vector<std::string> taken_back_;  // Events from outputs that failed.

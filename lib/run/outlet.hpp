@@ -1,12 +1,15 @@
 // Writes whole lines to a reader that may stall or die, and never waits for longer than it is told to.
 //
-// A line is taken only when the kernel is sure to have room for all of it. So a write neither blocks nor
-// stops short, and a descriptor that other processes share need not be made non-blocking.
+// A descriptor that other processes share must not be made non-blocking. So a pipe is given a line only when
+// the kernel is sure to have room for all of it, and the write neither blocks nor stops short. A socket or a
+// terminal does not say how much room it has: the first is written with MSG_DONTWAIT, and the second through
+// a descriptor of our own, one line at a time.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "base/buffer.hpp"
 #include "base/time.hpp"
@@ -39,11 +42,13 @@ class Outlet {
   bool is_blank() const { return is_blank_; }
   // Whether anything was written since the last call.
   bool take_progress() { return std::exchange(progress_, false); }
-  // The errno of the last write, if it failed, else 0.
+  // The errno of the last write, if it failed, else 0. ECONNRESET says that a socket's reader left lines
+  // unread, which cannot be taken back.
   int error() const { return error_; }
   const std::string& name() const { return file_ ? file_->name() : path_; }
   // Null while a FIFO has no reader.
   io::File* file() { return file_ ? &*file_ : nullptr; }
+  bool is_stdout() const { return is_stdout_; }
   bool is_terminal() const { return kind_ == Kind::kTerminal; }
 
  private:
@@ -54,6 +59,7 @@ class Outlet {
   Status wait_for_room(std::size_t size, Duration patience);
   Status measure_room(std::size_t size);
   std::size_t unread() const;
+  Status send_some(Duration patience);
   Status write_some();
   void forget_what_was_read();
   std::size_t line_start(std::size_t offset) const;
@@ -62,6 +68,7 @@ class Outlet {
   std::string path_;
   std::optional<io::File> file_;
   Kind kind_ = Kind::kPipe;
+  bool is_stdout_ = false;
   Buffer lines_;  // Those before `sent_` may still be in the pipe.
   std::size_t sent_ = 0;
   std::size_t room_ = 0;

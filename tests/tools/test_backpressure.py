@@ -3,10 +3,16 @@
 import json
 import os
 import select
+import signal
+import socket
+import subprocess
+import tempfile
 import time
+import tty
+from pathlib import Path
 
 import pytest
-from conftest import PATIENCE
+from conftest import ENV, PATIENCE
 
 START = {"_ep": {"control": "start", "version": 1, "live": False}}
 END = {"_ep": {"control": "end", "reason": "complete"}}
@@ -48,6 +54,38 @@ def parse(data):
     return [json.loads(line) for line in data.splitlines()]
 
 
+def run_into(sh, stdout, command):
+    """Runs to the end with a socket or a terminal as stdout. Returns the status and stderr."""
+    result = subprocess.run(command.split(), cwd=sh.folder, env=ENV, stdout=stdout, stderr=subprocess.PIPE,
+                            timeout=PATIENCE, text=True)
+    return result.returncode, result.stderr
+
+
+def wait_for_overflow(sh, process, n):
+    while not (sh.folder / "over").exists() or f'"n":{n},'.encode() not in (sh.folder / "over").read_bytes():
+        assert process.popen.poll() is None
+        time.sleep(0.01)
+
+
+class Terminal:
+    """A pseudo-terminal that nobody reads until `shown()`."""
+
+    def __init__(self):
+        self.screen, self.device = os.openpty()
+        tty.setraw(self.device)
+
+    def shown(self):
+        os.close(self.device)
+        data = b""
+        with open(self.screen, "rb", buffering=0) as screen:
+            try:
+                while chunk := screen.read(65536):
+                    data += chunk
+            except OSError:  # The end of a terminal that is closed.
+                pass
+        return data
+
+
 @pytest.mark.parametrize("count, size", [(3000, 1000), (400, 9000), (20, 300_000)])
 def test_a_reader_that_never_reads_gets_whole_lines_and_the_rest_overflows(sh, count, size):
     sh.write("in", stream(count, size))
@@ -86,9 +124,7 @@ def test_a_stalled_output_leaves_its_turns_to_the_others(sh):
 def test_a_reader_that_wakes_gets_the_current_watermark_and_the_end(sh):
     sh.write("in", stream(3000))
     process = sh.start("ep-backpressure --timeout 5ms --steps 1m --overflow over in")
-    while not (sh.folder / "over").exists() or b'"n":2999,' not in (sh.folder / "over").read_bytes():
-        assert process.popen.poll() is None
-        time.sleep(0.01)
+    wait_for_overflow(sh, process, 2999)
     result = process.finish()
     assert result.status == 0
     assert watermarks(result.records)[-1] == stamp(30) and result.records[-1] == END
@@ -120,6 +156,127 @@ def test_a_new_reader_of_a_fifo_gets_its_own_start(sh):
     with open_fifo(sh, "fifo") as second:
         assert process.finish(sh.encode([END])).status == 0
         assert parse(second.read()) == [START, watermark, END]
+
+
+def test_a_fifo_under_dev_is_like_any_other(sh):
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        fifo = Path(folder) / "fifo"
+        first = open_fifo(sh, fifo)
+        process = sh.start(f"{IMPATIENT} -o {fifo} --overflow -")
+        process.send({"n": 0})
+        select.select([first], [], [], PATIENCE)
+        first.close()
+        process.send({"n": 1})
+        assert [process.read() for _ in range(2)] in ([{"n": 0}, {"n": 1}], [{"n": 1}, {"n": 0}])
+        with open_fifo(sh, fifo) as second:
+            assert process.finish().status == 0
+            assert second.read() == b""
+
+
+def test_an_unknown_control_record_is_not_dealt_again_as_an_event(sh):
+    unknown = {"_ep": {"level": 1, "control": "note"}}
+    reader = open_fifo(sh, "fifo")
+    process = sh.start(f"{IMPATIENT} -o fifo -o - --stats")
+    process.send(START, unknown)
+    assert [process.read() for _ in range(2)] == [START, unknown]
+    reader.close()
+    result = process.finish(sh.encode([{"n": 0}, END]))
+    assert result.records == [{"n": 0}, END]
+    assert json.loads(result.stderr.splitlines()[-1])["outputs"] == {"fifo": 0, "stdout": 1}
+
+
+@pytest.mark.parametrize("size", [10, 1000, 9000])
+@pytest.mark.parametrize("buffer", [1, 200_000])
+def test_a_socket_that_is_never_read_holds_nothing_up(sh, size, buffer):
+    sh.write("in", stream(3000, size))
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        theirs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, buffer)
+        status, stderr = run_into(sh, theirs, f"{IMPATIENT} --overflow over in")
+        theirs.close()
+        whole, _, torn = ours.makefile("rb").read().rpartition(b"\n")
+    assert status == 1 and "stdout is still stuck" in stderr
+    assert sorted(numbers(parse(whole) + sh.records("over"))) == list(range(3000))
+    assert not torn or size > 4096 or buffer == 1
+
+
+def test_what_a_dead_reader_left_in_a_socket_is_reported(sh):
+    ours, theirs = socket.socketpair()
+    with ours, theirs, subprocess.Popen(
+            f"{IMPATIENT} --overflow over".split(), cwd=sh.folder, env=ENV, bufsize=0,
+            stdin=subprocess.PIPE, stdout=theirs, stderr=subprocess.PIPE) as process:
+        process.stdin.write(b'{"n":0}\n')
+        select.select([ours], [], [], PATIENCE)
+        ours.close()
+        _, stderr = process.communicate(b'{"n":1}\n', timeout=PATIENCE)
+    assert process.returncode == 1 and b"what it left unread in the socket is lost" in stderr
+    assert sh.records("over") == [{"n": 1}]
+
+
+@pytest.mark.parametrize("by_name", [False, True])
+def test_a_terminal_that_is_never_read_holds_nothing_up(sh, by_name):
+    records = stream(300)
+    sh.write("in", records)
+    terminal = Terminal()
+    output = os.ttyname(terminal.device) if by_name else "-"
+    status, stderr = run_into(sh, terminal.device, f"{IMPATIENT} -o {output} --overflow over in")
+    assert os.get_blocking(terminal.device)
+    shown = parse(terminal.shown().rpartition(b"\n")[0])
+    assert status == 1 and "still stuck" in stderr
+    assert shown and all(list(event) == ["n", "pad"] for event in shown)
+    over = [record for record in sh.records("over") if "n" in record]
+    assert sorted(numbers(shown + over)) == list(range(300))
+    assert all(event in records for event in over)
+
+
+@pytest.mark.parametrize("records, name", [([START, {"__ep": 1}, END], "_ep"), ([{"__ep": 1}], "__ep")])
+def test_a_terminal_shows_what_a_sink_would_print(sh, records, name):
+    sh.write("in", records)
+    terminal = Terminal()
+    assert run_into(sh, terminal.device, f"{IMPATIENT} in") == (0, "")
+    assert parse(terminal.shown()) == [{name: 1}]
+
+
+def test_a_reader_that_wakes_gets_every_checkpoint_and_then_the_watermark(sh):
+    checkpoints = [{"_ep": {"control": "checkpoint", "id": n}} for n in (1, 2, 3)]
+    *events, watermark, _ = stream(3000)
+    sh.write("in", [*events, *checkpoints, {"n": 3000, "pad": ""}, watermark, END])
+    process = sh.start("ep-backpressure --timeout 5ms --steps 1m --overflow over in")
+    wait_for_overflow(sh, process, 3000)
+    assert process.finish().records[-5:] == [*checkpoints, watermark, END]
+
+
+def test_a_finished_replay_adds_nothing_though_its_reader_was_resting_at_the_end(sh):
+    sh.write("in", [{"n": n, "t": n, "pad": "x" * 1000} for n in range(3000)])
+    command = ("export EP_CHECKPOINT=state; ep-source in --time t | "
+               "ep-backpressure --timeout 5ms --steps 1m --overflow over --stats | "
+               "{ read -r < go; ep-sink -o out; }")
+    os.mkfifo(sh.folder / "go")
+    for events in (3000, 0):
+        process = sh.start(command)
+        wait_for_overflow(sh, process, 2999)
+        sh.write("go", "\n")
+        result = process.finish()
+        assert (result.status, json.loads(result.stderr.splitlines()[-1])["in"]) == (0, events)
+        assert sorted(numbers(sh.records("out") + sh.records("over"))) == list(range(3000))
+
+
+def test_a_killed_pipeline_with_a_slow_branch_resumes_and_loses_nothing(sh):
+    sh.write("in", [{"n": n, "t": n, "pad": "x" * 1000} for n in range(10_000)])
+    os.mkfifo(sh.folder / "quick")
+    command = ("export EP_CHECKPOINT=state; ep-sink quick -o a & "
+               "ep-source in --time t --speed 10000 --checkpoint-every 20ms | "
+               "ep-backpressure --timeout 5ms --steps 100ms,1m --overflow over -o quick -o - | "
+               """{ read -r start; echo "$start"; sleep 0.3; cat; } | ep-sink -o b && wait $!""")
+    for seconds in (0.4, 0.6):
+        process = sh.start(command)
+        time.sleep(seconds)
+        process.signal(signal.SIGKILL)
+        process.finish()
+    sh(command)
+    delivered = numbers(sh.records("a") + sh.records("b"))
+    assert len(set(delivered)) == len(delivered)
+    assert set(delivered + numbers(sh.records("over"))) == set(range(10_000))
 
 
 def test_a_full_disk_costs_no_event(sh):
