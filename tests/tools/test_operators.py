@@ -3,6 +3,7 @@
 import json
 import signal
 import time
+from pathlib import Path
 
 import pytest
 
@@ -37,6 +38,26 @@ def test_timers_fire_while_the_input_is_quiet(sh, command, expected):
     process = sh.start(command)
     process.send({"n": 1})
     assert process.read() == expected
+
+
+@pytest.mark.parametrize("command", [
+    "ep-batch --count 9 --timeout 1h", "ep-summarize --key n --complete-when TRUE --delay 1h --expire 2h",
+    "ep-throttle --rate 1 --per 1h", "ep-tap --every 1h", "ep-backpressure --timeout 1h"])
+def test_waiting_for_a_timer_costs_no_cpu(sh, command):
+    process = sh.start(f"exec {command}")
+    process.send(START, {"n": 1})
+    assert process.read() == START
+
+    def activity():
+        lines = Path(f"/proc/{process.popen.pid}/status").read_text().splitlines()
+        return [line for line in lines if line.startswith("State:") or "ctxt_switches" in line]
+
+    for _ in range(50):
+        before = activity()
+        time.sleep(0.2)
+        if "sleeping" in before[0] and activity() == before:
+            return
+    pytest.fail("it keeps waking up")
 
 
 def test_a_tap_reports_while_the_input_is_quiet(sh):
