@@ -22,8 +22,12 @@ void append_printable(std::string& out, std::string_view text, std::size_t& offs
   const std::size_t begin = offset;
   const char32_t c = utf8::next(text, offset);
   const bool invalid = c == utf8::kReplacement && offset == begin + 1;
-  if (c == '\n' || c == '\r' || c == '\t') {
-    out += c == '\n' ? "\\n" : c == '\r' ? "\\r" : "\\t";
+  if (c == '\n') {
+    out += "\\n";
+  } else if (c == '\r') {
+    out += "\\r";
+  } else if (c == '\t') {
+    out += "\\t";
   } else if (invalid || c < 0x20 || c == 0x7F) {
     out += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[begin]));
   } else if (is_hidden_control(c)) {
@@ -88,8 +92,9 @@ std::string excerpt(std::string_view text, std::size_t limit) {
 }
 
 std::string count_of(std::uint64_t count, std::string_view noun) {
+  if (count == 1) return fmt::format("1 {}", noun);
   const bool hisses = noun.ends_with("ch") || noun.ends_with('s');
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : hisses ? "es" : "s");
+  return fmt::format("{} {}{}", count, noun, hisses ? "es" : "s");
 }
 
 std::optional<std::string> nearest(std::string_view name, std::span<const std::string> candidates) {

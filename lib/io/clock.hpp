@@ -1,3 +1,4 @@
+// Processing time.
 #pragma once
 
 #include "base/time.hpp"

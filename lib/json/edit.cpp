@@ -91,7 +91,8 @@ void add_set(Node& root, const Path& path, std::size_t value) {
       forget_sets(node);
       node.value = value;
     } else if (std::none_of(rest.begin(), rest.end(), is_every)) {
-      (rest.front().kind == Step::Kind::kMember ? node.needs_object : node.needs_array) = true;
+      node.needs_object |= rest.front().kind == Step::Kind::kMember;
+      node.needs_array |= rest.front().kind == Step::Kind::kElement;
       node.place = to_string({path.begin(), path.end() - std::ssize(rest)});
     }
   });
@@ -101,8 +102,10 @@ void add_keep(Node& root, const Path& path) {
   follow(root, path, [](Node& node, std::span<const Step> rest) {
     if (rest.empty()) {
       node.kept = true;
+    } else if (rest.front().kind == Step::Kind::kMember) {
+      node.keeps_members = true;
     } else {
-      (rest.front().kind == Step::Kind::kMember ? node.keeps_members : node.keeps_elements) = true;
+      node.keeps_elements = true;
     }
   });
 }

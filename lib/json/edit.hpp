@@ -31,8 +31,7 @@ struct Edits {
   // becomes an object, or an array padded with nulls. Any other value in the way is a RecordError.
   // `xs[]` also stands for the elements that a later `xs[9]` adds.
   std::vector<Path> set;
-  // Only what exists and stays is converted, after any edits inside it. The last conversion of a value
-  // counts.
+  // Only what exists and stays is converted, after any edits inside it. A value's last conversion counts.
   std::vector<Conversion> convert;
   // If there are any, all goes but these and the objects and arrays on the way to them.
   std::vector<Path> keep;

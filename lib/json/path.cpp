@@ -9,8 +9,9 @@ namespace {
 
 std::string spell(const std::string& name) {
   const auto is_plain = [](char c) { return is_letter(c) || is_digit(c) || c == '_'; };
-  if (!name.empty() && !is_digit(name.front()) && std::all_of(name.begin(), name.end(), is_plain))
+  if (!name.empty() && !is_digit(name.front()) && std::all_of(name.begin(), name.end(), is_plain)) {
     return name;
+  }
   std::string quoted = "`";
   for (const char c : name) quoted.append(c == '`' ? 2 : 1, c);
   return quoted + '`';

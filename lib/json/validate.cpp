@@ -16,7 +16,10 @@ class Validator {
   Validator(std::string_view text, std::size_t max_depth) : text_(text), max_depth_(max_depth) {}
 
   std::optional<SyntaxError> run() {
-    if (value(0) && (skip_space(), at_ < text_.size())) fail("unexpected text after the value");
+    if (value(0)) {
+      skip_space();
+      if (at_ < text_.size()) fail("unexpected text after the value");
+    }
     return std::move(error_);
   }
 
@@ -31,11 +34,13 @@ class Validator {
   }
 
   bool container(std::size_t depth) {
-    if (depth > max_depth_)
+    if (depth > max_depth_) {
       return fail(fmt::format("nested more than {} deep (see --max-depth)", max_depth_));
+    }
     const bool is_object = text_[at_++] == '{';
     const std::string_view closing = is_object ? "}" : "]";
-    if (skip_space(); take(closing)) return true;
+    skip_space();
+    if (take(closing)) return true;
     do {
       if ((is_object && !key()) || !value(depth)) return false;
       skip_space();
@@ -44,12 +49,16 @@ class Validator {
   }
 
   bool key() {
-    if (skip_space(); peek() != '"') return expected("a name in double quotes");
-    return string() && (skip_space(), take(":") || expected("':'"));
+    skip_space();
+    if (peek() != '"') return expected("a name in double quotes");
+    if (!string()) return false;
+    skip_space();
+    return take(":") || expected("':'");
   }
 
   bool string() {
-    for (++at_; !take("\"");) {
+    ++at_;  // The opening quote.
+    while (!take("\"")) {
       if (at_ == text_.size()) return expected("a closing quote");
       if (!(take("\\") ? escape() : character())) return false;
     }
@@ -57,8 +66,9 @@ class Validator {
   }
 
   bool character() {
-    if (static_cast<unsigned char>(peek()) < 0x20)
+    if (static_cast<unsigned char>(peek()) < 0x20) {
       return fail("a control character in a string must be escaped");
+    }
     std::size_t next = at_;
     if (utf8::next(text_, next) == utf8::kReplacement && next == at_ + 1) return fail("invalid UTF-8");
     at_ = next;

@@ -21,7 +21,9 @@ bool Member::is_named(std::string_view name) const {
 
 Walk::Walk(std::string_view raw) : raw_(trim(raw)) {
   if (raw_.empty()) return;
-  if ((raw_.front() != '{' && raw_.front() != '[') || raw_.back() != raw_.front() + 2) fail();
+  const bool is_object = raw_.front() == '{' && raw_.back() == '}';
+  const bool is_array = raw_.front() == '[' && raw_.back() == ']';
+  if (!is_object && !is_array) fail();
   if (skip_space(raw_.data() + 1) == &raw_.back()) raw_ = {};
 }
 

@@ -24,8 +24,9 @@ void Batch::on_start(const StreamInfo& info, Output& out) {
 
 void Batch::process(const Event& event, Output& out) {
   const std::string_view object = nesting_.put_inside(event.object);
-  if (count_ > 0 && text_.size() + object.size() + stream_.size() + kFramingBytes > options_.max_record)
+  if (count_ > 0 && text_.size() + object.size() + stream_.size() + kFramingBytes > options_.max_record) {
     write(out);
+  }
   if (count_ == 0) {
     open(event);
   } else {

@@ -8,6 +8,7 @@
 #include "base/size.hpp"
 #include "operators/clocked.hpp"
 #include "operators/members.hpp"
+#include "operators/nesting.hpp"
 
 namespace ep::operators {
 

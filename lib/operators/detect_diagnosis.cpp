@@ -36,7 +36,6 @@ Diagnosis::Diagnosis(const pattern::Pattern& pattern, const pattern::Classifier&
       classifier_(classifier),
       openers_(openers),
       within_(within),
-      unmet_(~TermSet{0}),
       evidence_(pattern.terms.size()) {
   for (TermId term = 0; term < pattern.terms.size(); ++term) doubtful_ |= only(term);
 }
@@ -75,7 +74,7 @@ void Diagnosis::close() {
   opened_ = {};
 }
 
-void Diagnosis::warn_of_misspellings(Output& out) { warn_of_missing_types(true, out); }
+void Diagnosis::warn_of_misspellings(Output& out) { warn_of_missing_types(/*only_misspellings=*/true, out); }
 
 void Diagnosis::warn_of_missing_types(bool only_misspellings, Output& out) {
   for (TermId term = 0; term < pattern_.terms.size(); ++term) {
@@ -98,7 +97,7 @@ void Diagnosis::warn_of_missing_types(bool only_misspellings, Output& out) {
 
 void Diagnosis::conclude(const pattern::Matcher::Counters& counters, Output& out) {
   if (events_ == 0) return;
-  warn_of_missing_types(false, out);
+  warn_of_missing_types(/*only_misspellings=*/false, out);
   if (!is_open_) return;
   for (TermId term = 0; term < pattern_.terms.size(); ++term) {
     if (!contains(classifier_.occurred(), term)) continue;

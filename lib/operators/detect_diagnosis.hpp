@@ -57,8 +57,10 @@ class Diagnosis {
   bool is_open_ = true;
   std::uint64_t events_ = 0;
   std::uint64_t matches_ = 0;
-  pattern::TermSet doubtful_ = 0;  // Keys, window or condition may yet turn out to be their trouble.
-  pattern::TermSet unmet_;         // No event for these has come after an opener with its key.
+  // Keys, window or condition may yet turn out to be their trouble.
+  pattern::TermSet doubtful_ = 0;
+  // No event for these has come after an opener with its key.
+  pattern::TermSet unmet_ = ~pattern::TermSet{0};
   pattern::TermSet warned_ = 0;
   std::vector<Evidence> evidence_;
   tsl::robin_map<std::uint32_t, EventTime> opened_;  // By the hash of the key, for a sample of keys.

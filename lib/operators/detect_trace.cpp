@@ -36,7 +36,9 @@ pattern::Key parse_key(std::string_view text, std::size_t parts) {
   std::string json = parts == 0 ? "null" : as_json(text);
   if (parts > 1 && !json.starts_with('[')) {
     json = "[";
-    for (std::size_t comma = 0; --parts > 0 && (comma = text.find(',')) != std::string_view::npos;) {
+    for (std::size_t part = 1; part < parts; ++part) {  // The last part may have commas of its own.
+      const std::size_t comma = text.find(',');
+      if (comma == std::string_view::npos) break;
       json += as_json(text.substr(0, comma)) + ',';
       text.remove_prefix(comma + 1);
     }

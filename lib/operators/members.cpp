@@ -6,7 +6,6 @@
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "json/text.hpp"
-#include "json/walk.hpp"
 #include "sql/parser.hpp"
 #include "stream/reserved.hpp"
 
@@ -18,8 +17,9 @@ std::string parse_name(std::string_view label, std::string_view text) {
   if (!utf8::is_valid(text)) throw UsageError{fmt::format("{}: not UTF-8: {}", label, excerpt(text))};
   if (!text.starts_with('`')) return std::string{text};
   const json::Path path = sql::parse_path(label, text);
-  if (path.size() > 1)
+  if (path.size() > 1) {
     throw UsageError{fmt::format("{}: needs a name, not a path: {}", label, excerpt(text))};
+  }
   return path.front().name;
 }
 
@@ -44,17 +44,6 @@ void reopen(Buffer& out, std::string_view object) {
   out.clear();
   out.append(trim(object.substr(0, object.rfind('}'))));
   if (out.empty()) out.push_back('{');
-}
-
-std::string_view Nesting::put_inside(std::string_view event) {
-  return framed_ ? restore_reserved_keys(event, scratch_) : event;
-}
-
-std::string_view Nesting::take_out(std::string_view object) {
-  const std::string_view safe = protect_reserved_keys(object, scratch_);
-  const bool must_change =
-      framed_ || (safe.size() != object.size() && !json::find_member(object, "_ep").empty());
-  return must_change ? safe : object;
 }
 
 }  // namespace ep::operators

@@ -15,8 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 using Kind = Interleaver::Record::Kind;
 
-// Plain JSON Lines does not say whether it is live. It counts as live once it has kept others waiting so
-// long.
+// Plain JSON Lines does not say whether it is live. It counts as live once others have waited this long.
 constexpr Duration kPlainPatience = 1s;
 
 }  // namespace
@@ -37,8 +36,9 @@ void Merge::on_event(const Event& event, ProcessingTime now, Output& out) {
   const std::size_t held = interleaver_.size();
   take({.input = event.input, .event = &named}, out);
   // The clock starts when an event is first held, and again whenever the input that it waits for delivers.
-  if (!info_.framed && (held == 0 || interleaver_.size() <= held))
+  if (!info_.framed && (held == 0 || interleaver_.size() <= held)) {
     plain_patience_ends_ = now + kPlainPatience;
+  }
 }
 
 // What else `_ep` holds stays as it is.
@@ -94,7 +94,10 @@ void Merge::stop_interleaving(Output& out) {
 void Merge::apply(const Record& record, Output& out) {
   switch (record.kind) {
     case Kind::kEvent: return pass(*record.event, out);
-    case Kind::kWatermark: watermarks_.advance(record.input, record.time); [[fallthrough]];
+    case Kind::kWatermark:
+      watermarks_.advance(record.input, record.time);
+      progress_.advance(record.input, record.time);
+      break;
     case Kind::kIdle: progress_.advance(record.input, record.time); break;
     case Kind::kComplete:
       watermarks_.end(record.input);
@@ -108,8 +111,9 @@ void Merge::pass(const Event& event, Output& out) {
   if (!event.time && !options_.sort) return out.event(event);
   const EventTime time = required_time(event);
   const EventTime reached = progress_.of(event.input);
-  if (has_passed(reached, time) && (options_.sort || options_.diverts_late))
+  if (has_passed(reached, time) && (options_.sort || options_.diverts_late)) {
     return out.late(event, reached - time);
+  }
   newest_ = std::max(newest_, time);
   if (!options_.sort) return out.event(event);
   StoredEvent& stored = unsorted_.push(time, event.input);
@@ -134,13 +138,14 @@ void Merge::release(EventTime watermark, Output& out) {
   });
 }
 
+bool Merge::waits_for_plain_input() const { return interleaver_.size() > 0 && plain_patience_ends_; }
+
 std::optional<ProcessingTime> Merge::deadline() const {
-  const bool is_patient = interleaver_.size() > 0 && plain_patience_ends_;
-  return is_patient ? plain_patience_ends_ : stall_watch_.deadline();
+  return waits_for_plain_input() ? plain_patience_ends_ : stall_watch_.deadline();
 }
 
 void Merge::on_timer(ProcessingTime now, Output& out) {
-  if (interleaver_.size() > 0 && plain_patience_ends_ && *plain_patience_ends_ <= now) stop_interleaving(out);
+  if (waits_for_plain_input() && *plain_patience_ends_ <= now) stop_interleaving(out);
   const std::size_t held = interleaver_.size() + unsorted_.size();
   stall_watch_.check(progress_, held == 0 ? "" : count_of(held, "record"), now, out);
 }
@@ -170,8 +175,9 @@ void Merge::save(StateWriter& out) const {
 void Merge::restore(StateReader& in) {
   watermarks_.restore(in);
   progress_.restore(in);
-  if (watermarks_.size() != options_.names.size() || progress_.size() != watermarks_.size())
+  if (watermarks_.size() != options_.names.size() || progress_.size() != watermarks_.size()) {
     StateReader::fail();
+  }
   written_ = progress_.combined();
   newest_ = in.time();
   interleaver_.restore(in);

@@ -50,6 +50,7 @@ class Merge final : public Operator {
   void pass(const Event& event, Output& out);
   void advance(Output& out);
   void release(EventTime watermark, Output& out);
+  bool waits_for_plain_input() const;
   void check_state() const;
 
   Options options_;

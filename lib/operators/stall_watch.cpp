@@ -34,8 +34,8 @@ void StallWatch::check(const Watermarks& watermarks, std::string_view waiting, P
                                 ? "it has sent no watermark yet"
                                 : "its watermark stays at " + calendar::format_rfc3339(watermarks.of(*input));
   out.warn(fmt::format(
-      "input {} holds time back, with {} waiting: {}. A live source needs --lateness, and a quiet "
-      "one is passed only in --mode real-time, after its --idle",
+      "input {} holds time back, with {} waiting: {}. "
+      "A live source needs --lateness, and a quiet one is passed only in --mode real-time, after its --idle",
       printable(names_[*input]), waiting, state));
 }
 

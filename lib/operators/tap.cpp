@@ -23,10 +23,8 @@ std::string_view number_in(std::string_view entry, Buffer& scratch) {
 }
 
 std::string describe_lag(ProcessingTime now, EventTime watermark) {
-  using std::chrono::milliseconds;
   const Duration lag = now.time_since_epoch() - watermark.time_since_epoch();
-  const Duration size = std::chrono::abs(lag);
-  return (lag < Duration::zero() ? "-" : "") + format_duration(size - size % milliseconds{1});
+  return format_duration(lag - lag % std::chrono::milliseconds{1});
 }
 
 }  // namespace
@@ -35,7 +33,7 @@ History::History(std::string_view name, std::string_view operation, json::Projec
     : key_("--history", parse_name("--history", name)),
       slot_(projection.add({key_.name()}, json::Projection::Presence::kOptional)),
       entry_start_(json::quote(fmt::format("event: {}(", operation))) {
-  entry_start_.pop_back();
+  entry_start_.pop_back();  // The closing quote.
 }
 
 std::string_view History::extend(const Event& event, std::uint64_t count) {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "operators/members.hpp"
+#include "operators/nesting.hpp"
 #include "stream/operator.hpp"
 
 namespace ep::operators {

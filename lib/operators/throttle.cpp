@@ -69,13 +69,14 @@ void Throttle::process(const Event& event, Output& out) {
     ++owner.overflowed;
     if (options_.overflow) out.event(event, *options_.overflow);
   }
-  if (bytes_ > options_.max_state) {
-    throw Failure{
-        fmt::format("the windows of {} outgrew --max-state ({}): lower --cardinality, or move what varies "
-                    "from --class to "
-                    "--dimensions",
-                    count_of(classes_.size(), "class"), format_size(options_.max_state))};
-  }
+  if (bytes_ > options_.max_state) fail_for_size();
+}
+
+void Throttle::fail_for_size() const {
+  throw Failure{
+      fmt::format("the windows of {} outgrew --max-state ({}): "
+                  "lower --cardinality, or move what varies from --class to --dimensions",
+                  count_of(classes_.size(), "class"), format_size(options_.max_state))};
 }
 
 std::string_view Throttle::class_name_of(const Event& event) {

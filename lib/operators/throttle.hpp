@@ -68,6 +68,7 @@ class Throttle final : public ClockedOperator {
   void forget_oldest_window(Class& owner);
   void record_pass(Window& window, Instant time);
   std::uint64_t overflowed() const;
+  [[noreturn]] void fail_for_size() const;
 
   Options options_;
   json::Projection projection_;

@@ -25,10 +25,10 @@ void check_root(const sql::Expression& root, const Assignments& assignments) {
   }
   for (std::size_t i = 0; i < assignments.paths().size(); ++i) {
     if (assignments.is_read(i)) continue;
-    throw UsageError{fmt::format(
-        "--root comes after the assignments and would discard {}; to add to the new event, use a second "
-        "ep-transform",
-        json::to_string(assignments.paths()[i]))};
+    throw UsageError{
+        fmt::format("--root comes after the assignments and would discard {}; "
+                    "to add to the new event, use a second ep-transform",
+                    json::to_string(assignments.paths()[i]))};
   }
 }
 
@@ -52,8 +52,9 @@ Transform::Transform(const Options& options, const sql::Language& language)
   if (!root_) {
     if (edits.empty()) prepare_appending();
     edits.set = assignments_.paths();
-    if (options.only && !starts_empty_)
+    if (options.only && !starts_empty_) {
       edits.keep.insert(edits.keep.end(), edits.set.begin(), edits.set.end());
+    }
   }
   if (!edits.empty()) editor_.emplace(edits);
 }
@@ -81,8 +82,9 @@ json::Path Transform::compile_selected_path(std::string_view label, std::string_
   json::Path path = sql::parse_path(label, text);
   if (path.front().name == "_ep") refuse_reserved_name(label, "_ep");
   const auto shares_start = [&](const json::Path& assigned) { return assigned.front() == path.front(); };
-  if (root_ || std::any_of(assignments_.paths().begin(), assignments_.paths().end(), shares_start))
+  if (root_ || std::any_of(assignments_.paths().begin(), assignments_.paths().end(), shares_start)) {
     return path;
+  }
   std::vector<std::string> names;
   for (const json::Step& step : path) {
     if (step.kind != json::Step::Kind::kMember) break;
@@ -99,8 +101,9 @@ void Transform::prepare_appending() {
   }
   for (const json::Path& path : paths) {
     keys_.emplace_back("assignment", path.front().name);
-    if (!starts_empty_)
+    if (!starts_empty_) {
       slots_.push_back(projection_.add({path.front().name}, json::Projection::Presence::kOptional));
+    }
   }
 }
 

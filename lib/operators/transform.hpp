@@ -9,6 +9,7 @@
 #include "json/edit.hpp"
 #include "operators/assignments.hpp"
 #include "operators/members.hpp"
+#include "operators/nesting.hpp"
 #include "stream/replicable.hpp"
 
 namespace ep::operators {

@@ -37,8 +37,9 @@ Unpack::Unpack(const Options& options, const sql::Language& language)
 void Unpack::add_key(std::string_view label, std::string_view text) {
   std::string name = parse_name(label, text);
   for (const Key& key : keys_) {
-    if (key.name() == name)
+    if (key.name() == name) {
       throw UsageError{fmt::format("{}: the name {} is given twice", label, excerpt(name))};
+    }
   }
   keys_.emplace_back(label, std::move(name));
 }

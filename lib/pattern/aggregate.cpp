@@ -65,9 +65,8 @@ Value apply(Aggregate aggregate, std::span<Value> values, calendar::Zone zone, A
   if (aggregate == Aggregate::kArrayAgg) return Value::array(values);
   if (aggregate == Aggregate::kFirst) return values.front();
   if (aggregate == Aggregate::kLast) return values.back();
-  const std::span<const Value> known{
-      values.begin(),
-      std::remove_if(values.begin(), values.end(), [](Value value) { return value.is_null(); })};
+  const auto is_null = [](Value value) { return value.is_null(); };
+  const std::span<const Value> known{values.begin(), std::remove_if(values.begin(), values.end(), is_null)};
   if (aggregate == Aggregate::kCount) return Value::bigint(std::ssize(known));
   return known.empty() ? Value{} : reduce(aggregate, known, zone, arena);
 }

@@ -1,15 +1,16 @@
 #include "pattern/columns.hpp"
 
 #include "json/text.hpp"
-#include "pattern/parser.hpp"
+#include "pattern/names.hpp"
 #include "stream/reserved.hpp"
 #include "value/convert.hpp"
 
 namespace ep::pattern {
 
 std::string_view skip_columns(std::string_view row, std::size_t columns) {
-  for (; columns > 0 && !row.empty(); --columns)
+  for (; columns > 0 && !row.empty(); --columns) {
     row.remove_prefix(std::min(row.find('\n'), row.size() - 1) + 1);
+  }
   return row;
 }
 
@@ -36,8 +37,7 @@ Value Columns::Reader::operator()(std::string_view row) const {
 Columns::Reader Columns::add(const sql::Compiler& compiler, std::string_view text, const sql::Node& property,
                              std::size_t skipped, TermSet terms) {
   if (property.names.size() == skipped) return add_whole_event(terms);
-  sql::Node rest = property;
-  rest.names.erase(rest.names.begin(), rest.names.begin() + static_cast<std::ptrdiff_t>(skipped));
+  const sql::Node rest = without_first_names(property, skipped);
   const std::size_t column = find_or_add(rest.names, terms);
   columns_[column].source = compiler.expression(kLabel, text, rest);
   return {column, columns_[column].source->type()};
@@ -58,19 +58,17 @@ void Columns::extract(const Event& event, TermSet terms, std::string& row) const
   row.clear();
   if ((terms & terms_) == 0) return;
   for (const Column& column : columns_) {
-    scratch_.clear();
-    if ((column.terms & terms) == 0) {
-      // NULL.
-    } else if (!column.source) {
-      row += restore_reserved_keys(event.object, scratch_);
-    } else if (const auto slot = column.source->slot()) {
-      row += (*event.fields)[*slot];
-    } else {
-      column.source->append_json(scratch_, event);
-      row += scratch_.view();
-    }
+    if ((column.terms & terms) != 0) row += text_of(column, event);
     row += '\n';
   }
+}
+
+std::string_view Columns::text_of(const Column& column, const Event& event) const {
+  if (!column.source) return restore_reserved_keys(event.object, scratch_);
+  if (const auto slot = column.source->slot()) return (*event.fields)[*slot];
+  scratch_.clear();
+  column.source->append_json(scratch_, event);
+  return scratch_.view();
 }
 
 }  // namespace ep::pattern

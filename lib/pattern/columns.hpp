@@ -65,6 +65,7 @@ class Columns {
 
  private:
   std::size_t find_or_add(std::vector<std::string> names, TermSet terms);
+  std::string_view text_of(const Column& column, const Event& event) const;
 
   std::vector<Column> columns_;
   TermSet terms_ = 0;

@@ -4,7 +4,6 @@
 
 #include "pattern/equality_hash.hpp"
 #include "pattern/names.hpp"
-#include "pattern/parser.hpp"
 
 namespace ep::pattern {
 namespace {
@@ -60,8 +59,7 @@ class Conditions::Binder final : public sql::Bindings {
     if (depth_ > 0) return bind_previous(property, skipped);
     if (contains(conditions_.deferred_, reader_)) return bind_own(property, skipped);
     if (!owner) return std::nullopt;
-    sql::Node rest = property;
-    rest.names.erase(rest.names.begin());
+    const sql::Node rest = without_first_names(property, 1);
     auto inner = std::make_shared<sql::Expression>(plain_.expression(kLabel, pattern_.text, rest));
     return sql::Binding{[inner](const Event& event, Arena&) { return inner->evaluate_verbatim(event); },
                         inner->type(), property.names.size()};
@@ -69,8 +67,9 @@ class Conditions::Binder final : public sql::Bindings {
 
   std::optional<sql::Binding> bind_call(const sql::Node& call) override {
     if (!call.is_call("PREV")) return std::nullopt;
-    if (call.arguments.size() != 1)
+    if (call.arguments.size() != 1) {
       throw Diagnostic{call.span, "PREV takes one argument", "write PREV(temp)"};
+    }
     const std::size_t depth = ++depth_;
     conditions_.previous_depth_ = std::max(conditions_.previous_depth_, depth);
     auto inner = std::make_shared<sql::Expression>(expression(call.arguments[0]));
@@ -125,12 +124,14 @@ Conditions::Conditions(const Pattern& pattern, const sql::Language& language, js
   }
 }
 
-Conditions::~Conditions() = default;
-
 void Conditions::compile(TermId term, json::Projection& projection) {
   const sql::Node& condition = *pattern_.terms[term].condition;
   const Reach reach = reach_of(pattern_, term, condition);
-  (reach.previous || reach.terms != 0 ? deferred_ : immediate_) |= only(term);
+  if (reach.previous || reach.terms != 0) {
+    deferred_ |= only(term);
+  } else {
+    immediate_ |= only(term);
+  }
   if (reach.terms != 0) readers_ |= only(term);
   if (const TermSet negated = reach.terms & pattern_.negated_terms()) {
     private_readers_ |= only(term);
@@ -149,8 +150,9 @@ void Conditions::find_equalities(TermId term, const sql::Node& condition, Binder
   for (const std::size_t side : {0U, 1U}) {
     const sql::Node& own = condition.arguments[side];
     const sql::Node& other = condition.arguments[1 - side];
-    if (!reach_of(pattern_, term, own).only_event() || !reach_of(pattern_, term, other).only_terms())
+    if (!reach_of(pattern_, term, own).only_event() || !reach_of(pattern_, term, other).only_terms()) {
       continue;
+    }
     sql::Expression event_side = binder.expression(own);
     sql::Expression bound_side = binder.expression(other);
     if (!has_equality_hash(event_side.type().id) || !has_equality_hash(bound_side.type().id)) continue;

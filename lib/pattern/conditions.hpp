@@ -22,7 +22,6 @@ class Conditions {
   Conditions(const Pattern& pattern, const sql::Language& language, json::Projection& projection);
   Conditions(const Conditions&) = delete;
   Conditions& operator=(const Conditions&) = delete;
-  ~Conditions();
 
   // The terms whose conditions read an earlier term, and the terms that they read.
   TermSet readers() const { return readers_; }

@@ -60,11 +60,11 @@ void History::append(Serial serial, TermSet terms, const Payload& payload) {
 
 void History::drop_before(Serial serial) {
   for (; dropped_ < size() && entries_[dropped_].serial < serial; ++dropped_) {
-    const Payload freed = std::move(entries_[dropped_].payload);
+    const Payload freed = std::move(entries_[dropped_].payload);  // Assigning would keep its memory.
   }
   if (2 * dropped_ <= size()) return;
-  entries_.erase(entries_.begin(),
-                 entries_.begin() + static_cast<std::ptrdiff_t>(std::exchange(dropped_, 0)));
+  entries_.erase(entries_.begin(), entries_.begin() + static_cast<std::ptrdiff_t>(dropped_));
+  dropped_ = 0;
   index_.reset();
 }
 

@@ -1,14 +1,11 @@
 #include "pattern/lexer.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "base/text.hpp"
 
 namespace ep::pattern {
 namespace {
-
-constexpr std::array<std::string_view, 6> kKeywords{"and", "as", "followed", "not", "or", "times"};
 
 bool is_quote(char c) { return c == '"' || c == '\'' || c == '`'; }
 

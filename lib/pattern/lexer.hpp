@@ -1,12 +1,15 @@
 // The words and signs of a pattern. Conditions are left to the expression parser.
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 
 #include "base/diagnostic.hpp"
 
 namespace ep::pattern {
+
+inline constexpr std::array<std::string_view, 6> kKeywords{"followed", "not", "and", "or", "as", "times"};
 
 struct Token {
   enum class Kind { kEnd, kWord, kQuoted, kNumber, kSign };

@@ -51,8 +51,9 @@ std::string hint_for_selection(const Pattern& pattern, const sql::Node& property
 
 std::optional<TermId> resolve_in_condition(const Pattern& pattern, TermId reader, const sql::Node& property) {
   const TermSet called = terms_called(pattern, property.names.front());
-  if (const TermSet earlier = called & pattern.terms[reader].place.earlier)
+  if (const TermSet earlier = called & pattern.terms[reader].place.earlier) {
     return the_only(earlier, property);
+  }
   if (called == 0 || property.names.size() == 1) return std::nullopt;
 
   const auto first = static_cast<TermId>(std::countr_zero(called));
@@ -60,8 +61,9 @@ std::optional<TermId> resolve_in_condition(const Pattern& pattern, TermId reader
   // A type that comes only from here on hides nothing: an order may well have a property `shipment`.
   if (first >= reader && term.alias.empty()) return std::nullopt;
   if (first == reader) return reader;
-  if (first < reader && term.place.negated && !pattern.terms[reader].place.negated)
+  if (first < reader && term.place.negated && !pattern.terms[reader].place.negated) {
     throw has_no_events(property);
+  }
   throw Diagnostic{property.span, spell(property.names.front()) + " is not an earlier occurrence",
                    "a condition can read only what must come before it, by `followed by`"};
 }
@@ -72,6 +74,11 @@ TermId resolve_in_selection(const Pattern& pattern, const sql::Node& property) {
   if (called != 0) throw has_no_events(property);
   throw Diagnostic{property.span, "the pattern has no occurrence called " + spell(property.names.front()),
                    hint_for_selection(pattern, property)};
+}
+
+sql::Node without_first_names(sql::Node property, std::size_t count) {
+  property.names.erase(property.names.begin(), property.names.begin() + static_cast<std::ptrdiff_t>(count));
+  return property;
 }
 
 }  // namespace ep::pattern

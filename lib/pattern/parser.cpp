@@ -32,7 +32,7 @@ class Parser {
   Part chain() {
     Part chain{{.kind = Node::Kind::kChain, .barred = {{}}}};
     extend(chain, both());
-    for (;;) {
+    while (true) {
       if (accept("->") || accept_followed_by()) {
         extend(chain, both());
       } else if (token_.is("not")) {
@@ -143,8 +143,11 @@ class Parser {
                        count == 0 ? "for an absence, write `a not followed by b`" : ""};
     }
     term.count = static_cast<std::uint32_t>(count);
-    if (!times) term.repetition = Term::Repetition::kInARow;
-    if (times && count > 1) term.repetition = Term::Repetition::kTimes;
+    if (!times) {
+      term.repetition = Term::Repetition::kInARow;
+    } else if (count > 1) {
+      term.repetition = Term::Repetition::kTimes;
+    }
   }
 
   std::string name(std::string_view what) {
@@ -218,7 +221,7 @@ class Parser {
     if (token_.is("+") || token_.is("*") || token_.is("{")) return "a count comes first: `>=3 a`";
     if (token_.is(")")) return "no ( is open here";
     if (token_.kind != Token::Kind::kWord) return "";
-    const std::vector<std::string> keywords{"followed", "not", "and", "or", "as", "times"};
+    const std::vector<std::string> keywords(kKeywords.begin(), kKeywords.end());
     if (const auto meant = nearest(to_lower(token_.text), keywords); meant && !token_.is_keyword()) {
       return fmt::format("did you mean `{}`?", *meant == "followed" ? "followed by" : *meant);
     }

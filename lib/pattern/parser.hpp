@@ -7,9 +7,6 @@
 
 namespace ep::pattern {
 
-// What messages call the pattern's text.
-inline constexpr std::string_view kLabel = "pattern";
-
 // Throws UsageError, with a caret and a suggestion.
 Pattern parse(std::string_view text);
 

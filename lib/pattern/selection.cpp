@@ -117,8 +117,6 @@ Selection::Selection(const Pattern& pattern, std::span<const Named> properties, 
   if (with_events) events_ = columns_.add_whole_event(~pattern.negated_terms());
 }
 
-Selection::~Selection() = default;
-
 void Selection::append(Buffer& out, std::span<const Placement> layout) {
   layout_ = layout;
   for (const Property& property : properties_) {

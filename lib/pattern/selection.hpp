@@ -17,7 +17,6 @@ class Selection {
             const sql::Language& language, json::Projection& projection);
   Selection(const Selection&) = delete;
   Selection& operator=(const Selection&) = delete;
-  ~Selection();
 
   bool empty() const { return properties_.empty() && !events_; }
   // The terms whose events it reads.

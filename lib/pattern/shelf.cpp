@@ -74,6 +74,7 @@ void Shelf::take_all(std::vector<Run>& out) {
 }
 
 void Shelf::take_satisfied(TermId reader, std::vector<Run>& out) {
+  // This may take the slot off the shelf, so the loops step on first.
   const auto consider = [&](Slot slot) {
     if (conditions_->holds(reader, slots_[slot].run.bindings)) out.push_back(take(slot));
   };
@@ -109,8 +110,8 @@ void Shelf::vacate(Slot slot) {
 }
 
 Shelf::Filing& Shelf::filing_of(TermId reader) {
-  return by_equality_[static_cast<std::size_t>(
-      std::popcount(conditions_->equalities() & (only(reader) - 1)))];
+  const TermSet earlier_readers = conditions_->equalities() & (only(reader) - 1);
+  return by_equality_[static_cast<std::size_t>(std::popcount(earlier_readers))];
 }
 
 }  // namespace ep::pattern

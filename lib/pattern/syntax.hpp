@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/diagnostic.hpp"
@@ -19,6 +20,9 @@ namespace ep::pattern {
 using TermId = std::uint32_t;
 using TermSet = std::uint64_t;
 using NodeId = std::uint32_t;
+
+// What messages call the pattern's text.
+inline constexpr std::string_view kLabel = "pattern";
 
 inline constexpr std::size_t kMaxTerms = 64;
 inline constexpr std::size_t kMaxCount = 10'000;

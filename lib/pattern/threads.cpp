@@ -16,8 +16,8 @@ std::string_view bytes_of(std::span<const T> items) {
 
 // The index of `item` in `items`, to which it is added if `key` is new.
 template <typename Item, typename Source>
-std::uint32_t number(const Source& item, std::string_view key, std::vector<Item>& items,
-                     TextMap<std::uint32_t>& ids, std::size_t& bytes) {
+std::uint32_t find_or_add(const Source& item, std::string_view key, std::vector<Item>& items,
+                          TextMap<std::uint32_t>& ids, std::size_t& bytes) {
   if (const auto found = ids.find(key); found != ids.end()) return found->second;
   const auto id = static_cast<std::uint32_t>(items.size());
   ids.emplace(key, id);
@@ -32,22 +32,22 @@ Threads::Threads(const Pattern& pattern, Conditions& conditions)
     : pattern_(&pattern), conditions_(&conditions) {}
 
 PositionId Threads::intern(const Position& position) {
-  return number(position, bytes_of<Position>({&position, 1}), positions_, position_ids_, bytes_);
+  return find_or_add(position, bytes_of<Position>({&position, 1}), positions_, position_ids_, bytes_);
 }
 
 SetId Threads::intern_set(std::vector<Thread>& threads) {
   if (threads.empty()) return kNoThreads;
   std::sort(threads.begin(), threads.end());
   threads.erase(std::unique(threads.begin(), threads.end()), threads.end());
-  return number(threads, bytes_of<Thread>(threads), sets_, set_ids_, bytes_);
+  return find_or_add(threads, bytes_of<Thread>(threads), sets_, set_ids_, bytes_);
 }
 
 std::uint32_t Threads::intern_bindings(std::string_view bindings) {
-  return bindings.empty() ? 0 : number(bindings, bindings, bindings_, bindings_ids_, bytes_);
+  return bindings.empty() ? 0 : find_or_add(bindings, bindings, bindings_, bindings_ids_, bytes_);
 }
 
 void Threads::moves(PositionId from, Letter letter, std::vector<Move>& out) {
-  moves(Position{positions_[from]}, letter, out);
+  moves(Position{positions_[from]}, letter, out);  // A copy, since `positions_` may grow.
 }
 
 void Threads::moves(const Position& at, Letter letter, std::vector<Move>& out) {
@@ -104,15 +104,17 @@ void Threads::chain_moves(const Position& at, Letter letter, std::vector<Move>& 
     }
   }
   if (at.progress == 0) return;
-  if (const auto watch = advance_watch(at, letter))
+  if (const auto watch = advance_watch(at, letter)) {
     out.push_back({intern({at.node, at.progress, *watch, at.then})});
+  }
 }
 
 // Nothing if the event completes a negated part.
 std::optional<SetId> Threads::advance_watch(const Position& gap, Letter letter) {
   std::vector<Thread> current = sets_[gap.watch];
-  for (const NodeId barred : pattern_->nodes[gap.node].barred[gap.progress])
+  for (const NodeId barred : pattern_->nodes[gap.node].barred[gap.progress]) {
     current.push_back({intern({barred})});
+  }
 
   std::vector<Thread> next;
   std::vector<Move> options;
@@ -151,8 +153,9 @@ TermSet Threads::awaited(const Position& at) const {
     return terms;
   }
   for (std::size_t i = 0; i < node.parts.size(); ++i) {
-    if (node.kind == Node::Kind::kOr || (at.progress >> i & 1U) == 0)
+    if (node.kind == Node::Kind::kOr || (at.progress >> i & 1U) == 0) {
       terms |= awaited(Position{node.parts[i]});
+    }
   }
   return terms;
 }

@@ -5,10 +5,9 @@
 // negated parts. When one of them gets through, the gap is closed.
 #pragma once
 
-#include <tsl/robin_map.h>
-
 #include <compare>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>

@@ -24,7 +24,7 @@ void Checkpointing::restore() {
 
 void Checkpointing::pass(std::uint64_t id) {
   id_ = id;
-  if (member_) save(false);
+  if (member_) save(/*last=*/false);
   runtime_.control({.kind = Control::Kind::kCheckpoint, .id = id_});
 }
 
@@ -32,7 +32,7 @@ void Checkpointing::pass_last(Ending ending) {
   if (!member_) return;
   finished_ |= ending == Ending::kComplete;
   ++id_;
-  save(true);
+  save(/*last=*/true);
   runtime_.control({.kind = Control::Kind::kCheckpoint, .id = id_});
 }
 
@@ -47,9 +47,8 @@ void Checkpointing::save(bool last) {
 const std::string& required_checkpoint_directory(const Settings& settings) {
   if (!settings.checkpoint_directory) {
     throw UsageError{
-        "the stream is checkpointed, so this tool needs the directory too: give it --checkpoint DIR, or "
-        "export "
-        "EP_CHECKPOINT=DIR"};
+        "the stream is checkpointed, so this tool needs the directory too: "
+        "give it --checkpoint DIR, or export EP_CHECKPOINT=DIR"};
   }
   return *settings.checkpoint_directory;
 }

@@ -58,8 +58,7 @@ void FileTarget::cut_back(std::uint64_t size, std::uint64_t expected_fingerprint
   if (file.size() < size || fingerprint(size) != expected_fingerprint) {
     throw Failure{
         fmt::format("the output {} has changed: it no longer holds the {} written up to the checkpoint. "
-                    "Restore it, or remove "
-                    "the checkpoint directory to start afresh",
+                    "Restore it, or remove the checkpoint directory to start afresh",
                     printable(file.name()), count_of(size, "byte"))};
   }
   file.truncate(size);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "base/text.hpp"
 
 namespace ep::run {
@@ -36,10 +37,10 @@ std::optional<Control> combined_start(std::span<const Input* const> inputs) {
       throw Failure{fmt::format("{} was cut: it ended before its start record", printable(input->label()))};
     }
     if (resumed_from(start) != resumed_from(combined)) {
-      throw Failure{fmt::format(
-          "{} and {} do not go on from the same checkpoint: every source must be running, with the same "
-          "checkpoint directory",
-          printable((*first)->label()), printable(input->label()))};
+      throw Failure{
+          fmt::format("{} and {} do not go on from the same checkpoint: "
+                      "every source must be running, with the same checkpoint directory",
+                      printable((*first)->label()), printable(input->label()))};
     }
     if (!start) continue;
     combined.live |= start->live;

@@ -31,8 +31,7 @@ void Sink::begin(const std::optional<Control>& start) {
 void Sink::open_without_checkpoints() {
   const std::optional<std::string>& directory = settings_.checkpoint_directory;
   if (directory && !is_stdout()) {
-    // A tool upstream that refuses the directory writes nothing at all, whether or not this sink has a part
-    // in it.
+    // A tool upstream that refuses the directory writes nothing at all, even if this sink has no part in it.
     const recovery::Directory shared{*directory};
     if (framed_ ? recovery::has_checkpoints(shared, settings_.command) : !shared.members().empty()) {
       throw Failure{
@@ -53,13 +52,15 @@ void Sink::write(const Event& event) {
 // The time goes last, or in the place of a property of that name.
 std::string_view Sink::with_time(std::string_view object, std::optional<EventTime> time) {
   const std::string_view old = json::find_member(object, *options_.time_as);
+  if (!old.empty() && !time) return object;
   timed_.clear();
+  std::string_view rest = "}";
   if (old.empty()) {
     timed_.append(trim(object.substr(0, object.size() - 1)));
     json::append_key(timed_, *options_.time_as);
   } else {
-    if (!time) return object;
-    timed_.append({object.data(), old.data()});
+    timed_.append({object.begin(), old.begin()});
+    rest = {old.end(), object.end()};
   }
   if (time) {
     timed_.push_back('"');
@@ -68,7 +69,7 @@ std::string_view Sink::with_time(std::string_view object, std::optional<EventTim
   } else {
     timed_.append("null");
   }
-  timed_.append(old.empty() ? "}" : std::string_view{old.end(), object.end()});
+  timed_.append(rest);
   return timed_.view();
 }
 

@@ -35,8 +35,9 @@ TEST_CASE("sizes count in powers of 1024") {
   CHECK(parse_size("1.5k") == 1536);
   CHECK(format_size(1536) == "1.5 KiB");
   CHECK(format_size(64 * kMiB) == "64 MiB");
-  for (const char* text : {"", "0", "-1", "1X", "1 K B", "9999999999T"})
+  for (const char* text : {"", "0", "-1", "1X", "1 K B", "9999999999T"}) {
     CHECK_THROWS_AS(parse_size(text), UsageError);
+  }
 }
 
 TEST_CASE("every code point survives UTF-8, and nothing else reads as one") {
@@ -46,8 +47,9 @@ TEST_CASE("every code point survives UTF-8, and nothing else reads as one") {
     utf8::append(text, c);
     std::size_t offset = 0;
     const char32_t expected = c >= 0xD800 && c <= 0xDFFF ? utf8::kReplacement : c;
-    if (utf8::next(text.view(), offset) != expected || !utf8::is_valid(text.view()))
+    if (utf8::next(text.view(), offset) != expected || !utf8::is_valid(text.view())) {
       FAIL(static_cast<int>(c));
+    }
   }
   for (const std::string_view bad : {"\x80", "\xC0\x80", "\xE2\x82", "\xED\xA0\x80", "\xF4\x90\x80\x80"}) {
     std::size_t offset = 0;

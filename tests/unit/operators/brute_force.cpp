@@ -25,8 +25,8 @@ class Search {
       : pattern_(pattern), events_(events), within_(within) {}
 
   std::vector<Layout> layouts_from(std::size_t start) {
-    for (limit_ = start; limit_ < events_.size() && events_[limit_].time <= events_[start].time + within_;)
-      ++limit_;
+    limit_ = start;
+    while (limit_ < events_.size() && events_[limit_].time <= events_[start].time + within_) ++limit_;
     std::vector<Layout> found;
     lay(pattern_.root, start, [&](std::size_t next) {
       if (!occurs(pattern_.nodes[pattern_.root].barred.back(), next, limit_)) found.push_back(layout_);
@@ -91,8 +91,9 @@ class Search {
   // A truth is 1, and anything else 0 or NULL.
   std::optional<int> value(const sql::Node& node, std::size_t at) const {
     if (node.kind == sql::Node::Kind::kLiteral) return std::stoi(std::string{pattern_.text_at(node.span)});
-    if (node.kind == sql::Node::Kind::kProperty)
+    if (node.kind == sql::Node::Kind::kProperty) {
       return node.names.size() == 1 ? events_[at].v : v_of(node.names[0]);
+    }
     if (node.is_call("PREV")) {
       const bool exists = at > 0 && events_[at].time - events_[at - 1].time <= within_;
       return exists ? value(node.arguments[0], at - 1) : std::nullopt;
@@ -104,7 +105,8 @@ class Search {
     const std::optional<int> a = value(node.arguments[0], at);
     const std::optional<int> b = value(node.arguments[1], at);
     if (!a || !b) return std::nullopt;
-    return node.function.find(*a < *b ? '<' : *a > *b ? '>' : '=') != std::string::npos;
+    if (*a == *b) return node.is_call("=");
+    return node.is_call("<>") || node.is_call(*a < *b ? "<" : ">");
   }
 
   std::optional<int> v_of(const std::string& alias) const {

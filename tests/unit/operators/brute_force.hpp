@@ -1,5 +1,4 @@
-// A slow and obvious matcher, written from ep-patterns(7): it tries every way to lay a pattern over a
-// sequence.
+// A slow and obvious matcher, written from ep-patterns(7): it tries every way to lay a pattern over events.
 #pragma once
 
 #include <map>

@@ -1,7 +1,6 @@
 // The operators with a clock: Batch, Throttle and Summarize.
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <functional>
 #include <random>
 
@@ -230,8 +229,7 @@ std::vector<Maker> makers() {
           }};
 }
 
-// Events that are up to 5s out of order and never late, with a watermark after every few, if `spacing` is not
-// 0.
+// Events that are up to 5s out of order and never late. A watermark follows every `spacing` of them, if any.
 test::RecordedOutput run(const Maker& make, Clock clock, unsigned seed, int spacing, bool restoring) {
   std::mt19937 dice{seed};
   std::unique_ptr<Operator> op = make(clock);
@@ -248,13 +246,10 @@ test::RecordedOutput run(const Maker& make, Clock clock, unsigned seed, int spac
         out);
     if (spacing > 0 && i % spacing == 0) op->on_watermark({at((i + 1) * 1s)}, now, out);
     if (dice() % 10 != 0 || !restoring) continue;
-    StateWriter saved;
-    op->save(saved);
-    StateReader reader{saved.bytes()};
+    const std::string state = test::saved_state(*op);
     op = make(clock);
     op->on_start({}, out);
-    op->restore(reader);
-    REQUIRE(reader.at_end());
+    test::restore_state(*op, state);
   }
   op->on_watermark({at(205s)}, ProcessingTime{140s}, out);
   op->on_end(Ending::kComplete, out);

@@ -120,12 +120,9 @@ class Trial {
   bool holds_nothing() const { return detect_->holds_nothing(); }
 
   void restart() {
-    StateWriter saved;
-    detect_->save(saved);
+    const std::string state = saved_state(*detect_);
     start();
-    StateReader reader{saved.bytes()};
-    detect_->restore(reader);
-    REQUIRE(reader.at_end());
+    restore_state(*detect_, state);
   }
 
   Lines finish() {

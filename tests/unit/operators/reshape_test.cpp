@@ -117,11 +117,8 @@ TEST_CASE("a history entry takes its number from the first entry, else from the 
   CHECK(feed(tap, R"j({"h":["event: f(x)(41)"]})j") == R"j({"h":["event: f(x)(41)","event: a\"b(41)"]})j");
   CHECK(feed(tap, R"({"h":[7]})") == R"j({"h":[7,"event: a\"b(4)"]})j");
 
-  StateWriter saved;
-  tap.save(saved);
-  StateReader reader{saved.bytes()};
   Tap resumed{{.history = {{"h", "a\"b"}}}};
-  resumed.restore(reader);
+  test::restore_state(resumed, test::saved_state(tap));
   CHECK(feed(resumed, R"({"h":null})") == R"j({"h":["event: a\"b(5)"]})j");
 }
 

@@ -40,11 +40,9 @@ RecordedOutput merge_as_scheduled(bool sort, unsigned seed) {
       merge->on_event({.object = object, .time = at(1s * (n * pace + n * 7 % 5)), .input = input}, {}, out);
     }
     if (random() % 20 != 0) continue;
-    StateWriter saved;
-    merge->save(saved);
+    const std::string state = saved_state(*merge);
     start();
-    StateReader reader{saved.bytes()};
-    merge->restore(reader);
+    restore_state(*merge, state);
   }
   merge->on_end(Ending::kComplete, out);
   return out;
