@@ -9,6 +9,7 @@
 #include "value/compare.hpp"
 #include "value/convert.hpp"
 #include "value/json.hpp"
+#include "value/key.hpp"
 
 namespace ep::functions {
 namespace {

@@ -7,9 +7,10 @@
 #include "base/utf8.hpp"
 #include "calendar/timestamp_text.hpp"
 #include "value/arithmetic.hpp"
-#include "value/compare.hpp"
 #include "value/convert.hpp"
 #include "value/json.hpp"
+#include "value/key.hpp"
+#include "value/member.hpp"
 #include "value/text.hpp"
 
 namespace ep::functions {

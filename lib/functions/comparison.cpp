@@ -1,5 +1,6 @@
 // The comparison operators.
 #include "functions/families.hpp"
+#include "functions/membership.hpp"
 #include "functions/relations.hpp"
 #include "value/compare.hpp"
 

@@ -8,6 +8,8 @@
 #include "sql/evaluator.hpp"
 #include "value/compare.hpp"
 #include "value/convert.hpp"
+#include "value/key.hpp"
+#include "value/member.hpp"
 
 namespace ep::functions {
 namespace {

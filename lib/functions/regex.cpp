@@ -3,7 +3,7 @@
 #include "functions/java_regex.hpp"
 #include "functions/like.hpp"
 #include "functions/text_support.hpp"
-#include "value/compare.hpp"
+#include "value/key.hpp"
 
 namespace ep::functions {
 namespace {

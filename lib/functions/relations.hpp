@@ -28,7 +28,4 @@ void check_comparable(sql::Call& call);
 // For `a relation b`.
 std::unique_ptr<sql::Evaluator> specialize_comparison(sql::Call& call, Relation relation);
 
-// For `a IN (b, ...)`: a hash look-up if the list is constant.
-std::unique_ptr<sql::Evaluator> specialize_membership(sql::Call& call);
-
 }  // namespace ep::functions

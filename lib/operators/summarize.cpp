@@ -6,8 +6,8 @@
 
 #include "base/size.hpp"
 #include "base/text.hpp"
-#include "value/compare.hpp"
 #include "value/json.hpp"
+#include "value/key.hpp"
 
 namespace ep::operators {
 namespace {

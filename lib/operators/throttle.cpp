@@ -4,8 +4,8 @@
 
 #include "base/size.hpp"
 #include "base/text.hpp"
-#include "value/compare.hpp"
 #include "value/convert.hpp"
+#include "value/key.hpp"
 #include "value/text.hpp"
 
 namespace ep::operators {

@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "json/text.hpp"
 #include "json/walk.hpp"
-#include "value/compare.hpp"
+#include "value/key.hpp"
 #include "value/numeral.hpp"
 
 namespace ep::pattern {

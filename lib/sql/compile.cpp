@@ -5,7 +5,7 @@
 #include <map>
 
 #include "sql/check.hpp"
-#include "value/compare.hpp"
+#include "value/member.hpp"
 #include "value/text.hpp"
 
 namespace ep::sql {

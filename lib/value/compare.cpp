@@ -6,9 +6,10 @@
 #include <cmath>
 
 #include "base/error.hpp"
-#include "json/walk.hpp"
 #include "value/convert.hpp"
 #include "value/json.hpp"
+#include "value/key.hpp"
+#include "value/member.hpp"
 #include "value/nesting.hpp"
 
 namespace ep {
@@ -105,20 +106,6 @@ std::string describe_incomparable(Type a, Type b) {
 bool may_compare(Type a, Type b) {
   if (b == Type::kString) std::swap(a, b);
   return may_coerce(a, b) || (a == Type::kString && b == Type::kBoolean);
-}
-
-bool is_unnamed_row(Value value) {
-  return value.type() == Type::kRow && !value.entries().empty() &&
-         value.entries().front().key.text().starts_with(kUnnamedFieldPrefix);
-}
-
-Value member_of(Value value, std::string_view name) {
-  if (value.type() == Type::kJson) return Value::json(json::find_member(value.text(), name));
-  if (!has_entries(value.type())) return {};
-  for (const Entry& entry : value.entries()) {
-    if (entry.key.type() == Type::kString && entry.key.text() == name) return entry.value;
-  }
-  return {};
 }
 
 }  // namespace ep

@@ -1,10 +1,10 @@
-// The keys that value/compare.hpp declares. A key is a tag, a size, and then either that many bytes or the
-// keys of that many items.
+// A key is a tag, a size, and then either that many bytes or the keys of that many items.
+#include "value/key.hpp"
+
 #include <algorithm>
 #include <cmath>
 
 #include "json/text.hpp"
-#include "value/compare.hpp"
 #include "value/json.hpp"
 #include "value/nesting.hpp"
 #include "value/text.hpp"

@@ -56,7 +56,7 @@ class Value {
   static Value array(std::span<const Value> elements) {
     return {Type::kArray, elements.data(), elements.size()};
   }
-  // Keys are decoded, and differ from each other: see make_map() in value/compare.hpp.
+  // Keys are decoded, and differ from each other: see make_map() in value/key.hpp.
   static Value map(std::span<const Entry> entries);
   // Keys are strings.
   static Value row(std::span<const Entry> fields);

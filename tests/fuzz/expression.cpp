@@ -8,8 +8,8 @@
 #include "functions/library.hpp"
 #include "json/validate.hpp"
 #include "sql/parser.hpp"
-#include "value/compare.hpp"
 #include "value/json.hpp"
+#include "value/key.hpp"
 #include "value/nesting.hpp"
 
 namespace {

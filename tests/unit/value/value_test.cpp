@@ -3,8 +3,8 @@
 
 #include "base/error.hpp"
 #include "support/catch.hpp"
-#include "value/compare.hpp"
 #include "value/json.hpp"
+#include "value/key.hpp"
 #include "value/stored_value.hpp"
 
 namespace ep {
