@@ -23,9 +23,8 @@ std::span<Value> joined(Values a, Values b, Arena& arena) {
 }
 
 Value construct(Arguments args) {
-  const FullType type = common_type_of(args.all(), args.arena());
   const std::span<Value> elements = joined(args.all(), {}, args.arena());
-  for (Value& element : elements) element = widen(element, type, args.zone(), args.arena());
+  widen_all(elements, args.zone(), args.arena());
   return Value::array(elements);
 }
 

@@ -21,7 +21,6 @@ using sql::Workspace;
 
 // As an integer, an interval counts months or milliseconds.
 constexpr Int128 kNanosPerMilli = 1'000'000;
-constexpr int kMilliDigits = 3;
 
 std::optional<Value> to_boolean(Value value) {
   if (is_number(value.type())) return Value::boolean(value.as_double() != 0);
@@ -65,7 +64,7 @@ std::optional<Value> to_approximate(Value value, Type type) {
   const std::optional<double> number =
       value.type() == Type::kString ? parse_double(value.text()) : value.as_double();
   if (!number) return std::nullopt;
-  return type == Type::kFloat ? Value::single(static_cast<float>(*number)) : Value::real(*number);
+  return Value::approximate(*number, type);
 }
 
 // A number that does not fit becomes NULL, and a string that does not is an error. So it is in Flink.
@@ -145,7 +144,7 @@ std::optional<Value> to_temporal(Value value, FullType type, calendar::Zone zone
   if (type.id == Type::kDate) return Value::date(calendar::day_number(local));
   // Flink's TIME keeps its milliseconds whatever its precision.
   if (type.id == Type::kTime) {
-    return Value::time(cut_to(local.time_since_epoch(), std::max<int>(type.precision, kMilliDigits)),
+    return Value::time(cut_to(local.time_since_epoch(), std::max<int>(type.precision, kMillisecondDigits)),
                        type.precision);
   }
   return Value::timestamp(calendar::LocalTime{cut_to(local.time_since_epoch(), type.precision)},

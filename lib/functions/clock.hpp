@@ -5,9 +5,6 @@
 
 namespace ep::functions {
 
-// The precision of the timestamps that functions return.
-inline constexpr int kMillisecondDigits = 3;
-
 // To the millisecond.
 EventTime present_time();
 

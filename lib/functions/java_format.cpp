@@ -89,14 +89,10 @@ class Digits {
       point_ = digits_.empty() ? 1 : std::ssize(digits_) - decimal.scale;
       return;
     }
-    std::array<char, 32> text{};
-    const char* end =
-        std::to_chars(text.begin(), text.end(), std::abs(number.as_double()), std::chars_format::scientific)
-            .ptr;
-    const char* exponent = std::find(text.cbegin(), end, 'e');
-    std::copy_if(text.cbegin(), exponent, std::back_inserter(digits_), is_digit);
-    std::from_chars(exponent + (exponent[1] == '+' ? 2 : 1), end, point_);
-    ++point_;
+    NumeralStorage storage;
+    const Numeral numeral = shortest_numeral(number.as_double(), storage);
+    digits_.append(numeral.whole).append(numeral.fraction);
+    point_ = numeral.point();
   }
 
   std::int64_t point() const { return point_; }
@@ -195,9 +191,8 @@ void write_number(Buffer& field, Value number, const Directive& directive) {
 
 // In two's complement, as wide as the integer's type.
 void write_bits(Buffer& field, Value number, const Directive& directive) {
-  const int bits = 8 << (static_cast<int>(number.type()) - static_cast<int>(Type::kTinyint));
-  const std::uint64_t pattern =
-      static_cast<std::uint64_t>(number.as_integer()) & (~std::uint64_t{0} >> (64 - bits));
+  const std::uint64_t mask = ~std::uint64_t{0} >> (64 - bits_of(number.type()));
+  const std::uint64_t pattern = static_cast<std::uint64_t>(number.as_integer()) & mask;
   const bool octal = directive.conversion == 'o';
   if (directive.has('#')) field.append(octal ? "0" : "0x");
   const std::size_t prefix_size = field.size();

@@ -3,9 +3,9 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "base/utf8.hpp"
 #include "functions/families.hpp"
 #include "functions/json_writer.hpp"
-#include "functions/text_support.hpp"
 #include "json/text.hpp"
 #include "json/validate.hpp"
 #include "value/json.hpp"

@@ -6,7 +6,6 @@
 #include "functions/families.hpp"
 #include "functions/json_path.hpp"
 #include "functions/json_writer.hpp"
-#include "functions/text_support.hpp"
 #include "json/text.hpp"
 #include "json/validate.hpp"
 #include "json/walk.hpp"

@@ -6,11 +6,8 @@
 #include <cmath>
 
 #include "base/error.hpp"
-#include "base/text.hpp"
-#include "functions/text_support.hpp"
 #include "json/text.hpp"
 #include "json/validate.hpp"
-#include "json/walk.hpp"
 #include "value/json.hpp"
 #include "value/text.hpp"
 
@@ -18,8 +15,10 @@ namespace ep::functions {
 
 void JsonWriter::write(Value value) {
   const Type type = value.type();
-  if (type == Type::kJson) {
-    write_raw(value.text());
+  if (is_raw_number(value)) {
+    write_number(value.text());
+  } else if (type == Type::kJson) {
+    write(decode(value, arena_));
   } else if (type == Type::kArray) {
     write_array(value.elements());
   } else if (has_entries(type)) {
@@ -38,46 +37,19 @@ void JsonWriter::write(Value value) {
   check_value_size(out_.size());
 }
 
-void JsonWriter::write_raw(std::string_view raw) {
-  switch (json::kind_of(raw)) {
-    case json::Kind::kNumber: return write_number(raw);
-    case json::Kind::kObject: {
-      ArenaList<Entry> members{arena_};
-      for (const json::Member& member : json::Members{raw}) {
-        members.push_back({decode_json(member.key, arena_), Value::json(member.value)});
-      }
-      return write_object(members.items());
-    }
-    default: return write(decode_json(raw, arena_));
-  }
-}
-
-// BigDecimal keeps trailing zeros, and uses an exponent only for a very small number or to avoid adding
-// zeros.
+// BigDecimal keeps trailing zeros. It has an exponent only for a very small number, or to avoid adding zeros.
 void JsonWriter::write_number(std::string_view text) {
-  const std::size_t mark = std::min(text.find_first_of("eE"), text.size());
-  std::string_view exponent_text = text.substr(std::min(mark + 1, text.size()));
-  if (exponent_text.starts_with('+')) exponent_text.remove_prefix(1);
-  if (exponent_text.size() > 9) return out_.append(text);
+  constexpr std::int64_t kLargestExponent = 999'999'999;
+  const std::optional<Numeral> numeral = read_numeral(text);
+  if (!numeral || std::abs(numeral->exponent) > kLargestExponent) return out_.append(text);
 
-  const std::string_view mantissa = text.substr(0, mark);
-  const std::size_t point = mantissa.find('.');
-  const std::int64_t scale =
-      (point == std::string_view::npos ? 0 : static_cast<std::int64_t>(mark - point - 1)) -
-      parse_integer(exponent_text).value_or(0);
-  char* const start = arena_.allocate(mantissa.size());
-  std::string_view digits{start, std::copy_if(mantissa.begin(), mantissa.end(), start, is_digit)};
-  while (digits.size() > 1 && digits.front() == '0') digits.remove_prefix(1);
-  if (text.starts_with('-') && digits != "0") out_.push_back('-');
-
-  const std::int64_t whole = std::ssize(digits) - scale;
-  const bool scientific = scale < 0 || whole < -5;
-  const auto split = static_cast<std::size_t>(scientific ? 1 : std::max<std::int64_t>(whole, 0));
-  out_.append(split == 0 ? "0" : digits.substr(0, split));
-  if (split < digits.size()) out_.push_back('.');
-  for (std::int64_t zeros = scientific ? 0 : -whole; zeros > 0; --zeros) out_.push_back('0');
-  out_.append(digits.substr(std::min(split, digits.size())));
-  if (scientific) out_.append(fmt::format("E{:+}", whole - 1));
+  const std::int64_t end = numeral->size();
+  const std::int64_t first = std::min(numeral->first_significant(), end - 1);
+  const std::int64_t exponent = numeral->point() - first - 1;
+  const bool scientific = numeral->point() > end || exponent < -6;
+  if (numeral->negative && numeral->digit(first) != '0') out_.push_back('-');
+  append_digits(out_, *numeral, first, scientific ? first + 1 : numeral->point(), end);
+  if (scientific) out_.append(fmt::format("E{:+}", exponent));
 }
 
 // Java shows no more digits of a fraction than it needs.

@@ -21,7 +21,6 @@ class JsonWriter {
   void write(Value value);
 
  private:
-  void write_raw(std::string_view raw);
   void write_number(std::string_view text);
   void write_array(std::span<const Value> elements);
   void write_object(std::span<const Entry> members);

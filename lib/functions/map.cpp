@@ -101,8 +101,7 @@ Value zip(std::span<const Value> keys, std::span<const Value> values, Arena& are
 std::span<const Value> column(Arguments args, std::size_t first) {
   const std::span<Value> values = args.arena().make_array<Value>(args.size() / 2);
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = args[first + (2 * i)];
-  const FullType type = common_type_of(values, args.arena());
-  for (Value& value : values) value = widen(value, type, args.zone(), args.arena());
+  widen_all(values, args.zone(), args.arena());
   return values;
 }
 

@@ -19,10 +19,6 @@ FullType rounded_type(std::span<const FullType> types) {
   return types[0].id == Type::kDecimal ? Type::kNumber : type_of_first(types);
 }
 
-Value approximate(Type type, double number) {
-  return type == Type::kFloat ? Value::single(static_cast<float>(number)) : Value::real(number);
-}
-
 // Far enough from a boundary, binary and decimal digits round alike, and there is no need to work out the
 // latter.
 std::optional<double> round_quickly(double number, int digits, Rounding rounding) {
@@ -63,7 +59,7 @@ Value round_to_digits(Arguments args) {
   const auto digits = static_cast<int>(args.has(1) ? std::clamp(args.integer(1), -kFar, kFar) : 0);
   const Value number = args[0];
   if (is_approximate(number.type()))
-    return approximate(number.type(), round_digits(number.as_double(), digits, Mode));
+    return Value::approximate(round_digits(number.as_double(), digits, Mode), number.type());
   if (number.type() == Type::kDecimal) return round_decimal(number, digits, Mode, args.arena());
   if (digits >= 0) return number;
   return checked_integer(rescale(number.as_decimal(), digits, Mode)->unscaled, number.type(),
@@ -76,15 +72,15 @@ Value round_to_whole(Arguments args) {
   if (is_integer(number.type())) return number;
   if (number.type() == Type::kDecimal)
     return Value::decimal(*rescale(number.as_decimal(), 0, Mode), number.precision(), args.arena());
-  return approximate(number.type(),
-                     Mode == Rounding::kFloor ? std::floor(args.real(0)) : std::ceil(args.real(0)));
+  const double whole = Mode == Rounding::kFloor ? std::floor(args.real(0)) : std::ceil(args.real(0));
+  return Value::approximate(whole, number.type());
 }
 
 Value sign_of(Arguments args) {
   const Value number = args[0];
   const int sign = static_cast<int>(args.real(0) > 0) - static_cast<int>(args.real(0) < 0);
   if (is_integer(number.type())) return checked_integer(sign, number.type(), number.is_loose());
-  if (is_approximate(number.type())) return sign == 0 ? number : approximate(number.type(), sign);
+  if (is_approximate(number.type())) return sign == 0 ? number : Value::approximate(sign, number.type());
   const int scale = std::min(number.as_decimal().scale, kMaxDecimalDigits - 1);
   return Value::decimal({sign * power_of_ten(scale), scale}, std::max(number.precision(), scale + 1),
                         args.arena());

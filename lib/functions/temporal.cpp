@@ -192,12 +192,11 @@ Value round_to(Arguments args) {
 }
 
 Value timestamp_add(Arguments args) {
-  constexpr int kDefaultPrecision = 6;
   const Unit& unit = args.prepared<Unit>(0);
   const Int128 count = args.integer(1);
   Value time = args[2];
   const LocalTime local = wall_clock(time, unit, args.zone());
-  if (time.type() == Type::kDate && unit.cycle > 0) time = Value::timestamp(local, kDefaultPrecision);
+  if (time.type() == Type::kDate && unit.cycle > 0) time = Value::timestamp(local, kDefaultTimestampDigits);
   const Value interval = unit.months > 0 ? Value::month_interval(count * unit.months)
                                          : Value::time_interval(Duration{count * unit.nanos});
   return calculate(Operation::kAdd, time, interval, args.zone(), args.arena());

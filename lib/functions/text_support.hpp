@@ -57,27 +57,4 @@ inline void append_hex(Buffer& out, std::string_view bytes, std::string_view dig
   }
 }
 
-// Collects items in an arena when their number is not known beforehand.
-template <typename Item>
-class ArenaList {
- public:
-  explicit ArenaList(Arena& arena) : arena_(&arena) {}
-
-  void push_back(const Item& item) {
-    if (size_ == room_.size()) {
-      const std::span<Item> larger = arena_->make_array<Item>(std::max<std::size_t>(4, 2 * size_));
-      std::copy(room_.begin(), room_.end(), larger.begin());
-      room_ = larger;
-    }
-    room_[size_++] = item;
-  }
-
-  std::span<Item> items() const { return room_.first(size_); }
-
- private:
-  Arena* arena_;
-  std::span<Item> room_;
-  std::size_t size_ = 0;
-};
-
 }  // namespace ep::functions

@@ -12,7 +12,6 @@ namespace ep::sql {
 namespace {
 
 constexpr std::string_view kEnvelope = "_ep";
-constexpr int kEventTimeDigits = 3;
 
 class Property final : public Evaluator {
  public:
@@ -86,9 +85,9 @@ class Scope final : public Evaluator {
 Binding bind_envelope(const std::vector<std::string>& names) {
   if (names.size() > 1 && names[1] == "time") {
     return {[](const Event& event, Arena&) {
-              return event.time ? Value::timestamp_ltz(*event.time, kEventTimeDigits) : Value{};
+              return event.time ? Value::timestamp_ltz(*event.time, kMillisecondDigits) : Value{};
             },
-            {Type::kTimestampLtz, kEventTimeDigits},
+            {Type::kTimestampLtz, kMillisecondDigits},
             2};
   }
   if (names.size() > 1 && names[1] == "stream") {

@@ -146,9 +146,7 @@ Value expect_interval(Tokens& tokens) {
                      "examples: '90' MINUTE, '1.5' SECOND, '1 02:03:04' DAY TO SECOND, '2-06' YEAR TO MONTH"};
   }
   try {
-    const Int128 signed_length = negative ? -*length : *length;
-    return interval_type(first) == Type::kMonthInterval ? Value::month_interval(signed_length)
-                                                        : Value::time_interval(Duration{signed_length});
+    return Value::interval(negative ? -*length : *length, interval_type(first));
   } catch (const RecordError& error) {
     throw Diagnostic{token.span, error.what()};
   }

@@ -13,7 +13,6 @@ namespace ep::sql {
 namespace {
 
 constexpr int kDefaultDecimalDigits = 10;
-constexpr int kDefaultTimestampDigits = 6;
 
 struct TypeName {
   std::string_view phrase;

@@ -1,6 +1,7 @@
 // Memory for the values of one evaluation, all freed at once.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -60,6 +61,30 @@ class Arena {
   char* end_ = nullptr;
   std::size_t capacity_ = 0;
   std::vector<std::unique_ptr<char[]>> blocks_;
+};
+
+// Collects items in an arena when their number is not known beforehand.
+template <typename Item>
+class ArenaList {
+ public:
+  explicit ArenaList(Arena& arena, std::size_t first_room = 4) : arena_(&arena), first_room_(first_room) {}
+
+  void push_back(const Item& item) {
+    if (size_ == room_.size()) {
+      const std::span<Item> larger = arena_->make_array<Item>(std::max(first_room_, 2 * size_));
+      std::copy(room_.begin(), room_.end(), larger.begin());
+      room_ = larger;
+    }
+    room_[size_++] = item;
+  }
+
+  std::span<Item> items() const { return room_.first(size_); }
+
+ private:
+  Arena* arena_;
+  std::size_t first_room_;
+  std::span<Item> room_;
+  std::size_t size_ = 0;
 };
 
 }  // namespace ep

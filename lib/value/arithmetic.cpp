@@ -79,6 +79,14 @@ Number apply(Operation operation, Number a, Number b) {
   }
 }
 
+std::optional<Decimal> apply(Operation operation, Decimal a, Decimal b, int scale) {
+  if (operation == Operation::kAdd) return add(a, b, scale);
+  if (operation == Operation::kSubtract) return add(a, {-b.unscaled, b.scale}, scale);
+  if (operation == Operation::kMultiply) return multiply(a, b, scale);
+  if (b.unscaled == 0) throw_division_by_zero();
+  return operation == Operation::kDivide ? divide(a, b, scale) : remainder(a, b, scale);
+}
+
 Value calculate_integers(Operation operation, Value a, Value b) {
   const bool loose = a.is_loose() || b.is_loose();
   if (operation == Operation::kDivide && loose) return Value::real(a.as_double() / b.as_double());
@@ -90,21 +98,8 @@ Value calculate_integers(Operation operation, Value a, Value b) {
 
 // NULL if the result does not fit its type, as in Flink.
 Value calculate_decimals(Operation operation, Decimal a, Decimal b, FullType type, Arena& arena) {
-  std::optional<Decimal> result;
-  if (is_additive(operation)) {
-    result = add(a, {operation == Operation::kAdd ? b.unscaled : -b.unscaled, b.scale}, type.scale);
-  } else if (operation == Operation::kMultiply) {
-    result = multiply(a, b, type.scale);
-  } else {
-    if (b.unscaled == 0) throw_division_by_zero();
-    result = operation == Operation::kDivide ? divide(a, b, type.scale) : remainder(a, b, type.scale);
-  }
+  const std::optional<Decimal> result = apply(operation, a, b, type.scale);
   return result ? Value::decimal(*result, type.precision, arena) : Value{};
-}
-
-Value interval_of(Type type, Int128 length) {
-  return type == Type::kMonthInterval ? Value::month_interval(length)
-                                      : Value::time_interval(Duration{length});
 }
 
 Value scale_interval(Operation operation, Value interval, Value number) {
@@ -112,14 +107,11 @@ Value scale_interval(Operation operation, Value interval, Value number) {
   const Decimal length{interval.duration().count(), 0};
   const auto factor =
       is_exact(number.type()) ? number.as_decimal() : to_decimal(number.as_double(), kFactorScale);
-  if (factor && operation == Operation::kDivide && factor->unscaled == 0) throw_division_by_zero();
   // Flink cuts the result off, so it is worked out with digits to spare.
   constexpr int kSpare = 9;
-  const auto result = !factor                           ? std::nullopt
-                      : operation == Operation::kDivide ? divide(length, *factor, kSpare)
-                                                        : multiply(length, *factor, kSpare);
+  const auto result = factor ? apply(operation, length, *factor, kSpare) : std::nullopt;
   if (!result) throw RecordError{"the interval is out of range"};
-  return interval_of(interval.type(), result->unscaled / power_of_ten(kSpare));
+  return Value::interval(result->unscaled / power_of_ten(kSpare), interval.type());
 }
 
 // A DATE moves by whole days only, and a TIMESTAMP_LTZ by the calendar of UTC.
@@ -144,7 +136,8 @@ Value calculate_temporal(Operation operation, Value a, Value b, calendar::Zone z
   }
   if (is_interval(b.type())) {
     if (operation == Operation::kSubtract) b = negate(b, arena);
-    return is_interval(a.type()) ? interval_of(a.type(), (a.duration() + b.duration()).count()) : shift(a, b);
+    if (!is_interval(a.type())) return shift(a, b);
+    return Value::interval((a.duration() + b.duration()).count(), a.type());
   }
   if (operation == Operation::kAdd) return shift(b, a);
   const bool has_zone = a.type() == Type::kTimestampLtz || b.type() == Type::kTimestampLtz;
@@ -202,9 +195,8 @@ Value negate(Value value, Arena& arena) {
   if (value.type() == Type::kString) value = parse_number(value.text(), arena).value_or(value);
   const Type type = value.type();
   if (is_integer(type)) return checked_integer(-Int128{value.as_integer()}, type, value.is_loose());
-  if (is_interval(type)) return interval_of(type, -value.duration().count());
-  if (type == Type::kDouble) return Value::real(-value.as_double());
-  if (type == Type::kFloat) return Value::single(-static_cast<float>(value.as_double()));
+  if (is_interval(type)) return Value::interval(-value.duration().count(), type);
+  if (is_approximate(type)) return Value::approximate(-value.as_double(), type);
   if (type != Type::kDecimal) throw RecordError{fmt::format("cannot negate {}", describe(type))};
   return Value::decimal({-value.as_decimal().unscaled, value.as_decimal().scale}, value.precision(), arena);
 }
@@ -215,9 +207,9 @@ std::optional<FullType> result_type(Operation operation, FullType a, FullType b)
   bool temporal = false;
   for (const Type left : stand_ins(a.id)) {
     for (const Type right : stand_ins(b.id)) {
-      if (const std::optional<FullType> type = exact_result_type(operation, left, right)) {
-        (is_number(type->id) ? numeric : temporal) = true;
-      }
+      const std::optional<FullType> type = exact_result_type(operation, left, right);
+      numeric = numeric || (type && is_number(type->id));
+      temporal = temporal || (type && is_temporal(type->id));
     }
   }
   if (numeric) return temporal ? Type::kAny : Type::kNumber;
@@ -234,12 +226,6 @@ std::string describe_mismatch(Operation operation, Type a, Type b) {
     case Operation::kMultiply: return fmt::format("cannot multiply {} by {}", name(a), name(b));
     default: return fmt::format("cannot divide {} by {}", name(a), name(b));
   }
-}
-
-bool fits_integer(Int128 number, Type type) {
-  const int bits = 8 << (static_cast<int>(type) - static_cast<int>(Type::kTinyint));
-  const Int128 sign = number >> (bits - 1);
-  return sign == 0 || sign == -1;
 }
 
 Value checked_integer(Int128 number, Type type, bool loose) {

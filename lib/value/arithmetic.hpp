@@ -21,8 +21,6 @@ std::optional<FullType> result_type(Operation operation, FullType a, FullType b)
 // "cannot add a boolean and an integer".
 std::string describe_mismatch(Operation operation, Type a, Type b);
 
-bool fits_integer(Int128 number, Type type);
-
 // `number` as an integer of `type`, which becomes BIGINT if a loose one needs it. Throws RecordError if it
 // does not fit.
 Value checked_integer(Int128 number, Type type, bool loose = false);

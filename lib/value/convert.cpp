@@ -10,11 +10,6 @@
 namespace ep {
 namespace {
 
-// A timestamp that was a string or a date shows milliseconds, as the result of TO_TIMESTAMP does.
-constexpr int kDefaultPrecision = 3;
-
-bool fits_bigint(Int128 number) { return number == static_cast<std::int64_t>(number); }
-
 std::optional<Value> to_whole_number(Value number) {
   if (is_integer(number.type())) return number;
   std::optional<Decimal> whole;
@@ -24,7 +19,7 @@ std::optional<Value> to_whole_number(Value number) {
   } else if (number.as_double() == std::trunc(number.as_double())) {
     whole = to_decimal(number.as_double(), 0);
   }
-  if (!whole || !fits_bigint(whole->unscaled)) return std::nullopt;
+  if (!whole || !fits_integer(whole->unscaled, Type::kBigint)) return std::nullopt;
   return Value::bigint(static_cast<std::int64_t>(whole->unscaled)).loose();
 }
 
@@ -40,13 +35,18 @@ Value to_dated(Value value, FullType wanted, calendar::Zone zone) {
 std::optional<Value> coerce_temporal(Value value, Type wanted, calendar::Zone zone) {
   if (value.type() == wanted || (wanted == Type::kTemporal && is_temporal(value.type()))) return value;
   if (!has_date(value.type()) || !has_date(wanted)) return std::nullopt;
-  return to_dated(value, {wanted, value.type() == Type::kDate ? kDefaultPrecision : value.precision()}, zone);
+  return to_dated(value, {wanted, value.type() == Type::kDate ? kMillisecondDigits : value.precision()},
+                  zone);
+}
+
+// Of an event's values only numbers widen, so the others keep their bytes.
+Value decode_if_number(Value value, Arena& arena) {
+  return is_raw_number(value) ? decode(value, arena) : value;
 }
 
 Value widen_number(Value number, FullType type, Arena& arena) {
   if (is_integer(type.id)) return Value::integer(number.as_integer(), type.id).loose(number.is_loose());
-  if (type.id == Type::kFloat) return Value::single(static_cast<float>(number.as_double()));
-  if (type.id == Type::kDouble) return Value::real(number.as_double());
+  if (is_approximate(type.id)) return Value::approximate(number.as_double(), type.id);
   const std::optional<Decimal> scaled = rescale(number.as_decimal(), type.scale);
   return scaled ? Value::decimal(*scaled, type.precision, arena) : number;
 }
@@ -59,19 +59,20 @@ std::optional<Value> parse_number(std::string_view text, Arena& arena) {
   if (!numeral) return std::nullopt;
   const auto whole = numeral->has_point || numeral->has_exponent ? std::nullopt : to_decimal(*numeral, 0);
   if (!whole) return Value::real(read_double(text));
-  if (fits_bigint(whole->unscaled)) return Value::bigint(static_cast<std::int64_t>(whole->unscaled)).loose();
+  if (fits_integer(whole->unscaled, Type::kBigint))
+    return Value::bigint(static_cast<std::int64_t>(whole->unscaled)).loose();
   return Value::decimal(*whole, count_digits(whole->unscaled), arena);
 }
 
 std::optional<Value> parse_temporal(std::string_view text) {
   if (const std::optional<calendar::Timestamp> parsed = calendar::parse_timestamp(text)) {
     if (!parsed->zone) {
-      return parsed->has_time ? Value::timestamp(parsed->local, kDefaultPrecision)
+      return parsed->has_time ? Value::timestamp(parsed->local, kMillisecondDigits)
                               : Value::date(calendar::day_number(parsed->local));
     }
     const EventTime instant = parsed->zone->to_instant(parsed->local);
     if (!calendar::is_in_range(instant)) return std::nullopt;
-    return Value::timestamp_ltz(instant, kDefaultPrecision);
+    return Value::timestamp_ltz(instant, kMillisecondDigits);
   }
   if (const std::optional<Duration> time = calendar::parse_time_of_day(trim(text))) return Value::time(*time);
   return std::nullopt;
@@ -121,7 +122,7 @@ bool may_coerce(Type type, Type wanted) {
 }
 
 Value widen(Value value, FullType other, calendar::Zone zone, Arena& arena) {
-  const Value decoded = is_raw_number(value) ? decode(value, arena) : value;
+  const Value decoded = decode_if_number(value, arena);
   const std::optional<FullType> type = common_type(decoded.full_type(), other);
   if (!type || decoded.is_null() || *type == decoded.full_type()) return value;
   if (is_exact(type->id) || is_approximate(type->id)) return widen_number(decoded, *type, arena);
@@ -131,10 +132,15 @@ Value widen(Value value, FullType other, calendar::Zone zone, Arena& arena) {
 FullType common_type_of(std::span<const Value> values, Arena& arena) {
   std::optional<FullType> type = Type::kNull;
   for (const Value value : values) {
-    type = common_type(*type, (is_raw_number(value) ? decode(value, arena) : value).full_type());
+    type = common_type(*type, decode_if_number(value, arena).full_type());
     if (!type) return Type::kNull;
   }
   return *type;
+}
+
+void widen_all(std::span<Value> values, calendar::Zone zone, Arena& arena) {
+  const FullType type = common_type_of(values, arena);
+  for (Value& value : values) value = widen(value, type, zone, arena);
 }
 
 }  // namespace ep

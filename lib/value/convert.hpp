@@ -41,4 +41,7 @@ Value widen(Value value, FullType other, calendar::Zone zone, Arena& arena);
 // The common_type() of all values, which may be kJson. NULL if they do not mix.
 FullType common_type_of(std::span<const Value> values, Arena& arena);
 
+// Widens each of `values` to the common type of all.
+void widen_all(std::span<Value> values, calendar::Zone zone, Arena& arena);
+
 }  // namespace ep

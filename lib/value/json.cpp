@@ -14,6 +14,9 @@
 namespace ep {
 namespace {
 
+// Most arrays and objects in an event have no more items than this.
+constexpr std::size_t kUsualItems = 8;
+
 // A double holds this many digits exactly, so that dividing them by a power of ten rounds correctly.
 constexpr std::size_t kExactDigits = 15;
 constexpr std::array<double, kExactDigits + 1> kExactPowersOfTen{
@@ -54,27 +57,18 @@ Value decode_string(std::string_view raw, Arena& arena) {
   return Value::string(arena.keep(text.view()));
 }
 
-// Walks once, and doubles the room as it fills.
-template <typename Stored, typename Item, typename Convert>
-std::span<Stored> collect(json::Items<Item> items, Arena& arena, Convert convert) {
-  std::span<Stored> room = arena.make_array<Stored>(8);
-  std::size_t count = 0;
-  for (const Item& item : items) {
-    if (count == room.size()) {
-      const std::span<Stored> larger = arena.make_array<Stored>(count * 2);
-      std::copy(room.begin(), room.end(), larger.begin());
-      room = larger;
-    }
-    room[count++] = convert(item);
-  }
-  return room.first(count);
+Value decode_array(std::string_view raw, Arena& arena) {
+  ArenaList<Value> elements{arena, kUsualItems};
+  for (const std::string_view element : json::Elements{raw}) elements.push_back(Value::json(element));
+  return Value::array(elements.items());
 }
 
-Value decode_container(std::string_view raw, Arena& arena) {
-  if (raw.front() == '[') return Value::array(collect<Value>(json::Elements{raw}, arena, Value::json));
-  return Value::row(collect<Entry>(json::Members{raw}, arena, [&](const json::Member& member) {
-    return Entry{decode_string(member.key, arena), Value::json(member.value)};
-  }));
+Value decode_object(std::string_view raw, Arena& arena) {
+  ArenaList<Entry> members{arena, kUsualItems};
+  for (const json::Member& member : json::Members{raw}) {
+    members.push_back({decode_string(member.key, arena), Value::json(member.value)});
+  }
+  return Value::row(members.items());
 }
 
 void append_value(Buffer& out, Value value, std::size_t start);
@@ -144,8 +138,8 @@ Value decode_json(std::string_view raw, Arena& arena) {
     case json::Kind::kNumber: return decode_number(raw, arena);
     case json::Kind::kString: return decode_string(raw, arena);
     case json::Kind::kBoolean: return Value::boolean(raw.front() == 't');
-    case json::Kind::kArray:
-    case json::Kind::kObject: return decode_container(raw, arena);
+    case json::Kind::kArray: return decode_array(raw, arena);
+    case json::Kind::kObject: return decode_object(raw, arena);
     default: return {};
   }
 }

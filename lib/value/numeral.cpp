@@ -35,10 +35,9 @@ std::string_view take_digits(std::string_view& rest) {
 
 template <typename Number>
 Numeral shortest(Number number, NumeralStorage& storage) {
-  char* end =
-      std::to_chars(storage.data(), storage.data() + storage.size(), number, std::chars_format::scientific)
-          .ptr;
-  return *read_numeral({storage.data(), end});
+  char* const start = storage.data();
+  const auto written = std::to_chars(start, start + storage.size(), number, std::chars_format::scientific);
+  return *read_numeral({start, written.ptr});
 }
 
 }  // namespace
@@ -90,6 +89,14 @@ double read_double(std::string_view text) {
   return number;
 }
 
+void append_digits(Buffer& out, const Numeral& numeral, std::int64_t first, std::int64_t point,
+                   std::int64_t end) {
+  for (std::int64_t index = std::min(first, point - 1); index < end; ++index) {
+    if (index == point) out.push_back('.');
+    out.push_back(numeral.digit(index));
+  }
+}
+
 void append_canonical(Buffer& out, const Numeral& numeral) {
   const std::int64_t first = numeral.first_significant();
   const std::int64_t end = numeral.end_of_significant();
@@ -97,10 +104,7 @@ void append_canonical(Buffer& out, const Numeral& numeral) {
   if (numeral.negative) out.push_back('-');
   const bool extreme = numeral.point() - end > kMaxPadding || first - numeral.point() > kMaxPadding;
   const std::int64_t point = extreme ? end : numeral.point();
-  for (std::int64_t index = std::min(first, point - 1); index < std::max(end, point); ++index) {
-    if (index == point) out.push_back('.');
-    out.push_back(numeral.digit(index));
-  }
+  append_digits(out, numeral, first, point, std::max(end, point));
   if (extreme) {
     out.push_back('e');
     json::append_integer(out, numeral.point() - end);

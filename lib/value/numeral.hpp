@@ -44,6 +44,11 @@ Numeral shortest_numeral(float number, NumeralStorage& storage);
 // The nearest double to text that read_numeral() accepts, which may be an infinity.
 double read_double(std::string_view text);
 
+// The digits from index `first` up to `end`, with a point before index `point` if that lies between them. A
+// number below 1 gets its "0." and leading zeros.
+void append_digits(Buffer& out, const Numeral& numeral, std::int64_t first, std::int64_t point,
+                   std::int64_t end);
+
 // The one spelling that all equal numerals share: "42", "-0.5", and with an exponent only if it is extreme.
 void append_canonical(Buffer& out, const Numeral& numeral);
 

@@ -116,12 +116,17 @@ void append_as_utf8(Buffer& out, std::string_view bytes) {
   for (std::size_t offset = 0; offset < bytes.size();) utf8::append(out, utf8::next(bytes, offset));
 }
 
+std::string_view sql_brackets(Type container) {
+  if (container == Type::kArray) return "[]";
+  return container == Type::kMap ? "{}" : "()";
+}
+
 // [1, 2], {a=1, b=2}, (1, 2).
 void append_sql_container(Buffer& out, Value value, calendar::Zone zone, Arena& arena) {
   const NestingGuard guard;
   const bool is_array = value.type() == Type::kArray;
   const bool is_map = value.type() == Type::kMap;
-  const std::string_view brackets = is_array ? "[]" : (is_map ? "{}" : "()");
+  const std::string_view brackets = sql_brackets(value.type());
   const std::size_t start = out.size();
   out.push_back(brackets.front());
   for (std::size_t i = 0; i < (is_array ? value.elements().size() : value.entries().size()); ++i) {
@@ -148,10 +153,7 @@ void append_java_number(Buffer& out, Value number) {
                                                         : shortest_numeral(real, storage);
   const bool plain = numeral.exponent >= -3 && numeral.exponent < 7;
   const std::int64_t point = plain ? numeral.point() : 1;
-  for (std::int64_t i = std::min<std::int64_t>(0, point - 1); i < std::max(numeral.size(), point + 1); ++i) {
-    if (i == point) out.push_back('.');
-    out.push_back(numeral.digit(i));
-  }
+  append_digits(out, numeral, 0, point, std::max(numeral.size(), point + 1));
   if (plain) return;
   out.push_back('E');
   json::append_integer(out, numeral.exponent);

@@ -53,8 +53,15 @@ constexpr bool has_entries(Type type) { return type == Type::kMap || type == Typ
 // Whether a value of this type may turn out to be anything.
 constexpr bool is_open(Type type) { return type == Type::kAny || type == Type::kJson || type == Type::kNull; }
 
+// The width of an integer type.
+constexpr int bits_of(Type type) { return 8 << (static_cast<int>(type) - static_cast<int>(Type::kTinyint)); }
+
 inline constexpr int kMaxDecimalDigits = 38;
 inline constexpr int kMaxFractionDigits = 9;
+// The precision of an event's time, of a timestamp that was a string, and of those that functions return.
+inline constexpr int kMillisecondDigits = 3;
+// The precision of a TIMESTAMP that declares none.
+inline constexpr int kDefaultTimestampDigits = 6;
 
 // A type with its parameters: DECIMAL(precision, scale), TIMESTAMP(precision).
 struct FullType {

@@ -76,4 +76,8 @@ Value Value::time_interval(Duration length) {
                    checked_interval(length.count(), Int128{366} * calendar::kNanosPerDay));
 }
 
+Value Value::interval(Int128 length, Type type) {
+  return type == Type::kMonthInterval ? month_interval(length) : time_interval(Duration{length});
+}
+
 }  // namespace ep

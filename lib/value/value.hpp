@@ -14,6 +14,11 @@
 
 namespace ep {
 
+constexpr bool fits_integer(Int128 number, Type type) {
+  const Int128 sign = number >> (bits_of(type) - 1);
+  return sign == 0 || sign == -1;
+}
+
 struct Entry;
 
 // An accessor must fit the type. The elements of an array and the values of entries may be of type kJson, so
@@ -34,6 +39,10 @@ class Value {
   static constexpr Value single(float number) {
     return {Type::kFloat, std::bit_cast<std::uint64_t, double>(number)};
   }
+  // A FLOAT or a DOUBLE.
+  static constexpr Value approximate(double number, Type type) {
+    return type == Type::kFloat ? single(static_cast<float>(number)) : real(number);
+  }
   // `text` is valid UTF-8.
   static Value string(std::string_view text) { return {Type::kString, text.data(), text.size()}; }
   static Value bytes(std::string_view data) { return {Type::kBytes, data.data(), data.size()}; }
@@ -52,6 +61,8 @@ class Value {
   // These throw RecordError past 10,000 years.
   static Value month_interval(Int128 months);
   static Value time_interval(Duration length);
+  // Either kind: `length` counts months or nanoseconds.
+  static Value interval(Int128 length, Type type);
 
   static Value array(std::span<const Value> elements) {
     return {Type::kArray, elements.data(), elements.size()};
