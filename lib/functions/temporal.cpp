@@ -1,10 +1,9 @@
 // Functions that take dates and times apart, round them and count between them, by a unit such as HOUR.
 #include <fmt/format.h>
 
-#include <array>
-
 #include "base/error.hpp"
 #include "functions/families.hpp"
+#include "sql/time_units.hpp"
 #include "value/arithmetic.hpp"
 #include "value/compare.hpp"
 #include "value/convert.hpp"
@@ -14,109 +13,53 @@ namespace {
 
 using calendar::Date;
 using calendar::floor_mod;
-using calendar::kNanosPerDay;
 using calendar::kNanosPerSecond;
 using calendar::LocalTime;
+using sql::TimeField;
+using sql::TimeUnit;
 
-enum class Field {
-  kMillennium,
-  kCentury,
-  kDecade,
-  kYear,
-  kQuarter,
-  kMonth,
-  kWeek,
-  kDay,
-  kHour,
-  kMinute,
-  kSecond,
-  kMillisecond,
-  kMicrosecond,
-  kNanosecond,
-  kIsoYear,
-  kDayOfYear,
-  kDayOfWeek,
-  kIsoDayOfWeek,
-  kEpoch,
-};
+// The parser has checked the name.
+TimeUnit unit_named(std::string_view name) { return *sql::find_unit(name); }
 
-// A unit is so many months or so many nanoseconds long. One that is neither can only be extracted.
-struct Unit {
-  std::string_view name;
-  Field field;
-  int months = 0;
-  std::int64_t nanos = 0;
-  std::int64_t cycle = 0;  // For a part of the time of day: after how many it starts again.
-};
-
-constexpr std::array<Unit, 19> kUnits{{
-    {"MILLENNIUM", Field::kMillennium, 12'000},
-    {"CENTURY", Field::kCentury, 1200},
-    {"DECADE", Field::kDecade, 120},
-    {"YEAR", Field::kYear, 12},
-    {"QUARTER", Field::kQuarter, 3},
-    {"MONTH", Field::kMonth, 1},
-    {"WEEK", Field::kWeek, 0, 7 * kNanosPerDay},
-    {"DAY", Field::kDay, 0, kNanosPerDay},
-    {"HOUR", Field::kHour, 0, 3600 * kNanosPerSecond, 24},
-    {"MINUTE", Field::kMinute, 0, 60 * kNanosPerSecond, 60},
-    {"SECOND", Field::kSecond, 0, kNanosPerSecond, 60},
-    {"MILLISECOND", Field::kMillisecond, 0, 1'000'000, 1000},
-    {"MICROSECOND", Field::kMicrosecond, 0, 1000, 1'000'000},
-    {"NANOSECOND", Field::kNanosecond, 0, 1, kNanosPerSecond},
-    {"ISOYEAR", Field::kIsoYear},
-    {"DOY", Field::kDayOfYear},
-    {"DOW", Field::kDayOfWeek},
-    {"ISODOW", Field::kIsoDayOfWeek},
-    {"EPOCH", Field::kEpoch},
-}};
-
-Unit unit_named(std::string_view name) {
-  for (const Unit& unit : kUnits) {
-    if (unit.name == name) return unit;
-  }
-  throw RecordError{"unknown unit of time"};
-}
-
-Unit length_named(std::string_view name) {
-  const Unit unit = unit_named(name);
-  if (unit.months == 0 && unit.nanos == 0) throw RecordError{fmt::format("{} is not a length of time", name)};
+TimeUnit length_named(std::string_view name) {
+  const TimeUnit unit = unit_named(name);
+  if (unit.length() == 0) throw RecordError{fmt::format("{} is not a length of time", name)};
   return unit;
 }
 
-[[noreturn]] void refuse(const Unit& unit, Type type) {
+[[noreturn]] void refuse(const TimeUnit& unit, Type type) {
   throw RecordError{fmt::format("{} does not apply to {}", unit.name, describe(type))};
 }
 
 // Refuses an interval, and a TIME unless the unit is a part of the day.
-LocalTime wall_clock(Value time, const Unit& unit, calendar::Zone zone) {
+LocalTime wall_clock(Value time, const TimeUnit& unit, calendar::Zone zone) {
   if (is_interval(time.type()) || (time.type() == Type::kTime && unit.cycle == 0)) refuse(unit, time.type());
   return local_time_in(time, zone);
 }
 
-std::int64_t date_field(std::int64_t day, Field field) {
+std::int64_t date_field(std::int64_t day, TimeField field) {
   const Date date = calendar::date_of(day);
   switch (field) {
-    case Field::kMillennium: return (date.year + 999) / 1000;
-    case Field::kCentury: return (date.year + 99) / 100;
-    case Field::kDecade: return date.year / 10;
-    case Field::kYear: return date.year;
-    case Field::kQuarter: return (date.month + 2) / 3;
-    case Field::kMonth: return date.month;
-    case Field::kWeek: return calendar::week_of(day, calendar::kIsoWeeks).number;
-    case Field::kIsoYear: return calendar::week_of(day, calendar::kIsoWeeks).year;
-    case Field::kDayOfYear: return calendar::day_of_year(day);
-    case Field::kDayOfWeek: return (calendar::iso_weekday(day) % 7) + 1;
-    case Field::kIsoDayOfWeek: return calendar::iso_weekday(day);
+    case TimeField::kMillennium: return (date.year + 999) / 1000;
+    case TimeField::kCentury: return (date.year + 99) / 100;
+    case TimeField::kDecade: return date.year / 10;
+    case TimeField::kYear: return date.year;
+    case TimeField::kQuarter: return (date.month + 2) / 3;
+    case TimeField::kMonth: return date.month;
+    case TimeField::kWeek: return calendar::week_of(day, calendar::kIsoWeeks).number;
+    case TimeField::kIsoYear: return calendar::week_of(day, calendar::kIsoWeeks).year;
+    case TimeField::kDayOfYear: return calendar::day_of_year(day);
+    case TimeField::kDayOfWeek: return (calendar::iso_weekday(day) % 7) + 1;
+    case TimeField::kIsoDayOfWeek: return calendar::iso_weekday(day);
     default: return date.day;
   }
 }
 
-Int128 interval_field(Value interval, const Unit& unit) {
+Int128 interval_field(Value interval, const TimeUnit& unit) {
   if (interval.type() == Type::kMonthInterval) {
     const std::int64_t months = interval.as_integer();
-    if (unit.field == Field::kMonth) return months % 12;
-    if (unit.field == Field::kQuarter) return (((months % 12) - 1) / 3) + 1;
+    if (unit.field == TimeField::kMonth) return months % 12;
+    if (unit.field == TimeField::kQuarter) return (((months % 12) - 1) / 3) + 1;
     if (unit.months > 0) return months / unit.months;
   } else if (unit.nanos > 0) {
     const Int128 count = interval.duration().count() / unit.nanos;
@@ -125,8 +68,8 @@ Int128 interval_field(Value interval, const Unit& unit) {
   refuse(unit, interval.type());
 }
 
-Int128 field_of(Value time, const Unit& unit, calendar::Zone zone) {
-  if (unit.field == Field::kEpoch && time.type() != Type::kMonthInterval) {
+Int128 field_of(Value time, const TimeUnit& unit, calendar::Zone zone) {
+  if (unit.field == TimeField::kEpoch && time.type() != Type::kMonthInterval) {
     return time.duration().count() / kNanosPerSecond;
   }
   if (is_interval(time.type())) return interval_field(time, unit);
@@ -135,35 +78,35 @@ Int128 field_of(Value time, const Unit& unit, calendar::Zone zone) {
   return static_cast<std::int64_t>(calendar::time_of_day(local).count()) / unit.nanos % unit.cycle;
 }
 
-Value extract(Value time, const Unit& unit, calendar::Zone zone) {
+Value extract(Value time, const TimeUnit& unit, calendar::Zone zone) {
   return Value::bigint(static_cast<std::int64_t>(field_of(time, unit, zone)));
 }
 
 // Centuries and millennia begin with their year 1, and weeks on a Sunday.
-LocalTime round_down(LocalTime time, const Unit& unit) {
-  if (unit.field == Field::kWeek) {
+LocalTime round_down(LocalTime time, const TimeUnit& unit) {
+  if (unit.field == TimeField::kWeek) {
     return calendar::midnight(calendar::week_start(calendar::day_number(time), calendar::kAmericanWeeks));
   }
   if (unit.months == 0) return time - Duration{floor_mod(time.time_since_epoch().count(), unit.nanos)};
   const Date date = calendar::date_of(calendar::day_number(time));
-  const int origin = unit.field == Field::kCentury || unit.field == Field::kMillennium ? 12 : 0;
+  const int origin = unit.field == TimeField::kCentury || unit.field == TimeField::kMillennium ? 12 : 0;
   int month = (date.year * 12) + date.month - 1;
   month -= floor_mod(month - origin, unit.months);
   return calendar::midnight(calendar::day_number(Date{month / 12, (month % 12) + 1, 1}));
 }
 
 // When Flink leaves a time where FLOOR puts it. For a unit longer than a day, it looks at the date alone.
-bool is_own_ceiling(LocalTime time, LocalTime floor, Type type, const Unit& unit) {
+bool is_own_ceiling(LocalTime time, LocalTime floor, Type type, const TimeUnit& unit) {
   const bool on_first_day = calendar::day_number(time) == calendar::day_number(floor);
   switch (unit.field) {
-    case Field::kMillennium:
-    case Field::kCentury:
-    case Field::kDecade: return false;
-    case Field::kQuarter: return on_first_day && calendar::to_fields(floor).date.month == 1;
-    case Field::kYear:
-    case Field::kMonth:
-    case Field::kWeek: return on_first_day;
-    case Field::kDay: return time == floor && type != Type::kDate;
+    case TimeField::kMillennium:
+    case TimeField::kCentury:
+    case TimeField::kDecade: return false;
+    case TimeField::kQuarter: return on_first_day && calendar::to_fields(floor).date.month == 1;
+    case TimeField::kYear:
+    case TimeField::kMonth:
+    case TimeField::kWeek: return on_first_day;
+    case TimeField::kDay: return time == floor && type != Type::kDate;
     default: return time == floor;
   }
 }
@@ -173,7 +116,7 @@ enum class Direction { kDown, kUp };
 template <Direction Towards>
 Value round_to(Arguments args) {
   const Value time = args[0];
-  const Unit& unit = args.prepared<Unit>(1);
+  const TimeUnit& unit = args.prepared<TimeUnit>(1);
   const LocalTime local = wall_clock(time, unit, args.zone());
   LocalTime rounded = round_down(local, unit);
   if (Towards == Direction::kUp && !is_own_ceiling(local, rounded, time.type(), unit)) {
@@ -192,13 +135,12 @@ Value round_to(Arguments args) {
 }
 
 Value timestamp_add(Arguments args) {
-  const Unit& unit = args.prepared<Unit>(0);
+  const TimeUnit& unit = args.prepared<TimeUnit>(0);
   const Int128 count = args.integer(1);
   Value time = args[2];
   const LocalTime local = wall_clock(time, unit, args.zone());
   if (time.type() == Type::kDate && unit.cycle > 0) time = Value::timestamp(local, kDefaultTimestampDigits);
-  const Value interval = unit.months > 0 ? Value::month_interval(count * unit.months)
-                                         : Value::time_interval(Duration{count * unit.nanos});
+  const Value interval = Value::interval(count * unit.length(), unit.interval_type());
   return calculate(Operation::kAdd, time, interval, args.zone(), args.arena());
 }
 
@@ -211,7 +153,7 @@ std::int64_t whole_months(LocalTime from, LocalTime to) {
 }
 
 Value timestamp_diff(Arguments args) {
-  const Unit& unit = args.prepared<Unit>(0);
+  const TimeUnit& unit = args.prepared<TimeUnit>(0);
   const LocalTime from = wall_clock(args[1], unit, args.zone());
   const LocalTime to = wall_clock(args[2], unit, args.zone());
   if (unit.months > 0) return Value::integer(whole_months(from, to) / unit.months);
@@ -237,9 +179,9 @@ Value overlaps(Arguments args) {
 constexpr sql::Parameter kTime{"time", Type::kTemporal};
 constexpr sql::Parameter kLength{"unit", Type::kString, kRequired, prepare<length_named>};
 
-template <Field Wanted>
+template <TimeField Wanted>
 void add_field(Registry& registry, std::string_view name, std::string_view summary, sql::Example example) {
-  static constexpr Unit kUnit = kUnits[static_cast<std::size_t>(Wanted)];
+  static constexpr TimeUnit kUnit = sql::kTimeUnits[static_cast<std::size_t>(Wanted)];
   static_assert(kUnit.field == Wanted);
   registry.add({
       .name = name,
@@ -263,22 +205,24 @@ void add_fields(Registry& registry) {
           "or the second's fraction in MILLISECOND, MICROSECOND or NANOSECOND.",
       .examples = {{"EXTRACT(DOY FROM DATE '2024-02-29')", "60"},
                    {"EXTRACT(HOUR FROM '2024-02-20T19:11:41Z')", "19"}},
-      .body = [](Arguments args) { return extract(args[1], args.prepared<Unit>(0), args.zone()); },
+      .body = [](Arguments args) { return extract(args[1], args.prepared<TimeUnit>(0), args.zone()); },
   });
-  add_field<Field::kYear>(registry, "YEAR", "The year.", {"YEAR(DATE '2024-02-20')", "2024"});
-  add_field<Field::kQuarter>(registry, "QUARTER", "The quarter, 1 to 4.",
-                             {"QUARTER(DATE '2024-07-04')", "3"});
-  add_field<Field::kMonth>(registry, "MONTH", "The month, 1 to 12.", {"MONTH(DATE '2024-02-20')", "2"});
-  add_field<Field::kWeek>(registry, "WEEK", "The ISO week, 1 to 53.", {"WEEK(DATE '2021-01-03')", "53"});
-  add_field<Field::kDayOfYear>(registry, "DAYOFYEAR", "The day of the year, 1 to 366.",
-                               {"DAYOFYEAR(DATE '2024-02-20')", "51"});
-  add_field<Field::kDay>(registry, "DAYOFMONTH", "The day of the month, 1 to 31.",
-                         {"DAYOFMONTH(DATE '2024-02-20')", "20"});
-  add_field<Field::kDayOfWeek>(registry, "DAYOFWEEK", "1 for Sunday to 7 for Saturday.",
-                               {"DAYOFWEEK(DATE '2024-02-20')", "3"});
-  add_field<Field::kHour>(registry, "HOUR", "The hour, 0 to 23.", {"HOUR(TIME '19:11:41')", "19"});
-  add_field<Field::kMinute>(registry, "MINUTE", "The minute, 0 to 59.", {"MINUTE(TIME '19:11:41')", "11"});
-  add_field<Field::kSecond>(registry, "SECOND", "The second, 0 to 59.", {"SECOND(TIME '19:11:41')", "41"});
+  add_field<TimeField::kYear>(registry, "YEAR", "The year.", {"YEAR(DATE '2024-02-20')", "2024"});
+  add_field<TimeField::kQuarter>(registry, "QUARTER", "The quarter, 1 to 4.",
+                                 {"QUARTER(DATE '2024-07-04')", "3"});
+  add_field<TimeField::kMonth>(registry, "MONTH", "The month, 1 to 12.", {"MONTH(DATE '2024-02-20')", "2"});
+  add_field<TimeField::kWeek>(registry, "WEEK", "The ISO week, 1 to 53.", {"WEEK(DATE '2021-01-03')", "53"});
+  add_field<TimeField::kDayOfYear>(registry, "DAYOFYEAR", "The day of the year, 1 to 366.",
+                                   {"DAYOFYEAR(DATE '2024-02-20')", "51"});
+  add_field<TimeField::kDay>(registry, "DAYOFMONTH", "The day of the month, 1 to 31.",
+                             {"DAYOFMONTH(DATE '2024-02-20')", "20"});
+  add_field<TimeField::kDayOfWeek>(registry, "DAYOFWEEK", "1 for Sunday to 7 for Saturday.",
+                                   {"DAYOFWEEK(DATE '2024-02-20')", "3"});
+  add_field<TimeField::kHour>(registry, "HOUR", "The hour, 0 to 23.", {"HOUR(TIME '19:11:41')", "19"});
+  add_field<TimeField::kMinute>(registry, "MINUTE", "The minute, 0 to 59.",
+                                {"MINUTE(TIME '19:11:41')", "11"});
+  add_field<TimeField::kSecond>(registry, "SECOND", "The second, 0 to 59.",
+                                {"SECOND(TIME '19:11:41')", "41"});
 }
 
 void add_calculations(Registry& registry) {

@@ -5,7 +5,7 @@
 
 #include "base/text.hpp"
 #include "sql/grammar.hpp"
-#include "sql/literals.hpp"
+#include "sql/time_units.hpp"
 #include "sql/type_names.hpp"
 
 namespace ep::sql {
@@ -30,14 +30,14 @@ class CallParser {
   }
 
   void extract() {
-    keyword(expect_unit(tokens_));
+    keyword(expect_unit(tokens_).name);
     separator("FROM");
     argument();
     close();
   }
 
   void unit_first() {
-    keyword(expect_unit(tokens_));
+    keyword(expect_unit(tokens_).name);
     rest();
   }
 
@@ -45,7 +45,7 @@ class CallParser {
     argument();
     if (!tokens_.accept("TO")) return rest();
     call_.function = call_.is_call("FLOOR") ? "FLOOR TO" : "CEIL TO";
-    keyword(expect_unit(tokens_));
+    keyword(expect_unit(tokens_).name);
     close();
   }
 

@@ -219,6 +219,10 @@ bool Token::is(std::string_view spelling) const {
   return (kind == Kind::kWord || kind == Kind::kSymbol) && equals_ignoring_case(text, spelling);
 }
 
+std::optional<std::int64_t> Token::integer() const {
+  return kind == Kind::kNumber ? parse_integer(text) : std::nullopt;
+}
+
 Token lex(std::string_view text, std::size_t offset) { return Lexer{text, offset}.token(); }
 
 Token Tokens::take() {
@@ -246,16 +250,27 @@ void Tokens::expect(std::string_view phrase) {
   if (!accept(phrase)) fail(phrase.size() == 1 ? fmt::format("'{}'", phrase) : std::string{phrase});
 }
 
+int Tokens::expect_integer(int least, int most) {
+  const std::optional<std::int64_t> number = current_.integer();
+  if (!number || *number < least || *number > most) fail(fmt::format("a number from {} to {}", least, most));
+  take();
+  return static_cast<int>(*number);
+}
+
+std::optional<std::string> Tokens::did_you_mean(std::span<const std::string> words) const {
+  const std::optional<std::string> near = nearest(current_.text, words);
+  if (!near) return std::nullopt;
+  return fmt::format("did you mean {}?", *near);
+}
+
 void Tokens::fail(std::string_view wanted, std::string hint) const {
   if (current_.kind == Token::Kind::kEnd) {
     throw Diagnostic{current_.span, fmt::format("expected {}, but the text ends", wanted), std::move(hint)};
   }
   if (std::string familiar = familiar_hint(current_); !familiar.empty()) hint = std::move(familiar);
-  const std::string found = excerpt(text_of(current_.span), 40);
-  throw Diagnostic{current_.span,
-                   fmt::format("expected {0}, but found {2}{1}{2}", wanted, found,
-                               current_.kind == Token::Kind::kSymbol ? "'" : ""),
-                   std::move(hint)};
+  std::string found = excerpt(text_of(current_.span), 40);
+  if (current_.kind == Token::Kind::kSymbol) found = fmt::format("'{}'", found);
+  throw Diagnostic{current_.span, fmt::format("expected {}, but found {}", wanted, found), std::move(hint)};
 }
 
 }  // namespace ep::sql

@@ -1,6 +1,9 @@
 // From text to tokens, one at a time, so that an expression may stand inside a text of another language.
 #pragma once
 
+#include <cstdint>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -19,6 +22,8 @@ struct Token {
   // Whether it is this symbol, or this word in any case.
   bool is(std::string_view spelling) const;
   bool is_name() const { return kind == Kind::kWord || kind == Kind::kQuotedName; }
+  // Nothing unless it is a whole number that fits.
+  std::optional<std::int64_t> integer() const;
 };
 
 // The first token at or after `offset`. A character that begins no other token is a symbol. Throws
@@ -43,7 +48,10 @@ class Tokens {
   bool accept(std::string_view phrase);
   bool at(std::string_view phrase) const;
   void expect(std::string_view phrase);
+  int expect_integer(int least, int most);
 
+  // A hint, if the current token looks like a misspelling of one of `words`.
+  std::optional<std::string> did_you_mean(std::span<const std::string> words) const;
   // Throws "expected `wanted`" at the current token, with a hint if the mistake is a familiar one.
   [[noreturn]] void fail(std::string_view wanted, std::string hint = {}) const;
 

@@ -3,65 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <vector>
 
 #include "base/text.hpp"
+#include "sql/time_units.hpp"
 #include "value/arithmetic.hpp"
 #include "value/convert.hpp"
 
 namespace ep::sql {
 namespace {
-
-using calendar::kNanosPerDay;
-using calendar::kNanosPerSecond;
-
-struct Unit {
-  std::string_view name;
-  std::int64_t months = 0;
-  std::int64_t nanos = 0;
-  // In an interval of several fields, the character that comes before this one. The unit before it in this
-  // table is then the field before.
-  char separator = 0;
-};
-
-constexpr std::array<Unit, 19> kUnits{{
-    {"MILLENNIUM", 12'000},
-    {"CENTURY", 1200},
-    {"DECADE", 120},
-    {"QUARTER", 3},
-    {"YEAR", 12},
-    {"MONTH", 1, 0, '-'},
-    {"WEEK", 0, 7 * kNanosPerDay},
-    {"DAY", 0, kNanosPerDay},
-    {"HOUR", 0, 3600 * kNanosPerSecond, ' '},
-    {"MINUTE", 0, 60 * kNanosPerSecond, ':'},
-    {"SECOND", 0, kNanosPerSecond, ':'},
-    {"MILLISECOND", 0, 1'000'000},
-    {"MICROSECOND", 0, 1000},
-    {"NANOSECOND", 0, 1},
-    {"ISOYEAR"},
-    {"DOY"},
-    {"DOW"},
-    {"ISODOW"},
-    {"EPOCH"},
-}};
-
-const Unit* find_unit(std::string_view spelling) {
-  constexpr std::string_view kOdbcPrefix = "SQL_TSI_";
-  std::string name = to_upper(spelling);
-  if (name.starts_with(kOdbcPrefix)) name.erase(0, kOdbcPrefix.size());
-  if (name.ends_with('S')) name.pop_back();
-  if (name == "FRAC_SECOND") name = "NANOSECOND";
-  if (name == "DAYOFWEEK") name = "DOW";
-  if (name == "DAYOFYEAR") name = "DOY";
-  const auto* unit =
-      std::find_if(kUnits.begin(), kUnits.end(), [&](const Unit& u) { return u.name == name; });
-  return unit == kUnits.end() ? nullptr : unit;
-}
-
-std::int64_t length_of(const Unit& unit) { return unit.months + unit.nanos; }
 
 StoredValue read_number(const Token& token, bool negative) {
   Numeral numeral = *read_numeral(token.text);
@@ -94,6 +44,11 @@ int fraction_digits(std::string_view text) {
                   kMaxFractionDigits);
 }
 
+std::string_view example_of(Type temporal) {
+  if (temporal == Type::kDate) return "2024-02-20";
+  return temporal == Type::kTime ? "19:11:41" : "2024-02-20 19:11:41";
+}
+
 Value read_temporal(const Token& token, Type type) {
   const Value value = parse_temporal(token.text).value_or(Value{});
   const int precision = fraction_digits(token.text);
@@ -103,27 +58,25 @@ Value read_temporal(const Token& token, Type type) {
     return value.type() == Type::kTimestampLtz ? Value::timestamp_ltz(value.instant(), precision)
                                                : Value::timestamp(value.local_time(), precision);
   }
-  const char* example =
-      type == Type::kDate ? "2024-02-20" : (type == Type::kTime ? "19:11:41" : "2024-02-20 19:11:41");
   throw Diagnostic{token.span, fmt::format("this is not a valid {}", name_of(type)),
-                   fmt::format("write it as '{}'", example)};
+                   fmt::format("write it as '{}'", example_of(type))};
 }
 
 // In months or nanoseconds. Only the first field may exceed the unit before it, and only seconds have a
 // fraction, of which Flink keeps the milliseconds.
-std::optional<Int128> read_interval_fields(std::string_view text, const Unit* first, const Unit* last) {
+std::optional<Int128> read_interval_fields(std::string_view text, std::span<const TimeUnit> units) {
   constexpr Int128 kLargest = Int128{1} << 70;
   Int128 total = 0;
-  for (const Unit* unit = first; unit <= last; ++unit) {
-    const std::size_t end = unit == last ? text.size() : text.find((unit + 1)->separator);
+  for (std::size_t i = 0; i < units.size(); ++i) {
+    const std::size_t end = i + 1 == units.size() ? text.size() : text.find(units[i + 1].separator);
+    if (end == std::string_view::npos) return std::nullopt;
     const std::optional<Numeral> field = read_numeral(text.substr(0, end));
-    if (!field || end == std::string_view::npos || !is_digit(text.front()) || field->has_exponent)
-      return std::nullopt;
-    if (field->has_point && unit->name != "SECOND") return std::nullopt;
+    if (!field || !is_digit(text.front()) || field->has_exponent) return std::nullopt;
+    if (field->has_point && units[i].field != TimeField::kSecond) return std::nullopt;
     const std::optional<Decimal> thousandths = to_decimal(*field, 3, Rounding::kDown);
     if (!thousandths || thousandths->unscaled > kLargest) return std::nullopt;
-    const Int128 amount = thousandths->unscaled * length_of(*unit) / 1000;
-    if (unit != first && amount >= length_of(*(unit - 1))) return std::nullopt;
+    const Int128 amount = thousandths->unscaled * units[i].length() / 1000;
+    if (i > 0 && amount >= units[i - 1].length()) return std::nullopt;
     total += amount;
     text.remove_prefix(std::min(end + 1, text.size()));
   }
@@ -134,19 +87,19 @@ Value expect_interval(Tokens& tokens) {
   bool negative = tokens.accept("-");
   if (!negative) tokens.accept("+");
   const Token token = tokens.take();
-  const auto [first, last] = expect_interval_units(tokens);
+  const std::span<const TimeUnit> units = expect_interval_units(tokens);
   std::string_view text = trim(token.text);
   if (text.starts_with('-')) negative = !negative;
   if (text.starts_with('-') || text.starts_with('+')) text.remove_prefix(1);
-  const std::optional<Int128> length = read_interval_fields(text, find_unit(first), find_unit(last));
+  const std::optional<Int128> length = read_interval_fields(text, units);
   if (!length) {
-    throw Diagnostic{token.span,
-                     fmt::format("this is not a valid interval in {}{}{}", first, first == last ? "" : " TO ",
-                                 first == last ? "" : last),
+    std::string range{units.front().name};
+    if (units.size() > 1) range += fmt::format(" TO {}", units.back().name);
+    throw Diagnostic{token.span, "this is not a valid interval in " + range,
                      "examples: '90' MINUTE, '1.5' SECOND, '1 02:03:04' DAY TO SECOND, '2-06' YEAR TO MONTH"};
   }
   try {
-    return Value::interval(negative ? -*length : *length, interval_type(first));
+    return Value::interval(negative ? -*length : *length, units.front().interval_type());
   } catch (const RecordError& error) {
     throw Diagnostic{token.span, error.what()};
   }
@@ -187,62 +140,6 @@ std::optional<StoredValue> accept_literal(Tokens& tokens) {
   if (!at_interval(tokens)) return std::nullopt;
   tokens.take();
   return StoredValue{expect_interval(tokens)};
-}
-
-std::string_view expect_unit(Tokens& tokens) {
-  if (const Unit* unit = find_unit(tokens.current().text)) {
-    tokens.take();
-    return unit->name;
-  }
-  std::vector<std::string> names;
-  names.reserve(kUnits.size());
-  for (const Unit& unit : kUnits) names.emplace_back(unit.name);
-  const std::optional<std::string> near = nearest(to_upper(tokens.current().text), names);
-  tokens.fail("a unit of time",
-              near ? fmt::format("did you mean {}?", *near) : "such as YEAR, DAY or SECOND");
-}
-
-std::optional<int> accept_size(Tokens& tokens, int least, int most) {
-  if (!tokens.accept("(")) return std::nullopt;
-  const int size = expect_size(tokens, least, most);
-  tokens.expect(")");
-  return size;
-}
-
-int expect_size(Tokens& tokens, int least, int most) {
-  const auto size =
-      tokens.current().kind == Token::Kind::kNumber ? parse_integer(tokens.current().text) : std::nullopt;
-  if (!size || *size < least || *size > most) tokens.fail(fmt::format("a number from {} to {}", least, most));
-  tokens.take();
-  return static_cast<int>(*size);
-}
-
-std::pair<std::string_view, std::string_view> expect_interval_units(Tokens& tokens) {
-  const std::size_t begin = tokens.current().span.begin;
-  const auto unit = [&] {
-    const Unit* found = find_unit(expect_unit(tokens));
-    if (tokens.accept("(")) {
-      expect_size(tokens, 0, kMaxFractionDigits);
-      if (tokens.accept(",")) expect_size(tokens, 0, kMaxFractionDigits);
-      tokens.expect(")");
-    }
-    return found;
-  };
-  const Unit* first = unit();
-  // In FLOOR(t + INTERVAL '1' HOUR TO DAY), the TO is not the interval's.
-  const Unit* last = tokens.at("TO") ? find_unit(tokens.next().text) : nullptr;
-  const bool is_range =
-      last != nullptr && last > first &&
-      std::all_of(first + 1, last + 1, [](const Unit& field) { return field.separator != 0; });
-  if (length_of(*first) == 0)
-    throw Diagnostic{tokens.since(begin), fmt::format("{} is not a length of time", first->name)};
-  if (!is_range) return {first->name, first->name};
-  tokens.take();
-  return {first->name, unit()->name};
-}
-
-Type interval_type(std::string_view unit) {
-  return find_unit(unit)->months > 0 ? Type::kMonthInterval : Type::kTimeInterval;
 }
 
 }  // namespace ep::sql

@@ -71,8 +71,7 @@ std::string hint_for_leftover(const Tokens& tokens, const Node& before) {
   if (token.is("AS")) return "to change a type, write CAST(value AS type)";
   if (token.is("NOT")) return "NOT goes before a condition, or before IN, LIKE, BETWEEN or SIMILAR TO";
   const std::vector<std::string> operators{"AND", "OR", "LIKE", "BETWEEN"};
-  if (const auto near = nearest(to_upper(token.text), operators))
-    return fmt::format("did you mean {}?", *near);
+  if (const std::optional<std::string> hint = tokens.did_you_mean(operators)) return *hint;
   const Node* last = &before;
   while (!last->arguments.empty()) last = &last->arguments.back();
   if (last->kind != Node::Kind::kProperty) return {};
@@ -83,8 +82,7 @@ std::string hint_for_leftover(const Tokens& tokens, const Node& before) {
 json::Step path_step(Tokens& tokens) {
   if (tokens.accept("[ ]")) return {.kind = json::Step::Kind::kEveryElement};
   tokens.expect("[");
-  const auto index =
-      tokens.current().kind == Token::Kind::kNumber ? parse_integer(tokens.current().text) : std::nullopt;
+  const std::optional<std::int64_t> index = tokens.current().integer();
   if (!index || *index < 1) tokens.fail("an index", "the first element is [1], and every element is []");
   tokens.take();
   tokens.expect("]");
@@ -314,9 +312,8 @@ bool Parser::at_case() const {
   if (!tokens_.at("CASE")) return false;
   Token token = tokens_.next();
   if (token.is("WHEN") || token.is("(")) return true;
-  if (!begins_operand(token) && !token.is("-") && !token.is("NOT") && !token.is("VALUE") &&
-      !token.is("END") && !token.is("FROM"))
-    return false;
+  constexpr std::array<std::string_view, 5> kOtherSubjectStarts{"-", "NOT", "VALUE", "END", "FROM"};
+  if (!begins_operand(token) && !is_any_of(token, kOtherSubjectStarts)) return false;
   // `case - 1` and `Case ID` are told from `CASE -x WHEN` by a WHEN not far off.
   constexpr int kLookahead = 250;
   for (int i = 0; i < kLookahead && token.kind != Token::Kind::kEnd; ++i, token = tokens_.after(token)) {

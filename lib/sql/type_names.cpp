@@ -5,9 +5,8 @@
 #include <array>
 #include <limits>
 
-#include "base/text.hpp"
-#include "sql/literals.hpp"
 #include "sql/parser.hpp"
+#include "sql/time_units.hpp"
 
 namespace ep::sql {
 namespace {
@@ -62,15 +61,21 @@ const TypeName& expect_name(Tokens& tokens) {
   std::vector<std::string> names;
   names.reserve(kTypeNames.size());
   for (const TypeName& name : kTypeNames) names.emplace_back(name.phrase);
-  const std::optional<std::string> near = nearest(to_upper(tokens.current().text), names);
-  tokens.fail("a type",
-              near ? fmt::format("did you mean {}?", *near) : "such as STRING, BIGINT, DOUBLE or TIMESTAMP");
+  tokens.fail("a type", tokens.did_you_mean(names).value_or("such as STRING, BIGINT, DOUBLE or TIMESTAMP"));
+}
+
+// A length or a precision in parentheses, if there is one.
+std::optional<int> accept_size(Tokens& tokens, int least, int most) {
+  if (!tokens.accept("(")) return std::nullopt;
+  const int size = tokens.expect_integer(least, most);
+  tokens.expect(")");
+  return size;
 }
 
 FullType decimal_parameters(Tokens& tokens) {
   if (!tokens.accept("(")) return {Type::kDecimal, kDefaultDecimalDigits};
-  const int precision = expect_size(tokens, 1, kMaxDecimalDigits);
-  const int scale = tokens.accept(",") ? expect_size(tokens, 0, precision) : 0;
+  const int precision = tokens.expect_integer(1, kMaxDecimalDigits);
+  const int scale = tokens.accept(",") ? tokens.expect_integer(0, precision) : 0;
   tokens.expect(")");
   return {Type::kDecimal, precision, scale};
 }
@@ -129,7 +134,7 @@ DeclaredType read_type(Tokens& tokens, std::size_t& budget) {
   } else if (name.type == Type::kTime || is_timestamp(name.type)) {
     declared.type = time_parameters(tokens, name.type);
   } else if (is_interval(name.type)) {
-    declared.type = interval_type(expect_interval_units(tokens).first);
+    declared.type = expect_interval_units(tokens).front().interval_type();
   } else if (name.type == Type::kArray || has_entries(name.type)) {
     declared.children = read_children(tokens, name.type, budget);
   }
