@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "calendar/timestamp_text.hpp"
+#include "functions/time_support.hpp"
 #include "value/arithmetic.hpp"
 #include "value/convert.hpp"
 #include "value/json.hpp"
@@ -19,9 +20,6 @@ namespace {
 using sql::DeclaredType;
 using sql::Workspace;
 
-// As an integer, an interval counts months or milliseconds.
-constexpr Int128 kNanosPerMilli = 1'000'000;
-
 std::optional<Value> to_boolean(Value value) {
   if (is_number(value.type())) return Value::boolean(value.as_double() != 0);
   if (value.type() == Type::kBoolean) return value;
@@ -29,7 +27,7 @@ std::optional<Value> to_boolean(Value value) {
   return truth ? std::optional{Value::boolean(*truth)} : std::nullopt;
 }
 
-// A fraction is cut off. A string may have one, but no exponent.
+// A fraction is cut off. A string may have one, but no exponent. An interval counts months or milliseconds.
 std::optional<Decimal> whole_part(Value value) {
   if (is_integer(value.type())) return value.as_decimal();
   if (value.type() == Type::kDecimal) return rescale(value.as_decimal(), 0, Rounding::kDown);
@@ -122,33 +120,27 @@ std::optional<Value> read_temporal(std::string_view text, Type target) {
   return date ? std::optional{Value::date(calendar::day_number(*date))} : std::nullopt;
 }
 
-Duration cut_to(Duration time, int digits) {
-  return time - Duration{calendar::floor_mod(time.count(), power_of_ten(kMaxFractionDigits - digits))};
-}
-
 std::optional<Value> to_temporal(Value value, FullType type, calendar::Zone zone) {
   if (is_interval(type.id)) {
     if (value.type() == type.id) return value;
     return type.id == Type::kMonthInterval
                ? Value::month_interval(value.as_integer())
-               : Value::time_interval(Duration{value.as_integer() * kNanosPerMilli});
+               : Value::time_interval(Duration{Int128{value.as_integer()} * kNanosPerMilli});
   }
   const std::optional<Value> from =
       value.type() == Type::kString ? read_temporal(value.text(), type.id) : value;
   if (!from || !may_cast(from->type(), type.id)) return std::nullopt;
   if (type.id == Type::kTimestampLtz) {
-    return Value::timestamp_ltz(EventTime{cut_to(instant_in(*from, zone).time_since_epoch(), type.precision)},
-                                type.precision);
+    return Value::timestamp_ltz(cut_to(instant_in(*from, zone), type.precision), type.precision);
   }
   const calendar::LocalTime local = local_time_in(*from, zone);
   if (type.id == Type::kDate) return Value::date(calendar::day_number(local));
   // Flink's TIME keeps its milliseconds whatever its precision.
   if (type.id == Type::kTime) {
-    return Value::time(cut_to(local.time_since_epoch(), std::max<int>(type.precision, kMillisecondDigits)),
-                       type.precision);
+    const int digits = std::max<int>(type.precision, kMillisecondDigits);
+    return Value::time(cut_to(local, digits).time_since_epoch(), type.precision);
   }
-  return Value::timestamp(calendar::LocalTime{cut_to(local.time_since_epoch(), type.precision)},
-                          type.precision);
+  return Value::timestamp(cut_to(local, type.precision), type.precision);
 }
 
 std::optional<Value> to_array(std::span<const Value> elements, const DeclaredType& target,

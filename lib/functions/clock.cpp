@@ -1,7 +1,6 @@
 // Functions that tell the present time. A replay gives other answers than the first run did.
-#include "functions/clock.hpp"
-
 #include "functions/families.hpp"
+#include "functions/time_support.hpp"
 
 namespace ep::functions {
 namespace {
@@ -15,11 +14,6 @@ Value time_now(Arguments args) {
 }
 
 }  // namespace
-
-EventTime present_time() {
-  return EventTime{
-      std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now().time_since_epoch())};
-}
 
 void add_clock(Registry& registry) {
   registry.add({

@@ -4,8 +4,8 @@
 
 #include "base/error.hpp"
 #include "calendar/time_pattern.hpp"
-#include "functions/clock.hpp"
 #include "functions/families.hpp"
+#include "functions/time_support.hpp"
 #include "value/convert.hpp"
 
 namespace ep::functions {
@@ -69,11 +69,6 @@ EventTime lenient_instant(const Timestamp& timestamp, Zone zone) {
   return timestamp.zone.value_or(zone).to_instant(timestamp.local, Zone::Overlap::kLater);
 }
 
-template <typename Unit, typename Clock>
-std::chrono::time_point<Clock, Duration> cut_to(std::chrono::time_point<Clock, Duration> time) {
-  return time - Duration{calendar::floor_mod(time.time_since_epoch().count(), Duration{Unit{1}}.count())};
-}
-
 Value date_format(Arguments args) {
   const EitherPattern& pattern = args.prepared<EitherPattern>(1);
   if (args[0].type() == Type::kString && pattern.simple) {
@@ -132,7 +127,7 @@ Value unix_timestamp(Arguments args) {
   } else {
     const std::optional<Timestamp> timestamp = read_leniently(args.string(0));
     if (!timestamp) return {};
-    time = cut_to<std::chrono::seconds>(lenient_instant(*timestamp, args.zone()));
+    time = cut_to(lenient_instant(*timestamp, args.zone()), 0);
   }
   return Value::bigint(
       static_cast<std::int64_t>(time.time_since_epoch().count() / calendar::kNanosPerSecond));
@@ -166,7 +161,7 @@ std::optional<LocalTime> read_formatted(Arguments args) {
     timestamp = calendar::parse_timestamp(text);
     if (timestamp && timestamp->zone) return std::nullopt;
   }
-  return timestamp ? std::optional{cut_to<std::chrono::milliseconds>(timestamp->local)} : std::nullopt;
+  return timestamp ? std::optional{cut_to(timestamp->local, kMillisecondDigits)} : std::nullopt;
 }
 
 Value to_timestamp(Arguments args) {
@@ -174,7 +169,7 @@ Value to_timestamp(Arguments args) {
   if (args.has(1)) {
     time = read_formatted(args);
   } else if (const std::optional<Timestamp> timestamp = read_timestamp(args.string(0))) {
-    time = cut_to<std::chrono::milliseconds>(timestamp->local_in(args.zone()));
+    time = cut_to(timestamp->local_in(args.zone()), kMillisecondDigits);
   }
   return time ? Value::timestamp(*time, kMillisecondDigits) : Value{};
 }
@@ -202,7 +197,7 @@ std::optional<EventTime> instant_from_text(Arguments args) {
     return (args.has(2) ? args.prepared<Zone>(2) : Zone{}).to_instant(*time);
   }
   if (const std::optional<Timestamp> timestamp = read_timestamp(args.string(0))) {
-    return cut_to<std::chrono::milliseconds>(timestamp->instant(Zone{}));
+    return cut_to(timestamp->instant(Zone{}), kMillisecondDigits);
   }
   if (parse_number(args.string(0), args.arena())) return instant_from_number(args);
   throw RecordError{"the text is not a timestamp such as 2024-02-20 19:11:41"};
