@@ -15,13 +15,14 @@ FullType derive(std::span<const FullType> types) {
   throw RecordError{describe_mismatch(Op, types[0].id, types[1].id)};
 }
 
+// Completes the entry of an operator with two operands.
 template <Operation Op>
-void add_operator(Registry& registry, sql::Function function) {
+sql::Function binary(sql::Function function) {
   function.parameters[0] = {"a"};
   function.parameters[1] = {"b"};
   function.derive = derive<Op>;
   function.body = [](Arguments args) { return calculate(Op, args[0], args[1], args.zone(), args.arena()); };
-  registry.add(function);
+  return function;
 }
 
 FullType signed_type(std::span<const FullType> types) {
@@ -34,47 +35,38 @@ FullType signed_type(std::span<const FullType> types) {
 }  // namespace
 
 void add_arithmetic(Registry& registry) {
-  add_operator<Operation::kAdd>(
-      registry,
-      {
-          .name = "+",
-          .syntax = "a + b",
-          .summary = "The sum of two numbers or intervals, or a time moved on by an interval. A DATE moves "
-                     "by whole days.",
-          .examples = {{"0.1 + 0.2", "0.3"}, {"DATE '2024-01-31' + INTERVAL '1' MONTH", R"("2024-02-29")"}},
-      });
-  add_operator<Operation::kSubtract>(
-      registry,
-      {
-          .name = "-",
-          .syntax = "a - b",
-          .summary =
-              "The difference of two numbers, intervals or times, or a time moved back by an interval.",
-          .examples = {{"7 - 0.01", "6.99"}, {"TIME '12:00:00' - TIME '10:30:00'", R"("PT1H30M")"}},
-      });
-  add_operator<Operation::kMultiply>(
-      registry, {
-                    .name = "*",
-                    .syntax = "a * b",
-                    .summary = "The product of two numbers, or of an interval and a number.",
-                    .examples = {{"7 * 1.10", "7.70"}, {"INTERVAL '45' MINUTE * 2", R"("PT1H30M")"}},
-                });
-  add_operator<Operation::kDivide>(
-      registry,
-      {
-          .name = "/",
-          .syntax = "a / b",
-          .summary = "The quotient. That of two integers is cut off, unless one of them comes from an event.",
-          .examples = {{"7 / 2", "3"}, {"7 / 2.0", "3.500000"}, {"7 / 2e0", "3.5"}},
-      });
-  add_operator<Operation::kRemainder>(registry,
-                                      {
-                                          .name = "MOD",
-                                          .alias = "%",
-                                          .syntax = "MOD(a, b)\na % b",
-                                          .summary = "The remainder of a divided by b, with the sign of a.",
-                                          .examples = {{"MOD(-17, 5)", "-2"}, {"5.5 % 2", "1.5"}},
-                                      });
+  registry.add(binary<Operation::kAdd>({
+      .name = "+",
+      .syntax = "a + b",
+      .summary = "The sum of two numbers or intervals, or a time moved on by an interval. A DATE moves "
+                 "by whole days.",
+      .examples = {{"0.1 + 0.2", "0.3"}, {"DATE '2024-01-31' + INTERVAL '1' MONTH", R"("2024-02-29")"}},
+  }));
+  registry.add(binary<Operation::kSubtract>({
+      .name = "-",
+      .syntax = "a - b",
+      .summary = "The difference of two numbers, intervals or times, or a time moved back by an interval.",
+      .examples = {{"7 - 0.01", "6.99"}, {"TIME '12:00:00' - TIME '10:30:00'", R"("PT1H30M")"}},
+  }));
+  registry.add(binary<Operation::kMultiply>({
+      .name = "*",
+      .syntax = "a * b",
+      .summary = "The product of two numbers, or of an interval and a number.",
+      .examples = {{"7 * 1.10", "7.70"}, {"INTERVAL '45' MINUTE * 2", R"("PT1H30M")"}},
+  }));
+  registry.add(binary<Operation::kDivide>({
+      .name = "/",
+      .syntax = "a / b",
+      .summary = "The quotient. That of two integers is cut off, unless one of them comes from an event.",
+      .examples = {{"7 / 2", "3"}, {"7 / 2.0", "3.500000"}, {"7 / 2e0", "3.5"}},
+  }));
+  registry.add(binary<Operation::kRemainder>({
+      .name = "MOD",
+      .alias = "%",
+      .syntax = "MOD(a, b)\na % b",
+      .summary = "The remainder of a divided by b, with the sign of a.",
+      .examples = {{"MOD(-17, 5)", "-2"}, {"5.5 % 2", "1.5"}},
+  }));
   registry.add({
       .name = "UNARY -",
       .syntax = "-a",

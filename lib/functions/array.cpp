@@ -22,8 +22,10 @@ std::span<Value> joined(Values a, Values b, Arena& arena) {
   return all;
 }
 
+std::span<Value> copy_of(Values values, Arena& arena) { return joined(values, {}, arena); }
+
 Value construct(Arguments args) {
-  const std::span<Value> elements = joined(args.all(), {}, args.arena());
+  const std::span<Value> elements = copy_of(args.all(), args.arena());
   widen_all(elements, args.zone(), args.arena());
   return Value::array(elements);
 }
@@ -77,7 +79,7 @@ std::int64_t position_of(Arguments args) {
 Value remove(Arguments args) {
   if (args[0].is_null()) return {};
   Search search{args};
-  const std::span<Value> kept = joined(args[0].elements(), {}, args.arena());
+  const std::span<Value> kept = copy_of(args[0].elements(), args.arena());
   const auto end =
       std::remove_if(kept.begin(), kept.end(), [&](Value element) { return search.matches(element); });
   search.check();
@@ -97,7 +99,7 @@ Value slice(Arguments args) {
 
 // One order for all: strings are read as numbers or times only if the array has some of those.
 std::span<Value> sort_keys(Values elements, Arguments args) {
-  const std::span<Value> keys = joined(elements, {}, args.arena());
+  const std::span<Value> keys = copy_of(elements, args.arena());
   Type other = Type::kString;
   for (Value& key : keys) {
     key = decode(key, args.arena());
@@ -144,10 +146,12 @@ Value distinct(Values a, Values b, Keep keep, Arena& arena) {
   const std::span<const KeyedIndex> keyed = sort_by_key(Values{all}, arena);
   const std::span<char> wanted = arena.make_array<char>(all.size());
   std::fill(wanted.begin(), wanted.end(), 0);
-  for (std::size_t first = 0, last = 0; first < keyed.size(); first = ++last) {
+  for (std::size_t first = 0; first < keyed.size();) {
+    std::size_t last = first;
     while (last + 1 < keyed.size() && keyed[last + 1].key == keyed[first].key) ++last;
     const bool shared = keyed[last].index >= a.size();
     wanted[keyed[first].index] = static_cast<char>(keep == Keep::kAll || shared == (keep == Keep::kShared));
+    first = last + 1;
   }
   std::size_t count = 0;
   for (std::size_t i = 0; i < a.size(); ++i) {
@@ -237,7 +241,7 @@ void add_building(Registry& registry) {
       .examples = {{"ARRAY_REVERSE(ARRAY[1, 2, 3])", "[3,2,1]"}},
       .body =
           [](Arguments args) {
-            const std::span<Value> elements = joined(args[0].elements(), {}, args.arena());
+            const std::span<Value> elements = copy_of(args[0].elements(), args.arena());
             std::reverse(elements.begin(), elements.end());
             return Value::array(elements);
           },

@@ -220,8 +220,10 @@ void write_field(Buffer& field, Value value, const Directive& directive, calenda
     append_sql_text(field, value, zone, arena);
   } else if (conversion == 'c') {
     return utf8::append(field, static_cast<char32_t>(value.as_integer()));
+  } else if (conversion == 'o' || conversion == 'x') {
+    return write_bits(field, value, directive);
   } else {
-    return (conversion == 'o' || conversion == 'x' ? write_bits : write_number)(field, value, directive);
+    return write_number(field, value, directive);
   }
   if (directive.precision) field.truncate(utf8::offset_of(field.view(), *directive.precision));
 }

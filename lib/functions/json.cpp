@@ -13,12 +13,6 @@
 namespace ep::functions {
 namespace {
 
-Value json_text(Arguments args, Value value) {
-  Buffer& out = args.scratch();
-  JsonWriter{out, args.arena()}.write(value);
-  return args.keep(out.view());
-}
-
 bool is_left_out(Arguments args, std::size_t index) {
   return args[index].is_null() && args.string(0) == "ABSENT";
 }

@@ -10,9 +10,14 @@
 #include <vector>
 
 #include "functions/java_regex.hpp"
+#include "json/text.hpp"
 #include "value/arena.hpp"
 
 namespace ep::functions {
+
+constexpr bool is_container(std::string_view raw) {
+  return json::kind_of(raw) == json::Kind::kArray || json::kind_of(raw) == json::Kind::kObject;
+}
 
 namespace json_path {
 

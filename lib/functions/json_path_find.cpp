@@ -1,17 +1,14 @@
 // Follows a JSON path through raw text, a step at a time for all the values reached so far.
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "base/error.hpp"
 #include "functions/json_path.hpp"
+#include "functions/json_writer.hpp"
 #include "functions/text_support.hpp"
 #include "json/text.hpp"
-#include "json/validate.hpp"
 #include "json/walk.hpp"
 #include "value/convert.hpp"
 #include "value/json.hpp"
-#include "value/text.hpp"
 
 namespace ep::functions {
 namespace {
@@ -28,8 +25,6 @@ using RawList = ArenaList<Raw>;
 // Each `..` and each filter can multiply the work, so the bytes walked are counted.
 constexpr std::size_t kMaxBytesWalked = 1024 * kMiB;
 
-bool is_container(Raw raw) { return kind_of(raw) == Kind::kArray || kind_of(raw) == Kind::kObject; }
-
 // Whether a step leads to one value at most. Several names at the end of a path give one object.
 bool is_definite(const Step& step, bool is_last) {
   if (step.at_any_depth) return false;
@@ -41,6 +36,11 @@ bool is_definite(const Step& step, bool is_last) {
 bool is_definite(std::span<const Step> steps) {
   return std::all_of(steps.begin(), steps.end(),
                      [&](const Step& step) { return is_definite(step, &step == &steps.back()); });
+}
+
+double accumulate(Function function, double so_far, double number) {
+  if (function == Function::kMin) return std::min(so_far, number);
+  return function == Function::kMax ? std::max(so_far, number) : so_far + number;
 }
 
 class PathSearch {
@@ -117,9 +117,7 @@ class PathSearch {
 
   void descend(const Step& step, bool is_last, Raw value, std::size_t depth, RawList& out) {
     if (!is_container(value)) return;
-    if (depth > json::kDefaultMaxDepth) {
-      throw RecordError{fmt::format("the JSON nests more than {} levels deep", json::kDefaultMaxDepth)};
-    }
+    check_json_depth(depth);
     apply(step, is_last, value, out);
     if (!step.at_any_depth) return;
     for (const Raw child : children(value)) descend(step, is_last, child, depth + 1, out);
@@ -141,8 +139,8 @@ class PathSearch {
       case Step::Kind::kFilter:
         // After `..`, the objects in an array get a turn of their own.
         for (const Raw item : is_array ? children(value) : std::span{&value, 1}) {
-          if (!(is_array && step.at_any_depth && is_container(item)) && holds(step.filter, item))
-            out.push_back(item);
+          if (is_array && step.at_any_depth && is_container(item)) continue;
+          if (holds(step.filter, item)) out.push_back(item);
         }
         return;
       case Step::Kind::kFunction:
@@ -156,7 +154,12 @@ class PathSearch {
     RawList merged{arena_};
     for (const std::string& name : step.names) {
       const json::Member member = member_named(object, name);
-      if (!member.key.empty()) merges ? merged.push_back(member.text()) : out.push_back(member.value);
+      if (member.key.empty()) continue;
+      if (merges) {
+        merged.push_back(member.text());
+      } else {
+        out.push_back(member.value);
+      }
     }
     if (merges && (!step.at_any_depth || merged.items().size() == step.names.size())) {
       out.push_back(joined('{', merged.items(), '}'));
@@ -200,10 +203,7 @@ class PathSearch {
       if (kind_of(item) != Kind::kNumber) continue;
       const double number = decode_json(item, arena_).as_double();
       ++count;
-      result = !result                      ? number
-               : function == Function::kMin ? std::min(*result, number)
-               : function == Function::kMax ? std::max(*result, number)
-                                            : *result + number;
+      result = result ? accumulate(function, *result, number) : number;
     }
     if (!result) return std::nullopt;
     return arena_.keep(to_json(Value::real(function == Function::kAverage ? *result / count : *result)));

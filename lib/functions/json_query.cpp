@@ -17,8 +17,6 @@ namespace {
 using json::Kind;
 using json::kind_of;
 
-bool is_scalar(std::string_view raw) { return kind_of(raw) != Kind::kArray && kind_of(raw) != Kind::kObject; }
-
 // The JSON that the first argument holds as a string, or nothing if that is invalid. An object or an array of
 // the event needs no string around it.
 std::optional<std::string_view> document_of(Arguments args) {
@@ -58,26 +56,19 @@ Lookup look_up(Arguments args) {
   throw RecordError{std::string{lookup.error.empty() ? "the result is empty" : lookup.error}};
 }
 
-Value as_json_text(Arguments args, std::string_view raw) {
-  Buffer& out = args.scratch();
-  JsonWriter{out, args.arena()}.write(Value::json(raw));
-  return args.keep(out.view());
-}
-
 // A string loses its quotes.
 Value as_string(Arguments args, std::string_view raw) {
   const bool is_plain = kind_of(raw) == Kind::kString || kind_of(raw) == Kind::kNull;
-  return is_plain ? decode_json(raw, args.arena()) : as_json_text(args, raw);
+  return is_plain ? decode_json(raw, args.arena()) : json_text(args, Value::json(raw));
 }
 
 Value is_json(Arguments args) {
   const std::optional<std::string_view> document = args[0].is_null() ? std::nullopt : document_of(args);
   if (!document) return Value::boolean(false);
   const std::string_view wanted = args.string(1);
-  const std::string_view kind = is_scalar(*document)                 ? "SCALAR"
-                                : kind_of(*document) == Kind::kArray ? "ARRAY"
-                                                                     : "OBJECT";
-  return Value::boolean(wanted == "VALUE" || wanted == kind);
+  if (wanted == "ARRAY") return Value::boolean(kind_of(*document) == Kind::kArray);
+  if (wanted == "OBJECT") return Value::boolean(kind_of(*document) == Kind::kObject);
+  return Value::boolean(wanted == "VALUE" || !is_container(*document));
 }
 
 Value json_exists(Arguments args) {
@@ -89,12 +80,15 @@ Value json_exists(Arguments args) {
 }
 
 // The cast that follows would round a fraction or take a number for a truth value, where Flink refuses.
+bool may_return(Type found, std::string_view type) {
+  if (type == "BOOLEAN") return found == Type::kBoolean;
+  return !type.ends_with("INT") || is_integer(found) || found == Type::kString;
+}
+
 Value returned_as(std::string_view type, Arguments args, std::string_view raw) {
   const Value value = decode_json(raw, args.arena());
-  const bool fits = type == "BOOLEAN"       ? value.type() == Type::kBoolean
-                    : type.ends_with("INT") ? is_integer(value.type()) || value.type() == Type::kString
-                                            : true;
-  if (!fits) throw RecordError{fmt::format("cannot return {} as {}", excerpt(raw), type)};
+  if (!may_return(value.type(), type))
+    throw RecordError{fmt::format("cannot return {} as {}", excerpt(raw), type)};
   return type == "STRING" || type == "DECIMAL" ? as_string(args, raw) : value;
 }
 
@@ -103,7 +97,7 @@ Value json_value(Arguments args) {
   constexpr std::size_t kOnError = 5;
   if (args[0].is_null() || args[1].is_null()) return {};
   Lookup lookup = look_up(args);
-  if (!is_scalar(lookup.raw))
+  if (is_container(lookup.raw))
     lookup = Lookup::miss(args.prepared<JsonPath>(1), "the path leads to an array or an object");
   if (!lookup.raw.empty()) return returned_as(args.string(2), args, lookup.raw);
 
@@ -123,22 +117,24 @@ std::string_view wrapped(Arguments args, std::string_view raw, std::string_view 
 }
 
 Value json_query(Arguments args) {
+  constexpr std::size_t kOnEmpty = 4;
+  constexpr std::size_t kOnError = 5;
   const bool wants_array = args.string(2) == "ARRAY";
   Lookup lookup = look_up(args);
   lookup.raw = wrapped(args, lookup.raw, args.string(3));
-  if (!lookup.raw.empty() && is_scalar(lookup.raw)) {
+  if (!lookup.raw.empty() && !is_container(lookup.raw)) {
     lookup = Lookup::miss(args.prepared<JsonPath>(1), "the path leads to neither an array nor an object");
   } else if (wants_array && kind_of(lookup.raw) == Kind::kObject) {
     lookup = {.error = "the path leads to an object, not an array"};
   }
 
   if (lookup.raw.empty()) {
-    const std::string_view behaviour = args.string(lookup.error.empty() ? 4 : 5);
+    const std::string_view behaviour = args.string(lookup.error.empty() ? kOnEmpty : kOnError);
     if (behaviour == "NULL") return {};
     if (behaviour == "ERROR" || (wants_array && behaviour == "EMPTY OBJECT")) raise(lookup);
     lookup.raw = behaviour == "EMPTY ARRAY" ? "[]" : "{}";
   }
-  if (!wants_array) return as_json_text(args, lookup.raw);
+  if (!wants_array) return json_text(args, Value::json(lookup.raw));
   ArenaList<Value> elements{args.arena()};
   for (const std::string_view element : json::Elements{lookup.raw})
     elements.push_back(as_string(args, element));

@@ -99,15 +99,25 @@ void JsonWriter::write_object(std::span<const Entry> members) {
 }
 
 void JsonWriter::open(char bracket) {
-  if (++depth_ > json::kDefaultMaxDepth) {
-    throw RecordError{fmt::format("the JSON nests more than {} levels deep", json::kDefaultMaxDepth)};
-  }
+  check_json_depth(++depth_);
   out_.push_back(bracket);
 }
 
 void JsonWriter::close(char bracket) {
   --depth_;
   out_.push_back(bracket);
+}
+
+Value json_text(sql::Arguments args, Value value) {
+  Buffer& out = args.scratch();
+  JsonWriter{out, args.arena()}.write(value);
+  return args.keep(out.view());
+}
+
+void check_json_depth(std::size_t depth) {
+  if (depth > json::kDefaultMaxDepth) {
+    throw RecordError{fmt::format("the JSON nests more than {} levels deep", json::kDefaultMaxDepth)};
+  }
 }
 
 }  // namespace ep::functions

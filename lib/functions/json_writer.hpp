@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "base/buffer.hpp"
+#include "sql/function.hpp"
 #include "value/value.hpp"
 
 namespace ep::functions {
@@ -33,5 +34,11 @@ class JsonWriter {
   Duplicates duplicates_;
   std::size_t depth_ = 0;
 };
+
+// The STRING that a JsonWriter makes of `value`.
+Value json_text(sql::Arguments args, Value value);
+
+// Throws RecordError past the limit on the nesting of what a JSON function reads or writes.
+void check_json_depth(std::size_t depth);
 
 }  // namespace ep::functions

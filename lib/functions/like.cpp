@@ -125,8 +125,10 @@ JavaRegex compile_similar(std::string_view pattern, std::optional<std::string_vi
     } else if (in_brackets) {
       regex += symbol.is("[") ? read_named_class(in) : symbol.character;
       in_brackets = !symbol.is("]");
+    } else if (symbol.is("%")) {
+      regex += "(?s:.*)";
     } else {
-      regex += symbol.is("%") ? "(?s:.*)" : symbol.is("_") ? "." : symbol.character;
+      regex += symbol.is("_") ? "." : symbol.character;
       in_brackets = symbol.is("[");
     }
   }

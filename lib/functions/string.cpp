@@ -67,7 +67,8 @@ class TrimSet {
 template <auto Trim>
 Value trimmed(Arguments args) {
   static const TrimSet kSpace = TrimSet::of(" ");
-  return Value::string(((args.has(1) ? args.prepared<TrimSet>(1) : kSpace).*Trim)(args.string(0)));
+  const TrimSet& set = args.has(1) ? args.prepared<TrimSet>(1) : kSpace;
+  return Value::string((set.*Trim)(args.string(0)));
 }
 
 Value trim_side(Arguments args) {

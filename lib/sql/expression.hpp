@@ -35,12 +35,10 @@ class Expression {
 
   // Never of type kJson.
   Value evaluate(const Event& event) const;
-  Value evaluate(const json::Fields& fields) const { return evaluate(Event{.fields = &fields}); }
   // A property that passes through untouched stays a kJson, and so keeps its bytes.
   Value evaluate_verbatim(const Event& event) const;
   // Whether a condition is TRUE, rather than FALSE or NULL.
   bool holds(const Event& event) const;
-  bool holds(const json::Fields& fields) const { return holds(Event{.fields = &fields}); }
   // If it throws, `out` is as it was.
   void append_json(Buffer& out, const Event& event) const;
 
