@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "base/hash.hpp"
 #include "functions/relations.hpp"
@@ -43,11 +44,17 @@ class ConstantSet {
   }
 
  private:
-  // A FLOAT differs from the DOUBLE that has the same digits, and a large DOUBLE equals many integers.
+  // Whether its key tells which numbers it equals. A FLOAT differs from the DOUBLE that has the same digits,
+  // a large DOUBLE equals many integers, and a long fraction equals the DOUBLE that it rounds to.
   static bool is_keyed_number(Value value) {
     constexpr double kLargestPrecise = 1e15;
-    return is_exact(value.type()) ||
-           (value.type() == Type::kDouble && std::abs(value.as_double()) < kLargestPrecise);
+    if (value.type() == Type::kDouble) return std::abs(value.as_double()) < kLargestPrecise;
+    if (value.type() != Type::kDecimal) return is_integer(value.type());
+    const Decimal exact = value.as_decimal();
+    if (exact.scale == 0 || count_digits(exact.unscaled) <= std::numeric_limits<double>::digits10)
+      return true;
+    const std::optional<Decimal> rounded = to_decimal(to_double(exact), exact.scale);
+    return rounded && rounded->unscaled == exact.unscaled;
   }
 
   std::string_view key_of(Value number, Arena& arena) {
