@@ -3,6 +3,7 @@
 
 #include "base/error.hpp"
 #include "functions/families.hpp"
+#include "sql/evaluator.hpp"
 #include "sql/time_units.hpp"
 #include "value/arithmetic.hpp"
 #include "value/compare.hpp"
@@ -152,6 +153,10 @@ std::int64_t whole_months(LocalTime from, LocalTime to) {
   return calendar::add_months(from, months) > to ? months - 1 : months;
 }
 
+Type difference_type(const TimeUnit& unit) {
+  return unit.months > 0 || unit.nanos >= kNanosPerSecond ? Type::kInt : Type::kBigint;
+}
+
 Value timestamp_diff(Arguments args) {
   const TimeUnit& unit = args.prepared<TimeUnit>(0);
   const LocalTime from = wall_clock(args[1], unit, args.zone());
@@ -161,8 +166,12 @@ Value timestamp_diff(Arguments args) {
   const bool has_instant = args[1].type() == Type::kTimestampLtz || args[2].type() == Type::kTimestampLtz;
   const Duration elapsed =
       has_instant ? instant_in(args[2], args.zone()) - instant_in(args[1], args.zone()) : to - from;
-  return checked_integer(elapsed.count() / unit.nanos,
-                         unit.nanos < kNanosPerSecond ? Type::kBigint : Type::kInt);
+  return checked_integer(elapsed.count() / unit.nanos, difference_type(unit));
+}
+
+std::unique_ptr<sql::Evaluator> set_difference_type(sql::Call& call) {
+  call.type = difference_type(unit_named(call.operands.front().constant->text()));
+  return nullptr;
 }
 
 Value overlaps(Arguments args) {
@@ -260,6 +269,7 @@ void add_calculations(Registry& registry) {
           "The number of whole units from one time to another: an INT, or a BIGINT for units below a second.",
       .examples = {{"TIMESTAMPDIFF(MINUTE, '2024-02-20T09:00:00Z', '2024-02-20T10:30:59Z')", "90"}},
       .body = timestamp_diff,
+      .specialize = set_difference_type,
   });
   registry.add({
       .name = "OVERLAPS",
