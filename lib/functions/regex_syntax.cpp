@@ -1,5 +1,7 @@
 // The two syntaxes share their structure, but differ in what classes, flags and anchors mean. So flags are
 // applied here, and every class is written out as its ranges.
+#include <algorithm>
+
 #include "functions/regex_syntax.hpp"
 
 #include <fmt/format.h>
@@ -28,6 +30,24 @@ struct Flags {
 
 [[noreturn]] void refuse(std::string_view feature) {
   throw RecordError{fmt::format("{} is not supported by RE2", feature)};
+}
+
+// RE2 would take a count with a leading zero, or with very many digits, for literal text.
+std::int64_t read_bound(std::string_view digits) {
+  constexpr std::int64_t kPastLimit = 1001;
+  if (digits.empty() || !std::all_of(digits.begin(), digits.end(), is_digit)) {
+    throw RecordError{"a { must begin a repetition such as {2,5}; write \\{ for the brace itself"};
+  }
+  return std::min(parse_integer(digits).value_or(kPastLimit), kPastLimit);
+}
+
+// `bounds` is "2", "2," or "2,5".
+std::string translate_bounds(std::string_view bounds) {
+  const std::size_t comma = bounds.find(',');
+  const std::int64_t least = read_bound(bounds.substr(0, comma));
+  if (comma == std::string_view::npos) return fmt::format("{{{}}}", least);
+  if (comma + 1 == bounds.size()) return fmt::format("{{{},}}", least);
+  return fmt::format("{{{},{}}}", least, read_bound(bounds.substr(comma + 1)));
 }
 
 class Translator {
@@ -97,12 +117,7 @@ class Translator {
 
   void translate_repetition() {
     if (accept("{")) {
-      const std::string_view bounds = take_until("}");
-      if (bounds.empty() || !is_digit(bounds.front()) ||
-          bounds.find_first_not_of("0123456789,") != std::string_view::npos) {
-        throw RecordError{"a { must begin a repetition such as {2,5}; write \\{ for the brace itself"};
-      }
-      emit(fmt::format("{{{}}}", bounds));
+      emit(translate_bounds(take_until("}")));
     } else {
       result_.text.push_back(static_cast<char>(take()));
     }
