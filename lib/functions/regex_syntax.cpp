@@ -225,6 +225,18 @@ class Translator {
     return number;
   }
 
+  // After \u. Takes a second escape too if the two are a surrogate pair.
+  UChar32 read_utf16() {
+    const UChar32 first = read_digits(16, 4, 4);
+    const std::string_view after_first = rest_;
+    if (U16_IS_LEAD(first) && accept("\\u")) {
+      const UChar32 second = read_digits(16, 4, 4);
+      if (U16_IS_TRAIL(second)) return U16_GET_SUPPLEMENTARY(first, second);
+    }
+    rest_ = after_first;
+    return first;
+  }
+
   UChar32 read_character_escape() {
     const UChar32 letter = take();
     switch (letter) {
@@ -243,11 +255,7 @@ class Translator {
         if (!accept("}")) throw RecordError{"a } is missing"};
         return code;
       }
-      case 'u': {
-        const UChar32 unit = read_digits(16, 4, 4);
-        if (!U16_IS_LEAD(unit) || !accept("\\u")) return unit;
-        return 0x10000 + ((unit & 0x3FF) << 10) + (read_digits(16, 4, 4) & 0x3FF);
-      }
+      case 'u': return read_utf16();
       default:
         if (const auto c = static_cast<char>(letter); letter < 0x80 && (is_letter(c) || is_digit(c))) {
           throw RecordError{fmt::format("unknown escape \\{}", c)};

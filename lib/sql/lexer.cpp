@@ -122,13 +122,14 @@ class Lexer {
     return content;
   }
 
-  char32_t hexadecimal(std::string_view text, std::size_t offset, std::size_t digits) const {
+  char32_t take_hexadecimal(std::string_view& rest, std::size_t digits) const {
     char32_t number = 0;
-    for (std::size_t i = offset; i < offset + digits; ++i) {
-      const int digit = i < text.size() ? hex_value(text[i]) : -1;
+    for (std::size_t i = 0; i < digits; ++i) {
+      const int digit = i < rest.size() ? hex_value(rest[i]) : -1;
       if (digit < 0) fail(fmt::format("expected groups of {} hexadecimal digits", digits));
       number = (number * 16) + static_cast<char32_t>(digit);
     }
+    rest.remove_prefix(digits);
     return number;
   }
 
@@ -137,8 +138,8 @@ class Lexer {
     ++at_;
     const std::string digits = quoted();
     Token result{Token::Kind::kBytes};
-    for (std::size_t i = 0; i < digits.size(); i += 2)
-      result.text += static_cast<char>(hexadecimal(digits, i, 2));
+    for (std::string_view rest = digits; !rest.empty();)
+      result.text += static_cast<char>(take_hexadecimal(rest, 2));
     return result;
   }
 
@@ -163,29 +164,34 @@ class Lexer {
     const std::string escaped = quoted();
     const char escape = escape_character();
     Buffer out;
-    for (std::size_t i = 0; i < escaped.size();) {
-      if (escaped[i] != escape) {
-        out.push_back(escaped[i++]);
-      } else if (escaped[i + 1] == escape) {
-        out.push_back(escape);
-        i += 2;
+    for (std::string_view rest = escaped; !rest.empty();) {
+      if (const std::optional<char32_t> code = take_code_point(rest, escape)) {
+        utf8::append(out, *code);
       } else {
-        char32_t code = code_unit(escaped, i);
-        if (code >= 0xD800 && code < 0xDC00 && escaped[i] == escape) {
-          code = 0x10000 + ((code - 0xD800) << 10) + (code_unit(escaped, i) & 0x3FF);
-        }
-        utf8::append(out, code);
+        out.push_back(rest.front());
+        rest.remove_prefix(rest.front() == escape ? 2 : 1);
       }
     }
     return {Token::Kind::kString, {}, out.str()};
   }
 
-  // Reads the escape at `offset` and steps over it.
-  char32_t code_unit(const std::string& escaped, std::size_t& offset) const {
-    const bool is_long = escaped[offset + 1] == '+';
-    const std::size_t digits = is_long ? 6 : 4;
-    offset += digits + (is_long ? 2 : 1);
-    return hexadecimal(escaped, offset - digits, digits);
+  // Takes one escape, or two that are a surrogate pair.
+  std::optional<char32_t> take_code_point(std::string_view& rest, char escape) const {
+    const std::optional<char32_t> first = take_code_unit(rest, escape);
+    if (!first || *first < 0xD800 || *first > 0xDBFF) return first;
+    std::string_view ahead = rest;
+    const std::optional<char32_t> second = take_code_unit(ahead, escape);
+    if (!second || *second < 0xDC00 || *second > 0xDFFF) return first;
+    rest = ahead;
+    return 0x10000 + ((*first - 0xD800) << 10) + (*second - 0xDC00);
+  }
+
+  // Nothing at a character that stands for itself, as the escape does if it is written twice.
+  std::optional<char32_t> take_code_unit(std::string_view& rest, char escape) const {
+    if (!rest.starts_with(escape) || rest.substr(1).starts_with(escape)) return std::nullopt;
+    const bool is_long = rest.substr(1).starts_with('+');
+    rest.remove_prefix(is_long ? 2 : 1);
+    return take_hexadecimal(rest, is_long ? 6 : 4);
   }
 
   std::string_view text_;
