@@ -1,4 +1,6 @@
 // Mathematical functions.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -37,11 +39,16 @@ std::optional<double> round_quickly(double number, int digits, Rounding rounding
 // Rounds the digits that the number is written with, as Java does: 1.005 becomes 1.01.
 double round_digits(double number, int digits, Rounding rounding) {
   if (const std::optional<double> rounded = round_quickly(number, digits, rounding)) return *rounded;
-  if (digits > kMaxDecimalDigits) return number;
-  std::optional<Decimal> rounded =
-      to_decimal(number, std::max(digits, 0), digits < 0 ? Rounding::kDown : rounding);
-  if (rounded && digits < 0) rounded = rescale(*rounded, digits, rounding);
-  return rounded ? to_double(*rounded) : number;
+  if (!std::isfinite(number)) return number;
+  NumeralStorage storage;
+  Numeral shifted = shortest_numeral(number, storage);
+  shifted.exponent += digits;
+  const std::optional<Decimal> kept = to_decimal(shifted, 0, rounding);
+  if (!kept) return number;  // The cut lies beyond its last digit.
+  if (digits >= 0 && digits <= kMaxDecimalDigits) return to_double({kept->unscaled, digits});
+  fmt::memory_buffer text;
+  fmt::format_to(fmt::appender{text}, "{}e{}", kept->unscaled, -digits);
+  return read_double({text.data(), text.size()});
 }
 
 Value round_decimal(Value number, int digits, Rounding rounding, Arena& arena) {
@@ -55,7 +62,7 @@ Value round_decimal(Value number, int digits, Rounding rounding, Arena& arena) {
 
 template <Rounding Mode>
 Value round_to_digits(Arguments args) {
-  constexpr std::int64_t kFar = 100;  // Beyond the digits of any DECIMAL.
+  constexpr std::int64_t kFar = 400;  // Beyond the digits of any DOUBLE.
   const auto digits = static_cast<int>(args.has(1) ? std::clamp(args.integer(1), -kFar, kFar) : 0);
   const Value number = args[0];
   if (is_approximate(number.type()))
