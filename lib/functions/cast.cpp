@@ -48,19 +48,9 @@ std::optional<Value> to_integer(Value value, Type type) {
   return checked_integer(whole->unscaled, type);
 }
 
-// As Java's Double.parseDouble reads it.
-std::optional<double> parse_double(std::string_view text) {
-  text = trim(text);
-  if (text == "NaN") return std::nan("");
-  if (text == "Infinity" || text == "+Infinity") return HUGE_VAL;
-  if (text == "-Infinity") return -HUGE_VAL;
-  if (!text.empty() && (to_lower(text.back()) == 'd' || to_lower(text.back()) == 'f')) text.remove_suffix(1);
-  return read_numeral(text) ? std::optional{read_double(text)} : std::nullopt;
-}
-
 std::optional<Value> to_approximate(Value value, Type type) {
   const std::optional<double> number =
-      value.type() == Type::kString ? parse_double(value.text()) : value.as_double();
+      value.type() == Type::kString ? parse_java_double(value.text()) : value.as_double();
   if (!number) return std::nullopt;
   return Value::approximate(*number, type);
 }

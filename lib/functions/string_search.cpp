@@ -3,7 +3,6 @@
 #include <string>
 
 #include "base/error.hpp"
-#include "base/text.hpp"
 #include "functions/families.hpp"
 #include "functions/text_support.hpp"
 #include "functions/unicode.hpp"
@@ -148,13 +147,9 @@ bool consists_of(Value value, bool (*wanted)(char32_t)) {
   return true;
 }
 
-// Whether Java's Double.parseDouble reads it, hexadecimal aside.
-bool spells_double(std::string_view text) {
-  text = trim(text);
-  const std::string_view magnitude = text.substr(text.starts_with('+') || text.starts_with('-') ? 1 : 0);
-  if (magnitude == "NaN" || magnitude == "Infinity") return true;
-  if (!text.empty() && (to_lower(text.back()) == 'd' || to_lower(text.back()) == 'f')) text.remove_suffix(1);
-  return read_numeral(text).has_value();
+Value is_decimal(Arguments args) {
+  if (args[0].type() == Type::kString) return Value::boolean(parse_java_double(args.string(0)).has_value());
+  return Value::boolean(is_number(args[0].type()));
 }
 
 void add_finding(Registry& registry) {
@@ -278,12 +273,7 @@ void add_classifying(Registry& registry) {
       .nulls = Nulls::kPass,
       .summary = "Whether value is a number, or a string that spells one. Never NULL.",
       .examples = {{"IS_DECIMAL('-1.5e3')", "true"}, {"IS_DECIMAL('12abc')", "false"}},
-      .body =
-          [](Arguments args) {
-            const Type type = args[0].type();
-            return Value::boolean(is_number(type) ||
-                                  (type == Type::kString && spells_double(args.string(0))));
-          },
+      .body = is_decimal,
   });
 }
 

@@ -89,6 +89,17 @@ double read_double(std::string_view text) {
   return number;
 }
 
+std::optional<double> parse_java_double(std::string_view text) {
+  using Limits = std::numeric_limits<double>;
+  text = trim(text);
+  std::string_view magnitude = text;
+  const bool negative = take_sign(magnitude);
+  if (magnitude == "NaN") return Limits::quiet_NaN();
+  if (magnitude == "Infinity") return negative ? -Limits::infinity() : Limits::infinity();
+  if (!text.empty() && (to_lower(text.back()) == 'd' || to_lower(text.back()) == 'f')) text.remove_suffix(1);
+  return read_numeral(text) ? std::optional{read_double(text)} : std::nullopt;
+}
+
 void append_digits(Buffer& out, const Numeral& numeral, std::int64_t first, std::int64_t point,
                    std::int64_t end) {
   for (std::int64_t index = std::min(first, point - 1); index < end; ++index) {

@@ -44,6 +44,9 @@ Numeral shortest_numeral(float number, NumeralStorage& storage);
 // The nearest double to text that read_numeral() accepts, which may be an infinity.
 double read_double(std::string_view text);
 
+// As Java's Double.parseDouble reads it, hexadecimal aside: also "NaN", "-Infinity" and "1.5d".
+std::optional<double> parse_java_double(std::string_view text);
+
 // The digits from index `first` up to `end`, with a point before index `point` if that lies between them. A
 // number below 1 gets its "0." and leading zeros.
 void append_digits(Buffer& out, const Numeral& numeral, std::int64_t first, std::int64_t point,
