@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "functions/families.hpp"
+#include "value/compare.hpp"
 
 namespace ep::functions {
 namespace {
@@ -25,11 +26,21 @@ sql::Function binary(sql::Function function) {
   return function;
 }
 
+[[noreturn]] void throw_no_sign(Type type) {
+  throw RecordError{fmt::format("{} has no sign", describe(type))};
+}
+
 FullType signed_type(std::span<const FullType> types) {
   const Type type = types[0].id;
   if (type == Type::kString) return Type::kNumber;
   if (is_open(type) || is_number(type) || is_interval(type) || type == Type::kTemporal) return types[0];
-  throw RecordError{fmt::format("{} has no sign", describe(type))};
+  throw_no_sign(type);
+}
+
+Value unary_plus(Arguments args) {
+  const Value value = read_as(args[0], Type::kNumber, args.arena());
+  if (!is_number(value.type()) && !is_interval(value.type())) throw_no_sign(value.type());
+  return value;
 }
 
 }  // namespace
@@ -83,10 +94,7 @@ void add_arithmetic(Registry& registry) {
       .derive = signed_type,
       .summary = "A number or an interval as it is.",
       .examples = {{"+1.50", "1.50"}},
-      .body =
-          [](Arguments args) {
-            return is_number(args[0].type()) ? args[0] : negate(negate(args[0], args.arena()), args.arena());
-          },
+      .body = unary_plus,
   });
 }
 
