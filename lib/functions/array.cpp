@@ -35,8 +35,9 @@ Value concatenate(Arguments args) {
   for (const Value array : args.all()) size += array.elements().size();
   const std::span<Value> all = args.arena().make_array<Value>(size);
   auto next = all.begin();
-  for (const Value array : args.all())
+  for (const Value array : args.all()) {
     next = std::copy(array.elements().begin(), array.elements().end(), next);
+  }
   return Value::array(all);
 }
 

@@ -66,8 +66,9 @@ std::optional<Value> to_exact(Value value, FullType type, Arena& arena) {
   } else if (const std::optional<Numeral> numeral = read_numeral(trim(value.text()))) {
     number = to_decimal(*numeral, type.scale);
   }
-  if (number && count_digits(number->unscaled) <= type.precision)
+  if (number && count_digits(number->unscaled) <= type.precision) {
     return Value::decimal(*number, type.precision, arena);
+  }
   return value.type() == Type::kString ? std::nullopt : std::optional{Value{}};
 }
 

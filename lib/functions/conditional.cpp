@@ -75,8 +75,9 @@ class Coalesce final : public sql::Evaluator {
 
   Value evaluate(const Event& event) override {
     for (const sql::Operand& operand : operands_) {
-      if (const Value value = operand.evaluate(event); !value.is_null())
+      if (const Value value = operand.evaluate(event); !value.is_null()) {
         return widening_.apply(value, site());
+      }
     }
     return {};
   }
@@ -101,8 +102,9 @@ Value extreme_argument(Arguments args) {
 std::unique_ptr<sql::Evaluator> check_extreme(sql::Call& call) {
   check_comparable(call);
   call.type = Type::kNull;
-  for (const sql::Operand& operand : call.operands)
+  for (const sql::Operand& operand : call.operands) {
     call.type = common_type(call.type, operand.type).value_or(Type::kAny);
+  }
   return nullptr;
 }
 

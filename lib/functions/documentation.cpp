@@ -27,8 +27,9 @@ std::vector<std::string> forms_of(const sql::Function& function) {
 std::string examples_of(const sql::Function& function, std::string_view layout) {
   std::string text;
   for (const sql::Example& example : function.examples) {
-    if (!example.expression.empty())
+    if (!example.expression.empty()) {
       text += fmt::format(fmt::runtime(layout), example.expression, example.result);
+    }
   }
   return text;
 }
@@ -40,8 +41,9 @@ std::string_view first_sentence(std::string_view summary) {
 
 std::string help_for(const sql::Function& function) {
   std::string text = fmt::format("{}\n\n  {}\n", sql::usage_of(function), function.summary);
-  if (function.returns.id < Type::kJson)
+  if (function.returns.id < Type::kJson) {
     text += fmt::format("  The result is of type {}.\n", name_of(function.returns.id));
+  }
   return fmt::format("{}\nExamples:\n{}", text, examples_of(function, "  {}  =>  {}\n"));
 }
 
@@ -80,8 +82,9 @@ std::string help_function(std::string_view name) {
   std::string text;
   for (const sql::Registry::Family& family : registry().families()) {
     for (const sql::Function& function : family.functions) {
-      if (!wanted.empty() && is_named(function, wanted))
+      if (!wanted.empty() && is_named(function, wanted)) {
         text += (text.empty() ? "" : "\n") + help_for(function);
+      }
     }
   }
   if (!text.empty()) return text;
@@ -94,8 +97,9 @@ std::string function_reference() {
     text += fmt::format("{}# {}\n", text.empty() ? "" : "\n", to_upper(family.title));
     for (const sql::Function& function : family.functions) {
       std::string forms;
-      for (const std::string& form : forms_of(function))
+      for (const std::string& form : forms_of(function)) {
         forms += fmt::format("{}`{}`", forms.empty() ? "" : ", ", form);
+      }
       text += fmt::format("\n{}\n: {}\n{}", forms, escaped_for_markdown(function.summary),
                           examples_of(function, "\n    `{}` gives `{}`\n"));
     }

@@ -156,8 +156,9 @@ void append_magnitude(Buffer& out, Value number, const Directive& directive) {
     default:
       const std::int64_t significant = std::max<std::int64_t>(precision, 1);
       digits.round_to(significant);
-      if (digits.point() < -3 || digits.point() > significant)
+      if (digits.point() < -3 || digits.point() > significant) {
         return digits.append_scientific(out, significant - 1, directive);
+      }
       return digits.append_fixed(out, significant - digits.point(), directive);
   }
 }

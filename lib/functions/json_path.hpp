@@ -1,6 +1,5 @@
 // The paths of JSON_VALUE and its kin. Flink has them from Jayway JsonPath: $.a, $['a b'], $[0], $[-1],
-// $[0,2],
-// $[1:3], $[*], $..a, filters such as $[?(@.n > 1 && @.sku)], and a last step such as length().
+// $[0,2], $[1:3], $[*], $..a, filters such as $[?(@.n > 1 && @.sku)], and a last step such as length().
 #pragma once
 
 #include <cstdint>
@@ -60,8 +59,7 @@ struct JsonPath {
   static JsonPath compile(std::string_view text);
 
   // The raw value that the path leads to in valid JSON, or nothing. A path that can lead to several gives an
-  // array of them. The result lies in `document` or in `arena`. Throws RecordError if the search takes too
-  // long.
+  // array of them. The result lies in `document` or in `arena`. Throws RecordError if it takes too long.
   std::optional<std::string_view> find(std::string_view document, Arena& arena) const;
 
   bool lax = false;

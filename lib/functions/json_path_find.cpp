@@ -51,8 +51,7 @@ class PathSearch {
     std::span<const Raw> reached{&start, 1};
     bool definite = true;
     for (const Step& step : steps) {
-      // Up to the first step that branches, a value of the wrong kind is a dead end rather than an empty
-      // result.
+      // Up to the first step that branches, a value of the wrong kind is a dead end, not an empty result.
       if (definite && (reached.empty() || !applies_to(step, reached.front()))) return std::nullopt;
       const bool is_last = &step == &steps.back();
       RawList next{arena_};
@@ -68,8 +67,9 @@ class PathSearch {
   static bool applies_to(const Step& step, Raw value) {
     if (step.at_any_depth || step.kind == Step::Kind::kWildcard) return true;
     if (step.kind == Step::Kind::kNames) return kind_of(value) == Kind::kObject;
-    if (step.kind == Step::Kind::kIndexes || step.kind == Step::Kind::kSlice)
+    if (step.kind == Step::Kind::kIndexes || step.kind == Step::Kind::kSlice) {
       return kind_of(value) == Kind::kArray;
+    }
     return is_container(value);
   }
 
@@ -177,8 +177,9 @@ class PathSearch {
       return;
     }
     const std::int64_t end = std::min(from_start(step.indexes[1]), size);
-    for (std::int64_t index = std::max<std::int64_t>(from_start(step.indexes[0]), 0); index < end; ++index)
+    for (std::int64_t index = std::max<std::int64_t>(from_start(step.indexes[0]), 0); index < end; ++index) {
       select(index);
+    }
   }
 
   std::optional<Raw> call(Function function, Raw container) {

@@ -87,8 +87,9 @@ bool may_return(Type found, std::string_view type) {
 
 Value returned_as(std::string_view type, Arguments args, std::string_view raw) {
   const Value value = decode_json(raw, args.arena());
-  if (!may_return(value.type(), type))
+  if (!may_return(value.type(), type)) {
     throw RecordError{fmt::format("cannot return {} as {}", excerpt(raw), type)};
+  }
   return type == "STRING" || type == "DECIMAL" ? as_string(args, raw) : value;
 }
 
@@ -97,8 +98,9 @@ Value json_value(Arguments args) {
   constexpr std::size_t kOnError = 5;
   if (args[0].is_null() || args[1].is_null()) return {};
   Lookup lookup = look_up(args);
-  if (is_container(lookup.raw))
+  if (is_container(lookup.raw)) {
     lookup = Lookup::miss(args.prepared<JsonPath>(1), "the path leads to an array or an object");
+  }
   if (!lookup.raw.empty()) return returned_as(args.string(2), args, lookup.raw);
 
   const std::size_t clause = lookup.error.empty() ? kOnEmpty : kOnError;
@@ -107,8 +109,9 @@ Value json_value(Arguments args) {
 }
 
 std::string_view wrapped(Arguments args, std::string_view raw, std::string_view wrapper) {
-  if (raw.empty() || wrapper == "WITHOUT" || (wrapper == "CONDITIONAL" && kind_of(raw) == Kind::kArray))
+  if (raw.empty() || wrapper == "WITHOUT" || (wrapper == "CONDITIONAL" && kind_of(raw) == Kind::kArray)) {
     return raw;
+  }
   Buffer& out = args.scratch();
   out.push_back('[');
   out.append(raw);
@@ -136,8 +139,9 @@ Value json_query(Arguments args) {
   }
   if (!wants_array) return json_text(args, Value::json(lookup.raw));
   ArenaList<Value> elements{args.arena()};
-  for (const std::string_view element : json::Elements{lookup.raw})
+  for (const std::string_view element : json::Elements{lookup.raw}) {
     elements.push_back(as_string(args, element));
+  }
   return Value::array(elements.items());
 }
 

@@ -53,14 +53,17 @@ Value parts_of(Value map, Arena& arena) {
 
 Value item(Arguments args) {
   const Value key = args[1];
-  if (args[0].type() == Type::kArray || is_raw(args[0], json::Kind::kArray))
+  if (args[0].type() == Type::kArray || is_raw(args[0], json::Kind::kArray)) {
     return element_at(args[0], key, args);
-  if (key.type() == Type::kString && is_raw(args[0], json::Kind::kObject))
+  }
+  if (key.type() == Type::kString && is_raw(args[0], json::Kind::kObject)) {
     return member_of(args[0], key.text());
+  }
   const Value map = decode(args[0], args.arena());
   if (!has_entries(map.type())) throw_not_a_collection(map.type());
-  if (is_unnamed_row(map) && is_integer(key.type()))
+  if (is_unnamed_row(map) && is_integer(key.type())) {
     return element_at(parts_of<&Entry::value>(map, args.arena()), key, args);
+  }
   for (const Entry& entry : map.entries()) {
     if (try_compare(entry.key, key, args.zone(), args.arena()) == 0) return entry.value;
   }

@@ -21,8 +21,7 @@ FullType rounded_type(std::span<const FullType> types) {
   return types[0].id == Type::kDecimal ? Type::kNumber : type_of_first(types);
 }
 
-// Far enough from a boundary, binary and decimal digits round alike, and there is no need to work out the
-// latter.
+// Far enough from a boundary, binary and decimal digits round alike, so the latter need not be worked out.
 std::optional<double> round_quickly(double number, int digits, Rounding rounding) {
   constexpr int kMostDigits = 9;
   constexpr double kLargest = 1e10;
@@ -31,8 +30,9 @@ std::optional<double> round_quickly(double number, int digits, Rounding rounding
   const auto factor = static_cast<double>(static_cast<std::int64_t>(power_of_ten(digits)));
   const double scaled = (std::abs(number) * factor) + (rounding == Rounding::kHalfUp ? 0.5 : 0);
   const double whole = std::floor(scaled);
-  if (!std::isless(scaled, kLargest) || scaled - whole < kMargin || scaled - whole > 1 - kMargin)
+  if (!std::isless(scaled, kLargest) || scaled - whole < kMargin || scaled - whole > 1 - kMargin) {
     return std::nullopt;
+  }
   return whole == 0 ? 0 : std::copysign(whole / factor, number);
 }
 
@@ -65,8 +65,9 @@ Value round_to_digits(Arguments args) {
   constexpr std::int64_t kFar = 400;  // Beyond the digits of any DOUBLE.
   const auto digits = static_cast<int>(args.has(1) ? std::clamp(args.integer(1), -kFar, kFar) : 0);
   const Value number = args[0];
-  if (is_approximate(number.type()))
+  if (is_approximate(number.type())) {
     return Value::approximate(round_digits(number.as_double(), digits, Mode), number.type());
+  }
   if (number.type() == Type::kDecimal) return round_decimal(number, digits, Mode, args.arena());
   if (digits >= 0) return number;
   return checked_integer(rescale(number.as_decimal(), digits, Mode)->unscaled, number.type(),
@@ -77,8 +78,9 @@ template <Rounding Mode>
 Value round_to_whole(Arguments args) {
   const Value number = args[0];
   if (is_integer(number.type())) return number;
-  if (number.type() == Type::kDecimal)
+  if (number.type() == Type::kDecimal) {
     return Value::decimal(*rescale(number.as_decimal(), 0, Mode), number.precision(), args.arena());
+  }
   const double whole = Mode == Rounding::kFloor ? std::floor(args.real(0)) : std::ceil(args.real(0));
   return Value::approximate(whole, number.type());
 }

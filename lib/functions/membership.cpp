@@ -36,8 +36,9 @@ class ConstantSet {
   // Nothing if the items have to be compared one by one.
   std::optional<Truth> contains(Value value, Arena& arena) {
     if (value.is_null()) return Truth::kUnknown;
-    if (value.type() == Type::kString && all_strings_)
+    if (value.type() == Type::kString && all_strings_) {
       return strings_.contains(value.text()) ? Truth::kTrue : absent_;
+    }
     if (all_numbers_) value = read_as(value, Type::kNumber, arena);
     if (!all_numeric_ || !is_keyed_number(value)) return std::nullopt;
     return numbers_.contains(key_of(value, arena)) ? Truth::kTrue : absent_;
@@ -51,8 +52,9 @@ class ConstantSet {
     if (value.type() == Type::kDouble) return std::abs(value.as_double()) < kLargestPrecise;
     if (value.type() != Type::kDecimal) return is_integer(value.type());
     const Decimal exact = value.as_decimal();
-    if (exact.scale == 0 || count_digits(exact.unscaled) <= std::numeric_limits<double>::digits10)
+    if (exact.scale == 0 || count_digits(exact.unscaled) <= std::numeric_limits<double>::digits10) {
       return true;
+    }
     const std::optional<Decimal> rounded = to_decimal(to_double(exact), exact.scale);
     return rounded && rounded->unscaled == exact.unscaled;
   }
@@ -83,8 +85,9 @@ class Membership final : public sql::Condition {
 
   Truth test(const Event& event) override {
     const Value value = operands_.front().decoded(event);
-    if (const auto known = constants_ ? constants_->contains(value, site().arena()) : std::nullopt)
+    if (const auto known = constants_ ? constants_->contains(value, site().arena()) : std::nullopt) {
       return *known;
+    }
     Truth result = Truth::kFalse;
     for (const sql::Operand& item : std::span{operands_}.subspan(1)) {
       const Truth truth = equals(value, item.decoded(event));

@@ -21,8 +21,9 @@ Matches matches_of(Arguments args, std::size_t group = 0) {
 // Nothing if the third argument names a group that the regex lacks.
 std::optional<Matches> matches_of_group(Arguments args, std::int64_t default_group) {
   const std::int64_t group = args.has(2) ? args.integer(2) : default_group;
-  if (group < 0 || static_cast<std::size_t>(group) > args.prepared<JavaRegex>(1).group_count())
+  if (group < 0 || static_cast<std::size_t>(group) > args.prepared<JavaRegex>(1).group_count()) {
     return std::nullopt;
+  }
   return matches_of(args, static_cast<std::size_t>(group));
 }
 

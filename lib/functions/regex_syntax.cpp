@@ -207,8 +207,9 @@ class Translator {
     std::optional<CharacterSet> set = property_class(name.substr(negated ? 1 : 0), flags_.unicode_classes);
     if (!set) throw RecordError{fmt::format("unknown character class {}", excerpt(name))};
     // With (?i), \p{Lu} and \p{Ll} each match both cases, in every script.
-    if (flags_.ignore_case)
+    if (flags_.ignore_case) {
       add_other_cases(*set, flags_.unicode_case || !set->containsNone(0x80, kLastCodePoint));
+    }
     if (negated) set->complement();
     return *set;
   }

@@ -39,8 +39,9 @@ Value instr(Arguments args) {
     while (--occurrence > 0 && found != kNotFound) found = find_text(whole, wanted, found + 1);
     return found;
   };
-  if (start > 0)
+  if (start > 0) {
     return position_at(text, find_occurrence(text, part, first_characters(text, start - 1).size()));
+  }
   const std::string_view head = first_characters(text, length_of(text) + start + 1);
   const std::size_t found =
       find_occurrence(reversed_bytes(head, args.arena()), reversed_bytes(part, args.arena()), 0);

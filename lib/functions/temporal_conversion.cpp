@@ -82,10 +82,12 @@ Value date_format(Arguments args) {
   if (args[0].type() == Type::kString && !(time && has_date(time->type()))) return {};
   if (!time || !has_date(time->type())) throw RecordError{"expected a timestamp, a date or a string"};
   if (!pattern.modern) throw RecordError{pattern.why_not_modern};
-  if (time->type() == Type::kTimestampLtz)
+  if (time->type() == Type::kTimestampLtz) {
     return formatted(args, *pattern.modern, time->instant(), args.zone());
-  if (pattern.modern->uses("VvzOXxZ"))
+  }
+  if (pattern.modern->uses("VvzOXxZ")) {
     throw RecordError{"the format shows a time zone, but the value has none"};
+  }
   return formatted(args, *pattern.modern, EventTime{time->duration()}, Zone{});
 }
 
@@ -184,8 +186,9 @@ std::optional<EventTime> instant_from_number(Arguments args) {
     throw RecordError{"expected a number and a precision, or a string, a format and a zone"};
   }
   if (precision->as_integer() == kMillisecondDigits) return epoch_time(*count, kNanosPerMilli);
-  if (precision->as_integer() != 0)
+  if (precision->as_integer() != 0) {
     throw RecordError{"the precision must be 0 for seconds or 3 for milliseconds"};
+  }
   if (is_exact(count->type())) return epoch_time(*count, calendar::kNanosPerSecond);
   return epoch_time(Value::real(count->as_double() * 1000), kNanosPerMilli);
 }
@@ -218,9 +221,9 @@ void add_formatting(Registry& registry) {
                      {"format", Type::kString, kRequired, prepare<EitherPattern::compile>}},
       .returns = Type::kString,
       .summary =
-          "Writes a timestamp by a pattern of Java's DateTimeFormatter. A string such as '2024-02-20 "
-          "19:11:41' "
-          "is read to the second and written by SimpleDateFormat; one that is no timestamp gives NULL.",
+          "Writes a timestamp by a pattern of Java's DateTimeFormatter. A string such as "
+          "'2024-02-20 19:11:41' is read to the second and written by SimpleDateFormat; one that is no "
+          "timestamp gives NULL.",
       .examples = {{"DATE_FORMAT(TIMESTAMP '2024-02-20 19:11:41', 'EEE d MMM, h:mm a')",
                     R"("Tue 20 Feb, 7:11 PM")"}},
       .body = date_format,
@@ -290,8 +293,7 @@ void add_time_parsing(Registry& registry) {
                      {"zone", Type::kString, kOptional, prepare<Zone::named>}},
       .returns = {Type::kTimestampLtz, kMillisecondDigits},
       .summary = "The instant so many milliseconds after 1970, or seconds if precision is 0. Or the instant "
-                 "at which "
-                 "the clocks of zone, by default UTC, show what TO_TIMESTAMP reads.",
+                 "at which the clocks of zone, by default UTC, show what TO_TIMESTAMP reads.",
       .examples = {{"TO_TIMESTAMP_LTZ(1708456301987, 3)", R"("2024-02-20T19:11:41.987Z")"},
                    {"TO_TIMESTAMP_LTZ('2024-07-04 12:00', 'yyyy-MM-dd HH:mm', 'Asia/Tokyo')",
                     R"("2024-07-04T03:00:00Z")"}},

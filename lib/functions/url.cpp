@@ -79,8 +79,9 @@ struct Url {
     for (Part rest = query; rest;) {
       std::string_view pair = *rest;
       rest = cut_after(pair, '&');
-      if (pair.starts_with(key) && pair.substr(key.size()).starts_with('='))
+      if (pair.starts_with(key) && pair.substr(key.size()).starts_with('=')) {
         return pair.substr(key.size() + 1);
+      }
     }
     return std::nullopt;
   }

@@ -80,8 +80,9 @@ class CallParser {
     const bool has_characters = !(tokens_.at("FROM") && precedes_operand());
     if (has_characters) argument();
     if (tokens_.accept("FROM")) argument();
-    if (call_.arguments.size() == 2)
+    if (call_.arguments.size() == 2) {
       call_.arguments.insert(call_.arguments.begin() + 1, parser_.implied(Value::string(" ")));
+    }
     if (tokens_.at(",")) tokens_.fail("')'", "write TRIM(characters FROM text), or BTRIM(text, characters)");
     close();
   }

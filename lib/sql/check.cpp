@@ -39,11 +39,12 @@ std::string type_hint(const Call& call, Type wanted, Type found) {
   return usage_hint(call.function);
 }
 
-// `found` is the type that keeps the operand from serving as a `wanted`.
+// Converts a constant in place. Returns the type that keeps the operand from serving as a `wanted`, if any.
 std::optional<Type> convert_operand(Operand& operand, Type wanted) {
   if (wanted == Type::kJson) return std::nullopt;
-  if (!operand.constant)
+  if (!operand.constant) {
     return may_coerce(operand.type.id, wanted) ? std::nullopt : std::optional{operand.type.id};
+  }
   const Site site = operand.site();
   try {
     Arena& arena = site.shared->constants;
@@ -97,8 +98,9 @@ void check_type(const Operand& operand, Type wanted, std::string_view purpose) {
 std::string describe_wrong_argument(const Parameter& parameter, Type found) {
   const std::string wanted = fmt::format("{} must be {}", parameter.name, describe(parameter.type));
   if (is_number(found) && is_integer(parameter.type)) return wanted + " in the range of a BIGINT";
-  if (found == Type::kString && may_coerce(found, parameter.type))
+  if (found == Type::kString && may_coerce(found, parameter.type)) {
     return wanted + ", and this string does not spell one";
+  }
   return fmt::format("{}, not {}", wanted, describe(found));
 }
 

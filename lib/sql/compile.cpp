@@ -63,8 +63,9 @@ class Scope final : public Evaluator {
     if (!each_) return with(subject_.evaluate(event), event);
     const Value array = subject_.decoded(event);
     if (array.is_null()) return {};
-    if (array.type() != Type::kArray)
+    if (array.type() != Type::kArray) {
       subject_.site().fail(fmt::format("expected an array, but it is {}", show(array)));
+    }
     const std::span<Value> results = site().arena().make_array<Value>(array.elements().size());
     for (std::size_t i = 0; i < results.size(); ++i) results[i] = with(array.elements()[i], event);
     return Value::array(results);

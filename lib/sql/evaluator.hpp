@@ -88,8 +88,7 @@ struct Operand {
   FullType type;
   std::optional<Value> constant;
   std::optional<json::Slot> slot;
-  // A constant part of it that cannot be evaluated: a mistake, unless it is in a branch that may never be
-  // taken.
+  // A constant part of it that cannot be evaluated: a mistake, unless its branch may never be taken.
   std::unique_ptr<Diagnostic> failure;
 
   Value evaluate(const Event& event) const {

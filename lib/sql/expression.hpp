@@ -84,8 +84,7 @@ class Bindings {
 // `label` says where a text came from: "--key". A mistake is a UsageError with a caret and a suggestion.
 class Compiler {
  public:
-  // The properties that expressions read are added to `projection`. Expressions do not refer to any of these
-  // afterwards.
+  // The properties that expressions read are added to `projection`. An expression may outlive all three.
   Compiler(const Language& language, json::Projection& projection, Bindings* bindings = nullptr)
       : language_(language), projection_(&projection), bindings_(bindings) {}
 

@@ -6,7 +6,8 @@
 //       .returns = Type::kInt,
 //       .summary = "The number of times that regex matches in text.",
 //       .examples = {{"REGEXP_COUNT('a1b22', '\\d+')", "2"}},
-//       .body = [](Arguments args) { return Value::integer(count(args.prepared<Regex>(1), args.string(0)));
+//       .body = [](Arguments args) {
+//         return Value::integer(count(args.prepared<Regex>(1), args.string(0)));
 //       },
 //   });
 //
@@ -138,8 +139,7 @@ struct Function {
   Nulls nulls = Nulls::kPropagate;
   // False keeps a call with constant arguments from being evaluated only once.
   bool deterministic = true;
-  // Whether its first argument decides which others are evaluated, so that one that always fails is no
-  // mistake.
+  // Whether its first argument decides which others are evaluated. One that always fails is then no mistake.
   bool chooses = false;
   std::string_view summary;
   Example examples[kMaxExamples];

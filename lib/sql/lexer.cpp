@@ -54,8 +54,9 @@ class Lexer {
         at_ = std::min(text_.find('\n', at_), text_.size());
       } else if (sees("/*")) {
         const std::size_t close = text_.find("*/", at_ + 2);
-        if (close == std::string_view::npos)
+        if (close == std::string_view::npos) {
           throw Diagnostic{{at_, at_ + 2}, "this comment does not end", "close it with */"};
+        }
         at_ = close + 2;
       } else {
         return;
@@ -138,8 +139,9 @@ class Lexer {
     ++at_;
     const std::string digits = quoted();
     Token result{Token::Kind::kBytes};
-    for (std::string_view rest = digits; !rest.empty();)
+    for (std::string_view rest = digits; !rest.empty();) {
       result.text += static_cast<char>(take_hexadecimal(rest, 2));
+    }
     return result;
   }
 

@@ -26,8 +26,7 @@ struct Token {
   std::optional<std::int64_t> integer() const;
 };
 
-// The first token at or after `offset`. A character that begins no other token is a symbol. Throws
-// Diagnostic.
+// The first token at or after `offset`. A character that begins no other is a symbol. Throws Diagnostic.
 Token lex(std::string_view text, std::size_t offset);
 
 // A position in a text, with the token that stands there.

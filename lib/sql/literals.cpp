@@ -28,8 +28,9 @@ StoredValue read_number(const Token& token, bool negative) {
                      "add e0 to make it a DOUBLE"};
   }
   for (const Type type : {Type::kInt, Type::kBigint}) {
-    if (scale == 0 && fits_integer(number->unscaled, type))
+    if (scale == 0 && fits_integer(number->unscaled, type)) {
       return StoredValue{checked_integer(number->unscaled, type)};
+    }
   }
   Arena arena;
   return StoredValue{

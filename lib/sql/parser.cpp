@@ -354,8 +354,9 @@ Node Parser::case_expression() {
 void Parser::take_member(Node& node) {
   const std::size_t begin = node.span.begin;
   if (!tokens_.current().is_name()) tokens_.fail("a name", "an unusual name needs backticks");
-  if (node.kind != Node::Kind::kProperty && node.kind != Node::Kind::kMember)
+  if (node.kind != Node::Kind::kProperty && node.kind != Node::Kind::kMember) {
     node = node_of(Node::Kind::kMember, std::move(node));
+  }
   if (node.names.size() == kMaxHeight) tokens_.fail(fmt::format("at most {} names in a path", kMaxHeight));
   node.names.push_back(tokens_.take().text);
   node = finish(std::move(node), begin);

@@ -99,9 +99,10 @@ void accept_nullability(Tokens& tokens) {
 DeclaredType read_type(Tokens& tokens, std::size_t& budget);
 
 void spend(const Tokens& tokens, std::size_t& budget) {
-  if (budget-- == 0)
+  if (budget-- == 0) {
     throw Diagnostic{tokens.current().span,
                      fmt::format("a type has at most {} ARRAY, MAP and ROW parts", kMaxNesting)};
+  }
 }
 
 std::vector<DeclaredType> read_children(Tokens& tokens, Type type, std::size_t& budget) {

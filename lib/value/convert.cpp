@@ -59,8 +59,9 @@ std::optional<Value> parse_number(std::string_view text, Arena& arena) {
   if (!numeral) return std::nullopt;
   const auto whole = numeral->has_point || numeral->has_exponent ? std::nullopt : to_decimal(*numeral, 0);
   if (!whole) return Value::real(read_double(text));
-  if (fits_integer(whole->unscaled, Type::kBigint))
+  if (fits_integer(whole->unscaled, Type::kBigint)) {
     return Value::bigint(static_cast<std::int64_t>(whole->unscaled)).loose();
+  }
   return Value::decimal(*whole, count_digits(whole->unscaled), arena);
 }
 

@@ -16,8 +16,7 @@ enum class KeyForm {
 };
 
 // Appends bytes that are the same for equal values and differ for others. They are self-delimiting, so
-// several make a composite key, and stable, so they may be stored. The order of an object's members is
-// ignored.
+// several make a composite key, and stable, so they may be stored. The order of members is ignored.
 void append_key(Buffer& out, Value value, Arena& arena, KeyForm form = KeyForm::kContext);
 
 struct KeyedIndex {

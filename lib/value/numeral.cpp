@@ -66,8 +66,9 @@ std::optional<Numeral> read_numeral(std::string_view text) {
     const bool negative = take_sign(text);
     const std::string_view digits = take_digits(text);
     if (digits.empty()) return std::nullopt;
-    for (const char digit : digits)
+    for (const char digit : digits) {
       numeral.exponent = std::min((numeral.exponent * 10) + (digit - '0'), kMaxExponent);
+    }
     if (negative) numeral.exponent = -numeral.exponent;
   }
   if (numeral.size() == 0 || !text.empty()) return std::nullopt;

@@ -188,8 +188,9 @@ void append_plain_text(Buffer& out, Value value, Arena& arena) {
   if (value.type() == Type::kJson && value.text().starts_with('"')) value = decode(value, arena);
   if (value.type() == Type::kString || value.type() == Type::kBytes) return out.append(value.text());
   if (is_temporal(value.type())) return append_iso_text(out, value);
-  if (is_approximate(value.type()) && !std::isfinite(value.as_double()))
+  if (is_approximate(value.type()) && !std::isfinite(value.as_double())) {
     return append_java_number(out, value);
+  }
   append_json(out, value);
 }
 

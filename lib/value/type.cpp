@@ -83,8 +83,9 @@ std::optional<FullType> common_type(FullType a, FullType b) {
   if (a.id == b.id || (has_date(a.id) && has_date(b.id))) {
     return FullType{std::max(a.id, b.id), std::max(a.precision, b.precision)};
   }
-  if (is_temporal(a.id) && is_temporal(b.id) && std::max(a.id, b.id) == Type::kTemporal)
+  if (is_temporal(a.id) && is_temporal(b.id) && std::max(a.id, b.id) == Type::kTemporal) {
     return Type::kTemporal;
+  }
   if (has_entries(a.id) && has_entries(b.id)) return Type::kMap;
   return std::nullopt;
 }
