@@ -6,7 +6,6 @@
 #include "base/utf8.hpp"
 #include "functions/families.hpp"
 #include "functions/json_writer.hpp"
-#include "json/text.hpp"
 #include "json/validate.hpp"
 #include "value/json.hpp"
 

@@ -2,9 +2,7 @@
 // calls whose arguments hold keywords.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
+#include <string_view>
 
 #include "sql/lexer.hpp"
 #include "sql/syntax.hpp"

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "value/type.hpp"
 #include "value/uint256.hpp"
 
 namespace ep {

@@ -6,7 +6,6 @@
 #include "base/buffer.hpp"
 #include "base/time.hpp"
 #include "value/numeral.hpp"
-#include "value/type.hpp"
 
 namespace ep {
 
