@@ -188,7 +188,8 @@ void add_cutting(Registry& registry) {
   registry.add({
       .name = "SUBSTRING",
       .alias = "SUBSTR",
-      .syntax = "SUBSTRING(text FROM start [FOR length])\nSUBSTRING(text, start [, length])",
+      .syntax = "SUBSTRING(text FROM start [FOR length])\nSUBSTRING(text, start [, length])\n"
+                "SUBSTR(text, start [, length])",
       .parameters = {{"text", Type::kString}, {"start", Type::kInt}, {"length", Type::kInt, kOptional}},
       .returns = Type::kString,
       .summary =

@@ -249,8 +249,11 @@ void add_calculations(Registry& registry) {
       .syntax = "CEIL(time TO unit)",
       .parameters = {kTime, kLength},
       .returns = Type::kTemporal,
-      .summary = "Rounds up to the start of a unit. For a week or more, the time of day is dropped first.",
-      .examples = {{"CEIL(DATE '2024-02-20' TO MONTH)", R"("2024-03-01")"}},
+      .summary = "Rounds up to the start of a unit. For a week or more, the time of day is dropped first. "
+                 "These move on although they are a start: a DATE to the next DAY, a QUARTER "
+                 "other than the first, and any DECADE, CENTURY or MILLENNIUM.",
+      .examples = {{"CEIL(DATE '2024-02-20' TO MONTH)", R"("2024-03-01")"},
+                   {"CEIL(DATE '2024-04-01' TO QUARTER)", R"("2024-07-01")"}},
       .body = round_to<Direction::kUp>,
   });
   registry.add({
