@@ -63,8 +63,9 @@ int main(int argc, char** argv) {
 
   return tool.main(argc, argv, [&] {
     options.pattern = tool.take_argument("PATTERN");
-    for (const ep::run::InputSpec& input : tool.take_named_inputs())
+    for (const ep::run::InputSpec& input : tool.take_named_inputs()) {
       options.types.input_types.push_back(input.name);
+    }
     options.within = within.value_or(ep::Duration{});
     options.keeps_rejected = tool.settings().errors_path.has_value();
     Detect detect{tool.language(), options};

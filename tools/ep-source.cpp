@@ -136,8 +136,9 @@ avro::PayloadOptions payload_options(const Flags& flags, const run::Settings& se
   avro::PayloadOptions payload{.limits = {settings.max_record, settings.max_depth}};
   if (flags.format == "json") payload.format = avro::PayloadFormat::kJson;
   // A container file brings its own schema.
-  if (flags.format == "avro" && (flags.schema || flags.kafka.given()))
+  if (flags.format == "avro" && (flags.schema || flags.kafka.given())) {
     payload.format = avro::PayloadFormat::kAvro;
+  }
   if (flags.format == "avro-registry") payload.format = avro::PayloadFormat::kAvroRegistry;
   if (flags.schema) payload.schema = io::read_file(*flags.schema);
   if (flags.registry) {
@@ -166,17 +167,19 @@ std::unique_ptr<source::Feed> file_feed(cli::Tool& tool, const Flags& flags, sou
                             .checkpoints = tool.settings().checkpoint_directory.has_value(),
                             .look_ahead = !flags.describe};
   if (files.paths.empty()) files.paths.emplace_back("-");
-  if (std::count(files.paths.begin(), files.paths.end(), "-") > 1)
+  if (std::count(files.paths.begin(), files.paths.end(), "-") > 1) {
     throw UsageError{"stdin can be read only once"};
+  }
   if (!flags.format.starts_with("avro")) files.format = flags.format;
   for (const std::string& path : files.paths) tool.settings().inputs.push_back({path});
   return std::make_unique<source::FileFeed>(files, flags.options, maker);
 }
 
 std::unique_ptr<source::Feed> kafka_feed(cli::Tool& tool, const Flags& flags) {
-  if (!tool.arguments().empty() || flags.follow)
+  if (!tool.arguments().empty() || flags.follow) {
     throw UsageError{
         "files and --follow do not go with the options for Kafka, such as --topic, --from and --to"};
+  }
   kafka::ConsumerOptions options = flags.kafka;
   options.wants_headers = flags.describe || flags.registry || !flags.headers.empty();
   if (flags.describe) {

@@ -134,8 +134,9 @@ class ContainerReader::State {
           fmt::format("a block is damaged, or larger than {} (--max-record)", format_size(max_block_))};
     }
     const std::string_view data = in.take(size);
-    if (in.take(kMarkerSize) != header_->marker)
+    if (in.take(kMarkerSize) != header_->marker) {
       throw RecordError{"a block does not end with the sync marker"};
+    }
     record_.block_offset = offset_;
     records_left_ = count;
     returned_ = 0;
@@ -168,8 +169,9 @@ class ContainerReader::State {
     record_.text = std::exchange(unread_, {});
     record_.count = std::max<std::uint64_t>(std::exchange(records_left_, 0), 1);
     record_.error = fmt::format("invalid Avro: {}", cause);
-    if (record_.count > 1)
+    if (record_.count > 1) {
       record_.error += fmt::format(" (this costs {} records of its block)", record_.count);
+    }
   }
 
   [[noreturn]] void fail(std::string_view problem) const {

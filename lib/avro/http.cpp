@@ -47,11 +47,11 @@ HttpClient::HttpClient(const RegistryOptions& options) : handle_(curl_easy_init(
     scheme = to_lower(rest.substr(0, end));
     rest.remove_prefix(end + 3);
   }
-  if (scheme != "http" && scheme != "https")
+  if (scheme != "http" && scheme != "https") {
     throw UsageError{"--registry: the URL must be http:// or https://"};
+  }
 
-  // Everything up to the last @ counts as credentials, so that no part of an unescaped password is ever
-  // shown.
+  // All up to the last @ counts as credentials, so that no part of an unescaped password is ever shown.
   std::optional<std::string> user = options.user;
   std::optional<std::string> password = options.password;
   if (const std::size_t at = rest.rfind('@'); at != std::string_view::npos) {

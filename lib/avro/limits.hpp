@@ -1,5 +1,4 @@
-// Bounds on what Avro data may ask of us. A few bytes can claim billions of nulls, so the output is bounded
-// too.
+// Bounds on what Avro data may ask of us, including its output: a few bytes can claim billions of nulls.
 #pragma once
 
 #include <cstddef>

@@ -35,8 +35,9 @@ std::string_view read_registered(const Registry::Entry& entry, const Frame& fram
   }
   try {
     // Serialisers send a lone `bytes` value without its length.
-    if (entry.schema->root().type == Type::kBytes)
+    if (entry.schema->root().type == Type::kBytes) {
       return transcoder.unframed(entry.schema->root(), frame.body);
+    }
     return transcoder.whole(*entry.schema, frame.body);
   } catch (const RecordError& error) {
     throw RecordError{fmt::format("invalid Avro for schema {}: {}", frame.id.text(), error.what())};
@@ -49,8 +50,9 @@ class PayloadDecoder::State {
  public:
   explicit State(const PayloadOptions& options)
       : format_(options.format), payloads_(options.limits), keys_(options.limits) {
-    if (format_ == PayloadFormat::kAvro && !options.schema)
+    if (format_ == PayloadFormat::kAvro && !options.schema) {
       throw UsageError{"--format avro needs --schema FILE"};
+    }
     if (format_ == PayloadFormat::kAvroRegistry && !options.registry) {
       throw UsageError{"--format avro-registry needs --registry URL"};
     }
@@ -68,9 +70,10 @@ class PayloadDecoder::State {
       case PayloadFormat::kJson: return frame ? found("json-registry", frame->body) : found("json", payload);
       case PayloadFormat::kAvro: return by_schema(payload, frame);
       case PayloadFormat::kAvroRegistry:
-        if (!frame)
+        if (!frame) {
           throw RecordError{
               "the message names no schema: it has neither the registry's prefix nor its header"};
+        }
         return by_registry(*frame);
       case PayloadFormat::kDetect: break;
     }
@@ -96,8 +99,9 @@ class PayloadDecoder::State {
   }
 
   std::string_view detect(std::string_view payload, const std::optional<Frame>& frame) {
-    if (!frame && (schema_ ? is_json_object(payload) : payload.starts_with('{')))
+    if (!frame && (schema_ ? is_json_object(payload) : payload.starts_with('{'))) {
       return found("json", payload);
+    }
     if (frame && is_json_object(frame->body)) return found("json-registry", frame->body);
     if (schema_) return by_schema(payload, frame);
     if (frame && registry_) return by_registry(*frame);
@@ -108,8 +112,9 @@ class PayloadDecoder::State {
       if (format_name_.empty()) throw UsageError{advice};
       throw RecordError{advice};
     }
-    if (!is_text(payload))
+    if (!is_text(payload)) {
       throw RecordError{"the message is binary, not JSON; if it is Avro, give --schema FILE"};
+    }
     return found("json", payload);
   }
 

@@ -68,8 +68,7 @@ const Registry::Entry& Registry::find(SchemaId id) {
 std::optional<Registry::Entry> Registry::fetch(SchemaId id) {
   const std::string& base = http_.base();
   try {
-    // Apicurio's compatible API would take a global id for a content id, and might answer with another
-    // schema.
+    // Apicurio's compatible API would take a global id for a content id, and might give another schema.
     if (const std::size_t api = base.find("/apis/ccompat/"); id.is_global_id() && api != std::string::npos) {
       const std::optional<std::string> text = get(fmt::format(
           "{}/apis/registry/v2/ids/globalIds/{}?dereference=true", base.substr(0, api), id.text()));
@@ -114,8 +113,9 @@ std::optional<std::string> Registry::get(const std::string& url) {
     if (response.status == 200) return std::move(response.body);
     if (says_not_found(response)) return std::nullopt;
     if (!response.worth_retrying) fail(explain(response));
-    if (Clock::now() + pause >= give_up_at)
+    if (Clock::now() + pause >= give_up_at) {
       fail(explain(response) + fmt::format(" (tried for {}s)", kPatience.count()));
+    }
     std::this_thread::sleep_for(pause);
   }
 }

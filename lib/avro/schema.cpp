@@ -1,5 +1,4 @@
-// Compiles the JSON of an Avro schema. Defaults and aliases only matter between two schemas, so they are
-// ignored.
+// Compiles the JSON of an Avro schema. Defaults and aliases are ignored: only a second schema needs them.
 #include "avro/schema.hpp"
 
 #include <fmt/format.h>

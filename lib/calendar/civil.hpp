@@ -87,8 +87,7 @@ int iso_weekday(std::int64_t day);
 // 1 for the first of January.
 int day_of_year(std::int64_t day);
 
-// How weeks are numbered: the ISO weekday on which they start, and how many days of the first lie in its
-// year.
+// How weeks are numbered: the ISO weekday on which they start, and the fewest days of week 1 in its year.
 struct WeekRule {
   int first_weekday;
   int minimal_days;

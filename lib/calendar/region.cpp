@@ -88,8 +88,7 @@ void extend(std::vector<Period>& periods, std::string_view rule, int first_year,
 
 // The last line of a zone's file, or nothing if there is no such zone.
 std::optional<std::string> read_rule(std::string_view name) {
-  // Names in lower case, such as "localtime", are the system's own. None has a dot, so none leaves the
-  // directory.
+  // Lower-case names, such as "localtime", are the system's own. Without a dot, none leaves the directory.
   if (name.empty() || name.front() < 'A' || name.front() > 'Z' ||
       name.find_first_of(std::string_view{".\0", 2}) != std::string_view::npos) {
     return std::nullopt;

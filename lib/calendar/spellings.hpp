@@ -12,8 +12,7 @@ namespace ep::calendar {
 enum class Unreadable { kUnknownSpelling, kAmbiguous, kNoYear, kNoSuchTime, kUnknownZone, kOutOfRange };
 
 // Knows ISO 8601, SQL, RFC 2822, HTTP, the common log format, syslog, and what Java, Go, JavaScript and
-// date(1) print. `year` completes a text that has none. An abbreviation that `home` uses at that time means
-// `home`.
+// date(1) print. `year` completes a text that has none. An abbreviation that `home` uses then means `home`.
 std::variant<Timestamp, Unreadable> read_spelling(std::string_view text, std::optional<int> year, Zone home);
 
 // A decimal number, read exactly, of units of ten to the power `unit_digits` nanoseconds since the epoch. If

@@ -27,8 +27,7 @@ class TimePattern {
   // Appends what the clocks of `zone` show at `time`.
   void format(Buffer& out, EventTime time, Zone zone) const;
 
-  // Fields that the pattern lacks are those of `default_year`-01-01T00:00. Gives nothing if `text` does not
-  // fit.
+  // Nothing if `text` does not fit. Fields that the pattern lacks are those of `default_year`-01-01T00:00.
   std::optional<Timestamp> parse(std::string_view text, int default_year = 1970) const;
 
   // Whether it has a field with any of these letters.

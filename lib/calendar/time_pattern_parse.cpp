@@ -243,8 +243,9 @@ std::optional<Date> resolve_date(const Fields& fields, int default_year, Dialect
     if (fields.month.value_or(counted.month) != counted.month) return std::nullopt;
     return counted;
   }
-  if (is_complete && fields.iso_weekday && fields.iso_weekday != iso_weekday(day_number(date)))
+  if (is_complete && fields.iso_weekday && fields.iso_weekday != iso_weekday(day_number(date))) {
     return std::nullopt;
+  }
   return date;
 }
 

@@ -26,8 +26,7 @@ std::optional<LocalTime> checked_local_time(DateTime fields);
 
 // ISO 8601 and SQL: "2024-02-20", then optionally "T" or a space and "19:11", ":41", ".123456789", and a zone
 // ("Z", "+05", "+0530", "+05:30", " UTC", " Europe/Paris", "+01:00[Europe/Paris]"). Fields after the year may
-// have one digit, and space around the text is ignored. Gives nothing for other text, or a date that does not
-// exist.
+// have one digit, and space around the text is ignored. Nothing for other text, or a date that never was.
 std::optional<Timestamp> parse_timestamp(std::string_view text);
 
 // "2024", "2024-02" or "2024-02-20", and anything after a space: what Flink takes for a DATE.

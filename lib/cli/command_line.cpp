@@ -93,8 +93,9 @@ CommandLine parse_command_line(std::span<const DeclaredOption> options, int argc
     if (line.uses.empty() || line.uses.back().values.size() == line.uses.back().option->value_count()) {
       line.uses.push_back({option});
     }
-    if (!option->value.empty())
+    if (!option->value.empty()) {
       line.uses.back().values.push_back(parsed->results().at(values_taken[parsed]++));
+    }
   }
   return line;
 }

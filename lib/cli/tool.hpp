@@ -63,8 +63,7 @@ class Tool {
 
   // The rest is for use once the command line has been read, inside main() or run().
 
-  // The positional arguments. Take those that are not inputs from the front: run() reads the rest as the
-  // INPUT.
+  // The positional arguments. Take those that are not inputs from the front: run() reads the rest as INPUT.
   std::vector<std::string>& arguments() { return arguments_; }
   // Takes the first. Throws a UsageError that names `what` if there is none.
   std::string take_argument(std::string_view what);

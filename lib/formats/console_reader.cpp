@@ -21,8 +21,9 @@ std::optional<std::string_view> take_column(std::string_view& rest, std::string_
 // Returns the columns that have no label: headers, key and value.
 std::string_view read_labelled_columns(std::string_view rest, Message& message) {
   for (const std::string_view label : {"CreateTime:", "LogAppendTime:", "NO_TIMESTAMP"}) {
-    if (const auto millis = take_column(rest, label))
+    if (const auto millis = take_column(rest, label)) {
       message.timestamp = kafka_timestamp(parse_integer(*millis));
+    }
   }
   if (const auto partition = take_column(rest, "Partition:")) message.partition = parse_integer(*partition);
   if (const auto offset = take_column(rest, "Offset:")) message.offset = parse_integer(*offset);
@@ -107,8 +108,7 @@ bool ConsoleReader::is_whole() const {
   return trim(line).ends_with('}') && !json::validate(columns.substr(find_value(columns)), limits_.max_depth);
 }
 
-// The value may hold tabs, and so may the key. It starts at the first column from which the rest is a
-// payload.
+// Both key and value may hold tabs. The value starts at the first column from which the rest is a payload.
 std::size_t ConsoleReader::find_value(std::string_view columns) const {
   constexpr int kMostColumns = 8;
   std::size_t start = 0;

@@ -50,8 +50,9 @@ void refuse_foreign(std::string_view head, std::string_view name) {
 
 std::string_view advice_for(std::string_view head, std::string_view first_line) {
   const auto is_binary = [](char c) { return c >= 0 && c < ' ' && !is_space(c) && c != '\x1b'; };
-  if (std::any_of(head.begin(), head.end(), is_binary))
+  if (std::any_of(head.begin(), head.end(), is_binary)) {
     return "binary data, and not JSON, a topic dump or Avro";
+  }
   if (first_line.starts_with('<')) return "XML or HTML; convert it to JSON Lines first";
   if (first_line.starts_with("{'")) return "printed by Python, and not JSON; write it with json.dumps";
   const std::string_view second_line = head.substr(std::min(head.find('\n'), head.size()));
@@ -67,8 +68,9 @@ std::string_view advice_for(std::string_view head, std::string_view first_line) 
 // `text` runs from the start of a line to the end of the head.
 bool opens_json(std::string_view text, bool is_first) {
   const std::string_view after = trim(text.substr(1));
-  if (text.front() == '{')
+  if (text.front() == '{') {
     return after.starts_with('"') || after.starts_with('}') || (is_first && !after.starts_with('\''));
+  }
   return text.front() == '[' && (after.starts_with('{') || after.starts_with(']'));
 }
 

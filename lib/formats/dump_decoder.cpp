@@ -129,8 +129,9 @@ std::string_view DumpDecoder::from_byte_array(std::string_view raw) {
   Buffer& bytes = fresh_buffer();
   for (const std::string_view element : json::Elements{raw}) {
     const std::optional<std::int64_t> byte = parse_integer(element);
-    if (!byte || *byte < -128 || *byte > 255)
+    if (!byte || *byte < -128 || *byte > 255) {
       throw RecordError{fmt::format("{} is not a byte", excerpt(element))};
+    }
     bytes.push_back(static_cast<char>(*byte));
   }
   return bytes.view();

@@ -47,8 +47,9 @@ bool has_text_value(std::string_view record, bool /*in_array*/) {
 
 bool is_kafka_ui(std::string_view record, bool in_array) {
   // It leaves out the value of a tombstone.
-  if (kind_of_member(record, "Value") == Kind::kMissing)
+  if (kind_of_member(record, "Value") == Kind::kMissing) {
     return kind_of_member(record, "Headers") == Kind::kObject;
+  }
   return (*json::Members{record}).is_named("Value") && has_text_value(record, in_array);
 }
 

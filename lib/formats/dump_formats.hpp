@@ -1,5 +1,4 @@
-// How Kafka tools write a message as JSON. They differ in names and encodings only, so each is a row of a
-// table.
+// How Kafka tools write a message as JSON. They differ only in names and encodings, so each is a table row.
 #pragma once
 
 #include <span>

@@ -18,8 +18,9 @@ std::vector<std::string> parse_columns(std::string_view list) {
   std::vector<std::string> names;
   for (std::string_view name : split_list(list)) {
     if (name.empty()) throw UsageError{"--columns: a name is missing"};
-    if (name.size() > 1 && name.starts_with('`') && name.ends_with('`'))
+    if (name.size() > 1 && name.starts_with('`') && name.ends_with('`')) {
       name = name.substr(1, name.size() - 2);
+    }
     names.emplace_back(name);
   }
   return names;

@@ -75,8 +75,9 @@ void TableLayout::release(Buffer& out) {
     const auto cells = columns_.spread(held_[row]);
     for (std::size_t i = 0; i < cells.size(); ++i) widen(i, text_of(cells[i]));
   }
-  if (std::exchange(needs_header_, false))
+  if (std::exchange(needs_header_, false)) {
     append_line(out, [&](std::size_t i) -> std::string_view { return columns_.names()[i]; });
+  }
   for (std::size_t row = 0; row < held_.size(); ++row) {
     const auto cells = columns_.spread(held_[row]);
     append_line(out, [&](std::size_t i) { return text_of(cells[i]); });

@@ -9,8 +9,7 @@
 
 namespace ep::formats {
 
-// Rows are held back and written a page at a time. Columns only grow, and the header is repeated when they
-// do.
+// Rows are held back and written a page at a time. Columns only grow, and then the header is repeated.
 class TableLayout final : public run::Layout {
  public:
   // If there are any `columns`, just these are shown.

@@ -14,8 +14,7 @@ class ValueScanner {
   struct Context {
     std::uint64_t indent = 0;  // Of the line that the value starts in.
     bool in_array = false;
-    // Whether any line that could start another record does. Otherwise the value gets the benefit of the
-    // doubt.
+    // Whether any line that could start another record does. If not, the value has the benefit of the doubt.
     bool wary = false;
   };
 

@@ -112,8 +112,9 @@ void Client::on_log(const rd_kafka_t* client, int level, const char* facility, c
   }
   // Other trouble is reported in our own words, when it matters.
   const bool wanted = !self.config_.find("debug").empty() || (kind == "BROKER" && level <= LOG_WARNING);
-  if (wanted && self.log_.size() < kMaxLogLines)
+  if (wanted && self.log_.size() < kMaxLogLines) {
     self.log_.push_back(fmt::format("librdkafka: {}: {}", kind, text));
+  }
 }
 
 void Client::on_error(rd_kafka_t* /*client*/, int error, const char* reason, void* self) {

@@ -120,8 +120,9 @@ class Consumer final : public source::Feed {
   static std::vector<std::string> remove_own_settings(Config& config) {
     std::vector<std::string> notes;
     for (const auto& [name, value] : kOwnSettings) {
-      if (config.remove(name).value_or(value) != value)
+      if (config.remove(name).value_or(value) != value) {
         notes.push_back(name + " is ignored: see ep-kafka(7)");
+      }
     }
     if (config.remove("group.id")) notes.emplace_back("group.id is ignored: only --group names a group");
     return notes;
@@ -194,10 +195,12 @@ class Consumer final : public source::Feed {
   void follow(const Monitor::Report& report) {
     add_new_partitions(report.ends);
     if (!to_ || has_fixed_ends()) return;
-    if (report.asked_at.time_since_epoch() < std::chrono::milliseconds{position_.until} + kArrivalTime)
+    if (report.asked_at.time_since_epoch() < std::chrono::milliseconds{position_.until} + kArrivalTime) {
       return;
-    for (Cursor& cursor : position_.cursors)
+    }
+    for (Cursor& cursor : position_.cursors) {
       cursor.end = std::max(report.ends.at(cursor.partition), cursor.next);
+    }
   }
 
   void tend(ProcessingTime now) {

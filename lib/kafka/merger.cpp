@@ -86,8 +86,9 @@ bool Merger::must_wait_for(Input& input) const {
 }
 
 void Merger::set_caught_up(Input& input, bool caught_up) {
-  if (std::exchange(input.caught_up, caught_up) != caught_up)
+  if (std::exchange(input.caught_up, caught_up) != caught_up) {
     listener_.set_caught_up(input.reader.cursor().lane, caught_up);
+  }
 }
 
 }  // namespace ep::kafka

@@ -56,8 +56,9 @@ Error Monitor::ask(bool count_again, Report& report) {
   Partition count = count_;
   if (count_again) error = topic_.try_count_partitions(kTimeoutMillis, count);
   count_ = std::max(count_, count);  // A broker that has just started may know of fewer.
-  if (error == kNoError)
+  if (error == kNoError) {
     error = topic_.try_offsets(choice_.among(count_), kLatest, kTimeoutMillis, report.ends);
+  }
   // Long enough for the next round to take over, even on a slow link.
   const ProcessingTime now = io::now();
   report.expires_at = now + 2 * kPause + std::min<Duration>(2 * (now - report.asked_at), 5 * kPause);

@@ -118,8 +118,7 @@ void PartitionReader::pass(Offset next) {
 }
 
 void PartitionReader::handle_event(const rd_kafka_message_t& event) {
-  // Transaction markers and aborted messages use up offsets, so the end may come with no message just before
-  // it.
+  // Transaction markers and aborted messages use up offsets, so the end need not follow a message.
   if (event.err == RD_KAFKA_RESP_ERR__PARTITION_EOF) return pass(event.offset);
   const std::string cause = context_.topic.client().redact(rd_kafka_message_errstr(&event));
   if (event.err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET ||
@@ -132,16 +131,19 @@ void PartitionReader::handle_event(const rd_kafka_message_t& event) {
   if (is_unreadable(event.err) || is_refusal(event.err)) {
     throw Failure{fmt::format("{}: cannot read offset {}: {}", place_, read_to_, cause)};
   }
-  if (std::exchange(reported_, event.err) != event.err)
+  if (std::exchange(reported_, event.err) != event.err) {
     context_.warn(fmt::format("{}: still trying: {}", place_, cause));
+  }
 }
 
 // Once a queue is full, an older librdkafka sleeps for a second before it looks at it again. Any request to
 // the partition's leader ends that sleep, so we send a cheap one, and do not wait for the answer.
 void PartitionReader::keep_fetching(std::size_t bytes) {
   consumed_.bytes += bytes;
-  if (++consumed_.messages < context_.prefetch.messages / 3 && consumed_.bytes < context_.prefetch.bytes / 3)
+  if (++consumed_.messages < context_.prefetch.messages / 3 &&
+      consumed_.bytes < context_.prefetch.bytes / 3) {
     return;
+  }
   consumed_ = {};
   if (rd_kafka_version() >= kFirstVersionWithQueueBackoff) return;
   Offsets ignored;

@@ -8,9 +8,8 @@
 namespace ep::kafka {
 namespace {
 
-// A broker answers "none" for a time after its last message. Some give that answer for every time, which
-// shows when they give it for the epoch too; reading then starts at the beginning, and timestamps do the
-// rest.
+// A broker answers "none" for a time after its last message. Some answer so for every time, even the epoch;
+// reading then starts at the beginning, and timestamps do the rest.
 Offsets offsets_at(const Topic& topic, const Extent& extent, std::int64_t millis) {
   std::vector<Partition> partitions;
   for (const auto& entry : extent.latest) partitions.push_back(entry.first);
@@ -70,8 +69,9 @@ void check_available(const Topic& topic, const Extent& extent, const Position& p
       throw Failure{fmt::format("topic {}, partition {}: {} goes on at offset {}, which is out of range: {}",
                                 topic.name(), cursor.partition, origin, cursor.next, problem)};
     };
-    if (!extent.earliest.contains(cursor.partition))
+    if (!extent.earliest.contains(cursor.partition)) {
       fail("the partition is gone. Was the topic created anew?");
+    }
     if (const Offset latest = extent.latest.at(cursor.partition); cursor.next > latest) {
       fail(fmt::format("the partition ends at offset {}. Was the topic created anew?", latest));
     }

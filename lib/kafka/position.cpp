@@ -12,8 +12,9 @@ void Position::save(StateWriter& out) const {
   for (const Cursor& cursor : cursors) {
     out.number(static_cast<std::uint64_t>(cursor.partition));
     out.number(cursor.lane);
-    for (const Offset offset : {cursor.next, cursor.end, cursor.first_too_new, cursor.sift_until})
+    for (const Offset offset : {cursor.next, cursor.end, cursor.first_too_new, cursor.sift_until}) {
       out.integer(offset);
+    }
     out.flag(cursor.finished);
   }
 }
@@ -36,8 +37,9 @@ Position Position::restore(StateReader& in) {
 
 Offsets Position::committable() const {
   Offsets offsets;
-  for (const Cursor& cursor : cursors)
+  for (const Cursor& cursor : cursors) {
     offsets[cursor.partition] = std::min(cursor.next, cursor.first_too_new);
+  }
   return offsets;
 }
 

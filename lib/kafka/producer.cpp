@@ -32,8 +32,9 @@ class Labels {
   Labels(const ProducerOptions& options, const sql::Language& language) {
     const sql::Compiler compiler{language, projection_};
     if (options.key) key_.emplace(compiler.expression("--key", *options.key)).refuse_constant();
-    for (const auto& [name, text] : options.headers)
+    for (const auto& [name, text] : options.headers) {
       headers_.emplace_back(name, compiler.expression("--header", text));
+    }
   }
 
   // Evaluates everything. The key dies at the next call, and is nothing if it is NULL.
@@ -166,8 +167,9 @@ class Producer final : public run::Target {
     const std::uint64_t before = acknowledged_;
     client_.serve(wait);
     served_at_ = io::now();
-    if (failure_ == RD_KAFKA_RESP_ERR__MSG_TIMED_OUT)
+    if (failure_ == RD_KAFKA_RESP_ERR__MSG_TIMED_OUT) {
       give_up("timed out (-X message.timeout.ms): " + client_.explain(failure_));
+    }
     if (failure_ != kNoError) give_up(client_.explain(failure_));
     if (acknowledged_ != before || acknowledged_ == sent_) heard_at_ = served_at_;
     outage_.update(served_at_ - heard_at_ > kSlowAnswer ? RD_KAFKA_RESP_ERR__TIMED_OUT : kNoError, client_,

@@ -34,8 +34,9 @@ Topic::Topic(Client& client, std::string name)
 
 Error Topic::try_count_partitions(int timeout_ms, Partition& count) const {
   MetadataHandle metadata;
-  if (const Error error = ask_for_metadata(client_, get(), timeout_ms, metadata); error != kNoError)
+  if (const Error error = ask_for_metadata(client_, get(), timeout_ms, metadata); error != kNoError) {
     return error;
+  }
   if (metadata->topic_cnt == 0) return RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
   if (metadata->topics->err == kNoError) count = metadata->topics->partition_cnt;
   return metadata->topics->err;

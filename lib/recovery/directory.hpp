@@ -1,5 +1,4 @@
-// The directory that a pipeline's tools share. Each member has a folder in it, with a file for each
-// checkpoint:
+// The directory that a pipeline's tools share. Each member has a folder, with a file for each checkpoint:
 //
 //   ep-detect-5f0c1b7e9a3d2c41/17.checkpoint
 //

@@ -35,16 +35,14 @@ std::optional<Checkpoint> Member::resume(std::uint64_t id) {
   if (later != saved.begin()) checkpoint = directory_.read(name_, *std::prev(later));
   if (saved.empty() && id > 0) fail_as_stranger(id);
 
-  // Checkpoint 1 is pruned only once a later one is complete, so without it the beginning is not where we
-  // were.
+  // Checkpoint 1 is pruned only once a later one is complete, so without it we were past the beginning.
   const bool found =
       checkpoint ? checkpoint->id == id || checkpoint->last : id == 0 && (saved.empty() || saved[0] == 1);
   if (!found) {
-    throw Failure{
-        fmt::format("the checkpoint directory {} is damaged: the sinks' part is at {}, and {} does not match "
-                    "it. Restore it, "
-                    "or remove the whole directory to start afresh",
-                    printable(directory_.path()), id, name_)};
+    throw Failure{fmt::format(
+        "the checkpoint directory {} is damaged: the sinks' part is at {}, and {} does not match it. "
+        "Restore it, or remove the whole directory to start afresh",
+        printable(directory_.path()), id, name_)};
   }
   directory_.remove_after(name_, id);
   upstream_.resumed_from = id;
@@ -71,8 +69,9 @@ void Member::save(std::uint64_t id, std::string_view state, bool last) {
                            .command = command_,
                            .sources = upstream_.sources,
                            .state = std::string{state}});
-  if (id > kKeptWithoutSink + 1 && directory_.sinks().empty())
+  if (id > kKeptWithoutSink + 1 && directory_.sinks().empty()) {
     directory_.remove(name_, id - kKeptWithoutSink);
+  }
 }
 
 Lineage Member::lineage() const {

@@ -32,8 +32,7 @@ void SinkCheckpoints::refuse_other_pipelines(const Lineage& lineage) const {
   for (const std::string& sink : shared.sinks()) {
     const std::optional<Checkpoint> other = sink == member_.name() ? std::nullopt : shared.read_newest(sink);
     if (!other) continue;
-    // One that went before its first checkpoint would hold all later ones back. If it returns, it joins
-    // again.
+    // One that went before its first checkpoint would hold all later ones back. It can always join again.
     if (other->id == 0 && shared.lock(sink, 0)) {
       shared.remove(sink, 0);
     } else if (std::find_first_of(other->sources.begin(), other->sources.end(), lineage.sources.begin(),

@@ -9,8 +9,7 @@ SourceCheckpoints::SourceCheckpoints(const std::string& directory, std::string_v
   const Directory& shared = member_.directory();
   const Lock everything = shared.lock_all();
 
-  // The sinks that this source feeds start only after it. One that runs now is the killed run's, still
-  // draining.
+  // This source's sinks start only after it, so one that runs now is the killed run's, still draining.
   std::vector<std::string> fed;
   for (const std::string& sink : shared.sinks()) {
     const std::optional<Checkpoint> newest = shared.read_newest(sink);
@@ -20,8 +19,9 @@ SourceCheckpoints::SourceCheckpoints(const std::string& directory, std::string_v
   }
 
   id_ = shared.newest_complete();
-  if (std::optional<Checkpoint> checkpoint = member_.resume(id_))
+  if (std::optional<Checkpoint> checkpoint = member_.resume(id_)) {
     resumed_state_ = std::move(checkpoint->state);
+  }
   // A sink that was ahead must not vouch for checkpoints that this run is about to make differently.
   for (const std::string& sink : fed) shared.remove_after(sink, id_);
 }

@@ -53,8 +53,9 @@ Cast::Cast(CastOption option, const EventOptions& options)
   const CastType& type = type_named(option_.type);
   type_ = type.type;
   times_ = calendar::EventTimeReader{{std::string{type.epoch_unit}, zone_}};
-  if (type.epoch_unit.empty() && !options.time_format.empty())
+  if (type.epoch_unit.empty() && !options.time_format.empty()) {
     formatted_times_.emplace(time_settings(options));
+  }
 }
 
 void Cast::apply(Buffer& out, std::string_view raw) {

@@ -32,8 +32,9 @@ std::string render(const Table& table, std::string_view indent) {
   std::vector<std::size_t> widths;
   for (const auto& row : table) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t i = 0; i < row.size(); ++i)
+    for (std::size_t i = 0; i < row.size(); ++i) {
       widths[i] = std::max(widths[i], std::min(utf8::length(row[i]), kWidest));
+    }
   }
   std::string text;
   for (const auto& row : table) {
@@ -167,8 +168,9 @@ void Sample::add_kafka_parts(const formats::Message& message) {
     key_ = show(maker_.decoder().decode_key(*message.key, last_header(message, avro::kKeySchemaHeader)));
   }
   for (const formats::Header& header : message.headers) {
-    if (headers_.size() < kMostHeaders)
+    if (headers_.size() < kMostHeaders) {
       headers_.emplace(excerpt(header.name), header.value ? show(*header.value) : "null");
+    }
   }
 }
 
@@ -189,8 +191,9 @@ Table Sample::summary() const {
   table.push_back(
       {"Events", fmt::format("{}{}", profile_.events(), is_whole_ ? "" : " (only the first were read)")});
   if (tombstones_ > 0) table.push_back({"Tombstones", std::to_string(tombstones_)});
-  if (rejected_ > 0)
+  if (rejected_ > 0) {
     table.push_back({"Rejected", fmt::format("{}, such as {}", rejected_, first_rejection_)});
+  }
   if (!failure_.empty()) table.push_back({"Problem", failure_});
   if (!partitions_.empty()) table.push_back({"Partitions", std::to_string(partitions_.size())});
   if (key_) table.push_back({"Key", *key_ + " (--key-as NAME)"});
@@ -208,8 +211,9 @@ Table Sample::properties() const {
     std::string examples;
     for (const json::Kind kind : property.kinds) add_to_list(types, type_name(kind), " or ");
     for (const std::string& example : property.examples) add_to_list(examples, example);
-    if (property.events < profile_.events())
+    if (property.events < profile_.events()) {
       types += fmt::format(", in {}", count_of(property.events, "event"));
+    }
     table.push_back({printable(property.path), types, examples});
   }
   if (profile_.is_partial()) table.push_back({"and more"});
@@ -255,8 +259,9 @@ std::string Sample::suggestion(std::span<const std::string> arguments) const {
   }
   if (!options.time_format.empty()) command += " --time-format " + for_shell(options.time_format);
   if (options.year) command += fmt::format(" --year {}", *options.year);
-  if (const std::string zone = options.language.zone.name(); zone != "UTC")
+  if (const std::string zone = options.language.zone.name(); zone != "UTC") {
     command += " --zone " + for_shell(zone);
+  }
   return key_ ? command + " --key-as kafka_key" : command;
 }
 

@@ -30,8 +30,9 @@ std::optional<EventTime> Liveness::take_idle_time() {
   if (last_idle_record_ && now_ - *last_idle_record_ < kBetweenIdleRecords) return std::nullopt;
   last_idle_record_ = now_;
   const EventTime watermark = lanes_.watermark();
-  if (!last_produced_ || watermark == kBeginningOfTime)
+  if (!last_produced_ || watermark == kBeginningOfTime) {
     return EventTime{now_.time_since_epoch()} - *lateness_;
+  }
   return watermark + (now_ - *last_produced_);
 }
 

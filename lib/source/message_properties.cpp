@@ -55,8 +55,9 @@ MessageProperties::MessageProperties(const EventOptions& options, avro::PayloadD
   };
   if (options.time_as) add("--time-as", *options.time_as, Part::kTimestamp, {});
   if (options.key_as) add("--key-as", *options.key_as, Part::kKey, {});
-  for (const HeaderOption& option : options.headers)
+  for (const HeaderOption& option : options.headers) {
     add("--header-as", option.property, Part::kHeader, option.header);
+  }
   if (options.meta_as) add("--meta-as", *options.meta_as, Part::kMeta, {});
   editor_.emplace(json::Edits{.set = paths_});
 }

@@ -27,8 +27,7 @@ class MessageProperties {
 
   // Each result dies at the next call of the same function.
   std::string_view add_to(std::string_view object, const formats::Message& message);
-  // Adds `event_time`, which is the default of --time-as. A payload's own property of that name is left
-  // alone.
+  // Adds `event_time`, the default of --time-as, unless the payload has a property of that name.
   std::string_view add_default_time(std::string_view object, EventTime time);
 
  private:

@@ -5,8 +5,9 @@ namespace ep::source {
 Partitions::Partition& Partitions::of(const formats::Message& message) {
   constexpr std::size_t kMostPartitions = 10'000;
   if (const auto topic = topics_.find(message.topic); topic != topics_.end()) {
-    if (const auto found = topic->second.find(*message.partition); found != topic->second.end())
+    if (const auto found = topic->second.find(*message.partition); found != topic->second.end()) {
       return found->second;
+    }
   }
   if (size_ >= kMostPartitions) return topics_[""][-1];
   ++size_;

@@ -51,11 +51,13 @@ void Profile::add_value(std::string_view raw) {
     path_.pop_back();
   };
   if (kind == Kind::kObject && path_.size() < kMostDepth) {
-    for (const json::Member& member : json::Members{raw})
+    for (const json::Member& member : json::Members{raw}) {
       descend({.name = json::unquote(member.key)}, member.value);
+    }
   } else if (kind == Kind::kArray && path_.size() < kMostDepth) {
-    for (const std::string_view element : json::Elements{raw})
+    for (const std::string_view element : json::Elements{raw}) {
       descend({json::Step::Kind::kEveryElement}, element);
+    }
   }
   if (is_leaf) add_leaf(raw);
 }

@@ -1,6 +1,5 @@
-// Checkpoint files, and the saved state of each operator. A checksum would stop nearly every mutation at the
-// door, so the first byte chooses who reads the rest: the file decoder, behind a right checksum, or one
-// operator.
+// Checkpoint files, and the saved state of each operator. A checksum would stop nearly every mutation, so the
+// first byte chooses who reads the rest: the file decoder, behind a right checksum, or one operator.
 #include <fmt/format.h>
 
 #include <cstdint>

@@ -29,8 +29,9 @@ std::vector<std::string> read_all(std::string_view bytes, const formats::ReadOpt
       if (message.problem.empty()) {
         std::string& text = messages.emplace_back(message.payload.value_or("tombstone"));
         text.append(message.key.value_or("")).append(message.topic).append(std::to_string(message.line));
-        for (const formats::Header& header : message.headers)
+        for (const formats::Header& header : message.headers) {
           text.append(header.name).append(header.value.value_or(""));
+        }
       }
       if (restore_after-- != 0) continue;
       StateWriter saved;
@@ -55,8 +56,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (size > kLongestArchive && !io::compression_of(bytes).empty()) return -1;
   for (const std::string_view format : {"", "text"}) {
     const formats::ReadOptions roomy{format, {.max_record = kMiB}};
-    if (read_all(bytes, roomy, kMiB, SIZE_MAX) != read_all(bytes, roomy, 1 + (size % 13), size % 5))
+    if (read_all(bytes, roomy, kMiB, SIZE_MAX) != read_all(bytes, roomy, 1 + (size % 13), size % 5)) {
       std::abort();
+    }
     read_all(bytes, {format, {.max_record = 24, .max_depth = 2}}, 7, 1);
   }
   return 0;

@@ -34,8 +34,9 @@ void evaluate_on_lines(std::string_view text, std::string_view lines) {
     const std::string_view object = lines.substr(0, lines.find('\n'));
     lines.remove_prefix(std::min(object.size() + 1, lines.size()));
     try {
-      if (!projection.validate_and_scan(object, fields))
+      if (!projection.validate_and_scan(object, fields)) {
         check_result(expression, {.object = object, .fields = &fields});
+      }
     } catch (const ep::RecordError&) {  // ignored: the event is rejected
     }
   }

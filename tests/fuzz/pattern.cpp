@@ -76,8 +76,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   std::string_view input{reinterpret_cast<const char*>(data), size};
   Detect::Options options{.pattern = std::string{take_line(input)}, .within = std::chrono::seconds{5}};
   options.types = {.type = "type", .keys = {"k"}};
-  if (const std::string_view text = take_line(input); !text.empty())
+  if (const std::string_view text = take_line(input); !text.empty()) {
     options.select = {{"s", std::string{text}}};
+  }
   options.after_match = size % 2 == 0 ? ep::pattern::AfterMatch::kSkip : ep::pattern::AfterMatch::kEvery;
   options.at_end = Detect::AtEnd::kFire;
   options.trace = "0";

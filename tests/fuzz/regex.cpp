@@ -33,8 +33,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     JavaRegex regex = JavaRegex::compile(pattern);
     std::size_t end = 0;
     for (JavaRegex::Matches matches{regex, text, regex.group_count()}; matches.next(); end = matches.end()) {
-      if (matches.begin() < end || matches.end() < matches.begin() || matches.end() > text.size())
+      if (matches.begin() < end || matches.end() < matches.begin() || matches.end() > text.size()) {
         std::abort();
+      }
     }
   });
   return 0;

@@ -38,7 +38,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     if (reader.can_read(time) && !ep::calendar::is_in_range(reader.read(time))) std::abort();
   }
   using enum TimePattern::Dialect;
-  for (const auto dialect : {kDateTimeFormatter, kEventTime, kSimpleDateFormat})
+  for (const auto dialect : {kDateTimeFormatter, kEventTime, kSimpleDateFormat}) {
     try_pattern(format, dialect, text, zone);
+  }
   return 0;
 }

@@ -186,8 +186,9 @@ TEST_CASE("zones are named as in Java") {
   CHECK(minutes_ahead("GMT+5", "2024-07-04") == 300);
   CHECK(minutes_ahead("Etc/GMT+5", "2024-07-04") == -300);
   CHECK(minutes_ahead("UTC-03:30", "2024-07-04") == -210);
-  for (const char* name : {"", "localtime", "Europe", "Etc/../UTC", "+19", "GMT+"})
+  for (const char* name : {"", "localtime", "Europe", "Etc/../UTC", "+19", "GMT+"}) {
     CHECK_FALSE(Zone::find(name));
+  }
   CHECK_THROWS_WITH(Zone::named("Europe/Londn"), test::contains("did you mean Europe/London?"));
   CHECK_THROWS_WITH(Zone::from_option("tokyo"),
                     test::contains("--zone: unknown time zone 'tokyo'; did you mean Asia/Tokyo?"));

@@ -17,8 +17,9 @@ std::string show(const Message& message) {
   if (!message.problem.empty()) return fmt::format("!{}:{}", message.line, printable(message.original));
   std::string text = fmt::format("{}:{}", message.line, printable(message.payload.value_or("tombstone")));
   if (message.key) text += " key=" + printable(*message.key);
-  for (const Header& header : message.headers)
+  for (const Header& header : message.headers) {
     text += fmt::format(" {}={}", header.name, printable(header.value.value_or("NULL")));
+  }
   return text;
 }
 
@@ -55,8 +56,9 @@ void check(std::initializer_list<Case> cases, const ReadOptions& options = {}) {
   for (const Case& each : cases) {
     INFO(printable(each.bytes));
     for (const std::size_t piece : {1U, 3U, 4096U}) {
-      for (const bool restoring : {false, true})
+      for (const bool restoring : {false, true}) {
         CHECK(read(each.bytes, options, piece, restoring) == each.expected);
+      }
     }
   }
 }

@@ -50,8 +50,9 @@ TEST_CASE("CSV cells are quoted where they must be, and are never formulas") {
                                                                {R"("+1,2")", R"("'+1,2")"},
                                                                {R"("a;=1")", R"("a;=1")"},
                                                                {R"({"k":[1,2]})", R"("{""k"":[1,2]}")"}};
-  for (const auto& [raw, cell] : cells)
+  for (const auto& [raw, cell] : cells) {
     CHECK(csv({R"({"n":0,"=v":)" + raw + '}'}) == "n,'=v\n0," + cell + '\n');
+  }
   CHECK(csv({R"({"a":"\u001b[2J"})"}, {.for_terminal = true}) == "a\n\\x1b[2J\n");
 }
 
