@@ -15,9 +15,12 @@ int main(int argc, char** argv) {
   Summarize::Options options;
   const auto add_update = [&](ep::cli::Option option, Kind kind) {
     tool.add_callback(std::move(option), ep::cli::Tool::Uses::kMany, [&options, kind](const auto& values) {
-      const auto [name, text] =
-          kind == Kind::kMerge ? ep::cli::Assignment{"", values[0]} : ep::cli::split_assignment(values[0]);
-      options.updates.push_back({kind, name, text});
+      if (kind == Kind::kMerge) {
+        options.updates.push_back({kind, "", values[0]});
+      } else {
+        const auto [name, text] = ep::cli::split_assignment(values[0]);
+        options.updates.push_back({kind, name, text});
+      }
     });
   };
   tool.add(

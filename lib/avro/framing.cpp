@@ -6,11 +6,18 @@
 namespace ep::avro {
 namespace {
 
+// `bytes` starts with a magic byte: 1 before a GUID, and 0 before a number.
+std::size_t id_size(std::string_view bytes) {
+  if (bytes.front() == 1) return SchemaId::kGuidSize;
+  // No schema has the id 0, so four zero bytes can only be the start of a longer id.
+  const bool is_long =
+      bytes.starts_with(std::string_view{"\0\0\0\0\0", 5}) && bytes.size() > SchemaId::kGlobalIdSize;
+  return is_long ? SchemaId::kGlobalIdSize : SchemaId::kIdSize;
+}
+
 std::optional<Frame> split_prefix(std::string_view bytes) {
   if (bytes.empty() || (bytes.front() != 0 && bytes.front() != 1)) return std::nullopt;
-  // No schema has the id 0, so four zero bytes can only be the start of a longer id.
-  const bool is_long = bytes.starts_with(std::string_view{"\0\0\0\0\0", 5}) && bytes.size() > 8;
-  const std::size_t size = bytes.front() == 1 ? 16 : is_long ? 8 : 4;
+  const std::size_t size = id_size(bytes);
   if (bytes.size() <= size) return std::nullopt;
   return Frame{{bytes.substr(1, size)}, bytes.substr(1 + size)};
 }

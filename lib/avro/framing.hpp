@@ -7,12 +7,16 @@
 
 namespace ep::avro {
 
-// Its size tells its kind: 4 bytes are an id, 8 a global id of Apicurio 2, and 16 a GUID.
+// Its size tells its kind.
 struct SchemaId {
+  static constexpr std::size_t kIdSize = 4;
+  static constexpr std::size_t kGlobalIdSize = 8;  // Of Apicurio 2.
+  static constexpr std::size_t kGuidSize = 16;
+
   std::string_view bytes;
 
-  bool is_global_id() const { return bytes.size() == 8; }
-  bool is_guid() const { return bytes.size() == 16; }
+  bool is_global_id() const { return bytes.size() == kGlobalIdSize; }
+  bool is_guid() const { return bytes.size() == kGuidSize; }
   // In decimal, or as a GUID is written.
   std::string text() const;
 };

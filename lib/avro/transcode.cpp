@@ -81,14 +81,16 @@ void Transcoder::collection(const Node& node, std::size_t depth) {
   out_.push_back(is_map ? '{' : '[');
   const std::size_t start = out_.size();
   check_limits(depth);
-  for (std::uint64_t left = in_.item_count(); left > 0; left = left == 1 ? in_.item_count() : left - 1) {
-    if (out_.size() > start) out_.push_back(',');
-    if (is_map) {
-      string();
-      out_.push_back(':');
+  while (const std::uint64_t count = in_.item_count()) {
+    for (std::uint64_t i = 0; i < count; ++i) {
+      if (out_.size() > start) out_.push_back(',');
+      if (is_map) {
+        string();
+        out_.push_back(':');
+      }
+      value(item, depth);
+      check_limits(depth);
     }
-    value(item, depth);
-    check_limits(depth);
   }
   out_.push_back(is_map ? '}' : ']');
 }
@@ -128,7 +130,11 @@ void Transcoder::binary(const Node& node, std::string_view bytes) {
     case Logical::kDuration: return append_duration(out_, bytes);
     default:
       out_.push_back('"');
-      (node.logical == Logical::kUuid ? append_uuid : base64::encode)(out_, bytes);
+      if (node.logical == Logical::kUuid) {
+        append_uuid(out_, bytes);
+      } else {
+        base64::encode(out_, bytes);
+      }
       out_.push_back('"');
   }
 }

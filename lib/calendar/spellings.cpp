@@ -33,7 +33,10 @@ class SpellingReader {
     in_.take_while([](char c) { return c == ' ' || c == ',' || c == '.'; });
   }
 
-  bool read_year() { return has_year_ = in_.digits_ahead() == 4 && in_.number(fields_.date.year, 4, 4); }
+  bool read_year() {
+    has_year_ = in_.digits_ahead() == 4 && in_.number(fields_.date.year, 4, 4);
+    return has_year_;
+  }
 
   bool read_day() {
     if (in_.digits_ahead() > 2 || !in_.number(fields_.date.day, 1, 2)) return false;
@@ -97,8 +100,10 @@ class SpellingReader {
       ambiguous_ = date.day <= 12 && date.month <= 12 && date.day != date.month;
       if (date.month > 12) std::swap(date.day, date.month);
       if (!in_.accept(separator)) return false;
+      if (read_year()) return true;
       // "03/04/25" may also begin with its year. With dots, it is more probably a version.
-      return read_year() || (ambiguous_ = separator != '.' && in_.number(date.year, 2, 2));
+      ambiguous_ = separator != '.' && in_.number(date.year, 2, 2);
+      return ambiguous_;
     }
     if (!read_month_name()) return false;
     const Scanner after_month = in_;
@@ -108,7 +113,8 @@ class SpellingReader {
       in_ = ahead;
       date.year += date.year < 50 ? 2000 : 1900;  // As RFC 2822 has it.
       ambiguous_ = !has_weekday;
-      return has_year_ = true;
+      has_year_ = true;
+      return true;
     }
     in_ = after_month;
     return true;
@@ -208,7 +214,9 @@ struct DecimalText {
 };
 
 int unit_by_size(std::int64_t whole_digits) {
-  return whole_digits <= 11 ? 9 : whole_digits <= 14 ? 6 : whole_digits <= 17 ? 3 : 0;
+  if (whole_digits <= 11) return 9;
+  if (whole_digits <= 14) return 6;
+  return whole_digits <= 17 ? 3 : 0;
 }
 
 std::variant<EventTime, Unreadable> checked(Int128 nanos) {

@@ -26,7 +26,7 @@ class FieldWriter {
         simple_(simple) {}
 
   void write(const Item& item) {
-    if (item.is_number()) return write_number(item);
+    if (item.is_number()) return write_digits(number(item), item.count);
     switch (item.letter) {
       case 0: return out_.append(item.literal);
       case '[':
@@ -40,7 +40,7 @@ class FieldWriter {
         return write_name(kWeekdayNames.at(static_cast<std::size_t>(iso_weekday(day_) - 1)), item.count);
       case 'Q':
       case 'q': return write_quarter(item.count);
-      case 'G': return out_.append(simple_ || item.count < 4 ? "AD" : item.count == 4 ? "Anno Domini" : "A");
+      case 'G': return write_text("AD", "Anno Domini", simple_ ? 1 : item.count);
       case 'a': return out_.append(fields_.hour < 12 ? "AM" : "PM");
       case 'B': return out_.append(day_period());
       default: return write_zone(item);
@@ -55,8 +55,6 @@ class FieldWriter {
     for (auto size = end - digits.data(); size < width; ++size) out_.push_back('0');
     out_.append({digits.data(), end});
   }
-
-  void write_number(const Item& item) { write_digits(number(item), item.count); }
 
   std::int64_t number(const Item& item) const {
     const auto year = [&](int whole) { return item.count == 2 ? whole % 100 : whole; };
@@ -98,9 +96,13 @@ class FieldWriter {
     write_digits(quarter(), 1);
   }
 
-  void write_name(std::string_view name, int count) {
-    out_.append(count < 4 ? name.substr(0, 3) : count == 4 || simple_ ? name : name.substr(0, 1));
+  // Up to three letters ask for the short form, four for the full one, and five for its initial.
+  void write_text(std::string_view short_form, std::string_view full_form, int count) {
+    if (count < 4) return out_.append(short_form);
+    out_.append(count == 4 || simple_ ? full_form : full_form.substr(0, 1));
   }
+
+  void write_name(std::string_view name, int count) { write_text(name.substr(0, 3), name, count); }
 
   std::string_view day_period() const {
     if (fields_.minute == 0 && fields_.hour % 12 == 0) return fields_.hour == 0 ? "midnight" : "noon";

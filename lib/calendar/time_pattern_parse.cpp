@@ -49,7 +49,8 @@ class FieldReader {
   static std::size_t section_size(std::span<const Item> items) {
     std::size_t size = 0;
     for (int depth = 0; items[size].letter != ']' || depth > 0; ++size) {
-      depth += static_cast<int>(items[size].letter == '[') - static_cast<int>(items[size].letter == ']');
+      if (items[size].letter == '[') ++depth;
+      if (items[size].letter == ']') --depth;
     }
     return size;
   }
@@ -69,10 +70,7 @@ class FieldReader {
       case 'E':
       case 'e':
       case 'c': return set(fields_.iso_weekday, read_name(kWeekdayNames, item.count));
-      case 'a':
-        return set(fields_.half_of_day, accept_word("AM")   ? Field{0}
-                                        : accept_word("PM") ? Field{1}
-                                                            : Field{});
+      case 'a': return set(fields_.half_of_day, read_half_of_day());
       case 'G': return accept_word("AD") || accept_word("Anno Domini");
       case 'Q':
       case 'q': return in_.accept('Q') && in_.accept_any("1234");
@@ -85,10 +83,17 @@ class FieldReader {
     return dialect_ == Dialect::kDateTimeFormatter ? in_.accept(word) : in_.accept_ignoring_case(word);
   }
 
+  Field read_half_of_day() {
+    if (accept_word("AM")) return 0;
+    if (accept_word("PM")) return 1;
+    return std::nullopt;
+  }
+
   Field read_name(std::span<const std::string_view> names, int count) {
     if (dialect_ != Dialect::kDateTimeFormatter) return in_.name(names);
+    const std::size_t letters = count == 5 ? 1 : 3;
     for (std::size_t i = 0; i < names.size(); ++i) {
-      if (in_.accept(count == 4 ? names[i] : names[i].substr(0, count == 5 ? 1 : 3))) return i + 1;
+      if (in_.accept(count == 4 ? names[i] : names[i].substr(0, letters))) return i + 1;
     }
     return std::nullopt;
   }

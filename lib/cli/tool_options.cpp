@@ -156,7 +156,7 @@ void Tool::add_shared_options() {
   add_callback({"--config", "FILE", "read options from a TOML file"}, Uses::kOnce, [](const Values&) {});
   add_word({"--completion", "SHELL", "print the completion script for bash or zsh"}, {"bash", "zsh"},
            [this](std::size_t shell) {
-             report_ = (shell == 0 ? bash_completion : zsh_completion)(about_, options_);
+             report_ = shell == 0 ? bash_completion(about_, options_) : zsh_completion(about_, options_);
            });
   add_report({"--version", "", "print the version"},
              [this](const Values&) { return fmt::format("{} {}\n", about_.name, EP_VERSION); });

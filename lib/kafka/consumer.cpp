@@ -54,6 +54,11 @@ Client::Role asking_role(const std::optional<std::string>& group) {
   return role;
 }
 
+bool is_backwards(Bound from, Bound to) {
+  if (to.kind == Bound::Kind::kBeginning) return true;
+  return from.kind == Bound::Kind::kTime && to.kind == Bound::Kind::kTime && to.millis < from.millis;
+}
+
 class Consumer final : public source::Feed {
  public:
   Consumer(const ConsumerOptions& options, Bound from, std::optional<Bound> to)
@@ -101,7 +106,11 @@ class Consumer final : public source::Feed {
 
   void commit(StateReader& saved, bool last) override {
     const Offsets offsets = Position::restore(saved).committable();
-    last ? group_->commit_and_wait(offsets) : group_->commit(offsets);
+    if (last) {
+      group_->commit_and_wait(offsets);
+    } else {
+      group_->commit(offsets);
+    }
   }
 
   std::string description() const override {
@@ -256,11 +265,7 @@ std::unique_ptr<source::Feed> make_consumer(const ConsumerOptions& options, cale
   const Bound from = parse_bound("--from", options.from.value_or("beginning"), zone, now);
   std::optional<Bound> to;
   if (options.to) to = parse_bound("--to", *options.to, zone, now);
-  if (to &&
-      (to->kind == Bound::Kind::kBeginning ||
-       (to->kind == Bound::Kind::kTime && from.kind == Bound::Kind::kTime && to->millis < from.millis))) {
-    throw UsageError{"--to must come after --from"};
-  }
+  if (to && is_backwards(from, *to)) throw UsageError{"--to must come after --from"};
   return std::make_unique<Consumer>(options, from, to);
 }
 

@@ -43,8 +43,7 @@ Offsets Group::committed(std::span<const Partition> partitions) const {
 }
 
 void Group::commit(const Offsets& offsets) {
-  std::optional<Error> outcome = receive(0);
-  if (outcome.value_or(reported_) != reported_) {
+  if (const std::optional<Error> outcome = receive(0); outcome && *outcome != reported_) {
     reported_ = *outcome;
     if (reported_ != kNoError) {
       warn_(fmt::format(

@@ -69,7 +69,11 @@ void Cast::apply(Buffer& out, std::string_view raw) {
 bool Cast::convert(Buffer& out, std::string_view raw) {
   const bool is_string = json::kind_of(raw) == json::Kind::kString;
   if (type_ == Type::kString) {
-    is_string ? out.append(raw) : json::append_quoted(out, raw);
+    if (is_string) {
+      out.append(raw);
+    } else {
+      json::append_quoted(out, raw);
+    }
     return true;
   }
   arena_.reset();

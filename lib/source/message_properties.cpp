@@ -33,7 +33,8 @@ void append_bytes(Buffer& out, std::optional<std::string_view> bytes) {
 }
 
 void append_number(Buffer& out, std::optional<std::int64_t> number) {
-  number ? json::append_integer(out, *number) : out.append("null");
+  if (!number) return out.append("null");
+  json::append_integer(out, *number);
 }
 
 }  // namespace
