@@ -35,10 +35,7 @@ void add_options(Tool& tool, Detect::Options& options) {
   ep::add_mode_option(tool, options.mode);
   tool.add_choice({"--at-end", "HOW", "hold (default) or fire the absences that the input leaves undecided"},
                   options.at_end, {{"hold", Detect::AtEnd::kHold}, {"fire", Detect::AtEnd::kFire}});
-  tool.add({.name = "--trace",
-            .value = "KEY",
-            .help = "tell on stderr what happens in one context",
-            .shapes_state = false},
+  tool.add(ep::cli::not_shaping({"--trace", "KEY", "tell on stderr what happens in one context"}),
            options.trace);
   tool.add_late_output();
   tool.add_max_state(options.max_state);

@@ -42,7 +42,7 @@ int main(int argc, char** argv) {
                   {{"jsonl", Format::kJsonLines}, {"csv", Format::kCsv}, {"table", Format::kTable}});
   tool.add({"--columns", "NAME,...", "for csv and table: write just these properties"}, columns);
   tool.add({"--time-as", "NAME", "add the event time as this property"}, sink.time_as);
-  tool.add({"--exit-status", "", "exit 4 if there was no event", false, false}, exit_status);
+  tool.add(ep::cli::not_shaping({"--exit-status", "", "exit 4 if there was no event"}), exit_status);
   ep::kafka::ProducerOptions kafka;
   add_kafka_options(tool, kafka);
 

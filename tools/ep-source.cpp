@@ -53,17 +53,10 @@ void add_input_options(cli::Tool& tool, Flags& flags) {
   for (const std::string& name : formats::format_names()) choices.emplace_back(name, name);
   tool.add_choice({"--format", "FORMAT", "Read this format instead of detecting it"}, flags.format, choices);
   tool.add({"--schema", "FILE", "The Avro schema of the messages"}, flags.schema);
-  tool.add({.name = "--registry", .value = "URL", .help = "The schema registry", .shapes_state = false},
-           flags.registry);
-  tool.add({.name = "--registry-user",
-            .value = "USER",
-            .help = "Log in to the registry, with EP_REGISTRY_PASSWORD",
-            .shapes_state = false},
+  tool.add(cli::not_shaping({"--registry", "URL", "The schema registry"}), flags.registry);
+  tool.add(cli::not_shaping({"--registry-user", "USER", "Log in to the registry, with EP_REGISTRY_PASSWORD"}),
            flags.registry_user);
-  tool.add({.name = "--registry-ca",
-            .value = "FILE",
-            .help = "Trust these certificates for the registry",
-            .shapes_state = false},
+  tool.add(cli::not_shaping({"--registry-ca", "FILE", "Trust these certificates for the registry"}),
            flags.registry_ca);
   tool.add({"--follow", "", "Keep reading files as they grow or are rotated"}, flags.follow);
   tool.add({"--describe", "", "Report what the input holds, instead of writing events"}, flags.describe);
@@ -93,7 +86,8 @@ void add_event_options(cli::Tool& tool, Flags& flags) {
   tool.add({"--time", "EXPR", "The event time, usually a property"}, events.time);
   tool.add({"--time-format", "FORMAT", "seconds, millis, micros, nanos or a Java pattern"},
            events.time_format);
-  tool.add_number({"--year", "YEAR", "The year of the first time that names none"}, flags.year, 1);
+  tool.add_number({"--year", "YEAR", "The year of the first time that names none"}, flags.year,
+                  calendar::kFirstYear, calendar::kLastYear);
   tool.add_expression_options();
   tool.add({"--cast", "PATH=TYPE", "Convert a property"}, flags.casts);
   tool.add({"--keep", "PATH", "Keep only these properties"}, events.keep);
@@ -110,25 +104,14 @@ void add_timing_options(cli::Tool& tool, source::Timing& timing) {
   tool.add_callback({"--lateness", "DUR", "How far events may be out of order, or `all`"}, Uses::kOnce,
                     [&](const Values& values) { timing.lateness = parse_lateness(values.front()); });
   tool.add({"--sort", "", "Write events in event-time order"}, timing.sort);
-  tool.add({.name = "--idle",
-            .value = "DUR",
-            .help = "When a quiet live input counts as idle (default 5s)",
-            .shapes_state = false},
+  tool.add(cli::not_shaping({"--idle", "DUR", "When a quiet live input counts as idle (default 5s)"}),
            timing.idle);
-  tool.add({.name = "--max-ahead",
-            .value = "DUR",
-            .help = "Live events further in the future move no watermark (default 1d)",
-            .shapes_state = false},
+  tool.add(cli::not_shaping(
+               {"--max-ahead", "DUR", "Live events further in the future move no watermark (default 1d)"}),
            timing.max_ahead);
-  tool.add_callback({.name = "--speed",
-                     .value = "N",
-                     .help = "Replay at N times the pace of event time",
-                     .shapes_state = false},
+  tool.add_callback(cli::not_shaping({"--speed", "N", "Replay at N times the pace of event time"}),
                     Uses::kOnce, [&](const Values& values) { timing.speed = parse_speed(values.front()); });
-  tool.add({.name = "--checkpoint-every",
-            .value = "DUR",
-            .help = "The time between checkpoints (default 10s)",
-            .shapes_state = false},
+  tool.add(cli::not_shaping({"--checkpoint-every", "DUR", "The time between checkpoints (default 10s)"}),
            timing.checkpoint_every);
 }
 
@@ -155,7 +138,6 @@ void complete_event_options(cli::Tool& tool, Flags& flags) {
   events.text = flags.format == "text";
   events.payload = payload_options(flags, tool.settings());
   events.find_time = !flags.describe;
-  if (flags.year > calendar::kLastYear) throw UsageError{fmt::format("--year: {} is past 9999", flags.year)};
   if (flags.year != 0) events.year = static_cast<int>(flags.year);
   for (const auto& [path, type] : flags.casts) events.casts.push_back({path, to_lower(type)});
   for (const auto& [property, header] : flags.headers) events.headers.push_back({property, header});

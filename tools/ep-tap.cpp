@@ -14,10 +14,7 @@ int main(int argc, char** argv) {
                       const auto [name, operation] = ep::cli::split_assignment(values[0]);
                       options.history.emplace(name, operation);
                     });
-  tool.add({.name = "--every",
-            .value = "DUR",
-            .help = "report rate, watermark and lag on stderr this often",
-            .shapes_state = false},
+  tool.add(ep::cli::not_shaping({"--every", "DUR", "report rate, watermark and lag on stderr this often"}),
            options.every);
   return tool.run(argc, argv, [&] { return std::make_unique<ep::operators::Tap>(options); });
 }

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "avro/cursor.hpp"
+#include "calendar/civil.hpp"
 #include "json/text.hpp"
 
 namespace ep::avro {
@@ -96,7 +97,7 @@ void append_duration(Buffer& out, std::string_view bytes) {
 void TemporalWriter::append(Buffer& out, const Node& node, std::int64_t units) {
   const EventTime time{Duration{Int128{units} * node.nanos_per_unit}};
   const bool fits = node.logical == Logical::kTime ? units >= 0 && time < EventTime{std::chrono::days{1}}
-                                                   : time >= kFirstTime && time <= kLastTime;
+                                                   : calendar::is_in_range(time);
   if (!fits) {
     json::append_integer(out, units);
     return;

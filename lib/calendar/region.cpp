@@ -23,8 +23,7 @@ constexpr std::int64_t kCycleSeconds = 146'097 * kSecondsPerDay;
 
 // "2", "-1" or "2:30:00".
 seconds read_hours(Scanner& in) {
-  const int sign = in.peek() == '-' ? -1 : 1;
-  in.accept_any("+-");
+  const int sign = in.sign();
   int total = 0;
   for (const int unit : {3600, 60, 1}) {
     int part = 0;

@@ -28,6 +28,12 @@ class Scanner {
   bool accept_ignoring_case(std::string_view text) {
     return equals_ignoring_case(rest_.substr(0, text.size()), text) && skip(text.size());
   }
+  // Steps over a sign, if there is one. Gives -1 for a minus, else 1.
+  int sign() {
+    if (accept('-')) return -1;
+    accept('+');
+    return 1;
+  }
   // Whether there were any.
   bool skip_blanks() {
     return !take_while([](char c) { return c == ' ' || c == '\t'; }).empty();

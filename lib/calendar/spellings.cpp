@@ -193,13 +193,11 @@ struct DecimalText {
 
   bool read(std::string_view text) {
     Scanner in{text};
-    negative = in.peek() == '-';
-    in.accept_any("+-");
+    negative = in.sign() < 0;
     whole = in.take_while(is_digit);
     if (in.accept('.')) fraction = in.take_while(is_digit);
     if (in.accept_any("eE")) {
-      const int sign = in.peek() == '-' ? -1 : 1;
-      in.accept_any("+-");
+      const int sign = in.sign();
       if (!in.number(exponent, 1, 9)) return false;
       exponent *= sign;
     }

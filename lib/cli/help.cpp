@@ -1,5 +1,6 @@
 // --help and the shell completions, drawn from the table of options.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>
@@ -12,12 +13,6 @@ namespace {
 constexpr std::size_t kHelpColumn = 28;
 constexpr std::size_t kWidth = 100;
 
-std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string text;
-  for (const std::string& part : parts) text.append(text.empty() ? "" : separator).append(part);
-  return text;
-}
-
 std::string replaced(std::string text, char from, std::string_view to) {
   for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
     text.replace(at, 1, to);
@@ -27,7 +22,7 @@ std::string replaced(std::string text, char from, std::string_view to) {
 
 std::string help_entry(const DeclaredOption& option) {
   std::string done;
-  std::string line = fmt::format("  {} {}", joined(option.spellings(), ", "), option.value);
+  std::string line = fmt::format("  {} {}", fmt::join(option.spellings(), ", "), option.value);
   const std::string help = option.help + (option.required ? " (required)" : "");
   const auto break_line = [&] { done += std::exchange(line, "") + '\n'; };
   if (line.size() >= kHelpColumn) break_line();
@@ -48,21 +43,21 @@ std::string help_text(const About& about, std::span<const DeclaredOption> option
   std::string own;
   std::string shared;
   for (const DeclaredOption& option : options) (option.shared ? shared : own) += help_entry(option);
+  if (!own.empty()) own = "Options:\n" + own + '\n';
   return fmt::format(
-      "{0}: {1}\n\nUsage: {0} [OPTION]... {2}\n\n{3}{4}Options of every tool:\n{5}\nExample:\n  {6}\n",
-      about.name, about.summary, about.usage, own.empty() ? "" : "Options:\n" + own, own.empty() ? "" : "\n",
-      shared, replaced(about.example, '\n', "\n  "));
+      "{0}: {1}\n\nUsage: {0} [OPTION]... {2}\n\n{3}Options of every tool:\n{4}\nExample:\n  {5}\n",
+      about.name, about.summary, about.usage, own, shared, replaced(about.example, '\n', "\n  "));
 }
 
 std::string bash_completion(const About& about, std::span<const DeclaredOption> options) {
   std::vector<std::string> names;
   std::string cases;
   for (const DeclaredOption& option : options) {
-    names.push_back(joined(option.spellings(), " "));
+    for (const std::string& spelling : option.spellings()) names.push_back(spelling);
     if (option.value.empty() || takes_file(option)) continue;
     cases += fmt::format(
         "    {}) compopt +o default; mapfile -t COMPREPLY < <(compgen -W '{}' -- \"$2\"); return ;;\n",
-        joined(option.spellings(), " | "), joined(option.words, " "));
+        fmt::join(option.spellings(), " | "), fmt::join(option.words, " "));
   }
   return fmt::format(R"(_{0}() {{
   case $3 in
@@ -71,7 +66,7 @@ std::string bash_completion(const About& about, std::span<const DeclaredOption> 
 }}
 complete -o default -F _{0} {3}
 )",
-                     replaced(about.name, '-', "_"), cases, joined(names, " "), about.name);
+                     replaced(about.name, '-', "_"), cases, fmt::join(names, " "), about.name);
 }
 
 std::string zsh_completion(const About& about, std::span<const DeclaredOption> options) {
@@ -80,7 +75,8 @@ std::string zsh_completion(const About& about, std::span<const DeclaredOption> o
     const std::string help = replaced(replaced(option.help, ']', "\\]"), '\'', "'\\''");
     std::string values;
     if (!option.value.empty()) {
-      const std::string choices = option.words.empty() ? " " : '(' + joined(option.words, " ") + ')';
+      const std::string choices =
+          option.words.empty() ? " " : fmt::format("({})", fmt::join(option.words, " "));
       values = ':' + replaced(option.value, ' ', ": :") + ':' +
                (option.value.ends_with("FILE") || takes_file(option) ? "_files" : choices);
     }

@@ -21,9 +21,14 @@ struct Option {
   std::string value;  // "DUR"; "CONDITION FILE" takes two values; empty for a flag.
   std::string help;
   bool required = false;
-  // False for what may change between a checkpoint and its resumption: limits, diagnostics, credentials.
-  bool shapes_state = true;
+  bool shapes_state = true;  // It is part of the command that checkpoints are filed under.
 };
+
+// For an option that may change between a checkpoint and its resumption: limits, diagnostics, credentials.
+inline Option not_shaping(Option option) {
+  option.shapes_state = false;
+  return option;
+}
 
 struct DeclaredOption : Option {
   bool repeatable = false;

@@ -37,7 +37,7 @@ class Tool {
   void add(Option option, std::vector<Assignment>& assignments);
   void add(Option option, Duration& duration);
   void add(Option option, std::optional<Duration>& duration);
-  void add_number(Option option, std::uint64_t& number, std::uint64_t least = 0);
+  void add_number(Option option, std::uint64_t& number, std::uint64_t least, std::uint64_t most = UINT64_MAX);
   void add_size(Option option, std::uint64_t& bytes);
   template <typename T>
   void add_choice(Option option, T& chosen,

@@ -1,5 +1,6 @@
 // The kinds of option that a tool can declare, and those that every tool has.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,11 +13,6 @@ namespace ep::cli {
 namespace {
 
 using Values = std::vector<std::string>;
-
-Option not_shaping(Option option) {
-  option.shapes_state = false;
-  return option;
-}
 
 std::uint64_t parse_number(std::string_view text, std::uint64_t least, std::uint64_t most) {
   const std::optional<std::int64_t> number = parse_integer(text);
@@ -78,9 +74,9 @@ void Tool::add(Option option, std::optional<Duration>& duration) {
                [&duration](const Values& values) { duration = parse_duration(values[0]); });
 }
 
-void Tool::add_number(Option option, std::uint64_t& number, std::uint64_t least) {
-  add_callback(std::move(option), Uses::kOnce, [&number, least](const Values& values) {
-    number = parse_number(values[0], least, UINT64_MAX);
+void Tool::add_number(Option option, std::uint64_t& number, std::uint64_t least, std::uint64_t most) {
+  add_callback(std::move(option), Uses::kOnce, [&number, least, most](const Values& values) {
+    number = parse_number(values[0], least, most);
   });
 }
 
@@ -93,9 +89,7 @@ void Tool::add_word(Option option, const Values& words, std::function<void(std::
   add_callback(std::move(option), Uses::kOnce, [words, take = std::move(take)](const Values& values) {
     const auto chosen = std::find(words.begin(), words.end(), values[0]);
     if (chosen == words.end()) {
-      std::string list;
-      for (const std::string& word : words) list.append(list.empty() ? "" : ", ").append(word);
-      throw UsageError{fmt::format("not one of {}: '{}'", list, excerpt(values[0]))};
+      throw UsageError{fmt::format("not one of {}: '{}'", fmt::join(words, ", "), excerpt(values[0]))};
     }
     take(static_cast<std::size_t>(chosen - words.begin()));
   });
@@ -144,10 +138,8 @@ void Tool::add_shared_options() {
                  if (settings_.stats_every == Duration{}) throw UsageError{"must be more than 0"};
                });
   add_size({"--max-record", "SIZE", "reject longer records (default: 64MiB)"}, settings_.max_record);
-  add_callback({"--max-depth", "N", "reject records nested more deeply (default: 1000)"}, Uses::kOnce,
-               [this](const Values& values) {
-                 settings_.max_depth = parse_number(values[0], 1, json::kDeepestAllowed);
-               });
+  add_number({"--max-depth", "N", "reject records nested more deeply (default: 1000)"}, settings_.max_depth,
+             1, json::kDeepestAllowed);
   add({"--checkpoint", "DIR", "save and resume state here (default: $EP_CHECKPOINT)"},
       settings_.checkpoint_directory);
   // Both of these are read from the list of uses, and need no variable.

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "formats/encoding.hpp"
 #include "json/text.hpp"
 
 namespace ep::formats {
@@ -48,7 +49,6 @@ void append_field(Buffer& out, std::string_view text) {
 }  // namespace
 
 std::vector<std::string> parse_csv_header(std::string_view text) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   std::vector<std::string> names(1);
   bool quoted = false;

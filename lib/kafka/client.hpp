@@ -16,9 +16,7 @@
 
 namespace ep::kafka {
 
-using Error = rd_kafka_resp_err_t;
-inline constexpr Error kNoError = RD_KAFKA_RESP_ERR_NO_ERROR;
-
+// Whether a broker has denied us something, so that asking again cannot help.
 bool is_refusal(Error error);
 
 class Client {

@@ -27,6 +27,9 @@ using MetadataHandle = std::unique_ptr<const rd_kafka_metadata_t, Destroy<rd_kaf
 using QueueHandle = std::unique_ptr<rd_kafka_queue_t, Destroy<rd_kafka_queue_destroy>>;
 using TopicHandle = std::unique_ptr<rd_kafka_topic_t, Destroy<rd_kafka_topic_destroy>>;
 
+using Error = rd_kafka_resp_err_t;
+inline constexpr Error kNoError = RD_KAFKA_RESP_ERR_NO_ERROR;
+
 using Partition = std::int32_t;
 using Offset = std::int64_t;
 using Offsets = std::map<Partition, Offset>;
@@ -50,11 +53,10 @@ class OffsetList {
   }
 
   // The error of the whole request, or else the first that one of its partitions has.
-  static rd_kafka_resp_err_t first_error(rd_kafka_resp_err_t error,
-                                         const rd_kafka_topic_partition_list_t* list) {
-    if (error != RD_KAFKA_RESP_ERR_NO_ERROR || list == nullptr) return error;
+  static Error first_error(Error error, const rd_kafka_topic_partition_list_t* list) {
+    if (error != kNoError || list == nullptr) return error;
     for (const auto& entry : entries(*list)) {
-      if (entry.err != RD_KAFKA_RESP_ERR_NO_ERROR) return entry.err;
+      if (entry.err != kNoError) return entry.err;
     }
     return error;
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/list.hpp"
 #include "base/text.hpp"
 #include "calendar/event_time_reader.hpp"
 
@@ -45,9 +46,7 @@ Bound parse_bound(std::string_view flag, std::string_view text, calendar::Zone z
 
 PartitionChoice PartitionChoice::list(std::string_view text) {
   PartitionChoice choice;
-  for (std::size_t start = 0; start <= text.size();) {
-    const std::size_t end = std::min(text.find(',', start), text.size());
-    const std::string_view item = trim(text.substr(start, end - start));
+  for (const std::string_view item : split_list(text)) {
     const std::size_t dash = item.find('-');
     const std::optional<std::int64_t> first = parse_integer(item.substr(0, dash));
     const std::optional<std::int64_t> last = dash == item.npos ? first : parse_integer(item.substr(dash + 1));
@@ -55,7 +54,6 @@ PartitionChoice PartitionChoice::list(std::string_view text) {
       throw UsageError{fmt::format("expected numbers and ranges, such as 0,2,4-7: {}", excerpt(text))};
     }
     choice.ranges_.emplace_back(*first, *last);
-    start = end + 1;
   }
   return choice;
 }
