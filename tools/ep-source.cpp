@@ -51,67 +51,67 @@ void add_input_options(cli::Tool& tool, Flags& flags) {
   std::vector<std::pair<std::string, std::string>> choices{{"avro", "avro"},
                                                            {"avro-registry", "avro-registry"}};
   for (const std::string& name : formats::format_names()) choices.emplace_back(name, name);
-  tool.add_choice({"--format", "FORMAT", "Read this format instead of detecting it"}, flags.format, choices);
-  tool.add({"--schema", "FILE", "The Avro schema of the messages"}, flags.schema);
-  tool.add(cli::not_shaping({"--registry", "URL", "The schema registry"}), flags.registry);
-  tool.add(cli::not_shaping({"--registry-user", "USER", "Log in to the registry, with EP_REGISTRY_PASSWORD"}),
+  tool.add_choice({"--format", "FORMAT", "read this format instead of detecting it"}, flags.format, choices);
+  tool.add({"--schema", "FILE", "the Avro schema of the messages"}, flags.schema);
+  tool.add(cli::not_shaping({"--registry", "URL", "the schema registry"}), flags.registry);
+  tool.add(cli::not_shaping({"--registry-user", "USER", "log in to the registry, with EP_REGISTRY_PASSWORD"}),
            flags.registry_user);
-  tool.add(cli::not_shaping({"--registry-ca", "FILE", "Trust these certificates for the registry"}),
+  tool.add(cli::not_shaping({"--registry-ca", "FILE", "trust these certificates for the registry"}),
            flags.registry_ca);
-  tool.add({"--follow", "", "Keep reading files as they grow or are rotated"}, flags.follow);
-  tool.add({"--describe", "", "Report what the input holds, instead of writing events"}, flags.describe);
+  tool.add({"--follow", "", "keep reading files as they grow or are rotated"}, flags.follow);
+  tool.add({"--describe", "", "report what the input holds, instead of writing events"}, flags.describe);
 }
 
 void add_kafka_options(cli::Tool& tool, kafka::ConsumerOptions& topic) {
   add_kafka_client_options(tool, topic.client);
-  tool.add({"--topic", "TOPIC", "Read this Kafka topic"}, topic.topic);
-  tool.add({"--from", "WHEN", "Start at beginning (default), end, a time, or a duration ago"}, topic.from);
-  tool.add({"--to", "WHEN", "Stop at end or at a time, instead of running on"}, topic.to);
-  tool.add({"--group", "ID", "Start from this group's offsets, and commit to it"}, topic.group);
+  tool.add({"--topic", "TOPIC", "read this Kafka topic"}, topic.topic);
+  tool.add({"--from", "WHEN", "start at beginning (default), end, a time, or a duration ago"}, topic.from);
+  tool.add({"--to", "WHEN", "stop at end or at a time, instead of running on"}, topic.to);
+  tool.add({"--group", "ID", "start from this group's offsets, and commit to it"}, topic.group);
   const auto choose_by = [&topic](auto parse) {
     return [&topic, parse](const Values& values) {
       if (topic.partitions) throw UsageError{"give only one of --partitions and --shard"};
       topic.partitions = parse(values.front());
     };
   };
-  tool.add_callback({"--partitions", "LIST", "Read only these partitions, such as 0,2,4-7"}, Uses::kOnce,
+  tool.add_callback({"--partitions", "LIST", "read only these partitions, such as 0,2,4-7"}, Uses::kOnce,
                     choose_by(kafka::PartitionChoice::list));
-  tool.add_callback({"--shard", "I/N", "Read share I, from 1, of N shares of the partitions"}, Uses::kOnce,
+  tool.add_callback({"--shard", "I/N", "read share I, from 1, of N shares of the partitions"}, Uses::kOnce,
                     choose_by(kafka::PartitionChoice::shard));
 }
 
 void add_event_options(cli::Tool& tool, Flags& flags) {
   source::EventOptions& events = flags.options.events;
-  tool.add({"--name", "NAME", "The name of the stream"}, events.name);
-  tool.add({"--time", "EXPR", "The event time, usually a property"}, events.time);
+  tool.add({"--name", "NAME", "the name of the stream"}, events.name);
+  tool.add({"--time", "EXPR", "the event time, usually a property"}, events.time);
   tool.add({"--time-format", "FORMAT", "seconds, millis, micros, nanos or a Java pattern"},
            events.time_format);
-  tool.add_number({"--year", "YEAR", "The year of the first time that names none"}, flags.year,
+  tool.add_number({"--year", "YEAR", "the year of the first time that names none"}, flags.year,
                   calendar::kFirstYear, calendar::kLastYear);
   tool.add_expression_options();
-  tool.add({"--cast", "PATH=TYPE", "Convert a property"}, flags.casts);
-  tool.add({"--keep", "PATH", "Keep only these properties"}, events.keep);
-  tool.add({"--drop", "PATH", "Leave out a property"}, events.drop);
-  tool.add({"--time-as", "NAME", "Add the Kafka timestamp as a property (default event_time)"},
+  tool.add({"--cast", "PATH=TYPE", "convert a property"}, flags.casts);
+  tool.add({"--keep", "PATH", "keep only these properties"}, events.keep);
+  tool.add({"--drop", "PATH", "leave out a property"}, events.drop);
+  tool.add({"--time-as", "NAME", "add the Kafka timestamp as a property (default: event_time)"},
            events.time_as);
-  tool.add({"--key-as", "NAME", "Add the message key as a property"}, events.key_as);
-  tool.add({"--header-as", "NAME=HEADER", "Add a message header as a property"}, flags.headers);
-  tool.add({"--meta-as", "NAME", "Add topic, partition, offset and timestamp as a property"}, events.meta_as);
-  tool.add({"--keep-tombstones", "", "Make events of messages without a payload"}, events.keep_tombstones);
+  tool.add({"--key-as", "NAME", "add the message key as a property"}, events.key_as);
+  tool.add({"--header-as", "NAME=HEADER", "add a message header as a property"}, flags.headers);
+  tool.add({"--meta-as", "NAME", "add topic, partition, offset and timestamp as a property"}, events.meta_as);
+  tool.add({"--keep-tombstones", "", "make events of messages without a payload"}, events.keep_tombstones);
 }
 
 void add_timing_options(cli::Tool& tool, source::Timing& timing) {
-  tool.add_callback({"--lateness", "DUR", "How far events may be out of order, or `all`"}, Uses::kOnce,
+  tool.add_callback({"--lateness", "DUR", "how far events may be out of order, or `all`"}, Uses::kOnce,
                     [&](const Values& values) { timing.lateness = parse_lateness(values.front()); });
-  tool.add({"--sort", "", "Write events in event-time order"}, timing.sort);
-  tool.add(cli::not_shaping({"--idle", "DUR", "When a quiet live input counts as idle (default 5s)"}),
+  tool.add({"--sort", "", "write events in event-time order"}, timing.sort);
+  tool.add(cli::not_shaping({"--idle", "DUR", "when a quiet live input counts as idle (default: 5s)"}),
            timing.idle);
   tool.add(cli::not_shaping(
-               {"--max-ahead", "DUR", "Live events further in the future move no watermark (default 1d)"}),
+               {"--max-ahead", "DUR", "live events further in the future move no watermark (default: 1d)"}),
            timing.max_ahead);
-  tool.add_callback(cli::not_shaping({"--speed", "N", "Replay at N times the pace of event time"}),
+  tool.add_callback(cli::not_shaping({"--speed", "N", "replay at N times the pace of event time"}),
                     Uses::kOnce, [&](const Values& values) { timing.speed = parse_speed(values.front()); });
-  tool.add(cli::not_shaping({"--checkpoint-every", "DUR", "The time between checkpoints (default 10s)"}),
+  tool.add(cli::not_shaping({"--checkpoint-every", "DUR", "the time between checkpoints (default: 10s)"}),
            timing.checkpoint_every);
 }
 
