@@ -2,13 +2,13 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <poll.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
+#include <thread>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -60,14 +60,15 @@ Lock Directory::lock_all() const {
   return lock;
 }
 
-std::optional<Lock> Directory::lock(const std::string& member, int patience_millis) const {
-  constexpr int kRetryMillis = 10;
+std::optional<Lock> Directory::lock(const std::string& member, std::chrono::milliseconds patience) const {
+  constexpr std::chrono::milliseconds kPause{10};
   create_folder(folder(member));
   Lock lock = open_folder(folder(member));
-  for (int waited = 0; flock(lock.descriptor(), LOCK_EX | LOCK_NB) != 0; waited += kRetryMillis) {
+  for (std::chrono::milliseconds waited{}; flock(lock.descriptor(), LOCK_EX | LOCK_NB) != 0;
+       waited += kPause) {
     if (errno != EWOULDBLOCK) throw_system_failure("cannot lock " + printable(lock.name()));
-    if (waited >= patience_millis) return std::nullopt;
-    poll(nullptr, 0, kRetryMillis);
+    if (waited >= patience) return std::nullopt;
+    std::this_thread::sleep_for(kPause);
   }
   return lock;
 }

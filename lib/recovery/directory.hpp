@@ -5,6 +5,7 @@
 // A checkpoint is complete when every sink has a file for it or a later one.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -26,8 +27,8 @@ class Directory {
 
   // For looking at several members and changing them as one step.
   Lock lock_all() const;
-  // Creates the member's folder. Gives nothing if another process still holds it after `patience_millis`.
-  std::optional<Lock> lock(const std::string& member, int patience_millis) const;
+  // Creates the member's folder. Gives nothing if another process still holds it after `patience`.
+  std::optional<Lock> lock(const std::string& member, std::chrono::milliseconds patience = {}) const;
 
   // Those that have saved something, by name.
   std::vector<std::string> members() const;

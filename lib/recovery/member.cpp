@@ -23,7 +23,7 @@ Member::Member(const std::string& directory, std::string command, Lineage upstre
       command_(std::move(command)),
       upstream_(std::move(upstream)),
       name_(fmt::format("{}-{:016x}", tool_of(command_), hash_bytes(upstream_.upstream + '\n' + command_))),
-      lock_(directory_.lock(name_, kPatienceMillis)) {
+      lock_(directory_.lock(name_, kPatienceWithKilled)) {
   if (!lock_) fail_as_in_use(directory_);
   if (upstream_.sources.empty()) upstream_.sources.push_back(name_);
 }

@@ -11,7 +11,7 @@
 namespace ep::recovery {
 
 // How long to wait for the processes of a killed pipeline to notice, and go.
-inline constexpr int kPatienceMillis = 2000;
+inline constexpr std::chrono::seconds kPatienceWithKilled{2};
 
 class Member {
  public:

@@ -33,7 +33,7 @@ void SinkCheckpoints::refuse_other_pipelines(const Lineage& lineage) const {
     const std::optional<Checkpoint> other = sink == member_.name() ? std::nullopt : shared.read_newest(sink);
     if (!other) continue;
     // One that went before its first checkpoint would hold all later ones back. It can always join again.
-    if (other->id == 0 && shared.lock(sink, 0)) {
+    if (other->id == 0 && shared.lock(sink)) {
       shared.remove(sink, 0);
     } else if (std::find_first_of(other->sources.begin(), other->sources.end(), lineage.sources.begin(),
                                   lineage.sources.end()) == other->sources.end()) {

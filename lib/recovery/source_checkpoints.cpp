@@ -14,7 +14,7 @@ SourceCheckpoints::SourceCheckpoints(const std::string& directory, std::string_v
   for (const std::string& sink : shared.sinks()) {
     const std::optional<Checkpoint> newest = shared.read_newest(sink);
     if (!newest || std::count(newest->sources.begin(), newest->sources.end(), member_.name()) == 0) continue;
-    if (!shared.lock(sink, kPatienceMillis)) fail_as_in_use(shared);
+    if (!shared.lock(sink, kPatienceWithKilled)) fail_as_in_use(shared);
     fed.push_back(sink);
   }
 
