@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "calendar/epoch_number.hpp"
 #include "calendar/spellings.hpp"
 
 namespace ep::calendar {

@@ -15,9 +15,4 @@ enum class Unreadable { kUnknownSpelling, kAmbiguous, kNoYear, kNoSuchTime, kUnk
 // date(1) print. `year` completes a text that has none. An abbreviation that `home` uses then means `home`.
 std::variant<Timestamp, Unreadable> read_spelling(std::string_view text, std::optional<int> year, Zone home);
 
-// A decimal number, read exactly, of units of ten to the power `unit_digits` nanoseconds since the epoch. If
-// no unit is given, it is the largest of seconds, millis, micros and nanos that gives a time before the year
-// 5138.
-std::variant<EventTime, Unreadable> read_epoch_number(std::string_view text, std::optional<int> unit_digits);
-
 }  // namespace ep::calendar

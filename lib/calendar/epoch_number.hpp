@@ -1,0 +1,16 @@
+// Times that are written as a number of seconds, millis, micros or nanos since the epoch.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <variant>
+
+#include "calendar/spellings.hpp"
+
+namespace ep::calendar {
+
+// Reads a decimal number exactly. Its unit is ten to the power `unit_digits` nanoseconds, or by default the
+// largest of the four that gives a time before the year 5138.
+std::variant<EventTime, Unreadable> read_epoch_number(std::string_view text, std::optional<int> unit_digits);
+
+}  // namespace ep::calendar
