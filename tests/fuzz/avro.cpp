@@ -7,6 +7,7 @@
 #include "avro/container.hpp"
 #include "avro/payload.hpp"
 #include "base/error.hpp"
+#include "fuzz/input.hpp"
 #include "json/validate.hpp"
 
 namespace {
@@ -43,9 +44,13 @@ void read_message(std::string_view bytes) {
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  const std::string_view bytes{reinterpret_cast<const char*>(data), size};
+  const std::string_view bytes = ep::fuzz::as_text(data, size);
   try {
-    (bytes.starts_with(ep::avro::kContainerMagic) ? read_container : read_message)(bytes);
+    if (bytes.starts_with(ep::avro::kContainerMagic)) {
+      read_container(bytes);
+    } else {
+      read_message(bytes);
+    }
   } catch (const ep::RecordError&) {  // ignored
   } catch (const ep::UsageError&) {   // ignored
   } catch (const ep::Failure&) {      // ignored

@@ -7,6 +7,7 @@
 
 #include "base/hash.hpp"
 #include "functions/library.hpp"
+#include "fuzz/input.hpp"
 #include "operators/batch.hpp"
 #include "operators/detect.hpp"
 #include "operators/merge.hpp"
@@ -62,7 +63,7 @@ void resume(ep::Operator& op, std::string_view state) {
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  const std::string_view bytes{reinterpret_cast<const char*>(data), size};
+  const std::string_view bytes = ep::fuzz::as_text(data, size);
   try {
     if (const std::unique_ptr<ep::Operator> op = size == 0 ? nullptr : make_operator(bytes.front())) {
       resume(*op, bytes.substr(1));

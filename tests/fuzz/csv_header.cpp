@@ -4,9 +4,10 @@
 #include "base/error.hpp"
 #include "formats/csv_layout.hpp"
 #include "formats/table_layout.hpp"
+#include "fuzz/input.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  const std::string_view text{reinterpret_cast<const char*>(data), size};
+  const std::string_view text = ep::fuzz::as_text(data, size);
   ep::formats::parse_csv_header(text);
   ep::formats::CsvLayout csv{{}};
   ep::formats::TableLayout table;

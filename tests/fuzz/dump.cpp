@@ -5,41 +5,35 @@
 #include <string>
 #include <vector>
 
-#include "../support/pieces.hpp"
 #include "base/error.hpp"
 #include "formats/file_reader.hpp"
+#include "fuzz/input.hpp"
 #include "io/decompress.hpp"
+#include "support/file_in_pieces.hpp"
 
 namespace {
 
 using namespace ep;
 
+std::string content_of(const formats::Message& message) {
+  std::string text{message.payload.value_or("tombstone")};
+  text.append(message.key.value_or("")).append(message.topic).append(std::to_string(message.line));
+  for (const formats::Header& header : message.headers) {
+    text.append(header.name).append(header.value.value_or(""));
+  }
+  return text;
+}
+
 std::vector<std::string> read_all(std::string_view bytes, const formats::ReadOptions& options,
                                   std::size_t piece, std::size_t restore_after) {
   constexpr std::size_t kMostMessages = 1000;
-  const auto open = [&] {
-    return std::make_unique<formats::FileReader>(std::make_unique<test::Pieces>(bytes, piece), "input",
-                                                 options);
-  };
+  test::FileInPieces file{bytes, piece, options};
   std::vector<std::string> messages;
-  std::unique_ptr<formats::FileReader> reader = open();
-  formats::Message message;
   try {
-    while (messages.size() < kMostMessages && reader->next(message) == formats::Status::kReady) {
-      if (message.problem.empty()) {
-        std::string& text = messages.emplace_back(message.payload.value_or("tombstone"));
-        text.append(message.key.value_or("")).append(message.topic).append(std::to_string(message.line));
-        for (const formats::Header& header : message.headers) {
-          text.append(header.name).append(header.value.value_or(""));
-        }
-      }
-      if (restore_after-- != 0) continue;
-      StateWriter saved;
-      reader->save(saved);
-      StateReader state{saved.bytes()};
-      reader = open();
-      reader->restore(state);
-      message = {};
+    while (const formats::Message* message = file.next()) {
+      if (message->problem.empty()) messages.push_back(content_of(*message));
+      if (messages.size() == kMostMessages) break;
+      if (restore_after-- == 0) file.resume();
     }
   } catch (const Failure&) {
     messages.emplace_back("failure");
@@ -50,7 +44,7 @@ std::vector<std::string> read_all(std::string_view bytes, const formats::ReadOpt
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  const std::string_view bytes{reinterpret_cast<const char*>(data), size};
+  const std::string_view bytes = ep::fuzz::as_text(data, size);
   // A longer archive can stand for gigabytes.
   constexpr std::size_t kLongestArchive = 128;
   if (size > kLongestArchive && !io::compression_of(bytes).empty()) return -1;

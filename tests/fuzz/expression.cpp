@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "functions/library.hpp"
+#include "fuzz/input.hpp"
 #include "json/validate.hpp"
 #include "sql/parser.hpp"
 #include "value/json.hpp"
@@ -31,8 +32,7 @@ void evaluate_on_lines(std::string_view text, std::string_view lines) {
   const ep::sql::Expression expression = compiler.expression("expression", text);
   ep::json::Fields fields;
   while (!lines.empty()) {
-    const std::string_view object = lines.substr(0, lines.find('\n'));
-    lines.remove_prefix(std::min(object.size() + 1, lines.size()));
+    const std::string_view object = ep::fuzz::take_line(lines);
     try {
       if (!projection.validate_and_scan(object, fields)) {
         check_result(expression, {.object = object, .fields = &fields});
@@ -45,7 +45,7 @@ void evaluate_on_lines(std::string_view text, std::string_view lines) {
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  const std::string_view input{reinterpret_cast<const char*>(data), size};
+  const std::string_view input = ep::fuzz::as_text(data, size);
   const std::string_view text = input.substr(0, input.find('\n'));
   try {
     evaluate_on_lines(text, text.size() == size ? "{}" : input.substr(text.size() + 1));

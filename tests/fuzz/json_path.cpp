@@ -9,13 +9,14 @@
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "functions/json_writer.hpp"
+#include "fuzz/input.hpp"
 #include "json/validate.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  const std::string_view input{reinterpret_cast<const char*>(data), size};
+  std::string_view input = ep::fuzz::as_text(data, size);
   if (!ep::utf8::is_valid(input)) return 0;
-  const std::string_view path_text = input.substr(0, input.find('\n'));
-  const std::string_view document = ep::trim(input.substr(path_text.size()));
+  const std::string_view path_text = ep::fuzz::take_line(input);
+  const std::string_view document = ep::trim(input);
   try {
     const auto path = ep::functions::JsonPath::compile(path_text);
     if (ep::json::validate(document)) return 0;

@@ -9,12 +9,14 @@
 #include <string_view>
 
 #include "functions/library.hpp"
+#include "fuzz/input.hpp"
 #include "operators/detect.hpp"
 #include "pattern/explain.hpp"
 #include "pattern/parser.hpp"
 
 namespace {
 
+using ep::fuzz::take_line;
 using ep::operators::Detect;
 
 constexpr std::size_t kMaxEvents = 40;
@@ -30,12 +32,6 @@ class Transcript final : public ep::Output {
 
   std::string text;
 };
-
-std::string_view take_line(std::string_view& input) {
-  const std::string_view line = input.substr(0, input.find('\n'));
-  input.remove_prefix(std::min(input.size(), line.size() + 1));
-  return line;
-}
 
 std::string detect(const Detect::Options& options, std::string_view events, std::size_t restart_at) {
   Transcript out;
@@ -73,7 +69,7 @@ std::string detect(const Detect::Options& options, std::string_view events, std:
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  std::string_view input{reinterpret_cast<const char*>(data), size};
+  std::string_view input = ep::fuzz::as_text(data, size);
   Detect::Options options{.pattern = std::string{take_line(input)}, .within = std::chrono::seconds{5}};
   options.types = {.type = "type", .keys = {"k"}};
   if (const std::string_view text = take_line(input); !text.empty()) {

@@ -6,10 +6,11 @@
 #include "base/error.hpp"
 #include "base/utf8.hpp"
 #include "functions/java_format.hpp"
+#include "fuzz/input.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using ep::Value;
-  const std::string_view format{reinterpret_cast<const char*>(data), size};
+  const std::string_view format = ep::fuzz::as_text(data, size);
   if (!ep::utf8::is_valid(format)) return 0;
   ep::Arena arena;
   ep::Buffer out;

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/utf8.hpp"
 #include "functions/like.hpp"
+#include "fuzz/input.hpp"
 
 namespace {
 
@@ -22,10 +23,9 @@ void attempt(Work work) {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace ep::functions;
-  const std::string_view input{reinterpret_cast<const char*>(data), size};
-  if (!ep::utf8::is_valid(input)) return 0;
-  const std::string_view pattern = input.substr(0, input.find('\n'));
-  const std::string_view text = input.substr(std::min(pattern.size() + 1, size));
+  std::string_view text = ep::fuzz::as_text(data, size);
+  if (!ep::utf8::is_valid(text)) return 0;
+  const std::string_view pattern = ep::fuzz::take_line(text);
 
   attempt([&] { LikePattern::compile(pattern, std::nullopt).matches(text); });
   attempt([&] { compile_similar(pattern, "!").matches_whole(text); });

@@ -1,11 +1,11 @@
 // Stream records and the fast JSON scan. The fast validators must agree with the plain one.
-#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <vector>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "fuzz/input.hpp"
 #include "json/shapes.hpp"
 #include "stream/reserved.hpp"
 #include "stream/wire.hpp"
@@ -51,16 +51,15 @@ void compare_scans(const ep::json::Projection& projection, ep::json::Shapes& sha
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  const std::string_view text{reinterpret_cast<const char*>(data), size};
+  const std::string_view text = ep::fuzz::as_text(data, size);
   ep::json::Projection projection;
   projection.add({"id"});
   projection.add({"customer", "id"});
 
   // Each line may teach a shape that the next ones are read by.
   ep::json::Shapes shapes;
-  for (std::size_t begin = 0, end = 0; begin < size; begin = end + 1) {
-    end = std::min(text.find('\n', begin), size);
-    compare_scans(projection, shapes, text.substr(begin, end - begin));
+  for (std::string_view rest = text; !rest.empty();) {
+    compare_scans(projection, shapes, ep::fuzz::take_line(rest));
   }
 
   ep::RecordParser parser{projection, ep::json::kDefaultMaxDepth};

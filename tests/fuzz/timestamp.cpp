@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "calendar/event_time_reader.hpp"
+#include "fuzz/input.hpp"
 
 namespace {
 
@@ -27,9 +28,8 @@ void try_pattern(std::string_view format, TimePattern::Dialect dialect, std::str
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  const std::string_view input{reinterpret_cast<const char*>(data), size};
-  const std::string_view text = input.substr(0, input.find('\n'));
-  const std::string_view format = input.substr(std::min(text.size() + 1, size));
+  std::string_view format = ep::fuzz::as_text(data, size);
+  const std::string_view text = ep::fuzz::take_line(format);
   const Zone zone = Zone::named("America/New_York");
 
   ep::calendar::EventTimeReader reader{{.zone = zone, .year = 2024}};

@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "support/catch.hpp"
-#include "support/pieces.hpp"
+#include "support/file_in_pieces.hpp"
 
 namespace ep::formats {
 namespace {
@@ -25,26 +25,17 @@ std::string show(const Message& message) {
 
 // With `restoring`, a new reader takes over after every message.
 std::string read(std::string_view bytes, const ReadOptions& options, std::size_t piece, bool restoring) {
-  const auto open = [&] {
-    return std::make_unique<FileReader>(std::make_unique<test::Pieces>(bytes, piece), "in", options);
-  };
-  std::unique_ptr<FileReader> reader = open();
+  test::FileInPieces file{bytes, piece, options};
   std::string shown;
   try {
-    for (Message message; reader->next(message) == Status::kReady;) {
-      shown += show(message) + " | ";
-      if (!restoring) continue;
-      StateWriter saved;
-      reader->save(saved);
-      StateReader state{saved.bytes()};
-      reader = open();
-      reader->restore(state);
-      message = {};
+    while (const Message* message = file.next()) {
+      shown += show(*message) + " | ";
+      if (restoring) file.resume();
     }
   } catch (const Failure& failure) {
     return shown + failure.what();
   }
-  return shown + reader->description();
+  return shown + file.description();
 }
 
 struct Case {
