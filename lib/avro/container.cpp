@@ -161,17 +161,16 @@ class ContainerReader::State {
       return reject_rest(error.what());
     }
     record_.error.clear();
-    record_.count = 1;
     --records_left_;
   }
 
   void reject_rest(std::string_view cause) {
     record_.text = std::exchange(unread_, {});
-    record_.count = std::max<std::uint64_t>(std::exchange(records_left_, 0), 1);
     record_.error = fmt::format("invalid Avro: {}", cause);
-    if (record_.count > 1) {
-      record_.error += fmt::format(" (this costs {} records of its block)", record_.count);
+    if (records_left_ > 1) {
+      record_.error += fmt::format(" (this costs {} records of its block)", records_left_);
     }
+    records_left_ = 0;
   }
 
   [[noreturn]] void fail(std::string_view problem) const {

@@ -22,7 +22,6 @@ class ContainerReader {
     std::string_view text;
     std::string error;
     std::uint64_t block_offset = 0;
-    std::uint64_t count = 1;  // How many records an `error` stands for.
   };
 
   // `name` is for messages.

@@ -1,7 +1,5 @@
 #include "formats/avro_reader.hpp"
 
-#include <fmt/format.h>
-
 namespace ep::formats {
 
 Status AvroReader::next(Message& message) {
@@ -10,11 +8,9 @@ Status AvroReader::next(Message& message) {
     const avro::ContainerReader::Record* record = container_.next(bytes);
     input_.consume(input_.bytes().size() - bytes.size());
     if (record != nullptr) {
-      problem_ = record->error;
-      if (record->count > 1) problem_ += fmt::format(" ({} records are lost with it)", record->count - 1);
       message.payload = message.original = record->text;
       message.decoded = message.one_line = true;
-      message.problem = problem_;
+      message.problem = record->error;
       message.byte_offset = record->block_offset;
       return Status::kReady;
     }

@@ -19,7 +19,6 @@ class AvroReader final : public Reader {
  private:
   Input& input_;
   avro::ContainerReader container_;
-  std::string problem_;
 };
 
 }  // namespace ep::formats

@@ -131,6 +131,17 @@ TEST_CASE("the console consumer's columns are each optional") {
   });
 }
 
+TEST_CASE("a damaged Avro block says how many records it costs") {
+  using namespace std::string_literals;
+  const std::string marker(16, '#');
+  const std::string bytes = "Obj\1\2\26avro.schema\14\"long\"\0"s + marker + "\10\2\200" + marker;
+  test::FileInPieces file{bytes, bytes.size(), {}};
+  const Message* message = file.next();
+  REQUIRE(message != nullptr);
+  CHECK(std::string{message->problem} ==
+        "invalid Avro: the data ends in the middle of a value (this costs 4 records of its block)");
+}
+
 TEST_CASE("ordinary events are not taken for a dump") {
   for (const std::string_view event : {
            R"({"key":"a","value":"{}","offset":1})",
