@@ -96,6 +96,11 @@ bool ConsoleReader::starts_record(std::string_view line) const {
   return line.starts_with("\t{\"") || (line.find('\t') != kNotFound && !is_space(line.front()));
 }
 
+// By default the console consumer prints no column but the value.
+bool ConsoleReader::is_lone_value(std::string_view line) const {
+  return !labelled_ && (line == "null" || line.starts_with('{'));
+}
+
 // Whether the record can end with the line that was added last.
 bool ConsoleReader::is_whole() const {
   const std::string_view record = record_.view();
@@ -124,7 +129,7 @@ std::size_t ConsoleReader::find_value(std::string_view columns) const {
 void ConsoleReader::parse(Message& message) {
   message = {
       .problem = problem_, .input = message.input, .line = record_start_->line, .original = record_.view()};
-  if (problem_.empty() && !starts_record(record_.view())) {
+  if (problem_.empty() && !starts_record(record_.view()) && !is_lone_value(record_.view())) {
     message.problem = "the line lacks the columns of kafka-console-consumer";
   }
   const std::string_view columns = read_labelled_columns(record_.view(), message);

@@ -28,6 +28,7 @@ class ConsoleReader final : public Reader {
  private:
   Status peek_line();
   bool starts_record(std::string_view line) const;
+  bool is_lone_value(std::string_view line) const;
   bool is_whole() const;
   void parse(Message& message);
   void parse_headers(std::string_view column);

@@ -131,6 +131,13 @@ TEST_CASE("the console consumer's columns are each optional") {
   });
 }
 
+TEST_CASE("the console consumer's values may stand alone, unless other records have labels") {
+  check({{"null\n{\"a\":1}\nWARN x\nnull\n{}\nProcessed a total of 4 messages\n",
+          R"(1:tombstone | 2:{"a":1} | !3:WARN x | 4:tombstone | 5:{} | kafka-console-consumer dump)"},
+         {"Offset:1\t{}\nnull\n{}\n", "1:{} | !2:null | !3:{} | kafka-console-consumer dump"}},
+        {.format = "kafka-console-consumer"});
+}
+
 TEST_CASE("a damaged Avro block says how many records it costs") {
   using namespace std::string_literals;
   const std::string marker(16, '#');
