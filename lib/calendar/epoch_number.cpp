@@ -1,6 +1,9 @@
 #include "calendar/epoch_number.hpp"
 
+#include <fmt/format.h>
+
 #include "calendar/scanner.hpp"
+#include "calendar/time_pattern.hpp"
 
 namespace ep::calendar {
 namespace {
@@ -72,6 +75,18 @@ std::variant<EventTime, Unreadable> read_epoch_number(std::string_view text, std
     number = (number * 10) + static_cast<std::uint64_t>(c - '0');
   }
   return checked(Int128{number} * nanos_per_digit(9 - unit_digits.value_or(unit_by_size(std::ssize(text)))));
+}
+
+std::optional<std::string> doubt_about_epoch_number(std::string_view text) {
+  if (!text.starts_with("19") && !text.starts_with("20")) return std::nullopt;
+  // Not yyyyMMddHH, since ten digits are what epoch seconds have today.
+  for (const std::string_view format : {"yyyyMMdd", "yyyyMMddHHmm", "yyyyMMddHHmmss", "yyyyMMddHHmmssSSS"}) {
+    if (TimePattern{format, TimePattern::Dialect::kEventTime}.parse(text)) {
+      return fmt::format("{} is read as an epoch number; if it is a date, give --time-format {}", text,
+                         format);
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace ep::calendar

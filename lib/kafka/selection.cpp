@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/list.hpp"
 #include "base/text.hpp"
+#include "calendar/epoch_number.hpp"
 #include "calendar/event_time_reader.hpp"
 
 namespace ep::kafka {
@@ -28,14 +29,19 @@ std::optional<Duration> as_duration(std::string_view text) {
   }
 }
 
+// A small number is meant as an offset or lacks its unit, and 20260101090000 is not meant as the year 2612.
+bool is_misleading_number(std::string_view text) {
+  constexpr std::int64_t kLeastEpoch = 100'000'000;
+  const std::optional<std::int64_t> number = parse_integer(text);
+  return number && (*number < kLeastEpoch || calendar::doubt_about_epoch_number(text));
+}
+
 }  // namespace
 
 Bound parse_bound(std::string_view flag, std::string_view text, calendar::Zone zone, ProcessingTime now) {
   if (text == "beginning") return {Bound::Kind::kBeginning};
   if (text == "end") return {Bound::Kind::kEnd};
-  // A small number is meant as an offset or lacks its unit. It is not a day in 1970.
-  constexpr std::int64_t kLeastEpoch = 100'000'000;
-  if (parse_integer(text).value_or(kLeastEpoch) >= kLeastEpoch) {
+  if (!is_misleading_number(text)) {
     if (const std::optional<Duration> ago = as_duration(text)) return at(now.time_since_epoch() - *ago);
     calendar::EventTimeReader reader{{.zone = zone}};
     if (reader.can_read(text)) return at(reader.read(text).time_since_epoch());

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "calendar/epoch_number.hpp"
 #include "json/walk.hpp"
 #include "source/time_finder.hpp"
 
@@ -87,9 +88,12 @@ void Profile::add_time(Property& property, std::string_view raw) {
     property.role = is_time ? Role::kTime : Role::kNoTime;
   }
   if (property.role != Role::kTime) return;
+  const std::string text = json::kind_of(raw) == Kind::kString ? json::unquote(raw) : std::string{raw};
+  if (property.disorder.count == 0 && property.time_problem.empty() && !has_time_format_) {
+    property.time_problem = calendar::doubt_about_epoch_number(text).value_or("");
+  }
   try {
-    property.disorder.add(
-        times_.read(json::kind_of(raw) == Kind::kString ? json::unquote(raw) : std::string{raw}), lane_);
+    property.disorder.add(times_.read(text), lane_);
   } catch (const RecordError& error) {
     if (property.time_problem.empty()) property.time_problem = error.what();
   }

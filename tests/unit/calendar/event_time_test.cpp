@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "calendar/epoch_number.hpp"
 #include "calendar/event_time_reader.hpp"
 #include "support/catch.hpp"
 
@@ -100,6 +101,20 @@ TEST_CASE("an unreadable time gets its cause") {
          {"9999-12-31T23:00:00-05:00", "outside the years"},
          {"2024-02-20T19:11:41Z and more", "any known spelling"},
          {"", "any known spelling"}});
+}
+
+TEST_CASE("an epoch number that spells a date is doubted, with the format that reads it as one") {
+  for (const auto& [text, format] : Cases{{"20260101", "yyyyMMdd"},
+                                          {"199912312359", "yyyyMMddHHmm"},
+                                          {"20260101090000", "yyyyMMddHHmmss"},
+                                          {"20260101090000123", "yyyyMMddHHmmssSSS"}}) {
+    CHECK(doubt_about_epoch_number(text).value_or("").ends_with("give --time-format " + format));
+  }
+  for (const char* text : {"20260230", "20260101250000", "2026010109", "2026010109000", "17080101",
+                           "20260101.5", "2026-01-01", "20", ""}) {
+    INFO(text);
+    CHECK_FALSE(doubt_about_epoch_number(text));
+  }
 }
 
 TEST_CASE("the zone applies to times that name none") {
