@@ -3,16 +3,14 @@
 #include <bit>
 
 #include "base/error.hpp"
+#include "base/simd.hpp"
 #include "base/utf8.hpp"
 #include "json/checker.hpp"
-#include "json/simd.hpp"
 #include "json/skimmer.hpp"
 #include "json/text.hpp"
 
 namespace ep::json {
 namespace {
-
-using Nodes = Extractor::Nodes;
 
 // Picks the wanted members of one object, given the brace and the commas before each.
 class Picker {
@@ -121,8 +119,9 @@ template <typename Vector>
   for (Slot slot = first; slot < nodes.size(); ++slot) {
     if (nodes[slot].children.empty()) continue;
     const std::string_view object = slot == 0 ? whole : values[slot];
-    if (object.starts_with('{') && !skim_object<Vector>({nodes, slot, object, values}, object, whole))
+    if (object.starts_with('{') && !skim_object<Vector>({nodes, slot, object, values}, object, whole)) {
       return false;
+    }
   }
   return true;
 }
@@ -145,14 +144,13 @@ template <typename Vector>
          skim_from<Vector>(1, nodes, object, values);
 }
 
-template <typename Vector, bool kCheck>
-[[gnu::always_inline]] inline bool extract(Nodes nodes, std::string_view object, std::string_view* values,
-                                           std::size_t max_depth = 0, bool* may_have_reserved_key = nullptr) {
+// Calls `scan(text)` with a text that is fit for Window.
+template <typename Scan>
+[[gnu::always_inline]] inline bool scan_readable(Nodes nodes, std::string_view object,
+                                                 std::string_view* values, const Scan& scan) {
   for (std::size_t slot = 1; slot < nodes.size(); ++slot) values[slot] = {};
   const Readable readable{object};
-  const bool sound =
-      kCheck ? check_object<Vector>(nodes, readable.text(), values, max_depth, *may_have_reserved_key)
-             : skim_from<Vector>(0, nodes, readable.text(), values);
+  const bool sound = scan(readable.text());
   if (readable.text().data() == object.data()) return sound;
   for (std::size_t slot = 1; slot < nodes.size(); ++slot) {
     if (!values[slot].empty()) values[slot] = {readable.original(values[slot].data()), values[slot].size()};
@@ -160,36 +158,23 @@ template <typename Vector, bool kCheck>
   return sound;
 }
 
-[[gnu::flatten]] bool skim_portably(Nodes nodes, std::string_view object, std::string_view* values) {
-  return extract<simd::Portable, false>(nodes, object, values);
-}
-
-[[gnu::flatten]] bool check_portably(Nodes nodes, std::string_view object, std::string_view* values,
-                                     std::size_t max_depth, bool& may_have_reserved_key) {
-  return extract<simd::Portable, true>(nodes, object, values, max_depth, &may_have_reserved_key);
-}
-
-#ifdef EP_AVX2
-[[EP_AVX2, gnu::flatten]] bool skim_with_avx2(Nodes nodes, std::string_view object,
-                                              std::string_view* values) {
-  return extract<simd::Avx2, false>(nodes, object, values);
-}
-
-[[EP_AVX2, gnu::flatten]] bool check_with_avx2(Nodes nodes, std::string_view object, std::string_view* values,
-                                               std::size_t max_depth, bool& may_have_reserved_key) {
-  return extract<simd::Avx2, true>(nodes, object, values, max_depth, &may_have_reserved_key);
-}
-#endif
-
 }  // namespace
 
-const Extractor& extractor_for([[maybe_unused]] Projection::Instructions instructions) {
-#ifdef EP_AVX2
-  static constexpr Extractor kAvx2{skim_with_avx2, check_with_avx2};
-  if (instructions == Projection::Instructions::kBest && simd::has_avx2()) return kAvx2;
-#endif
-  static constexpr Extractor kPortable{skim_portably, check_portably};
-  return kPortable;
+bool extract(simd::Instructions instructions, Nodes nodes, std::string_view object,
+             std::string_view* values) {
+  return scan_readable(nodes, object, values, [&](std::string_view text) {
+    return simd::run(instructions,
+                     [&]<typename Vector>() { return skim_from<Vector>(0, nodes, text, values); });
+  });
+}
+
+bool check_and_extract(simd::Instructions instructions, Nodes nodes, std::string_view object,
+                       std::string_view* values, std::size_t max_depth, bool& may_have_reserved_key) {
+  return scan_readable(nodes, object, values, [&](std::string_view text) {
+    return simd::run(instructions, [&]<typename Vector>() {
+      return check_object<Vector>(nodes, text, values, max_depth, may_have_reserved_key);
+    });
+  });
 }
 
 }  // namespace ep::json

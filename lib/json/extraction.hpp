@@ -1,4 +1,4 @@
-// The inner loop of a Projection, compiled once for each set of instructions.
+// The general scan of a Projection, for an object of any shape.
 #pragma once
 
 #include <span>
@@ -11,16 +11,12 @@ namespace ep::json {
 // Most unwanted keys are dismissed by their first byte.
 constexpr std::uint64_t initial_bit(char first) { return std::uint64_t{1} << (first & 63); }
 
+using Nodes = std::span<const Projection::Node>;
+
 // Both fill `values` from slot 1 on, for an `object` that starts and ends with a brace. False means that it
-// is malformed or, from check(), perhaps only too deep.
-struct Extractor {
-  using Nodes = std::span<const Projection::Node>;
-
-  bool (*skim)(Nodes nodes, std::string_view object, std::string_view* values);
-  bool (*check)(Nodes nodes, std::string_view object, std::string_view* values, std::size_t max_depth,
-                bool& may_have_reserved_key);
-};
-
-const Extractor& extractor_for(Projection::Instructions instructions);
+// is malformed or, when it is checked, perhaps only too deep.
+bool extract(simd::Instructions instructions, Nodes nodes, std::string_view object, std::string_view* values);
+bool check_and_extract(simd::Instructions instructions, Nodes nodes, std::string_view object,
+                       std::string_view* values, std::size_t max_depth, bool& may_have_reserved_key);
 
 }  // namespace ep::json

@@ -36,8 +36,8 @@ Fields::Fields(Fields&&) noexcept = default;
 Fields& Fields::operator=(Fields&&) noexcept = default;
 Fields::~Fields() = default;
 
-Projection::Projection(Instructions instructions)
-    : extractor_(&extractor_for(instructions)), edition_(new_edition()) {}
+Projection::Projection(simd::Instructions instructions)
+    : instructions_(instructions), edition_(new_edition()) {}
 
 Slot Projection::add(const std::vector<std::string>& names, Presence presence) {
   Slot slot = 0;
@@ -71,33 +71,39 @@ inline void Projection::reset(Fields& fields, std::string_view object) const {
     fields.scans_without_shapes_ = 0;
   }
   fields.values_[0] = object;
-  fields.may_have_reserved_key_ = false;
-}
-
-void Projection::offer_shape(Fields& fields, std::string_view object) const {
-  if (!fields.shapes_ && ++fields.scans_without_shapes_ > kScansBeforeShapes)
-    fields.shapes_ = std::make_unique<Shapes>();
-  if (fields.shapes_) fields.shapes_->offer(nodes_, object);
 }
 
 void Projection::scan(std::string_view object, Fields& fields) const {
   reset(fields, object);
-  if (nodes_.size() == 1) return;
-  if (!has_braces(object)) object = trim(object);
-  if (fields.shapes_ && fields.shapes_->skim(object, fields.values_.data())) return;
-  if (!has_braces(object) || !extractor_->skim(nodes_, object, fields.values_.data())) {
-    throw RecordError{explain(object, kDeepestAllowed).value_or(SyntaxError{}).message()};
-  }
-  offer_shape(fields, object);
+  if (nodes_.size() == 1 || (fields.shapes_ && fields.shapes_->skim(object, fields.values_.data()))) return;
+  scan_any_shape(object, fields);
 }
 
 std::optional<SyntaxError> Projection::validate_and_scan(std::string_view text, Fields& fields,
                                                          std::size_t max_depth) const {
   const std::string_view object = has_braces(text) ? text : trim(text);
   reset(fields, object);
-  if (fields.shapes_ && fields.shapes_->check(object, fields.values_.data(), max_depth)) return std::nullopt;
-  if (has_braces(object) &&
-      extractor_->check(nodes_, object, fields.values_.data(), max_depth, fields.may_have_reserved_key_)) {
+  if (!fields.shapes_ || !fields.shapes_->check(object, fields.values_.data(), max_depth)) {
+    return validate_any_shape(text, fields, max_depth);
+  }
+  fields.may_have_reserved_key_ = fields.shapes_->met_reserved_key();
+  return std::nullopt;
+}
+
+[[gnu::noinline]] void Projection::scan_any_shape(std::string_view object, Fields& fields) const {
+  object = trim(object);
+  if (!has_braces(object) || !extract(instructions_, nodes_, object, fields.values_.data())) {
+    throw RecordError{explain(object, kDeepestAllowed).value_or(SyntaxError{}).message()};
+  }
+  offer_shape(fields, object);
+}
+
+[[gnu::noinline]] std::optional<SyntaxError> Projection::validate_any_shape(std::string_view text,
+                                                                            Fields& fields,
+                                                                            std::size_t max_depth) const {
+  const std::string_view object = trim(text);
+  if (has_braces(object) && check_and_extract(instructions_, nodes_, object, fields.values_.data(), max_depth,
+                                              fields.may_have_reserved_key_)) {
     offer_shape(fields, object);
     return std::nullopt;
   }
@@ -106,6 +112,13 @@ std::optional<SyntaxError> Projection::validate_and_scan(std::string_view text, 
   scan(object, fields);
   fields.may_have_reserved_key_ = true;
   return std::nullopt;
+}
+
+void Projection::offer_shape(Fields& fields, std::string_view object) const {
+  if (!fields.shapes_ && ++fields.scans_without_shapes_ > kScansBeforeShapes) {
+    fields.shapes_ = std::make_unique<Shapes>(instructions_);
+  }
+  if (fields.shapes_) fields.shapes_->offer(nodes_, object);
 }
 
 }  // namespace ep::json

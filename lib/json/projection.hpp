@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/instructions.hpp"
 #include "json/validate.hpp"
 
 namespace ep::json {
@@ -42,8 +43,6 @@ class Fields {
   std::size_t scans_without_shapes_ = 0;
 };
 
-struct Extractor;
-
 // A set of wanted properties. Filled while a command is compiled, and from then on safe to share by threads.
 class Projection {
  public:
@@ -58,11 +57,9 @@ class Projection {
   };
 
   enum class Presence { kExpected, kOptional };
-  // Tests ask for the code that a lesser processor would run.
-  enum class Instructions { kBest, kPortable };
 
-  Projection() : Projection(Instructions::kBest) {}
-  explicit Projection(Instructions instructions);
+  Projection() : Projection(simd::best_instructions()) {}
+  explicit Projection(simd::Instructions instructions);
 
   // `names` leads through nested objects: {"customer", "id"}. Asking twice gives the same slot.
   Slot add(const std::vector<std::string>& names, Presence presence = Presence::kExpected);
@@ -83,9 +80,12 @@ class Projection {
  private:
   Slot add_child(Slot parent, const std::string& name);
   void reset(Fields& fields, std::string_view object) const;
+  void scan_any_shape(std::string_view object, Fields& fields) const;
+  std::optional<SyntaxError> validate_any_shape(std::string_view text, Fields& fields,
+                                                std::size_t max_depth) const;
   void offer_shape(Fields& fields, std::string_view object) const;
 
-  const Extractor* extractor_;
+  simd::Instructions instructions_;
   std::uint64_t edition_;  // Projections with the same one have the same nodes.
   std::vector<Node> nodes_{1};
 };

@@ -1,6 +1,5 @@
 // Turns one valid object into steps of the automaton in shapes.hpp.
 #include <algorithm>
-#include <cstring>
 
 #include "json/shapes.hpp"
 #include "json/text.hpp"
@@ -17,7 +16,6 @@ constexpr std::size_t kMostAlternatives = 8;
 // Once the first allowance is used up, one byte is learned for so many that were refused.
 constexpr std::size_t kRefusedPerLearned = 512;
 
-// Such keys are left to the general scan, which reports them.
 bool may_be_reserved(const Member& member) {
   const std::string name = unquote(member.key);
   return name.starts_with('_') && name.ends_with("ep");
@@ -34,7 +32,7 @@ class ShapeLearner {
     visit(object_, 0, "", 1);
     cut(object_.end(), Then::kEnd, "");
     // Backwards, so that each step can name the one after it.
-    std::uint16_t next = 0;
+    const Step* next = nullptr;
     for (; !drafts_.empty(); drafts_.pop_back()) next = add(drafts_.back(), next);
     shapes_.start_ = next;
   }
@@ -43,6 +41,7 @@ class ShapeLearner {
   using Step = Shapes::Step;
   using Then = Step::Then;
   static constexpr Slot kUnwanted = ~Slot{0};
+  static constexpr std::uint64_t kReservedKey = 1;  // In `claimed_`, where slot 0 needs no bit.
 
   struct Place {
     const char* at;
@@ -52,7 +51,6 @@ class ShapeLearner {
   struct Draft {
     std::string state;
     Step step;
-    std::vector<Shapes::Mark> marks;
   };
 
   void visit(std::string_view value, Slot slot, const std::string& path, std::size_t depth) {
@@ -80,6 +78,7 @@ class ShapeLearner {
 
   Slot claim(Slot parent, const Member& member) {
     if (parent == kUnwanted) return kUnwanted;
+    if (parent == 0 && may_be_reserved(member)) claimed_ |= kReservedKey;
     for (const Slot child : nodes_[parent].children) {
       const std::uint64_t bit = std::uint64_t{1} << child;
       if ((claimed_ & bit) != 0 || !member.is_named(nodes_[child].name)) continue;
@@ -94,8 +93,8 @@ class ShapeLearner {
   void cut(const char* end, Then then, const std::string& path) {
     const std::string next_state = std::to_string(claimed_) + ' ' + path;
     std::string_view rest{text_begin_, end};
-    while (rest.size() > Shapes::kLongestText) {
-      const std::string_view part = rest.substr(0, Shapes::kLongestText);
+    while (rest.size() > simd::Literal::kLongest) {
+      const std::string_view part = rest.substr(0, simd::Literal::kLongest);
       draft(part, Then::kMoreText);
       state_.append(1, '\0').append(part);
       rest.remove_prefix(part.size());
@@ -105,42 +104,31 @@ class ShapeLearner {
   }
 
   void draft(std::string_view text, Then then) {
-    Draft& draft =
-        drafts_.emplace_back(Draft{state_, {.size = static_cast<std::uint32_t>(text.size()), .then = then}});
-    std::memcpy(draft.step.text.data(), text.data(), text.size());
-    std::memset(draft.step.text_mask.data(), 0xFF, text.size());
+    Step step{.text = simd::Literal{text}, .size = static_cast<std::uint32_t>(text.size()), .then = then};
     // A place right after a part of a longer text is left to the next part, which shows what stands there.
     const char* const limit = text.end() + (then == Then::kMoreText ? 0 : 1);
     for (; placed_ < places_.size() && places_[placed_].at < limit; ++placed_) {
       const Place& place = places_[placed_];
-      draft.marks.push_back({static_cast<std::uint8_t>(place.slot),
-                             static_cast<std::uint8_t>(place.at - text.data()), place.ends});
+      step.marks.push_back({static_cast<std::uint8_t>(place.slot),
+                            static_cast<std::uint8_t>(place.at - text.data()), place.ends});
       if (place.ends && nodes_[place.slot].parent == 0) ++ended_;
     }
-    draft.step.completes = ended_ == nodes_[0].children.size();
+    step.completes = ended_ == nodes_[0].children.size();
+    step.after_reserved_key = (claimed_ & kReservedKey) != 0;
+    drafts_.push_back({state_, std::move(step)});
   }
 
   // Returns the first step of the draft's state.
-  std::uint16_t add(Draft& draft, std::uint16_t next) {
-    std::vector<Step>& steps = shapes_.steps_;
-    const auto index = static_cast<std::uint16_t>(steps.size());
-    const auto [state, is_new] = shapes_.first_steps_.try_emplace(draft.state, index);
-    if (!is_new) {
-      std::size_t tried = 0;
-      for (Step* known = &steps[state->second];; known = &steps[known->alternative]) {
-        const bool same = known->text == draft.step.text && known->then == draft.step.then;
-        if (same || ++tried == kMostAlternatives) return state->second;
-        if (known->alternative != 0) continue;
-        known->alternative = index;
-        break;
-      }
+  const Step* add(Draft& draft, const Step* next) {
+    Step*& first = shapes_.first_steps_[draft.state];
+    Step** link = &first;
+    for (std::size_t tried = 1; *link != nullptr; link = &(*link)->alternative, ++tried) {
+      const bool same = (*link)->text == draft.step.text && (*link)->then == draft.step.then;
+      if (same || tried == kMostAlternatives) return first;
     }
     draft.step.next = next;
-    draft.step.first_mark = static_cast<std::uint16_t>(shapes_.marks_.size());
-    draft.step.marks = static_cast<std::uint8_t>(draft.marks.size());
-    shapes_.marks_.insert(shapes_.marks_.end(), draft.marks.begin(), draft.marks.end());
-    steps.push_back(draft.step);
-    return state->second;
+    *link = &shapes_.steps_.emplace_back(std::move(draft.step));
+    return first;
   }
 
   Shapes& shapes_;
@@ -161,14 +149,10 @@ void Shapes::offer(std::span<const Projection::Node> nodes, std::string_view obj
   if (allowance_ < object.size()) return;
   allowance_ -= object.size();
   if (validate_plainly(object, kDeepest)) return;
-  for (const Member& member : Members{object}) {
-    if (may_be_reserved(member)) return;
-  }
 
   // Starting over lets the automaton follow a stream whose shapes change.
   if (steps_.size() > kMostSteps) {
     steps_.clear();
-    marks_.clear();
     first_steps_.clear();
   }
   slots_ = nodes.size();

@@ -3,82 +3,165 @@
 #include <cstring>
 
 #include "base/utf8.hpp"
-#include "json/simd.hpp"
 #include "json/tokens.hpp"
 
 namespace ep::json {
 namespace {
 
-template <typename T>
-T load(const char* at) {
-  T value;
-  std::memcpy(&value, at, sizeof value);
-  return value;
+// Eight at a time, so that the length of a number is no branch to mispredict.
+const char* skip_padded_digits(const char* at) {
+  constexpr std::uint64_t kEachByte = 0x0101'0101'0101'0101;
+  static_assert(std::endian::native == std::endian::little);
+  for (;; at += sizeof kEachByte) {
+    const auto bytes = simd::load<std::uint64_t>(at);
+    const std::uint64_t others =
+        ((bytes + (0x7F - '9') * kEachByte) | (bytes - '0' * kEachByte)) & 0x80 * kEachByte;
+    if (others != 0) return at + first_bit(others) / 8;
+  }
 }
 
-// From the first byte of a string to its closing quote, or null. Adds what it reads to `seen`.
-[[gnu::always_inline]] inline const char* cross_string(const char* at, simd::Chunk& seen) {
-  while (true) {
-    const auto chunk = load<simd::Chunk>(at);
-    seen |= chunk;
-    const unsigned stop = simd::first_set((chunk == '"') | (chunk == '\\') | (chunk < 0x20));
-    if (stop == sizeof chunk) {
-      at += sizeof chunk;
-      continue;
-    }
-    at += stop;
-    if (*at == '"') return at;
-    if (*at != '\\' || !is_escape(at + 1)) return nullptr;
-    at += 2;
+const char* skip_padded_scalar(const char* const begin) {
+  if (*begin < '1' || *begin > '9') return skip_scalar(begin);
+  const char* at = skip_padded_digits(begin);
+  if (*at == '.') {
+    if (!is_digit(at[1])) return nullptr;
+    at = skip_padded_digits(at + 1);
   }
+  return *at == 'e' || *at == 'E' ? skip_scalar(begin) : at;
 }
 
 }  // namespace
 
-template <bool kCheck>
-bool Shapes::follow(std::string_view object, std::string_view* values) {
-  if (steps_.empty() || object.size() > kLongestObject) return false;
-  char* const begin = padded_.data();
-  std::memcpy(begin, object.data(), object.size());
-  std::memset(begin + object.size(), 0, kLongestText);
+// The object in hand: a copy with zeros after it, which stop every loop, and a map of where strings may stop.
+// Each value begins where the one before it ends, so what counts is how soon that is known, and a look at the
+// map takes half as long as comparing a vector of the text.
+class Shapes::Text {
+ public:
+  Text(char* bytes, Mask* stops) : bytes_(bytes), stops_(stops) {}
+
+  // Returns whether all is ASCII.
+  template <typename Vector>
+  bool assign(std::string_view object) {
+    const std::size_t size = object.size();
+    bool ascii = true;
+    Mask* word = stops_;
+    Mask previous = 0;
+    const auto stops_at = [&](const char* bytes) {
+      const Vector window{bytes};
+      ascii &= window.is_ascii();
+      return window.string_stops();
+    };
+    // From the original, since a load from the copy would wait for the stores.
+    const auto copy_window = [&](std::size_t at) {
+      const Mask stops = stops_at(&object[at]);
+      std::memcpy(bytes_ + at, &object[at], kWindow);
+      return stops;
+    };
+    const auto map = [&](Mask stops) {
+      *word++ = previous >> kStride | stops << kStride;
+      *word++ = previous = stops;
+    };
+
+    std::memset(bytes_ + size, 0, kWindow);
+    if (size < kWindow) {
+      object.copy(bytes_, size);
+      map(stops_at(bytes_));
+    } else {
+      std::size_t at = 0;
+      for (; at + kWindow < size; at += kWindow) map(copy_window(at));
+      map(copy_window(size - kWindow) >> (at + kWindow - size));
+    }
+    map(~Mask{0});
+    return ascii;
+  }
+
+  const char* at(std::size_t offset) const { return bytes_ + offset; }
+
+  // These two move `at` over a value, and return whether it is sound.
+  bool cross_scalar(std::size_t& at) const {
+    const char* const end = skip_padded_scalar(bytes_ + at);
+    if (end != nullptr) at = static_cast<std::size_t>(end - bytes_);
+    return end != nullptr;
+  }
+
+  // From the first byte of a string to its closing quote.
+  bool cross_string(std::size_t& at) const {
+    while (true) {
+      const Mask ahead = stops_[at / kStride + 1] >> (at % kStride);
+      if (ahead == 0) [[unlikely]] {
+        at += kStride;
+        continue;
+      }
+      at += first_bit(ahead);
+      if (bytes_[at] == '"') [[likely]] {
+        return true;
+      }
+      if (bytes_[at] != '\\' || !is_escape(bytes_ + at + 1)) return false;
+      at += 2;
+    }
+  }
+
+ private:
+  // The words of the map overlap: word i + 1 is of the window at i * kStride. So from any byte, one word
+  // shows at least this many.
+  static constexpr std::size_t kStride = kWindow / 2;
+
+  char* bytes_;
+  Mask* stops_;
+};
+
+template <typename Vector, bool kCheck>
+std::size_t Shapes::follow(std::string_view object, std::string_view* values) {
+  Text text{padded_.data(), stops_.data()};
+  const bool ascii = text.assign<Vector>(object);
   for (std::size_t slot = 1; slot < slots_; ++slot) values[slot] = {};
 
-  const Step* const steps = steps_.data();
-  const Step* step = steps + start_;
-  simd::Chunk seen{};
-  for (const char* at = begin;;) {
-    const char* after = at + step->size;
-    const bool same = (((load<std::uint64_t>(at) ^ step->text[0]) & step->text_mask[0]) |
-                       ((load<std::uint64_t>(at + 8) ^ step->text[1]) & step->text_mask[1])) == 0;
-    if (same && step->then == Step::Then::kScalar) after = skip_scalar(after);
-    if (!same || after == nullptr) {
-      if (step->alternative == 0) return false;
-      step = steps + step->alternative;
+  const Step* step = start_;
+  for (std::size_t at = 0;;) {
+    std::size_t after = at + step->size;
+    const bool fits = Vector::stands_at(step->text, text.at(at)) &&
+                      (step->then != Step::Then::kScalar || text.cross_scalar(after));
+    if (!fits) {
+      step = step->alternative;
+      if (step == nullptr) return at;
       continue;
     }
-    if (step->marks != 0) {
-      for (const Mark& mark : std::span{&marks_[step->first_mark], step->marks}) {
-        const char* const place = object.data() + (at - begin) + mark.offset;
+    if (!step->marks.empty()) [[unlikely]] {
+      for (const Mark& mark : step->marks) {
+        const char* const place = object.data() + at + mark.offset;
         values[mark.slot] = {mark.ends ? values[mark.slot].data() : place, place};
       }
-      if (!kCheck && step->completes) return true;
+      if (!kCheck && step->completes) return kAccepted;
     }
     if (step->then == Step::Then::kString) {
-      after = cross_string(after, seen);
-      if (after == nullptr) return false;
+      if (!text.cross_string(after)) return after;
     } else if (step->then == Step::Then::kEnd) {
-      const bool ascii = simd::first_set(seen > 0x7F) == sizeof seen;
-      return after == begin + object.size() && (!kCheck || ascii || utf8::is_valid(object));
+      met_reserved_key_ = step->after_reserved_key;
+      return after == object.size() && (!kCheck || ascii || utf8::is_valid(object)) ? kAccepted : at;
     }
     at = after;
-    step = steps + step->next;
+    step = step->next;
   }
 }
 
 bool Shapes::check(std::string_view object, std::string_view* values, std::size_t max_depth) {
-  return deepest_ <= max_depth && follow<true>(object, values);
+  if (start_ == nullptr || object.size() > kLongestObject || deepest_ > max_depth) return false;
+  return simd::run(instructions_, [=, this]<typename Vector>() {
+           return follow<Vector, true>(object, values);
+         }) == kAccepted;
 }
 
-bool Shapes::skim(std::string_view object, std::string_view* values) { return follow<false>(object, values); }
+bool Shapes::skim(std::string_view object, std::string_view* values) {
+  if (start_ == nullptr) return false;
+  while (true) {
+    const std::string_view front = object.substr(0, reach_);
+    const std::size_t stop = simd::run(
+        instructions_, [=, this]<typename Vector>() { return follow<Vector, false>(front, values); });
+    if (stop == kAccepted) return true;
+    const bool ran_out = front.size() < object.size() && stop + kWindow > front.size();
+    if (!ran_out || reach_ + kWindow > kLongestObject) return false;
+    reach_ += kWindow;
+  }
+}
 
 }  // namespace ep::json

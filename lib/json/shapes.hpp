@@ -7,23 +7,29 @@
 // no.
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/simd.hpp"
 #include "json/projection.hpp"
 
 namespace ep::json {
 
 class Shapes {
  public:
+  explicit Shapes(simd::Instructions instructions) : instructions_(instructions) {}
+
   // Both fill `values` from slot 1 on. check() reads everything, and skim() stops when it has all it wants.
   bool check(std::string_view object, std::string_view* values, std::size_t max_depth);
   bool skim(std::string_view object, std::string_view* values);
+
+  // Of the last object that check() accepted. See Fields::may_have_reserved_key().
+  bool met_reserved_key() const { return met_reserved_key_; }
 
   // Offers an object that was refused. It is learned if that stays a small part of the work.
   void offer(std::span<const Projection::Node> nodes, std::string_view object);
@@ -31,7 +37,6 @@ class Shapes {
  private:
   friend class ShapeLearner;
 
-  static constexpr std::size_t kLongestText = 16;
   static constexpr std::size_t kLongestObject = 16384;
   static constexpr std::size_t kMostSteps = 4096;
 
@@ -42,32 +47,39 @@ class Shapes {
     bool ends;
   };
 
-  struct Step {
+  struct alignas(32) Step {
     enum class Then : std::uint8_t { kString, kScalar, kMoreText, kEnd };
 
-    std::array<std::uint64_t, 2> text{};
-    std::array<std::uint64_t, 2> text_mask{};
+    simd::Literal text;
     std::uint32_t size = 0;
-    std::uint16_t next = 0;         // The first step of the state that this one leads to.
-    std::uint16_t alternative = 0;  // Another step from the same state, or 0.
-    std::uint16_t first_mark = 0;
-    std::uint8_t marks = 0;
     Then then = Then::kEnd;
     bool completes = false;  // Every wanted value has ended by the end of its text.
+    bool after_reserved_key = false;
+    const Step* next = nullptr;   // The first step of the state that this one leads to.
+    Step* alternative = nullptr;  // Another step from the same state.
+    std::vector<Mark> marks;
   };
 
-  template <bool kCheck>
-  bool follow(std::string_view object, std::string_view* values);
+  class Text;
 
-  std::vector<Step> steps_;
-  std::uint16_t start_ = 0;
-  std::vector<Mark> marks_;
-  std::map<std::string, std::uint16_t> first_steps_;  // By the name of a state.
+  static constexpr std::size_t kAccepted = SIZE_MAX;
+  // Returns kAccepted, or the offset at which no step fitted.
+  template <typename Vector, bool kCheck>
+  std::size_t follow(std::string_view object, std::string_view* values);
+
+  simd::Instructions instructions_;
+  std::deque<Step> steps_;
+  const Step* start_ = nullptr;
+  std::map<std::string, Step*> first_steps_;  // By the name of a state.
+  bool met_reserved_key_ = false;
   std::size_t deepest_ = 0;
   std::size_t slots_ = 0;
   std::size_t allowance_ = 4 * kLongestObject;  // The bytes that may be learned.
-  // The object in hand, and zeros after it, which stop every loop.
-  std::vector<char> padded_ = std::vector<char>(kLongestObject + 2 * kLongestText);
+  std::size_t reach_ = kWindow;                 // No skim has needed more of an object than this.
+
+  // The memory of a Text.
+  std::vector<char> padded_ = std::vector<char>(kLongestObject + 2 * kWindow);
+  std::vector<Mask> stops_ = std::vector<Mask>(2 * (kLongestObject / kWindow + 2));
 };
 
 }  // namespace ep::json

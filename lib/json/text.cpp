@@ -100,15 +100,6 @@ void append_unescaped(Buffer& out, std::string_view escaped) {
   out.append(escaped);
 }
 
-std::string_view unquote(std::string_view raw, Buffer& scratch) {
-  if (raw.size() < 2) return {};
-  const std::string_view inside = raw.substr(1, raw.size() - 2);
-  if (inside.find('\\') == std::string_view::npos) return inside;
-  scratch.clear();
-  append_unescaped(scratch, inside);
-  return scratch.view();
-}
-
 std::string unquote(std::string_view raw) {
   Buffer scratch;
   return std::string{unquote(raw, scratch)};

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "base/buffer.hpp"
+#include "base/short_text.hpp"
 
 namespace ep::json {
 
@@ -37,7 +38,14 @@ void append_unescaped(Buffer& out, std::string_view escaped);
 
 // The text of a raw string: a view into `raw` if it has no escapes, else into `scratch`, which is
 // overwritten.
-std::string_view unquote(std::string_view raw, Buffer& scratch);
+inline std::string_view unquote(std::string_view raw, Buffer& scratch) {
+  if (raw.size() < 2) return {};
+  const std::string_view inside{raw.data() + 1, raw.size() - 2};
+  if (!has_backslash(inside)) return inside;
+  scratch.clear();
+  append_unescaped(scratch, inside);
+  return scratch.view();
+}
 std::string unquote(std::string_view raw);
 
 // Appends `text` as a JSON string. Bytes that are not UTF-8 become U+FFFD.

@@ -5,7 +5,7 @@
 #include <bit>
 
 #include "base/error.hpp"
-#include "json/simd.hpp"
+#include "base/simd.hpp"
 #include "json/text.hpp"
 #include "json/tokens.hpp"
 
@@ -14,7 +14,7 @@ namespace ep::json {
 bool Member::is_named(std::string_view name) const {
   const std::string_view inside = key.substr(1, key.size() - 2);
   if (inside.size() < name.size()) return false;
-  if (inside.find('\\') == std::string_view::npos) return inside == name;
+  if (!has_backslash(inside)) return inside == name;
   thread_local Buffer scratch;
   return unquote(key, scratch) == name;
 }

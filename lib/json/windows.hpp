@@ -7,14 +7,9 @@
 #include <cstdint>
 #include <string_view>
 
+#include "base/mask.hpp"
+
 namespace ep::json {
-
-// Bit i stands for byte i of a window.
-using Mask = std::uint64_t;
-inline constexpr std::ptrdiff_t kWindow = 64;
-
-constexpr Mask lowest_bit(Mask mask) { return mask & -mask; }
-constexpr Mask all_if(bool condition) { return -Mask{condition}; }
 
 // The bits of the window at `at` that stand for bytes before `end`.
 inline Mask before(const char* at, const char* end) {
@@ -22,7 +17,7 @@ inline Mask before(const char* at, const char* end) {
 }
 
 // The bytes of a text from one place on. Near the end the load slides back rather than reach past it, and the
-// masks are shifted to match, so that no text needs padding. `Vector` is one of simd.hpp.
+// masks are shifted to match, so that no text needs padding. `Vector` is one of base/simd.hpp.
 template <typename Vector>
 class Window {
  public:

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "fuzz/input.hpp"
 #include "json/shapes.hpp"
+#include "json/walk.hpp"
 #include "stream/reserved.hpp"
 #include "stream/wire.hpp"
 
@@ -38,14 +39,18 @@ void compare_scans(const ep::json::Projection& projection, ep::json::Shapes& sha
   if (projection.validate_and_scan(line, fields).has_value() == valid) std::abort();
 
   std::vector<std::string_view> values(projection.nodes().size());
-  shapes.skim(object, values.data());
+  const auto compare_values = [&] {
+    for (ep::json::Slot slot = 1; slot < values.size(); ++slot) {
+      if (values[slot] != fields[slot]) std::abort();
+    }
+  };
+  if (shapes.skim(object, values.data()) && valid) compare_values();
   if (!shapes.check(object, values.data(), ep::json::kDefaultMaxDepth)) {
     if (valid) shapes.offer(projection.nodes(), object);
     return;
   }
-  for (ep::json::Slot slot = 1; slot < values.size(); ++slot) {
-    if (!valid || values[slot] != fields[slot]) std::abort();
-  }
+  if (!valid || (!shapes.met_reserved_key() && !ep::json::find_member(object, "_ep").empty())) std::abort();
+  compare_values();
 }
 
 }  // namespace
@@ -57,7 +62,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   projection.add({"customer", "id"});
 
   // Each line may teach a shape that the next ones are read by.
-  ep::json::Shapes shapes;
+  ep::json::Shapes shapes{ep::simd::best_instructions()};
   for (std::string_view rest = text; !rest.empty();) {
     compare_scans(projection, shapes, ep::fuzz::take_line(rest));
   }

@@ -7,10 +7,10 @@
 #include "base/text.hpp"
 #include "json/extraction.hpp"
 #include "json/shapes.hpp"
-#include "json/simd.hpp"
 #include "json/text.hpp"
 #include "json/walk.hpp"
 #include "support/catch.hpp"
+#include "support/instructions.hpp"
 #include "support/random_json.hpp"
 
 namespace ep::json {
@@ -34,7 +34,7 @@ std::string reference(const std::string& text, const Names& names) {
 std::string normalised(std::string_view raw) { return raw.empty() ? "" : reference(std::string{raw}, {}); }
 
 TEST_CASE("a scan finds what a tree holds") {
-  const auto instructions = GENERATE(Projection::Instructions::kBest, Projection::Instructions::kPortable);
+  const auto instructions = test::each_instruction_set();
   test::RandomJson random{1};
   for (int round = 0; round < 1500; ++round) {
     const std::string text = random.object();
@@ -60,7 +60,7 @@ TEST_CASE("a scan finds what a tree holds") {
 
 TEST_CASE("the fast validator, the plain one and simdjson accept the same damaged texts") {
   test::RandomJson random{2};
-  Projection projection{GENERATE(Projection::Instructions::kBest, Projection::Instructions::kPortable)};
+  Projection projection{test::each_instruction_set()};
   for (const Names& names : kWanted) projection.add(names);
   simdjson::dom::parser parser;
   Fields fields;
@@ -75,8 +75,8 @@ TEST_CASE("the fast validator, the plain one and simdjson accept the same damage
     // A false no would be put right by the plain validator, at great cost, so ask the fast one directly.
     std::vector<std::string_view> values(projection.nodes().size());
     bool reserved = false;
-    if (fast && !extractor_for(Projection::Instructions::kBest)
-                     .check(projection.nodes(), trim(text), values.data(), kDefaultMaxDepth, reserved))
+    if (fast && !check_and_extract(simd::best_instructions(), projection.nodes(), trim(text), values.data(),
+                                   kDefaultMaxDepth, reserved))
       FAIL(text);
     if (fast != (valid && text.find('{') != std::string::npos)) FAIL(text);
     if (valid != (verdict == simdjson::SUCCESS) && !(valid && stricter)) FAIL(text);
@@ -91,6 +91,7 @@ TEST_CASE("the fast validator, the plain one and simdjson accept the same damage
 }
 
 TEST_CASE("remembered shapes give the answers of a first scan, on variations sound and damaged") {
+  const simd::Instructions instructions = test::each_instruction_set();
   test::RandomJson random{5};
   int followed = 0;
   for (int family = 0; family < 150; ++family) {
@@ -100,7 +101,7 @@ TEST_CASE("remembered shapes give the answers of a first scan, on variations sou
     }
     std::vector<std::string> members(5);
     for (std::string& member : members) member = random.member();
-    Shapes shapes;
+    Shapes shapes{instructions};
     std::vector<std::string_view> values(projection.nodes().size());
     for (int round = 0; round < 200; ++round) {
       std::string text = "{";
@@ -120,15 +121,41 @@ TEST_CASE("remembered shapes give the answers of a first scan, on variations sou
         if (valid) shapes.offer(projection.nodes(), trim(text));
         continue;
       }
-      if (!valid || !agrees() || !find_member(text, "_ep").empty()) FAIL(text);
+      if (!valid || !agrees()) FAIL(text);
+      const bool reserved = !find_member(text, "_ep").empty() || !find_member(text, "__ep").empty();
+      if (shapes.met_reserved_key() ? text.find("ep\"") == std::string::npos : reserved) FAIL(text);
       ++followed;
     }
   }
   CHECK(followed > 10'000);
 }
 
+TEST_CASE("a remembered shape judges a value of any length, in any place, as the plain validator does") {
+  Projection projection;
+  const Slot slot = projection.add({"v"});
+  Shapes shapes{test::each_instruction_set()};
+  shapes.offer(projection.nodes(), R"({"p":"","v":1})");
+  shapes.offer(projection.nodes(), R"({"p":"","v":""})");
+  std::array<std::string_view, 2> values;
+  for (const std::string value : {"7",       "12345678", "123456789012345678.123456789",
+                                  "1.",      "1.e3",     "1e",
+                                  "1E+5",    "01",       "-0.5",
+                                  "1:",      "1/",       "1\xB1",
+                                  "true",    "tru",      R"("")",
+                                  R"("\\")", R"("\")",   R"("\u12g4")",
+                                  "\"\t\"",  "\"é\"",    "\"\xC3\"",
+                                  "\"x"}) {
+    for (std::size_t padding = 0; padding < 200; ++padding) {
+      const std::string text = R"({"p":")" + std::string(padding, 'x') + R"(","v":)" + value + "}";
+      const bool valid = !validate_plainly(text);
+      if (shapes.check(text, values.data(), kDefaultMaxDepth) != valid) FAIL(text);
+      if (valid && (!shapes.skim(text, values.data()) || values[slot] != value)) FAIL(text);
+    }
+  }
+}
+
 TEST_CASE("every token may straddle the end of a window") {
-  const Projection projection{GENERATE(Projection::Instructions::kBest, Projection::Instructions::kPortable)};
+  const Projection projection{test::each_instruction_set()};
   Fields fields;
   for (const std::string value :
        {"10",           "01",          "-01",   "0.5",          "1.",   "1e",      "1e+5x",
@@ -137,8 +164,9 @@ TEST_CASE("every token may straddle the end of a window") {
         R"({"a" : 1})", R"(["a":1])",  "{1:2}", R"({"a":1,2})", "1}{",  "\"\t\""}) {
     for (std::size_t padding = 0; padding < 140; ++padding) {
       const std::string text = R"({"p":")" + std::string(padding, 'x') + R"(","v":)" + value + "}";
-      if (projection.validate_and_scan(text, fields).has_value() != validate_plainly(text).has_value())
+      if (projection.validate_and_scan(text, fields).has_value() != validate_plainly(text).has_value()) {
         FAIL(text);
+      }
     }
   }
 }
@@ -153,18 +181,6 @@ TEST_CASE("the limit on nesting is exact, also past what the fast check can foll
     REQUIRE(projection.validate_and_scan(text, fields, depth - 1));
     REQUIRE_FALSE(projection.validate_and_scan(text, fields, depth));
     REQUIRE(fields[last] == "1");
-  }
-}
-
-TEST_CASE("vector code sees every byte as plain code does") {
-  for (int byte = 0; byte < 256; ++byte) {
-    std::string window(kWindow, 'x');
-    window[static_cast<std::size_t>(byte * 7 % kWindow)] = static_cast<char>(byte);
-    const auto answers = [](const auto& bytes) {
-      return std::array{bytes.equal('"'), bytes.bracket('{'), bytes.between(0, 0x1F), bytes.between('0', '9'),
-                        Mask{bytes.is_ascii()}};
-    };
-    CHECK(answers(simd::Portable{window.data()}) == answers(simd::Plain{window.data()}));
   }
 }
 
