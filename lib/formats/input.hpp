@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "base/buffer.hpp"
+#include "base/newlines.hpp"
 #include "io/byte_source.hpp"
 
 namespace ep::formats {
@@ -27,6 +28,14 @@ class Input {
   void consume(std::size_t size) { window_.remove_prefix(size); }
   // Of the start of bytes().
   std::uint64_t offset() const { return window_end_ - window_.size(); }
+
+  // The index of the first newline in bytes(), or npos. Asking again costs nothing.
+  std::size_t find_newline() { return newlines_.find(window_, offset()); }
+  // Through the newline that find_newline() gave.
+  void consume_line(std::size_t newline) {
+    consume(newline + 1);
+    newlines_.skip();
+  }
 
   // Adds to bytes(). A failure looks like the end, so that the good records before it are read first.
   Status fill();
@@ -56,6 +65,7 @@ class Input {
   Buffer buffer_;
   std::string_view window_;  // The end of the buffer, or nothing until the input is unwrapped.
   std::uint64_t window_end_ = 0;
+  Newlines newlines_;
 };
 
 }  // namespace ep::formats

@@ -3,11 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <bit>
-#include <cstring>
 
 #include "base/error.hpp"
+#include "base/simd.hpp"
 #include "base/text.hpp"
 #include "formats/encoding.hpp"
 #include "formats/reader.hpp"
@@ -20,25 +18,17 @@ constexpr std::size_t kLongestLine = kMiB;
 
 // Where `}{` first occurs, as `cat` leaves it after a file with no final newline, or the size of `text`.
 // Every byte of the input passes through here, and memmem() is ten times slower.
-std::size_t find_seam(std::string_view text) {
-  using Bytes = char __attribute__((vector_size(16)));
-  constexpr std::size_t kStride = 8 * sizeof(Bytes);
-  const auto load = [&](std::size_t at) {
-    Bytes bytes;
-    std::memcpy(&bytes, text.data() + at, sizeof bytes);
-    return bytes;
-  };
-  std::size_t start = 0;
-  for (; start + kStride < text.size(); start += kStride) {
-    Bytes seams{};
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < kStride; i += sizeof(Bytes)) {
-      seams |= std::bit_cast<Bytes>((load(start + i) == '}') & (load(start + i + 1) == '{'));
+[[gnu::noinline]] std::size_t find_seam(std::string_view text) {
+  static const simd::Instructions instructions = simd::best_instructions();
+  const std::size_t near = simd::run(instructions, [text]<typename Vector>() {
+    std::size_t at = 0;
+    while (at + kWindow < text.size() &&
+           (Vector{&text[at]}.equal('}') & Vector{&text[at + 1]}.equal('{')) == 0) {
+      at += kWindow;
     }
-    const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(seams);
-    if ((halves[0] | halves[1]) != 0) break;
-  }
-  return std::min(text.find("}{", start), text.size());
+    return at;
+  });
+  return std::min(text.find("}{", near), text.size());
 }
 
 std::uint64_t count_lines(std::string_view text) {
@@ -60,8 +50,8 @@ bool opens_array_of_records(std::string_view text) {
 bool JsonFramer::take_line(Record& record) {
   const std::string_view bytes = input_.bytes();
   if (!bytes.starts_with('{') || scanner_) return false;
-  const std::size_t newline = bytes.substr(0, kLongestLine).find('\n');
-  if (newline == std::string_view::npos) return false;
+  const std::size_t newline = input_.find_newline();
+  if (newline >= kLongestLine) return false;
   const std::size_t size = bytes[newline - 1] == '\r' ? newline - 1 : newline;
   if (bytes[size - 1] != '}' || size > max_record_) return false;
   if (input_.offset() + size > seamless_until_) [[unlikely]] {
@@ -73,13 +63,13 @@ bool JsonFramer::take_line(Record& record) {
   record.problem = {};
   record.line = at_.line++;
   record.one_line = true;
-  input_.consume(newline + 1);
+  input_.consume_line(newline);
   at_.indent = 0;
   at_.starts_line = true;
   return true;
 }
 
-Status JsonFramer::search(Record& record) {
+[[gnu::noinline]] Status JsonFramer::search(Record& record) {
   if (!scanner_) {
     const Status status = find_start();
     if (status != Status::kReady) return status == Status::kEnd ? finish() : status;
@@ -96,7 +86,7 @@ Status JsonFramer::find_start() {
     const bool found = skip_separators();
     const std::string_view bytes = input_.bytes();
     if (found &&
-        (!at_.by_line || bytes.size() >= kLongestLine || bytes.find('\n') != std::string_view::npos)) {
+        (!at_.by_line || bytes.size() >= kLongestLine || input_.find_newline() != std::string_view::npos)) {
       return Status::kReady;
     }
     const Status status = input_.fill();

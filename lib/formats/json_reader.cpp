@@ -33,7 +33,7 @@ JsonReader::JsonReader(Input& input, Limits limits, std::string_view format)
   if (!format.empty()) content_ = dump_is_certain_ ? Content::kDump : Content::kEvents;
 }
 
-Status JsonReader::next(Message& message) {
+[[gnu::flatten]] Status JsonReader::next(Message& message) {
   if (content_ != Content::kEvents) return next_wrapped(message);
   for (;;) {
     const Status status = framer_.next(record_);
@@ -53,7 +53,7 @@ void JsonReader::present(Message& message) const {
   message.line = record_.line;
 }
 
-Status JsonReader::next_wrapped(Message& message) {
+[[gnu::noinline]] Status JsonReader::next_wrapped(Message& message) {
   for (;;) {
     if (batch_.empty() || batch_taken_ >= batch_.size()) {
       if (!batch_.empty()) batch_taken_ = 0;

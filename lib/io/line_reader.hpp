@@ -6,6 +6,7 @@
 #include <span>
 
 #include "base/buffer.hpp"
+#include "base/newlines.hpp"
 #include "io/file.hpp"
 
 namespace ep::io {
@@ -32,10 +33,16 @@ class LineReader {
   void feed(std::string_view bytes);
   void skip_lines(std::uint64_t count) { line_number_ += count; }
   // The next line among the bytes read so far.
-  std::optional<Line> next();
+  std::optional<Line> next() {
+    const std::size_t size = newlines_.find(unread(), forgotten_ + begin_);
+    if (size == std::string_view::npos) return without_newline();
+    newlines_.skip();
+    if (skipping_) return after_skipped(size);
+    return take(size, 1, Line::Kind::kWhole);
+  }
 
   // What has been read but not handed out.
-  std::string_view unread() const { return buffer_.view().substr(begin_); }
+  std::string_view unread() const { return {buffer_.view().data() + begin_, buffer_.size() - begin_}; }
   bool saw_end() const { return saw_end_; }
   // The number of the line that was handed out last, from 1.
   std::uint64_t line_number() const { return line_number_; }
@@ -45,16 +52,23 @@ class LineReader {
  private:
   void forget_lines();
   std::optional<Line> without_newline();
-  Line take(std::size_t end, Line::Kind kind);
+  std::optional<Line> after_skipped(std::size_t size);
+  Line take(std::size_t size, std::size_t newline_size, Line::Kind kind) {
+    const std::span<char> text{buffer_.data() + begin_, size};
+    begin_ += size + newline_size;
+    ++line_number_;
+    return {text, size > longest_line_ ? Line::Kind::kTooLong : kind};
+  }
 
   File file_;
   std::size_t longest_line_;
   Buffer buffer_;
   std::size_t begin_ = 0;
-  std::size_t searched_ = 0;  // No newline lies between begin_ and here.
+  std::uint64_t forgotten_ = 0;  // The bytes that came before the buffer.
   std::uint64_t line_number_ = 0;
   bool skipping_ = false;
   bool saw_end_ = false;
+  Newlines newlines_;
 };
 
 }  // namespace ep::io

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <system_error>
 
+#include "base/newlines.hpp"
 #include "run/absent_properties.hpp"
 #include "stream/wire.hpp"
 
@@ -48,9 +49,13 @@ class Crew::Worker final : private Output {
     const std::string_view text{input.data(), input.size()};
     std::size_t begin = std::min(text.find('\n'), text.size() - 1) + 1;
     leave(text.substr(0, begin));
-    for (std::size_t end = 0; (end = text.find('\n', begin)) != std::string_view::npos; begin = end + 1) {
-      if (block_->text.size() > kLargestResult) break;
-      if (!take(input.subspan(begin, end - begin))) leave(text.substr(begin, end + 1 - begin));
+    Newlines newlines;
+    while (block_->text.size() <= kLargestResult) {
+      const std::size_t size = newlines.find(text.substr(begin), begin);
+      if (size == std::string_view::npos) break;
+      if (!take(input.subspan(begin, size))) leave(text.substr(begin, size + 1));
+      begin += size + 1;
+      newlines.skip();
     }
     leave(text.substr(begin));
   }
@@ -129,8 +134,9 @@ Crew::Crew(const io::File& file, std::vector<std::unique_ptr<Worker>> workers)
       blocks_((file.size() - begin_) / kCrewBlockSize) {
   threads_.reserve(workers_.size());
   try {
-    for (std::size_t i = 1; i < workers_.size(); ++i)
+    for (std::size_t i = 1; i < workers_.size(); ++i) {
       threads_.emplace_back([this, i] { help(*workers_[i]); });
+    }
   } catch (const std::system_error&) {
     // Ignored: with fewer threads it only takes longer.
   }

@@ -78,7 +78,7 @@ Input::Next Input::next() {
   return lines_.saw_end() ? Next::kEndOfFile : Next::kNeedsBytes;
 }
 
-Input::Next Input::parse(const io::Line& line) {
+inline Input::Next Input::parse(const io::Line& line) {
   if (line.kind == io::Line::Kind::kTooLong) {
     reject_as_too_long(line);
     return Next::kNeedsBytes;
