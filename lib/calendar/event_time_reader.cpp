@@ -31,14 +31,16 @@ bool lacks_year(const TimePattern& pattern) { return !pattern.uses("yuY"); }
 // Refuses, besides what Java does, the patterns that would quietly give wrong times.
 TimePattern compile_format(const TimeSettings& settings) {
   try {
-    if (settings.format.find('%') != std::string::npos)
+    if (settings.format.find('%') != std::string::npos) {
       throw RecordError{"strftime formats are not understood"};
+    }
     TimePattern pattern{settings.format, TimePattern::Dialect::kEventTime};
     if (!pattern.uses("yuYMLdDHkKhmsAN")) throw RecordError{"the pattern has no date and no time of day"};
     if (pattern.uses("Y") && !pattern.uses("w")) throw RecordError{"Y is the year of a week; write yyyy"};
     if (pattern.uses("D") && pattern.uses("ML")) throw RecordError{"D is the day of the year; write dd"};
-    if (pattern.uses("hK") && !pattern.uses("a"))
+    if (pattern.uses("hK") && !pattern.uses("a")) {
       throw RecordError{"h needs an `a` for AM or PM; else write HH"};
+    }
     if (lacks_year(pattern) && pattern.uses("MLdD") && !settings.year) {
       throw RecordError{"the pattern has no year, so --year is needed"};
     }
@@ -86,10 +88,7 @@ EventTimeReader::EventTimeReader(const TimeSettings& settings)
   if (!unit_digits_ && !settings.format.empty()) pattern_ = compile_format(settings);
 }
 
-EventTime EventTimeReader::read(std::string_view text) {
-  if (!pattern_ && !unit_digits_ && text.ends_with('Z')) {
-    if (const EventTime time = rfc3339_.read_or_never(text); time != kEndOfTime) return time;
-  }
+EventTime EventTimeReader::read_unusual(std::string_view text) {
   const Reading reading = interpret(text);
   if (const auto* problem = std::get_if<Unreadable>(&reading.result)) {
     throw RecordError{

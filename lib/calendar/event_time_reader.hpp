@@ -27,13 +27,19 @@ class EventTimeReader {
 
   // `text` is the content of a string, or a number as it was written. Throws RecordError, which names the
   // value and the cause.
-  EventTime read(std::string_view text);
+  EventTime read(std::string_view text) {
+    const EventTime time = read_if_usual(text);
+    return time != kEndOfTime ? time : read_unusual(text);
+  }
+  // What read() gives for RFC 3339 in UTC, and kEndOfTime for all else.
+  EventTime read_if_usual(std::string_view text) {
+    return pattern_ || unit_digits_ || !text.ends_with('Z') ? kEndOfTime : rfc3339_.read_or_never(text);
+  }
 
   // Whether read() would succeed.
   bool can_read(std::string_view text) const;
   // For finding the time property: whether a string is a date that read() knows, or would know given --year
-  // or
-  // --time-format. A number in a string is not one, unless the pattern reads it.
+  // or --time-format. A number in a string is not one, unless the pattern reads it.
   bool looks_like_timestamp(std::string_view text) const;
 
   // Whether times so far have lacked a year, so that the result of read() depends on the order of calls.
@@ -45,6 +51,7 @@ class EventTimeReader {
  private:
   struct Reading;
 
+  EventTime read_unusual(std::string_view text);
   Reading interpret(std::string_view text) const;
   Reading interpret_text(std::string_view text, std::optional<int> year) const;
   Reading complete_year(std::string_view text) const;

@@ -26,6 +26,13 @@ char* write_digits(char* out, std::uint32_t value, int count) {
   return out + count;
 }
 
+// The digits of each number below 1000, a byte each, in the order in which they are written.
+constexpr auto kThreeDigits = [] {
+  std::array<std::uint32_t, 1000> table{};
+  for (std::uint32_t n = 0; n < table.size(); ++n) table[n] = n / 100 | n / 10 % 10 << 8 | n % 10 << 16;
+  return table;
+}();
+
 // The nanoseconds in "" or ".123", or -1.
 int read_fraction(std::string_view text) {
   static constexpr std::array<int, 10> kScales{0,      100'000'000, 10'000'000, 1'000'000, 100'000,
@@ -33,22 +40,20 @@ int read_fraction(std::string_view text) {
   if (text.empty()) return 0;
   const std::size_t digits = text.size() - 1;
   if (text.front() != '.' || digits == 0 || digits >= kScales.size()) return -1;
-  const int value = digits == 3 ? read_digits(&text[1], 3) : read_digits(&text[1], static_cast<int>(digits));
-  return value * kScales[digits];
+  return read_digits(&text[1], static_cast<int>(digits)) * kScales[digits];
 }
 
 }  // namespace
 
-EventTime Rfc3339Reader::read_or_never(std::string_view text) {
+EventTime Rfc3339Reader::read_in_general(std::string_view text) {
   constexpr std::size_t kFractionAt = kMinutePrefixSize + sizeof ":00" - 1;
   if (text.size() <= kFractionAt || text[kMinutePrefixSize] != ':' || text.back() != 'Z') return kEndOfTime;
-  const bool same_minute = minute_ && std::memcmp(text.data(), prefix_.data(), prefix_.size()) == 0;
-  if (!same_minute && !read_minute(text)) return kEndOfTime;
+  if (!is_same_minute(text) && !read_minute(text)) return kEndOfTime;
 
   const int second = read_digits(&text[kMinutePrefixSize + 1], 2);
   const int nanos = read_fraction({text.begin() + kFractionAt, text.end() - 1});
   if (second < 0 || second > 59 || nanos < 0) return kEndOfTime;
-  return *minute_ + Duration{second * kNanosPerSecond + nanos};
+  return minute_ + Duration{second * kNanosPerSecond + nanos};
 }
 
 bool Rfc3339Reader::read_minute(std::string_view text) {
@@ -68,27 +73,28 @@ bool Rfc3339Reader::read_minute(std::string_view text) {
   return true;
 }
 
-void Rfc3339Writer::append(Buffer& out, EventTime time) {
-  if (time < minute_ || time - minute_ >= chrono::minutes{1}) {
+char* Rfc3339Writer::write(char* out, EventTime time) {
+  constexpr std::uint64_t kNanosPerMilli = 1'000'000;
+  if (time < minute_ || time - minute_ >= chrono::minutes{1}) [[unlikely]] {
     time = std::clamp(time, kFirstTime, kLastTime);
     move_to_minute_of(time);
   }
   const auto nanos = static_cast<std::uint64_t>((time - minute_).count());
-  const auto fraction = static_cast<std::uint32_t>(nanos % kNanosPerSecond);
+  const auto millis = static_cast<std::uint32_t>(nanos / kNanosPerMilli);
+  const std::uint64_t seconds =
+      kZeroSeconds + kThreeDigits[millis / 1000] + (std::uint64_t{kThreeDigits[millis % 1000]} << 32);
+  std::memcpy(out, prefix_.data(), prefix_.size());
+  std::memcpy(out + prefix_.size(), &seconds, sizeof seconds);
 
-  char* const begin = out.room(sizeof "2026-01-01T09:00:00.123456789Z");
-  char* at = std::copy(prefix_.begin(), prefix_.end(), begin);
-  *at++ = ':';
-  at = write_digits(at, static_cast<std::uint32_t>(nanos / kNanosPerSecond), 2);
-  *at++ = '.';
-  at = write_digits(at, fraction / 1'000'000, 3);
-  if (fraction % 1'000'000 != 0) at = write_digits(at, fraction / 1000 % 1000, 3);
-  if (fraction % 1000 != 0) at = write_digits(at, fraction % 1000, 3);
-  *at++ = 'Z';
-  out.commit(static_cast<std::size_t>(at - begin));
+  const auto rest = static_cast<std::uint32_t>(nanos % kNanosPerMilli);
+  if (rest == 0) return out + kUsualTimeSize;
+  char* at = write_digits(out + kUsualTimeSize - 1, rest / 1000, 3);
+  if (rest % 1000 != 0) at = write_digits(at, rest % 1000, 3);
+  *at = 'Z';
+  return at + 1;
 }
 
-void Rfc3339Writer::move_to_minute_of(EventTime time) {
+[[gnu::noinline]] void Rfc3339Writer::move_to_minute_of(EventTime time) {
   const auto minutes = chrono::floor<chrono::minutes>(time.time_since_epoch());
   const auto days = chrono::floor<chrono::days>(minutes);
   const chrono::year_month_day date{chrono::sys_days{days}};

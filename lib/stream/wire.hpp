@@ -13,6 +13,7 @@
 namespace ep {
 
 inline constexpr std::string_view kRecordOpening = R"({"_ep":)";
+inline constexpr std::string_view kTimedOpening = R"({"_ep":{"time":")";
 
 class RecordWriter {
  public:
@@ -21,6 +22,8 @@ class RecordWriter {
   void append(Buffer& out, const Control& control);
 
  private:
+  void append_timed(Buffer& out, const Event& event);
+  void append_any(Buffer& out, const Event& event);
   void append_envelope(Buffer& out, const Event& event);
   void append_time(Buffer& out, EventTime time);
 

@@ -144,11 +144,11 @@ RecordParser::Result RecordParser::parse(std::span<char> line) {
 }
 
 // The fast path: an event exactly as RecordWriter spells it.
-bool RecordParser::parse_as_written(std::span<char> line) {
-  constexpr std::size_t kUsualTimeSize = sizeof "2026-01-01T09:00:00.000Z" - 1;
+inline bool RecordParser::parse_as_written(std::span<char> line) {
+  using calendar::kUsualTimeSize;
   const std::string_view text{line.data(), line.size()};
   std::string_view rest = text;
-  if (!take(rest, R"({"_ep":{"time":")") || rest.size() <= kUsualTimeSize || rest.back() != '}') return false;
+  if (!take(rest, kTimedOpening) || rest.size() <= kUsualTimeSize || rest.back() != '}') return false;
   const std::size_t time_size = rest[kUsualTimeSize] == '"' ? kUsualTimeSize : rest.find('"');
   if (time_size == std::string_view::npos) return false;
   const EventTime time = times_.read_or_never({rest.data(), time_size});
@@ -184,13 +184,14 @@ void RecordParser::restore(std::span<char> line) const {
   if (overwritten_ != nullptr) line[static_cast<std::size_t>(overwritten_ - line.data())] = ',';
 }
 
-RecordParser::Result RecordParser::parse_any(std::string_view line) {
+[[gnu::noinline]] RecordParser::Result RecordParser::parse_any(std::string_view line) {
   const std::string_view text = trim(line);
   if (text.empty()) return Result::kBlank;
   const std::size_t max_depth =
       text.starts_with(R"({"_ep":{"control")") ? json::kDefaultMaxDepth : max_depth_;
-  if (const auto error = projection_.validate_and_scan(line, fields_, max_depth))
+  if (const auto error = projection_.validate_and_scan(line, fields_, max_depth)) {
     throw RecordError{error->message()};
+  }
   event_.object = text;
   event_.time.reset();
   event_.stream = event_.envelope = {};

@@ -1,9 +1,16 @@
+#include <cstring>
+
 #include "base/text.hpp"
 #include "json/text.hpp"
 #include "stream/wire.hpp"
 
 namespace ep {
 namespace {
+
+char* put(char* at, std::string_view text) {
+  std::memcpy(at, text.data(), text.size());
+  return at + text.size();
+}
 
 void append_lineage(Buffer& out, const Lineage& lineage) {
   out.append(R"(,"checkpoints":{"resumed":)");
@@ -21,6 +28,25 @@ void append_lineage(Buffer& out, const Lineage& lineage) {
 }  // namespace
 
 void RecordWriter::append(Buffer& out, const Event& event) {
+  if (event.time && event.stream.empty() && event.envelope.empty() && event.object[1] == '"') {
+    append_timed(out, event);
+  } else {
+    append_any(out, event);
+  }
+}
+
+// The fast path: what a source writes.
+inline void RecordWriter::append_timed(Buffer& out, const Event& event) {
+  constexpr std::string_view kAfterTime = R"("},)";
+  const std::string_view members{event.object.data() + 1, event.object.size() - 1};
+  char* const begin =
+      out.room(kTimedOpening.size() + calendar::kLongestTimeSize + kAfterTime.size() + members.size() + 1);
+  char* at = times_.write(put(begin, kTimedOpening), *event.time);
+  at = put(put(at, kAfterTime), members);
+  out.commit(static_cast<std::size_t>(put(at, "\n") - begin));
+}
+
+[[gnu::noinline]] void RecordWriter::append_any(Buffer& out, const Event& event) {
   if (!event.time && event.stream.empty() && event.envelope.empty()) {
     out.append(event.object);
     out.push_back('\n');

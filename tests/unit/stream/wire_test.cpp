@@ -75,6 +75,18 @@ TEST_CASE("times have 3, 6 or 9 fraction digits, and read back over the whole ra
   }
 }
 
+TEST_CASE("a time in a known minute is read as one in a new minute is, whatever its bytes") {
+  const std::string sound = "2026-03-04T05:06:47.891Z";
+  for (std::size_t at = 0; at < sound.size(); ++at) {
+    for (int byte = 0; byte < 256; ++byte) {
+      std::string text = sound;
+      text[at] = static_cast<char>(byte);
+      calendar::Rfc3339Reader knowing;
+      if (!knowing.read(sound) || knowing.read(text) != calendar::Rfc3339Reader{}.read(text)) FAIL(text);
+    }
+  }
+}
+
 TEST_CASE("reserved keys gain an underscore and lose it again, whatever their spelling") {
   Buffer first;
   Buffer second;
