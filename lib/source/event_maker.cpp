@@ -39,8 +39,9 @@ json::Edits EventMaker::edits() {
   for (const std::string& path : options_.keep) edits.keep.push_back(edited_path("--keep", path));
   for (const std::string& path : options_.drop) edits.drop.push_back(edited_path("--drop", path));
   // Who asks for a key wants to keep it.
-  if (!edits.keep.empty())
+  if (!edits.keep.empty()) {
     edits.keep.insert(edits.keep.end(), properties_.paths().begin(), properties_.paths().end());
+  }
   return edits;
 }
 
@@ -73,6 +74,10 @@ const Event* EventMaker::make(const formats::Message& message) {
     return nullptr;
   }
   read(message);
+  if (!has_made_event_) [[unlikely]] {
+    has_made_event_ = true;
+    if (const std::optional<std::string> note = times_.doubt(event_)) warn_(*note);
+  }
   if (absent_) look_for_edited();
   if (editor_) event_.object = editor_->apply(event_.object);
   // A saved stream's keys have their underscore already.
@@ -87,7 +92,7 @@ bool EventMaker::is_skipped(const formats::Message& message) const {
 }
 
 // All but the edits, which come after the time so that `--drop` may name its property.
-void EventMaker::read(const formats::Message& message) {
+inline void EventMaker::read(const formats::Message& message) {
   event_.object = text_of(message);
   if (event_.object.size() > options_.limits.max_record) throw RecordError{std::string{formats::kTooLong}};
   if (const auto error = projection_.validate_and_scan(event_.object, fields_, options_.limits.max_depth)) {
@@ -108,7 +113,7 @@ void EventMaker::read(const formats::Message& message) {
   find_time(message);
 }
 
-std::string_view EventMaker::text_of(const formats::Message& message) {
+inline std::string_view EventMaker::text_of(const formats::Message& message) {
   if (!message.problem.empty()) throw RecordError{std::string{message.problem}};
   if (!message.payload) return "{}";
   if (!options_.text) {
@@ -137,7 +142,7 @@ void EventMaker::tidy_up() {
   replace_object(compact_.view());
 }
 
-void EventMaker::find_time(const formats::Message& message) {
+inline void EventMaker::find_time(const formats::Message& message) {
   if (times_.basis() == Basis::kUndecided) [[unlikely]] {
     if (const std::optional<std::string> note = times_.decide(message, event_.object)) warn_(*note);
     replace_object(event_.object);

@@ -84,6 +84,7 @@ class EventMaker {
   Buffer protected_;
   std::uint64_t tombstones_ = 0;
   bool has_added_properties_ = false;
+  bool has_made_event_ = false;
 };
 
 }  // namespace ep::source

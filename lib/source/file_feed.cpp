@@ -129,7 +129,7 @@ Feed::Result FileFeed::next(formats::Message& message, Lane& lane) {
 
 // A file that fails midway costs the others nothing, but holds the watermark back, and fails the run at its
 // end.
-Status FileFeed::read(formats::Message& message, Lane& lane) {
+inline Status FileFeed::read(formats::Message& message, Lane& lane) {
   InputFile& file = files_[current_];
   if (last_read_ != current_) message = {};
   last_read_ = current_;
@@ -147,7 +147,7 @@ Status FileFeed::read(formats::Message& message, Lane& lane) {
   }
 }
 
-void FileFeed::announce(const InputFile& file) {
+[[gnu::noinline]] void FileFeed::announce(const InputFile& file) {
   announced_[current_] = true;
   if (file.is_dump() && announced_formats_.insert(file.description()).second) {
     context_.listener->warn(fmt::format("reading {} as {}", file.name(), file.description()));

@@ -1,7 +1,6 @@
 // Files and pipes as a feed. Decides what is looked ahead in, and whose turn it is.
 #pragma once
 
-#include <deque>
 #include <set>
 #include <string>
 #include <vector>
@@ -56,7 +55,7 @@ class FileFeed final : public Feed {
   bool has_pipe_ = false;
   bool may_look_ahead_;
 
-  std::deque<InputFile> files_;
+  std::vector<InputFile> files_;
   // Indexes of files: those not opened yet, with the next at the back, and those being read, in order.
   std::vector<std::size_t> waiting_;
   std::vector<std::size_t> reading_;

@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "calendar/epoch_number.hpp"
 #include "json/path.hpp"
 #include "json/text.hpp"
 #include "json/walk.hpp"
@@ -80,7 +81,8 @@ TimeFinder::TimeFinder(const EventOptions& options, json::Projection& projection
     : projection_(projection),
       zone_(options.language.zone),
       reader_(time_settings(options)),
-      completes_years_(options.year.has_value()) {
+      completes_years_(options.year.has_value()),
+      has_format_(!time_settings(options).format.empty()) {
   if (!options.time) {
     if (!options.find_time) basis_ = Basis::kNone;
     return;
@@ -121,11 +123,12 @@ void TimeFinder::choose_property(const std::string& name) {
   slot_ = projection_.add({name});
 }
 
-EventTime TimeFinder::find(const formats::Message& message, const Event& event) {
+[[gnu::noinline]] EventTime TimeFinder::find_unusual(const formats::Message& message, const Event& event) {
   // A tombstone has no payload that could hold a time.
   if (basis_ == Basis::kMessageTimestamp || (!message.payload && message.timestamp)) {
-    if (!message.timestamp)
+    if (!message.timestamp) {
       throw RecordError{"the message has no timestamp; --time reads one from the payload"};
+    }
     return *message.timestamp;
   }
   if (basis_ == Basis::kExpression) return evaluate(message, event);
@@ -136,6 +139,13 @@ EventTime TimeFinder::find(const formats::Message& message, const Event& event) 
     case Kind::kNumber: return read(message, raw);
     default: reject_value(raw, event.object);
   }
+}
+
+std::optional<std::string> TimeFinder::doubt(const Event& event) {
+  if (basis_ != Basis::kProperty || has_format_) return std::nullopt;
+  const std::string_view raw = (*event.fields)[slot_];
+  return calendar::doubt_about_epoch_number(json::kind_of(raw) == Kind::kString ? json::unquote(raw, scratch_)
+                                                                                : raw);
 }
 
 EventTime TimeFinder::evaluate(const formats::Message& message, const Event& event) {
@@ -164,8 +174,9 @@ void TimeFinder::reject_value(std::string_view raw, std::string_view object) {
   if (raw.empty() && suggestions_left_ > 0) {
     --suggestions_left_;
     std::vector<std::string> names;
-    for (const json::Member& member : json::Members{object})
+    for (const json::Member& member : json::Members{object}) {
       names.push_back(as_path(json::unquote(member.key)));
+    }
     if (const auto name = nearest(label_, names)) cause += fmt::format("; did you mean {}?", excerpt(*name));
   }
   throw RecordError{cause};

@@ -33,7 +33,15 @@ class TimeFinder {
   std::optional<std::string> decide(const formats::Message& message, std::string_view object);
 
   // Not for Basis::kNone. `event` has its fields. Throws RecordError.
-  EventTime find(const formats::Message& message, const Event& event);
+  EventTime find(const formats::Message& message, const Event& event) {
+    const std::string_view raw = basis_ == Basis::kProperty ? (*event.fields)[slot_] : std::string_view{};
+    // A usual time has no escapes to undo.
+    const EventTime time =
+        raw.starts_with('"') ? reader_.read_if_usual({raw.data() + 1, raw.size() - 2}) : kEndOfTime;
+    return time != kEndOfTime ? time : find_unusual(message, event);
+  }
+  // After find(): a note for the user if the time was read as an epoch number, but may be a date.
+  std::optional<std::string> doubt(const Event& event);
 
   // Whether a scan has shown that find() would throw, which is slow.
   bool is_absent(const json::Fields& fields) const { return json::is_null_or_missing(fields[slot_]); }
@@ -47,6 +55,7 @@ class TimeFinder {
 
  private:
   void choose_property(const std::string& name);
+  EventTime find_unusual(const formats::Message& message, const Event& event);
   EventTime evaluate(const formats::Message& message, const Event& event);
   EventTime read(const formats::Message& message, std::string_view text);
   [[noreturn]] void reject_value(std::string_view raw, std::string_view object);
@@ -61,6 +70,7 @@ class TimeFinder {
   calendar::Zone zone_;
   calendar::EventTimeReader reader_;
   bool completes_years_;
+  bool has_format_;
   std::map<std::string, calendar::EventTimeReader, std::less<>> readers_by_input_;
   Buffer scratch_;
   int suggestions_left_ = 10;

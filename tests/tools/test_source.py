@@ -93,3 +93,11 @@ def test_a_misspelt_edit_gets_a_warning(sh, edit):
 def test_a_null_key_is_not_taken_for_an_input_without_keys(sh):
     assert "no Kafka key" not in sh("ep-source --key-as k", 'ann\t{"a":1}\nnull\t{"a":2}\n').stderr
     assert "no Kafka key" in sh("ep-source --key-as k", [{"a": 1}]).stderr
+
+
+def test_a_first_time_that_spells_a_date_gets_a_note(sh):
+    source = """printf '{"d":"20260101"}\\n{"d":20260102}\\n' | ep-source --time d"""
+    note = "ep-source: 20260101 is read as an epoch number; if it is a date, give --time-format yyyyMMdd\n"
+    assert sh(source).stderr == note
+    assert sh(f"{source} --time-format yyyyMMdd").stderr == ""
+    assert sh(f"{source} --time-format seconds").stderr == ""
