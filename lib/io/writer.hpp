@@ -6,6 +6,7 @@
 #include "base/buffer.hpp"
 #include "base/size.hpp"
 #include "io/file.hpp"
+#include "io/page_donor.hpp"
 
 namespace ep::io {
 
@@ -21,12 +22,7 @@ class Writer {
   void flush_if_full() {
     if (buffer_.size() >= kBlockSize) flush();
   }
-  void flush() {
-    // Cleared first, so that a block that failed halfway is not written twice.
-    const std::string_view block = buffer_.view();
-    buffer_.clear();
-    file_.write(block);
-  }
+  void flush();
   void close() {
     flush();
     file_.close();
@@ -37,6 +33,7 @@ class Writer {
 
   File file_;
   Buffer buffer_;
+  PageDonor donor_;
 };
 
 }  // namespace ep::io

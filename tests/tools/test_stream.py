@@ -1,5 +1,7 @@
 """What ep-stream(5) promises of every tool."""
 
+import os
+
 import pytest
 from every_tool import COMMANDS, FILTERS, sample
 from records import END, EPOCH, START, control
@@ -81,3 +83,19 @@ def test_nothing_waits_in_a_buffer(sh):
 def test_a_saved_stream_explains_its_losses(sh, tool):
     sh("ep-source > saved", '{"a":1}\nbad\n', status=3)
     assert "1 record had been discarded before the stream was saved" in sh(f"{tool} saved", status=3).stderr
+
+
+def test_a_reader_may_keep_the_pages_of_a_busy_pipe(sh):
+    """splice() moves references to pages, so a writer that used one again would change what has been read."""
+    sh.write("in", [{"n": n, "text": "x" * 200} for n in range(25_000)])
+    source = sh.start("ep-filter 'n >= 0' < in").popen.stdout
+    kept = []
+    while not kept or kept[-1][1]:
+        reader, writer = os.pipe()
+        kept.append((reader, os.splice(source.fileno(), writer, 1 << 16)))
+        os.close(writer)
+    text = b""
+    for reader, _ in kept:
+        with open(reader, "rb") as pipe:
+            text += pipe.read()
+    assert text == sh.read("in")
