@@ -19,6 +19,8 @@ class Ring {
   // Counts from the front.
   const T& operator[](std::size_t index) const { return items_[wrap(first_ + index)]; }
   T& operator[](std::size_t index) { return items_[wrap(first_ + index)]; }
+  // For prefetching: any index will do.
+  const T* address_of(std::size_t index) const { return empty() ? nullptr : &(*this)[index]; }
   const T& front() const { return items_[first_]; }
   const T& back() const { return (*this)[size_ - 1]; }
 

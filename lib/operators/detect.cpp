@@ -88,28 +88,30 @@ void Detect::on_event(const Event& event, ProcessingTime now, Output& out) {
 
   // All that can reject the event comes before all that remembers it.
   const auto roles = classifier_.roles(event);
+  if (roles.size() == 1) return admit(event, roles[0], conditions_.screen(event, roles[0].terms));
   screened_.clear();
   for (const auto& role : roles) screened_.push_back(conditions_.screen(event, role.terms));
-  for (std::size_t i = 0; i < roles.size(); ++i) {
-    if (screened_[i] != 0 || minds_every_event_) admit(event, roles[i], screened_[i]);
-  }
+  for (std::size_t i = 0; i < roles.size(); ++i) admit(event, roles[i], screened_[i]);
 }
 
-void Detect::admit(const Event& event, const pattern::Classifier::Role& role, TermSet terms) {
+inline void Detect::admit(const Event& event, const pattern::Classifier::Role& role, TermSet terms) {
+  if (terms == 0 && !minds_every_event_) return;
   Arrival& arrival = waiting_.push(*event.time, event.input);
   arrival.key.assign(role.key);
   arrival.terms = terms;
-  const bool traced = matcher_.is_traced(arrival.key);
-  if (needs_details_ || traced) {
-    if (!arrival.details) arrival.details = std::make_unique<Arrival::Details>();
-    conditions_.extract(event, terms, arrival.details->payload);
-    selection_.extract(event, terms, arrival.details->payload);
-    const bool whole = traced || (options_.keeps_rejected && (terms & conditions_.deferred()) != 0);
-    arrival.details->origin.assign(whole ? event
-                                         : Event{.object = "{}", .input = event.input, .line = event.line});
-    arrival.details->typed = role.terms;
-  }
+  if (needs_details_ || matcher_.is_traced(arrival.key)) keep_details(event, role.terms, arrival);
   check_state(2 * sizeof arrival + arrival.owned_bytes());
+}
+
+void Detect::keep_details(const Event& event, TermSet typed, Arrival& arrival) {
+  if (!arrival.details) arrival.details = std::make_unique<Arrival::Details>();
+  Arrival::Details& details = *arrival.details;
+  conditions_.extract(event, arrival.terms, details.payload);
+  selection_.extract(event, arrival.terms, details.payload);
+  const bool may_be_rejected = options_.keeps_rejected && (arrival.terms & conditions_.deferred()) != 0;
+  const bool whole = may_be_rejected || matcher_.is_traced(arrival.key);
+  details.origin.assign(whole ? event : Event{.object = "{}", .input = event.input, .line = event.line});
+  details.typed = typed;
 }
 
 void Detect::refuse_late(const Event& event, Output& out) {
@@ -163,8 +165,9 @@ void Detect::match(EventTime time, Arrival& arrival) {
   diagnosis_.observe(arrival.key, arrival.terms, time);
   Arrival::Details* const details = arrival.details.get();
   const bool traced = details != nullptr && matcher_.is_traced(arrival.key);
-  if (traced)
+  if (traced) {
     write_trace(trace::describe(pattern_, time, details->origin.view(), details->typed, arrival.terms));
+  }
   const std::uint64_t lines_before = trace_lines_;
 
   const std::optional<std::string> failure =
@@ -176,8 +179,9 @@ void Detect::match(EventTime time, Arrival& arrival) {
 
 void Detect::on_match(const pattern::Match& match) {
   const bool undecided = phase_ != Phase::kRunning && pattern_.ends_in_absence();
-  if (traced_ && pattern::is_same_key(match.key, traced_->json))
+  if (traced_ && pattern::is_same_key(match.key, traced_->json)) {
     write_trace(trace::describe(match, undecided));
+  }
   diagnosis_.count_match();
   if (undecided) ++undecided_;
   if (undecided && (phase_ == Phase::kStopping || options_.at_end == AtEnd::kHold)) return;
@@ -201,8 +205,9 @@ std::optional<ProcessingTime> Detect::deadline() const {
 
 void Detect::on_timer(ProcessingTime now, Output& out) {
   std::string waiting;
-  if (pattern_.ends_in_absence() && matcher_.contexts() > 0)
+  if (pattern_.ends_in_absence() && matcher_.contexts() > 0) {
     waiting = count_of(matcher_.contexts(), "context");
+  }
   if (!waiting_.empty()) waiting = count_of(waiting_.size(), "event");
   stall_watch_.check(watermarks_, waiting, now, out);
   warn_of_commits(out);
@@ -248,13 +253,14 @@ void Detect::settle_undecided(Ending ending, Output& out) {
   }
 }
 
-void Detect::check_state(std::size_t growth) {
-  const auto measure = [this] {
-    std::size_t total = matcher_.bytes() + waiting_.bytes();
-    waiting_.for_each([&](const Arrival& arrival) { total += arrival.owned_bytes(); });
-    return total;
-  };
-  if (limit_.is_exceeded(growth, measure)) fail_for_size();
+inline void Detect::check_state(std::size_t growth) {
+  if (limit_.is_exceeded(growth, [this] { return bytes(); })) fail_for_size();
+}
+
+[[gnu::noinline]] std::size_t Detect::bytes() const {
+  std::size_t total = matcher_.bytes() + waiting_.bytes();
+  waiting_.for_each([&](const Arrival& arrival) { total += arrival.owned_bytes(); });
+  return total;
 }
 
 void Detect::fail_for_size() const {

@@ -91,6 +91,7 @@ class Detect final : public Operator, private pattern::Listener {
   void on_development(const Development& development) override;
 
   void admit(const Event& event, const pattern::Classifier::Role& role, pattern::TermSet terms);
+  void keep_details(const Event& event, pattern::TermSet typed, Arrival& arrival);
   void refuse_late(const Event& event, Output& out);
   void advance(Output& out);
   void match_waiting(EventTime watermark);
@@ -99,6 +100,7 @@ class Detect final : public Operator, private pattern::Listener {
   void settle_undecided(Ending ending, Output& out);
   void warn_of_commits(Output& out);
   void check_state(std::size_t growth);
+  std::size_t bytes() const;
   [[noreturn]] void fail_for_size() const;
 
   Options options_;

@@ -47,6 +47,8 @@ Classifier::Classifier(const Pattern& pattern, const Options& options, const sql
   for (const std::string& name : options.input_types) {
     input_types_.push_back(name.empty() ? std::nullopt : std::optional{add_type(name)});
   }
+  has_only_named_types_ =
+      definitions_.empty() && std::ranges::none_of(input_types_, &std::optional<std::size_t>::has_value);
   add_keys(options, compiler);
   check_keys();
 }
@@ -92,48 +94,38 @@ void Classifier::check_keys() const {
   }
 }
 
-const Classifier::Type* Classifier::find_type(std::string_view name) const {
+inline const Classifier::Type* Classifier::find_type(std::string_view name) const {
   for (const Type& type : types_) {
-    if (type.name == name) return &type;
+    if (is_same_text(type.name, name)) return &type;
   }
   return nullptr;
 }
 
 bool Classifier::find_types(const Event& event) {
   found_.clear();
-  const std::optional<std::string_view> name = type_ ? evaluate_type(event) : std::nullopt;
-  if (const Type* type = name ? find_type(*name) : nullptr) {
-    found_.push_back(type);
-  } else if (name) {
-    note_stranger(*name);
-  }
-  for (const Definition& definition : definitions_) {
-    if (definition.condition.holds(event)) found_.push_back(&types_[definition.type]);
-  }
-  if (event.input < input_types_.size() && input_types_[event.input]) {
-    found_.push_back(&types_[*input_types_[event.input]]);
-  }
-  if (!event.stream.empty()) {
-    const Type* type = find_type(event.stream);
-    if (type != nullptr && type->terms != 0) {
-      found_.push_back(type);
-    } else {
-      note_stranger(event.stream);
-    }
-  }
-  for (const Type* type : found_) {
-    occurred_ |= type->terms;
-    if (type->terms == 0) note_stranger(type->name);
-  }
-  return name || !found_.empty();
+  found_terms_ = 0;
+  const bool named = type_ && find_named_type(event);
+  if (!has_only_named_types_ || !event.stream.empty()) find_other_types(event);
+  occurred_ |= found_terms_;
+  return named || !found_.empty();
 }
 
-std::optional<std::string_view> Classifier::evaluate_type(const Event& event) {
-  if (type_slot_) {
-    const std::string_view raw = (*event.fields)[*type_slot_];
-    if (json::is_null_or_missing(raw)) return std::nullopt;
-    if (json::kind_of(raw) == json::Kind::kString) return json::unquote(raw, scratch_);
+// Returns whether --type gives a name, be it a stranger's.
+inline bool Classifier::find_named_type(const Event& event) {
+  const std::string_view raw = type_slot_ ? (*event.fields)[*type_slot_] : std::string_view{};
+  if (type_slot_ && json::is_null_or_missing(raw)) return false;
+  const std::optional<std::string_view> name =
+      raw.starts_with('"') ? json::unquote(raw, scratch_) : compute_type(event);
+  if (!name) return false;
+  if (const Type* type = find_type(*name)) {
+    note_found(*type);
+  } else {
+    note_stranger(*name);
   }
+  return true;
+}
+
+[[gnu::noinline]] std::optional<std::string_view> Classifier::compute_type(const Event& event) {
   const Value value = type_->evaluate_verbatim(event);
   if (value.is_null()) return std::nullopt;
   scratch_.clear();
@@ -141,17 +133,38 @@ std::optional<std::string_view> Classifier::evaluate_type(const Event& event) {
   return scratch_.view();
 }
 
-void Classifier::note_stranger(std::string_view name) {
-  if (occurred_ == all_terms_ || strangers_.size() >= kMaxStrangers || name.size() > kMaxStrangerBytes)
-    return;
-  if (strangers_.find(name) == strangers_.end()) strangers_.emplace(name, true);
+[[gnu::noinline]] void Classifier::find_other_types(const Event& event) {
+  for (const Definition& definition : definitions_) {
+    if (definition.condition.holds(event)) note_found(types_[definition.type]);
+  }
+  if (event.input < input_types_.size() && input_types_[event.input]) {
+    note_found(types_[*input_types_[event.input]]);
+  }
+  if (event.stream.empty()) return;
+  const Type* type = find_type(event.stream);
+  if (type != nullptr && type->terms != 0) {
+    note_found(*type);
+  } else {
+    note_stranger(event.stream);
+  }
 }
 
-std::span<const Classifier::Role> Classifier::roles(const Event& event) {
+inline void Classifier::note_found(const Type& type) {
+  found_.push_back(&type);
+  found_terms_ |= type.terms;
+  if (type.terms == 0) note_stranger(type.name);
+}
+
+[[gnu::noinline]] void Classifier::remember_stranger(std::string_view name) {
+  if (strangers_.size() >= kMaxStrangers || name.size() > kMaxStrangerBytes) return;
+  if (!strangers_.contains(name)) strangers_.emplace(name);
+}
+
+std::span<const Classifier::Role> Classifier::roles_by_type(const Event& event) {
   roles_.clear();
   const auto join = [&](std::size_t rule, TermSet terms) {
     // With only --key-for, a type that it does not name is in no context.
-    if (keys_[rule].parts.empty() && keys_.size() > 1) return;
+    if (keys_[rule].parts.empty()) return;
     const std::string_view key = evaluate_key(keys_[rule], event);
     for (Role& role : roles_) {
       if (!is_same_key(role.key, key)) continue;
@@ -160,8 +173,7 @@ std::span<const Classifier::Role> Classifier::roles(const Event& event) {
     }
     roles_.push_back({key, terms});
   };
-  // Each rule once, with all its terms. --key serves a type outside the pattern only if no other rule
-  // applies.
+  // Each rule once, with all its terms. --key serves a type outside the pattern only as a last resort.
   for (std::size_t rule = 0; rule < keys_.size(); ++rule) {
     TermSet terms = 0;
     bool applies = false;
@@ -175,12 +187,7 @@ std::span<const Classifier::Role> Classifier::roles(const Event& event) {
   return roles_;
 }
 
-std::string_view Classifier::evaluate_key(KeyRule& rule, const Event& event) {
-  if (rule.slot) {
-    const std::string_view raw = (*event.fields)[*rule.slot];
-    if (json::is_null_or_missing(raw)) reject_null_key(rule.parts[0]);
-    return raw;
-  }
+std::string_view Classifier::compute_key(KeyRule& rule, const Event& event) {
   if (rule.parts.empty()) return "null";
   const bool composite = rule.parts.size() > 1;
   rule.text.clear();
@@ -195,8 +202,7 @@ std::string_view Classifier::evaluate_key(KeyRule& rule, const Event& event) {
 }
 
 std::vector<std::string> Classifier::names_seen() const {
-  std::vector<std::string> names;
-  for (const auto& [name, seen] : strangers_) names.push_back(name);
+  std::vector<std::string> names{strangers_.begin(), strangers_.end()};
   for (const Type& type : types_) {
     if ((type.terms & occurred_) != 0) names.push_back(type.name);
   }

@@ -1,12 +1,15 @@
 // Gives an event its types, and so the terms that it may stand for, and its context.
 #pragma once
 
+#include <tsl/robin_set.h>
+
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "base/hash.hpp"
+#include "json/text.hpp"
 #include "pattern/syntax.hpp"
 #include "sql/expression.hpp"
 
@@ -35,7 +38,11 @@ class Classifier {
   // Returns whether the event has any type. Throws RecordError.
   bool find_types(const Event& event);
   // For the same event. They die with it, and at the next call. Throws RecordError if a key is NULL.
-  std::span<const Role> roles(const Event& event);
+  std::span<const Role> roles(const Event& event) {
+    if (keys_.size() > 1) return roles_by_type(event);
+    only_role_ = {evaluate_key(keys_.front(), event), found_terms_};
+    return {&only_role_, 1};
+  }
 
   // 0 if there is only one context.
   std::size_t key_parts() const { return keys_[types_.front().key].parts.size(); }
@@ -71,9 +78,20 @@ class Classifier {
   void add_keys(const Options& options, const sql::Compiler& compiler);
   void check_keys() const;
   const Type* find_type(std::string_view name) const;
-  std::optional<std::string_view> evaluate_type(const Event& event);
-  void note_stranger(std::string_view name);
-  static std::string_view evaluate_key(KeyRule& rule, const Event& event);
+  bool find_named_type(const Event& event);
+  void find_other_types(const Event& event);
+  std::optional<std::string_view> compute_type(const Event& event);
+  void note_found(const Type& type);
+  void note_stranger(std::string_view name) {
+    if (occurred_ != all_terms_) remember_stranger(name);
+  }
+  void remember_stranger(std::string_view name);
+  std::span<const Role> roles_by_type(const Event& event);
+  static std::string_view evaluate_key(KeyRule& rule, const Event& event) {
+    const std::string_view raw = rule.slot ? (*event.fields)[*rule.slot] : std::string_view{};
+    return json::is_null_or_missing(raw) ? compute_key(rule, event) : raw;
+  }
+  static std::string_view compute_key(KeyRule& rule, const Event& event);
 
   std::vector<Type> types_;
   TermSet all_terms_ = 0;
@@ -81,12 +99,15 @@ class Classifier {
   std::optional<json::Slot> type_slot_;
   std::vector<Definition> definitions_;
   std::vector<std::optional<std::size_t>> input_types_;
+  bool has_only_named_types_ = false;
   std::vector<KeyRule> keys_;  // The first is --key.
 
   TermSet occurred_ = 0;
-  TextMap<bool> strangers_;
+  tsl::robin_set<std::string, TextHash, std::equal_to<>> strangers_;
 
   std::vector<const Type*> found_;
+  TermSet found_terms_ = 0;
+  Role only_role_;
   std::vector<Role> roles_;
   Buffer scratch_;
 };

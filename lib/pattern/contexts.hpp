@@ -1,4 +1,4 @@
-// The contexts that have something to remember, by key: a flat table with linear probing over a pool.
+// The contexts that have something to remember, by key.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/hash_index.hpp"
 #include "pattern/crowd.hpp"
 #include "pattern/history.hpp"
 #include "pattern/key.hpp"
@@ -13,17 +14,8 @@
 
 namespace ep::pattern {
 
-using ContextId = std::uint32_t;
-inline constexpr ContextId kNoContext = ~ContextId{0};
-
-// Asks the processor to load an object of up to two cache lines.
-template <typename T>
-void prefetch(const T& object) {
-  __builtin_prefetch(&object);
-  __builtin_prefetch(reinterpret_cast<const char*>(&object + 1) - 1);
-  // Without this, GCC finds that a function which only prefetches has no effect, and drops the calls to it.
-  asm volatile("");
-}
+using ContextId = HashIndex::Id;
+inline constexpr ContextId kNoContext = HashIndex::kNone;
 
 struct Context {
   // What the plainest patterns do without.
@@ -40,7 +32,10 @@ struct Context {
   StartId newest = 0;
   std::unique_ptr<Extras> extras;
 
-  Extras& with_extras() { return *(extras ? extras : extras = std::make_unique<Extras>()); }
+  Extras& with_extras() {
+    if (!extras) extras = std::make_unique<Extras>();
+    return *extras;
+  }
   bool is_crowded() const { return extras && !extras->crowd.empty(); }
   bool has_runs() const { return !runs.empty() || is_crowded(); }
   // Without its starts.
@@ -49,25 +44,17 @@ struct Context {
 
 class Contexts {
  public:
-  std::size_t size() const { return pool_.size() - vacant_.size(); }
+  std::size_t size() const { return index_.size(); }
   // References die at the next add().
   Context& operator[](ContextId id) { return pool_[id]; }
   const Context& operator[](ContextId id) const { return pool_[id]; }
 
   ContextId find(const Key& key) const {
-    for (std::size_t i = key.hash & mask_;; i = (i + 1) & mask_) {
-      const Slot slot = slots_[i];
-      if (slot.id == kNoContext) return kNoContext;
-      if (slot.hash == key.hash && is_same_key(pool_[slot.id].key.json, key.json)) return slot.id;
-    }
+    return index_.find(key.hash, [&](ContextId id) { return is_same_key(pool_[id].key.json, key.json); });
   }
-  // For prefetching: the context that find() will most likely give, told from the table alone.
-  const Context* guess(const Key& key) const {
-    std::size_t i = key.hash & mask_;
-    while (slots_[i].id != kNoContext && slots_[i].hash != key.hash) i = (i + 1) & mask_;
-    return slots_[i].id == kNoContext ? nullptr : &pool_[slots_[i].id];
-  }
-  void prefetch_slot(const Key& key) const { prefetch(slots_[key.hash & mask_]); }
+  // For prefetching: the context that find() will most likely give, or else any.
+  const Context& guess(const Key& key) const { return pool_[index_.guess(key.hash)]; }
+  void prefetch_slot(const Key& key) const { index_.prefetch_slot(key.hash); }
 
   // `key` is new.
   ContextId add(const Key& key);
@@ -83,20 +70,10 @@ class Contexts {
   }
 
  private:
-  static constexpr std::size_t kFirstSlots = 64;
-
-  struct Slot {
-    std::uint32_t hash = 0;
-    ContextId id = kNoContext;
-  };
-
-  void place(Slot slot);
-  void grow();
-
-  std::vector<Slot> slots_{kFirstSlots};
-  std::size_t mask_ = kFirstSlots - 1;
-  std::vector<Context> pool_;
-  std::vector<ContextId> vacant_;
+  HashIndex index_;
+  // Never empty, so that there is always a guess.
+  std::vector<Context> pool_{1};
+  std::vector<ContextId> vacant_{0};
 };
 
 }  // namespace ep::pattern

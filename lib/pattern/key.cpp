@@ -22,15 +22,9 @@ std::string identity_of(std::string_view json) {
   return identity.str();
 }
 
-// A number hashes as the string of its canonical digits does.
-std::uint64_t hash_scalar(std::string_view json) {
-  const json::Kind kind = json::kind_of(json);
-  if (kind == json::Kind::kNumber && json.size() <= kPlainDigits &&
-      std::all_of(json.begin(), json.end(), is_digit)) {
-    return hash_bytes(json);
-  }
+[[gnu::noinline]] std::uint64_t hash_any_scalar(std::string_view json) {
   thread_local Buffer scratch;
-  if (kind == json::Kind::kString) return hash_bytes(json::unquote(json, scratch));
+  if (json::kind_of(json) == json::Kind::kString) return hash_bytes(json::unquote(json, scratch));
   const std::optional<Numeral> numeral = read_numeral(json);
   if (!numeral) return hash_bytes(identity_of(json));
   scratch.clear();
@@ -38,13 +32,28 @@ std::uint64_t hash_scalar(std::string_view json) {
   return hash_bytes(scratch.view());
 }
 
+// A number hashes as the string of its canonical digits does.
+inline std::uint64_t hash_scalar(std::string_view json) {
+  if (json.size() >= 2 && json.front() == '"') {
+    const std::string_view inside{json.data() + 1, json.size() - 2};
+    if (!has_backslash(inside)) return hash_bytes(inside);
+  } else if (!json.empty() && json.size() <= kPlainDigits &&
+             std::all_of(json.begin(), json.end(), [](char c) { return is_digit(c); })) {
+    return hash_bytes(json);
+  }
+  return hash_any_scalar(json);
+}
+
+[[gnu::noinline]] std::uint64_t hash_parts(std::string_view array) {
+  std::uint64_t hash = 0;
+  for (const std::string_view part : json::Elements{array}) hash = 31 * hash + hash_scalar(part);
+  return hash;
+}
+
 }  // namespace
 
 std::uint32_t hash_key(std::string_view json) {
-  if (json::kind_of(json) != json::Kind::kArray) return static_cast<std::uint32_t>(hash_scalar(json));
-  std::uint64_t hash = 0;
-  for (const std::string_view part : json::Elements{json}) hash = 31 * hash + hash_scalar(part);
-  return static_cast<std::uint32_t>(hash);
+  return static_cast<std::uint32_t>(json.starts_with('[') ? hash_parts(json) : hash_scalar(json));
 }
 
 bool is_same_value(std::string_view a, std::string_view b) { return identity_of(a) == identity_of(b); }

@@ -5,13 +5,17 @@
 #include <string>
 #include <string_view>
 
+#include "base/short_text.hpp"
+
 namespace ep::pattern {
 
 // Alike for all spellings of one key.
 std::uint32_t hash_key(std::string_view json);
 
 bool is_same_value(std::string_view a, std::string_view b);
-inline bool is_same_key(std::string_view a, std::string_view b) { return a == b || is_same_value(a, b); }
+inline bool is_same_key(std::string_view a, std::string_view b) {
+  return is_same_text(a, b) || is_same_value(a, b);
+}
 
 struct Key {
   std::string json;

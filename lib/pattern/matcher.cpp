@@ -41,8 +41,9 @@ std::optional<std::string> Matcher::step(EventTime time, const Key& key, TermSet
   growth_ += kBytesPerEvent + key.json.size() + payload.text_size();
 
   add_start(time, id, (terms & openers_) != 0);
-  if (options_.with_layouts && context.has_runs())
+  if (options_.with_layouts && context.has_runs()) {
     context.with_extras().history.append(serial_, terms, payload);
+  }
   step_runs(context, terms, is_traced(key));
   std::optional<std::string> failure = conditions_->take_failure();
   if (!finished_.empty()) report_finished(context, time);
@@ -51,7 +52,7 @@ std::optional<std::string> Matcher::step(EventTime time, const Key& key, TermSet
   return failure;
 }
 
-void Matcher::add_start(EventTime time, ContextId id, bool opens) {
+inline void Matcher::add_start(EventTime time, ContextId id, bool opens) {
   // PREV reaches back as far as a window does, so for it every event counts as a start, with no run.
   if (!opens && !conditions_->uses_previous()) return;
   Context& context = contexts_[id];
@@ -62,7 +63,7 @@ void Matcher::add_start(EventTime time, ContextId id, bool opens) {
   ++counters_.started;
 }
 
-void Matcher::step_runs(Context& context, TermSet terms, bool traced) {
+inline void Matcher::step_runs(Context& context, TermSet terms, bool traced) {
   const bool was_crowded = context.is_crowded();
   if (was_crowded && traced) context.extras->crowd.take_all(context.runs);
   if (was_crowded) context.extras->crowd.step(terms, serial_, automaton_, *conditions_, context.runs);
@@ -79,7 +80,7 @@ void Matcher::step_runs(Context& context, TermSet terms, bool traced) {
   merge_runs(context);
 }
 
-void Matcher::step_run(Run& run, TermSet terms, const Context* traced) {
+inline void Matcher::step_run(Run& run, TermSet terms, const Context* traced) {
   terms &= automaton_.awaited(run.state);
   if (const TermSet doubtful = terms & conditions_->readers() & ~conditions_->private_readers()) {
     terms = conditions_->judge(terms, doubtful, run.bindings);
@@ -102,7 +103,7 @@ void Matcher::step_run(Run& run, TermSet terms, const Context* traced) {
   follow(run, transition);
 }
 
-void Matcher::follow(Run& run, Branch branch) {
+inline void Matcher::follow(Run& run, Branch branch) {
   run.state = branch.to;
   if (branch.completes) run.starts.renew(serial_);
 }
@@ -115,9 +116,12 @@ void Matcher::gather_crowd(Context& context) {
   }
 }
 
-void Matcher::merge_runs(Context& context) {
+inline void Matcher::merge_runs(Context& context) {
   std::vector<Run>& runs = context.runs;
-  if (runs.size() == 1 && runs.front().state != kNoThreads) return;
+  if (runs.size() == 1) {
+    if (runs.front().state == kNoThreads) runs.clear();
+    return;
+  }
   if (sightings_.size() < automaton_.size()) sightings_.resize(automaton_.size());
   std::size_t kept = 0;
   for (Run& run : runs) {
@@ -128,9 +132,10 @@ void Matcher::merge_runs(Context& context) {
     while (twin < kept && (runs[twin].state != run.state || runs[twin].bindings != run.bindings)) ++twin;
     if (twin < kept) {
       runs[twin].starts.absorb(std::move(run.starts));
-    } else if (&runs[kept++] != &run) {
-      runs[kept - 1] = std::move(run);
+      continue;
     }
+    if (&runs[kept] != &run) runs[kept] = std::move(run);
+    ++kept;
   }
   runs.resize(kept);
 }
@@ -180,17 +185,17 @@ void Matcher::drop_through(Context& context, StartId start, Visit visit) {
   if (context.extras) context.extras->crowd.drop_through(start, visit);
 }
 
-void Matcher::prefetch_expiring() const {
+inline void Matcher::prefetch_expiring() const {
   const auto context_of = [&](StartId start) {
     const bool has_context = starts_.holds(start) && starts_[start].context != kNoContext;
     return has_context ? &contexts_[starts_[start].context] : nullptr;
   };
   const StartId soon = starts_.first() + kLookAhead;
-  if (const Context* later = context_of(soon + kLookAhead)) prefetch(*later);
+  if (const Context* later = context_of(soon + kLookAhead)) prefetch(later);
   const Context* context = context_of(soon);
   if (context == nullptr || context->oldest != soon) return;
   contexts_.prefetch_slot(context->key);
-  if (!context->runs.empty()) prefetch(context->runs.front());
+  prefetch(context->runs.data());
 }
 
 void Matcher::expire_first() {
@@ -230,16 +235,20 @@ void Matcher::expire_oldest(Context& context) {
 
 void Matcher::skip_starts_through(Context& context, Serial event) {
   StartId last = context.oldest;
-  for (StartId start = last; start != 0 && starts_[start].serial <= event; start = starts_.next(start))
+  for (StartId start = last; start != 0 && starts_[start].serial <= event; start = starts_.next(start)) {
     last = start;
+  }
   if (last != context.oldest) drop_through(context, last, [](const Run& /*run*/) {});
 }
 
 // Frees what the context no longer needs, and the context itself if that is all.
-void Matcher::tidy(ContextId id) {
+inline void Matcher::tidy(ContextId id) {
   Context& context = contexts_[id];
-  if (!context.has_runs() && (context.oldest == 0 || !conditions_->uses_previous()))
-    return contexts_.remove(id);
+  if (!context.has_runs() && (context.oldest == 0 || !conditions_->uses_previous())) {
+    starts_.disown_newest(context);
+    contexts_.remove(id);
+    return;
+  }
   if (!options_.with_layouts) return;
   context.with_extras().history.drop_before(context.has_runs() ? starts_[context.oldest].serial
                                                                : serial_ + 1);

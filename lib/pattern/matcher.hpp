@@ -96,12 +96,11 @@ class Matcher {
   // Most of a step's time would go to three cache misses, each of which leads to the next. Call these in
   // turn, each for a batch of the coming events.
   void prefetch_slot(const Key& key) const { contexts_.prefetch_slot(key); }
-  void prefetch_context(const Key& key) const {
-    if (const Context* context = contexts_.guess(key)) prefetch(*context);
-  }
+  void prefetch_context(const Key& key) const { prefetch(&contexts_.guess(key)); }
   void prefetch_runs(const Key& key) const {
-    const Context* context = contexts_.guess(key);
-    if (context != nullptr && !context->runs.empty()) prefetch(context->runs.front());
+    const Context& context = contexts_.guess(key);
+    prefetch(context.runs.data());
+    starts_.prefetch_start(context.newest);
   }
 
   std::size_t contexts() const { return contexts_.size(); }

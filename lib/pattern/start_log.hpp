@@ -27,6 +27,9 @@ class StartLog {
   Start& operator[](StartId id) { return starts_[id - first_]; }
   const Start& operator[](StartId id) const { return starts_[id - first_]; }
 
+  // Any id will do.
+  void prefetch_start(StartId id) const { prefetch(starts_.address_of(id - first_)); }
+
   // The start of the same context that comes next, or 0.
   StartId next(StartId id) const { return (*this)[id].to_next == 0 ? 0 : id + (*this)[id].to_next; }
   // The same for the lower bound of a stretch, which may have expired.
@@ -48,6 +51,10 @@ class StartLog {
     ++first_;
   }
 
+  // For a context that is about to be removed. Spares is_oldest() a cache miss for the start that is at hand.
+  void disown_newest(const Context& context) {
+    if (holds(context.newest)) (*this)[context.newest].context = kNoContext;
+  }
   // Whether the first start still matters to its context.
   bool is_oldest(const Contexts& contexts) const {
     return starts_.front().context != kNoContext && contexts[starts_.front().context].oldest == first_;

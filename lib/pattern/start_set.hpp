@@ -43,9 +43,9 @@ class StartSet {
   }
 
   // These three need a set that is not empty.
-  StartId after() const { return stretches().front().after; }
+  StartId after() const { return front().after; }
   bool reaches_back_to(StartId start) const { return after() < start; }
-  Serial first_covers() const { return covers(stretches().front()); }
+  Serial first_covers() const { return covers(front()); }
 
   // From now on the match of every start covers all up to this event.
   void renew(Serial event) { renewed_ = event; }
@@ -68,6 +68,7 @@ class StartSet {
   Serial covers(const Stretch& stretch) const {
     return stretch.as_of == renewed_ ? stretch.covered : renewed_;
   }
+  const Stretch& front() const { return many_ ? many_->stretches[many_->dropped] : only_; }
   Stretch& back() { return many_ ? many_->stretches.back() : only_; }
   void append(StartId after, StartId last, Serial covered);
   std::vector<Stretch> cut_after(StartId start);

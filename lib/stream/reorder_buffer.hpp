@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/prefetch.hpp"
 #include "base/ring.hpp"
 #include "base/state.hpp"
 #include "base/time.hpp"
@@ -40,18 +41,17 @@ class ReorderBuffer {
   // earlier, each `foresee(item)` in turn makes a pass over the next few, for prefetching. None may push.
   template <typename Visit, typename... Foresee>
   void release(EventTime watermark, Visit visit, Foresee... foresee) {
-    std::array<Ticket, kBatch> batch;
     for (std::size_t count = kBatch; count == kBatch;) {
-      for (count = 0; count < kBatch && take_first(watermark, batch[count]); ++count) {
-        __builtin_prefetch(&items_[batch[count].slot]);
+      for (count = 0; count < kBatch && take_first(watermark, batch_[count]); ++count) {
+        prefetch(&items_[batch_[count].slot]);
       }
       [[maybe_unused]] const auto pass = [&](auto look) {
-        for (std::size_t i = 0; i < count; ++i) look(items_[batch[i].slot]);
+        for (std::size_t i = 0; i < count; ++i) look(items_[batch_[i].slot]);
       };
       (pass(foresee), ...);
       for (std::size_t i = 0; i < count; ++i) {
-        free_slots_.push_back(batch[i].slot);
-        visit(batch[i].time, items_[batch[i].slot]);
+        free_slots_.push_back(batch_[i].slot);
+        visit(batch_[i].time, items_[batch_[i].slot]);
       }
     }
   }
@@ -88,7 +88,7 @@ class ReorderBuffer {
   }
 
  private:
-  static constexpr std::size_t kBatch = 32;
+  static constexpr std::size_t kBatch = 128;
 
   struct Ticket {
     EventTime time;
@@ -132,6 +132,7 @@ class ReorderBuffer {
   std::vector<Item> items_;
   std::vector<std::uint32_t> free_slots_;
   std::uint64_t arrivals_ = 0;
+  std::array<Ticket, kBatch> batch_{};
 };
 
 }  // namespace ep
