@@ -15,6 +15,9 @@ namespace {
 // A closed summary's memory waits for the next key, outside --max-state. So a large one gives it back.
 constexpr std::size_t kLargestReused = 2 * kKiB;
 
+// Fewer summaries than this stay in the cache.
+constexpr std::size_t kWorthForesight = 4096;
+
 }  // namespace
 
 Summarize::Summarize(const Options& options, const sql::Language& language)
@@ -25,8 +28,9 @@ Summarize::Summarize(const Options& options, const sql::Language& language)
       complete_when_(
           sql::Compiler{language, projection_, &rules_}.predicate("--complete-when", options.complete_when)) {
   key_.refuse_constant();
-  if (options.expire && *options.expire <= Duration::zero())
+  if (options.expire && *options.expire <= Duration::zero()) {
     throw UsageError{"--expire must be longer than 0"};
+  }
   if (options.emit == Emit::kFinal && rules_.has_member("incomplete")) {
     throw UsageError{"with --emit final, the name incomplete marks a summary that did not complete"};
   }
@@ -43,9 +47,6 @@ void Summarize::process(const Event& event, Output& out) {
     text_.clear();
     append_json(text_, key);
     fresh_.id = text_.view();
-  } else {
-    __builtin_prefetch(known->value.summary.values.data());
-    if (known->value.hold) __builtin_prefetch(&**known->value.hold);
   }
   rules_.draft(known ? known->value.summary : fresh_, event);
   const bool completes = (known == nullptr || !known->value.closing) && complete_when_.holds(event);
@@ -61,6 +62,22 @@ void Summarize::process(const Event& event, Output& out) {
   }
   count_bytes(item);
   if (completes) close_at(item, now() + options_.delay);
+}
+
+bool Summarize::wants_foresight() const { return open_.size() >= kWorthForesight; }
+
+void Summarize::foresee(std::span<const std::string_view> keys) {
+  foreseen_.clear();
+  key_.arena().reset();
+  for (const std::string_view key : keys) {
+    key_bytes_.clear();
+    append_key(key_bytes_, Value::json(key), key_.arena());
+    foreseen_.push_back(KeyedList<Open>::hash_of(key_bytes_.view()));
+  }
+  open_.foresee(foreseen_, [](const Item& item) {
+    prefetch(item.value.summary.values.data());
+    if (item.value.hold) prefetch(&**item.value.hold);
+  });
 }
 
 Summarize::Item& Summarize::open(std::string_view key) {
@@ -98,7 +115,10 @@ void Summarize::release(Open& open) {
 EventTime Summarize::oldest_held() const { return holds_.empty() ? kEndOfTime : holds_.begin()->first; }
 
 void Summarize::close_at(Item& item, Instant time) {
-  item.value.closing = closings_.insert(closings_.end(), {time, &item});
+  if (spare_closings_.empty()) spare_closings_.emplace_back();
+  item.value.closing = spare_closings_.begin();
+  **item.value.closing = {time, &item};
+  closings_.splice(closings_.end(), spare_closings_, *item.value.closing);
 }
 
 std::optional<Instant> Summarize::next_timer() const {
@@ -111,12 +131,13 @@ std::optional<Instant> Summarize::next_timer() const {
 void Summarize::fire_timer(Output& out) {
   const bool delay_is_over = !closings_.empty() && closings_.front().time == next_timer();
   close(delay_is_over ? *closings_.front().item : open_.first(), out);
+  if (!delay_is_over) open_.prefetch_front();
 }
 
 void Summarize::close(Item& item, Output& out) {
   Open& open = item.value;
   conclude(open, out);
-  if (open.closing) closings_.erase(*open.closing);
+  if (open.closing) spare_closings_.splice(spare_closings_.begin(), closings_, *open.closing);
   open.closing.reset();
   release(open);
   open_.erase(item);

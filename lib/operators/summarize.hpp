@@ -12,10 +12,11 @@
 #include "operators/clocked.hpp"
 #include "operators/keyed_list.hpp"
 #include "operators/summary.hpp"
+#include "stream/foresighted.hpp"
 
 namespace ep::operators {
 
-class Summarize final : public ClockedOperator {
+class Summarize final : public ClockedOperator, public Foresighted {
  public:
   enum class Emit { kEvery, kFinal };
 
@@ -35,6 +36,10 @@ class Summarize final : public ClockedOperator {
 
   const json::Projection& projection() const override { return projection_; }
   void report(Stats& stats) const override;
+
+  std::optional<json::Slot> key_slot() const override { return key_.slot(); }
+  bool wants_foresight() const override;
+  void foresee(std::span<const std::string_view> keys) override;
 
  private:
   struct Open;
@@ -81,9 +86,11 @@ class Summarize final : public ClockedOperator {
   Summary fresh_;  // What the first event of a key is drafted from.
   Buffer key_bytes_;
   Buffer text_;
+  std::vector<std::uint32_t> foreseen_;  // Hashes.
 
   KeyedList<Open> open_;         // With --expire the one that is quiet longest comes first, else the oldest.
   std::list<Closing> closings_;  // The delay is constant, so they are in order of time.
+  std::list<Closing> spare_closings_;
   Holds holds_;
   std::uint64_t bytes_ = 0;
   std::uint64_t opened_ = 0;

@@ -13,6 +13,7 @@
 #include "run/crew.hpp"
 #include "run/inputs.hpp"
 #include "run/opening.hpp"
+#include "run/scout.hpp"
 
 namespace ep::run {
 namespace {
@@ -30,7 +31,8 @@ class Loop {
         runtime_(runtime),
         inputs_(settings, std::move(files), op, runtime),
         checkpointing_(settings, op, runtime),
-        absent_(op.projection()) {}
+        absent_(op.projection()),
+        scout_(op) {}
 
   Ending run() {
     if (!open()) return Ending::kStopped;
@@ -145,6 +147,7 @@ class Loop {
     runtime_.count_input();
     if (event.time) raise_to(lane.newest, *event.time);
     absent_.observe(*event.fields);
+    scout_.keep_ahead(lane.input.lines().unread());
     try {
       op_.on_event(event, now_, runtime_);
     } catch (const RecordError& error) {
@@ -170,8 +173,9 @@ class Loop {
       case Control::Kind::kCheckpoint: lane.checkpoint = control.id; return;
       case Control::Kind::kEnd:
         lost_upstream_ += control.lost;
-        if (lane.input.lines().file().is_regular())
+        if (lane.input.lines().file().is_regular()) {
           runtime_.explain_lost(control.lost, "before the stream was saved");
+        }
         end_lane(lane, control.ending);
         return;
       case Control::Kind::kStart:
@@ -233,6 +237,7 @@ class Loop {
   Inputs inputs_;
   Checkpointing checkpointing_;
   AbsentProperties absent_;
+  Scout scout_;
   ProcessingTime now_;
   Ending ending_ = Ending::kComplete;
   std::uint64_t lost_upstream_ = 0;

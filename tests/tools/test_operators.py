@@ -1,6 +1,7 @@
 """ep-transform, ep-unpack, ep-batch, ep-summarize, ep-throttle and ep-tap through real pipes."""
 
 import json
+import random
 import signal
 import time
 from pathlib import Path
@@ -109,3 +110,16 @@ def test_a_killed_pipeline_resumes_to_the_same_bytes(sh, layout):
 @pytest.mark.parametrize("name, key", [("c", "c"), ("a.c", "c"), ("`a.c`", "a.c")])
 def test_a_new_name_may_repeat_the_parent(sh, name, key):
     assert sh(f"ep-transform --rename 'a.b={name}'", [{"a": {"b": 1}}]).records == [{"a": {key: 1}}]
+
+
+def test_looking_ahead_in_a_large_state_changes_no_summary(sh):
+    """A key that is a plain property is looked ahead for, and one that is computed is not."""
+    rng = random.Random(1)
+    odd = ["junk", "", '{"k":{"id":"\\q"}}', '{"k":{"id":[1,{"a":2}]}}', '{"k":{"id":null}}', '{"k":{"id":[}}']
+    lines = [rng.choice(odd) if n % 500 == 0 else f'{{"k":{{"id":{rng.randrange(9000)}}},"n":{n}}}'
+             for n in range(40_000)]
+    sh.write("in", "\n".join(lines))
+    command = "ep-summarize in --complete-when 'n % 7 = 0' --set n=n --emit final --errors /dev/null --key"
+    summaries = sh(f"{command} k.id").records
+    assert sum("incomplete" in summary for summary in summaries) > 5000
+    assert summaries == sh(f"{command} 'COALESCE(k.id, NULL)'").records
