@@ -19,6 +19,22 @@ bool is_secret(std::string_view name) {
   return std::ranges::any_of(kSigns, [&](std::string_view sign) { return name.find(sign) != name.npos; });
 }
 
+// Whether a secret could be in a message by chance, as a word or a number or part of one. A mask there would
+// garble the message, and the gap would give the secret away.
+bool could_be_ordinary_text(std::string_view secret) {
+  constexpr std::size_t kShortestMixed = 6;
+  constexpr std::size_t kLongestWord = 15;
+  const bool is_word = std::ranges::all_of(secret, is_letter) || std::ranges::all_of(secret, is_digit);
+  return is_word ? secret.size() <= kLongestWord : secret.size() < kShortestMixed;
+}
+
+// Whether what stands between the two is quoted as a value: "it", 'it', name=it, or a closing `cause: it`.
+bool is_shown_as_value(std::string_view before, std::string_view after) {
+  if (before.ends_with('"') || before.ends_with('\'')) return after.starts_with(before.back());
+  if (before.ends_with('=')) return after.empty() || after.find_first_of(" ,;)\"'") == 0;
+  return before.ends_with(": ") && after.empty();
+}
+
 // One name for each setting that we look at. kcat marks the settings of a topic with a prefix.
 std::string_view canonical(std::string_view name) {
   if (name == "metadata.broker.list") return "bootstrap.servers";
@@ -115,9 +131,12 @@ std::string Config::redact(std::string_view text) const {
   constexpr std::string_view kMask = "***";
   std::string safe{trim(text)};
   for (const std::string& secret : secrets_) {
-    for (std::size_t at = safe.find(secret); at != std::string::npos;
-         at = safe.find(secret, at + kMask.size())) {
+    const bool is_ordinary = could_be_ordinary_text(secret);
+    for (std::size_t at = safe.find(secret); at != std::string::npos; at = safe.find(secret, at + 1)) {
+      const std::string_view whole = safe;
+      if (is_ordinary && !is_shown_as_value(whole.substr(0, at), whole.substr(at + secret.size()))) continue;
       safe.replace(at, secret.size(), kMask);
+      at += kMask.size() - 1;
     }
   }
   return printable(safe);
