@@ -160,7 +160,8 @@ bool Backpressure::settle(std::size_t index, Status status) {
   rota_.rest(index, io::now());
   if (status == Status::kNoRoom) return false;
   if (is_only_stdout_ && has_lost_reader(branch.outlet)) throw io::StdoutClosed{};
-  if (!is_closing_ && !std::exchange(branch.has_failed, true)) {
+  if (!is_closing_ && !branch.reported_error) {
+    branch.reported_error = branch.outlet.error();
     say(settings_, describe_failure(branch.outlet));
   }
   branch.is_behind = !branch.outlet.is_terminal() && (!branch.start.empty() || !watermark_.empty());
@@ -192,9 +193,15 @@ void Backpressure::overflow(const Event& event) {
   if (overflow_) {
     overflow_->write(event);
   } else if (shed_ == 0) {
-    say(settings_, "no output has room, so events are being shed (--overflow FILE would keep them)");
+    say(settings_, fmt::format("no output {}, so events are being shed (--overflow FILE would keep them)",
+                               has_any_failed() ? "can be written to" : "has room"));
   }
   ++shed_;
+}
+
+bool Backpressure::has_any_failed() const {
+  return std::ranges::any_of(branches_,
+                             [](const Branch& branch) { return branch.reported_error.has_value(); });
 }
 
 void Backpressure::write(const Control& control) {
@@ -255,10 +262,7 @@ void Backpressure::close() {
   if (!overflow_ && shed_ > 0) {
     problems.push_back(fmt::format("shed {}", count_of(shed_, "event")));
     // Shedding for a slow reader is what was asked for. Shedding for a full disk is not.
-    const auto has_failed = [](const Branch& branch) { return branch.has_failed; };
-    if (problems.size() == 1 && std::none_of(branches_.begin(), branches_.end(), has_failed)) {
-      return say(settings_, problems.front());
-    }
+    if (problems.size() == 1 && !has_any_failed()) return say(settings_, problems.front());
   }
   if (problems.empty()) return;
   for (std::size_t i = 0; i + 1 < problems.size(); ++i) say(settings_, problems[i]);
@@ -279,7 +283,9 @@ std::vector<std::string> Backpressure::finish_all() {
       settle(i, status);
       done[i] = status != Status::kNoRoom || is_last_round;
       if (status == Status::kFailed && !is_closed_stdout(branch.outlet)) {
-        problems.push_back(describe_failure(branch.outlet));
+        const bool is_news = branch.reported_error != branch.outlet.error();
+        problems.push_back(is_news ? describe_failure(branch.outlet)
+                                   : printable(branch.outlet.name()) + " has not recovered");
       } else if (status == Status::kNoRoom && is_last_round) {
         take_back(branch, branch.outlet.unsent());
         problems.push_back(fmt::format("{} is still stuck after {}", printable(branch.outlet.name()),

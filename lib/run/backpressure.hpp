@@ -50,7 +50,7 @@ class Backpressure final : public Destination {
     std::string last_shown;  // For a terminal: its latest event, as a line of the stream.
     bool is_archive = false;
     bool has_end = false;
-    bool has_failed = false;  // At any time.
+    std::optional<int> reported_error;  // Its first, if it has failed at any time.
     std::uint64_t events = 0;
   };
 
@@ -67,6 +67,7 @@ class Backpressure final : public Destination {
   void take_back(Branch& branch, std::string_view lines);
   void deal_taken_back();
   void overflow(const Event& event);
+  bool has_any_failed() const;
 
   Status finish(Branch& branch, Duration patience);
   std::vector<std::string> finish_all();

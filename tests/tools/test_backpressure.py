@@ -13,14 +13,9 @@ from pathlib import Path
 
 import pytest
 from conftest import ENV, PATIENCE
+from records import END, START, from_lines, stamp, watermark
 
-START = {"_ep": {"control": "start", "version": 1, "live": False}}
-END = {"_ep": {"control": "end", "reason": "complete"}}
 IMPATIENT = "ep-backpressure --timeout 5ms --steps 5ms,50ms"
-
-
-def stamp(seconds):
-    return f"2026-01-01T00:{seconds // 60:02}:{seconds % 60:02}.000Z"
 
 
 def stream(count, size=1000):
@@ -29,7 +24,7 @@ def stream(count, size=1000):
     for n in range(count):
         records.append({"_ep": {"time": stamp(n // 100)}, "n": n, "pad": "x" * size})
         if n % 100 == 99:
-            records.append({"_ep": {"control": "watermark", "time": stamp(n // 100 + 1)}})
+            records.append(watermark(n // 100 + 1))
     return [*records, END]
 
 
@@ -48,10 +43,6 @@ def open_fifo(sh, name):
     descriptor = os.open(sh.folder / name, os.O_RDONLY | os.O_NONBLOCK)
     os.set_blocking(descriptor, True)
     return os.fdopen(descriptor, "rb", buffering=0)
-
-
-def parse(data):
-    return [json.loads(line) for line in data.splitlines()]
 
 
 def run_into(sh, stdout, command):
@@ -91,7 +82,7 @@ def test_a_reader_that_never_reads_gets_whole_lines_and_the_rest_overflows(sh, c
     sh.write("in", stream(count, size))
     with open_fifo(sh, "stuck") as reader:
         result = sh(f"{IMPATIENT} --overflow over in > stuck", status=None)
-        kept = parse(reader.read())
+        kept = from_lines(reader.read())
     over = sh.records("over")
     assert numbers(kept) and numbers(over)
     assert sorted(numbers(kept + over)) == list(range(count))
@@ -113,7 +104,7 @@ def test_a_stalled_output_leaves_its_turns_to_the_others(sh):
     sh.write("in", stream(5000))
     with open_fifo(sh, "stuck") as reader:
         result = sh(f"{IMPATIENT} --overflow over -o stuck -o file in", status=1)
-        kept = parse(reader.read())
+        kept = from_lines(reader.read())
     others = sh.records("file")
     assert "stuck is still stuck after 50ms" in result.stderr
     assert sorted(numbers(kept + others)) == list(range(5000))
@@ -144,18 +135,17 @@ def test_what_a_dead_reader_left_unread_is_dealt_again(sh):
 
 
 def test_a_new_reader_of_a_fifo_gets_its_own_start(sh):
-    watermark = {"_ep": {"control": "watermark", "time": stamp(1)}}
     first = open_fifo(sh, "fifo")
     process = sh.start(f"{IMPATIENT} -o fifo --overflow -")
     process.send(START)
     select.select([first], [], [], PATIENCE)
-    assert parse(first.readline()) == [START]
+    assert from_lines(first.readline()) == [START]
     first.close()
-    process.send({"n": 0}, watermark)
-    assert [process.read() for _ in range(3)] == [START, {"n": 0}, watermark]
+    process.send({"n": 0}, watermark(1))
+    assert [process.read() for _ in range(3)] == [START, {"n": 0}, watermark(1)]
     with open_fifo(sh, "fifo") as second:
         assert process.finish(sh.encode([END])).status == 0
-        assert parse(second.read()) == [START, watermark, END]
+        assert from_lines(second.read()) == [START, watermark(1), END]
 
 
 def test_a_fifo_under_dev_is_like_any_other(sh):
@@ -196,7 +186,7 @@ def test_a_socket_that_is_never_read_holds_nothing_up(sh, size, buffer):
         theirs.close()
         whole, _, torn = ours.makefile("rb").read().rpartition(b"\n")
     assert status == 1 and "stdout is still stuck" in stderr
-    assert sorted(numbers(parse(whole) + sh.records("over"))) == list(range(3000))
+    assert sorted(numbers(from_lines(whole) + sh.records("over"))) == list(range(3000))
     assert not torn or size > 4096 or buffer == 1
 
 
@@ -221,7 +211,7 @@ def test_a_terminal_that_is_never_read_holds_nothing_up(sh, by_name):
     output = os.ttyname(terminal.device) if by_name else "-"
     status, stderr = run_into(sh, terminal.device, f"{IMPATIENT} -o {output} --overflow over in")
     assert os.get_blocking(terminal.device)
-    shown = parse(terminal.shown().rpartition(b"\n")[0])
+    shown = from_lines(terminal.shown().rpartition(b"\n")[0])
     assert status == 1 and "still stuck" in stderr
     assert shown and all(list(event) == ["n", "pad"] for event in shown)
     over = [record for record in sh.records("over") if "n" in record]
@@ -234,16 +224,16 @@ def test_a_terminal_shows_what_a_sink_would_print(sh, records, name):
     sh.write("in", records)
     terminal = Terminal()
     assert run_into(sh, terminal.device, f"{IMPATIENT} in") == (0, "")
-    assert parse(terminal.shown()) == [{name: 1}]
+    assert from_lines(terminal.shown()) == [{name: 1}]
 
 
 def test_a_reader_that_wakes_gets_every_checkpoint_and_then_the_watermark(sh):
     checkpoints = [{"_ep": {"control": "checkpoint", "id": n}} for n in (1, 2, 3)]
-    *events, watermark, _ = stream(3000)
-    sh.write("in", [*events, *checkpoints, {"n": 3000, "pad": ""}, watermark, END])
+    *events, last_mark, _ = stream(3000)
+    sh.write("in", [*events, *checkpoints, {"n": 3000, "pad": ""}, last_mark, END])
     process = sh.start("ep-backpressure --timeout 5ms --steps 1m --overflow over in")
     wait_for_overflow(sh, process, 3000)
-    assert process.finish().records[-5:] == [*checkpoints, watermark, END]
+    assert process.finish().records[-5:] == [*checkpoints, last_mark, END]
 
 
 def test_a_finished_replay_adds_nothing_though_its_reader_was_resting_at_the_end(sh):
@@ -290,7 +280,7 @@ def test_shedding_is_counted_and_reported(sh):
     sh.write("in", stream(3000))
     with open_fifo(sh, "stuck") as reader:
         result = sh(f"{IMPATIENT} --stats -o stuck in", status=1)
-        kept = len(numbers(parse(reader.read())))
+        kept = len(numbers(from_lines(reader.read())))
     stats = json.loads(result.stderr.splitlines()[-1])
     assert (stats["out"], stats["overflow"], stats["outputs"]) == (kept, 3000 - kept, {"stuck": kept})
     assert f"shed {3000 - kept} events" in result.stderr
@@ -306,3 +296,10 @@ def test_an_output_is_never_the_input(sh):
     for flags in ("-o in", "--overflow in", "-o same -o same"):
         sh(f"{IMPATIENT} {flags} in", status=2)
     assert sh.records("in") == [{"n": 1}]
+
+
+def test_a_failed_output_is_reported_once_and_not_as_slow(sh):
+    said = sh("ep-backpressure --timeout 1s > /dev/full", [{"n": 1}], status=1).stderr
+    assert said.count("No space left") == 1 and "has room" not in said and "shed 1 event" in said
+    said = sh("ep-backpressure --timeout 1s --overflow over > /dev/full", [{"n": 1}], status=1).stderr
+    assert said.count("No space left") == 1 and sh.records("over") == [{"n": 1}]
