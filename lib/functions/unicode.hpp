@@ -4,7 +4,6 @@
 #include <memory>
 #include <string_view>
 
-#include "base/buffer.hpp"
 #include "value/arena.hpp"
 
 struct UConverter;

@@ -18,6 +18,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <type_traits>
 
@@ -152,5 +153,8 @@ struct Function {
   // The parameter that the argument at `index` stands for.
   const Parameter& parameter_at(std::size_t index) const;
 };
+
+// How a function is written, one form to a line: "LPAD(text, length, padding)".
+std::string usage_of(const Function& function);
 
 }  // namespace ep::sql

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
 
 #include "base/text.hpp"
@@ -31,16 +30,6 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 16> kForeign
 }};
 
 }  // namespace
-
-std::span<const Parameter> Function::declared_parameters() const {
-  const auto is_unused = [](const Parameter& parameter) { return parameter.name.empty(); };
-  return {std::begin(parameters), std::find_if(std::begin(parameters), std::end(parameters), is_unused)};
-}
-
-const Parameter& Function::parameter_at(std::size_t index) const {
-  const std::span<const Parameter> declared = declared_parameters();
-  return declared[std::min(index, declared.size() - 1)];
-}
 
 void Registry::begin_family(std::string_view title) {
   // Growing step by step would touch twice the pages, at every start of a tool.
@@ -74,23 +63,6 @@ std::string Registry::did_you_mean(std::string_view name) const {
   }
   const std::optional<std::string> near = nearest(name, names);
   return near ? fmt::format("did you mean {}?", *near) : "--list-functions shows them all";
-}
-
-std::string usage_of(const Function& function) {
-  if (!function.syntax.empty()) return std::string{function.syntax};
-  std::string list;
-  std::string closers;
-  for (const Parameter& parameter : function.declared_parameters()) {
-    const bool first = list.empty();
-    if (parameter.presence != kRequired) {
-      list += first ? "[" : " [";
-      closers += ']';
-    }
-    list += fmt::format("{}{}{}", first ? "" : ", ", parameter.name,
-                        parameter.presence == kRepeated ? "..." : "");
-  }
-  const std::string usage = fmt::format("{}({}{})", function.name, list, closers);
-  return function.alias.empty() ? usage : fmt::format("{}\n{}({}{})", usage, function.alias, list, closers);
 }
 
 }  // namespace ep::sql

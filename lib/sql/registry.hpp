@@ -20,13 +20,11 @@
 //   s IS JSON [kind]                        IS JSON(s, 'VALUE' | 'OBJECT' | 'ARRAY' | 'SCALAR')
 //   JSON_EXISTS(s, path [b ON ERROR])       JSON_EXISTS(s, path, 'FALSE' | 'TRUE' | 'UNKNOWN' | 'ERROR')
 //   JSON_VALUE(s, path ...)                 JSON_VALUE(s, path, type, on_empty, default, on_error, default)
-//       `type` is name_of() the RETURNING type, 'STRING' without one, and the call is wrapped in a CAST to
-//       it. A behaviour is 'NULL', 'ERROR' or 'DEFAULT', and the value after it is NULL unless it is
-//       'DEFAULT'.
-//   JSON_QUERY(s, path ...)                 JSON_QUERY(s, path, 'STRING' | 'ARRAY', wrapper, on_empty,
-//   on_error)
-//       The wrapper is 'WITHOUT', 'CONDITIONAL' or 'UNCONDITIONAL'. A behaviour is 'NULL', 'ERROR',
-//       'EMPTY ARRAY' or 'EMPTY OBJECT'.
+//       `type` is name_of() the RETURNING type, or 'STRING', and the call is wrapped in a CAST to it.
+//       A behaviour is 'NULL', 'ERROR' or 'DEFAULT'. The value after it is NULL but for 'DEFAULT'.
+//   JSON_QUERY(s, path ...)                 JSON_QUERY(s, path, type, wrapper, on_empty, on_error)
+//       `type` is 'STRING' or 'ARRAY'. The wrapper is 'WITHOUT', 'CONDITIONAL' or 'UNCONDITIONAL'.
+//       A behaviour is 'NULL', 'ERROR', 'EMPTY ARRAY' or 'EMPTY OBJECT'.
 //   JSON_OBJECT(k VALUE v, ... [b ON NULL]) JSON_OBJECT('NULL' | 'ABSENT', k, v, ...)
 //   JSON_ARRAY(v, ... [b ON NULL])          JSON_ARRAY('ABSENT' | 'NULL', v, ...)
 //       A `v` that is itself a JSON_OBJECT or a JSON_ARRAY is wrapped in JSON(v), which gives a kJson.
@@ -61,8 +59,5 @@ class Registry {
  private:
   std::vector<Family> families_;
 };
-
-// How a function is written, one form to a line: "LPAD(text, length, padding)".
-std::string usage_of(const Function& function);
 
 }  // namespace ep::sql
