@@ -1,10 +1,18 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.hpp"
 #include "cli/tool.hpp"
-#include "io/file.hpp"
 #include "mode_option.hpp"
 #include "operators/detect.hpp"
+#include "operators/members.hpp"
 #include "pattern/explain.hpp"
 #include "pattern/lexer.hpp"
 #include "run/loop.hpp"
+#include "sql/parser.hpp"
 
 namespace {
 
@@ -13,10 +21,13 @@ using ep::cli::Tool;
 using ep::operators::Detect;
 using ep::pattern::AfterMatch;
 
-void add_named(Tool& tool, Option option, std::vector<ep::pattern::Named>& list) {
-  tool.add_callback(std::move(option), Tool::Uses::kMany, [&list](const std::vector<std::string>& values) {
+void add_named(Tool& tool, const Option& option, std::vector<ep::pattern::Named>& list) {
+  tool.add_callback(option, Tool::Uses::kMany, [&list, flag = option.name](const auto& values) {
     auto [name, expression] = ep::cli::split_assignment(values[0]);
-    list.push_back({ep::pattern::unquoted_name(name), std::move(expression)});
+    const std::string bare = ep::pattern::unquoted_name(name);
+    if (flag == "--select" && bare == name) ep::operators::refuse_nested_name(flag, name);
+    ep::sql::refuse_list(flag, expression);
+    list.push_back({bare, std::move(expression)});
   });
 }
 
@@ -42,6 +53,16 @@ void add_options(Tool& tool, Detect::Options& options) {
   tool.add_expression_options();
 }
 
+// The words of a pattern without quotes would be taken for inputs.
+void refuse_unquoted(const std::string& pattern, const std::vector<std::string>& inputs) {
+  constexpr std::array<std::string_view, 5> kJoiningWords{"followed", "not", "and", "or", "as"};
+  if (inputs.empty() || access(inputs.front().c_str(), F_OK) == 0) return;
+  const bool is_count = std::ranges::all_of(pattern, ep::is_digit);
+  if (!is_count && std::ranges::count(kJoiningWords, ep::to_lower(inputs.front())) == 0) return;
+  throw ep::UsageError{fmt::format("there is no input '{0}'; put the whole pattern in quotes: '{1} {0} ...'",
+                                   ep::excerpt(inputs.front()), ep::excerpt(pattern))};
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -60,6 +81,8 @@ int main(int argc, char** argv) {
 
   return tool.main(argc, argv, [&] {
     options.pattern = tool.take_argument("PATTERN");
+    refuse_unquoted(options.pattern, tool.arguments());
+    for (const std::string& key : options.types.keys) ep::sql::refuse_list("--key", key);
     for (const ep::run::InputSpec& input : tool.take_named_inputs()) {
       options.types.input_types.push_back(input.name);
     }
@@ -67,7 +90,7 @@ int main(int argc, char** argv) {
     options.keeps_rejected = tool.settings().errors_path.has_value();
     Detect detect{tool.language(), options};
     if (explain) {
-      ep::io::File::open_output("-").write(ep::pattern::explain(detect.pattern(), within));
+      tool.print_report(ep::pattern::explain(detect.pattern(), within));
       return 0;
     }
     if (!within) throw ep::UsageError{"--within DUR is required: how long may a match take?"};

@@ -115,8 +115,8 @@ void add_timing_options(cli::Tool& tool, source::Timing& timing) {
            timing.checkpoint_every);
 }
 
-avro::PayloadOptions payload_options(const Flags& flags, const run::Settings& settings) {
-  avro::PayloadOptions payload{.limits = {settings.max_record, settings.max_depth}};
+avro::PayloadOptions payload_options(const Flags& flags) {
+  avro::PayloadOptions payload{.limits = flags.options.events.limits};
   if (flags.format == "json") payload.format = avro::PayloadFormat::kJson;
   // A container file brings its own schema.
   if (flags.format == "avro" && (flags.schema || flags.kafka.given())) {
@@ -136,7 +136,7 @@ void complete_event_options(cli::Tool& tool, Flags& flags) {
   events.language = tool.language();
   events.limits = {tool.settings().max_record, tool.settings().max_depth};
   events.text = flags.format == "text";
-  events.payload = payload_options(flags, tool.settings());
+  events.payload = payload_options(flags);
   events.find_time = !flags.describe;
   if (flags.year != 0) events.year = static_cast<int>(flags.year);
   for (const auto& [path, type] : flags.casts) events.casts.push_back({path, to_lower(type)});
@@ -172,14 +172,15 @@ std::unique_ptr<source::Feed> kafka_feed(cli::Tool& tool, const Flags& flags) {
 }
 
 // The arguments that say what to read, for the command that --describe suggests.
-Values input_arguments(cli::Tool& tool, const Flags& flags) {
+source::InputCommand input_command(cli::Tool& tool, const Flags& flags) {
   Values words = tool.arguments();
   const kafka::ClientOptions& client = flags.kafka.client;
   if (client.brokers) words.insert(words.end(), {"--brokers", *client.brokers});
   for (const std::string& file : client.files) words.insert(words.end(), {"-F", file});
   if (!client.settings.empty()) words.insert(words.end(), {"-X", "..."});
   if (flags.kafka.topic) words.insert(words.end(), {"--topic", *flags.kafka.topic});
-  if (!flags.format.empty()) words.insert(words.end(), {"--format", flags.format});
+  if (flags.kafka.from) words.insert(words.end(), {"--from", *flags.kafka.from});
+  if (flags.kafka.to) words.insert(words.end(), {"--to", *flags.kafka.to});
   if (flags.schema) words.insert(words.end(), {"--schema", *flags.schema});
   if (flags.registry) {
     const bool has_password = flags.registry->find('@') != std::string::npos;
@@ -187,7 +188,7 @@ Values input_arguments(cli::Tool& tool, const Flags& flags) {
   }
   if (flags.registry_user) words.insert(words.end(), {"--registry-user", *flags.registry_user});
   if (flags.registry_ca) words.insert(words.end(), {"--registry-ca", *flags.registry_ca});
-  return words;
+  return {.arguments = words, .format = flags.format, .is_endless = flags.kafka.given() && !flags.kafka.to};
 }
 
 }  // namespace
@@ -205,7 +206,7 @@ int main(int argc, char** argv) {
   add_timing_options(tool, flags.options.timing);
   return tool.main(argc, argv, [&] {
     if (flags.describe && flags.kafka.given() && !flags.kafka.topic) {
-      io::File::open_output("-").write(kafka::describe_topics(flags.kafka.client, warnings_of(tool)));
+      tool.print_report(kafka::describe_topics(flags.kafka.client, warnings_of(tool)));
       return 0;
     }
     complete_event_options(tool, flags);
@@ -213,7 +214,7 @@ int main(int argc, char** argv) {
     const std::unique_ptr<source::Feed> feed =
         flags.kafka.given() ? kafka_feed(tool, flags) : file_feed(tool, flags, maker);
     if (!flags.describe) return source::write_stream(*feed, maker, flags.options, tool.settings());
-    io::File::open_output("-").write(source::describe(*feed, maker, input_arguments(tool, flags)));
+    tool.print_report(source::describe(*feed, maker, input_command(tool, flags)));
     return 0;
   });
 }

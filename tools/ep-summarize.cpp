@@ -1,6 +1,7 @@
 #include "cli/tool.hpp"
 #include "clock_option.hpp"
 #include "operators/summarize.hpp"
+#include "sql/parser.hpp"
 
 int main(int argc, char** argv) {
   using ep::operators::Summarize;
@@ -13,15 +14,17 @@ int main(int argc, char** argv) {
        .example =
            "ep-summarize --key id --latest state=status --complete-when 'status = \"done\"' < orders.jsonl"}};
   Summarize::Options options;
-  const auto add_update = [&](ep::cli::Option option, Kind kind) {
-    tool.add_callback(std::move(option), ep::cli::Tool::Uses::kMany, [&options, kind](const auto& values) {
-      if (kind == Kind::kMerge) {
-        options.updates.push_back({kind, "", values[0]});
-      } else {
-        const auto [name, text] = ep::cli::split_assignment(values[0]);
-        options.updates.push_back({kind, name, text});
-      }
-    });
+  const auto add_update = [&](const ep::cli::Option& option, Kind kind) {
+    tool.add_callback(option, ep::cli::Tool::Uses::kMany,
+                      [&options, kind, flag = option.name](const auto& values) {
+                        if (kind == Kind::kMerge) {
+                          options.updates.push_back({kind, "", values[0]});
+                        } else {
+                          const auto [name, text] = ep::cli::split_assignment(values[0]);
+                          ep::sql::refuse_list(flag, text);
+                          options.updates.push_back({kind, name, text});
+                        }
+                      });
   };
   tool.add(
       {.name = "--key", .value = "EXPR", .help = "what the events of one summary share", .required = true},

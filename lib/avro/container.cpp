@@ -141,6 +141,8 @@ class ContainerReader::State {
     records_left_ = count;
     returned_ = 0;
     to_skip_ = std::exchange(resumed_after_, 0);
+    record_.error.clear();
+    record_.count = 1;
     block_error_.clear();
     try {
       decompress(header_->codec, data, block_, max_block_);
@@ -160,12 +162,12 @@ class ContainerReader::State {
     } catch (const RecordError& error) {
       return reject_rest(error.what());
     }
-    record_.error.clear();
     --records_left_;
   }
 
   void reject_rest(std::string_view cause) {
     record_.text = std::exchange(unread_, {});
+    record_.count = std::max<std::uint64_t>(records_left_, 1);
     record_.error = fmt::format("invalid Avro: {}", cause);
     if (records_left_ > 1) {
       record_.error += fmt::format(" (this costs {} records of its block)", records_left_);

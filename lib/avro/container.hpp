@@ -21,6 +21,7 @@ class ContainerReader {
     // the rest of their block, since Avro does not show where the next record starts.
     std::string_view text;
     std::string error;
+    std::uint64_t count = 1;  // Of the records in `text`.
     std::uint64_t block_offset = 0;
   };
 

@@ -1,4 +1,4 @@
-// Bounds on what Avro data may ask of us, including its output: a few bytes can claim billions of nulls.
+// --max-record and --max-depth. They also bound what Avro becomes: a few bytes can claim billions of nulls.
 #pragma once
 
 #include <cstddef>

@@ -98,6 +98,14 @@ void Tool::set_destination(std::unique_ptr<run::Destination> destination) {
   destination_ = std::move(destination);
 }
 
+void Tool::print_report(std::string_view text) const {
+  std::vector<std::string> inputs;
+  inputs.reserve(settings_.inputs.size());
+  for (const run::InputSpec& input : settings_.inputs) inputs.push_back(input.path);
+  io::refuse_overlap(inputs, std::vector<std::string>{"-"});
+  io::File::open_output("-").write(text);
+}
+
 // Options that can be given once are sorted, since their order means nothing.
 void Tool::describe_command(std::span<const std::string> arguments) {
   std::vector<Use> uses = line_.uses;

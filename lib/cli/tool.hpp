@@ -72,6 +72,8 @@ class Tool {
   Port open_side_output(const std::string& path);
   // Replaces stdout as the place where run() writes the stream.
   void set_destination(std::unique_ptr<run::Destination> destination);
+  // Writes to stdout in place of a stream. Throws UsageError if that is one of the inputs.
+  void print_report(std::string_view text) const;
   const sql::Language& language() const { return *language_; }
   run::Settings& settings() { return settings_; }
 

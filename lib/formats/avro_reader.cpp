@@ -11,6 +11,7 @@ Status AvroReader::next(Message& message) {
       message.payload = message.original = record->text;
       message.decoded = message.one_line = true;
       message.problem = record->error;
+      message.records = record->count;
       message.byte_offset = record->block_offset;
       return Status::kReady;
     }

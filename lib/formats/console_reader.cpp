@@ -36,16 +36,16 @@ std::string_view unlabelled_columns(std::string_view record) {
   return read_labelled_columns(record, ignored);
 }
 
-bool has_label(std::string_view line) { return unlabelled_columns(line).size() < line.size(); }
-
 std::optional<std::string_view> unless_null(std::string_view text) {
   return text == "null" ? std::nullopt : std::optional{text};
 }
 
 }  // namespace
 
+bool has_console_label(std::string_view line) { return unlabelled_columns(line).size() < line.size(); }
+
 bool looks_like_console_record(std::string_view line) {
-  if (has_label(line)) return true;
+  if (has_console_label(line)) return true;
   // A key, or headers and a key, before an object. In JSON a tab comes after punctuation or other space.
   const std::size_t tab = line.find("\t{");
   if (tab == kNotFound || trim(line.substr(0, tab)).empty() ||
@@ -69,7 +69,7 @@ Status ConsoleReader::next(Message& message) {
     } else if (trim(line).empty() || is_chatter(line)) {
       continue;
     } else {
-      labelled_ = labelled_ || has_label(line);
+      labelled_ = labelled_ || has_console_label(line);
       record_.clear();
       record_start_ = start;
       problem_ = line_.problem;
@@ -92,7 +92,7 @@ Status ConsoleReader::peek_line() {
 }
 
 bool ConsoleReader::starts_record(std::string_view line) const {
-  if (labelled_) return has_label(line);
+  if (labelled_) return has_console_label(line);
   return line.starts_with("\t{\"") || (line.find('\t') != kNotFound && !is_space(line.front()));
 }
 

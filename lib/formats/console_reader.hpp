@@ -10,6 +10,8 @@
 
 namespace ep::formats {
 
+// Whether a line starts with a column such as "Offset:7".
+bool has_console_label(std::string_view line);
 // Whether a line can be the first of such a dump.
 bool looks_like_console_record(std::string_view line);
 

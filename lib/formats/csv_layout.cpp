@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "formats/encoding.hpp"
+#include "base/utf8.hpp"
 #include "json/text.hpp"
 
 namespace ep::formats {
@@ -49,7 +49,7 @@ void append_field(Buffer& out, std::string_view text) {
 }  // namespace
 
 std::vector<std::string> parse_csv_header(std::string_view text) {
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  if (text.starts_with(utf8::kByteOrderMark)) text.remove_prefix(utf8::kByteOrderMark.size());
   std::vector<std::string> names(1);
   bool quoted = false;
   for (std::size_t i = 0; i < text.size() && (quoted || (text[i] != '\n' && text[i] != '\r')); ++i) {

@@ -8,8 +8,8 @@
 #include "avro/container.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "base/utf8.hpp"
 #include "formats/console_reader.hpp"
-#include "formats/encoding.hpp"
 
 namespace ep::formats {
 namespace {
@@ -49,10 +49,7 @@ void refuse_foreign(std::string_view head, std::string_view name) {
 }
 
 std::string_view advice_for(std::string_view head, std::string_view first_line) {
-  const auto is_binary = [](char c) { return c >= 0 && c < ' ' && !is_space(c) && c != '\x1b'; };
-  if (std::any_of(head.begin(), head.end(), is_binary)) {
-    return "binary data, and not JSON, a topic dump or Avro";
-  }
+  if (is_binary(head)) return "binary data, and not JSON, a topic dump or Avro";
   if (first_line.starts_with('<')) return "XML or HTML; convert it to JSON Lines first";
   if (first_line.starts_with("{'")) return "printed by Python, and not JSON; write it with json.dumps";
   const std::string_view second_line = head.substr(std::min(head.find('\n'), head.size()));
@@ -74,17 +71,41 @@ bool opens_json(std::string_view text, bool is_first) {
   return text.front() == '[' && (after.starts_with('{') || after.starts_with(']'));
 }
 
+// Whether `text` starts with `{"name":`, or with a line that is `{}`.
+bool surely_opens_object(std::string_view text) {
+  if (text == "{}" || text.starts_with("{}\n") || text.starts_with("{}\r\n")) return true;
+  if (!text.starts_with('{')) return false;
+  text = trim(text.substr(1));
+  const std::size_t closing_quote = text.find('"', 1);
+  return text.starts_with('"') && closing_quote != std::string_view::npos &&
+         !is_binary(text.substr(0, closing_quote)) && trim(text.substr(closing_quote + 1)).starts_with(':');
+}
+
+// Keys and payloads may be binary, but binary data of any other kind soon has a `{` in a likely place too.
+// `text` runs from the start of `line` to the end of the head.
+bool is_beyond_chance(std::string_view line, std::string_view text) {
+  if (has_console_label(line)) return true;
+  if (surely_opens_object(text.starts_with('[') ? trim(text.substr(1)) : text)) return true;
+  const std::size_t tab = line.find("\t{");
+  return tab != std::string_view::npos && surely_opens_object(text.substr(tab + 1));
+}
+
 }  // namespace
+
+bool is_binary(std::string_view text) {
+  return std::ranges::any_of(text, [](char c) { return c >= 0 && c < ' ' && !is_space(c) && c != '\x1b'; });
+}
 
 std::optional<Family> detect_family(std::string_view head, Status rest, std::string_view name) {
   if (head.starts_with(avro::kContainerMagic)) return Family::kAvro;
   refuse_foreign(head, name);
   const bool is_all = rest == Status::kEnd || head.size() >= kMostHeadBytes;
   head = head.substr(0, kMostHeadBytes);
-  if (head.starts_with(kByteOrderMark)) head.remove_prefix(kByteOrderMark.size());
+  if (head.starts_with(utf8::kByteOrderMark)) head.remove_prefix(utf8::kByteOrderMark.size());
 
   std::string_view first_line;
   std::string_view text = head;
+  bool met_binary = false;
   for (int lines = 0; lines < kMostLines; ++lines) {
     text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n\x1e"), text.size()));
     const std::string_view line = text.substr(0, text.find('\n'));
@@ -94,9 +115,12 @@ std::optional<Family> detect_family(std::string_view head, Status rest, std::str
     const bool is_lone_bracket = trim(text) == "[" || trim(text) == "{";
     if (!is_all && (!is_whole || is_lone_bracket)) return std::nullopt;
     if (line.empty()) break;
-    const bool is_json = is_lone_bracket || !json::validate(line);
-    if (!is_json && looks_like_console_record(line)) return Family::kConsole;
-    if (opens_json(text, first_line.empty()) || (is_json && first_line.empty())) return Family::kJson;
+    met_binary = met_binary || is_binary(line);
+    if (!met_binary || is_beyond_chance(line, text)) {
+      const bool is_json = is_lone_bracket || !json::validate(line);
+      if (!is_json && looks_like_console_record(line)) return Family::kConsole;
+      if (opens_json(text, first_line.empty()) || (is_json && first_line.empty())) return Family::kJson;
+    }
     if (first_line.empty() && !is_chatter(line)) first_line = line;
     text.remove_prefix(line.size());
   }

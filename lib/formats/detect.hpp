@@ -18,4 +18,7 @@ enum class Family { kJson, kText, kConsole, kAvro };
 // that says what the input called `name` seems to be, if it is nothing that we read.
 std::optional<Family> detect_family(std::string_view head, Status rest, std::string_view name);
 
+// Whether it has control characters that no text has.
+bool is_binary(std::string_view text);
+
 }  // namespace ep::formats

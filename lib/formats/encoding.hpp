@@ -8,8 +8,6 @@
 
 namespace ep::formats {
 
-inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-
 // "UTF-16LE" or the like if the first four bytes of an input say so, else empty.
 std::string_view wide_encoding_of(std::string_view head);
 

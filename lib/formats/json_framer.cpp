@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "base/simd.hpp"
 #include "base/text.hpp"
-#include "formats/encoding.hpp"
+#include "base/utf8.hpp"
 #include "formats/reader.hpp"
 
 namespace ep::formats {
@@ -35,8 +35,7 @@ std::uint64_t count_lines(std::string_view text) {
   return static_cast<std::uint64_t>(std::count(text.begin(), text.end(), '\n'));
 }
 
-// `text` starts with a bracket. A line such as `[INFO] ready` or `[1,2]` is one bad record, and opens
-// nothing.
+// `text` starts with a bracket. A line like `[INFO] ready` or `[1,2]` opens nothing: it is a bad record.
 bool opens_array_of_records(std::string_view text) {
   const std::size_t stop = text.substr(0, kLongestLine).find_first_of("{\n");
   if (stop == std::string_view::npos || text[stop] == '{') return true;
@@ -95,13 +94,18 @@ Status JsonFramer::find_start() {
   }
 }
 
+bool JsonFramer::opens_or_closes_array(std::string_view bytes) const {
+  if (at_.in_array) return bytes.starts_with(']');
+  return bytes.starts_with('[') && !at_.by_line && opens_array_of_records(bytes);
+}
+
 // Returns whether a record follows.
 bool JsonFramer::skip_separators() {
   constexpr char kRecordSeparator = '\x1e';  // RFC 7464, and `jq --seq`.
   for (std::string_view bytes = input_.bytes(); !bytes.empty(); bytes = input_.bytes()) {
     const char c = bytes.front();
-    if (bytes.starts_with(kByteOrderMark)) {
-      input_.consume(kByteOrderMark.size());
+    if (bytes.starts_with(utf8::kByteOrderMark)) {
+      input_.consume(utf8::kByteOrderMark.size());
       continue;
     }
     if (c == '\n') {
@@ -110,11 +114,11 @@ bool JsonFramer::skip_separators() {
       at_.starts_line = true;
     } else if (is_space(c) || c == kRecordSeparator) {
       if (at_.starts_line) ++at_.indent;
-    } else if (at_.in_array ? c == ']' : c == '[' && !at_.by_line && opens_array_of_records(bytes)) {
+    } else if (opens_or_closes_array(bytes)) {
       at_.in_array = !at_.in_array;
       at_.starts_line = false;
     } else if (c != ',' || (at_.starts_line && !at_.in_array)) {
-      return !kByteOrderMark.starts_with(bytes);
+      return !utf8::kByteOrderMark.starts_with(bytes);
     }
     input_.consume(1);
   }

@@ -52,6 +52,7 @@ class JsonFramer {
   bool take_line(Record& record);
   Status search(Record& record);
   Status find_start();
+  bool opens_or_closes_array(std::string_view bytes) const;
   bool skip_separators();
   Status scan(Record& record);
   void drop_scanned();

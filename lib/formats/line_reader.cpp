@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/encoding.hpp"
+#include "base/utf8.hpp"
 
 namespace ep::formats {
 
@@ -15,7 +15,7 @@ Status LineReader::next(Message& message) {
       return Status::kReady;
     }
     searched_ = bytes.size();
-    if (bytes.size() > max_record_ + kByteOrderMark.size() + 1) {
+    if (bytes.size() > max_record_ + utf8::kByteOrderMark.size() + 1) {
       if (dropped_ == 0) head_ = bytes.substr(0, std::min(kKeptOfLongRecord, max_record_));
       dropped_ += std::exchange(searched_, 0);
       input_.consume(bytes.size());
@@ -35,7 +35,7 @@ Status LineReader::next(Message& message) {
 
 void LineReader::take(std::size_t size, Message& message) {
   std::string_view text = input_.bytes().substr(0, size);
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  if (text.starts_with(utf8::kByteOrderMark)) text.remove_prefix(utf8::kByteOrderMark.size());
   if (text.ends_with('\r')) text.remove_suffix(1);
   message.problem = {};
   if (dropped_ > 0 || text.size() > max_record_) {

@@ -40,10 +40,11 @@ struct Message {
 
   // If not empty, the record is rejected for this cause.
   std::string_view problem;
-  // For a rejection: where it was read, and the bytes to keep. Lines count from 1. With 0, an offset is
-  // given.
+  // How many records are lost with it: more than one for the rest of a damaged Avro block.
+  std::uint64_t records = 1;
+  // For a rejection: where it was read, and the bytes to keep.
   std::string_view input;
-  std::uint64_t line = 0;
+  std::uint64_t line = 0;  // From 1. With 0, an offset is given instead.
   std::string_view original;
   std::optional<std::uint64_t> byte_offset;
 };

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "avro/limits.hpp"
 #include "base/size.hpp"
 #include "base/state.hpp"
 #include "formats/input.hpp"
@@ -13,10 +14,7 @@
 
 namespace ep::formats {
 
-struct Limits {
-  std::size_t max_record = 64 * kMiB;
-  std::size_t max_depth = json::kDefaultMaxDepth;
-};
+using avro::Limits;
 
 class Reader {
  public:

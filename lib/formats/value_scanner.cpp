@@ -1,7 +1,7 @@
 #include "formats/value_scanner.hpp"
 
 #include "base/text.hpp"
-#include "formats/encoding.hpp"
+#include "base/utf8.hpp"
 
 namespace ep::formats {
 namespace {
@@ -90,7 +90,7 @@ bool ValueScanner::step_in_structure(char c) {
 
 // `{"a":1} junk` is one bad record, but `{"a":1} {"a":2}` is two good ones.
 bool ValueScanner::step_after_value(char c) {
-  if (is_among(c, "\n{[,") || c == kByteOrderMark.front()) return end_at(*closed_at_);
+  if (is_among(c, "\n{[,") || c == utf8::kByteOrderMark.front()) return end_at(*closed_at_);
   if (!is_space(c)) {
     closed_at_.reset();
     state_ = State::kRestOfLine;

@@ -40,7 +40,7 @@ class Batch final : public ClockedOperator {
   void write(Output& out);
 
   Options options_;
-  Key key_;
+  MemberName key_;
   Nesting nesting_;
 
   // The open batch.

@@ -11,7 +11,7 @@
 
 namespace ep::operators {
 
-std::string parse_name(std::string_view label, std::string_view text) {
+std::string parse_any_name(std::string_view label, std::string_view text) {
   text = trim(text);
   if (text.empty()) throw UsageError{fmt::format("{}: a name is missing", label)};
   if (!utf8::is_valid(text)) throw UsageError{fmt::format("{}: not UTF-8: {}", label, excerpt(text))};
@@ -21,6 +21,20 @@ std::string parse_name(std::string_view label, std::string_view text) {
     throw UsageError{fmt::format("{}: needs a name, not a path: {}", label, excerpt(text))};
   }
   return path.front().name;
+}
+
+void refuse_nested_name(std::string_view label, std::string_view text) {
+  text = trim(text);
+  if (text.starts_with('`') || text.find('.') == std::string_view::npos) return;
+  throw UsageError{
+      fmt::format("{0}: needs a name, not a path: {1}; nest it afterwards with ep-transform, "
+                  "or write `{1}` for a name with a dot",
+                  label, excerpt(text))};
+}
+
+std::string parse_name(std::string_view label, std::string_view text) {
+  refuse_nested_name(label, text);
+  return parse_any_name(label, text);
 }
 
 std::string expression_for(const json::Path& path) {
@@ -35,7 +49,7 @@ void refuse_reserved_name(std::string_view label, std::string_view name) {
   }
 }
 
-Key::Key(std::string_view label, std::string name)
+MemberName::MemberName(std::string_view label, std::string name)
     : name_(std::move(name)), text_(',' + json::quote(name_) + ':') {
   refuse_reserved_name(label, name_);
 }

@@ -16,9 +16,8 @@ constexpr std::string_view kIdName = "correlationId";
 constexpr std::string_view kIdStart = R"({"correlationId":)";
 
 std::string_view flag_of(const Update& update) {
-  return update.kind == Update::Kind::kSet      ? "--set"
-         : update.kind == Update::Kind::kLatest ? "--latest"
-                                                : "--merge";
+  if (update.kind == Update::Kind::kSet) return "--set";
+  return update.kind == Update::Kind::kLatest ? "--latest" : "--merge";
 }
 
 std::string member_name_of(const Update& update) {
@@ -82,7 +81,8 @@ std::size_t SummaryRules::declare(const Update& update) {
     throw UsageError{
         fmt::format("{}: {} cannot be both merged and assigned", flag_of(update), excerpt(name))};
   }
-  members_.push_back({Key{flag_of(update), name}, is_merged, is_merged ? merged_count_++ : values_.size()});
+  members_.push_back(
+      {MemberName{flag_of(update), name}, is_merged, is_merged ? merged_count_++ : values_.size()});
   if (!is_merged) values_.emplace_back();
   return members_.back().position;
 }

@@ -58,7 +58,7 @@ class SummaryRules final : public sql::Bindings {
 
  private:
   struct Member {
-    Key key;
+    MemberName key;
     bool is_merged;
     std::size_t position;  // In Summary::values or Summary::merged.
   };

@@ -24,7 +24,7 @@ class History {
  private:
   void append_entry(std::string_view number, std::uint64_t count);
 
-  Key key_;
+  MemberName key_;
   json::Slot slot_;
   std::string entry_start_;  // Up to the number.
   Buffer object_;

@@ -71,7 +71,7 @@ json::Edits Transform::compile_selection(const Options& options) {
   for (const auto& [text, name] : options.rename) {
     const json::Path path = compile_selected_path("--rename", text);
     const json::Rename& rename =
-        edits.rename.emplace_back(json::Rename{path, parse_name("--rename", without_parent(name, path))});
+        edits.rename.emplace_back(json::Rename{path, parse_any_name("--rename", without_parent(name, path))});
     if (rename.path.size() == 1) refuse_reserved_name("--rename", rename.name);
   }
   return edits;

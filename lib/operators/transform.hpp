@@ -53,7 +53,7 @@ class Transform final : public Replicable {
   std::optional<json::Editor> editor_;
 
   // If all there is to do is to assign different top-level names: those, and where the event may have them.
-  std::vector<Key> keys_;
+  std::vector<MemberName> keys_;
   std::vector<json::Slot> slots_;
 
   Nesting nesting_;

@@ -30,13 +30,13 @@ Unpack::Unpack(const Options& options, const sql::Language& language)
   array_ = sql::Compiler{language, projection_}.expression("path", expression_for(path));
   path_ = json::to_string(path);
   json::Edits edits{.drop = {path}};
-  for (const Key& key : keys_) edits.drop.push_back({{.name = key.name()}});
+  for (const MemberName& key : keys_) edits.drop.push_back({{.name = key.name()}});
   remove_.emplace(edits);
 }
 
 void Unpack::add_key(std::string_view label, std::string_view text) {
   std::string name = parse_name(label, text);
-  for (const Key& key : keys_) {
+  for (const MemberName& key : keys_) {
     if (key.name() == name) {
       throw UsageError{fmt::format("{}: the name {} is given twice", label, excerpt(name))};
     }
@@ -86,7 +86,7 @@ void Unpack::write_events(const Event& event, std::string_view array, Output& ou
 
 void Unpack::write_properties(const Event& event, std::string_view array, Output& out) {
   json::Elements elements{array};
-  for (const Key& key : keys_) {
+  for (const MemberName& key : keys_) {
     key.append_to(object_);
     if (elements == elements.end()) {
       object_.append("null");

@@ -40,7 +40,7 @@ class Unpack final : public Operator {
   json::Projection projection_;
   std::string path_;
   std::optional<sql::Expression> array_;
-  std::vector<Key> keys_;               // Those of --into, or that of --as and perhaps that of --index.
+  std::vector<MemberName> keys_;        // Those of --into, or that of --as and perhaps that of --index.
   std::optional<json::Editor> remove_;  // The array, and what has the name of a key.
   Buffer array_text_;
   Buffer object_;

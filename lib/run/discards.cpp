@@ -42,11 +42,12 @@ void Discards::begin(const std::optional<Control>& start) {
 }
 
 void Discards::reject(const Rejection& rejection) {
-  ++rejected_;
+  ++rejections_;
+  rejected_ += rejection.count;
   if (errors_) keep(rejection);
   if (settings_.strict) throw Failure{describe(rejection)};
-  if (rejected_ <= kMostReported) say(settings_, describe(rejection));
-  if (rejected_ == kMostReported + 1) say(settings_, "further rejected records are counted but not shown");
+  if (rejections_ <= kMostReported) say(settings_, describe(rejection));
+  if (rejections_ == kMostReported + 1) say(settings_, "further rejected records are counted but not shown");
 }
 
 void Discards::keep(const Rejection& rejection) {

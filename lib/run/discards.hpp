@@ -20,6 +20,7 @@ struct Rejection {
   std::uint64_t line = 0;
   std::optional<std::uint64_t> offset;
   std::string_view record;  // The original bytes.
+  std::uint64_t count = 1;  // Of the records in them, where damage keeps those from being told apart.
 };
 
 class Discards {
@@ -50,7 +51,8 @@ class Discards {
   const Settings& settings_;
   std::optional<io::Writer> errors_;
   bool errors_failed_ = false;
-  std::uint64_t rejected_ = 0;
+  std::uint64_t rejections_ = 0;
+  std::uint64_t rejected_ = 0;  // Records.
   std::uint64_t late_ = 0;
   Duration lateness_needed_{};
 };

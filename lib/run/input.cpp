@@ -5,13 +5,13 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "base/utf8.hpp"
 
 namespace ep::run {
 namespace {
 
 // --max-record is about the user's object, so a record that a source let in also passes with its `_ep`.
 constexpr std::size_t kRoomForEnvelope = 4 * kKiB;
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 struct Signature {
   std::string_view bytes;
@@ -32,14 +32,24 @@ Input::Input(const Settings& settings, std::size_t index, io::File file, const j
       label_(settings.inputs[index].label()),
       runtime_(runtime),
       lines_(std::move(file), settings.max_record + kRoomForEnvelope),
+      size_at_start_(lines_.file().is_regular() ? lines_.file().size() : 0),
       parser_(projection, settings.max_depth) {
   parser_.event().input = index;
+}
+
+// Plain JSON Lines has no `end`, so a file that a later tool has emptied would look complete.
+void Input::fill() {
+  lines_.fill();
+  if (!lines_.saw_end() || size_at_start_ == 0) return;
+  if (file().position() < size_at_start_ && file().size() < size_at_start_) {
+    throw Failure{fmt::format("{} was cut short while it was read", printable(file().name()))};
+  }
 }
 
 bool Input::read_opening() {
   if (opened_) return true;
   std::string_view text = lines_.unread();
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  if (text.starts_with(utf8::kByteOrderMark)) text.remove_prefix(utf8::kByteOrderMark.size());
   while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
   const std::size_t newline = text.substr(0, kRoomForEnvelope).find('\n');
   if (newline == std::string_view::npos && text.size() < kRoomForEnvelope && !lines_.saw_end()) return false;
@@ -70,8 +80,8 @@ void Input::refuse_other_formats() const {
 Input::Next Input::next() {
   while (std::optional<io::Line> line = lines_.next()) {
     if (lines_.line_number() == 1 &&
-        std::string_view{line->text.data(), line->text.size()}.starts_with(kByteOrderMark)) {
-      line->text = line->text.subspan(kByteOrderMark.size());
+        std::string_view{line->text.data(), line->text.size()}.starts_with(utf8::kByteOrderMark)) {
+      line->text = line->text.subspan(utf8::kByteOrderMark.size());
     }
     if (const Next record = parse(*line); record != Next::kNeedsBytes) return record;
   }

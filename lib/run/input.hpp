@@ -17,8 +17,8 @@ class Input {
   Input(const Settings& settings, std::size_t index, io::File file, const json::Projection& projection,
         Runtime& runtime);
 
-  // Reads once, so the descriptor should be ready.
-  void fill() { lines_.fill(); }
+  // Reads once, so the descriptor should be ready. Throws Failure if a file has shrunk under us.
+  void fill();
   io::LineReader& lines() { return lines_; }
   int descriptor() const { return lines_.file().descriptor(); }
 
@@ -53,6 +53,7 @@ class Input {
   std::string label_;
   Runtime& runtime_;
   io::LineReader lines_;
+  std::uint64_t size_at_start_;  // Of a regular file, else 0.
   RecordParser parser_;
   bool opened_ = false;
   std::optional<Control> start_;

@@ -52,21 +52,21 @@ Cast::Cast(CastOption option, const EventOptions& options)
     : option_(std::move(option)), zone_(options.language.zone) {
   const CastType& type = type_named(option_.type);
   type_ = type.type;
-  times_ = calendar::EventTimeReader{{std::string{type.epoch_unit}, zone_}};
+  times_ = TimeReaders{{std::string{type.epoch_unit}, zone_, options.year}};
   if (type.epoch_unit.empty() && !options.time_format.empty()) {
     formatted_times_.emplace(time_settings(options));
   }
 }
 
-void Cast::apply(Buffer& out, std::string_view raw) {
+void Cast::apply(Buffer& out, std::string_view raw, std::string_view input) {
   if (raw != "null") {
-    if (convert(out, raw)) return;
+    if (convert(out, raw, input)) return;
     if (failures_++ == 0) first_failure_ = excerpt(raw);
   }
   out.append("null");
 }
 
-bool Cast::convert(Buffer& out, std::string_view raw) {
+bool Cast::convert(Buffer& out, std::string_view raw, std::string_view input) {
   const bool is_string = json::kind_of(raw) == json::Kind::kString;
   if (type_ == Type::kString) {
     if (is_string) {
@@ -80,7 +80,7 @@ bool Cast::convert(Buffer& out, std::string_view raw) {
   const std::string_view text = is_string ? json::unquote(raw, scratch_) : raw;
   std::optional<Value> value;
   if (type_ != Type::kBoolean) {
-    value = is_number(type_) ? to_number(text) : to_timestamp(text);
+    value = is_number(type_) ? to_number(text) : to_timestamp(text, input);
   } else if (const std::optional<bool> truth = parse_boolean(text)) {
     value = Value::boolean(*truth);
   }
@@ -104,9 +104,9 @@ std::optional<Value> Cast::to_number(std::string_view text) {
   return type_ == Type::kFloat ? Value::single(static_cast<float>(real)) : Value::real(real);
 }
 
-std::optional<Value> Cast::to_timestamp(std::string_view text) {
-  calendar::EventTimeReader& reader =
-      formatted_times_ && formatted_times_->can_read(text) ? *formatted_times_ : times_;
+std::optional<Value> Cast::to_timestamp(std::string_view text, std::string_view input) {
+  const bool is_formatted = formatted_times_ && formatted_times_->of(input).can_read(text);
+  calendar::EventTimeReader& reader = (is_formatted ? *formatted_times_ : times_).of(input);
   if (!reader.can_read(text)) return std::nullopt;
   const EventTime time = reader.read(text);
   if (type_ == Type::kTimestampLtz) return Value::timestamp_ltz(time, kMaxFractionDigits);
@@ -118,6 +118,18 @@ std::optional<Value> Cast::to_timestamp(std::string_view text) {
 std::string Cast::failure_report() const {
   return fmt::format("--cast {}={}: {} did not convert and became null, such as {}", option_.path,
                      option_.type, count_of(failures_, "value"), first_failure_);
+}
+
+void Cast::save(StateWriter& out) const {
+  if (!times_.depends_on_order()) return;
+  times_.save(out);
+  if (formatted_times_) formatted_times_->save(out);
+}
+
+void Cast::restore(StateReader& in) {
+  if (!times_.depends_on_order()) return;
+  times_.restore(in);
+  if (formatted_times_) formatted_times_->restore(in);
 }
 
 }  // namespace ep::source

@@ -58,27 +58,30 @@ class Report {
  public:
   Report(const Sample& sample, const EventOptions& options) : sample_(sample), options_(options) {}
 
-  std::string text(std::span<const std::string> arguments) const;
+  std::string text(const InputCommand& input) const;
 
  private:
   Table summary() const;
   Table properties() const;
   Table times() const;
   std::string disorder(const Disorder& times) const;
-  std::string suggestion(std::span<const std::string> arguments) const;
+  bool wants_text() const { return sample_.rejected_text > sample_.profile.events(); }
+  const Profile::Property* best_time() const;
+  Duration worst_disorder() const;
+  std::string suggestion(const InputCommand& input) const;
 
   const Sample& sample_;
   const EventOptions& options_;
 };
 
-std::string Report::text(std::span<const std::string> arguments) const {
+std::string Report::text(const InputCommand& input) const {
   std::string text = render(summary(), "");
   if (sample_.profile.events() > 0) {
     text += "\nProperties\n" + render(properties(), "  ");
     const Table candidates = times();
     text += "\nCandidates for --time\n" + (candidates.empty() ? "  none\n" : render(candidates, "  "));
   }
-  return fmt::format("{}\nTry\n  {}\n", text, suggestion(arguments));
+  return fmt::format("{}\nTry\n  {}\n", text, suggestion(input));
 }
 
 Table Report::summary() const {
@@ -142,16 +145,30 @@ std::string Report::disorder(const Disorder& times) const {
                      sample_.partitions.empty() ? "file" : "partition");
 }
 
-std::string Report::suggestion(std::span<const std::string> arguments) const {
-  std::string command = "ep-source";
-  for (const std::string& argument : arguments) add_to_list(command, for_shell(argument), " ");
-  // The time that most events have, and of those the first.
+// The time that most events have, and of those the first. Null if they have none, or have their time already.
+const Profile::Property* Report::best_time() const {
+  if (options_.time || sample_.event_times.count > 0 || wants_text()) return nullptr;
   const Profile::Property* best = nullptr;
   for (const Profile::Property& property : sample_.profile.properties()) {
     if (property.disorder.count > (best == nullptr ? 0 : best->disorder.count)) best = &property;
   }
-  if (options_.time || (best != nullptr && sample_.event_times.count == 0)) {
-    command += " --time " + for_shell(options_.time ? *options_.time : best->path);
+  return best;
+}
+
+// Of the times that the suggested command would go by.
+Duration Report::worst_disorder() const {
+  if (const Profile::Property* best = best_time()) return best->disorder.worst;
+  return sample_.event_times.count > 0 ? sample_.event_times.worst : sample_.timestamps.worst;
+}
+
+std::string Report::suggestion(const InputCommand& input) const {
+  std::string command = "ep-source";
+  for (const std::string& argument : input.arguments) add_to_list(command, for_shell(argument), " ");
+  if (wants_text() || !input.format.empty()) command += " --format " + (wants_text() ? "text" : input.format);
+  if (options_.time) command += " --time " + for_shell(*options_.time);
+  if (const Profile::Property* best = best_time()) command += " --time " + for_shell(best->path);
+  if (input.is_endless && worst_disorder() > kLiveLateness) {
+    command += " --lateness " + format_duration(worst_disorder());
   }
   if (!options_.time_format.empty()) command += " --time-format " + for_shell(options_.time_format);
   if (options_.year) command += fmt::format(" --year {}", *options_.year);
@@ -163,9 +180,9 @@ std::string Report::suggestion(std::span<const std::string> arguments) const {
 
 }  // namespace
 
-std::string describe(Feed& feed, EventMaker& maker, std::span<const std::string> arguments) {
+std::string describe(Feed& feed, EventMaker& maker, const InputCommand& input) {
   const Sample sample = take_sample(feed, maker);
-  return Report{sample, maker.options()}.text(arguments);
+  return Report{sample, maker.options()}.text(input);
 }
 
 }  // namespace ep::source

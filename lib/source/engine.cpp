@@ -9,6 +9,7 @@
 #include "io/signals.hpp"
 #include "recovery/source_checkpoints.hpp"
 #include "run/runtime.hpp"
+#include "source/checkpoint_schedule.hpp"
 #include "source/committer.hpp"
 #include "source/emitter.hpp"
 #include "source/liveness.hpp"
@@ -20,12 +21,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int kMessagesPerTick = 128;
-// A tool that takes longer to save than the interval blocks the source until the next checkpoint is due, and
-// would get hardly an event in between. So a source with a backlog puts one off, for a while, until it has
-// read this much.
-constexpr int kTicksPerCheckpoint = 128;
-constexpr Duration kLongestDeferral = std::chrono::milliseconds{500};
-constexpr Duration kLiveLateness = 5s;
 constexpr Duration kPatienceWithPipe = 5s;
 constexpr Duration kBetweenCommits = 1s;
 constexpr Duration kPatienceWithSinks = 10s;
@@ -103,9 +98,7 @@ class Engine final : public FeedListener {
   bool saved_stream_stopped_ = false;
   std::uint64_t from_future_ = 0;
 
-  ProcessingTime checkpoint_scheduled_ = now_ + options_.timing.checkpoint_every;
-  ProcessingTime checkpoint_due_ = checkpoint_scheduled_;
-  int ticks_owed_ = 0;
+  CheckpointSchedule schedule_{options_.timing.checkpoint_every, !options_.timing.speed, now_};
   ProcessingTime commit_due_ = now_ + kBetweenCommits;
   std::optional<ProcessingTime> pipe_note_due_;
 };
@@ -117,6 +110,13 @@ int Engine::run() {
 }
 
 Ending Engine::work() {
+  // On `start` a sink empties its file, which may be one of ours. So the files are measured first.
+  try {
+    feed_.measure();
+  } catch (const Failure&) {
+    begin();
+    throw;
+  }
   begin();
   try {
     open();
@@ -129,7 +129,7 @@ Ending Engine::work() {
   return finish();
 }
 
-// `start` goes out before anything can fail, so that a failure reaches the next tool as a cut stream.
+// `start` goes out whatever fails, so that the failure reaches the next tool as a cut stream.
 void Engine::begin() {
   Control start{.kind = Control::Kind::kStart, .live = live_};
   start.commits_offsets = feed_.commits() && checkpoints_ == nullptr;
@@ -152,7 +152,7 @@ void Engine::open() {
   } else {
     feed_.open(*this, nullptr);
     // Where a live source began, such as the end of a topic, cannot be found again after a crash.
-    if (live_) checkpoint_due_ = checkpoint_scheduled_ = now_;
+    if (live_) schedule_.restart(now_);
   }
   opened_ = !io::stop_requested();
 }
@@ -232,10 +232,15 @@ void Engine::take_control(const Control& control) {
 }
 
 void Engine::reject(std::string_view cause) {
-  run::Rejection rejection{
-      .cause = cause, .input = message_.input, .line = message_.line, .record = message_.original};
-  if (message_.line == 0)
+  run::Rejection rejection{.cause = cause,
+                           .input = message_.input,
+                           .line = message_.line,
+                           .record = message_.original,
+                           .count = message_.records};
+  if (message_.line == 0) {
     rejection.offset = message_.offset ? static_cast<std::uint64_t>(*message_.offset) : message_.byte_offset;
+  }
+  out_.count_input(message_.records - 1);  // The message was counted as one.
   progress_.clear();
   out_.reject(rejection);
 }
@@ -244,9 +249,7 @@ void Engine::tick() {
   now_ = io::now();
   out_.tick(now_);
   if (live_) liveness_.tick(now_);
-  if (ticks_owed_ > 0) --ticks_owed_;
-  if (checkpoints_ && now_ >= checkpoint_due_ + (ticks_owed_ > 0 ? kLongestDeferral : Duration{}))
-    checkpoint(false);
+  if (checkpoints_ && schedule_.tick(now_)) checkpoint(false);
   if (feed_.commits() && now_ >= commit_due_) commit(false);
   if (pipe_note_due_ && now_ >= *pipe_note_due_) {
     pipe_note_due_.reset();
@@ -260,13 +263,13 @@ void Engine::tick() {
 }
 
 void Engine::wait() {
-  ticks_owed_ = 0;
+  schedule_.on_caught_up();
   emitter_.watermark();
   if (live_ && !relays_stream_) {
     if (const std::optional<EventTime> time = liveness_.take_idle_time()) emitter_.idle(*time);
   }
   ProcessingTime deadline = now_ + (live_ ? Liveness::kTick : kBetweenCommits);
-  if (checkpoints_) deadline = std::min(deadline, checkpoint_due_);
+  if (checkpoints_) deadline = std::min(deadline, schedule_.due());
   out_.wait(feed_.descriptors(), run::earlier(deadline, feed_.deadline()));
 }
 
@@ -274,8 +277,8 @@ Ending Engine::finish() {
   const bool complete = finished_ && !saved_stream_stopped_;
   if (complete) {
     emitter_.complete();
-  } else if (finished_ ||
-             !checkpoints_) {  // A run that will be resumed adds nothing for having been stopped.
+  } else if (finished_ || !checkpoints_) {
+    // A run that will be resumed adds nothing for having been stopped.
     emitter_.watermark();
     emitter_.release_all();
   }
@@ -297,12 +300,7 @@ void Engine::checkpoint(bool last) {
                                  : checkpoints_->save(checkpoints_->resumed_state().value_or(""), last);
   if (opened_) committer_.mark([this, id = record.id] { return checkpoints_->newest_complete() >= id; });
   out_.control(record);
-  ticks_owed_ = options_.timing.speed ? 0 : kTicksPerCheckpoint;
-  // Sources that meet downstream wait there for each other's checkpoints, so each keeps to a fixed schedule
-  // and makes up for delays, or they would drift apart for ever. It leaves time for events, however slow the
-  // disk.
-  checkpoint_scheduled_ += options_.timing.checkpoint_every;
-  checkpoint_due_ = std::max(checkpoint_scheduled_, io::now() + options_.timing.checkpoint_every / 2);
+  schedule_.on_checkpoint(io::now());
 }
 
 void Engine::save(StateWriter& out) {

@@ -32,7 +32,7 @@ json::Edits EventMaker::edits() {
     edits.convert.push_back(
         {edited_path("--cast", option.path), [this, &cast](Buffer& out, std::string_view raw) {
            const bool had_failed = cast.failures() > 0;
-           cast.apply(out, raw);
+           cast.apply(out, raw, edited_message_->input);
            if (!had_failed && cast.failures() > 0) warn_(cast.failure_report());
          }});
   }
@@ -79,7 +79,10 @@ const Event* EventMaker::make(const formats::Message& message) {
     if (const std::optional<std::string> note = times_.doubt(event_)) warn_(*note);
   }
   if (absent_) look_for_edited();
-  if (editor_) event_.object = editor_->apply(event_.object);
+  if (editor_) {
+    edited_message_ = &message;
+    event_.object = editor_->apply(event_.object);
+  }
   // A saved stream's keys have their underscore already.
   if (may_have_reserved_key_ && message.event == nullptr) {
     event_.object = protect_reserved_keys(event_.object, protected_);
@@ -207,6 +210,16 @@ void EventMaker::report_totals() {
     warn_(fmt::format("skipped {}; --keep-tombstones makes events of them",
                       count_of(tombstones_, "tombstone")));
   }
+}
+
+void EventMaker::save(StateWriter& out) const {
+  times_.save(out);
+  for (const Cast& cast : casts_) cast.save(out);
+}
+
+void EventMaker::restore(StateReader& in) {
+  times_.restore(in);
+  for (Cast& cast : casts_) cast.restore(in);
 }
 
 }  // namespace ep::source

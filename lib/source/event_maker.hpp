@@ -46,8 +46,8 @@ class EventMaker {
   void report(Stats& stats) const;
   void report_totals();
 
-  void save(StateWriter& out) const { times_.save(out); }
-  void restore(StateReader& in) { times_.restore(in); }
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
 
  private:
   void read(const formats::Message& message);
@@ -71,6 +71,7 @@ class EventMaker {
   MessageProperties properties_;
   std::deque<Cast> casts_;
   std::optional<json::Editor> editor_;
+  const formats::Message* edited_message_ = nullptr;  // While the editor runs.
   // What --cast, --keep and --drop name, to warn of a misspelling.
   json::Projection edited_;
   json::Fields edited_fields_;

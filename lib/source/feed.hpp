@@ -56,6 +56,9 @@ class Feed {
   // Whether it wants commit().
   virtual bool commits() const { return false; }
 
+  // Before open(), and before anything is written: notes what there is to read, so that a later change to it
+  // cannot pass unnoticed. Never waits. Throws Failure.
+  virtual void measure() {}
   // Connects, and adds the lanes known so far. `position` is what save() wrote, if a checkpoint is resumed.
   // `listener` outlives the feed's use. Throws Failure. A long wait should end when io::stop_requested().
   virtual void open(FeedListener& listener, StateReader* position) = 0;

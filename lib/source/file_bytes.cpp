@@ -30,12 +30,22 @@ std::uint64_t fingerprint(const io::File& file, Extent extent, std::uint64_t bud
   return hash;
 }
 
+std::uint64_t hash_head(const io::File& file, Extent extent) {
+  return fingerprint(file, {extent.begin, std::min<std::uint64_t>(extent.end, extent.begin + 4 * kKiB)},
+                     kMiB);
+}
+
 std::optional<std::size_t> ExtentBytes::read(std::span<char> into) {
   into = into.first(std::min<std::uint64_t>(into.size(), extent_.size() - done_));
   const std::size_t size = file_.read_at(extent_.begin + done_, into);
-  if (size == 0 && !into.empty())
+  if (size == 0 && !into.empty()) {
     throw Failure{fmt::format("{} was cut short while it was read", file_.name())};
+  }
   done_ += size;
+  const bool is_last = size > 0 && done_ == extent_.size();
+  if (is_last && head_ && *head_ != hash_head(file_, extent_)) {
+    throw Failure{fmt::format("{} was rewritten while it was read", file_.name())};
+  }
   return size;
 }
 

@@ -22,6 +22,9 @@ struct Extent {
 // samples.
 std::uint64_t fingerprint(const io::File& file, Extent extent, std::uint64_t budget);
 
+// A hash of the first bytes of `extent`. A file that was emptied and filled again is unlikely to keep it.
+std::uint64_t hash_head(const io::File& file, Extent extent);
+
 // In all of these, the file outlives the source.
 class FileBytes : public io::ByteSource {
  public:
@@ -41,7 +44,9 @@ class FileBytes : public io::ByteSource {
 // A regular file as far as it went when the run began, so that a look-ahead has seen all that is read.
 class ExtentBytes final : public FileBytes {
  public:
-  ExtentBytes(const io::File& file, Extent extent) : file_(file), extent_(extent) {}
+  // With `head`, which hash_head() gave at that time, the last read fails if the file has been rewritten.
+  ExtentBytes(const io::File& file, Extent extent, std::optional<std::uint64_t> head = std::nullopt)
+      : file_(file), extent_(extent), head_(head) {}
 
   std::optional<std::size_t> read(std::span<char> into) override;
   bool skip(std::uint64_t bytes) override;
@@ -49,6 +54,7 @@ class ExtentBytes final : public FileBytes {
  private:
   const io::File& file_;
   Extent extent_;
+  std::optional<std::uint64_t> head_;
 };
 
 // A regular file that is still being written. It ends when it is truncated, or another has taken its path.

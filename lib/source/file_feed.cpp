@@ -57,6 +57,10 @@ FileFeed::FileFeed(const FileOptions& files, const Options& options, EventMaker&
   is_patient_ = has_pipe_ && !context_.has_lateness;
 }
 
+void FileFeed::measure() {
+  for (InputFile& file : files_) file.measure();
+}
+
 void FileFeed::open(FeedListener& listener, StateReader* position) {
   context_.listener = &listener;
   if (position != nullptr) {

@@ -26,6 +26,7 @@ class FileFeed final : public Feed {
   bool is_endless() const override { return context_.follow; }
   bool is_rereadable() const override { return !has_pipe_; }
 
+  void measure() override;
   void open(FeedListener& listener, StateReader* position) override;
   Result next(formats::Message& message, Lane& lane) override;
   std::span<const int> descriptors() const override { return descriptors_; }

@@ -12,14 +12,22 @@ namespace ep::source {
 
 using formats::Status;
 
-void InputFile::begin() {
+void InputFile::measure() {
   open_file();
   if (!is_pipe_) {
     extent_ = {std::min(file_->position(), file_->size()), file_->size()};
-    if (context_.checkpoints && !context_.follow) identity_ = identity(extent_);
+    head_ = hash_head(*file_, extent_);
+  }
+  close_file();
+}
+
+void InputFile::begin() {
+  if (context_.checkpoints && !context_.follow) {
+    open_file();
+    identity_ = identity(extent_);
+    close_file();
   }
   lane_ = context_.listener->add_lane();
-  close_file();
 }
 
 void InputFile::open_file() {
@@ -67,7 +75,7 @@ void InputFile::start_reader() {
   } else if (context_.follow) {
     bytes = std::make_unique<FollowedBytes>(*file_, path_, extent_.begin);
   } else {
-    bytes = std::make_unique<ExtentBytes>(*file_, extent_);
+    bytes = std::make_unique<ExtentBytes>(*file_, extent_, head_);
   }
   bytes_ = bytes.get();
   reader_ = std::make_unique<formats::FileReader>(std::move(bytes), name_, context_.reading);
@@ -174,6 +182,7 @@ void InputFile::restore(StateReader& in) {
                     "directory to start anew",
                     name_)};
   }
+  head_ = hash_head(*file_, extent_);
   lane_ = in.number();
   messages_ = in.number();
   time_ = in.time();

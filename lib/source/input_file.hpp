@@ -27,7 +27,9 @@ class InputFile {
   // `context` outlives it.
   InputFile(std::string path, const Context& context) : path_(std::move(path)), context_(context) {}
 
-  // Either of these two comes first. They throw Failure if the file cannot be read, or has changed.
+  // measure() comes first, then begin() or restore(). They throw Failure if the file cannot be read, or has
+  // changed.
+  void measure();
   void begin();
   void restore(StateReader& in);
   void look_ahead(EventMaker& maker, const LookAhead& wanted);
@@ -76,7 +78,8 @@ class InputFile {
   bool is_pipe_ = false;
   bool is_compressed_ = false;
   Extent extent_;
-  std::uint64_t identity_ = 0;
+  std::uint64_t head_ = 0;      // For noticing a change while it is read.
+  std::uint64_t identity_ = 0;  // For noticing one between runs.
   std::string description_;
 
   std::optional<io::File> file_;

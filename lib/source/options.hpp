@@ -48,6 +48,9 @@ struct EventOptions {
   std::vector<std::string> drop;
 };
 
+// Of an input without end, unless --lateness says otherwise.
+inline constexpr Duration kLiveLateness = std::chrono::seconds{5};
+
 struct Lateness {
   enum class Kind { kUnsaid, kDuration, kAll };
 

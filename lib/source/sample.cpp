@@ -9,6 +9,8 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "base/utf8.hpp"
+#include "formats/detect.hpp"
 #include "io/clock.hpp"
 #include "io/signals.hpp"
 
@@ -22,6 +24,13 @@ constexpr std::size_t kMostHeaders = 50;
 // An input that may never end is described by what it has given by then.
 constexpr Duration kLongestWait = 10s;
 constexpr Duration kLongestSilence = 2s;
+
+// Neither binary, nor an attempt at a JSON object.
+bool is_plain_text(const formats::Message& message) {
+  if (!message.payload || !message.problem.empty() || message.decoded) return false;
+  const std::string_view text = trim(*message.payload);
+  return !text.starts_with('{') && !formats::is_binary(text) && utf8::is_valid(text);
+}
 
 class Sampler final : public FeedListener {
  public:
@@ -49,6 +58,7 @@ class Sampler final : public FeedListener {
 
 Sample Sampler::read() {
   maker_.begin({}, [](std::string_view) {});
+  feed_.measure();
   feed_.open(*this, nullptr);
   formats::Message message;
   Lane lane = 0;
@@ -100,7 +110,10 @@ void Sampler::add(const formats::Message& message) {
     sample_.profile.add(event->object, lane);
     if (event->time) sample_.event_times.add(*event->time, lane);
   } catch (const RecordError& error) {
-    if (sample_.rejected++ > 0) return;
+    const bool is_first = sample_.rejected == 0;
+    sample_.rejected += message.records;
+    if (!maker_.options().text && is_plain_text(message)) ++sample_.rejected_text;
+    if (!is_first) return;
     sample_.first_rejection =
         message.line > 0 ? fmt::format("line {}: {}", message.line, error.what()) : error.what();
   }

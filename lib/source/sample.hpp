@@ -21,6 +21,7 @@ struct Sample {
   std::uint64_t messages = 0;
   std::uint64_t tombstones = 0;
   std::uint64_t rejected = 0;
+  std::uint64_t rejected_text = 0;  // Of those, the ones that are plain text.
   std::string first_rejection;
   std::string failure;  // That ended the reading.
 

@@ -80,8 +80,7 @@ bool looks_like_time(std::string_view name, std::string_view raw, const calendar
 TimeFinder::TimeFinder(const EventOptions& options, json::Projection& projection)
     : projection_(projection),
       zone_(options.language.zone),
-      reader_(time_settings(options)),
-      completes_years_(options.year.has_value()),
+      readers_(time_settings(options)),
       has_format_(!time_settings(options).format.empty()) {
   if (!options.time) {
     if (!options.find_time) basis_ = Basis::kNone;
@@ -103,7 +102,8 @@ std::optional<std::string> TimeFinder::decide(const formats::Message& message, s
   std::string listing;
   for (const json::Member& member : json::Members{object}) {
     std::string name = json::unquote(member.key);
-    if (!looks_like_time(name, member.value, reader_) || (!names.empty() && names.front() == name)) continue;
+    if (!looks_like_time(name, member.value, readers_.shared())) continue;
+    if (!names.empty() && names.front() == name) continue;
     listing += fmt::format("\n  {}: {}", excerpt(as_path(name)), excerpt(member.value));
     names.push_back(std::move(name));
   }
@@ -159,10 +159,7 @@ EventTime TimeFinder::evaluate(const formats::Message& message, const Event& eve
 
 EventTime TimeFinder::read(const formats::Message& message, std::string_view text) {
   try {
-    if (!completes_years_) return reader_.read(text);
-    auto found = readers_by_input_.find(message.input);
-    if (found == readers_by_input_.end()) found = readers_by_input_.emplace(message.input, reader_).first;
-    return found->second.read(text);
+    return readers_.of(message.input).read(text);
   } catch (const RecordError& error) {
     throw RecordError{fmt::format("no usable time in {}: {}", excerpt(label_), error.what())};
   }
@@ -187,21 +184,14 @@ void TimeFinder::save(StateWriter& out) const {
   if (found_name_) out.text(*found_name_);
   out.flag(basis_ == Basis::kNone);
   out.flag(basis_ == Basis::kMessageTimestamp);
-  out.number(readers_by_input_.size());
-  for (const auto& [input, reader] : readers_by_input_) {
-    out.text(input);
-    reader.save(out);
-  }
+  readers_.save(out);
 }
 
 void TimeFinder::restore(StateReader& in) {
   if (in.flag()) choose_property(std::string{in.text()});
   if (in.flag()) basis_ = Basis::kNone;
   if (in.flag()) basis_ = Basis::kMessageTimestamp;
-  for (std::size_t left = in.count(); left > 0; --left) {
-    const std::string_view input = in.text();
-    readers_by_input_.emplace(input, reader_).first->second.restore(in);
-  }
+  readers_.restore(in);
 }
 
 }  // namespace ep::source

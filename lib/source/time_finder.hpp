@@ -1,7 +1,6 @@
 // Finds each event's time: where --time says, or else where the first event suggests.
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,6 +10,7 @@
 #include "json/projection.hpp"
 #include "json/text.hpp"
 #include "source/options.hpp"
+#include "source/time_readers.hpp"
 #include "sql/expression.hpp"
 
 namespace ep::source {
@@ -37,7 +37,7 @@ class TimeFinder {
     const std::string_view raw = basis_ == Basis::kProperty ? (*event.fields)[slot_] : std::string_view{};
     // A usual time has no escapes to undo.
     const EventTime time =
-        raw.starts_with('"') ? reader_.read_if_usual({raw.data() + 1, raw.size() - 2}) : kEndOfTime;
+        raw.starts_with('"') ? readers_.shared().read_if_usual({raw.data() + 1, raw.size() - 2}) : kEndOfTime;
     return time != kEndOfTime ? time : find_unusual(message, event);
   }
   // After find(): a note for the user if the time was read as an epoch number, but may be a date.
@@ -47,8 +47,8 @@ class TimeFinder {
   bool is_absent(const json::Fields& fields) const { return json::is_null_or_missing(fields[slot_]); }
 
   // Whether a time can depend on those before it, as one without a year does.
-  bool depends_on_order() const { return completes_years_; }
-  void rewind() { readers_by_input_.clear(); }
+  bool depends_on_order() const { return readers_.depends_on_order(); }
+  void rewind() { readers_.rewind(); }
 
   void save(StateWriter& out) const;
   void restore(StateReader& in);
@@ -68,10 +68,8 @@ class TimeFinder {
   std::optional<sql::Expression> expression_;
 
   calendar::Zone zone_;
-  calendar::EventTimeReader reader_;
-  bool completes_years_;
+  TimeReaders readers_;
   bool has_format_;
-  std::map<std::string, calendar::EventTimeReader, std::less<>> readers_by_input_;
   Buffer scratch_;
   int suggestions_left_ = 10;
 };

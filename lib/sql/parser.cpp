@@ -68,6 +68,7 @@ void check_length(std::string_view text) {
 std::string hint_for_leftover(const Tokens& tokens, const Node& before) {
   const Token& token = tokens.current();
   if (token.is(")")) return "it closes no '('";
+  if (token.is(",")) return "one expression goes here; ROW(a, b) makes one value of several";
   if (token.is("AS")) return "to change a type, write CAST(value AS type)";
   if (token.is("NOT")) return "NOT goes before a condition, or before IN, LIKE, BETWEEN or SIMILAR TO";
   const std::vector<std::string> operators{"AND", "OR", "LIKE", "BETWEEN"};
@@ -401,6 +402,19 @@ Node parse_embedded(std::string_view text, std::size_t& offset) {
   return node;
 }
 
+void refuse_list(std::string_view label, std::string_view text) {
+  std::size_t end = 0;
+  try {
+    parse_embedded(text, end);
+  } catch (const Diagnostic&) {
+    return;
+  }
+  if (!text.substr(end).starts_with(',')) return;
+  const Diagnostic list{
+      {end, text.size()}, "expected one expression", fmt::format("for several, repeat {}", label)};
+  throw UsageError{render(list, label, text)};
+}
+
 json::Path parse_path(std::string_view label, std::string_view text) {
   return diagnosing(label, text, [&] {
     constexpr const char* kHint = "a name with spaces or punctuation needs backticks: `unit price`";
@@ -414,6 +428,9 @@ json::Path parse_path(std::string_view label, std::string_view text) {
     } while (tokens.accept("."));
     // What looks like a comment is more probably the rest of a name.
     const Span rest{tokens.since(0).end, text.size()};
+    if (tokens.at(",") && label.starts_with("--")) {
+      throw Diagnostic{rest, "expected one path", fmt::format("for several, repeat {}", label)};
+    }
     if (!trim(tokens.text_of(rest)).empty()) throw Diagnostic{rest, "expected the path to end here", kHint};
     return path;
   });

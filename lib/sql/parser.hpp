@@ -22,6 +22,10 @@ Node parse(std::string_view text);
 // token that cannot continue it, and reads nothing after that. Spans count from the start of `text`.
 Node parse_embedded(std::string_view text, std::size_t& offset);
 
+// For an option that may be repeated: throws UsageError if `text` is "a, b". Other mistakes are left to
+// parse().
+void refuse_list(std::string_view label, std::string_view text);
+
 // `customer.name`, `items[1].sku`, `items[].sku`, with backticks where needed. Throws UsageError.
 json::Path parse_path(std::string_view label, std::string_view text);
 

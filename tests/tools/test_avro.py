@@ -77,7 +77,15 @@ def test_a_damaged_block_costs_only_its_own_records(sh, codec):
     sh.write("in.avro", container(ORDER, [(100, block) for block in blocks], codec))
     result = sh(f"{READ} in.avro | ep-sink", status=3)
     assert result.records == ORDERS[:100] + ORDERS[200:300]
-    assert f"the {codec} data is damaged" in result.stderr and "100 records" in result.stderr
+    assert f"the {codec} data is damaged" in result.stderr and "100 records rejected" in result.stderr
+
+
+def test_every_record_of_a_damaged_block_is_counted(sh):
+    good = encode(ORDER, ORDERS[0])
+    sh.write("in.avro", container(ORDER, [(5, good + b"\x80"), (1, good)]))
+    result = sh(f"{READ} in.avro --stats", status=3)
+    assert [result.stats[name] for name in ("in", "out", "rejected")] == [6, 2, 4]
+    assert result.records[-1]["_ep"]["lost"] == 4
 
 
 @pytest.mark.parametrize(

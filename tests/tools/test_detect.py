@@ -211,3 +211,17 @@ def test_max_state_names_the_largest_context(sh):
     assert 'the largest is "hot"' in sh(UNSHIPPED + " --max-state 100K", stream(*orders), status=1).stderr
     flowing = [record for n in range(5000) for record in (event(n, "order", id=n), watermark(n))]
     assert len(keys_of(sh(UNSHIPPED + " --max-state 100K --at-end fire", stream(*flowing)))) == 5000
+
+
+@pytest.mark.parametrize("words", ["order not followed by shipment", "order FOLLOWED BY shipment", "3 order"])
+def test_a_pattern_without_quotes_is_not_taken_for_inputs(sh, words):
+    assert "pattern in quotes" in sh(f"ep-detect {words} --type type --within 1s", status=2).stderr
+
+
+def test_an_input_may_be_named_like_a_word_of_a_pattern(sh):
+    sh.write("not", stream(event(0, "order")))
+    assert len(sh("ep-detect order not --type type --within 1s").events) == 1
+
+
+def test_a_selected_name_that_looks_nested_is_refused(sh):
+    assert "not a path: x.y" in sh(f"{SHIPPED} --select x.y=1", status=2).stderr

@@ -8,7 +8,7 @@ import mock_cluster as mock
 import pytest
 from kafka_support import numbered, numbers, sink, source
 from mock_cluster import Message, MockCluster
-from records import EPOCH_MS
+from records import EPOCH_MS, late
 
 
 def test_reads_what_kcat_wrote(sh, cluster):
@@ -171,6 +171,22 @@ def test_bad_messages_are_rejected_and_tombstones_skipped(sh, cluster):
     result = sh(f"{source(cluster)} --to end --errors bad.jsonl")
     assert numbers(result.records) == [1, 2] and "partition 2" in result.stderr
     assert [(bad["offset"], "record_base64" in bad) for bad in sh.records("bad.jsonl")] == [(1, False), (3, True)]
+
+
+def test_describe_suggests_a_lateness_that_covers_the_disorder(sh, cluster):
+    minutes = [0, 100, 5, 101]
+    cluster.produce("t", [Message({"at": EPOCH_MS + 60_000 * minute}, 0, EPOCH_MS) for minute in minutes])
+    command = sh(f"{source(cluster)} --describe").stdout.splitlines()[-1]
+    assert command.endswith("--time at --lateness 1h35m")
+    result = sh(f"{command} --to end --speed 1e9")
+    assert len(result.events) == 4 and not late(result.records)
+    assert sh(f"{source(cluster)} --to end --describe").stdout.endswith("--to end --time at\n")
+
+
+def test_describe_suggests_text_for_a_topic_of_text(sh, cluster):
+    cluster.produce("t", [Message(b"GET /", 0, EPOCH_MS)])
+    command = sh(f"{source(cluster)} --describe").stdout.splitlines()[-1]
+    assert sh(f"{command} --to end").events[0]["line"] == "GET /"
 
 
 def test_describe_lists_topics_and_commits_nothing(sh, cluster):

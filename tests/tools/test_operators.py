@@ -7,9 +7,9 @@ import time
 from pathlib import Path
 
 import pytest
+from records import STOPPED, control
 
-START = {"_ep": {"control": "start", "version": 1, "live": True}}
-STOPPED = {"_ep": {"control": "end", "reason": "stopped"}}
+LIVE = control("start", version=1, live=True)
 HOLDERS = ["ep-batch --count 9", "ep-summarize --key n --complete-when FALSE --emit final"]
 
 
@@ -46,8 +46,8 @@ def test_timers_fire_while_the_input_is_quiet(sh, command, expected):
     "ep-throttle --rate 1 --per 1h", "ep-tap --every 1h", "ep-backpressure --timeout 1h"])
 def test_waiting_for_a_timer_costs_no_cpu(sh, command):
     process = sh.start(f"exec {command}")
-    process.send(START, {"n": 1})
-    assert process.read() == START
+    process.send(LIVE, {"n": 1})
+    assert process.read() == LIVE
 
     def activity():
         lines = Path(f"/proc/{process.popen.pid}/status").read_text().splitlines()
@@ -71,8 +71,8 @@ def test_a_tap_reports_while_the_input_is_quiet(sh):
 @pytest.mark.parametrize("command", HOLDERS)
 def test_what_is_held_is_written_on_an_interrupt(sh, command):
     process = sh.start(f"exec {command}")
-    process.send(START, {"n": 1})
-    assert process.read() == START
+    process.send(LIVE, {"n": 1})
+    assert process.read() == LIVE
     process.signal(signal.SIGINT)
     result = process.finish(sh.encode([STOPPED]))
     assert result.status == -signal.SIGINT
@@ -81,8 +81,8 @@ def test_what_is_held_is_written_on_an_interrupt(sh, command):
 
 @pytest.mark.parametrize("command", HOLDERS)
 def test_nothing_fires_after_a_cut(sh, command):
-    result = sh(command, [START, {"n": 1}], status=1)
-    assert result.records == [START] and "not written" in result.stderr
+    result = sh(command, [LIVE, {"n": 1}], status=1)
+    assert result.records == [LIVE] and "not written" in result.stderr
 
 
 def test_throttle_counts_by_class_and_shedding_is_no_failure(sh):
@@ -123,3 +123,24 @@ def test_looking_ahead_in_a_large_state_changes_no_summary(sh):
     summaries = sh(f"{command} k.id").records
     assert sum("incomplete" in summary for summary in summaries) > 5000
     assert summaries == sh(f"{command} 'COALESCE(k.id, NULL)'").records
+
+
+@pytest.mark.parametrize("command", [
+    "ep-summarize --key n --complete-when TRUE --set {}=1", "ep-summarize --key n --complete-when TRUE --latest {}=1",
+    "ep-batch --count 1 --as {}", "ep-unpack list --as {}", "ep-unpack list --into {}", "ep-tap --history {}=op"])
+def test_a_name_that_looks_nested_is_refused_unless_it_has_backticks(sh, command):
+    assert "not a path: x.y" in sh(command.format("x.y"), status=2).stderr
+    assert "x.y" in sh(command.format("'`x.y`'"), [{"n": 1, "list": [1]}]).records[0]
+
+
+@pytest.mark.parametrize("command, hint", [
+    ("ep-source --keep a,b", "repeat --keep"),
+    ("ep-transform --drop a.b,c", "repeat --drop"),
+    ("ep-detect a --type type --within 1s --key id,type", "repeat --key"),
+    ("ep-detect a --type type --within 1s --select x=1,y=2", "repeat --select"),
+    ("ep-summarize --key id --complete-when TRUE --set x=1,y=2", "repeat --set"),
+    ("ep-summarize --key id,type --complete-when TRUE", "ROW(a, b)"),
+    ("ep-throttle --rate 1 --dimensions id,type", "ROW(a, b)")])
+def test_a_list_where_one_thing_goes_is_told_how_to_give_several(sh, command, hint):
+    said = sh(command, status=2).stderr
+    assert hint in said and "backticks" not in said

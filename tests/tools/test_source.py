@@ -101,3 +101,18 @@ def test_a_first_time_that_spells_a_date_gets_a_note(sh):
     assert sh(source).stderr == note
     assert sh(f"{source} --time-format yyyyMMdd").stderr == ""
     assert sh(f"{source} --time-format seconds").stderr == ""
+
+
+@pytest.mark.parametrize("flags, spelling", [("", "{} 10:00:00"), ("--time-format 'HH MMM d'", "10 {}")])
+def test_a_cast_follows_the_year_of_each_file(sh, flags, spelling):
+    for name in "ab":
+        sh.write(name, [{"n": n, "at": spelling.format(day)} for n, day in enumerate(["Nov 30", "Jan 31"])])
+    result = sh(f"ep-source a b --time 'TO_TIMESTAMP_LTZ(n, 0)' --year 2024 --cast at=timestamp {flags}")
+    assert sorted(event["at"][:10] for event in result.events) == ["2024-11-30"] * 2 + ["2025-01-31"] * 2
+    assert result.stderr == ""
+
+
+def test_describe_suggests_text_for_a_dump_of_text(sh):
+    sh.write("in", [{**kcat(n, None), "payload": f"GET /{n}"} for n in range(3)])
+    command = sh("ep-source in --format kcat --describe").stdout.splitlines()[-1]
+    assert [event["line"] for event in sh(command).events] == ["GET /0", "GET /1", "GET /2"]

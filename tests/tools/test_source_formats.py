@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import random
 from base64 import b64decode
 
 import pytest
@@ -143,3 +144,17 @@ def test_a_saved_stream_is_passed_on(sh):
     sh.write("in", saved)
     assert sh("ep-source in").records == [{"_ep": {**saved[0]["_ep"], "live": False}}, *saved[1:]]
     assert "cut off" in sh("ep-source", saved[:-1], status=1).stderr
+
+
+def test_random_bytes_are_taken_for_no_format(sh):
+    for seed in range(40):
+        sh.write("in", random.Random(seed).randbytes(300_000))
+        result = sh("ep-source < <(cat in)", status=1)
+        assert "seems to be binary data" in result.stderr and result.kinds == ["start"], seed
+
+
+@pytest.mark.parametrize("content", [
+    b'\0\0\0\0\1\6ann\t{"n":1}\n', b'Offset:0\t\0\1\t{"n":1}\n', b'\0\0\0\n{"n":1}\n', b'\0\n[\n {\n  "n": 1\n }\n]'],
+    ids=["key", "labelled", "lines", "array"])
+def test_some_binary_bytes_do_not_hide_a_format(sh, content):
+    assert sh("ep-source --errors bad", content).events == [{"n": 1}]

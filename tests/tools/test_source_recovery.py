@@ -55,3 +55,14 @@ def test_a_followed_file_may_grow_between_runs(sh):
         pipeline = sh.start("trap : TERM; ep-source log --follow | ep-sink", env=CHECKPOINTED)
         assert pipeline.read() == {"n": n}
         assert not pipeline.stop(signal.SIGTERM).records
+
+
+@pytest.mark.parametrize("flags, spelling", [("", "{} 10:00:00"), ("--time-format 'HH MMM d'", "10 {}")])
+def test_a_cast_remembers_its_year(sh, flags, spelling):
+    command = f"ep-source log --follow --time 'TO_TIMESTAMP_LTZ(n, 0)' --year 2024 --cast at=timestamp {flags}"
+    for day, expected in (("Dec 31", "2024-12-31"), ("Jan 10", "2025-01-10")):
+        with (sh.folder / "log").open("a") as log:
+            log.write(to_lines([{"n": 1, "at": spelling.format(day)}]))
+        pipeline = sh.start(f"trap : TERM; {command} | ep-sink", env=CHECKPOINTED)
+        assert pipeline.read()["at"].startswith(expected)
+        pipeline.stop(signal.SIGTERM)
