@@ -37,7 +37,7 @@ ep_module(value USES calendar json)
 
 ep_module(stream USES calendar json)
 
-ep_module(sql USES value stream WITH PkgConfig::re2)
+ep_module(sql USES value stream)
 
 ep_module(functions USES sql WITH PkgConfig::icu PkgConfig::nettle PkgConfig::re2)
 

@@ -15,6 +15,7 @@
 #include "base/error.hpp"
 #include "base/size.hpp"
 #include "base/text.hpp"
+#include "io/pipe_loan.hpp"
 #include "io/signals.hpp"
 
 namespace ep::io {
@@ -52,10 +53,11 @@ bool names_stdout(const std::string& path) { return path == "-" || path == "/dev
 }  // namespace
 
 File File::open_input(const std::string& path) {
-  if (path == "-") return {STDIN_FILENO, "stdin"};
-  const int descriptor = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  const int descriptor = path == "-" ? STDIN_FILENO : open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
   if (descriptor < 0) fail("open", path);
-  return {descriptor, path};
+  File file{descriptor, path == "-" ? "stdin" : path};
+  if (file.is_pipe()) promise_to_copy(descriptor);
+  return file;
 }
 
 File File::open_output(const std::string& path) {
@@ -67,8 +69,9 @@ File File::open_output(const std::string& path) {
     const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0666);
     if (descriptor >= 0) return {descriptor, path};
     struct stat status{};
-    if (errno != ENXIO || stat(path.c_str(), &status) != 0 || !S_ISFIFO(status.st_mode))
+    if (errno != ENXIO || stat(path.c_str(), &status) != 0 || !S_ISFIFO(status.st_mode)) {
       fail("write to", path);
+    }
     die_if_stopped();
     constexpr int kRetryMillis = 5;
     poll(nullptr, 0, kRetryMillis);
@@ -163,8 +166,9 @@ void File::append_only() {
 
 void File::close() {
   const int descriptor = std::exchange(descriptor_, -1);
-  if (descriptor >= 0 && descriptor != STDERR_FILENO && ::close(descriptor) != 0 && errno != EINTR)
+  if (descriptor >= 0 && descriptor != STDERR_FILENO && ::close(descriptor) != 0 && errno != EINTR) {
     fail("write to", name_);
+  }
 }
 
 bool File::is_terminal() const { return isatty(descriptor_) == 1; }

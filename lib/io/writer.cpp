@@ -7,7 +7,7 @@ void Writer::flush() {
   const std::string_view block = buffer_.view();
   buffer_.clear();
   const bool is_busy_pipe = file_.is_pipe() && block.size() >= kBlockSize;
-  file_.write(is_busy_pipe ? donor_.give(file_, block) : block);
+  file_.write(is_busy_pipe ? loan_.lend(file_.descriptor(), block) : block);
 }
 
 }  // namespace ep::io

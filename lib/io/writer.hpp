@@ -6,7 +6,7 @@
 #include "base/buffer.hpp"
 #include "base/size.hpp"
 #include "io/file.hpp"
-#include "io/page_donor.hpp"
+#include "io/pipe_loan.hpp"
 
 namespace ep::io {
 
@@ -33,7 +33,7 @@ class Writer {
 
   File file_;
   Buffer buffer_;
-  PageDonor donor_;
+  PipeLoan loan_;
 };
 
 }  // namespace ep::io

@@ -94,7 +94,7 @@ void Classifier::check_keys() const {
   }
 }
 
-inline const Classifier::Type* Classifier::find_type(std::string_view name) const {
+[[gnu::always_inline]] inline const Classifier::Type* Classifier::find_type(std::string_view name) const {
   for (const Type& type : types_) {
     if (is_same_text(type.name, name)) return &type;
   }

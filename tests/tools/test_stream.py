@@ -1,5 +1,6 @@
 """What ep-stream(5) promises of every tool."""
 
+import fcntl
 import os
 
 import pytest
@@ -85,17 +86,25 @@ def test_a_saved_stream_explains_its_losses(sh, tool):
     assert "1 record had been discarded before the stream was saved" in sh(f"{tool} saved", status=3).stderr
 
 
-def test_a_reader_may_keep_the_pages_of_a_busy_pipe(sh):
+@pytest.mark.parametrize("copied", [0, 3 << 20], ids=["from the start", "after one that copies"])
+def test_a_reader_may_keep_the_pages_of_a_busy_pipe(sh, copied):
     """splice() moves references to pages, so a writer that used one again would change what has been read."""
-    sh.write("in", [{"n": n, "text": "x" * 200} for n in range(25_000)])
-    source = sh.start("ep-filter 'n >= 0' < in").popen.stdout
-    kept = []
-    while not kept or kept[-1][1]:
-        reader, writer = os.pipe()
-        kept.append((reader, os.splice(source.fileno(), writer, 1 << 16)))
-        os.close(writer)
+    sh.write("in", [{"n": n, "text": "x" * 200} for n in range(30_000)])
+    pipe = sh.start("ep-filter 'n >= 0' < in").popen.stdout
     text = b""
-    for reader, _ in kept:
-        with open(reader, "rb") as pipe:
-            text += pipe.read()
+    if copied:
+        promise = (1, 0x65706370)  # See lib/io/pipe_loan.hpp.
+        fcntl.lockf(pipe, fcntl.LOCK_SH, *promise)
+        while len(text) < copied:
+            text += pipe.read(1 << 16)
+        fcntl.lockf(pipe, fcntl.LOCK_UN, *promise)
+    kept, moved = [], 1
+    while moved:
+        reader, writer = os.pipe()
+        kept.append(reader)
+        moved = os.splice(pipe.fileno(), writer, 1 << 16)
+        os.close(writer)
+    for reader in kept:
+        with open(reader, "rb") as pages:
+            text += pages.read()
     assert text == sh.read("in")
