@@ -25,7 +25,10 @@ class HashIndex {
     }
   }
 
-  void prefetch_slot(std::uint32_t hash) const { prefetch(&slots_[hash & mask_]); }
+  void prefetch_slot(std::uint32_t hash) const {
+    prefetch(&slots_[hash & mask_].hash);
+    prefetch(&slots_[(hash + kGuessedSlots) & mask_].hash);
+  }
   // Nearly always what find() will give, but 0 for kNone. Has no branch to mispredict.
   Id guess(std::uint32_t hash) const {
     Id id = 0;

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <string>
 #include <string_view>
 
 namespace ep {
@@ -37,6 +38,12 @@ struct ShortText {
 
 [[gnu::always_inline]] inline bool is_same_text(std::string_view a, std::string_view b) {
   return a.size() == b.size() && (ShortText::fits(a) ? ShortText{a} == ShortText{b} : a == b);
+}
+
+// As target = text, which must not lie in it. Quicker if, as with most ids, the size stays the same.
+inline void overwrite(std::string& target, std::string_view text) {
+  if (target.size() != text.size()) target.resize(text.size());
+  text.copy(target.data(), text.size());
 }
 
 [[gnu::always_inline]] inline bool has_backslash(std::string_view text) {

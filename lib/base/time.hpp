@@ -29,7 +29,8 @@ inline constexpr EventTime kBeginningOfTime{Duration{-(Int128{1} << 100)}};
 inline constexpr EventTime kEndOfTime{Duration{Int128{1} << 100}};
 
 // Quicker than std::max, whose references send a 128-bit time through memory.
-inline void raise_to(EventTime& time, EventTime other) {
+template <typename Time>
+void raise_to(Time& time, Time other) {
   if (other > time) time = other;
 }
 

@@ -8,7 +8,7 @@ namespace ep::io {
 namespace {
 
 // Small enough that a block and the output made from it stay in a core's own cache.
-constexpr std::size_t kBlockSize = 128 * kKiB;
+constexpr std::size_t kBlockSize = 256 * kKiB;
 
 }  // namespace
 

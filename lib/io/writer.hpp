@@ -29,7 +29,7 @@ class Writer {
   }
 
  private:
-  static constexpr std::size_t kBlockSize = 128 * kKiB;
+  static constexpr std::size_t kBlockSize = 256 * kKiB;
 
   File file_;
   Buffer buffer_;

@@ -29,7 +29,7 @@ class Batch final : public ClockedOperator {
 
  private:
   void process(const Event& event, Output& out) override;
-  std::optional<Instant> next_timer() const override { return due_; }
+  Instant next_timer() const override { return due_.value_or(kNever); }
   void fire_timer(Output& out) override { write(out); }
   EventTime oldest_held() const override { return oldest_; }
   void finish(Ending ending, Output& out) override;

@@ -32,8 +32,8 @@ void ClockedOperator::on_idle(Mark mark, ProcessingTime now, Output& out) {
 }
 
 std::optional<ProcessingTime> ClockedOperator::deadline() const {
-  const std::optional<Instant> timer = clock_ == Clock::kWall ? next_timer() : std::nullopt;
-  return timer ? std::optional{ProcessingTime{timer->time_since_epoch()}} : std::nullopt;
+  if (clock_ != Clock::kWall || next_timer() == kNever) return std::nullopt;
+  return ProcessingTime{next_timer().time_since_epoch()};
 }
 
 void ClockedOperator::on_timer(ProcessingTime now, Output& out) {
@@ -46,18 +46,19 @@ void ClockedOperator::on_end(Ending ending, Output& out) {
   if (ending != Ending::kCut) pass_watermark(out);
 }
 
-void ClockedOperator::advance(std::optional<EventTime> event_time, ProcessingTime wall_time, Output& out) {
+inline void ClockedOperator::advance(std::optional<EventTime> event_time, ProcessingTime wall_time,
+                                     Output& out) {
   if (clock_ == Clock::kAutomatic) clock_ = event_time ? Clock::kEvent : Clock::kWall;
   if (clock_ == Clock::kWall) {
-    now_ = std::max(now_, Instant{wall_time.time_since_epoch()});
+    raise_to(now_, Instant{wall_time.time_since_epoch()});
   } else if (event_time) {
-    now_ = std::max(now_, Instant{event_time->time_since_epoch()});
+    raise_to(now_, Instant{event_time->time_since_epoch()});
   }
   fire_due_timers(out);
 }
 
 void ClockedOperator::fire_due_timers(Output& out) {
-  for (auto timer = next_timer(); timer && *timer <= now_; timer = next_timer()) fire_timer(out);
+  while (next_timer() <= now_) fire_timer(out);
 }
 
 void ClockedOperator::pass_watermark(Output& out) {

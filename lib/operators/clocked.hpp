@@ -20,6 +20,8 @@ enum class Clock {
 
 // A reading of whichever clock was chosen. It never steps back.
 using Instant = std::chrono::time_point<Clock, Duration>;
+// For no timer. An optional would go through memory, which shows at two calls for each event.
+inline constexpr Instant kNever{kEndOfTime.time_since_epoch()};
 
 class ClockedOperator : public Operator {
  public:
@@ -45,7 +47,7 @@ class ClockedOperator : public Operator {
   virtual void process(const Event& event, Output& out) = 0;
 
   // fire_timer() is called once the clock has reached next_timer(), and must take that timer away.
-  virtual std::optional<Instant> next_timer() const { return std::nullopt; }
+  virtual Instant next_timer() const { return kNever; }
   virtual void fire_timer(Output& /*out*/) {}
 
   // No watermark beyond this is passed on, and no idle record unless it is kEndOfTime.

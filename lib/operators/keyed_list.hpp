@@ -31,8 +31,6 @@ class KeyedList {
   // Roughly what an item costs beside its key's text and whatever its value owns.
   static constexpr std::size_t kItemBytes = sizeof(Item) + 96;
 
-  static std::uint32_t hash_of(std::string_view key) { return static_cast<std::uint32_t>(hash_bytes(key)); }
-
   std::size_t size() const { return index_.size(); }
   bool empty() const { return size() == 0; }
   // Of a list that is not empty.
@@ -50,14 +48,19 @@ class KeyedList {
     return found == HashIndex::kNone ? nullptr : links_[found].item.get();
   }
 
-  // Loads what finding and moving these keys will need, so that their cache misses overlap. Calls
-  // `look(item)` on those that are probably there, to prefetch what they own.
+  // Loads what finding and moving some keys will need, so that their cache misses overlap. They lie back to
+  // back, each up to one of `ends`. Calls `look(item)` on those that are probably there, to prefetch more.
   template <typename Look>
-  void foresee(std::span<const std::uint32_t> hashes, Look look) {
-    for (const std::uint32_t hash : hashes) index_.prefetch_slot(hash);
-    likely_.resize(hashes.size());
+  void foresee(std::string_view keys, std::span<const std::size_t> ends, Look look) {
+    hashes_.clear();
+    std::size_t begin = 0;
+    for (const std::size_t end : ends) {
+      index_.prefetch_slot(hashes_.emplace_back(hash_of(keys.substr(begin, end - begin))));
+      begin = end;
+    }
+    likely_.resize(hashes_.size());
     std::size_t count = 0;
-    for (const std::uint32_t hash : hashes) {
+    for (const std::uint32_t hash : hashes_) {
       const Id link = likely_[count] = index_.guess(hash);
       prefetch(&links_[link]);
       count += link != kEnds ? 1 : 0;
@@ -79,7 +82,7 @@ class KeyedList {
     }
     Item& item = *spare_.back();
     spare_.pop_back();
-    item.key = key;
+    overwrite(item.key, key);
     item.hash = hash_of(key);
     index_.insert(item.hash, item.link);
     link_last(item.link);
@@ -115,6 +118,8 @@ class KeyedList {
     Id next = kEnds;
   };
 
+  static std::uint32_t hash_of(std::string_view key) { return static_cast<std::uint32_t>(hash_bytes(key)); }
+
   void link_last(Id link) {
     const Id last = links_[kEnds].previous;
     links_[link].previous = last;
@@ -131,6 +136,8 @@ class KeyedList {
   std::vector<Link> links_ = std::vector<Link>(1);
   std::vector<Item*> spare_;
   HashIndex index_;
+  // For foresee().
+  std::vector<std::uint32_t> hashes_;
   std::vector<Id> likely_;
 };
 

@@ -46,7 +46,7 @@ void Summarize::process(const Event& event, Output& out) {
   if (known == nullptr) {
     text_.clear();
     append_json(text_, key);
-    fresh_.id = text_.view();
+    overwrite(fresh_.id, text_.view());
   }
   rules_.draft(known ? known->value.summary : fresh_, event);
   const bool completes = (known == nullptr || !known->value.closing) && complete_when_.holds(event);
@@ -67,14 +67,14 @@ void Summarize::process(const Event& event, Output& out) {
 bool Summarize::wants_foresight() const { return open_.size() >= kWorthForesight; }
 
 void Summarize::foresee(std::span<const std::string_view> keys) {
-  foreseen_.clear();
+  key_bytes_.clear();
   key_.arena().reset();
+  key_ends_.clear();
   for (const std::string_view key : keys) {
-    key_bytes_.clear();
     append_key(key_bytes_, Value::json(key), key_.arena());
-    foreseen_.push_back(KeyedList<Open>::hash_of(key_bytes_.view()));
+    key_ends_.push_back(key_bytes_.size());
   }
-  open_.foresee(foreseen_, [](const Item& item) {
+  open_.foresee(key_bytes_.view(), key_ends_, [](const Item& item) {
     prefetch(item.value.summary.values.data());
     if (item.value.hold) prefetch(&**item.value.hold);
   });
@@ -117,21 +117,23 @@ EventTime Summarize::oldest_held() const { return holds_.empty() ? kEndOfTime : 
 void Summarize::close_at(Item& item, Instant time) {
   if (spare_closings_.empty()) spare_closings_.emplace_back();
   item.value.closing = spare_closings_.begin();
-  **item.value.closing = {time, &item};
+  spare_closings_.front().time = time;
+  spare_closings_.front().item = &item;
   closings_.splice(closings_.end(), spare_closings_, *item.value.closing);
 }
 
-std::optional<Instant> Summarize::next_timer() const {
-  std::optional<Instant> next;
-  if (options_.expire && !open_.empty()) next = open_.first().value.last_event + *options_.expire;
-  if (!closings_.empty() && (!next || closings_.front().time < *next)) next = closings_.front().time;
-  return next;
+Instant Summarize::next_expiry() const {
+  return options_.expire && !open_.empty() ? open_.first().value.last_event + *options_.expire : kNever;
+}
+
+Instant Summarize::next_timer() const {
+  return next_closing() <= next_expiry() ? next_closing() : next_expiry();
 }
 
 void Summarize::fire_timer(Output& out) {
-  const bool delay_is_over = !closings_.empty() && closings_.front().time == next_timer();
-  close(delay_is_over ? *closings_.front().item : open_.first(), out);
-  if (!delay_is_over) open_.prefetch_front();
+  if (next_closing() <= next_expiry()) return close(*closings_.front().item, out);
+  close(open_.first(), out);
+  open_.prefetch_front();
 }
 
 void Summarize::close(Item& item, Output& out) {

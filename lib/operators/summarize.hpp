@@ -62,13 +62,15 @@ class Summarize final : public ClockedOperator, public Foresighted {
   };
 
   void process(const Event& event, Output& out) override;
-  std::optional<Instant> next_timer() const override;
+  Instant next_timer() const override;
   void fire_timer(Output& out) override;
   EventTime oldest_held() const override;
   void finish(Ending ending, Output& out) override;
   void save_state(StateWriter& out) const override;
   void restore_state(StateReader& in) override;
 
+  Instant next_expiry() const;
+  Instant next_closing() const { return closings_.empty() ? kNever : closings_.front().time; }
   Item& open(std::string_view key);
   void count_bytes(Item& item);
   void hold(Open& open, EventTime watermark);
@@ -86,7 +88,7 @@ class Summarize final : public ClockedOperator, public Foresighted {
   Summary fresh_;  // What the first event of a key is drafted from.
   Buffer key_bytes_;
   Buffer text_;
-  std::vector<std::uint32_t> foreseen_;  // Hashes.
+  std::vector<std::size_t> key_ends_;
 
   KeyedList<Open> open_;         // With --expire the one that is quiet longest comes first, else the oldest.
   std::list<Closing> closings_;  // The delay is constant, so they are in order of time.

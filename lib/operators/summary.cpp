@@ -134,7 +134,7 @@ Value SummaryRules::read_whole(Arena& arena) {
 }
 
 void SummaryRules::reset(Summary& summary, std::string_view id) const {
-  summary.id = id;
+  overwrite(summary.id, id);
   summary.newest.reset();
   summary.values.resize(values_.size());
   for (StoredValue& value : summary.values) value.assign({});
@@ -175,7 +175,7 @@ void SummaryRules::draft_merge(const Rule& rule, const Event& event) {
 void SummaryRules::commit(Summary& summary) {
   summary.newest = newest_;
   for (std::size_t i = 0; i < values_.size(); ++i) {
-    if (is_changed_[i]) std::swap(summary.values[i], values_[i]);
+    if (is_changed_[i]) swap(summary.values[i], values_[i]);
   }
   for (const Merge& merge : merges_) summary.merged[merge.position].merge(merge.object, time_, text_);
 }

@@ -23,7 +23,8 @@ ContextId Contexts::add(const Key& key) {
   }
   const ContextId id = vacant_.back();
   vacant_.pop_back();
-  pool_[id].key = key;
+  overwrite(pool_[id].key.json, key.json);
+  pool_[id].key.hash = key.hash;
   index_.insert(key.hash, id);
   return id;
 }

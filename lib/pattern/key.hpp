@@ -22,8 +22,7 @@ struct Key {
   std::uint32_t hash = 0;
 
   void assign(std::string_view text) {
-    json.clear();
-    json.append(text);
+    overwrite(json, text);
     hash = hash_key(text);
   }
   bool operator==(const Key& other) const { return hash == other.hash && is_same_key(json, other.json); }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "json/text.hpp"
 #include "value/json.hpp"
@@ -28,8 +29,9 @@ void append_scalar(Buffer& out, char tag, std::string_view text) {
 // Goes by the digits that an event has, so that ids too long for any type stay apart.
 void append_number_text(Buffer& out, Value number) {
   if (is_integer(number.type())) return json::append_integer(out, number.as_integer());
-  if (is_approximate(number.type()) && !std::isfinite(number.as_double()))
+  if (is_approximate(number.type()) && !std::isfinite(number.as_double())) {
     return append_java_number(out, number);
+  }
   thread_local Buffer digits;
   digits.clear();
   append_json(digits, number);
@@ -72,9 +74,7 @@ std::span<const KeyedIndex> sorted(std::span<const Item> items, Arena& arena, Ke
   return keyed;
 }
 
-}  // namespace
-
-void append_key(Buffer& out, Value value, Arena& arena, KeyForm form) {
+[[gnu::noinline]] void append_any_key(Buffer& out, Value value, Arena& arena, KeyForm form) {
   if (!is_raw_number(value)) value = decode(value, arena);
   const Type type = value.type();
   if (type == Type::kString || type == Type::kBytes) return append_scalar(out, kTextTag, value.text());
@@ -89,6 +89,22 @@ void append_key(Buffer& out, Value value, Arena& arena, KeyForm form) {
   }
   append_number_text(text, value);
   append_scalar(out, form == KeyForm::kContext ? kTextTag : 'n', text.view());
+}
+
+}  // namespace
+
+void append_key(Buffer& out, Value value, Arena& arena, KeyForm form) {
+  // Nearly every key is a short string of an event, without escapes.
+  const std::string_view raw = value.type() == Type::kJson ? value.text() : std::string_view{};
+  const std::size_t size = raw.size() - 2;
+  if (size >= 0x80 || raw.front() != '"' || has_backslash({raw.data() + 1, size})) {
+    return append_any_key(out, value, arena, form);
+  }
+  char* const key = out.room(2 + size);
+  key[0] = kTextTag;
+  key[1] = static_cast<char>(size);
+  std::memcpy(key + 2, raw.data() + 1, size);
+  out.commit(2 + size);
 }
 
 std::span<const KeyedIndex> sort_by_key(std::span<const Value> values, Arena& arena) {

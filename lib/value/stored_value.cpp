@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "base/short_text.hpp"
 #include "value/nesting.hpp"
 
 namespace ep {
@@ -163,7 +164,13 @@ Value decoded(std::string_view bytes, Arena& arena) {
 
 }  // namespace
 
-void StoredValue::assign(Value value) { encoded_ = encoded(value); }
+void StoredValue::assign(Value value) {
+  if (value.is_null()) {
+    encoded_.clear();
+  } else {
+    overwrite(encoded_, encoded(value));
+  }
+}
 
 Value StoredValue::view(Arena& arena) const { return decoded(encoded_, arena); }
 

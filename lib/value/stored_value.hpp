@@ -21,6 +21,8 @@ class StoredValue {
   bool is_null() const { return encoded_.empty(); }
   std::size_t bytes() const { return sizeof *this + encoded_.capacity(); }
 
+  friend void swap(StoredValue& a, StoredValue& b) noexcept { a.encoded_.swap(b.encoded_); }
+
   void save(StateWriter& out) const;
   void restore(StateReader& in);
 
