@@ -112,11 +112,17 @@ class Shapes::Text {
 
 template <typename Vector, bool kCheck>
 std::size_t Shapes::follow(std::string_view object, std::string_view* values) {
+  // Where keys come in any order, most objects are refused here, before they are copied.
+  const Step* step = start_;
+  while (object.size() >= simd::Literal::kLongest && !Vector::stands_at(step->text, object.data())) {
+    step = step->alternative;
+    if (step == nullptr) return 0;
+  }
+
   Text text{padded_.data(), stops_.data()};
   const bool ascii = text.assign<Vector>(object);
   for (std::size_t slot = 1; slot < slots_; ++slot) values[slot] = {};
 
-  const Step* step = start_;
   for (std::size_t at = 0;;) {
     std::size_t after = at + step->size;
     const bool fits = Vector::stands_at(step->text, text.at(at)) &&
