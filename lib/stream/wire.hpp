@@ -53,6 +53,7 @@ class RecordParser {
 
  private:
   bool parse_as_written(std::span<char> line);
+  bool parse_watermark_as_written(std::string_view line);
   Result parse_any(std::string_view line);
   void read_envelope(std::string_view envelope);
 

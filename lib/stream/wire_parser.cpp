@@ -180,11 +180,20 @@ inline bool RecordParser::parse_as_written(std::span<char> line) {
   return true;
 }
 
+bool RecordParser::parse_watermark_as_written(std::string_view line) {
+  constexpr std::string_view kClosing = R"("}})";
+  if (!take(line, R"({"_ep":{"control":"watermark","time":")") || !line.ends_with(kClosing)) return false;
+  const std::optional<EventTime> time = times_.read(line.substr(0, line.size() - kClosing.size()));
+  if (time) control_ = {.kind = Control::Kind::kWatermark, .time = *time};
+  return time.has_value();
+}
+
 void RecordParser::restore(std::span<char> line) const {
   if (overwritten_ != nullptr) line[static_cast<std::size_t>(overwritten_ - line.data())] = ',';
 }
 
 [[gnu::noinline]] RecordParser::Result RecordParser::parse_any(std::string_view line) {
+  if (trusted_ && parse_watermark_as_written(line)) return Result::kControl;
   const std::string_view text = trim(line);
   if (text.empty()) return Result::kBlank;
   const std::size_t max_depth =
