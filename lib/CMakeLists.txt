@@ -45,7 +45,7 @@ ep_module(pattern USES sql)
 
 ep_module(operators USES pattern)
 
-ep_module(io USES base WITH Threads::Threads ZLIB::ZLIB PkgConfig::zstd)
+ep_module(io USES base WITH Threads::Threads)
 
 ep_module(recovery USES io stream)
 
@@ -53,7 +53,7 @@ ep_module(run USES recovery WITH Threads::Threads)
 
 ep_module(avro USES calendar json WITH CURL::libcurl ZLIB::ZLIB Snappy::snappy PkgConfig::zstd)
 
-ep_module(formats USES avro run WITH PkgConfig::icu)
+ep_module(formats USES avro run WITH PkgConfig::icu ZLIB::ZLIB PkgConfig::zstd)
 
 ep_module(source USES formats sql WITH Threads::Threads)
 

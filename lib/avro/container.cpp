@@ -55,9 +55,9 @@ Header read_header(Cursor& in) {
 class ContainerReader::State {
  public:
   // Writers make blocks of many records, so a low limit on records does not apply to blocks.
-  State(std::string name, Limits limits)
+  State(std::string name, json::Limits limits)
       : name_(std::move(name)),
-        max_block_(std::max(limits.max_record, Limits{}.max_record)),
+        max_block_(std::max(limits.max_record, json::Limits{}.max_record)),
         transcoder_(limits) {}
 
   const Record* next(std::string_view& input) {
@@ -198,7 +198,7 @@ class ContainerReader::State {
   Record record_;
 };
 
-ContainerReader::ContainerReader(std::string name, Limits limits)
+ContainerReader::ContainerReader(std::string name, json::Limits limits)
     : state_(std::make_unique<State>(std::move(name), limits)) {}
 ContainerReader::~ContainerReader() = default;
 

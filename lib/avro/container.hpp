@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include "avro/limits.hpp"
 #include "base/state.hpp"
+#include "json/limits.hpp"
 
 namespace ep::avro {
 
@@ -26,7 +26,7 @@ class ContainerReader {
   };
 
   // `name` is for messages.
-  ContainerReader(std::string name, Limits limits);
+  ContainerReader(std::string name, json::Limits limits);
   ~ContainerReader();
 
   // Takes what it needs from the front of `input`, which need not outlive the call. Returns null once all of

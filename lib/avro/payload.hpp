@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "avro/http.hpp"
-#include "avro/limits.hpp"
+#include "json/limits.hpp"
 
 namespace ep::avro {
 
@@ -22,7 +22,7 @@ struct PayloadOptions {
   PayloadFormat format = PayloadFormat::kDetect;
   std::optional<std::string> schema;  // The text of --schema.
   std::optional<RegistryOptions> registry;
-  Limits limits;
+  json::Limits limits;
 };
 
 class PayloadDecoder {

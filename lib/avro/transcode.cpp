@@ -19,7 +19,8 @@ constexpr std::size_t kDeepest = 4000;
 
 }  // namespace
 
-Transcoder::Transcoder(Limits limits) : limits_{limits.max_record, std::min(limits.max_depth, kDeepest)} {}
+Transcoder::Transcoder(json::Limits limits)
+    : limits_{limits.max_record, std::min(limits.max_depth, kDeepest)} {}
 
 std::string_view Transcoder::next(const Schema& schema, std::string_view& bytes) {
   schema_ = &schema;

@@ -5,17 +5,17 @@
 #include <string_view>
 
 #include "avro/cursor.hpp"
-#include "avro/limits.hpp"
 #include "avro/logical.hpp"
 #include "avro/schema.hpp"
 #include "base/buffer.hpp"
+#include "json/limits.hpp"
 
 namespace ep::avro {
 
 // Results are valid JSON on one line, and die at the next call. Bad data throws RecordError.
 class Transcoder {
  public:
-  explicit Transcoder(Limits limits);
+  explicit Transcoder(json::Limits limits);
 
   // Reads one value from the front of `bytes`, and steps over it.
   std::string_view next(const Schema& schema, std::string_view& bytes);
@@ -35,7 +35,7 @@ class Transcoder {
   std::size_t choice(std::size_t count, std::string_view what);
   void check_limits(std::size_t depth) const;
 
-  Limits limits_;
+  json::Limits limits_;
   const Schema* schema_ = nullptr;
   Cursor in_{{}};
   Buffer out_;

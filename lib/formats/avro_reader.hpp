@@ -8,7 +8,7 @@ namespace ep::formats {
 
 class AvroReader final : public Reader {
  public:
-  AvroReader(Input& input, Limits limits) : input_(input), container_(input.name(), limits) {}
+  AvroReader(Input& input, json::Limits limits) : input_(input), container_(input.name(), limits) {}
 
   Status next(Message& message) override;
   std::string_view format() const override { return "Avro container"; }

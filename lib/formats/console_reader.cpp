@@ -63,7 +63,7 @@ Status ConsoleReader::next(Message& message) {
     const std::string_view line = line_.original;
     if (record_start_ && (starts_record(line) || is_chatter(line) || !line_.problem.empty())) break;
 
-    const LineReader::Position start = *std::exchange(line_start_, std::nullopt);
+    const TextReader::Position start = *std::exchange(line_start_, std::nullopt);
     if (record_start_) {
       record_.push_back('\n');
     } else if (trim(line).empty() || is_chatter(line)) {
@@ -85,7 +85,7 @@ Status ConsoleReader::next(Message& message) {
 
 Status ConsoleReader::peek_line() {
   if (line_start_) return Status::kReady;
-  const LineReader::Position start = lines_.position();
+  const TextReader::Position start = lines_.position();
   const Status status = lines_.next(line_);
   if (status == Status::kReady) line_start_ = start;
   return status;

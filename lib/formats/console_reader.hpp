@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "formats/line_reader.hpp"
+#include "formats/text_reader.hpp"
 
 namespace ep::formats {
 
@@ -19,7 +19,7 @@ class ConsoleReader final : public Reader {
  public:
   static constexpr std::string_view kName = "kafka-console-consumer";
 
-  ConsoleReader(Input& input, Limits limits) : lines_(input, limits.max_record), limits_(limits) {}
+  ConsoleReader(Input& input, json::Limits limits) : lines_(input, limits.max_record), limits_(limits) {}
 
   Status next(Message& message) override;
   std::string_view format() const override { return kName; }
@@ -36,16 +36,16 @@ class ConsoleReader final : public Reader {
   void parse_headers(std::string_view column);
   std::size_t find_value(std::string_view columns) const;
 
-  LineReader lines_;
-  Limits limits_;
+  TextReader lines_;
+  json::Limits limits_;
   bool labelled_ = false;  // Records start with a label, such as "Offset:".
 
   // A payload may have several lines, so a record is gathered until it is whole or the next one starts.
   Buffer record_;
-  std::optional<LineReader::Position> record_start_;
+  std::optional<TextReader::Position> record_start_;
   std::string_view problem_;
   Message line_;
-  std::optional<LineReader::Position> line_start_;  // If `line_` has been read, but not used.
+  std::optional<TextReader::Position> line_start_;  // If `line_` has been read, but not used.
 
   std::vector<Header> headers_;
 };

@@ -19,7 +19,7 @@ void check(UErrorCode status) {
   }
 }
 
-class Transcoder final : public io::Decoder {
+class Transcoder final : public Decoder {
  public:
   explicit Transcoder(std::string_view encoding) : from_(open(std::string{encoding})), to_(open("UTF-8")) {}
 
@@ -65,7 +65,7 @@ std::string_view wide_encoding_of(std::string_view head) {
   return {};
 }
 
-std::unique_ptr<io::Decoder> make_transcoder(std::string_view encoding) {
+std::unique_ptr<Decoder> make_transcoder(std::string_view encoding) {
   return std::make_unique<Transcoder>(encoding);
 }
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string_view>
 
-#include "io/byte_source.hpp"
+#include "formats/byte_source.hpp"
 
 namespace ep::formats {
 
@@ -12,6 +12,6 @@ namespace ep::formats {
 std::string_view wide_encoding_of(std::string_view head);
 
 // From a result of wide_encoding_of() to UTF-8.
-std::unique_ptr<io::Decoder> make_transcoder(std::string_view encoding);
+std::unique_ptr<Decoder> make_transcoder(std::string_view encoding);
 
 }  // namespace ep::formats

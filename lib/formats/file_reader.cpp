@@ -19,7 +19,7 @@ std::optional<Family> family_named(std::string_view format) {
   return Family::kJson;
 }
 
-class MemorySource final : public io::ByteSource {
+class MemorySource final : public ByteSource {
  public:
   explicit MemorySource(std::string_view bytes) : bytes_(bytes) {}
 
@@ -80,11 +80,11 @@ std::optional<Family> FileReader::family_of_text(Status rest) const {
 
 void FileReader::choose(Family family) {
   family_ = family;
-  const Limits& limits = options_.limits;
+  const json::Limits& limits = options_.limits;
   const std::string_view format = options_.format == kText ? "" : options_.format;
   switch (family) {
     case Family::kJson: reader_ = std::make_unique<JsonReader>(input_, limits, format); break;
-    case Family::kText: reader_ = std::make_unique<LineReader>(input_, limits.max_record); break;
+    case Family::kText: reader_ = std::make_unique<TextReader>(input_, limits.max_record); break;
     case Family::kConsole: reader_ = std::make_unique<ConsoleReader>(input_, limits); break;
     case Family::kAvro: reader_ = std::make_unique<AvroReader>(input_, limits); break;
   }

@@ -16,12 +16,12 @@ std::vector<std::string> format_names();
 
 struct ReadOptions {
   std::string_view format;  // One of format_names(), or empty to have it detected.
-  Limits limits;
+  json::Limits limits;
 };
 
 class FileReader {
  public:
-  FileReader(std::unique_ptr<io::ByteSource> source, std::string name, const ReadOptions& options)
+  FileReader(std::unique_ptr<ByteSource> source, std::string name, const ReadOptions& options)
       : input_(std::move(source), std::move(name)), options_(options) {}
   FileReader(const FileReader&) = delete;
   FileReader& operator=(const FileReader&) = delete;

@@ -6,8 +6,8 @@
 
 #include "base/error.hpp"
 #include "base/size.hpp"
+#include "formats/decompress.hpp"
 #include "formats/encoding.hpp"
-#include "io/decompress.hpp"
 
 namespace ep::formats {
 namespace {
@@ -18,7 +18,7 @@ constexpr int kMostDecoders = 3;  // An archive can hold itself.
 
 }  // namespace
 
-Input::Input(std::unique_ptr<io::ByteSource> source, std::string name)
+Input::Input(std::unique_ptr<ByteSource> source, std::string name)
     : source_(std::move(source)), name_(std::move(name)) {
   // Doubling from here holds a record of 64 MiB and a block without doubling once more.
   buffer_.room(kBlock + (kBlock / 8));
@@ -53,8 +53,8 @@ Status Input::unwrap() {
     while (buffer_.size() < kMagicSize && !buffer_.view().ends_with('\n') && !ended_) {
       if (read_block() == Status::kWait) return Status::kWait;
     }
-    if (const std::string_view compression = io::compression_of(buffer_.view()); !compression.empty()) {
-      add_decoder(compression, io::make_decompressor(compression, name_));
+    if (const std::string_view compression = compression_of(buffer_.view()); !compression.empty()) {
+      add_decoder(compression, make_decompressor(compression, name_));
     } else if (const std::string_view encoding = wide_encoding_of(buffer_.view()); !encoding.empty()) {
       add_decoder(encoding, make_transcoder(encoding));
     } else {
@@ -65,8 +65,8 @@ Status Input::unwrap() {
   return buffer_.empty() ? read_block() : Status::kReady;
 }
 
-void Input::add_decoder(std::string_view name, std::unique_ptr<io::Decoder> decoder) {
-  source_ = io::decoded(buffer_.view(), std::move(source_), std::move(decoder));
+void Input::add_decoder(std::string_view name, std::unique_ptr<Decoder> decoder) {
+  source_ = decoded(buffer_.view(), std::move(source_), std::move(decoder));
   wrapping_ += fmt::format("{}{}", wrapping_.empty() ? "" : ", ", name);
   ++decoders_;
   buffer_.clear();

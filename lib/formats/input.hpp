@@ -9,7 +9,7 @@
 
 #include "base/buffer.hpp"
 #include "base/newlines.hpp"
-#include "io/byte_source.hpp"
+#include "formats/byte_source.hpp"
 
 namespace ep::formats {
 
@@ -21,7 +21,7 @@ enum class Status {
 
 class Input {
  public:
-  Input(std::unique_ptr<io::ByteSource> source, std::string name);
+  Input(std::unique_ptr<ByteSource> source, std::string name);
 
   // What has been read and not consumed. Views into it die at the next fill(), even if they were consumed.
   std::string_view bytes() const { return window_; }
@@ -52,9 +52,9 @@ class Input {
  private:
   Status read_block();
   Status unwrap();
-  void add_decoder(std::string_view name, std::unique_ptr<io::Decoder> decoder);
+  void add_decoder(std::string_view name, std::unique_ptr<Decoder> decoder);
 
-  std::unique_ptr<io::ByteSource> source_;
+  std::unique_ptr<ByteSource> source_;
   std::string name_;
   std::string wrapping_;
   int decoders_ = 0;

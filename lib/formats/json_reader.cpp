@@ -24,7 +24,7 @@ bool is_start_record(std::string_view object) {
 
 }  // namespace
 
-JsonReader::JsonReader(Input& input, Limits limits, std::string_view format)
+JsonReader::JsonReader(Input& input, json::Limits limits, std::string_view format)
     : input_(input),
       limits_(limits),
       framer_(input, limits.max_record),

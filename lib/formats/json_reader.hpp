@@ -15,7 +15,7 @@ namespace ep::formats {
 class JsonReader final : public Reader {
  public:
   // `format` is the name of a dump format, any other name for plain events, or empty to have it detected.
-  JsonReader(Input& input, Limits limits, std::string_view format);
+  JsonReader(Input& input, json::Limits limits, std::string_view format);
 
   Status next(Message& message) override;
   std::string_view format() const override;
@@ -40,7 +40,7 @@ class JsonReader final : public Reader {
   void read_stream_record(Message& message);
 
   Input& input_;
-  Limits limits_;
+  json::Limits limits_;
   JsonFramer framer_;
   JsonFramer::Record record_;
   Content content_ = Content::kUnknown;

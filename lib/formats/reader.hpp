@@ -5,16 +5,14 @@
 #include <string>
 #include <string_view>
 
-#include "avro/limits.hpp"
 #include "base/size.hpp"
 #include "base/state.hpp"
 #include "formats/input.hpp"
 #include "formats/message.hpp"
+#include "json/limits.hpp"
 #include "json/validate.hpp"
 
 namespace ep::formats {
-
-using avro::Limits;
 
 class Reader {
  public:

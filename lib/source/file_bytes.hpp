@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "io/byte_source.hpp"
+#include "formats/byte_source.hpp"
 #include "io/file.hpp"
 
 namespace ep::source {
@@ -26,7 +26,7 @@ std::uint64_t fingerprint(const io::File& file, Extent extent, std::uint64_t bud
 std::uint64_t hash_head(const io::File& file, Extent extent);
 
 // In all of these, the file outlives the source.
-class FileBytes : public io::ByteSource {
+class FileBytes : public formats::ByteSource {
  public:
   // How many bytes of the file have been read.
   std::uint64_t done() const { return done_; }

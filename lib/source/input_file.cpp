@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "io/decompress.hpp"
+#include "formats/decompress.hpp"
 
 namespace ep::source {
 
@@ -37,7 +37,7 @@ void InputFile::open_file() {
   is_pipe_ = !file_->is_regular();
   if (is_pipe_) return;
   std::array<char, 4> head{};
-  is_compressed_ = !io::compression_of({head.data(), file_->read_at(0, head)}).empty();
+  is_compressed_ = !formats::compression_of({head.data(), file_->read_at(0, head)}).empty();
 }
 
 // Only what can be opened again.

@@ -35,7 +35,7 @@ struct EventOptions {
 
   bool text = false;
   avro::PayloadOptions payload;
-  formats::Limits limits;
+  json::Limits limits;
 
   std::optional<std::string> time_as;
   std::optional<std::string> key_as;

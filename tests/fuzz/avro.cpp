@@ -12,7 +12,7 @@
 
 namespace {
 
-constexpr ep::avro::Limits kLimits{.max_record = 64 * ep::kKiB};
+constexpr ep::json::Limits kLimits{.max_record = 64 * ep::kKiB};
 
 void expect_json(std::string_view text) {
   if (ep::json::validate(text, 2 * kLimits.max_depth)) std::abort();

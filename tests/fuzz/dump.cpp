@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "formats/decompress.hpp"
 #include "formats/file_reader.hpp"
 #include "fuzz/input.hpp"
-#include "io/decompress.hpp"
 #include "support/file_in_pieces.hpp"
 
 namespace {
@@ -47,7 +47,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::string_view bytes = ep::fuzz::as_text(data, size);
   // A longer archive can stand for gigabytes.
   constexpr std::size_t kLongestArchive = 128;
-  if (size > kLongestArchive && !io::compression_of(bytes).empty()) return -1;
+  if (size > kLongestArchive && !formats::compression_of(bytes).empty()) return -1;
   for (const std::string_view format : {"", "text"}) {
     const formats::ReadOptions roomy{format, {.max_record = kMiB}};
     if (read_all(bytes, roomy, kMiB, SIZE_MAX) != read_all(bytes, roomy, 1 + (size % 13), size % 5)) {

@@ -3,11 +3,11 @@
 
 #include <algorithm>
 
-#include "io/byte_source.hpp"
+#include "formats/byte_source.hpp"
 
 namespace ep::test {
 
-class Pieces final : public io::ByteSource {
+class Pieces final : public formats::ByteSource {
  public:
   Pieces(std::string_view bytes, std::size_t piece) : rest_(bytes), piece_(piece) {}
 

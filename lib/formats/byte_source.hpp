@@ -8,7 +8,7 @@
 #include <span>
 #include <string_view>
 
-namespace ep::io {
+namespace ep::formats {
 
 class ByteSource {
  public:
@@ -36,4 +36,4 @@ class Decoder {
 std::unique_ptr<ByteSource> decoded(std::string_view head, std::unique_ptr<ByteSource> rest,
                                     std::unique_ptr<Decoder> decoder);
 
-}  // namespace ep::io
+}  // namespace ep::formats

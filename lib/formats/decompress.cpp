@@ -1,4 +1,4 @@
-#include "io/decompress.hpp"
+#include "formats/decompress.hpp"
 
 #define ZLIB_CONST
 #include <fmt/format.h>
@@ -10,7 +10,7 @@
 
 #include "base/error.hpp"
 
-namespace ep::io {
+namespace ep::formats {
 namespace {
 
 // What the two libraries have in common: members that must be whole, and damage that is reported last.
@@ -127,4 +127,4 @@ std::unique_ptr<Decoder> make_decompressor(std::string_view compression, std::st
   return std::make_unique<Zstd>(std::move(name));
 }
 
-}  // namespace ep::io
+}  // namespace ep::formats

@@ -1,4 +1,4 @@
-#include "formats/line_reader.hpp"
+#include "formats/text_reader.hpp"
 
 #include <algorithm>
 
@@ -6,18 +6,17 @@
 
 namespace ep::formats {
 
-Status LineReader::next(Message& message) {
+Status TextReader::next(Message& message) {
   for (;;) {
     const std::string_view bytes = input_.bytes();
-    if (const std::size_t newline = bytes.find('\n', searched_); newline != std::string_view::npos) {
+    if (const std::size_t newline = input_.find_newline(); newline != std::string_view::npos) {
       take(newline, message);
       input_.consume(1);
       return Status::kReady;
     }
-    searched_ = bytes.size();
     if (bytes.size() > max_record_ + utf8::kByteOrderMark.size() + 1) {
       if (dropped_ == 0) head_ = bytes.substr(0, std::min(kKeptOfLongRecord, max_record_));
-      dropped_ += std::exchange(searched_, 0);
+      dropped_ += bytes.size();
       input_.consume(bytes.size());
     }
     const Status status = input_.fill();
@@ -33,7 +32,7 @@ Status LineReader::next(Message& message) {
   }
 }
 
-void LineReader::take(std::size_t size, Message& message) {
+void TextReader::take(std::size_t size, Message& message) {
   std::string_view text = input_.bytes().substr(0, size);
   if (text.starts_with(utf8::kByteOrderMark)) text.remove_prefix(utf8::kByteOrderMark.size());
   if (text.ends_with('\r')) text.remove_suffix(1);
@@ -45,10 +44,10 @@ void LineReader::take(std::size_t size, Message& message) {
   message.payload = message.original = text;
   message.line = line_++;
   input_.consume(size);
-  searched_ = dropped_ = 0;
+  dropped_ = 0;
 }
 
-void LineReader::restore(StateReader& in) {
+void TextReader::restore(StateReader& in) {
   input_.skip_to(in.number());
   line_ = in.number();
 }

@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "io/byte_source.hpp"
+#include "formats/byte_source.hpp"
 
-namespace ep::io {
+namespace ep::formats {
 
 // "gzip" or "zstd" if the first four bytes of an input say so, else empty.
 std::string_view compression_of(std::string_view head);
@@ -15,4 +15,4 @@ std::string_view compression_of(std::string_view head);
 // `compression` is a result of compression_of(). `name` is the input's, for messages.
 std::unique_ptr<Decoder> make_decompressor(std::string_view compression, std::string name);
 
-}  // namespace ep::io
+}  // namespace ep::formats

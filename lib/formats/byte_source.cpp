@@ -1,9 +1,9 @@
-#include "io/byte_source.hpp"
+#include "formats/byte_source.hpp"
 
 #include "base/buffer.hpp"
 #include "base/size.hpp"
 
-namespace ep::io {
+namespace ep::formats {
 namespace {
 
 class DecodedSource final : public ByteSource {
@@ -41,4 +41,4 @@ std::unique_ptr<ByteSource> decoded(std::string_view head, std::unique_ptr<ByteS
   return std::make_unique<DecodedSource>(head, std::move(rest), std::move(decoder));
 }
 
-}  // namespace ep::io
+}  // namespace ep::formats

@@ -7,7 +7,7 @@
 
 namespace ep::formats {
 
-class LineReader final : public Reader {
+class TextReader final : public Reader {
  public:
   struct Position {
     std::uint64_t offset = 0;
@@ -19,7 +19,7 @@ class LineReader final : public Reader {
     }
   };
 
-  LineReader(Input& input, std::size_t max_record) : input_(input), max_record_(max_record) {}
+  TextReader(Input& input, std::size_t max_record) : input_(input), max_record_(max_record) {}
 
   Status next(Message& message) override;
   std::string_view format() const override { return "text"; }
@@ -34,7 +34,6 @@ class LineReader final : public Reader {
   Input& input_;
   std::size_t max_record_;
   std::uint64_t line_ = 1;
-  std::size_t searched_ = 0;  // So much of the input's bytes has no newline.
   // Of a line that is too long: its first bytes, and how much of it has been consumed.
   std::string head_;
   std::uint64_t dropped_ = 0;
