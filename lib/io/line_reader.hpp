@@ -40,6 +40,11 @@ class LineReader {
     if (skipping_) return after_skipped(size);
     return take(size, 1, Line::Kind::kWhole);
   }
+  // The text that next() will give if that is a whole line, and else nothing.
+  std::span<char> peek() {
+    const std::size_t size = newlines_.find(unread(), forgotten_ + begin_);
+    return {buffer_.data() + begin_, size > longest_line_ || skipping_ ? 0 : size};
+  }
 
   // What has been read but not handed out.
   std::string_view unread() const { return {buffer_.view().data() + begin_, buffer_.size() - begin_}; }

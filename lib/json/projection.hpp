@@ -30,6 +30,9 @@ class Fields {
   // The raw value, or an empty view if the event lacks it. Of two members with one name, the first counts.
   std::string_view operator[](Slot slot) const { return values_[slot]; }
 
+  // For keeping the result of a scan while `other` is used again.
+  void copy_values(const Fields& other) { values_ = other.values_; }
+
   // After a validating scan: false means that no top-level key can be of the form `_+ep`.
   bool may_have_reserved_key() const { return may_have_reserved_key_; }
 

@@ -49,9 +49,8 @@ class KeyedList {
   }
 
   // Loads what finding and moving some keys will need, so that their cache misses overlap. They lie back to
-  // back, each up to one of `ends`. Calls `look(item)` on those that are probably there, to prefetch more.
-  template <typename Look>
-  void foresee(std::string_view keys, std::span<const std::size_t> ends, Look look) {
+  // back, each up to one of `ends`. Returns the items that will probably be found, to prefetch more.
+  std::span<Item* const> foresee(std::string_view keys, std::span<const std::size_t> ends) {
     hashes_.clear();
     std::size_t begin = 0;
     for (const std::size_t end : ends) {
@@ -66,12 +65,13 @@ class KeyedList {
       count += link != kEnds ? 1 : 0;
     }
     likely_.resize(count);
+    foreseen_.clear();
     for (const Id link : likely_) {
-      prefetch(links_[link].item.get());
+      prefetch(foreseen_.emplace_back(links_[link].item.get()));
       prefetch(&links_[links_[link].previous]);
       prefetch(&links_[links_[link].next]);
     }
-    for (const Id link : likely_) look(*links_[link].item);
+    return foreseen_;
   }
 
   // `key` is new. The value may be that of an erased item, so reset it.
@@ -139,6 +139,7 @@ class KeyedList {
   // For foresee().
   std::vector<std::uint32_t> hashes_;
   std::vector<Id> likely_;
+  std::vector<Item*> foreseen_;
 };
 
 }  // namespace ep::operators

@@ -1,5 +1,8 @@
 #include "operators/merged_object.hpp"
 
+#include <algorithm>
+
+#include "base/prefetch.hpp"
 #include "json/text.hpp"
 #include "json/walk.hpp"
 
@@ -47,6 +50,10 @@ void MergedObject::append_json(Buffer& out) const {
     out.append(member.text);
   }
   out.push_back('}');
+}
+
+void MergedObject::prefetch_members() const {
+  for (std::size_t i = 0; i < std::min(members_.size(), kMostSearched); ++i) prefetch(&members_[i]);
 }
 
 void MergedObject::clear() {

@@ -19,6 +19,7 @@ class MergedObject {
   void append_json(Buffer& out) const;
 
   void clear();
+  void prefetch_members() const;
   std::size_t bytes() const { return bytes_; }
 
   void save(StateWriter& out) const;

@@ -50,6 +50,7 @@ void Summarize::process(const Event& event, Output& out) {
   }
   rules_.draft(known ? known->value.summary : fresh_, event);
   const bool completes = (known == nullptr || !known->value.closing) && complete_when_.holds(event);
+  if (completes && options_.delay == Duration::zero()) return complete_now(known, out);
 
   Item& item = known ? *known : open(key_bytes_.view());
   rules_.commit(item.value.summary);
@@ -64,20 +65,42 @@ void Summarize::process(const Event& event, Output& out) {
   if (completes) close_at(item, now() + options_.delay);
 }
 
-bool Summarize::wants_foresight() const { return open_.size() >= kWorthForesight; }
+// Spares the draft the way through the lists, and a key that is new all of them.
+void Summarize::complete_now(Item* known, Output& out) {
+  if (known == nullptr) {
+    rules_.reset(fleeting_, fresh_.id);
+    ++opened_;
+  }
+  Summary& summary = known != nullptr ? known->value.summary : fleeting_;
+  rules_.commit(summary);
+  ++completed_;
+  write(summary, false, out);
+  if (known != nullptr) forget(*known);
+}
 
-void Summarize::foresee(std::span<const std::string_view> keys) {
+// A computed key may be costly, or differ each time.
+bool Summarize::wants_foresight() const { return open_.size() >= kWorthForesight && key_.slot(); }
+
+void Summarize::foresee(std::span<const Event> events) {
+  const json::Slot slot = *key_.slot();
   key_bytes_.clear();
   key_.arena().reset();
   key_ends_.clear();
-  for (const std::string_view key : keys) {
-    append_key(key_bytes_, Value::json(key), key_.arena());
-    key_ends_.push_back(key_bytes_.size());
+  try {
+    for (const Event& event : events) {
+      append_key(key_bytes_, Value::json((*event.fields)[slot]), key_.arena());
+      key_ends_.push_back(key_bytes_.size());
+    }
+  } catch (const RecordError&) {
+    // Ignored: that event will be rejected in its turn.
   }
-  open_.foresee(key_bytes_.view(), key_ends_, [](const Item& item) {
-    prefetch(item.value.summary.values.data());
-    if (item.value.hold) prefetch(&**item.value.hold);
-  });
+  const std::span<Item* const> items = open_.foresee(key_bytes_.view(), key_ends_);
+  for (const Item* item : items) {
+    prefetch(item->value.summary.values.data());
+    prefetch(item->value.summary.merged.data());
+    if (item->value.hold) prefetch(&**item->value.hold);
+  }
+  for (const Item* item : items) item->value.summary.prefetch_contents();
 }
 
 Summarize::Item& Summarize::open(std::string_view key) {
@@ -115,11 +138,7 @@ void Summarize::release(Open& open) {
 EventTime Summarize::oldest_held() const { return holds_.empty() ? kEndOfTime : holds_.begin()->first; }
 
 void Summarize::close_at(Item& item, Instant time) {
-  if (spare_closings_.empty()) spare_closings_.emplace_back();
-  item.value.closing = spare_closings_.begin();
-  spare_closings_.front().time = time;
-  spare_closings_.front().item = &item;
-  closings_.splice(closings_.end(), spare_closings_, *item.value.closing);
+  item.value.closing = closings_.insert(closings_.end(), {time, &item});
 }
 
 Instant Summarize::next_expiry() const {
@@ -137,9 +156,13 @@ void Summarize::fire_timer(Output& out) {
 }
 
 void Summarize::close(Item& item, Output& out) {
+  conclude(item.value, out);
+  forget(item);
+}
+
+void Summarize::forget(Item& item) {
   Open& open = item.value;
-  conclude(open, out);
-  if (open.closing) spare_closings_.splice(spare_closings_.begin(), closings_, *open.closing);
+  if (open.closing) closings_.erase(*open.closing);
   open.closing.reset();
   release(open);
   open_.erase(item);

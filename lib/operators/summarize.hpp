@@ -37,9 +37,8 @@ class Summarize final : public ClockedOperator, public Foresighted {
   const json::Projection& projection() const override { return projection_; }
   void report(Stats& stats) const override;
 
-  std::optional<json::Slot> key_slot() const override { return key_.slot(); }
   bool wants_foresight() const override;
-  void foresee(std::span<const std::string_view> keys) override;
+  void foresee(std::span<const Event> events) override;
 
  private:
   struct Open;
@@ -77,6 +76,8 @@ class Summarize final : public ClockedOperator, public Foresighted {
   void release(Open& open);
   void close_at(Item& item, Instant time);
   void close(Item& item, Output& out);
+  void complete_now(Item* known, Output& out);
+  void forget(Item& item);
   void conclude(const Open& open, Output& out);
   void write(const Summary& summary, bool incomplete, Output& out);
 
@@ -85,14 +86,14 @@ class Summarize final : public ClockedOperator, public Foresighted {
   SummaryRules rules_;
   sql::Expression key_;
   sql::Expression complete_when_;
-  Summary fresh_;  // What the first event of a key is drafted from.
+  Summary fresh_;     // What the first event of a key is drafted from.
+  Summary fleeting_;  // Of a key whose first event completes it.
   Buffer key_bytes_;
   Buffer text_;
   std::vector<std::size_t> key_ends_;
 
   KeyedList<Open> open_;         // With --expire the one that is quiet longest comes first, else the oldest.
   std::list<Closing> closings_;  // The delay is constant, so they are in order of time.
-  std::list<Closing> spare_closings_;
   Holds holds_;
   std::uint64_t bytes_ = 0;
   std::uint64_t opened_ = 0;

@@ -36,6 +36,11 @@ std::size_t Summary::bytes() const {
   return total;
 }
 
+void Summary::prefetch_contents() const {
+  for (const StoredValue& value : values) value.prefetch_bytes();
+  for (const MergedObject& object : merged) object.prefetch_members();
+}
+
 void Summary::save(StateWriter& out) const {
   out.text(id);
   out.optional_time(newest);
@@ -112,7 +117,7 @@ std::optional<sql::Binding> SummaryRules::bind_property(const sql::Node& propert
 
 Value SummaryRules::read(const Member& member, Arena& arena) {
   const std::size_t position = member.position;
-  if (!member.is_merged) return (is_changed_[position] ? values_ : base_->values)[position].view(arena);
+  if (!member.is_merged) return (is_changed(position) ? values_ : base_->values)[position].view(arena);
   MergedObject object = base_->merged[position];
   for (const Merge& merge : merges_) {
     if (merge.position == position) object.merge(merge.object, time_, text_);
@@ -148,14 +153,14 @@ void SummaryRules::draft(const Summary& summary, const Event& event) {
   // An event without a time counts as the newest, so that in a stream without times the last one wins.
   time_ = event.time.value_or(newest_.value_or(kBeginningOfTime));
   const bool is_newest = !newest_ || time_ == *newest_;
-  is_changed_.assign(values_.size(), 0);
+  changed_.clear();
   merges_.clear();
   for (const Rule& rule : rules_) {
     if (rule.kind == Update::Kind::kMerge) {
       draft_merge(rule, event);
     } else if (rule.kind == Update::Kind::kSet || is_newest) {
       values_[rule.position].assign(rule.expression.evaluate_verbatim(event));
-      is_changed_[rule.position] = 1;
+      if (!is_changed(rule.position)) changed_.push_back(rule.position);
     }
   }
 }
@@ -174,9 +179,7 @@ void SummaryRules::draft_merge(const Rule& rule, const Event& event) {
 
 void SummaryRules::commit(Summary& summary) {
   summary.newest = newest_;
-  for (std::size_t i = 0; i < values_.size(); ++i) {
-    if (is_changed_[i]) swap(summary.values[i], values_[i]);
-  }
+  for (const std::size_t position : changed_) swap(summary.values[position], values_[position]);
   for (const Merge& merge : merges_) summary.merged[merge.position].merge(merge.object, time_, text_);
 }
 

@@ -1,6 +1,7 @@
 // What a summary holds, and how an event changes it. When it opens and closes is up to summarize.hpp.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +20,7 @@ struct Summary {
   std::vector<MergedObject> merged;  // Of --merge.
 
   std::size_t bytes() const;
+  void prefetch_contents() const;
   void save(StateWriter& out) const;
   // Into one that SummaryRules::reset() has prepared.
   void restore(StateReader& in);
@@ -74,6 +76,9 @@ class SummaryRules final : public sql::Bindings {
 
   const Member* find_member(std::string_view name) const;
   std::size_t declare(const Update& update);
+  bool is_changed(std::size_t position) const {
+    return std::ranges::find(changed_, position) != changed_.end();
+  }
   void draft_merge(const Rule& rule, const Event& event);
   Value read(const Member& member, Arena& arena);
   Value read_whole(Arena& arena);
@@ -87,7 +92,7 @@ class SummaryRules final : public sql::Bindings {
   std::optional<EventTime> newest_;
   EventTime time_;
   std::vector<StoredValue> values_;
-  std::vector<char> is_changed_;
+  std::vector<std::size_t> changed_;  // Positions in `values_`.
   std::vector<Merge> merges_;
 
   Arena arena_;

@@ -88,6 +88,19 @@ Input::Next Input::next() {
   return lines_.saw_end() ? Next::kEndOfFile : Next::kNeedsBytes;
 }
 
+bool Input::next_if_ordinary() {
+  const std::span<char> line = lines_.peek();
+  if (line.size() > settings_.max_record) return false;
+  try {
+    if (parser_.parse(line) != RecordParser::Result::kEvent || !parser_.lies_in_line()) return false;
+  } catch (const std::runtime_error&) {
+    return false;  // next() will meet it again, once the events before it are done.
+  }
+  lines_.next();
+  parser_.event().line = lines_.line_number();
+  return true;
+}
+
 inline Input::Next Input::parse(const io::Line& line) {
   if (line.kind == io::Line::Kind::kTooLong) {
     reject_as_too_long(line);

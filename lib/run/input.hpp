@@ -30,6 +30,8 @@ class Input {
 
   // The next record among the bytes read so far. Rejects those that are neither event nor control.
   Next next();
+  // Takes the next record only if it is an event that lies wholly in its line, and so lasts until fill().
+  bool next_if_ordinary();
   const Event& event() { return parser_.event(); }
   const Control& control() const { return parser_.control(); }
 

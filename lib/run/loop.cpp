@@ -133,8 +133,9 @@ class Loop {
 
   void drain(Lane& lane) {
     while (lane.is_flowing()) {
+      for (const Event& event : scout_.gather(lane.input)) take_event(lane, event);
       switch (lane.input.next()) {
-        case Input::Next::kEvent: take_event(lane); break;
+        case Input::Next::kEvent: take_event(lane, lane.input.event()); break;
         case Input::Next::kControl: take_control(lane, lane.input.control()); break;
         case Input::Next::kEndOfFile: take_end_of_file(lane); break;
         case Input::Next::kNeedsBytes: lane.drained = true; return;
@@ -142,12 +143,10 @@ class Loop {
     }
   }
 
-  void take_event(Lane& lane) {
-    const Event& event = lane.input.event();
+  [[gnu::always_inline]] void take_event(Lane& lane, const Event& event) {
     runtime_.count_input();
     if (event.time) raise_to(lane.newest, *event.time);
     absent_.observe(*event.fields);
-    scout_.keep_ahead(lane.input.lines().unread());
     try {
       op_.on_event(event, now_, runtime_);
     } catch (const RecordError& error) {

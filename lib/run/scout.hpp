@@ -1,9 +1,10 @@
-// Reads ahead of the run loop for a Foresighted operator.
+// Takes events from an input in batches, and shows them to a Foresighted operator first.
 #pragma once
 
-#include <string_view>
+#include <span>
 #include <vector>
 
+#include "run/input.hpp"
 #include "stream/foresighted.hpp"
 #include "stream/operator.hpp"
 
@@ -11,23 +12,20 @@ namespace ep::run {
 
 class Scout {
  public:
-  // Does nothing unless `op` is Foresighted.
-  explicit Scout(Operator& op);
+  explicit Scout(Operator& op) : op_(dynamic_cast<Foresighted*>(&op)) {}
 
-  // Call at each event, with the bytes that follow it.
-  void keep_ahead(std::string_view unread) {
-    if (op_ != nullptr && --lead_ == 0) look_at(unread);
+  // The ordinary events that come next, or none if the operator has no use for that. They are the caller's to
+  // process before it reads on, and die at the next call.
+  std::span<const Event> gather(Input& input) {
+    return op_ != nullptr && op_->wants_foresight() ? take_batch(input) : std::span<const Event>{};
   }
 
  private:
-  void look_at(std::string_view unread);
+  std::span<const Event> take_batch(Input& input);
 
   Foresighted* op_;
-  json::Projection projection_;
-  json::Slot key_ = 0;
-  json::Fields fields_;
-  std::vector<std::string_view> keys_;
-  std::size_t lead_ = 1;
+  std::vector<Event> events_;
+  std::vector<json::Fields> fields_;
 };
 
 }  // namespace ep::run

@@ -1,12 +1,10 @@
-// An operator that looks up one property of each event in a state too large for the cache. It is shown that
-// property some events ahead, so that it can prefetch.
+// An operator that looks each event up in a state too large for the cache. It is shown events some time
+// before they come, so that it can prefetch.
 #pragma once
 
-#include <optional>
 #include <span>
-#include <string_view>
 
-#include "json/projection.hpp"
+#include "stream/event.hpp"
 
 namespace ep {
 
@@ -14,12 +12,10 @@ class Foresighted {
  public:
   virtual ~Foresighted() = default;
 
-  // In the operator's projection. Nothing if the key is computed.
-  virtual std::optional<json::Slot> key_slot() const = 0;
-  // Whether the state is now so large that looking ahead pays.
+  // Whether looking ahead would pay just now.
   virtual bool wants_foresight() const = 0;
-  // Raw values, not validated, of events that may never come. Must not change any result.
-  virtual void foresee(std::span<const std::string_view> keys) = 0;
+  // Must neither change any result nor throw.
+  virtual void foresee(std::span<const Event> events) = 0;
 };
 
 }  // namespace ep

@@ -175,6 +175,7 @@ inline bool RecordParser::parse_as_written(std::span<char> line) {
     projection_.scan(event_.object, fields_);
   } catch (const RecordError&) {
     restore(line);
+    overwritten_ = nullptr;
     return false;
   }
   return true;

@@ -172,7 +172,14 @@ void StoredValue::assign(Value value) {
   }
 }
 
-Value StoredValue::view(Arena& arena) const { return decoded(encoded_, arena); }
+Value StoredValue::view(Arena& arena) const {
+  // A property that is kept as it came is by far the most usual.
+  constexpr std::size_t kTextAt = sizeof(Head) + sizeof(std::uint32_t);
+  if (!is_null() && static_cast<Type>(encoded_.front()) == Type::kJson) {
+    return Value::json({encoded_.data() + kTextAt, encoded_.size() - kTextAt});
+  }
+  return decoded(encoded_, arena);
+}
 
 void StoredValue::save(StateWriter& out) const { out.text(encoded_); }
 
@@ -180,7 +187,7 @@ void StoredValue::restore(StateReader& in) {
   encoded_ = in.text();
   try {
     Arena arena;
-    view(arena);
+    decoded(encoded_, arena);
   } catch (const RecordError&) {
     StateReader::fail();
   }
