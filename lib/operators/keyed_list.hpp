@@ -4,6 +4,7 @@
 // and an erased item is kept for the next key.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -100,11 +101,16 @@ class KeyedList {
     spare_.push_back(&item);
   }
 
-  // For a caller that has just erased the first, and will soon look at those after it.
-  void prefetch_front() const {
-    const Link& second = links_[links_[links_[kEnds].next].next];
-    prefetch(second.item.get());
-    prefetch(&links_[second.next]);
+  // For a caller that erases the first time and again. Loads the third item, and what erasing the second will
+  // need. Returns the first two, or null, to prefetch what they own.
+  std::array<const Item*, 2> prefetch_front() const {
+    const Link& first = links_[links_[kEnds].next];
+    const Link& second = links_[first.next];
+    const Link& third = links_[second.next];
+    prefetch(third.item.get());
+    prefetch(&links_[third.next]);
+    if (second.item) index_.prefetch_slot(second.item->hash);
+    return {first.item.get(), second.item.get()};
   }
 
  private:

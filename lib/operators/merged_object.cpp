@@ -25,13 +25,13 @@ void MergedObject::assign(std::string_view name, std::string_view text, EventTim
   if (time < member.time) return;
   bytes_ = bytes_ - member.text.size() + text.size();
   member.time = time;
-  member.text = text;
+  overwrite(member.text, text);
 }
 
 MergedObject::Member& MergedObject::find_or_add(std::string_view name) {
   if (members_.size() <= kMostSearched) {
     for (Member& member : members_) {
-      if (member.name == name) return member;
+      if (is_same_text(member.name, name)) return member;
     }
   } else {
     for (std::size_t i = positions_.size(); i < members_.size(); ++i) positions_.emplace(members_[i].name, i);

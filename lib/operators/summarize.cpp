@@ -20,6 +20,12 @@ constexpr std::size_t kWorthForesight = 4096;
 
 }  // namespace
 
+void Summarize::Open::prefetch_parts() const {
+  for (const StoredValue& value : summary.values) prefetch(&value);
+  for (const MergedObject& object : summary.merged) prefetch(&object);
+  if (hold) prefetch(&**hold);
+}
+
 Summarize::Summarize(const Options& options, const sql::Language& language)
     : ClockedOperator(options.clock),
       options_(options),
@@ -43,16 +49,15 @@ void Summarize::process(const Event& event, Output& out) {
   key_bytes_.clear();
   append_key(key_bytes_, key, key_.arena());
   Item* const known = open_.find(key_bytes_.view());
-  if (known == nullptr) {
-    text_.clear();
-    append_json(text_, key);
-    overwrite(fresh_.id, text_.view());
-  }
+  const std::string_view id = known != nullptr ? std::string_view{} : json_of(key, id_);
+  if (known == nullptr) overwrite(fresh_.id, id);
   rules_.draft(known ? known->value.summary : fresh_, event);
   const bool completes = (known == nullptr || !known->value.closing) && complete_when_.holds(event);
-  if (completes && options_.delay == Duration::zero()) return complete_now(known, out);
+  if (completes && options_.delay == Duration::zero()) {
+    return complete_now(known, id, out);
+  }
 
-  Item& item = known ? *known : open(key_bytes_.view());
+  Item& item = known ? *known : open(key_bytes_.view(), id);
   rules_.commit(item.value.summary);
   item.value.last_event = now();
   if (options_.expire) open_.move_last(item);
@@ -66,9 +71,9 @@ void Summarize::process(const Event& event, Output& out) {
 }
 
 // Spares the draft the way through the lists, and a key that is new all of them.
-void Summarize::complete_now(Item* known, Output& out) {
+void Summarize::complete_now(Item* known, std::string_view id, Output& out) {
   if (known == nullptr) {
-    rules_.reset(fleeting_, fresh_.id);
+    rules_.reset(fleeting_, id);
     ++opened_;
   }
   Summary& summary = known != nullptr ? known->value.summary : fleeting_;
@@ -95,17 +100,13 @@ void Summarize::foresee(std::span<const Event> events) {
     // Ignored: that event will be rejected in its turn.
   }
   const std::span<Item* const> items = open_.foresee(key_bytes_.view(), key_ends_);
-  for (const Item* item : items) {
-    prefetch(item->value.summary.values.data());
-    prefetch(item->value.summary.merged.data());
-    if (item->value.hold) prefetch(&**item->value.hold);
-  }
+  for (const Item* item : items) item->value.prefetch_parts();
   for (const Item* item : items) item->value.summary.prefetch_contents();
 }
 
-Summarize::Item& Summarize::open(std::string_view key) {
+Summarize::Item& Summarize::open(std::string_view key, std::string_view id) {
   Item& item = open_.add_last(key);
-  rules_.reset(item.value.summary, fresh_.id);
+  rules_.reset(item.value.summary, id);
   ++opened_;
   return item;
 }
@@ -152,7 +153,9 @@ Instant Summarize::next_timer() const {
 void Summarize::fire_timer(Output& out) {
   if (next_closing() <= next_expiry()) return close(*closings_.front().item, out);
   close(open_.first(), out);
-  open_.prefetch_front();
+  const auto [first, second] = open_.prefetch_front();
+  if (first != nullptr) first->value.summary.prefetch_contents();
+  if (second != nullptr) second->value.prefetch_parts();
 }
 
 void Summarize::close(Item& item, Output& out) {
@@ -224,7 +227,7 @@ void Summarize::restore_state(StateReader& in) {
   for (std::size_t count = in.count(); count > 0; --count) {
     const std::string_view key = in.text();
     if (open_.find(key) != nullptr) StateReader::fail();
-    Item& item = open(key);
+    Item& item = open(key, {});
     item.value.summary.restore(in);
     item.value.last_event = in.time<Instant>();
     if (const std::optional<EventTime> watermark = in.optional_time()) hold(item.value, *watermark);

@@ -168,13 +168,13 @@ void SummaryRules::draft(const Summary& summary, const Event& event) {
 void SummaryRules::draft_merge(const Rule& rule, const Event& event) {
   const Value value = rule.expression.evaluate_verbatim(event);
   if (value.is_null()) return;
-  text_.clear();
-  append_json(text_, value);
-  if (json::kind_of(text_.view()) != json::Kind::kObject) {
-    throw RecordError{fmt::format("--merge: {} is not an object: {}", excerpt(rule.expression.text()),
-                                  excerpt(text_.view()))};
+  const std::string_view object = json_of(value, text_);
+  if (json::kind_of(object) != json::Kind::kObject) {
+    throw RecordError{
+        fmt::format("--merge: {} is not an object: {}", excerpt(rule.expression.text()), excerpt(object))};
   }
-  merges_.push_back({rule.position, rule.expression.arena().keep(text_.view())});
+  const bool lasts = value.type() == Type::kJson;
+  merges_.push_back({rule.position, lasts ? object : rule.expression.arena().keep(object)});
 }
 
 void SummaryRules::commit(Summary& summary) {

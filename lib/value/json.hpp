@@ -27,5 +27,12 @@ inline bool is_raw_number(Value value) {
 // A kJson keeps its bytes. Dates, times and intervals are ISO 8601 strings, and BYTES are base64.
 void append_json(Buffer& out, Value value);
 std::string to_json(Value value);
+// The same text, in `scratch` unless the value is JSON already.
+inline std::string_view json_of(Value value, Buffer& scratch) {
+  if (value.type() == Type::kJson) return value.text();
+  scratch.clear();
+  append_json(scratch, value);
+  return scratch.view();
+}
 
 }  // namespace ep

@@ -2,6 +2,7 @@
 #include "value/stored_value.hpp"
 
 #include <cstring>
+#include <functional>
 
 #include "base/error.hpp"
 #include "base/short_text.hpp"
@@ -158,6 +159,22 @@ std::string_view encoded(Value value) {
   return bytes.view();
 }
 
+// A property that is kept as it came is by far the most usual value, so it has shortcuts both ways.
+constexpr std::size_t kTextAt = sizeof(Head) + sizeof(std::uint32_t);
+
+bool lies_in(std::string_view whole, std::string_view part) {
+  return std::less_equal{}(whole.begin(), part.begin()) && std::less{}(part.begin(), whole.end());
+}
+
+void assign_json(std::string& encoded, std::string_view text) {
+  const Head head{.type = Type::kJson};
+  const auto count = static_cast<std::uint32_t>(text.size());
+  if (encoded.size() != kTextAt + count) encoded.resize(kTextAt + count);
+  std::memcpy(encoded.data(), &head, sizeof head);
+  std::memcpy(&encoded[sizeof head], &count, sizeof count);
+  text.copy(&encoded[kTextAt], count);
+}
+
 Value decoded(std::string_view bytes, Arena& arena) {
   return bytes.empty() ? Value{} : Decoder{bytes, arena}.value();
 }
@@ -167,14 +184,14 @@ Value decoded(std::string_view bytes, Arena& arena) {
 void StoredValue::assign(Value value) {
   if (value.is_null()) {
     encoded_.clear();
+  } else if (value.type() == Type::kJson && !lies_in(encoded_, value.text())) {
+    assign_json(encoded_, value.text());
   } else {
     overwrite(encoded_, encoded(value));
   }
 }
 
 Value StoredValue::view(Arena& arena) const {
-  // A property that is kept as it came is by far the most usual.
-  constexpr std::size_t kTextAt = sizeof(Head) + sizeof(std::uint32_t);
   if (!is_null() && static_cast<Type>(encoded_.front()) == Type::kJson) {
     return Value::json({encoded_.data() + kTextAt, encoded_.size() - kTextAt});
   }

@@ -8,13 +8,18 @@ import time
 from .jobs import shop_file
 from .measure import Bench, table, verdict
 
-# Each with the most times ep-filter's duration that it may take.
+SUMMARIZE = "ep-summarize --key id --expire 5m"
+ORDER_IS_DONE = "--complete-when 'type <> \"order\"' --emit final"
+# Each with the most times ep-filter's duration that it may take. The last two show what more work costs.
 FILTERS = {
-    "ep-throttle --rate 100 --dimensions region": 3,
-    "ep-batch --count 100": 3,
-    "ep-tap --number": 3,
-    "ep-backpressure --timeout 1s": 3,
-    "ep-summarize --key id --complete-when 'type <> \"order\"' --latest state=type --expire 5m --emit final": 5,
+    "ep-throttle": ("ep-throttle --rate 100 --dimensions region", 3),
+    "ep-batch": ("ep-batch --count 100", 3),
+    "ep-tap": ("ep-tap --number", 3),
+    "ep-backpressure": ("ep-backpressure --timeout 1s", 3),
+    "ep-summarize": (f"{SUMMARIZE} {ORDER_IS_DONE} --latest state=type", 5),
+    "the same with --merge": (f"{SUMMARIZE} {ORDER_IS_DONE} --merge customer", None),
+    "counting, and writing every update": (f"{SUMMARIZE} --complete-when 'type = \"shipment\"' --latest state=type "
+                                           "--set 'n=COALESCE(_summary.n, 0) + 1'", None),
 }
 DETECTION = ("ep-source --time t --time-format millis --lateness 0 | ep-filter 't >= 0' | "
              "ep-detect 'a followed by b' --type type --within 1s | ep-sink")
@@ -22,11 +27,11 @@ DETECTION = ("ep-source --time t --time-format millis --lateness 0 | ep-filter '
 
 def filters(bench: Bench) -> None:
     bench.shell(f"ep-source {shop_file(bench)} --time ts --lateness 2s > stream; sync stream")
-    commands = ["ep-filter \"region = 'EMEA' AND amount > 400\"", *FILTERS]
+    commands = ["ep-filter \"region = 'EMEA' AND amount > 400\"", *(command for command, _ in FILTERS.values())]
     base, *times = bench.race([f"{command} < stream > /dev/null" for command in commands])
     table(f"The other filters on a saved stream (ep-filter: {base:.2f} s)", ["Tool", "Times as long", "Target"],
-          ([command.split()[0], f"{seconds / base:.1f}", f"{most}: {verdict(seconds <= most * base)}"]
-           for (command, most), seconds in zip(FILTERS.items(), times)))
+          ([name, f"{seconds / base:.1f}", f"{most}: {verdict(seconds <= most * base)}" if most else ""]
+           for (name, (_, most)), seconds in zip(FILTERS.items(), times)))
 
 
 def delays(command: str, count: int) -> list[float]:
