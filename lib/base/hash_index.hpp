@@ -2,6 +2,7 @@
 // library's table it can be prefetched, and tells which item to prefetch next without looking at any.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -29,7 +30,8 @@ class HashIndex {
     prefetch(&slots_[hash & mask_].hash);
     prefetch(&slots_[(hash + kGuessedSlots) & mask_].hash);
   }
-  // Nearly always what find() will give, but 0 for kNone. Has no branch to mispredict.
+  // Nearly always what find() will give, but 0 for kNone; at worst any id up to the highest so far. Has no
+  // branch to mispredict.
   Id guess(std::uint32_t hash) const {
     Id id = 0;
     for (std::size_t i = 0; i < kGuessedSlots; ++i) {
@@ -64,7 +66,7 @@ class HashIndex {
   }
   void grow();
 
-  std::vector<Slot> slots_{kFirstSlots};
+  std::vector<Slot> slots_ = std::vector<Slot>(kFirstSlots);
   std::size_t mask_ = kFirstSlots - 1;
   std::size_t size_ = 0;
   Id ids_ = 0;  // Above every id so far.

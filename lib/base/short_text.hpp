@@ -9,6 +9,9 @@
 
 namespace ep {
 
+// Times a byte, this is that byte in all eight places of a word.
+inline constexpr std::uint64_t kEachByte = 0x0101'0101'0101'0101;
+
 // Every byte of a text of 1 to 16, in two words, by loads that overlap. Some bytes are there twice, and none
 // from outside the text.
 struct ShortText {
@@ -48,7 +51,6 @@ inline void overwrite(std::string& target, std::string_view text) {
 
 [[gnu::always_inline]] inline bool has_backslash(std::string_view text) {
   if (!ShortText::fits(text)) return text.find('\\') != std::string_view::npos;
-  constexpr std::uint64_t kEachByte = 0x0101'0101'0101'0101;
   const auto zeros = [](std::uint64_t word) { return (word - kEachByte) & ~word & 0x80 * kEachByte; };
   const ShortText words{text};
   return (zeros(words.front ^ '\\' * kEachByte) | zeros(words.back ^ '\\' * kEachByte)) != 0;

@@ -2,7 +2,6 @@
 // directions remember the last one and work out only the seconds.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
@@ -19,18 +18,14 @@ inline constexpr std::size_t kMinutePrefixSize = sizeof "2026-01-01T09:00" - 1;
 inline constexpr std::size_t kUsualTimeSize = sizeof "2026-01-01T09:00:00.000Z" - 1;
 inline constexpr std::size_t kLongestTimeSize = sizeof "2026-01-01T09:00:00.123456789Z" - 1;
 
-// A literal without its final zero.
-template <std::size_t kSize>
-constexpr std::array<char, kSize - 1> characters(const char (&literal)[kSize]) {
-  std::array<char, kSize - 1> all{};
-  std::copy_n(literal, all.size(), all.begin());
-  return all;
-}
-
-inline constexpr auto kZeroSeconds = std::bit_cast<std::uint64_t>(characters(":00.000Z"));
+// ":00.000Z" as a word.
+inline constexpr auto kZeroSeconds =
+    std::bit_cast<std::uint64_t>(std::array{':', '0', '0', '.', '0', '0', '0', 'Z'});
 
 class Rfc3339Reader {
  public:
+  Rfc3339Reader() { std::memcpy(prefix_.data(), "1970-01-01T00:00", prefix_.size()); }
+
   // Reads exactly "2026-01-01T09:00:00Z", with up to nine fraction digits. Any other spelling gives nothing.
   std::optional<EventTime> read(std::string_view text) {
     const EventTime time = read_or_never(text);
@@ -59,7 +54,7 @@ class Rfc3339Reader {
   EventTime read_in_general(std::string_view text);
   bool read_minute(std::string_view text);
 
-  std::array<char, kMinutePrefixSize> prefix_ = characters("1970-01-01T00:00");
+  std::array<char, kMinutePrefixSize> prefix_{};
   EventTime minute_{};
 };
 

@@ -7,7 +7,7 @@
 namespace ep::io {
 namespace {
 
-// Small enough that a block and the output made from it stay in a core's own cache.
+// Large enough that tools seldom wake each other, and small enough to stay in a core's own cache.
 constexpr std::size_t kBlockSize = 256 * kKiB;
 
 }  // namespace

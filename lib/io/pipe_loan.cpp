@@ -6,6 +6,7 @@
 #include <sys/uio.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstring>
 
 #include "base/size.hpp"
@@ -53,13 +54,14 @@ bool PipeLoan::may_overwrite(int pipe, std::size_t size) {
 }
 
 std::string_view PipeLoan::lend(int pipe, std::string_view bytes) {
-  while (!bytes.empty()) {
+  while (!bytes.empty() && !is_refused_) {
     const std::size_t size = std::min({bytes.size(), kLargestLoan, kRingSize - next_});
     if (!may_overwrite(pipe, size)) break;
     std::memcpy(ring_.get() + next_, bytes.data(), size);
     for (const std::size_t end = next_ + size; next_ < end;) {
       const iovec part{ring_.get() + next_, end - next_};
       const ssize_t lent = vmsplice(pipe, &part, 1, 0);
+      is_refused_ = lent < 0 && errno != EINTR && errno != EAGAIN;
       if (lent <= 0) return bytes;
       next_ += static_cast<std::size_t>(lent);
       bytes.remove_prefix(static_cast<std::size_t>(lent));

@@ -3,7 +3,7 @@
 //
 // A page may be used again only if its reader took a copy, and one that calls splice() does not. So pages are
 // lent only to a reader that has promised to copy, as every tool of ours does. The promise is an advisory
-// lock on the pipe, which ends with the process that made it.
+// lock on the pipe, which ends with the process that made it. It takes the pipe to have one reader at a time.
 #pragma once
 
 #include <sys/types.h>
@@ -32,6 +32,7 @@ class PipeLoan {
   std::unique_ptr<char, Unmap> ring_;
   std::size_t next_ = 0;
   std::optional<pid_t> borrower_;
+  bool is_refused_ = false;  // As some sandboxes do.
 };
 
 }  // namespace ep::io

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "base/short_text.hpp"
 #include "base/utf8.hpp"
 #include "json/tokens.hpp"
 
@@ -10,7 +11,6 @@ namespace {
 
 // Eight at a time, so that the length of a number is no branch to mispredict.
 const char* skip_padded_digits(const char* at) {
-  constexpr std::uint64_t kEachByte = 0x0101'0101'0101'0101;
   static_assert(std::endian::native == std::endian::little);
   for (;; at += sizeof kEachByte) {
     const auto bytes = simd::load<std::uint64_t>(at);
@@ -97,7 +97,7 @@ class Shapes::Text {
         return true;
       }
       if (bytes_[at] != '\\' || !is_escape(bytes_ + at + 1)) return false;
-      at += 2;
+      at += 2;  // The digits of a \u are plain text.
     }
   }
 
@@ -159,6 +159,7 @@ bool Shapes::check(std::string_view object, std::string_view* values, std::size_
 
 bool Shapes::skim(std::string_view object, std::string_view* values) {
   if (start_ == nullptr) return false;
+  if (++skims_ == 0) reach_ = kWindow;  // Or one long object would slow all that follow.
   while (true) {
     const std::string_view front = object.substr(0, reach_);
     const std::size_t stop = simd::run(

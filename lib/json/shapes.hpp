@@ -75,7 +75,8 @@ class Shapes {
   std::size_t deepest_ = 0;
   std::size_t slots_ = 0;
   std::size_t allowance_ = 4 * kLongestObject;  // The bytes that may be learned.
-  std::size_t reach_ = kWindow;                 // No skim has needed more of an object than this.
+  std::uint16_t skims_ = 0;
+  std::size_t reach_ = kWindow;  // How much of an object a skim copies.
 
   // The memory of a Text.
   std::vector<char> padded_ = std::vector<char>(kLongestObject + 2 * kWindow);

@@ -115,7 +115,7 @@ class KeyedList {
 
  private:
   using Id = HashIndex::Id;
-  // The link without an item, which joins the two ends.
+  // The link without an item, which joins the two ends. It is also the index's guess for a new key.
   static constexpr Id kEnds = 0;
 
   struct Link {

@@ -70,7 +70,7 @@ void Summarize::process(const Event& event, Output& out) {
   if (completes) close_at(item, now() + options_.delay);
 }
 
-// Spares the draft the way through the lists, and a key that is new all of them.
+// With no delay the summary closes at once, so it needs no timer and no hold, and a new key is never stored.
 void Summarize::complete_now(Item* known, std::string_view id, Output& out) {
   if (known == nullptr) {
     rules_.reset(fleeting_, id);
@@ -169,7 +169,7 @@ void Summarize::forget(Item& item) {
   open.closing.reset();
   release(open);
   open_.erase(item);
-  if (open.bytes > kLargestReused) {
+  if (item.key.size() + open.summary.bytes() > kLargestReused) {
     open.summary = {};
     std::string{}.swap(item.key);
   }

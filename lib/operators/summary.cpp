@@ -173,8 +173,9 @@ void SummaryRules::draft_merge(const Rule& rule, const Event& event) {
     throw RecordError{
         fmt::format("--merge: {} is not an object: {}", excerpt(rule.expression.text()), excerpt(object))};
   }
-  const bool lasts = value.type() == Type::kJson;
-  merges_.push_back({rule.position, lasts ? object : rule.expression.arena().keep(object)});
+  // A part of `_summary` may be overwritten by a later rule.
+  const bool lies_in_event = rule.expression.slot().has_value();
+  merges_.push_back({rule.position, lies_in_event ? object : rule.expression.arena().keep(object)});
 }
 
 void SummaryRules::commit(Summary& summary) {

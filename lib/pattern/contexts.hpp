@@ -72,8 +72,8 @@ class Contexts {
  private:
   HashIndex index_;
   // Never empty, so that there is always a guess.
-  std::vector<Context> pool_{1};
-  std::vector<ContextId> vacant_{0};
+  std::vector<Context> pool_ = std::vector<Context>(1);
+  std::vector<ContextId> vacant_ = {0};
 };
 
 }  // namespace ep::pattern

@@ -34,7 +34,8 @@ class TimeFinder {
 
   // Not for Basis::kNone. `event` has its fields. Throws RecordError.
   EventTime find(const formats::Message& message, const Event& event) {
-    const std::string_view raw = basis_ == Basis::kProperty ? (*event.fields)[slot_] : std::string_view{};
+    const bool is_in_payload = basis_ == Basis::kProperty && message.payload;
+    const std::string_view raw = is_in_payload ? (*event.fields)[slot_] : std::string_view{};
     // A usual time has no escapes to undo.
     const EventTime time =
         raw.starts_with('"') ? readers_.shared().read_if_usual({raw.data() + 1, raw.size() - 2}) : kEndOfTime;

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
-from records import STOPPED, control
+from records import END, START, STOPPED, control, stamp, to_lines
 
 LIVE = control("start", version=1, live=True)
 HOLDERS = ["ep-batch --count 9", "ep-summarize --key n --complete-when FALSE --emit final"]
@@ -112,17 +112,20 @@ def test_a_new_name_may_repeat_the_parent(sh, name, key):
     assert sh(f"ep-transform --rename 'a.b={name}'", [{"a": {"b": 1}}]).records == [{"a": {key: 1}}]
 
 
-def test_looking_ahead_in_a_large_state_changes_no_summary(sh):
+@pytest.mark.parametrize("framed", [False, True], ids=["plain", "stream"])
+def test_looking_ahead_in_a_large_state_changes_no_summary(sh, framed):
     """A key that is a plain property is looked ahead for, and one that is computed is not."""
     rng = random.Random(1)
-    odd = ["junk", "", '{"k":{"id":"\\q"}}', '{"k":{"id":[1,{"a":2}]}}', '{"k":{"id":null}}', '{"k":{"id":[}}']
-    lines = [rng.choice(odd) if n % 500 == 0 else f'{{"k":{{"id":{rng.randrange(9000)}}},"n":{n}}}'
-             for n in range(40_000)]
-    sh.write("in", "\n".join(lines))
+    odd = ["junk", "", '{"k":{"id":"\\q"}}', '{"k":{"id":[1,{"a":2}]}}', '{"k":{"id":null}}', '{"k":{"id":[}}',
+           '{"k":{"id":7},"n":1, "_ep": {"stream":"spelt otherwise"}}']
+    envelope = f'"_ep":{{"time":"{stamp(0)}"}},' if framed else ""
+    lines = "".join((rng.choice(odd) if n % 500 == 499 else f'{{{envelope}"k":{{"id":{rng.randrange(9000)}}},"n":{n}}}')
+                    + "\n" for n in range(40_000))
+    sh.write("in", to_lines([START]) + lines + to_lines([END]) if framed else lines)
     command = "ep-summarize in --complete-when 'n % 7 = 0' --set n=n --emit final --errors /dev/null --key"
-    summaries = sh(f"{command} k.id").records
+    summaries = sh(f"{command} k.id").events
     assert sum("incomplete" in summary for summary in summaries) > 5000
-    assert summaries == sh(f"{command} 'COALESCE(k.id, NULL)'").records
+    assert summaries == sh(f"{command} 'COALESCE(k.id, NULL)'").events
 
 
 @pytest.mark.parametrize("command", [
@@ -144,3 +147,17 @@ def test_a_name_that_looks_nested_is_refused_unless_it_has_backticks(sh, command
 def test_a_list_where_one_thing_goes_is_told_how_to_give_several(sh, command, hint):
     said = sh(command, status=2).stderr
     assert hint in said and "backticks" not in said
+
+
+def test_a_merge_takes_the_summary_as_it_is_at_that_point(sh):
+    command = "ep-summarize --key k --complete-when FALSE --set x=a --merge _summary.x.y --set x=b"
+    [summary] = sh(command, [{"k": 1, "a": {"y": {"from": "a" * 20}}, "b": {"y": {"from": "b" * 20}}}]).records
+    assert summary["y"] == {"from": "a" * 20}
+
+
+def test_summaries_that_grow_as_they_complete_give_their_memory_back(sh):
+    sh.write("in", [{"k": k, "v": v} for v in ["", "x" * 50_000] for k in range(1000)])
+    peak = ("ASAN_OPTIONS=quarantine_size_mb=0 /usr/bin/time -f %M "
+            "ep-summarize in --key k --set v=v --emit final --complete-when")
+    grown, never_held = (int(sh(f"{peak} \"{when}\" > /dev/null").stderr) for when in ["v <> ''", "TRUE"])
+    assert grown < never_held + 20_000  # KiB. Keeping them would take 50,000.

@@ -7,7 +7,7 @@ from base64 import b64decode
 
 import pytest
 from conftest import ROOT
-from records import EPOCH, from_lines, kcat, late, to_lines
+from records import EPOCH, from_lines, kcat, late, stamp, to_lines
 
 PLAIN = ROOT / "tests/data/dumps/plain.jsonl"
 DUMPS = sorted(set(PLAIN.parent.iterdir()) - {PLAIN})  # Each holds the events of PLAIN.
@@ -158,3 +158,10 @@ def test_random_bytes_are_taken_for_no_format(sh):
     ids=["key", "labelled", "lines", "array"])
 def test_some_binary_bytes_do_not_hide_a_format(sh, content):
     assert sh("ep-source --errors bad", content).events == [{"n": 1}]
+
+
+@pytest.mark.parametrize("spelling", ["2020-01-01T00:00:00.000Z", "2020-01-01T00:00:00+00:00"])
+def test_a_tombstone_has_its_kafka_timestamp_whatever_a_header_says(sh, spelling):
+    dump = [kcat(0, {"a": 1}, headers=["t", spelling]), kcat(1, None, headers=["t", spelling])]
+    result = sh("ep-source --keep-tombstones --header-as t=t --time t", dump)
+    assert result.times() == ["2020-01-01T00:00:00.000Z", stamp(1)]
