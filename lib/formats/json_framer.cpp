@@ -35,9 +35,14 @@ std::uint64_t count_lines(std::string_view text) {
   return static_cast<std::uint64_t>(std::count(text.begin(), text.end(), '\n'));
 }
 
+// What shows whether a bracket opens an array of records.
+std::size_t find_telling_byte(std::string_view text) {
+  return text.substr(0, kLongestLine).find_first_of("{\n");
+}
+
 // `text` starts with a bracket. A line like `[INFO] ready` or `[1,2]` opens nothing: it is a bad record.
 bool opens_array_of_records(std::string_view text) {
-  const std::size_t stop = text.substr(0, kLongestLine).find_first_of("{\n");
+  const std::size_t stop = find_telling_byte(text);
   if (stop == std::string_view::npos || text[stop] == '{') return true;
   const std::string_view rest = trim(text.substr(1, stop - 1));
   return rest.starts_with(']') || rest.find(']') == std::string_view::npos;
@@ -81,17 +86,24 @@ bool JsonFramer::take_line(Record& record) {
 
 // Moves to the next record, and reads its whole line if the fast path may want that.
 Status JsonFramer::find_start() {
-  for (;;) {
-    const bool found = skip_separators();
+  for (bool is_all = false;;) {
+    const bool found = skip_separators(is_all);
     const std::string_view bytes = input_.bytes();
+    if (is_all) return bytes.empty() ? Status::kEnd : Status::kReady;
     if (found &&
         (!at_.by_line || bytes.size() >= kLongestLine || input_.find_newline() != std::string_view::npos)) {
       return Status::kReady;
     }
     const Status status = input_.fill();
-    if (status == Status::kReady) continue;
-    return found || (status == Status::kEnd && !input_.bytes().empty()) ? Status::kReady : status;
+    if (status == Status::kWait) return found ? Status::kReady : status;
+    is_all = status == Status::kEnd;
   }
+}
+
+// Whether more bytes may show that a bracket opens no array.
+bool JsonFramer::is_undecided(std::string_view bytes) const {
+  return bytes.starts_with('[') && !at_.in_array && !at_.by_line && bytes.size() < kLongestLine &&
+         find_telling_byte(bytes) == std::string_view::npos;
 }
 
 bool JsonFramer::opens_or_closes_array(std::string_view bytes) const {
@@ -99,8 +111,8 @@ bool JsonFramer::opens_or_closes_array(std::string_view bytes) const {
   return bytes.starts_with('[') && !at_.by_line && opens_array_of_records(bytes);
 }
 
-// Returns whether a record follows.
-bool JsonFramer::skip_separators() {
+// Returns whether a record follows. `is_all` if no more bytes will come.
+bool JsonFramer::skip_separators(bool is_all) {
   constexpr char kRecordSeparator = '\x1e';  // RFC 7464, and `jq --seq`.
   for (std::string_view bytes = input_.bytes(); !bytes.empty(); bytes = input_.bytes()) {
     const char c = bytes.front();
@@ -114,6 +126,8 @@ bool JsonFramer::skip_separators() {
       at_.starts_line = true;
     } else if (is_space(c) || c == kRecordSeparator) {
       if (at_.starts_line) ++at_.indent;
+    } else if (!is_all && is_undecided(bytes)) {
+      return false;
     } else if (opens_or_closes_array(bytes)) {
       at_.in_array = !at_.in_array;
       at_.starts_line = false;

@@ -53,7 +53,8 @@ class JsonFramer {
   Status search(Record& record);
   Status find_start();
   bool opens_or_closes_array(std::string_view bytes) const;
-  bool skip_separators();
+  bool skip_separators(bool is_all);
+  bool is_undecided(std::string_view bytes) const;
   Status scan(Record& record);
   void drop_scanned();
   void take_value(std::uint64_t end, Record& record);

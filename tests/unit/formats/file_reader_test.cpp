@@ -64,6 +64,7 @@ TEST_CASE("JSON is split into records however it is laid out") {
       {"{\n \"a\": [\n  {}\n ]\n}{\n \"b\": 2\n}\n", R"(1:{\n "a": [\n  {}\n ]\n} | 5:{\n "b": 2\n} | JSON)"},
       {"{\"a\":[\n{},\n1\n]}\n", R"(1:{"a":[\n{},\n1\n]} | JSON)"},
       {"[{\"a\":\"]\"},2,{}]\n[]\n[{}]", R"(1:{"a":"]"} | 1:2 | 1:{} | 3:{} | JSON)"},
+      {"{}{}\n[1,2]\n[]", "1:{} | 1:{} | 2:[1,2] | JSON"},
       {"{}\n[1,2]\n{}\n", "1:{} | 2:[1,2] | 3:{} | JSON Lines"},
       {"{}\n% Reached end of topic t [0] at offset 1\nProcessed a total of 1 messages\n",
        "1:{} | JSON Lines"},
