@@ -77,6 +77,7 @@ void Interleaver::restore(StateReader& in) {
       const EventTime time = in.time();
       stored.restore(in);
       const Event event = stored.view();
+      if (event.input >= lanes_.size()) StateReader::fail();
       hold({kind, input, time, &event});
     }
   }
