@@ -93,7 +93,8 @@ bool is_beyond_chance(std::string_view line, std::string_view text) {
 }  // namespace
 
 bool is_binary(std::string_view text) {
-  return std::ranges::any_of(text, [](char c) { return c >= 0 && c < ' ' && !is_space(c) && c != '\x1b'; });
+  return std::ranges::any_of(
+      text, [](char c) { return static_cast<unsigned char>(c) < ' ' && !is_space(c) && c != '\x1b'; });
 }
 
 std::optional<Family> detect_family(std::string_view head, Status rest, std::string_view name) {
