@@ -33,9 +33,11 @@ class EventTimeReader {
   }
   // What read() gives for RFC 3339 in UTC, and kEndOfTime for all else.
   EventTime read_if_usual(std::string_view text) {
-    return pattern_ || unit_digits_ || !text.ends_with('Z') ? kEndOfTime : rfc3339_.read_or_never(text);
+    return has_format() || !text.ends_with('Z') ? kEndOfTime : rfc3339_.read_or_never(text);
   }
 
+  // Whether --time-format was given.
+  bool has_format() const { return pattern_ || unit_digits_; }
   // Whether read() would succeed.
   bool can_read(std::string_view text) const;
   // For finding the time property: whether a string is a date that read() knows, or would know given --year

@@ -89,7 +89,7 @@ void Profile::add_time(Property& property, std::string_view raw) {
   }
   if (property.role != Role::kTime) return;
   const std::string text = json::kind_of(raw) == Kind::kString ? json::unquote(raw) : std::string{raw};
-  if (property.disorder.count == 0 && property.time_problem.empty() && !has_time_format_) {
+  if (property.disorder.count == 0 && property.time_problem.empty() && !times_.has_format()) {
     property.time_problem = calendar::doubt_about_epoch_number(text).value_or("");
   }
   try {

@@ -45,8 +45,7 @@ class Profile {
     std::string time_problem;
   };
 
-  explicit Profile(const calendar::TimeSettings& settings)
-      : times_(settings), has_time_format_(!settings.format.empty()) {}
+  explicit Profile(const calendar::TimeSettings& settings) : times_(settings) {}
 
   // `object` is valid.
   void add(std::string_view object, const std::string& lane);
@@ -63,7 +62,6 @@ class Profile {
   void add_time(Property& property, std::string_view raw);
 
   calendar::EventTimeReader times_;
-  bool has_time_format_;
   std::vector<Property> properties_;
   TextMap<std::size_t> index_;
   std::uint64_t events_ = 0;

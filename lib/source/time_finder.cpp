@@ -78,10 +78,7 @@ bool looks_like_time(std::string_view name, std::string_view raw, const calendar
 }
 
 TimeFinder::TimeFinder(const EventOptions& options, json::Projection& projection)
-    : projection_(projection),
-      zone_(options.language.zone),
-      readers_(time_settings(options)),
-      has_format_(!time_settings(options).format.empty()) {
+    : projection_(projection), zone_(options.language.zone), readers_(time_settings(options)) {
   if (!options.time) {
     if (!options.find_time) basis_ = Basis::kNone;
     return;
@@ -142,7 +139,7 @@ void TimeFinder::choose_property(const std::string& name) {
 }
 
 std::optional<std::string> TimeFinder::doubt(const Event& event) {
-  if (basis_ != Basis::kProperty || has_format_) return std::nullopt;
+  if (basis_ != Basis::kProperty || readers_.shared().has_format()) return std::nullopt;
   const std::string_view raw = (*event.fields)[slot_];
   return calendar::doubt_about_epoch_number(json::kind_of(raw) == Kind::kString ? json::unquote(raw, scratch_)
                                                                                 : raw);

@@ -70,7 +70,6 @@ class TimeFinder {
 
   calendar::Zone zone_;
   TimeReaders readers_;
-  bool has_format_;
   Buffer scratch_;
   int suggestions_left_ = 10;
 };
