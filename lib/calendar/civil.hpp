@@ -13,6 +13,7 @@ namespace ep::calendar {
 struct WallClock {};
 using LocalTime = std::chrono::time_point<WallClock, Duration>;
 
+inline constexpr std::int64_t kNanosPerMilli = 1'000'000;
 inline constexpr std::int64_t kNanosPerSecond = 1'000'000'000;
 inline constexpr std::int64_t kSecondsPerDay = 86'400;
 inline constexpr std::int64_t kNanosPerDay = kSecondsPerDay * kNanosPerSecond;

@@ -74,7 +74,6 @@ bool Rfc3339Reader::read_minute(std::string_view text) {
 }
 
 char* Rfc3339Writer::write(char* out, EventTime time) {
-  constexpr std::uint64_t kNanosPerMilli = 1'000'000;
   if (time < minute_ || time - minute_ >= chrono::minutes{1}) [[unlikely]] {
     time = std::clamp(time, kFirstTime, kLastTime);
     move_to_minute_of(time);

@@ -99,10 +99,7 @@ void Tool::set_destination(std::unique_ptr<run::Destination> destination) {
 }
 
 void Tool::print_report(std::string_view text) const {
-  std::vector<std::string> inputs;
-  inputs.reserve(settings_.inputs.size());
-  for (const run::InputSpec& input : settings_.inputs) inputs.push_back(input.path);
-  io::refuse_overlap(inputs, std::vector<std::string>{"-"});
+  io::refuse_overlap(run::input_paths(settings_), std::vector<std::string>{"-"});
   io::File::open_output("-").write(text);
 }
 

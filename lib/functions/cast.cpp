@@ -32,7 +32,8 @@ std::optional<Decimal> whole_part(Value value) {
   if (is_integer(value.type())) return value.as_decimal();
   if (value.type() == Type::kDecimal) return rescale(value.as_decimal(), 0, Rounding::kDown);
   if (value.type() == Type::kMonthInterval) return Decimal{value.as_integer()};
-  if (value.type() == Type::kTimeInterval) return Decimal{value.duration().count() / kNanosPerMilli};
+  if (value.type() == Type::kTimeInterval)
+    return Decimal{value.duration().count() / calendar::kNanosPerMilli};
   if (is_approximate(value.type())) {
     constexpr double kBeyondBigint = 1e19;
     if (std::isnan(value.as_double()) || std::abs(value.as_double()) > kBeyondBigint) return std::nullopt;
@@ -116,7 +117,7 @@ std::optional<Value> to_temporal(Value value, FullType type, calendar::Zone zone
     if (value.type() == type.id) return value;
     return type.id == Type::kMonthInterval
                ? Value::month_interval(value.as_integer())
-               : Value::time_interval(Duration{Int128{value.as_integer()} * kNanosPerMilli});
+               : Value::time_interval(Duration{Int128{value.as_integer()} * calendar::kNanosPerMilli});
   }
   const std::optional<Value> from =
       value.type() == Type::kString ? read_temporal(value.text(), type.id) : value;

@@ -185,12 +185,12 @@ std::optional<EventTime> instant_from_number(Arguments args) {
   if (!count || !precision || args.has(2)) {
     throw RecordError{"expected a number and a precision, or a string, a format and a zone"};
   }
-  if (precision->as_integer() == kMillisecondDigits) return epoch_time(*count, kNanosPerMilli);
+  if (precision->as_integer() == kMillisecondDigits) return epoch_time(*count, calendar::kNanosPerMilli);
   if (precision->as_integer() != 0) {
     throw RecordError{"the precision must be 0 for seconds or 3 for milliseconds"};
   }
   if (is_exact(count->type())) return epoch_time(*count, calendar::kNanosPerSecond);
-  return epoch_time(Value::real(count->as_double() * 1000), kNanosPerMilli);
+  return epoch_time(Value::real(count->as_double() * 1000), calendar::kNanosPerMilli);
 }
 
 std::optional<EventTime> instant_from_text(Arguments args) {

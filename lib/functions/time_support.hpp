@@ -9,8 +9,6 @@
 
 namespace ep::functions {
 
-inline constexpr std::int64_t kNanosPerMilli = 1'000'000;
-
 // Drops all but `digits` digits of the second's fraction.
 template <typename Clock>
 std::chrono::time_point<Clock, Duration> cut_to(std::chrono::time_point<Clock, Duration> time, int digits) {

@@ -33,15 +33,12 @@ std::unique_ptr<Destination> open_stream(const Settings& settings, const std::st
 }
 
 void refuse_overlap(const Settings& settings, bool writes_stdout) {
-  std::vector<std::string> inputs;
-  inputs.reserve(settings.inputs.size());
-  for (const InputSpec& input : settings.inputs) inputs.push_back(input.path);
   std::vector<std::string> outputs = settings.side_outputs;
   outputs.insert(outputs.end(), settings.own_outputs.begin(), settings.own_outputs.end());
   if (settings.late_path) outputs.push_back(*settings.late_path);
   if (settings.errors_path) outputs.push_back(*settings.errors_path);
   if (writes_stdout) outputs.emplace_back("-");
-  io::refuse_overlap(inputs, outputs);
+  io::refuse_overlap(input_paths(settings), outputs);
 }
 
 }  // namespace

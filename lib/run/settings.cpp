@@ -11,6 +11,13 @@ std::string InputSpec::label() const {
   return path == "-" ? "stdin" : path;
 }
 
+std::vector<std::string> input_paths(const Settings& settings) {
+  std::vector<std::string> paths;
+  paths.reserve(settings.inputs.size());
+  for (const InputSpec& input : settings.inputs) paths.push_back(input.path);
+  return paths;
+}
+
 void say(const Settings& settings, std::string_view message) {
   io::write_stderr(fmt::format("{}: {}\n", settings.tool, message));
 }

@@ -51,4 +51,6 @@ struct Settings {
 // Writes a line to stderr, after the tool's name.
 void say(const Settings& settings, std::string_view message);
 
+std::vector<std::string> input_paths(const Settings& settings);
+
 }  // namespace ep::run
