@@ -49,15 +49,14 @@ void Summarize::process(const Event& event, Output& out) {
   key_bytes_.clear();
   append_key(key_bytes_, key, key_.arena());
   Item* const known = open_.find(key_bytes_.view());
-  const std::string_view id = known != nullptr ? std::string_view{} : json_of(key, id_);
-  if (known == nullptr) overwrite(fresh_.id, id);
+  if (known == nullptr) overwrite(fresh_.id, json_of(key, text_));
   rules_.draft(known ? known->value.summary : fresh_, event);
   const bool completes = (known == nullptr || !known->value.closing) && complete_when_.holds(event);
   if (completes && options_.delay == Duration::zero()) {
-    return complete_now(known, id, out);
+    return complete_now(known, out);
   }
 
-  Item& item = known ? *known : open(key_bytes_.view(), id);
+  Item& item = known ? *known : open(key_bytes_.view());
   rules_.commit(item.value.summary);
   item.value.last_event = now();
   if (options_.expire) open_.move_last(item);
@@ -71,9 +70,9 @@ void Summarize::process(const Event& event, Output& out) {
 }
 
 // With no delay the summary closes at once, so it needs no timer and no hold, and a new key is never stored.
-void Summarize::complete_now(Item* known, std::string_view id, Output& out) {
+void Summarize::complete_now(Item* known, Output& out) {
   if (known == nullptr) {
-    rules_.reset(fleeting_, id);
+    rules_.reset(fleeting_, fresh_.id);
     ++opened_;
   }
   Summary& summary = known != nullptr ? known->value.summary : fleeting_;
@@ -104,9 +103,9 @@ void Summarize::foresee(std::span<const Event> events) {
   for (const Item* item : items) item->value.summary.prefetch_contents();
 }
 
-Summarize::Item& Summarize::open(std::string_view key, std::string_view id) {
+Summarize::Item& Summarize::open(std::string_view key) {
   Item& item = open_.add_last(key);
-  rules_.reset(item.value.summary, id);
+  rules_.reset(item.value.summary, fresh_.id);
   ++opened_;
   return item;
 }
@@ -147,7 +146,9 @@ Instant Summarize::next_expiry() const {
 }
 
 Instant Summarize::next_timer() const {
-  return next_closing() <= next_expiry() ? next_closing() : next_expiry();
+  const Instant closing = next_closing();
+  const Instant expiry = next_expiry();
+  return closing <= expiry ? closing : expiry;
 }
 
 void Summarize::fire_timer(Output& out) {
@@ -227,7 +228,7 @@ void Summarize::restore_state(StateReader& in) {
   for (std::size_t count = in.count(); count > 0; --count) {
     const std::string_view key = in.text();
     if (open_.find(key) != nullptr) StateReader::fail();
-    Item& item = open(key, {});
+    Item& item = open(key);
     item.value.summary.restore(in);
     item.value.last_event = in.time<Instant>();
     if (const std::optional<EventTime> watermark = in.optional_time()) hold(item.value, *watermark);

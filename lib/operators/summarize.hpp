@@ -73,13 +73,13 @@ class Summarize final : public ClockedOperator, public Foresighted {
 
   Instant next_expiry() const;
   Instant next_closing() const { return closings_.empty() ? kNever : closings_.front().time; }
-  Item& open(std::string_view key, std::string_view id);
+  Item& open(std::string_view key);
   void count_bytes(Item& item);
   void hold(Open& open, EventTime watermark);
   void release(Open& open);
   void close_at(Item& item, Instant time);
   void close(Item& item, Output& out);
-  void complete_now(Item* known, std::string_view id, Output& out);
+  void complete_now(Item* known, Output& out);
   void forget(Item& item);
   void conclude(const Open& open, Output& out);
   void write(const Summary& summary, bool incomplete, Output& out);
@@ -92,7 +92,6 @@ class Summarize final : public ClockedOperator, public Foresighted {
   Summary fresh_;     // What the first event of a key is drafted from.
   Summary fleeting_;  // Of a key whose first event completes it.
   Buffer key_bytes_;
-  Buffer id_;
   Buffer text_;
   std::vector<std::size_t> key_ends_;
 
