@@ -1,6 +1,7 @@
 """The manual is true: its examples run, it has every flag, and it renders."""
 
 import re
+import sys
 
 import pytest
 from conftest import BIN, ROOT
@@ -99,3 +100,10 @@ def test_a_page_renders_is_listed_and_refers_to_pages_that_exist(sh, page):
     assert f"(man/{page.name})" in PAGES[0].read_text()
     for name, section in re.findall(r"\b(ep(?:-[a-z]+)?)\((\d)\)", page.read_text()):
         assert ROOT / f"man/{name}.{section}.md" in PAGES
+
+
+def test_the_jobs_in_the_performance_page_run(sh):
+    [jobs] = re.findall(r"^```sh\n(.*?)^```", (ROOT / "man/ep-performance.7.md").read_text(), re.M | re.S)
+    sh(f"PYTHONPATH={ROOT}/scripts {sys.executable} -B -c "
+       "'from benchmark import shop; print(*shop.lines(2000), sep=chr(10))' > FILE")
+    assert sum("total" in record for record in sh(f"set -e\n{jobs}").records) == 2000
