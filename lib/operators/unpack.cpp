@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "json/text.hpp"
 #include "json/walk.hpp"
-#include "sql/parser.hpp"
+#include "sql/path_parser.hpp"
 #include "value/json.hpp"
 
 namespace ep::operators {

@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "json/text.hpp"
-#include "sql/parser.hpp"
+#include "sql/path_parser.hpp"
 #include "stream/reserved.hpp"
 
 namespace ep::source {

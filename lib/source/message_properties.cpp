@@ -8,7 +8,7 @@
 #include "base/utf8.hpp"
 #include "json/text.hpp"
 #include "json/walk.hpp"
-#include "sql/parser.hpp"
+#include "sql/path_parser.hpp"
 
 namespace ep::source {
 namespace {

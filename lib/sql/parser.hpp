@@ -4,7 +4,6 @@
 #include <string_view>
 
 #include "base/size.hpp"
-#include "json/path.hpp"
 #include "sql/syntax.hpp"
 
 namespace ep::sql {
@@ -25,8 +24,5 @@ Node parse_embedded(std::string_view text, std::size_t& offset);
 // For an option that may be repeated: throws UsageError if `text` is "a, b". Other mistakes are left to
 // parse().
 void refuse_list(std::string_view label, std::string_view text);
-
-// `customer.name`, `items[1].sku`, `items[].sku`, with backticks where needed. Throws UsageError.
-json::Path parse_path(std::string_view label, std::string_view text);
 
 }  // namespace ep::sql

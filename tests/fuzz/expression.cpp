@@ -8,7 +8,7 @@
 #include "functions/library.hpp"
 #include "fuzz/input.hpp"
 #include "json/validate.hpp"
-#include "sql/parser.hpp"
+#include "sql/path_parser.hpp"
 #include "value/json.hpp"
 #include "value/key.hpp"
 #include "value/nesting.hpp"

@@ -3,6 +3,7 @@
 
 #include "functions/library.hpp"
 #include "sql/parser.hpp"
+#include "sql/path_parser.hpp"
 #include "support/catch.hpp"
 #include "support/expression_harness.hpp"
 #include "value/json.hpp"
