@@ -20,7 +20,7 @@ class MergedObject {
 
   void clear();
   void prefetch_members() const;
-  std::size_t bytes() const { return bytes_; }
+  std::size_t bytes() const;
 
   void save(StateWriter& out) const;
   void restore(StateReader& in);
@@ -28,16 +28,24 @@ class MergedObject {
  private:
   struct Member {
     EventTime time;
-    std::string name;
-    std::string text;  // The key and the value as the event had them, or empty for a null.
+    std::size_t begin = 0;  // In `texts_`, of its name, which its text follows.
+    std::size_t name_size = 0;
+    std::size_t text_size = 0;  // The key and the value as the event had them, or nothing for a null.
   };
 
+  std::string_view name_of(const Member& member) const;
+  std::string_view text_of(const Member& member) const;
+
   void assign(std::string_view name, std::string_view text, EventTime time);
-  Member& find_or_add(std::string_view name);
+  Member* find(std::string_view name);
+  void store(Member& member, std::string_view name, std::string_view text);
+  void compact();
 
   std::vector<Member> members_;
+  // One string for all members, so that an object which is cleared and used again allocates nothing.
+  std::string texts_;
+  std::size_t unused_ = 0;          // Bytes of `texts_` that no member refers to any more.
   TextMap<std::size_t> positions_;  // Empty while there are so few members that a search is quicker.
-  std::size_t bytes_ = 0;
 };
 
 }  // namespace ep::operators
