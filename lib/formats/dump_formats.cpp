@@ -50,7 +50,8 @@ bool is_kafka_ui(std::string_view record, bool in_array) {
   if (kind_of_member(record, "Value") == Kind::kMissing) {
     return kind_of_member(record, "Headers") == Kind::kObject;
   }
-  return (*json::Members{record}).is_named("Value") && has_text_value(record, in_array);
+  json::Member first;
+  return json::Walk{record}.next(first) && first.is_named("Value") && has_text_value(record, in_array);
 }
 
 bool has_wrapped_value(std::string_view record, bool /*in_array*/) {

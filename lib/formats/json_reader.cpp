@@ -16,10 +16,11 @@ using json::Kind;
 constexpr std::size_t kWrapperDepth = 4;
 
 bool is_start_record(std::string_view object) {
-  const std::string_view envelope = json::find_member(object, "_ep");
-  json::Members members{object};
-  return json::find_member(envelope, "control") == R"("start")" &&
-         !json::find_member(envelope, "version").empty() && ++members == std::default_sentinel;
+  json::Walk members{object};
+  json::Member member;
+  return members.next(member) && member.is_named("_ep") &&
+         json::find_member(member.value, "control") == R"("start")" &&
+         !json::find_member(member.value, "version").empty() && !members.next(member);
 }
 
 }  // namespace

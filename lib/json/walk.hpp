@@ -38,24 +38,34 @@ class Walk {
   Skimmer skimmer_;
 };
 
+// A range for one pass.
 template <typename Item>
 class Items {
  public:
-  explicit Items(std::string_view raw) : walk_(raw) { ++*this; }
+  class Iterator {
+   public:
+    explicit Iterator(Walk& walk) : walk_(walk) { ++*this; }
 
-  Items begin() const { return *this; }
+    const Item& operator*() const { return item_; }
+    Iterator& operator++() {
+      done_ = !walk_.next(item_);
+      return *this;
+    }
+    bool operator==(std::default_sentinel_t /*end*/) const { return done_; }
+
+   private:
+    Walk& walk_;
+    Item item_;
+    bool done_ = false;
+  };
+
+  explicit Items(std::string_view raw) : walk_(raw) {}
+
+  Iterator begin() { return Iterator{walk_}; }
   std::default_sentinel_t end() const { return {}; }
-  const Item& operator*() const { return item_; }
-  Items& operator++() {
-    done_ = !walk_.next(item_);
-    return *this;
-  }
-  bool operator==(std::default_sentinel_t /*end*/) const { return done_; }
 
  private:
   Walk walk_;
-  Item item_;
-  bool done_ = false;
 };
 
 // for (const Member& member : Members{object}) ...

@@ -50,14 +50,14 @@ std::string_view History::extend(const Event& event, std::uint64_t count) {
     object_.append({event.object.begin(), array.begin()});
     rest = {array.end(), event.object.end()};
   }
-  const json::Elements entries{json::is_null_or_missing(array) ? "[]" : array};
-  if (entries == entries.end()) {
+  std::string_view first;
+  if (json::is_null_or_missing(array) || !json::Walk{array}.next(first)) {
     object_.push_back('[');
     append_entry({}, count);
   } else {
     object_.append(array.substr(0, array.size() - 1));
     object_.push_back(',');
-    append_entry(number_in(*entries, scratch_), count);
+    append_entry(number_in(first, scratch_), count);
   }
   object_.push_back(']');
   object_.append(rest);

@@ -85,15 +85,11 @@ void Unpack::write_events(const Event& event, std::string_view array, Output& ou
 }
 
 void Unpack::write_properties(const Event& event, std::string_view array, Output& out) {
-  json::Elements elements{array};
+  json::Walk elements{array};
   for (const MemberName& key : keys_) {
     key.append_to(object_);
-    if (elements == elements.end()) {
-      object_.append("null");
-    } else {
-      object_.append(*elements);
-      ++elements;
-    }
+    std::string_view element;
+    object_.append(elements.next(element) ? element : "null");
   }
   object_.push_back('}');
   out.event(event.with_object(object_.view()));
