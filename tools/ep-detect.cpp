@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 
 #include "base/text.hpp"
 #include "cli/tool.hpp"
@@ -55,10 +54,9 @@ void add_options(Tool& tool, Detect::Options& options) {
 
 // The words of a pattern without quotes would be taken for inputs.
 void refuse_unquoted(const std::string& pattern, const std::vector<std::string>& inputs) {
-  constexpr std::array<std::string_view, 5> kJoiningWords{"followed", "not", "and", "or", "as"};
   if (inputs.empty() || access(inputs.front().c_str(), F_OK) == 0) return;
   const bool is_count = std::ranges::all_of(pattern, ep::is_digit);
-  if (!is_count && std::ranges::count(kJoiningWords, ep::to_lower(inputs.front())) == 0) return;
+  if (!is_count && !ep::pattern::is_reserved(inputs.front())) return;
   throw ep::UsageError{fmt::format("there is no input '{0}'; put the whole pattern in quotes: '{1} {0} ...'",
                                    ep::excerpt(inputs.front()), ep::excerpt(pattern))};
 }

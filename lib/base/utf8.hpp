@@ -28,4 +28,11 @@ char32_t next(std::string_view text, std::size_t& offset);
 // A surrogate, or a number past U+10FFFF, is written as kReplacement.
 void append(Buffer& out, char32_t code_point);
 
+// The escapes of JSON and SQL write a code point beyond U+FFFF as a pair of UTF-16 surrogates.
+constexpr bool is_high_surrogate(char32_t unit) { return unit >= 0xD800 && unit <= 0xDBFF; }
+constexpr bool is_low_surrogate(char32_t unit) { return unit >= 0xDC00 && unit <= 0xDFFF; }
+constexpr char32_t join_surrogates(char32_t high, char32_t low) {
+  return 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00);
+}
+
 }  // namespace ep::utf8

@@ -35,12 +35,12 @@ char32_t take_code_unit(std::string_view& rest) {
 
 char32_t take_code_point(std::string_view& rest) {
   const char32_t high = take_code_unit(rest);
-  if (high < 0xD800 || high > 0xDBFF || !rest.starts_with("\\u")) return high;
+  if (!utf8::is_high_surrogate(high) || !rest.starts_with("\\u")) return high;
   std::string_view after = rest;
   const char32_t low = take_code_unit(after);
-  if (low < 0xDC00 || low > 0xDFFF) return high;
+  if (!utf8::is_low_surrogate(low)) return high;
   rest = after;
-  return 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00);
+  return utf8::join_surrogates(high, low);
 }
 
 void append_escape(Buffer& out, char byte) {

@@ -13,11 +13,6 @@ bool is_word_character(char c) {
   return is_letter(c) || is_digit(c) || c == '_' || static_cast<unsigned char>(c) >= 0x80;
 }
 
-bool is_reserved(std::string_view word) {
-  return std::any_of(kKeywords.begin(), kKeywords.end(),
-                     [&](std::string_view keyword) { return equals_ignoring_case(word, keyword); });
-}
-
 // A quote is written twice to stand for itself.
 Token read_quoted(std::string_view text, std::size_t begin) {
   const char quote = text[begin];
@@ -51,6 +46,11 @@ Token read_word(std::string_view text, std::size_t begin) {
 }
 
 }  // namespace
+
+bool is_reserved(std::string_view word) {
+  return std::any_of(kKeywords.begin(), kKeywords.end(),
+                     [&](std::string_view keyword) { return equals_ignoring_case(word, keyword); });
+}
 
 bool Token::is(std::string_view spelling) const {
   return kind != Kind::kQuoted && equals_ignoring_case(text, spelling);

@@ -11,6 +11,9 @@ namespace ep::pattern {
 
 inline constexpr std::array<std::string_view, 6> kKeywords{"followed", "not", "and", "or", "as", "times"};
 
+// Whether `word` is one of them, in any case.
+bool is_reserved(std::string_view word);
+
 struct Token {
   enum class Kind { kEnd, kWord, kQuoted, kNumber, kSign };
 

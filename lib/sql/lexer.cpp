@@ -180,12 +180,12 @@ class Lexer {
   // Takes one escape, or two that are a surrogate pair.
   std::optional<char32_t> take_code_point(std::string_view& rest, char escape) const {
     const std::optional<char32_t> first = take_code_unit(rest, escape);
-    if (!first || *first < 0xD800 || *first > 0xDBFF) return first;
+    if (!first || !utf8::is_high_surrogate(*first)) return first;
     std::string_view ahead = rest;
     const std::optional<char32_t> second = take_code_unit(ahead, escape);
-    if (!second || *second < 0xDC00 || *second > 0xDFFF) return first;
+    if (!second || !utf8::is_low_surrogate(*second)) return first;
     rest = ahead;
-    return 0x10000 + ((*first - 0xD800) << 10) + (*second - 0xDC00);
+    return utf8::join_surrogates(*first, *second);
   }
 
   // Nothing at a character that stands for itself, as the escape does if it is written twice.

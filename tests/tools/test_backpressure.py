@@ -52,12 +52,6 @@ def run_into(sh, stdout, command):
     return result.returncode, result.stderr
 
 
-def wait_for_overflow(sh, process, n):
-    while not (sh.folder / "over").exists() or f'"n":{n},'.encode() not in (sh.folder / "over").read_bytes():
-        assert process.popen.poll() is None
-        time.sleep(0.01)
-
-
 class Terminal:
     """A pseudo-terminal that nobody reads until `shown()`."""
 
@@ -115,7 +109,7 @@ def test_a_stalled_output_leaves_its_turns_to_the_others(sh):
 def test_a_reader_that_wakes_gets_the_current_watermark_and_the_end(sh):
     sh.write("in", stream(3000))
     process = sh.start("ep-backpressure --timeout 5ms --steps 1m --overflow over in")
-    wait_for_overflow(sh, process, 2999)
+    sh.wait_for("over", '"n":2999,')
     result = process.finish()
     assert result.status == 0
     assert watermarks(result.records)[-1] == stamp(30) and result.records[-1] == END
@@ -232,7 +226,7 @@ def test_a_reader_that_wakes_gets_every_checkpoint_and_then_the_watermark(sh):
     *events, last_mark, _ = stream(3000)
     sh.write("in", [*events, *checkpoints, {"n": 3000, "pad": ""}, last_mark, END])
     process = sh.start("ep-backpressure --timeout 5ms --steps 1m --overflow over in")
-    wait_for_overflow(sh, process, 3000)
+    sh.wait_for("over", '"n":3000,')
     assert process.finish().records[-5:] == [*checkpoints, last_mark, END]
 
 
@@ -244,7 +238,7 @@ def test_a_finished_replay_adds_nothing_though_its_reader_was_resting_at_the_end
     os.mkfifo(sh.folder / "go")
     for events in (3000, 0):
         process = sh.start(command)
-        wait_for_overflow(sh, process, 2999)
+        sh.wait_for("over", '"n":2999,')
         sh.write("go", "\n")
         result = process.finish()
         assert (result.status, json.loads(result.stderr.splitlines()[-1])["in"]) == (0, events)
