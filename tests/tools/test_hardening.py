@@ -12,6 +12,8 @@ GOOD = to_lines([sample(1)]).encode()
 LONG_RECORD = """printf '{"a":"'; head -c 400M /dev/zero | tr '\\0' x; echo '"}'"""
 # The sanitizers reserve terabytes of address space.
 MEMORY_CAP = "" if os.environ.get("EP_SANITIZED") else "ulimit -d 300000;"
+# Root reads any file, unless it gives up that right.
+AS_A_USER = "setpriv --bounding-set -dac_override,-dac_read_search --inh-caps -all" if os.geteuid() == 0 else ""
 
 
 @pytest.fixture(params=COMMANDS)
@@ -43,6 +45,12 @@ def test_no_stdout_at_all(sh, tool):
 def test_an_unreadable_input(sh, tool, path, cause):
     result = sh(f"{tool} {path}", status=1)
     assert cause in result.stderr and "end" not in result.kinds
+
+
+def test_an_input_that_the_user_may_not_read(sh, tool):
+    sh.write("private", GOOD)
+    result = sh(f"chmod 0 private; {AS_A_USER} {tool} private", status=1)
+    assert "private" in result.stderr and "Permission denied" in result.stderr and "end" not in result.kinds
 
 
 @pytest.mark.parametrize("output", ["in >> in", "in --errors in", "--errors ./in < in"])
