@@ -82,8 +82,9 @@ void JsonReader::present(Message& message) const {
 bool JsonReader::unwrap(Message& message) {
   if (batch_.empty()) {
     validate();
-    if (content_ != Content::kStream && !dump_is_certain_) recognise();
-    if (content_ == Content::kStream) read_stream_record(message);
+    const bool is_in_stream = content_ == Content::kStream;
+    if (!is_in_stream && !dump_is_certain_) recognise();
+    if (content_ == Content::kStream) read_stream_record(message, is_in_stream);
     if (content_ != Content::kDump) return true;
     if (!dump_->batch.empty()) {
       open_batch();
@@ -133,7 +134,8 @@ void JsonReader::open_batch() {
   }
 }
 
-void JsonReader::read_stream_record(Message& message) {
+void JsonReader::read_stream_record(Message& message, bool has_started) {
+  if (stream_has_ended_) refuse_second_stream("records follow the end of the saved stream");
   scratch_.clear();
   if (record_.one_line) {
     scratch_.append(record_.text);
@@ -142,12 +144,20 @@ void JsonReader::read_stream_record(Message& message) {
   }
   if (parser_.parse({scratch_.data(), scratch_.size()}) == RecordParser::Result::kControl) {
     message.control = &parser_.control();
+    if (has_started && message.control->kind == Control::Kind::kStart) {
+      refuse_second_stream("the saved stream is cut off, and another starts");
+    }
     stream_has_ended_ = message.control->kind == Control::Kind::kEnd;
   } else {
     message.event = &parser_.event();
     message.payload = message.event->object;
-    stream_has_ended_ = false;
   }
+}
+
+// Read as one, the second stream's watermarks would fire what the first left undecided.
+void JsonReader::refuse_second_stream(std::string_view problem) const {
+  throw Failure{fmt::format("{}, line {}: {}; give each stream a file of its own", input_.name(),
+                            record_.line, problem)};
 }
 
 std::string_view JsonReader::format() const {

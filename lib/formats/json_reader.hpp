@@ -37,7 +37,8 @@ class JsonReader final : public Reader {
   void recognise();
   void validate();
   void open_batch();
-  void read_stream_record(Message& message);
+  void read_stream_record(Message& message, bool has_started);
+  [[noreturn]] void refuse_second_stream(std::string_view problem) const;
 
   Input& input_;
   json::Limits limits_;

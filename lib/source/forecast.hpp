@@ -52,6 +52,8 @@ class Forecast {
     return time;
   }
 
+  bool empty() const { return steps_.empty(); }
+
   void save(StateWriter& out) const;
   void restore(StateReader& in);
 

@@ -55,6 +55,13 @@ void InputFile::look_ahead(EventMaker& maker, const LookAhead& wanted) {
   open_file();
   outlook_ = source::look_ahead(*file_, extent_, maker, wanted);
   close_file();
+  if (outlook_.is_cut && !context_.has_lateness && !outlook_.forecast.empty()) {
+    outlook_.forecast = {};
+    context_.listener->warn(
+        fmt::format("{} breaks off, and the missing events may be of any time, so no watermark is written "
+                    "unless you give --lateness",
+                    name_));
+  }
   advance_forecast();
 }
 

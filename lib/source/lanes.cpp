@@ -9,6 +9,11 @@ Lane Lanes::add() {
 
 void Lanes::finish(Lane lane) { settled().end(lane); }
 
+void Lanes::hold_at(Lane lane) {
+  const Lane stand_in = add();
+  raise(stand_in, lanes_[lane].mark);
+}
+
 void Lanes::take_watermark(Lane lane, EventTime time) {
   newest_ = std::max(newest_, time);
   raise(lane, time);

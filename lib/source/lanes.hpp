@@ -18,6 +18,9 @@ class Lanes {
 
   Lane add();
   void finish(Lane lane);
+  // The rest of the lane's events are missing, so the watermark never passes where it is now, finished or
+  // not.
+  void hold_at(Lane lane);
   // A lane that has fallen behind holds the watermark back at once, before other lanes' events can move it.
   void set_caught_up(Lane lane, bool caught_up) {
     lanes_[lane].caught_up = caught_up;

@@ -30,6 +30,7 @@ class Pass {
   formats::FileReader reader;
   Forecast::Builder times;
   Partitions partitions;
+  bool is_cut = false;
 
  private:
   Pass(std::unique_ptr<FileBytes> source, const std::string& name, EventMaker& maker, const LookAhead& wanted)
@@ -43,6 +44,7 @@ class Pass {
     try {
       return reader.next(message_) == formats::Status::kReady;
     } catch (const Failure&) {
+      is_cut = true;
       return false;
     }
   }
@@ -98,6 +100,7 @@ bool read_in_halves(Pass& first, const io::File& file, Extent extent, const Even
   second_done.get();
   if (first.reader.input().offset() != *middle || !first.reader.is_between_plain_lines()) return false;
   first.times.append(second.times);
+  first.is_cut = second.is_cut;
   return true;
 }
 
@@ -112,7 +115,7 @@ Outlook look_ahead(const io::File& file, Extent extent, EventMaker& maker, const
   }
   while (more && pass.read_stretch()) wanted.on_progress(pass.bytes.done());
   maker.rewind();
-  return {pass.times.build(), std::move(pass.partitions)};
+  return {pass.times.build(), std::move(pass.partitions), pass.is_cut};
 }
 
 }  // namespace ep::source

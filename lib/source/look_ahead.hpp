@@ -24,10 +24,11 @@ struct LookAhead {
 struct Outlook {
   Forecast forecast;
   Partitions partitions;
+  bool is_cut = false;  // The forecast knows nothing of the part that is missing.
 };
 
-// Reads no further than it must, nor once a stop is requested. A file that fails after some messages is
-// taken to end there, since the run will fail there too.
+// Reads no further than it must, nor once a stop is requested. A file that fails is left for the run to
+// report, which will fail there too.
 Outlook look_ahead(const io::File& file, Extent extent, EventMaker& maker, const LookAhead& wanted);
 
 }  // namespace ep::source

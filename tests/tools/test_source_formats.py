@@ -7,7 +7,7 @@ from base64 import b64decode
 
 import pytest
 from conftest import ROOT
-from records import EPOCH, from_lines, kcat, late, stamp, to_lines
+from records import END, EPOCH, START, STOPPED, event, from_lines, kcat, late, stamp, stream, to_lines, watermark
 
 PLAIN = ROOT / "tests/data/dumps/plain.jsonl"
 DUMPS = sorted(set(PLAIN.parent.iterdir()) - {PLAIN})  # Each holds the events of PLAIN.
@@ -78,7 +78,18 @@ def test_a_cut_off_file_gives_its_good_events_and_no_end(sh, pack):
     *good, other = result.events
     assert len(good) > 500 and good == whole[: len(good)] and other == {"t": EPOCH + 9000}
     assert "cut off" in result.stderr and "end" not in result.kinds
-    assert all(mark <= result.times()[-2] for mark in result.times("watermark"))
+    assert result.times("watermark") == []
+    result = sh("ep-source cut other --time t --lateness 0", status=1)
+    assert result.times("watermark") and max(result.times("watermark")) <= stamp(len(good) - 1)
+
+
+@pytest.mark.parametrize("orders", [3000, 200_000], ids=["small", "read in halves"])
+def test_what_is_missing_from_a_cut_off_file_is_not_taken_to_be_absent(sh, orders):
+    whole = to_lines({"type": type, "id": n, "t": EPOCH + n} for type in ("order", "shipment") for n in range(orders))
+    sh.write("cut", whole[: whole.index("\n", len(whole) // 2) - 3])
+    result = sh("ep-source cut --time t | ep-detect 'order not followed by shipment' --type type --key id --within 1m",
+                status=1)
+    assert result.events == [] and "--lateness" in result.stderr
 
 
 def test_plain_events_are_not_taken_for_a_dump(sh):
@@ -144,6 +155,20 @@ def test_a_saved_stream_is_passed_on(sh):
     sh.write("in", saved)
     assert sh("ep-source in").records == [{"_ep": {**saved[0]["_ep"], "live": False}}, *saved[1:]]
     assert "cut off" in sh("ep-source", saved[:-1], status=1).stderr
+
+
+@pytest.mark.parametrize("ending", [[], [STOPPED], [END]], ids=["cut", "stopped", "complete"])
+def test_saved_streams_joined_by_cat_are_not_read_as_one(sh, ending):
+    result = sh("ep-source", [START, event(1, "a"), *ending, *stream(event(9, "b"), watermark(9))], status=1)
+    assert result.kinds == ["start", "event"] and f"stdin, line {3 + len(ending)}" in result.stderr
+
+
+@pytest.mark.parametrize("flags", ["", "--lateness 0"])
+def test_a_saved_stream_that_was_stopped_holds_the_others_back(sh, flags):
+    sh.write("stopped", [START, event(1, "a"), watermark(1), STOPPED])
+    sh.write("other", stream(event(99, "b"), watermark(99)))
+    result = sh(f"ep-source stopped other {flags}")
+    assert len(result.events) == 2 and result.times("watermark") == [stamp(1)] and result.records[-1] == STOPPED
 
 
 def test_random_bytes_are_taken_for_no_format(sh):
