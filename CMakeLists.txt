@@ -39,6 +39,9 @@ if(EP_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+file(GLOB EP_TOOLS CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/tools tools/ep-*.cpp)
+list(TRANSFORM EP_TOOLS REPLACE [.]cpp$ "")
+
 include(GNUInstallDirs)
 add_subdirectory(lib)
 add_subdirectory(tools)

@@ -60,4 +60,5 @@ ep_module(source USES formats sql WITH Threads::Threads)
 ep_module(kafka USES source WITH PkgConfig::rdkafka)
 
 ep_module(cli USES functions run WITH CLI11::CLI11 tomlplusplus::tomlplusplus)
-target_compile_definitions(ep_cli PRIVATE EP_VERSION="${PROJECT_VERSION}")
+list(JOIN EP_TOOLS , tool_list)
+target_compile_definitions(ep_cli PRIVATE EP_VERSION="${PROJECT_VERSION}" EP_TOOLS="${tool_list}")

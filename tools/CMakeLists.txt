@@ -8,10 +8,8 @@ install(CODE [[
 ]])
 
 set(CMAKE_UNITY_BUILD OFF)
-file(GLOB mains CONFIGURE_DEPENDS ep-*.cpp)
-foreach(main IN LISTS mains)
-  cmake_path(GET main STEM tool)
-  add_executable(${tool} ${main})
+foreach(tool IN LISTS EP_TOOLS)
+  add_executable(${tool} ${tool}.cpp)
   target_link_libraries(${tool} PRIVATE ep_cli ep_operators)
   if(tool MATCHES "^ep-(source|sink)$")
     target_link_libraries(${tool} PRIVATE ep_kafka)

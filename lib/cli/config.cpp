@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/list.hpp"
 #include "base/text.hpp"
 #include "cli/options.hpp"
 #include "io/file.hpp"
@@ -41,6 +42,7 @@ class ConfigReader {
   void read_table(const toml::table& table) {
     for (const Entry& entry : in_file_order(table)) {
       if (entry.key.starts_with("ep-") && entry.value->is_table()) {
+        require_tool(entry);
         if (entry.key == tool_) read_table(*entry.value->as_table());
       } else if (entry.key == "arguments") {
         collect(*entry.value, "", line_.arguments);
@@ -48,6 +50,15 @@ class ConfigReader {
         read_option(find_option(entry), *entry.value);
       }
     }
+  }
+
+  void require_tool(const Entry& table) const {
+    const std::vector<std::string_view> listed = split_list(EP_TOOLS);
+    if (std::ranges::count(listed, table.key) > 0) return;
+    const std::optional<std::string> meant =
+        nearest(table.key, std::vector<std::string>{listed.begin(), listed.end()});
+    fail(*table.value, fmt::format("there is no tool {}{}", excerpt(table.key),
+                                   meant ? fmt::format("; did you mean {}?", *meant) : ""));
   }
 
   const DeclaredOption& find_option(const Entry& entry) const {

@@ -80,6 +80,11 @@ def test_strict_stops_at_the_first_and_delivers_what_came_before(sh):
     assert result.kinds == ["start", "event"] and "line 3" in result.stderr
 
 
+def test_a_config_table_must_name_a_tool(sh):
+    sh.write("config", '[ep-source]\ntime = "t"\n[ep-snk]\nformat = "csv"\n')
+    assert "line 3: there is no tool ep-snk; did you mean ep-sink?" in sh("ep-sink --config config", status=2).stderr
+
+
 def test_config_gives_defaults_and_the_command_line_wins(sh):
     sh.write("in", [{"t": EPOCH, "u": EPOCH + 1, "x": 1, "y": 2}])
     sh.write("c.toml", 'stats = true\n[ep-source]\narguments = ["in"]\ntime = "t"\ndrop = ["x"]\n[ep-sink]\nx = 1\n')
