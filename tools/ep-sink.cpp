@@ -32,7 +32,7 @@ int main(int argc, char** argv) {
   ep::run::FileTarget::Options file;
   using Format = ep::formats::OutputFormat;
   Format format = Format::kJsonLines;
-  std::optional<std::string> columns;
+  std::vector<std::string> columns;
   bool had_event = false;
   ep::run::Sink::Options sink{.had_event = &had_event};
   bool exit_status = false;
@@ -40,7 +40,9 @@ int main(int argc, char** argv) {
   tool.add({"--append", "", "add to that file instead of emptying it"}, file.append);
   tool.add_choice({"--format", "FORMAT", "how events are written (default: jsonl)"}, format,
                   {{"jsonl", Format::kJsonLines}, {"csv", Format::kCsv}, {"table", Format::kTable}});
-  tool.add({"--columns", "NAME,...", "for csv and table: write just these properties"}, columns);
+  tool.add_callback({"--columns", "NAME,...", "for csv and table: write just these properties"},
+                    ep::cli::Tool::Uses::kOnce,
+                    [&](const auto& values) { columns = ep::formats::parse_columns(values[0]); });
   tool.add({"--time-as", "NAME", "add the event time as this property"}, sink.time_as);
   tool.add(ep::cli::not_shaping({"--exit-status", "", "exit 4 if there was no event"}), exit_status);
   ep::kafka::ProducerOptions kafka;
@@ -48,19 +50,24 @@ int main(int argc, char** argv) {
 
   const auto make_target = [&]() -> std::unique_ptr<ep::run::Target> {
     if (kafka.given()) {
-      if (file.path != "-" || file.append || format != Format::kJsonLines || columns) {
+      if (file.path != "-" || file.append || format != Format::kJsonLines || !columns.empty()) {
         throw ep::UsageError{"-o, --append, --format and --columns are for files, not for Kafka"};
       }
       return ep::kafka::make_producer(kafka, tool.language(), ep::warnings_of(tool));
     }
-    if (file.append && file.path == "-") throw ep::UsageError{"--append needs -o FILE"};
-    if (file.path != "-") tool.settings().own_outputs.push_back(file.path);
+    const bool is_stdout = ep::io::names_stdout(file.path);
+    if (file.append && is_stdout) throw ep::UsageError{"--append needs -o FILE"};
+    if (!is_stdout) tool.settings().own_outputs.push_back(file.path);
     file.layout = ep::formats::make_layout(format, columns, file);
     return std::make_unique<ep::run::FileTarget>(std::move(file));
   };
   const int status = tool.run(argc, argv, [&] {
     tool.set_destination(std::make_unique<ep::run::Sink>(tool.settings(), make_target(), sink));
-    return std::make_unique<ep::PassThrough>();
+    auto pass = std::make_unique<ep::PassThrough>();
+    for (const std::string& name : columns) {
+      if (name != sink.time_as) pass->expect_property(name);
+    }
+    return pass;
   });
   return status == 0 && exit_status && !had_event ? ep::run::kExitNoEvents : status;
 }

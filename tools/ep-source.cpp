@@ -123,7 +123,7 @@ avro::PayloadOptions payload_options(const Flags& flags) {
     payload.format = avro::PayloadFormat::kAvro;
   }
   if (flags.format == "avro-registry") payload.format = avro::PayloadFormat::kAvroRegistry;
-  if (flags.schema) payload.schema = io::read_file(*flags.schema);
+  if (flags.schema) payload.schema = io::read_option_file("--schema", *flags.schema);
   if (flags.registry) {
     payload.registry = {.url = *flags.registry, .user = flags.registry_user, .ca_file = flags.registry_ca};
     if (const char* password = std::getenv("EP_REGISTRY_PASSWORD")) payload.registry->password = password;
@@ -137,6 +137,7 @@ void complete_event_options(cli::Tool& tool, Flags& flags) {
   events.limits = {tool.settings().max_record, tool.settings().max_depth};
   events.text = flags.format == "text";
   events.payload = payload_options(flags);
+  if (flags.schema) tool.settings().option_files.push_back(*flags.schema);
   events.find_time = !flags.describe;
   if (flags.year != 0) events.year = static_cast<int>(flags.year);
   for (const auto& [path, type] : flags.casts) events.casts.push_back({path, to_lower(type)});

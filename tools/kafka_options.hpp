@@ -10,7 +10,11 @@ namespace ep {
 inline void add_kafka_client_options(cli::Tool& tool, kafka::ClientOptions& client) {
   tool.add(cli::not_shaping({"--brokers", "LIST", "Kafka brokers, as HOST:PORT,..."}), client.brokers);
   tool.add(cli::not_shaping({"-X", "KEY=VALUE", "a librdkafka setting"}), client.settings);
-  tool.add(cli::not_shaping({"-F", "FILE", "a file of librdkafka settings"}), client.files);
+  tool.add_callback(cli::not_shaping({"-F", "FILE", "a file of librdkafka settings"}), cli::Tool::Uses::kMany,
+                    [&](const std::vector<std::string>& values) {
+                      client.files.push_back(values.front());
+                      tool.settings().option_files.push_back(values.front());
+                    });
 }
 
 inline kafka::Warn warnings_of(cli::Tool& tool) {

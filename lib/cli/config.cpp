@@ -122,15 +122,13 @@ class ConfigReader {
 CommandLine parse_config(std::span<const DeclaredOption> options, std::string_view tool,
                          const std::string& path) {
   try {
-    return ConfigReader{options, tool, path}.read(toml::parse(io::read_file(path)));
+    return ConfigReader{options, tool, path}.read(toml::parse(io::read_option_file("--config", path)));
   } catch (const toml::parse_error& error) {
     // Its description may quote the line, and so a password.
     const std::string_view problem = error.description();
     throw UsageError{fmt::format("{}, line {}: not valid TOML: {}", printable(path),
                                  error.source().begin.line,
                                  printable(problem.substr(0, problem.find(", saw"))))};
-  } catch (const Failure& failure) {
-    throw UsageError{fmt::format("--config: {}", failure.what())};
   }
 }
 

@@ -9,6 +9,7 @@
 
 #include "base/text.hpp"
 #include "io/file.hpp"
+#include "io/overlap.hpp"
 #include "io/signals.hpp"
 #include "run/loop.hpp"
 
@@ -99,7 +100,7 @@ void Tool::set_destination(std::unique_ptr<run::Destination> destination) {
 }
 
 void Tool::print_report(std::string_view text) const {
-  io::refuse_overlap(run::input_paths(settings_), std::vector<std::string>{"-"});
+  io::refuse_overlap(run::files_read(settings_), std::vector<std::string>{"-"});
   io::File::open_output("-").write(text);
 }
 
@@ -128,7 +129,10 @@ void Tool::read(int argc, char** argv) {
   line_ = parse_command_line(options_, argc, argv);
   const auto config = std::find_if(line_.uses.begin(), line_.uses.end(),
                                    [](const Use& use) { return use.option->name == "--config"; });
-  if (config != line_.uses.end()) add_defaults(line_, parse_config(options_, about_.name, config->values[0]));
+  if (config != line_.uses.end()) {
+    const std::string& path = settings_.option_files.emplace_back(config->values[0]);
+    add_defaults(line_, parse_config(options_, about_.name, path));
+  }
 
   for (const Use& use : line_.uses) {
     try {

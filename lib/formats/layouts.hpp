@@ -2,8 +2,9 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "run/file_target.hpp"
 
@@ -11,8 +12,11 @@ namespace ep::formats {
 
 enum class OutputFormat { kJsonLines, kCsv, kTable };
 
-// Null for JSON Lines. `columns` is the text of --columns. Throws UsageError or Failure.
-std::unique_ptr<run::Layout> make_layout(OutputFormat format, const std::optional<std::string>& columns,
+// The names in --columns. Throws UsageError.
+std::vector<std::string> parse_columns(std::string_view list);
+
+// Null for JSON Lines. Throws UsageError or Failure.
+std::unique_ptr<run::Layout> make_layout(OutputFormat format, const std::vector<std::string>& columns,
                                          const run::FileTarget::Options& file);
 
 }  // namespace ep::formats

@@ -2,15 +2,15 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <linux/magic.h>
 #include <poll.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <utility>
-#include <vector>
 
 #include "base/error.hpp"
 #include "base/size.hpp"
@@ -39,18 +39,22 @@ bool can_retry(int descriptor, short readiness) {
   return true;
 }
 
-using FileId = std::pair<dev_t, ino_t>;
-
-std::optional<FileId> regular_file_at(const std::string& path, int standard_descriptor) {
-  struct stat status{};
-  const int result = path == "-" ? fstat(standard_descriptor, &status) : stat(path.c_str(), &status);
-  if (result != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-  return FileId{status.st_dev, status.st_ino};
+// A file of /proc or /sys passes for a regular one, but its size means nothing.
+bool is_made_on_reading(const struct statfs& system) {
+  return system.f_type == PROC_SUPER_MAGIC || system.f_type == SYSFS_MAGIC;
 }
+
+}  // namespace
 
 bool names_stdout(const std::string& path) { return path == "-" || path == "/dev/stdout"; }
 
-}  // namespace
+bool can_be_read_only_once(const std::string& path) {
+  struct stat status{};
+  struct statfs system{};
+  const bool is_known = path == "-" ? fstat(STDIN_FILENO, &status) == 0 && fstatfs(STDIN_FILENO, &system) == 0
+                                    : stat(path.c_str(), &status) == 0 && statfs(path.c_str(), &system) == 0;
+  return is_known && !S_ISDIR(status.st_mode) && (!S_ISREG(status.st_mode) || is_made_on_reading(system));
+}
 
 File File::open_input(const std::string& path) {
   const int descriptor = path == "-" ? STDIN_FILENO : open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -81,7 +85,10 @@ File File::open_output(const std::string& path) {
 File::File(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {
   struct stat status{};
   if (fstat(descriptor_, &status) != 0) return;
-  if (S_ISREG(status.st_mode)) type_ = Type::kRegular;
+  struct statfs system{};
+  if (S_ISREG(status.st_mode) && (fstatfs(descriptor_, &system) != 0 || !is_made_on_reading(system))) {
+    type_ = Type::kRegular;
+  }
   if (S_ISFIFO(status.st_mode)) {
     type_ = Type::kPipe;
     fcntl(descriptor_, F_SETPIPE_SZ, kPipeSize);
@@ -183,25 +190,11 @@ std::string read_file(const std::string& path) {
   return text;
 }
 
-void refuse_overlap(std::span<const std::string> inputs, std::span<const std::string> outputs) {
-  if (std::count_if(outputs.begin(), outputs.end(), names_stdout) > 1) {
-    throw UsageError{"two outputs are stdout; send one to a file, to >(command) or to /dev/stderr"};
-  }
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    const std::optional<FileId> output = regular_file_at(outputs[i], STDOUT_FILENO);
-    if (!output) continue;
-    const std::string name = outputs[i] == "-" ? "stdout" : printable(outputs[i]);
-    for (const std::string& input : inputs) {
-      if (regular_file_at(input, STDIN_FILENO) == output) {
-        throw UsageError{
-            fmt::format("{} is the same file as the input; writing to it would destroy it", name)};
-      }
-    }
-    for (const std::string& other : outputs.first(i)) {
-      if (regular_file_at(other, STDOUT_FILENO) == output) {
-        throw UsageError{fmt::format("two outputs are the same file: {}", name)};
-      }
-    }
+std::string read_option_file(std::string_view option, const std::string& path) {
+  try {
+    return read_file(path);
+  } catch (const Failure& failure) {
+    throw UsageError{fmt::format("{}: {}", option, failure.what())};
   }
 }
 

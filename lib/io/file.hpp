@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <exception>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -62,12 +61,15 @@ class File {
   Type type_ = Type::kOther;
 };
 
-// All of a small file, such as a schema.
-std::string read_file(const std::string& path);
+// Whether open_output() takes it for stdout.
+bool names_stdout(const std::string& path);
+// Whether an input is a pipe or the like. False for one that is missing. "-" is stdin.
+bool can_be_read_only_once(const std::string& path);
 
-// Throws UsageError if a regular file is among both the inputs and the outputs, or twice among the outputs.
-// "-" is stdin or stdout.
-void refuse_overlap(std::span<const std::string> inputs, std::span<const std::string> outputs);
+// All of a small file.
+std::string read_file(const std::string& path);
+// The same for one that `option` names, such as a schema. Throws UsageError.
+std::string read_option_file(std::string_view option, const std::string& path);
 
 // Keeps a file that we open from taking the place of a closed stdin, stdout or stderr.
 void reserve_standard_descriptors();

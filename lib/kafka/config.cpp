@@ -80,7 +80,7 @@ Config::Config(const ClientOptions& options) {
 }
 
 void Config::read_file(const std::string& path) {
-  const std::string content = io::read_file(path);
+  const std::string content = io::read_option_file("-F", path);
   std::string_view rest = content;
   for (std::size_t number = 1; !rest.empty(); ++number) {
     const std::size_t end = std::min(rest.find('\n'), rest.size() - 1) + 1;

@@ -53,7 +53,7 @@ class ClockedOperator : public Operator {
   // No watermark beyond this is passed on, and no idle record unless it is kEndOfTime.
   virtual EventTime oldest_held() const { return kEndOfTime; }
   // Writes all that is held, unless the input was cut.
-  virtual void finish(Ending ending, Output& out) = 0;
+  virtual void finish(Ending /*ending*/, Output& /*out*/) {}
 
   virtual void save_state(StateWriter& out) const = 0;
   virtual void restore_state(StateReader& in) = 0;

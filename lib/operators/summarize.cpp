@@ -115,9 +115,9 @@ void Summarize::count_bytes(Item& item) {
   item.value.bytes = KeyedList<Open>::kItemBytes + item.key.size() + item.value.summary.bytes();
   bytes_ += item.value.bytes;
   if (bytes_ > options_.max_state) {
-    throw Failure{
-        fmt::format("the open summaries ({}) outgrew --max-state ({}): --expire closes those that fall quiet",
-                    open_.size(), format_size(options_.max_state))};
+    throw Failure{fmt::format(
+        "the open summaries ({}) outgrew --max-state ({}): {}--expire closes those that fall quiet",
+        open_.size(), format_size(options_.max_state), options_.expire ? "a shorter " : "")};
   }
 }
 

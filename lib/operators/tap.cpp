@@ -118,7 +118,7 @@ void Tap::on_timer(ProcessingTime now, Output& out) {
   interval_start_ = now;
 }
 
-void Tap::on_end(Ending /*ending*/, Output& out) {
+void Tap::say_totals(Output& out) const {
   if (options_.every) out.warn(fmt::format("{} in all, {}", count_of(count_, "event"), describe_watermark()));
 }
 

@@ -48,7 +48,7 @@ class Tap final : public Operator {
   void on_watermark(Mark mark, ProcessingTime now, Output& out) override;
   std::optional<ProcessingTime> deadline() const override;
   void on_timer(ProcessingTime now, Output& out) override;
-  void on_end(Ending ending, Output& out) override;
+  void say_totals(Output& out) const override;
 
   bool has_state() const override { return options_.number || history_; }
   void save(StateWriter& out) const override { out.number(count_); }

@@ -75,7 +75,7 @@ void Throttle::process(const Event& event, Output& out) {
 void Throttle::fail_for_size() const {
   throw Failure{
       fmt::format("the windows of {} outgrew --max-state ({}): "
-                  "lower --cardinality, or move what varies from --class to --dimensions",
+                  "they hold up to --rate times for each --class and each of --cardinality dimensions",
                   count_of(classes_.size(), "class"), format_size(options_.max_state))};
 }
 
@@ -91,7 +91,7 @@ std::string_view Throttle::class_name_of(const Event& event) {
 std::string_view Throttle::dimensions_of(const Event& event) {
   if (!dimensions_) return "";
   key_.clear();
-  append_key(key_, dimensions_->evaluate(event), dimensions_->arena());
+  append_key(key_, dimensions_->evaluate_verbatim(event), dimensions_->arena());
   return key_.view();
 }
 
@@ -132,7 +132,7 @@ std::uint64_t Throttle::overflowed() const {
   return total;
 }
 
-void Throttle::finish(Ending /*ending*/, Output& out) {
+void Throttle::say_totals(Output& out) const {
   if (options_.overflow || overflowed() == 0) return;
   out.warn(fmt::format("shed {} over the rate (--overflow FILE would keep them)",
                        count_of(overflowed(), "event")));

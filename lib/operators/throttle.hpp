@@ -30,6 +30,7 @@ class Throttle final : public ClockedOperator {
   Throttle(const Options& options, const sql::Language& language);
 
   const json::Projection& projection() const override { return projection_; }
+  void say_totals(Output& out) const override;
   void report(Stats& stats) const override;
 
  private:
@@ -57,7 +58,6 @@ class Throttle final : public ClockedOperator {
   };
 
   void process(const Event& event, Output& out) override;
-  void finish(Ending ending, Output& out) override;
   void save_state(StateWriter& out) const override;
   void restore_state(StateReader& in) override;
 

@@ -46,18 +46,33 @@ bool is_control_record(std::string_view line) {
 
 }  // namespace
 
-Backpressure::Backpressure(const Settings& settings, const Options& options)
-    : settings_(settings), timeout_(options.timeout), rota_(options.outputs.size(), options.steps) {
-  branches_.reserve(options.outputs.size());
-  for (const std::string& path : options.outputs) branches_.push_back({Outlet{path}});
-  if (options.overflow) overflow_.emplace(io::File::open_output(*options.overflow));
-  is_only_stdout_ = !overflow_ && branches_.size() == 1 && branches_.front().outlet.is_stdout();
+Backpressure::Backpressure(const Settings& settings, Options options)
+    : settings_(settings),
+      options_(std::move(options)),
+      rota_(options_.outputs.size(), options_.steps),
+      is_only_stdout_(!options_.overflow && options_.outputs.size() == 1 &&
+                      io::names_stdout(options_.outputs[0])) {}
+
+void Backpressure::open() {
+  branches_.reserve(options_.outputs.size());
+  for (const std::string& path : options_.outputs) branches_.push_back({Outlet{path}});
+  if (options_.overflow) overflow_.emplace(io::File::open_output(*options_.overflow));
+}
+
+void Backpressure::abandon() {
+  for (Branch& branch : branches_) {
+    if (branch.outlet.file() && !branch.outlet.is_stdout()) announce_failure(*branch.outlet.file());
+  }
+  // Even if open() did not get that far.
+  if (std::ranges::any_of(options_.outputs, io::names_stdout))
+    StreamDestination{io::File::open_output("-")}.abandon();
+  if (overflow_) overflow_->abandon();
 }
 
 void Backpressure::begin(const std::optional<Control>& start) {
   is_framed_ = start.has_value();
   if (overflow_) overflow_->begin(branch_start(start, branches_.size()));
-  const ProcessingTime deadline = io::now() + std::max(timeout_, kTimeToConnect);
+  const ProcessingTime deadline = io::now() + std::max(options_.timeout, kTimeToConnect);
   for (std::size_t i = 0; i < branches_.size(); ++i) {
     Branch& branch = branches_[i];
     prepare(branch, i, start);
@@ -113,11 +128,11 @@ bool Backpressure::deal(std::string_view line) {
     if (!turn) break;
     Branch& branch = branches_[*turn];
     const bool is_shown = branch.outlet.is_terminal();
-    if (!settle(*turn, offer(branch, is_shown ? as_shown(line) : line, timeout_))) continue;
+    if (!settle(*turn, offer(branch, is_shown ? as_shown(line) : line, options_.timeout))) continue;
     if (is_shown) branch.last_shown = line;
     ++branch.events;
     // A line that is longer than the room goes out in pieces, while we are here to wait for it.
-    if (!branch.outlet.has_room(1)) settle(*turn, branch.outlet.send(timeout_));
+    if (!branch.outlet.has_room(1)) settle(*turn, branch.outlet.send(options_.timeout));
     return true;
   }
   return false;
@@ -200,8 +215,9 @@ void Backpressure::overflow(const Event& event) {
 }
 
 bool Backpressure::has_any_failed() const {
-  return std::ranges::any_of(branches_,
-                             [](const Branch& branch) { return branch.reported_error.has_value(); });
+  return std::ranges::any_of(branches_, [](const Branch& branch) {
+    return branch.reported_error && !is_closed_stdout(branch.outlet);
+  });
 }
 
 void Backpressure::write(const Control& control) {
@@ -220,7 +236,8 @@ void Backpressure::write(const Control& control) {
     if (is_checkpoint && branch.is_archive) {
       branch.outlet.file()->sync();
     } else if (!branch.outlet.is_terminal()) {
-      const bool taken = !rota_.is_resting(i, rota_time()) && settle(i, offer(branch, line, timeout_));
+      const bool taken =
+          !rota_.is_resting(i, rota_time()) && settle(i, offer(branch, line, options_.timeout));
       if (taken) continue;
       if (is_checkpoint) branch.missed_checkpoints.push_back(control.id);
       branch.is_behind |= is_watermark || is_checkpoint;
@@ -230,7 +247,19 @@ void Backpressure::write(const Control& control) {
   deal_taken_back();
 }
 
+// What a dead reader left in a FIFO must be taken back before the next reader opens it.
+std::span<const int> Backpressure::pipes_to_watch() {
+  watched_.clear();
+  for (Branch& branch : branches_) {
+    if (branch.outlet.is_working_pipe()) watched_.push_back(branch.outlet.file()->descriptor());
+  }
+  return watched_;
+}
+
 void Backpressure::flush() {
+  for (std::size_t i = 0; i < branches_.size(); ++i) {
+    if (branches_[i].outlet.check_reader() == Status::kFailed) settle(i, Status::kFailed);
+  }
   do {
     deal_taken_back();
     for (std::size_t i = 0; i < branches_.size(); ++i) {
@@ -255,6 +284,7 @@ std::optional<ProcessingTime> Backpressure::deadline() const {
 void Backpressure::close() {
   flush();
   is_closing_ = true;
+  if (end_ && !overflow_ && has_any_failed()) end_->lost += shed_;
   std::vector<std::string> problems = finish_all();
   deal_taken_back();
   if (overflow_ && end_) overflow_->write(*end_);
@@ -288,7 +318,8 @@ std::vector<std::string> Backpressure::finish_all() {
                                    : printable(branch.outlet.name()) + " has not recovered");
       } else if (status == Status::kNoRoom && is_last_round) {
         take_back(branch, branch.outlet.unsent());
-        problems.push_back(fmt::format("{} is still stuck after {}", printable(branch.outlet.name()),
+        problems.push_back(fmt::format("{} {} after {}", printable(branch.outlet.name()),
+                                       branch.outlet.file() ? "is still stuck" : "still has no reader",
                                        format_duration(rota_.longest_step())));
       }
     }

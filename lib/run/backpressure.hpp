@@ -26,9 +26,11 @@ class Backpressure final : public Destination {
     std::vector<Duration> steps;  // One at least.
   };
 
-  Backpressure(const Settings& settings, const Options& options);
+  Backpressure(const Settings& settings, Options options);
 
+  void open() override;
   void begin(const std::optional<Control>& start) override;
+  void abandon() override;
   void write(const Event& event) override;
   void write(const Control& control) override;
   void flush() override;
@@ -36,6 +38,7 @@ class Backpressure final : public Destination {
   void close() override;
   // With anywhere else for events to go, a closed stdout is just one output that has failed.
   bool is_stdout() const override { return is_only_stdout_; }
+  std::span<const int> pipes_to_watch() override;
   std::uint64_t shed() const override { return shed_; }
   void report(Stats& stats) const override;
 
@@ -73,11 +76,12 @@ class Backpressure final : public Destination {
   std::vector<std::string> finish_all();
 
   const Settings& settings_;
-  Duration timeout_;
+  Options options_;
   Rota rota_;
   std::vector<Branch> branches_;
   std::optional<StreamDestination> overflow_;
-  bool is_only_stdout_ = false;
+  std::vector<int> watched_;
+  bool is_only_stdout_;
   bool is_framed_ = false;
 
   RecordWriter records_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "base/time.hpp"
 #include "stream/control.hpp"
@@ -14,9 +15,12 @@ class Destination {
  public:
   virtual ~Destination() = default;
 
-  // The first call. `start` is the record to write, or nothing for plain JSON Lines. Empty no file before
-  // this.
+  // The first call, once the inputs are open.
+  virtual void open() {}
+  // `start` is the record to write, or nothing for plain JSON Lines. Empty no file before this.
   virtual void begin(const std::optional<Control>& start) = 0;
+  // In place of begin() and all that follows, if the tool fails before it. Even open() may have failed.
+  virtual void abandon() {}
   // Throwing RecordError rejects the event.
   virtual void write(const Event& event) = 0;
   // Any control record but `start`.
@@ -31,6 +35,8 @@ class Destination {
 
   // If so, the tool ends quietly as soon as the reader of stdout goes.
   virtual bool is_stdout() const { return false; }
+  // Pipes whose reader may die while the tool waits for input. flush() is called when one does.
+  virtual std::span<const int> pipes_to_watch() { return {}; }
   // How many of the events that it was given it did not deliver, on purpose.
   virtual std::uint64_t shed() const { return 0; }
   virtual void report(Stats& /*stats*/) const {}

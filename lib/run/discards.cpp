@@ -33,8 +33,8 @@ std::string fate(const std::optional<std::string>& path, std::string_view flag) 
 
 }  // namespace
 
-Discards::Discards(const Settings& settings) : settings_(settings) {
-  if (settings.errors_path) errors_.emplace(io::File::open_output(*settings.errors_path));
+void Discards::open() {
+  if (settings_.errors_path) errors_.emplace(io::File::open_output(*settings_.errors_path));
 }
 
 void Discards::begin(const std::optional<Control>& start) {

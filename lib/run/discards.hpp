@@ -25,9 +25,10 @@ struct Rejection {
 
 class Discards {
  public:
-  // Opens --errors.
-  explicit Discards(const Settings& settings);
+  explicit Discards(const Settings& settings) : settings_(settings) {}
 
+  // Opens --errors.
+  void open();
   void begin(const std::optional<Control>& start);
 
   // Throws Failure under --strict.

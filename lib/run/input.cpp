@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <new>
 
 #include "base/text.hpp"
 #include "base/utf8.hpp"
@@ -39,7 +40,12 @@ Input::Input(const Settings& settings, std::size_t index, io::File file, const j
 
 // Plain JSON Lines has no `end`, so a file that a later tool has emptied would look complete.
 void Input::fill() {
-  lines_.fill();
+  try {
+    lines_.fill();
+  } catch (const std::bad_alloc&) {
+    throw Failure{fmt::format("{}, line {}: out of memory; a lower --max-record would reject a long record",
+                              printable(label_), lines_.line_number() + 1)};
+  }
   if (!lines_.saw_end() || size_at_start_ == 0) return;
   if (file().position() < size_at_start_ && file().size() < size_at_start_) {
     throw Failure{fmt::format("{} was cut short while it was read", printable(file().name()))};
@@ -60,6 +66,9 @@ bool Input::read_opening() {
   std::string first{text.substr(0, std::min(newline, kRoomForEnvelope))};
   try {
     if (parser_.parse(first) == RecordParser::Result::kControl && control().kind == Control::Kind::kStart) {
+      if (control().failed) {
+        throw Failure{fmt::format("{} was cut: a tool before this one failed to start", printable(label_))};
+      }
       start_ = control();
       next();
     }

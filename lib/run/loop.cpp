@@ -42,6 +42,7 @@ class Loop {
     } catch (const Cut& cut) {
       runtime_.warn(cut.message);
       if (!checkpointing_.saves_state()) op_.on_end(Ending::kCut, runtime_);
+      op_.say_totals(runtime_);
       return Ending::kCut;
     }
     return end();
@@ -62,7 +63,10 @@ class Loop {
 
     std::optional<Control> start = combined_start(opened);
     info_.framed = start.has_value();
-    info_.live = start && start->live;
+    // A stream that was live when it was saved is a replay now.
+    const auto is_saved = [](const Input* input) { return input->file().is_regular(); };
+    info_.live = start && start->live && !std::ranges::all_of(opened, is_saved);
+    is_resumed_ = start && start->lineage && start->lineage->resumed_from > 0;
     info_.commits_offsets = start && start->commits_offsets;
     unprotected_ = start && !start->lineage && settings_.checkpoint_directory;
     checkpointing_.join(start);
@@ -151,7 +155,15 @@ class Loop {
       op_.on_event(event, now_, runtime_);
     } catch (const RecordError& error) {
       runtime_.reject(event, error.what());
+    } catch (const MissingTime& error) {
+      refuse_untimed(lane, event, error);
     }
+  }
+
+  // After events with a time, one without is a bad record. Otherwise it is the command that is wrong.
+  void refuse_untimed(const Lane& lane, const Event& event, const MissingTime& error) {
+    if (lane.newest > kBeginningOfTime || is_resumed_) return runtime_.reject(event, "the event has no time");
+    throw UsageError{fmt::format("{}, line {}: {}", printable(lane.input.label()), event.line, error.what())};
   }
 
   void take_control(Lane& lane, const Control& control) {
@@ -206,6 +218,7 @@ class Loop {
     const bool lives_on = checkpointing_.saves_state() && ending_ == Ending::kStopped;
     if (!lives_on && !checkpointing_.finished()) op_.on_end(ending_, runtime_);
     if (orderly) checkpointing_.pass_last(ending_);
+    op_.say_totals(runtime_);
     warn();
     runtime_.add_lost(lost_upstream_);
     // Without that last checkpoint, an `end` would tell the next tool that this input stands at one.
@@ -241,6 +254,7 @@ class Loop {
   Ending ending_ = Ending::kComplete;
   std::uint64_t lost_upstream_ = 0;
   StreamInfo info_;
+  bool is_resumed_ = false;
   bool unprotected_ = false;
   std::optional<ProcessingTime> warning_due_;
 };
@@ -248,13 +262,16 @@ class Loop {
 }  // namespace
 
 int run_operator(const Settings& settings, Operator& op, std::unique_ptr<Destination> destination) {
-  // Inputs first: opening an output FIFO waits for its reader, which may be waiting for one of ours.
-  std::vector<io::File> files;
-  files.reserve(settings.inputs.size());
-  for (const InputSpec& input : settings.inputs) files.push_back(io::File::open_input(input.path));
   Runtime runtime{settings, std::move(destination)};
   runtime.on_stats([&](Stats& stats) { op.report(stats); });
-  return runtime.run([&] { return Loop{settings, std::move(files), op, runtime}.run(); });
+  return runtime.run([&] {
+    // Inputs first: opening an output FIFO waits for its reader, which may be waiting for one of ours.
+    std::vector<io::File> files;
+    files.reserve(settings.inputs.size());
+    for (const InputSpec& input : settings.inputs) files.push_back(io::File::open_input(input.path));
+    runtime.open();
+    return Loop{settings, std::move(files), op, runtime}.run();
+  });
 }
 
 }  // namespace ep::run

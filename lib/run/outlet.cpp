@@ -21,7 +21,8 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t kBlock = 64 * kKiB;
 // Nothing signals that a FIFO has gained a reader, or that a pipe has room for more than a page.
-constexpr Duration kRetry = 1ms;
+constexpr Duration kShortestPause = 1ms;
+constexpr Duration kLongestPause = 50ms;
 
 short poll_output(int descriptor, short events, Duration timeout) {
   const auto millis = std::chrono::ceil<std::chrono::milliseconds>(std::min<Duration>(timeout, 1h));
@@ -30,7 +31,10 @@ short poll_output(int descriptor, short events, Duration timeout) {
   return watched.revents;
 }
 
-void pause_to_retry(Duration at_most) { poll_output(-1, 0, std::min(at_most, kRetry)); }
+// The longer a wait has lasted, the less often it looks.
+void pause_to_retry(Duration patience, Duration left) {
+  poll_output(-1, 0, std::min(left, std::clamp((patience - left) / 8, kShortestPause, kLongestPause)));
+}
 
 // Linux counts a pipe's content in pages. Any two neighbours hold more than one page of data between them,
 // apart from the first, which is being read.
@@ -125,7 +129,7 @@ Outlet::Status Outlet::send_some(Duration patience) {
     if (status == Status::kReady) status = write_some();
     const Duration left = deadline - io::now();
     if (status != Status::kNoRoom || left <= 0s) return status;
-    pause_to_retry(left);
+    pause_to_retry(patience, left);
   }
 }
 
@@ -138,7 +142,7 @@ Outlet::Status Outlet::wait_for_room(std::size_t size, Duration patience) {
     if (file_ && room_ == 0) {
       poll_output(file_->descriptor(), POLLOUT, left);
     } else {
-      pause_to_retry(left);
+      pause_to_retry(patience, left);
     }
   }
 }
@@ -161,6 +165,10 @@ Outlet::Status Outlet::measure_room(std::size_t size) {
       static_cast<std::size_t>(std::max(fcntl(file_->descriptor(), F_GETPIPE_SZ), PIPE_BUF));
   room_ = std::max(room_, std::min(sure_room(capacity, unread()), std::max(size, 4 * kBlock)));
   return room_ >= std::min(size, capacity) ? Status::kReady : Status::kNoRoom;
+}
+
+Outlet::Status Outlet::check_reader() {
+  return is_working_pipe() && poll_output(file_->descriptor(), 0, 0s) != 0 ? fail(EPIPE) : Status::kReady;
 }
 
 std::size_t Outlet::unread() const {

@@ -33,6 +33,11 @@ class Outlet {
   // Gives up once the reader has taken nothing for `patience`.
   Status send(Duration patience);
 
+  // Whether it is a pipe that has had no failure since it was opened.
+  bool is_working_pipe() const { return file_ && kind_ == Kind::kPipe && error_ == 0; }
+  // kFailed if it was such a pipe, and its reader has gone. Writes nothing.
+  Status check_reader();
+
   // After a failure: the lines that the reader did not get whole, those left unread in its pipe too.
   std::string take_back();
   // The lines that are not sent, or only in part.

@@ -11,6 +11,7 @@
 
 #include "base/text.hpp"
 #include "io/clock.hpp"
+#include "io/overlap.hpp"
 #include "io/signals.hpp"
 #include "json/text.hpp"
 #include "run/file_target.hpp"
@@ -38,7 +39,7 @@ void refuse_overlap(const Settings& settings, bool writes_stdout) {
   if (settings.late_path) outputs.push_back(*settings.late_path);
   if (settings.errors_path) outputs.push_back(*settings.errors_path);
   if (writes_stdout) outputs.emplace_back("-");
-  io::refuse_overlap(input_paths(settings), outputs);
+  io::refuse_overlap(files_read(settings), outputs);
 }
 
 }  // namespace
@@ -46,10 +47,6 @@ void refuse_overlap(const Settings& settings, bool writes_stdout) {
 Runtime::Runtime(const Settings& settings, std::unique_ptr<Destination> main)
     : settings_(settings), discards_(settings), leads_(settings.inputs.size()), last_flush_(io::now()) {
   outputs_.push_back(main ? std::move(main) : open_stream(settings, "-"));
-  for (const std::string& path : settings.side_outputs) outputs_.push_back(open_stream(settings, path));
-  if (settings.late_path) outputs_.push_back(open_stream(settings, *settings.late_path));
-  // Only now do all the files exist, and none has been emptied yet.
-  refuse_overlap(settings, outputs_.front()->is_stdout());
   out_.resize(1 + settings.side_outputs.size());
   if (settings.stats_every) stats_due_ = io::now() + *settings.stats_every;
 }
@@ -73,6 +70,9 @@ int Runtime::run(const std::function<Ending()>& work) {
   if (sound && !stdout_closed && framed_ && ending != Ending::kCut) {
     attempt([&] { control({.kind = Control::Kind::kEnd, .ending = ending, .lost = lost()}); });
   }
+  for (std::size_t i = outputs_begun_; !sound && i < outputs_.size(); ++i) {
+    attempt([&] { outputs_[i]->abandon(); });
+  }
   for (std::size_t i = outputs_.size(); begun_ && i-- > 0;) attempt([&] { outputs_[i]->close(); });
 
   const bool failed = !sound || (ending == Ending::kCut && !stdout_closed);
@@ -93,9 +93,21 @@ bool Runtime::succeeds(const std::function<void()>& step) {
   return false;
 }
 
+void Runtime::open() {
+  outputs_.front()->open();
+  discards_.open();
+  for (const std::string& path : settings_.side_outputs) outputs_.push_back(open_stream(settings_, path));
+  if (settings_.late_path) outputs_.push_back(open_stream(settings_, *settings_.late_path));
+  // Only now do all the files exist, and none has been emptied yet.
+  refuse_overlap(settings_, outputs_.front()->is_stdout());
+}
+
 void Runtime::begin(const std::optional<Control>& start) {
   framed_ = start.has_value();
-  for (std::size_t port = 0; port < outputs_.size(); ++port) outputs_[port]->begin(branch_start(start, port));
+  while (outputs_begun_ < outputs_.size()) {
+    const std::size_t port = outputs_begun_++;
+    outputs_[port]->begin(branch_start(start, port));
+  }
   discards_.begin(start);
   begun_ = true;
 }
@@ -202,6 +214,8 @@ std::optional<std::size_t> Runtime::poll(std::span<const int> descriptors, std::
   watched.clear();
   for (const int descriptor : descriptors) watched.push_back({.fd = descriptor, .events = POLLIN});
   watched.push_back({.fd = stop_announced_ ? -1 : io::stop_descriptor(), .events = POLLIN});
+  const std::span<const int> pipes = begun_ ? outputs_.front()->pipes_to_watch() : std::span<const int>{};
+  for (const int descriptor : pipes) watched.push_back({.fd = descriptor});
   watched.push_back({.fd = outputs_.front()->is_stdout() ? STDOUT_FILENO : -1});
 
   const auto nanos = static_cast<std::int64_t>(std::clamp<Duration>(timeout.value_or(1h), 0s, 1h).count());
@@ -210,6 +224,8 @@ std::optional<std::size_t> Runtime::poll(std::span<const int> descriptors, std::
     throw_system_failure("cannot wait for input");
   }
   if ((watched.back().revents & (POLLERR | POLLHUP)) != 0) throw io::StdoutClosed{};
+  const auto has_news = [](const pollfd& pipe) { return pipe.revents != 0; };
+  if (std::any_of(watched.end() - 1 - std::ssize(pipes), watched.end() - 1, has_news)) flush();
   for (std::size_t i = 0; i < descriptors.size(); ++i) {
     if (watched[i].revents != 0) return i;
   }

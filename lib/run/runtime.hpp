@@ -23,14 +23,16 @@ inline std::optional<ProcessingTime> earlier(std::optional<ProcessingTime> a,
 
 class Runtime final : public Output {
  public:
-  // Opens the side outputs and --errors. Without `main`, the stream goes to stdout.
+  // Without `main`, the stream goes to stdout.
   explicit Runtime(const Settings& settings, std::unique_ptr<Destination> main = nullptr);
 
   // Runs `work`, writes `end` unless the ending is a cut, closes the outputs, prints the totals and returns
   // the exit status. A Failure is reported here and counts as a cut; what was written before it is delivered.
   int run(const std::function<Ending()>& work);
 
-  // Before any record. `start` is nothing for plain JSON Lines.
+  // These two come first in `work`. open() opens the outputs and --errors, but empties none. `start` is
+  // nothing for plain JSON Lines.
+  void open();
   void begin(const std::optional<Control>& start);
 
   using Output::event;
@@ -84,6 +86,7 @@ class Runtime final : public Output {
   Discards discards_;
   std::function<void(Stats&)> report_;
 
+  std::size_t outputs_begun_ = 0;
   bool begun_ = false;
   bool framed_ = false;
   bool stop_announced_ = false;

@@ -11,9 +11,8 @@ std::string InputSpec::label() const {
   return path == "-" ? "stdin" : path;
 }
 
-std::vector<std::string> input_paths(const Settings& settings) {
-  std::vector<std::string> paths;
-  paths.reserve(settings.inputs.size());
+std::vector<std::string> files_read(const Settings& settings) {
+  std::vector<std::string> paths = settings.option_files;
   for (const InputSpec& input : settings.inputs) paths.push_back(input.path);
   return paths;
 }

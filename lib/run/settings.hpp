@@ -28,6 +28,7 @@ struct InputSpec {
 struct Settings {
   std::string tool;
   std::vector<InputSpec> inputs;
+  std::vector<std::string> option_files;  // Such as that of --config.
 
   // The paths of Port 1, 2, ...
   std::vector<std::string> side_outputs;
@@ -51,6 +52,7 @@ struct Settings {
 // Writes a line to stderr, after the tool's name.
 void say(const Settings& settings, std::string_view message);
 
-std::vector<std::string> input_paths(const Settings& settings);
+// What no output may overwrite.
+std::vector<std::string> files_read(const Settings& settings);
 
 }  // namespace ep::run

@@ -35,6 +35,13 @@ std::optional<Control> branch_start(std::optional<Control> start, std::size_t br
   return start;
 }
 
+void announce_failure(io::File& file) {
+  if (file.is_terminal() || is_archive(file) || (file.is_regular() && file.size() > 0)) return;
+  Buffer line;
+  RecordWriter{}.append(line, Control{.kind = Control::Kind::kStart, .failed = true});
+  file.write(line.view());
+}
+
 bool empty_or_continue(io::File& file, const std::optional<Control>& start) {
   if (!file.is_regular() || file.is_standard()) return false;
   const bool resumed = start && start->lineage && start->lineage->resumed_from > 0;
@@ -51,6 +58,8 @@ void StreamDestination::begin(const std::optional<Control>& start) {
   // At once: from here on, a reader can tell a crash from an empty stream.
   flush();
 }
+
+void StreamDestination::abandon() { announce_failure(writer_.file()); }
 
 void StreamDestination::write(const Control& control) {
   if (control.kind == Control::Kind::kCheckpoint && is_archive(writer_.file())) {

@@ -12,6 +12,7 @@ class StreamDestination final : public Destination {
   explicit StreamDestination(io::File file) : writer_(std::move(file)) {}
 
   void begin(const std::optional<Control>& start) override;
+  void abandon() override;
   void write(const Event& event) override {
     records_.append(writer_.buffer(), event);
     writer_.flush_if_full();
@@ -36,6 +37,10 @@ inline bool is_archive(const io::File& file) { return file.is_regular() && !file
 // The `start` for one of several outputs. Two branches may hold tools with the same flags, which must not
 // share their saved state.
 std::optional<Control> branch_start(std::optional<Control> start, std::size_t branch);
+
+// Tells the reader of `file` that no stream will come, since it would take silence for an empty input. Leaves
+// alone a terminal, and a file that holds data or that the shell did not empty for us.
+void announce_failure(io::File& file);
 
 // Prepares a side file: empties it or, for a resumed run, goes on after its last whole record, short of any
 // `end`. Returns whether anything was kept. Does nothing to a pipe.

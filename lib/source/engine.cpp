@@ -34,9 +34,8 @@ std::optional<Duration> lateness_for(const Feed& feed, Lateness lateness) {
 
 class Engine final : public FeedListener {
  public:
-  Engine(Feed& feed, EventMaker& maker, const Options& options, const run::Settings& settings,
-         recovery::SourceCheckpoints* checkpoints)
-      : feed_(feed), maker_(maker), options_(options), checkpoints_(checkpoints), out_(settings) {
+  Engine(Feed& feed, EventMaker& maker, const Options& options, const run::Settings& settings)
+      : feed_(feed), maker_(maker), options_(options), settings_(settings), out_(settings) {
     if (!feed.is_rereadable() && !live_ && options.timing.lateness.kind == Lateness::Kind::kUnsaid) {
       pipe_note_due_ = now_ + kPatienceWithPipe;
     }
@@ -78,7 +77,8 @@ class Engine final : public FeedListener {
   Feed& feed_;
   EventMaker& maker_;
   const Options& options_;
-  recovery::SourceCheckpoints* checkpoints_;
+  const run::Settings& settings_;
+  std::optional<recovery::SourceCheckpoints> checkpoints_;
   run::Runtime out_;
   ProcessingTime now_ = io::now();
 
@@ -110,13 +110,11 @@ int Engine::run() {
 }
 
 Ending Engine::work() {
+  if (settings_.checkpoint_directory)
+    checkpoints_.emplace(*settings_.checkpoint_directory, settings_.command);
   // On `start` a sink empties its file, which may be one of ours. So the files are measured first.
-  try {
-    feed_.measure();
-  } catch (const Failure&) {
-    begin();
-    throw;
-  }
+  feed_.measure();
+  out_.open();
   begin();
   try {
     open();
@@ -129,10 +127,9 @@ Ending Engine::work() {
   return finish();
 }
 
-// `start` goes out whatever fails, so that the failure reaches the next tool as a cut stream.
 void Engine::begin() {
   Control start{.kind = Control::Kind::kStart, .live = live_};
-  start.commits_offsets = feed_.commits() && checkpoints_ == nullptr;
+  start.commits_offsets = feed_.commits() && !checkpoints_;
   if (checkpoints_) start.lineage = checkpoints_->lineage();
   out_.begin(start);
   out_.flush();
@@ -344,14 +341,10 @@ void Engine::commit_last_checkpoint() {
 }  // namespace
 
 int write_stream(Feed& feed, EventMaker& maker, const Options& options, const run::Settings& settings) {
-  std::optional<recovery::SourceCheckpoints> checkpoints;
-  if (settings.checkpoint_directory) {
-    if (!feed.is_rereadable()) {
-      throw UsageError{"checkpoints need a file or Kafka: a pipe cannot be read again after a crash"};
-    }
-    checkpoints.emplace(*settings.checkpoint_directory, settings.command);
+  if (settings.checkpoint_directory && !feed.is_rereadable()) {
+    throw UsageError{"checkpoints need a file or Kafka: a pipe cannot be read again after a crash"};
   }
-  return Engine{feed, maker, options, settings, checkpoints ? &*checkpoints : nullptr}.run();
+  return Engine{feed, maker, options, settings}.run();
 }
 
 }  // namespace ep::source

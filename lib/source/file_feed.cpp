@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <tuple>
@@ -27,13 +25,6 @@ constexpr std::size_t kWeightOfCompressed = 8;
 constexpr Duration kBetweenLooksAtFollowed = std::chrono::milliseconds{25};
 constexpr Duration kPatience = std::chrono::seconds{1};
 
-// What cannot be opened is reported later, once the stream has begun.
-bool is_pipe(const std::string& path) {
-  struct stat status{};
-  const int result = path == "-" ? ::fstat(STDIN_FILENO, &status) : ::stat(path.c_str(), &status);
-  return result == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
-}
-
 std::size_t most_open() {
   rlimit limit{};
   return ::getrlimit(RLIMIT_NOFILE, &limit) == 0 ? std::min<rlim_t>(limit.rlim_cur / 2, kMostOpen)
@@ -52,7 +43,7 @@ FileFeed::FileFeed(const FileOptions& files, const Options& options, EventMaker&
                               (files.follow && lateness != Lateness::Kind::kAll)};
   for (const std::string& path : files.paths) {
     files_.emplace_back(path, context_);
-    has_pipe_ = has_pipe_ || is_pipe(path);
+    has_pipe_ = has_pipe_ || io::can_be_read_only_once(path);
   }
   is_patient_ = has_pipe_ && !context_.has_lateness;
 }

@@ -35,6 +35,7 @@ struct Control {
   EventTime time{};                   // watermark, idle
   bool live = false;                  // start
   bool commits_offsets = false;       // start: a source commits to a Kafka group, without checkpoints
+  bool failed = false;                // start: a tool failed before it could begin, and nothing follows
   std::optional<Lineage> lineage;     // start
   std::uint64_t id = 0;               // checkpoint
   Ending ending = Ending::kComplete;  // end

@@ -43,7 +43,7 @@ class Output {
 struct StreamInfo {
   // For messages, in command-line order.
   std::vector<std::string> input_names;
-  // Whether any input has a `start` record, and whether any of those is live.
+  // Whether any input has a `start` record, and whether any of those is live and not a saved file.
   bool framed = true;
   bool live = false;
   // A source commits to a Kafka group without checkpoints, so a restart will not read again what is held
@@ -91,6 +91,8 @@ class Operator {
   virtual void save(StateWriter& /*out*/) const {}
   virtual void restore(StateReader& /*in*/) {}
 
+  // For stderr, once the input has ended in any way.
+  virtual void say_totals(Output& /*out*/) const {}
   // Its own counters, for --stats.
   virtual void report(Stats& /*stats*/) const {}
 };
@@ -98,10 +100,22 @@ class Operator {
 // Changes nothing: for tools whose work lies in their destination.
 class PassThrough final : public Operator {
  public:
+  // The user is warned if no event has it.
+  void expect_property(const std::string& name) { projection_.add({name}); }
+
+  const json::Projection& projection() const override { return projection_; }
   void on_event(const Event& event, ProcessingTime /*now*/, Output& out) override { out.event(event); }
+
+ private:
+  json::Projection projection_;
 };
 
-// The event's time. Throws a UsageError that says how to get one if it has none.
+class MissingTime : public UsageError {
+ public:
+  MissingTime();
+};
+
+// The event's time. Throws MissingTime, which says how to get one, if it has none.
 EventTime required_time(const Event& event);
 
 }  // namespace ep

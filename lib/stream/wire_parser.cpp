@@ -81,7 +81,8 @@ Control start_of(ControlFields& fields) {
   }
   Control start{.kind = Control::Kind::kStart,
                 .live = fields.take("live") == "true",
-                .commits_offsets = fields.take("commits") == "true"};
+                .commits_offsets = fields.take("commits") == "true",
+                .failed = fields.take("failed") == "true"};
   if (const std::string_view raw = fields.take("checkpoints"); !raw.empty()) start.lineage = lineage_of(raw);
   return start;
 }

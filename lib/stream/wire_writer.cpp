@@ -90,6 +90,7 @@ void RecordWriter::append(Buffer& out, const Control& control) {
       json::append_integer(out, kStreamVersion);
       out.append(control.live ? R"(,"live":true)" : R"(,"live":false)");
       if (control.commits_offsets) out.append(R"(,"commits":true)");
+      if (control.failed) out.append(R"(,"failed":true)");
       if (control.lineage) append_lineage(out, *control.lineage);
       break;
     case Control::Kind::kWatermark:

@@ -60,7 +60,10 @@ class Harness {
   }
   void watermark(EventTime time, std::size_t input = 0) { op_.on_watermark({time, input}, now_, out); }
   void idle(EventTime time, std::size_t input = 0) { op_.on_idle({time, input}, now_, out); }
-  void end(Ending ending = Ending::kComplete) { op_.on_end(ending, out); }
+  void end(Ending ending = Ending::kComplete) {
+    op_.on_end(ending, out);
+    op_.say_totals(out);
+  }
 
   void set_clock(Duration since_epoch) {
     now_ = ProcessingTime{since_epoch};

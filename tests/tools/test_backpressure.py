@@ -128,6 +128,35 @@ def test_what_a_dead_reader_left_unread_is_dealt_again(sh):
     assert result.status == 1 and "fifo: its reader has gone" in result.stderr
 
 
+def test_a_reader_that_dies_while_the_input_is_quiet_is_noticed_at_once(sh):
+    first = open_fifo(sh, "fifo")
+    process = sh.start("ep-backpressure --timeout 1s -o fifo -o -")
+    process.send({"n": 0}, {"n": 1})
+    assert process.read() == {"n": 1} and first.read(3) == b'{"n'
+    first.close()
+    assert process.read() == {"n": 0}
+    with open_fifo(sh, "fifo") as second:
+        assert process.finish().status == 0 and second.read() == b""
+
+
+def test_a_closed_stdout_does_not_make_shedding_a_failure(sh):
+    sh.write("in", stream(3000))
+    with open_fifo(sh, "slow") as reader:
+        process = sh.start("ep-backpressure --timeout 1ms --steps 1m -o - -o slow in 2> messages")
+        process.popen.stdout.close()
+        sh.wait_for("messages", "no output has room")
+        reader.read()
+    assert process.popen.wait(PATIENCE) == 0
+
+
+def test_events_shed_for_a_failed_output_count_as_lost_downstream(sh):
+    sh.write("in", stream(3000))
+    process = sh.start("ep-backpressure --timeout 1ms --steps 1m -o - -o /dev/full in 2> messages")
+    sh.wait_for("messages", "being shed")
+    result = process.finish()
+    assert result.status == 1 and len(result.events) + result.records[-1]["_ep"]["lost"] == 3000
+
+
 def test_a_new_reader_of_a_fifo_gets_its_own_start(sh):
     first = open_fifo(sh, "fifo")
     process = sh.start(f"{IMPATIENT} -o fifo --overflow -")

@@ -60,6 +60,14 @@ def test_an_output_that_is_the_input(sh, tool, output):
     assert sh.read("in") == GOOD
 
 
+@pytest.mark.parametrize("command", [
+    "ep-tap --config file --errors file", "ep-sink --config file -o file", "ep-tap --errors file 2>> file"])
+def test_an_output_that_is_in_use_in_another_way(sh, command):
+    sh.write("file", "# kept\n")
+    sh(command, GOOD, status=2)
+    assert sh.read("file").startswith(b"# kept\n")
+
+
 @pytest.mark.parametrize("command", ["ep-source in --describe", "ep-detect a in --type type --explain"])
 def test_a_report_is_not_added_to_the_input(sh, command):
     sh.write("in", GOOD)

@@ -7,7 +7,8 @@ import time
 from pathlib import Path
 
 import pytest
-from records import END, START, STOPPED, control, stamp, to_lines
+from conftest import CHECKPOINTED
+from records import END, START, STOPPED, control, event, stamp, to_lines
 
 LIVE = control("start", version=1, live=True)
 HOLDERS = ["ep-batch --count 9", "ep-summarize --key n --complete-when FALSE --emit final"]
@@ -161,3 +162,19 @@ def test_summaries_that_grow_as_they_complete_give_their_memory_back(sh):
             "ep-summarize in --key k --set v=v --emit final --complete-when")
     grown, never_held = (int(sh(f"{peak} \"{when}\" > /dev/null").stderr) for when in ["v <> ''", "TRUE"])
     assert grown < never_held + 20_000  # KiB. Keeping them would take 50,000.
+
+
+def test_a_saved_live_stream_runs_on_event_time(sh):
+    sh.write("saved", [LIVE, event(0, "a"), event(7200, "a"), END])
+    assert len(sh("ep-throttle --rate 1 --per 1h saved").events) == 2
+    assert len(sh("cat saved | ep-throttle --rate 1 --per 1h").events) == 1
+
+
+def test_throttle_tells_long_ids_apart(sh):
+    events = [{"id": 10**40 + n} for n in range(2)]
+    assert sh("ep-throttle --rate 1 --per 1h --dimensions id", events).events == events
+
+
+def test_throttle_reports_what_it_shed_when_a_checkpointed_run_is_stopped(sh):
+    sh.write("saved", [START, event(0, "a"), event(0, "a"), STOPPED])
+    assert "shed 1 event" in sh("ep-source saved | ep-throttle --rate 1 | ep-sink", env=CHECKPOINTED).stderr

@@ -27,3 +27,9 @@ def test_rows_do_not_wait_for_a_quiet_input(sh):
 def test_columns_are_chosen(sh):
     assert sh("ep-sink --format table --columns 'b, `a,`'", [{"a,": 1, "c": 2}]).stdout == "b  a,\n   1\n"
     sh("ep-sink --columns a", status=2)
+
+
+def test_a_misspelt_column_gets_a_warning(sh):
+    result = sh("ep-sink --format csv --columns amuont,at --time-as at -o /dev/stdout", [{"amount": 1}])
+    assert result.stdout == "amuont,at\n,\n"
+    assert result.stderr == "ep-sink: warning: no event had the property amuont; did you mean amount?\n"

@@ -92,6 +92,10 @@ def test_what_is_missing_from_a_cut_off_file_is_not_taken_to_be_absent(sh, order
     assert result.events == [] and "--lateness" in result.stderr
 
 
+def test_a_file_whose_size_means_nothing_is_read_whole(sh):
+    assert sh("ep-source /proc/self/comm --format text").events == [{"line": "ep-source"}]
+
+
 def test_plain_events_are_not_taken_for_a_dump(sh):
     result = sh(f"ep-source {PLAIN} --time time")
     assert (result.events, result.stderr) == (from_lines(PLAIN.read_bytes()), "")

@@ -7,6 +7,7 @@ import pytest
 from every_tool import COMMANDS, FILTERS, sample
 from records import END, EPOCH, START, control
 
+FAILED = control("start", version=1, live=False, failed=True)
 ABSENCE = "ep-detect 'order not followed by shipment' --type type --key id --within 1h --at-end fire"
 
 
@@ -39,9 +40,41 @@ def test_an_input_that_died_before_its_start_raises_no_alarm(sh):
         assert result.records == []
 
 
+@pytest.mark.parametrize("tool", [name for name in COMMANDS if name != "ep-sink"])
+@pytest.mark.parametrize("mistake", ["missing", "in --errors no/such/folder"])
+def test_a_failure_before_the_start_travels_too_and_empties_no_file(sh, tool, mistake):
+    sh.write("in", [sample(1)])
+    for name in ("out", "other"):
+        sh.write(name, "kept")
+    result = sh(f"{COMMANDS[tool]} {mistake} | ep-filter TRUE --else other | ep-sink -o out --exit-status; "
+                "echo ${PIPESTATUS[@]}")
+    assert result.stdout == "1 1 1\n" and "failed to start" in result.stderr
+    assert sh.read("out") == sh.read("other") == b"kept"
+
+
+@pytest.mark.parametrize("command", [
+    "ep-source in --checkpoint in/state", "ep-backpressure --timeout 1s --overflow no/such/folder in",
+    "ep-merge <(ep-source in) <(true)", "gzip < in | ep-filter TRUE"])
+def test_so_does_any_other_early_failure(sh, command):
+    sh.write("in", [sample(1)])
+    assert sh(command, status=1).records == [FAILED]
+
+
+def test_an_early_failure_adds_nothing_to_a_file_that_holds_data(sh):
+    sh.write("log", "kept")
+    sh("ep-source missing --errors log; ep-filter TRUE missing >> log", status=1)
+    assert sh.read("log") == b"kept"
+
+
+@pytest.mark.parametrize("command", ["ep-merge --sort", "ep-detect a --type type --within 1s"])
+def test_an_event_without_a_time_among_others_is_rejected(sh, command):
+    result = sh(command, [START, sample(1), {"type": "a"}, sample(2), END], status=3)
+    assert len(result.events) == 2 and "stdin, line 3: the event has no time" in result.stderr
+
+
 def test_a_newer_version_is_refused(sh):
     result = sh("ep-filter true", [control("start", version=2, live=False), sample(1), END], status=1)
-    assert "version 2" in result.stderr and result.records == []
+    assert "version 2" in result.stderr and result.records == [FAILED]
 
 
 def test_streams_joined_by_cat_are_not_half_read(sh):
