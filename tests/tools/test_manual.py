@@ -6,6 +6,8 @@ import sys
 import pytest
 from conftest import BIN, ROOT
 from every_tool import COMMANDS
+from kafka_proxy import Proxy
+from kafka_support import make_certificate
 from mock_cluster import Message
 from records import EPOCH_MS
 
@@ -43,9 +45,13 @@ def test_examples_print_what_the_page_shows(sh, page):
         assert messages_last(text) == messages_last(shown), command
 
 
+def scripts_in(page):
+    return re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.M | re.S)
+
+
 def live_examples(page):
     """The scripts and systemd commands that read a topic or follow a file, and so show no output."""
-    scripts = re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.M | re.S)
+    scripts = scripts_in(page)
     units = re.findall(r'^ExecStart=(.*?"\n)', page.read_text(), re.M | re.S)
     scripts += [f"EP_CHECKPOINT=state {command}" for command in units]
     return [script for script in scripts if "kafka:9092" in script or "--follow" in script]
@@ -66,6 +72,17 @@ def test_live_examples_run_to_the_end_of_their_input(sh, lone_broker, page):
         assert set(re.findall(r"(?:--brokers|-b) (\S+)", script)) <= {lone_broker.brokers}
         finite = re.sub(" --follow| --to end", "", script).replace("source --brokers", "source --to end --brokers")
         assert "warning" not in sh(f"set -e\n{finite}").stderr
+
+
+def test_the_example_of_a_login_runs(sh, lone_broker):
+    [script] = scripts_in(ROOT / "man/ep-kafka.7.md")
+    sh.write("password", "open sesame\n")
+    lone_broker.create_topic("orders")
+    with Proxy(lone_broker, make_certificate(sh.folder, "ca"), ("ep", "open sesame")) as proxy:
+        # The proxy knows no other mechanism.
+        script = script.replace("kafka.example.com:9093", proxy.brokers).replace("SCRAM-SHA-512", "PLAIN")
+        assert re.findall(r"bootstrap.servers=(.*)", script) == [proxy.brokers]
+        assert "orders" in sh(script).stdout
 
 
 def test_every_tool_is_tested_and_listed():
@@ -103,7 +120,7 @@ def test_a_page_renders_is_listed_and_refers_to_pages_that_exist(sh, page):
 
 
 def test_the_jobs_in_the_performance_page_run(sh):
-    [jobs] = re.findall(r"^```sh\n(.*?)^```", (ROOT / "man/ep-performance.7.md").read_text(), re.M | re.S)
+    [jobs] = scripts_in(ROOT / "man/ep-performance.7.md")
     sh(f"PYTHONPATH={ROOT}/scripts {sys.executable} -B -c "
        "'from benchmark import shop; print(*shop.lines(2000), sep=chr(10))' > FILE")
     assert sum("total" in record for record in sh(f"set -e\n{jobs}").records) == 2000
