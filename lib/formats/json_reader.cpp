@@ -15,6 +15,9 @@ using json::Kind;
 // The levels that a dump may add around a payload.
 constexpr std::size_t kWrapperDepth = 4;
 
+constexpr std::string_view kStartOpening = R"({"_ep":{"control":"start")";
+constexpr std::string_view kCutAndRestarted = "the saved stream is cut off, and another starts";
+
 bool is_start_record(std::string_view object) {
   json::Walk members{object};
   json::Member member;
@@ -70,11 +73,16 @@ void JsonReader::present(Message& message) const {
     message = {.input = message.input};
     present(message);
     try {
-      if (!message.problem.empty() || unwrap(message)) return Status::kReady;
+      if (message.problem.empty() && !unwrap(message)) continue;
     } catch (const RecordError& error) {
       message.problem = problem_ = error.what();
-      return Status::kReady;
     }
+    // After a torn line, the next `start` is no record of its own.
+    if (content_ == Content::kStream && !message.problem.empty() &&
+        record_.text.find(kStartOpening) != std::string_view::npos) {
+      refuse_second_stream(kCutAndRestarted);
+    }
+    return Status::kReady;
   }
 }
 
@@ -82,9 +90,9 @@ void JsonReader::present(Message& message) const {
 bool JsonReader::unwrap(Message& message) {
   if (batch_.empty()) {
     validate();
-    const bool is_in_stream = content_ == Content::kStream;
-    if (!is_in_stream && !dump_is_certain_) recognise();
-    if (content_ == Content::kStream) read_stream_record(message, is_in_stream);
+    const bool has_started = content_ == Content::kStream;
+    if (!has_started && !dump_is_certain_) recognise();
+    if (content_ == Content::kStream) read_stream_record(message, has_started);
     if (content_ != Content::kDump) return true;
     if (!dump_->batch.empty()) {
       open_batch();
@@ -145,7 +153,7 @@ void JsonReader::read_stream_record(Message& message, bool has_started) {
   if (parser_.parse({scratch_.data(), scratch_.size()}) == RecordParser::Result::kControl) {
     message.control = &parser_.control();
     if (has_started && message.control->kind == Control::Kind::kStart) {
-      refuse_second_stream("the saved stream is cut off, and another starts");
+      refuse_second_stream(kCutAndRestarted);
     }
     stream_has_ended_ = message.control->kind == Control::Kind::kEnd;
   } else {

@@ -223,6 +223,7 @@ void Engine::take_control(const Control& control) {
     out_.add_lost(control.lost);
     out_.explain_lost(control.lost, "before the stream was saved");
     saved_stream_stopped_ = saved_stream_stopped_ || control.ending == Ending::kStopped;
+    // A followed file may go on with another stream, and goes idle if it does not.
     if (control.ending == Ending::kStopped && !feed_.is_endless()) lanes_.hold_at(lane_);
   } else if (control.kind == Kind::kUnknown) {
     out_.control(control);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "formats/decompress.hpp"
 
 namespace ep::source {
@@ -14,6 +15,8 @@ using formats::Status;
 
 void InputFile::measure() {
   open_file();
+  if (is_pipe_ && !io::can_be_read_only_once(path_))
+    throw Failure{fmt::format("cannot read {}: it is a directory", printable(name_))};
   if (!is_pipe_) {
     extent_ = {std::min(file_->position(), file_->size()), file_->size()};
     head_ = hash_head(*file_, extent_);
@@ -55,14 +58,19 @@ void InputFile::look_ahead(EventMaker& maker, const LookAhead& wanted) {
   open_file();
   outlook_ = source::look_ahead(*file_, extent_, maker, wanted);
   close_file();
-  if (outlook_.is_cut && !context_.has_lateness && !outlook_.forecast.empty()) {
-    outlook_.forecast = {};
-    context_.listener->warn(
-        fmt::format("{} breaks off, and the missing events may be of any time, so no watermark is written "
-                    "unless you give --lateness",
-                    name_));
-  }
+  if (outlook_.is_cut) allow_for_missing_part();
   advance_forecast();
+}
+
+// It could have held events of any time, and of any partition.
+void InputFile::allow_for_missing_part() {
+  outlook_.partitions.for_each([](Partitions::Partition& partition) { partition.messages_left = 0; });
+  if (context_.has_lateness || outlook_.forecast.empty()) return;
+  outlook_.forecast = {};
+  context_.listener->warn(
+      fmt::format("{} breaks off, and the missing events may be of any time, so no watermark is written "
+                  "unless you give --lateness",
+                  name_));
 }
 
 void InputFile::open() {

@@ -65,6 +65,7 @@ class InputFile {
   void close_file();
   void start_reader();
   formats::Status next_or_reopen(formats::Message& message);
+  void allow_for_missing_part();
   void advance_forecast();
   Lane lane_of(const formats::Message& message);
   void give_lane(Partitions::Partition& partition);

@@ -50,7 +50,10 @@ class Pass {
   }
 
   bool take_message() {
-    if (message_.control != nullptr && !wanted_.in_saved_streams) return false;
+    if (const Control* control = message_.control) {
+      if (!wanted_.in_saved_streams) return false;
+      is_cut |= control->kind == Control::Kind::kEnd && control->ending == Ending::kStopped;
+    }
     if (wanted_.for_partitions && message_.partition) ++partitions.of(message_).messages_left;
     if (wanted_.for_times && !maker_.events_lack_time()) {
       times.add(maker_.peek_time(message_));

@@ -24,7 +24,7 @@ struct LookAhead {
 struct Outlook {
   Forecast forecast;
   Partitions partitions;
-  bool is_cut = false;  // The forecast knows nothing of the part that is missing.
+  bool is_cut = false;  // Cut off, or a stream that was stopped.
 };
 
 // Reads no further than it must, nor once a stop is requested. A file that fails is left for the run to

@@ -167,6 +167,24 @@ def test_saved_streams_joined_by_cat_are_not_read_as_one(sh, ending):
     assert result.kinds == ["start", "event"] and f"stdin, line {3 + len(ending)}" in result.stderr
 
 
+def test_nor_if_the_first_ends_in_a_torn_line(sh):
+    first, second = to_lines([START, event(1, "a"), event(2, "b")]), to_lines(stream(event(9, "c"), watermark(9)))
+    for torn in range(1, len(to_lines([event(2, "b")]))):
+        result = sh("ep-source", first[:-torn] + second, status=1)
+        assert "watermark" not in result.kinds and "another starts" in result.stderr, torn
+
+
+def test_a_stopped_stream_gets_no_exact_watermarks(sh):
+    sh.write("stopped", [START, *({"t": EPOCH + n} for n in range(3000)), STOPPED])
+    result = sh("ep-source stopped --time t")
+    assert len(result.events) == 3000 and "watermark" not in result.kinds and "--lateness" in result.stderr
+
+
+def test_no_partition_of_a_cut_off_dump_has_ended(sh):
+    sh.write("cut", to_lines([kcat(0, {}, partition=1), *(kcat(n, {}) for n in range(3000))])[:-5])
+    assert sh("ep-source cut --lateness 0", status=1).times("watermark") == [stamp(0)]
+
+
 @pytest.mark.parametrize("flags", ["", "--lateness 0"])
 def test_a_saved_stream_that_was_stopped_holds_the_others_back(sh, flags):
     sh.write("stopped", [START, event(1, "a"), watermark(1), STOPPED])
