@@ -3,6 +3,7 @@
 #include "kafka/producer.hpp"
 #include "kafka_options.hpp"
 #include "run/file_target.hpp"
+#include "stream/reserved.hpp"
 
 namespace {
 
@@ -65,7 +66,8 @@ int main(int argc, char** argv) {
     tool.set_destination(std::make_unique<ep::run::Sink>(tool.settings(), make_target(), sink));
     auto pass = std::make_unique<ep::PassThrough>();
     for (const std::string& name : columns) {
-      if (name != sink.time_as) pass->expect_property(name);
+      // The stream has `_ep` with one more underscore.
+      if (name != sink.time_as && !ep::is_reserved_name(name)) pass->expect_property(name);
     }
     return pass;
   });

@@ -46,7 +46,11 @@ bool is_made_on_reading(const struct statfs& system) {
 
 }  // namespace
 
-bool names_stdout(const std::string& path) { return path == "-" || path == "/dev/stdout"; }
+bool names_stdout(const std::string& path) {
+  return path == "-" || path == "/dev/stdout" || path == "/dev/fd/1";
+}
+
+bool names_stderr(const std::string& path) { return path == "/dev/stderr" || path == "/dev/fd/2"; }
 
 bool can_be_read_only_once(const std::string& path) {
   struct stat status{};
@@ -66,20 +70,26 @@ File File::open_input(const std::string& path) {
 
 File File::open_output(const std::string& path) {
   if (names_stdout(path)) return {STDOUT_FILENO, "stdout"};
-  // Opened afresh, a file behind stderr would be emptied and written at a second position.
-  if (path == "/dev/stderr") return {STDERR_FILENO, "stderr"};
-  // A FIFO without a reader is tried again and again, because a blocking open would outlast Ctrl-C.
-  while (true) {
-    const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0666);
-    if (descriptor >= 0) return {descriptor, path};
-    struct stat status{};
-    if (errno != ENXIO || stat(path.c_str(), &status) != 0 || !S_ISFIFO(status.st_mode)) {
-      fail("write to", path);
-    }
+  if (names_stderr(path)) return {STDERR_FILENO, "stderr"};
+  if (std::optional<File> fifo = open_fifo(path, Duration::max())) return std::move(*fifo);
+  const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0666);
+  if (descriptor < 0) fail("write to", path);
+  return {descriptor, path};
+}
+
+// Tries again and again, because a blocking open would outlast Ctrl-C.
+std::optional<File> File::open_fifo(const std::string& path, Duration patience) {
+  constexpr std::chrono::milliseconds kRetry{5};
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0 || !S_ISFIFO(status.st_mode)) return std::nullopt;
+  for (; patience >= Duration::zero(); patience -= kRetry) {
+    const int descriptor = open(path.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor >= 0) return File{descriptor, path};
+    if (errno != ENXIO) fail("write to", path);
     die_if_stopped();
-    constexpr int kRetryMillis = 5;
-    poll(nullptr, 0, kRetryMillis);
+    poll(nullptr, 0, kRetry.count());
   }
+  return std::nullopt;
 }
 
 File::File(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {

@@ -3,9 +3,12 @@
 
 #include <cstdint>
 #include <exception>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+
+#include "base/time.hpp"
 
 namespace ep::io {
 
@@ -18,6 +21,8 @@ class File {
   static File open_input(const std::string& path);
   // "-" is stdout. Creates the file, but does not empty it: see truncate(). Waits for a FIFO's reader.
   static File open_output(const std::string& path);
+  // For writing. Nothing if `path` is no FIFO or pipe, or if it gets no reader in time.
+  static std::optional<File> open_fifo(const std::string& path, Duration patience);
 
   // Takes over `descriptor`.
   File(int descriptor, std::string name);
@@ -61,8 +66,9 @@ class File {
   Type type_ = Type::kOther;
 };
 
-// Whether open_output() takes it for stdout.
+// Whether open_output() takes it for that descriptor, rather than open a file behind it a second time.
 bool names_stdout(const std::string& path);
+bool names_stderr(const std::string& path);
 // Whether an input is a pipe or the like. False for one that is missing. "-" is stdin.
 bool can_be_read_only_once(const std::string& path);
 

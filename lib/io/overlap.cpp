@@ -40,7 +40,7 @@ void refuse_overlap(std::span<const std::string> inputs, std::span<const std::st
             fmt::format("{} is the same file as an input; writing to it would destroy it", name)};
       }
     }
-    const bool is_opened_afresh = !names_stdout(outputs[i]) && outputs[i] != "/dev/stderr";
+    const bool is_opened_afresh = !names_stdout(outputs[i]) && !names_stderr(outputs[i]);
     if (is_opened_afresh && regular_file_at("-", STDERR_FILENO) == output) {
       throw UsageError{fmt::format("{} is the same file as stderr; to share it, write /dev/stderr", name)};
     }

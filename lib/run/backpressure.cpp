@@ -60,13 +60,8 @@ void Backpressure::open() {
 }
 
 void Backpressure::abandon() {
-  for (Branch& branch : branches_) {
-    if (branch.outlet.file() && !branch.outlet.is_stdout()) announce_failure(*branch.outlet.file());
-  }
-  // Even if open() did not get that far.
-  if (std::ranges::any_of(options_.outputs, io::names_stdout))
-    StreamDestination{io::File::open_output("-")}.abandon();
-  if (overflow_) overflow_->abandon();
+  for (const std::string& path : options_.outputs) announce_failure(path);
+  if (options_.overflow) announce_failure(*options_.overflow);
 }
 
 void Backpressure::begin(const std::optional<Control>& start) {

@@ -19,7 +19,7 @@ class Destination {
   virtual void open() {}
   // `start` is the record to write, or nothing for plain JSON Lines. Empty no file before this.
   virtual void begin(const std::optional<Control>& start) = 0;
-  // In place of begin() and all that follows, if the tool fails before it. Even open() may have failed.
+  // The last call if the tool fails before all its outputs have begun, even before open().
   virtual void abandon() {}
   // Throwing RecordError rejects the event.
   virtual void write(const Event& event) = 0;

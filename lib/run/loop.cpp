@@ -160,7 +160,8 @@ class Loop {
     }
   }
 
-  // After events with a time, one without is a bad record. Otherwise it is the command that is wrong.
+  // After events with a time, one without is a bad record. Otherwise it is the command that is wrong. A
+  // resumed run had its first events before the checkpoint.
   void refuse_untimed(const Lane& lane, const Event& event, const MissingTime& error) {
     if (lane.newest > kBeginningOfTime || is_resumed_) return runtime_.reject(event, "the event has no time");
     throw UsageError{fmt::format("{}, line {}: {}", printable(lane.input.label()), event.line, error.what())};
@@ -190,6 +191,7 @@ class Loop {
         end_lane(lane, control.ending);
         return;
       case Control::Kind::kStart:
+        if (control.failed) return;  // Its writer failed just after the real one. The cut comes next.
         throw Cut{fmt::format("{}, line {}: a stream starts in the middle of another; ep-merge joins streams",
                               printable(lane.input.label()), lane.input.line_number())};
       case Control::Kind::kUnknown: runtime_.control(control); return;

@@ -32,8 +32,8 @@ short poll_output(int descriptor, short events, Duration timeout) {
 }
 
 // The longer a wait has lasted, the less often it looks.
-void pause_to_retry(Duration patience, Duration left) {
-  poll_output(-1, 0, std::min(left, std::clamp((patience - left) / 8, kShortestPause, kLongestPause)));
+void pause_to_retry(Duration waited, Duration left) {
+  poll_output(-1, 0, std::min(left, std::clamp(waited / 8, kShortestPause, kLongestPause)));
 }
 
 // Linux counts a pipe's content in pages. Any two neighbours hold more than one page of data between them,
@@ -129,7 +129,7 @@ Outlet::Status Outlet::send_some(Duration patience) {
     if (status == Status::kReady) status = write_some();
     const Duration left = deadline - io::now();
     if (status != Status::kNoRoom || left <= 0s) return status;
-    pause_to_retry(patience, left);
+    pause_to_retry(patience - left, left);
   }
 }
 
@@ -142,7 +142,7 @@ Outlet::Status Outlet::wait_for_room(std::size_t size, Duration patience) {
     if (file_ && room_ == 0) {
       poll_output(file_->descriptor(), POLLOUT, left);
     } else {
-      pause_to_retry(patience, left);
+      pause_to_retry(patience - left, left);
     }
   }
 }

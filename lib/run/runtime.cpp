@@ -70,9 +70,7 @@ int Runtime::run(const std::function<Ending()>& work) {
   if (sound && !stdout_closed && framed_ && ending != Ending::kCut) {
     attempt([&] { control({.kind = Control::Kind::kEnd, .ending = ending, .lost = lost()}); });
   }
-  for (std::size_t i = outputs_begun_; !sound && i < outputs_.size(); ++i) {
-    attempt([&] { outputs_[i]->abandon(); });
-  }
+  if (!sound && !begun_) attempt([&] { abandon_outputs(); });
   for (std::size_t i = outputs_.size(); begun_ && i-- > 0;) attempt([&] { outputs_[i]->close(); });
 
   const bool failed = !sound || (ending == Ending::kCut && !stdout_closed);
@@ -104,12 +102,15 @@ void Runtime::open() {
 
 void Runtime::begin(const std::optional<Control>& start) {
   framed_ = start.has_value();
-  while (outputs_begun_ < outputs_.size()) {
-    const std::size_t port = outputs_begun_++;
-    outputs_[port]->begin(branch_start(start, port));
-  }
+  for (std::size_t port = 0; port < outputs_.size(); ++port) outputs_[port]->begin(branch_start(start, port));
   discards_.begin(start);
   begun_ = true;
+}
+
+void Runtime::abandon_outputs() {
+  for (const std::string& path : settings_.side_outputs) announce_failure(path);
+  if (settings_.late_path) announce_failure(*settings_.late_path);
+  outputs_.front()->abandon();
 }
 
 void Runtime::event(const Event& event, Port port) {
@@ -214,18 +215,20 @@ std::optional<std::size_t> Runtime::poll(std::span<const int> descriptors, std::
   watched.clear();
   for (const int descriptor : descriptors) watched.push_back({.fd = descriptor, .events = POLLIN});
   watched.push_back({.fd = stop_announced_ ? -1 : io::stop_descriptor(), .events = POLLIN});
-  const std::span<const int> pipes = begun_ ? outputs_.front()->pipes_to_watch() : std::span<const int>{};
-  for (const int descriptor : pipes) watched.push_back({.fd = descriptor});
+  const std::size_t stdout_index = watched.size();
   watched.push_back({.fd = outputs_.front()->is_stdout() ? STDOUT_FILENO : -1});
+  if (begun_) {
+    for (const int descriptor : outputs_.front()->pipes_to_watch()) watched.push_back({.fd = descriptor});
+  }
 
   const auto nanos = static_cast<std::int64_t>(std::clamp<Duration>(timeout.value_or(1h), 0s, 1h).count());
   const timespec limit{.tv_sec = nanos / std::nano::den, .tv_nsec = nanos % std::nano::den};
   if (ppoll(watched.data(), watched.size(), &limit, nullptr) < 0 && errno != EINTR) {
     throw_system_failure("cannot wait for input");
   }
-  if ((watched.back().revents & (POLLERR | POLLHUP)) != 0) throw io::StdoutClosed{};
-  const auto has_news = [](const pollfd& pipe) { return pipe.revents != 0; };
-  if (std::any_of(watched.end() - 1 - std::ssize(pipes), watched.end() - 1, has_news)) flush();
+  if ((watched[stdout_index].revents & (POLLERR | POLLHUP)) != 0) throw io::StdoutClosed{};
+  const auto is_broken = [](const pollfd& pipe) { return pipe.revents != 0; };
+  if (std::ranges::any_of(std::span{watched}.subspan(stdout_index + 1), is_broken)) flush();
   for (std::size_t i = 0; i < descriptors.size(); ++i) {
     if (watched[i].revents != 0) return i;
   }

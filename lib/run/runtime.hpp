@@ -75,7 +75,9 @@ class Runtime final : public Output {
   std::optional<std::size_t> wait(std::span<const int> descriptors, std::optional<ProcessingTime> deadline);
 
  private:
+  // Also attends to the outputs whose reader has gone.
   std::optional<std::size_t> poll(std::span<const int> descriptors, std::optional<Duration> timeout);
+  void abandon_outputs();
   std::optional<ProcessingTime> own_deadline() const;
   bool succeeds(const std::function<void()>& step);
   void write_stats() const;
@@ -86,7 +88,6 @@ class Runtime final : public Output {
   Discards discards_;
   std::function<void(Stats&)> report_;
 
-  std::size_t outputs_begun_ = 0;
   bool begun_ = false;
   bool framed_ = false;
   bool stop_announced_ = false;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/error.hpp"
+
 namespace ep::run {
 namespace {
 
@@ -35,11 +37,18 @@ std::optional<Control> branch_start(std::optional<Control> start, std::size_t br
   return start;
 }
 
-void announce_failure(io::File& file) {
-  if (file.is_terminal() || is_archive(file) || (file.is_regular() && file.size() > 0)) return;
+void announce_failure(const std::string& path) {
+  // A reader that was started together with us may not have opened its FIFO yet.
+  constexpr Duration kPatience = std::chrono::seconds{1};
   Buffer line;
   RecordWriter{}.append(line, Control{.kind = Control::Kind::kStart, .failed = true});
-  file.write(line.view());
+  try {
+    std::optional<io::File> file =
+        io::names_stdout(path) ? io::File::open_output(path) : io::File::open_fifo(path, kPatience);
+    if (file && !file->is_terminal() && (!file->is_regular() || file->size() == 0)) file->write(line.view());
+  } catch (const Failure&) {
+    // Ignored: nobody is left to tell, and the other outputs must still have their turn.
+  }
 }
 
 bool empty_or_continue(io::File& file, const std::optional<Control>& start) {
@@ -59,7 +68,7 @@ void StreamDestination::begin(const std::optional<Control>& start) {
   flush();
 }
 
-void StreamDestination::abandon() { announce_failure(writer_.file()); }
+void StreamDestination::abandon() { announce_failure(is_stdout() ? "-" : writer_.file().name()); }
 
 void StreamDestination::write(const Control& control) {
   if (control.kind == Control::Kind::kCheckpoint && is_archive(writer_.file())) {

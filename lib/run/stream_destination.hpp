@@ -38,9 +38,9 @@ inline bool is_archive(const io::File& file) { return file.is_regular() && !file
 // share their saved state.
 std::optional<Control> branch_start(std::optional<Control> start, std::size_t branch);
 
-// Tells the reader of `file` that no stream will come, since it would take silence for an empty input. Leaves
-// alone a terminal, and a file that holds data or that the shell did not empty for us.
-void announce_failure(io::File& file);
+// Tells the reader of an output that no stream will come, since it would take silence for an empty input.
+// Writes only to a pipe, or to a stdout that holds nothing yet and is no terminal.
+void announce_failure(const std::string& path);
 
 // Prepares a side file: empties it or, for a resumed run, goes on after its last whole record, short of any
 // `end`. Returns whether anything was kept. Does nothing to a pipe.

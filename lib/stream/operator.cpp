@@ -10,8 +10,7 @@ const json::Projection& Operator::projection() const {
 MissingTime::MissingTime()
     : UsageError{
           "this needs event time, and the input has none: read it with `ep-source FILE --time PROPERTY` "
-          "first "
-          "(`ep-source FILE --describe` shows the candidates)"} {}
+          "first (`ep-source FILE --describe` shows the candidates)"} {}
 
 EventTime required_time(const Event& event) {
   if (!event.time) throw MissingTime{};

@@ -68,6 +68,12 @@ def test_an_output_that_is_in_use_in_another_way(sh, command):
     assert sh.read("file").startswith(b"# kept\n")
 
 
+@pytest.mark.parametrize("name", ["/dev/stderr", "/dev/fd/2"])
+def test_stderr_may_be_shared_by_name(sh, name):
+    sh(f"ep-tap --errors {name} 2> log", "junk\n")
+    assert b'"record":"junk"}\n' in sh.read("log") and b"1 record rejected" in sh.read("log")
+
+
 @pytest.mark.parametrize("command", ["ep-source in --describe", "ep-detect a in --type type --explain"])
 def test_a_report_is_not_added_to_the_input(sh, command):
     sh.write("in", GOOD)

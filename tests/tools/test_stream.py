@@ -54,10 +54,18 @@ def test_a_failure_before_the_start_travels_too_and_empties_no_file(sh, tool, mi
 
 @pytest.mark.parametrize("command", [
     "ep-source in --checkpoint in/state", "ep-backpressure --timeout 1s --overflow no/such/folder in",
+    "ep-source in | ep-backpressure --timeout 1s --overflow /dev/full", "ep-source .",
     "ep-merge <(ep-source in) <(true)", "gzip < in | ep-filter TRUE"])
 def test_so_does_any_other_early_failure(sh, command):
     sh.write("in", [sample(1)])
     assert sh(command, status=1).records == [FAILED]
+
+
+@pytest.mark.parametrize("tool", ["ep-filter TRUE --else", "ep-backpressure --timeout 1s -o"])
+def test_an_early_failure_reaches_a_reader_that_has_yet_to_open_its_fifo(sh, tool):
+    sh.write("out", "kept")
+    sh(f"mkfifo fifo; {tool} fifo missing > /dev/null & ep-sink fifo -o out", status=1)
+    assert sh.read("out") == b"kept"
 
 
 def test_an_early_failure_adds_nothing_to_a_file_that_holds_data(sh):
