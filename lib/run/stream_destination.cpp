@@ -39,12 +39,12 @@ std::optional<Control> branch_start(std::optional<Control> start, std::size_t br
 
 void announce_failure(const std::string& path) {
   // A reader that was started together with us may not have opened its FIFO yet.
-  constexpr Duration kPatience = std::chrono::seconds{1};
+  constexpr Duration kTimeToOpen = std::chrono::seconds{1};
   Buffer line;
   RecordWriter{}.append(line, Control{.kind = Control::Kind::kStart, .failed = true});
   try {
     std::optional<io::File> file =
-        io::names_stdout(path) ? io::File::open_output(path) : io::File::open_fifo(path, kPatience);
+        io::names_stdout(path) ? io::File::open_output(path) : io::File::open_fifo(path, kTimeToOpen);
     if (file && !file->is_terminal() && (!file->is_regular() || file->size() == 0)) file->write(line.view());
   } catch (const Failure&) {
     // Ignored: nobody is left to tell, and the other outputs must still have their turn.
