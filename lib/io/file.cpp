@@ -99,6 +99,7 @@ File::File(int descriptor, std::string name) : descriptor_(descriptor), name_(st
   if (S_ISREG(status.st_mode) && (fstatfs(descriptor_, &system) != 0 || !is_made_on_reading(system))) {
     type_ = Type::kRegular;
   }
+  if (S_ISDIR(status.st_mode)) type_ = Type::kDirectory;
   if (S_ISFIFO(status.st_mode)) {
     type_ = Type::kPipe;
     fcntl(descriptor_, F_SETPIPE_SZ, kPipeSize);

@@ -50,6 +50,7 @@ class File {
 
   bool is_regular() const { return type_ == Type::kRegular; }
   bool is_pipe() const { return type_ == Type::kPipe; }
+  bool is_directory() const { return type_ == Type::kDirectory; }
   bool is_terminal() const;
   bool is_stdout() const { return descriptor_ == 1; }
   // Opened by the shell, which has also decided whether to empty it.
@@ -59,7 +60,7 @@ class File {
   const std::string& name() const { return name_; }
 
  private:
-  enum class Type { kRegular, kPipe, kOther };
+  enum class Type { kRegular, kPipe, kDirectory, kOther };
 
   int descriptor_ = -1;
   std::string name_;

@@ -15,7 +15,7 @@ using formats::Status;
 
 void InputFile::measure() {
   open_file();
-  if (is_pipe_ && !io::can_be_read_only_once(path_))
+  if (file_->is_directory())
     throw Failure{fmt::format("cannot read {}: it is a directory", printable(name_))};
   if (!is_pipe_) {
     extent_ = {std::min(file_->position(), file_->size()), file_->size()};
