@@ -17,8 +17,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A FIFO's reader that is started together with us should not miss its first turns.
-constexpr Duration kTimeToConnect = 1s;
 // At the end, outputs are waited for in turns this long, so that a stuck one does not hold up the others.
 constexpr Duration kTurn = 20ms;
 

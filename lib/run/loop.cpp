@@ -66,7 +66,6 @@ class Loop {
     // A stream that was live when it was saved is a replay now.
     const auto is_saved = [](const Input* input) { return input->file().is_regular(); };
     info_.live = start && start->live && !std::ranges::all_of(opened, is_saved);
-    is_resumed_ = start && start->lineage && start->lineage->resumed_from > 0;
     info_.commits_offsets = start && start->commits_offsets;
     unprotected_ = start && !start->lineage && settings_.checkpoint_directory;
     checkpointing_.join(start);
@@ -163,7 +162,9 @@ class Loop {
   // After events with a time, one without is a bad record. Otherwise it is the command that is wrong. A
   // resumed run had its first events before the checkpoint.
   void refuse_untimed(const Lane& lane, const Event& event, const MissingTime& error) {
-    if (lane.newest > kBeginningOfTime || is_resumed_) return runtime_.reject(event, "the event has no time");
+    if (lane.newest > kBeginningOfTime || is_resumed(lane.input.start())) {
+      return runtime_.reject(event, "the event has no time");
+    }
     throw UsageError{fmt::format("{}, line {}: {}", printable(lane.input.label()), event.line, error.what())};
   }
 
@@ -256,7 +257,6 @@ class Loop {
   Ending ending_ = Ending::kComplete;
   std::uint64_t lost_upstream_ = 0;
   StreamInfo info_;
-  bool is_resumed_ = false;
   bool unprotected_ = false;
   std::optional<ProcessingTime> warning_due_;
 };

@@ -38,13 +38,11 @@ std::optional<Control> branch_start(std::optional<Control> start, std::size_t br
 }
 
 void announce_failure(const std::string& path) {
-  // A reader that was started together with us may not have opened its FIFO yet.
-  constexpr Duration kTimeToOpen = std::chrono::seconds{1};
   Buffer line;
   RecordWriter{}.append(line, Control{.kind = Control::Kind::kStart, .failed = true});
   try {
     std::optional<io::File> file =
-        io::names_stdout(path) ? io::File::open_output(path) : io::File::open_fifo(path, kTimeToOpen);
+        io::names_stdout(path) ? io::File::open_output(path) : io::File::open_fifo(path, kTimeToConnect);
     if (file && !file->is_terminal() && (!file->is_regular() || file->size() == 0)) file->write(line.view());
   } catch (const Failure&) {
     // Ignored: nobody is left to tell, and the other outputs must still have their turn.
@@ -53,8 +51,7 @@ void announce_failure(const std::string& path) {
 
 bool empty_or_continue(io::File& file, const std::optional<Control>& start) {
   if (!file.is_regular() || file.is_standard()) return false;
-  const bool resumed = start && start->lineage && start->lineage->resumed_from > 0;
-  const std::uint64_t kept = resumed ? size_without_ending(io::File::open_input(file.name())) : 0;
+  const std::uint64_t kept = is_resumed(start) ? size_without_ending(io::File::open_input(file.name())) : 0;
   file.truncate(kept);
   return kept > 0;
 }

@@ -7,6 +7,9 @@
 
 namespace ep::run {
 
+// How long a FIFO's reader that is started together with us may take to open it.
+inline constexpr Duration kTimeToConnect = std::chrono::seconds{1};
+
 class StreamDestination final : public Destination {
  public:
   explicit StreamDestination(io::File file) : writer_(std::move(file)) {}

@@ -110,8 +110,9 @@ int Engine::run() {
 }
 
 Ending Engine::work() {
-  if (settings_.checkpoint_directory)
+  if (settings_.checkpoint_directory) {
     checkpoints_.emplace(*settings_.checkpoint_directory, settings_.command);
+  }
   // On `start` a sink empties its file, which may be one of ours. So the files are measured first.
   feed_.measure();
   out_.open();

@@ -47,4 +47,9 @@ struct Control {
   std::string unknown_beside;
 };
 
+// Whether the stream goes on from a checkpoint. `start` is nothing for plain JSON Lines.
+inline bool is_resumed(const std::optional<Control>& start) {
+  return start && start->lineage && start->lineage->resumed_from > 0;
+}
+
 }  // namespace ep
