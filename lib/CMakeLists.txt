@@ -16,49 +16,22 @@ pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
-# A module is a directory. It may include the modules that it USES, directly or through them, and those stand
-# above it here, so dependencies run one way. WITH names libraries that its headers do not show.
-function(ep_module name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;WITH")
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  add_library(ep_${name} STATIC ${sources})
-  target_include_directories(ep_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+# A module is a directory such as core/json, whose library is ep_core_json. It may include the modules that it
+# USES, directly or through them. WITH names the libraries that its headers do not show.
+function(ep_module)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "" "USES;WITH")
+  file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR}/lib ${CMAKE_CURRENT_SOURCE_DIR})
+  string(REPLACE / _ name ep_${name})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/lib)
+  list(TRANSFORM arg_USES REPLACE / _)
   list(TRANSFORM arg_USES PREPEND ep_)
-  target_link_libraries(ep_${name} PUBLIC ${arg_USES} fmt::fmt tsl::robin_map PRIVATE ${arg_WITH})
+  target_link_libraries(${name} PUBLIC ${arg_USES} fmt::fmt tsl::robin_map PRIVATE ${arg_WITH})
 endfunction()
 
-ep_module(base WITH simdjson::simdjson PkgConfig::xxhash)
-
-ep_module(calendar USES base WITH date::date-tz)
-
-ep_module(json USES base)
-
-ep_module(value USES calendar json)
-
-ep_module(stream USES calendar json)
-
-ep_module(sql USES value stream)
-
-ep_module(functions USES sql WITH PkgConfig::icu PkgConfig::nettle PkgConfig::re2)
-
-ep_module(pattern USES sql)
-
-ep_module(operators USES pattern)
-
-ep_module(io USES base WITH Threads::Threads)
-
-ep_module(recovery USES io stream)
-
-ep_module(run USES recovery WITH Threads::Threads)
-
-ep_module(avro USES calendar json WITH CURL::libcurl ZLIB::ZLIB Snappy::snappy PkgConfig::zstd)
-
-ep_module(formats USES avro run WITH PkgConfig::icu ZLIB::ZLIB PkgConfig::zstd)
-
-ep_module(source USES formats sql WITH Threads::Threads)
-
-ep_module(kafka USES source WITH PkgConfig::rdkafka)
-
-ep_module(cli USES functions run WITH CLI11::CLI11 tomlplusplus::tomlplusplus)
-list(JOIN EP_TOOLS , tool_list)
-target_compile_definitions(ep_cli PRIVATE EP_VERSION="${PROJECT_VERSION}" EP_TOOLS="${tool_list}")
+file(GLOB modules CONFIGURE_DEPENDS */*/CMakeLists.txt)
+list(TRANSFORM modules REPLACE /CMakeLists.txt$ "")
+foreach(module IN LISTS modules)
+  add_subdirectory(${module})
+endforeach()

@@ -1,8 +1,8 @@
 // The --clock of ep-summarize, ep-throttle and ep-batch.
 #pragma once
 
-#include "cli/tool.hpp"
-#include "operators/clocked.hpp"
+#include "host/cli/tool.hpp"
+#include "operators/common/clocked.hpp"
 
 namespace ep {
 

@@ -1,6 +1,6 @@
-#include "base/list.hpp"
-#include "cli/tool.hpp"
-#include "run/backpressure.hpp"
+#include "core/base/list.hpp"
+#include "host/cli/tool.hpp"
+#include "operators/backpressure/backpressure.hpp"
 
 namespace {
 

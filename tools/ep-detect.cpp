@@ -3,15 +3,15 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
-#include "cli/tool.hpp"
+#include "core/base/text.hpp"
+#include "host/cli/tool.hpp"
+#include "host/run/loop.hpp"
 #include "mode_option.hpp"
-#include "operators/detect.hpp"
-#include "operators/members.hpp"
-#include "pattern/explain.hpp"
-#include "pattern/lexer.hpp"
-#include "run/loop.hpp"
-#include "sql/parser.hpp"
+#include "operators/common/members.hpp"
+#include "operators/detect/detect.hpp"
+#include "operators/detect/pattern/explain.hpp"
+#include "operators/detect/pattern/lexer.hpp"
+#include "sql/compiler/parser.hpp"
 
 namespace {
 

@@ -1,7 +1,7 @@
 #include <unistd.h>
 
-#include "cli/tool.hpp"
-#include "operators/filter.hpp"
+#include "host/cli/tool.hpp"
+#include "operators/filter/filter.hpp"
 
 int main(int argc, char** argv) {
   ep::cli::Tool tool{

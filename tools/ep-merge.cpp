@@ -1,6 +1,6 @@
-#include "cli/tool.hpp"
+#include "host/cli/tool.hpp"
 #include "mode_option.hpp"
-#include "operators/merge.hpp"
+#include "operators/merge/merge.hpp"
 
 int main(int argc, char** argv) {
   ep::cli::Tool tool{

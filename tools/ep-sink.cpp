@@ -1,9 +1,10 @@
-#include "cli/tool.hpp"
-#include "formats/layouts.hpp"
-#include "kafka/producer.hpp"
-#include "kafka_options.hpp"
-#include "run/file_target.hpp"
-#include "stream/reserved.hpp"
+#include "connect/kafka/producer.hpp"
+#include "connect/sink/file_target.hpp"
+#include "connect/sink/layouts.hpp"
+#include "core/stream/reserved.hpp"
+#include "host/cli/tool.hpp"
+#include "host/run/sink.hpp"
+#include "operators/source/kafka_options.hpp"
 
 namespace {
 

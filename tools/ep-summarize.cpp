@@ -1,7 +1,7 @@
-#include "cli/tool.hpp"
 #include "clock_option.hpp"
-#include "operators/summarize.hpp"
-#include "sql/parser.hpp"
+#include "host/cli/tool.hpp"
+#include "operators/summarize/summarize.hpp"
+#include "sql/compiler/parser.hpp"
 
 int main(int argc, char** argv) {
   using ep::operators::Summarize;

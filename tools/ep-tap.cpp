@@ -1,5 +1,5 @@
-#include "cli/tool.hpp"
-#include "operators/tap.hpp"
+#include "host/cli/tool.hpp"
+#include "operators/tap/tap.hpp"
 
 int main(int argc, char** argv) {
   ep::cli::Tool tool{

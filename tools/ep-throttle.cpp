@@ -1,6 +1,6 @@
-#include "cli/tool.hpp"
 #include "clock_option.hpp"
-#include "operators/throttle.hpp"
+#include "host/cli/tool.hpp"
+#include "operators/throttle/throttle.hpp"
 
 int main(int argc, char** argv) {
   ep::cli::Tool tool{

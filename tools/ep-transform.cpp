@@ -1,5 +1,5 @@
-#include "cli/tool.hpp"
-#include "operators/transform.hpp"
+#include "host/cli/tool.hpp"
+#include "operators/transform/transform.hpp"
 
 namespace {
 

@@ -1,6 +1,6 @@
-#include "cli/tool.hpp"
-#include "functions/library.hpp"
-#include "operators/unpack.hpp"
+#include "host/cli/tool.hpp"
+#include "operators/unpack/unpack.hpp"
+#include "sql/functions/library.hpp"
 
 int main(int argc, char** argv) {
   ep::cli::Tool tool{{.name = "ep-unpack",

@@ -1,8 +1,8 @@
 // The --mode of ep-detect and ep-merge.
 #pragma once
 
-#include "cli/tool.hpp"
-#include "operators/idle_mode.hpp"
+#include "host/cli/tool.hpp"
+#include "operators/common/idle_mode.hpp"
 
 namespace ep {
 

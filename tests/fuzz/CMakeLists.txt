@@ -8,7 +8,7 @@ file(GLOB targets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/corpus 
 foreach(name IN LISTS targets)
   add_executable(fuzz_${name} ${name}.cpp)
   target_include_directories(fuzz_${name} PRIVATE ..)
-  target_link_libraries(fuzz_${name} PRIVATE ep_functions ep_operators ep_source)
+  target_link_libraries(fuzz_${name} PRIVATE ${modules})
   if(EP_FUZZ)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
   else()

@@ -4,11 +4,11 @@
 #include <string>
 #include <string_view>
 
-#include "avro/container.hpp"
-#include "avro/payload.hpp"
-#include "base/error.hpp"
+#include "connect/avro/container.hpp"
+#include "connect/avro/payload.hpp"
+#include "core/base/error.hpp"
+#include "core/json/validate.hpp"
 #include "fuzz/input.hpp"
-#include "json/validate.hpp"
 
 namespace {
 

@@ -5,15 +5,15 @@
 #include <cstdint>
 #include <memory>
 
-#include "base/hash.hpp"
-#include "functions/library.hpp"
+#include "core/base/hash.hpp"
 #include "fuzz/input.hpp"
-#include "operators/batch.hpp"
-#include "operators/detect.hpp"
-#include "operators/merge.hpp"
-#include "operators/summarize.hpp"
-#include "operators/throttle.hpp"
-#include "recovery/checkpoint.hpp"
+#include "host/recovery/checkpoint.hpp"
+#include "operators/batch/batch.hpp"
+#include "operators/detect/detect.hpp"
+#include "operators/merge/merge.hpp"
+#include "operators/summarize/summarize.hpp"
+#include "operators/throttle/throttle.hpp"
+#include "sql/functions/library.hpp"
 #include "support/operator_harness.hpp"
 
 namespace {

@@ -1,9 +1,9 @@
 // The header of a CSV file that is appended to, and the layouts on events that were never validated.
 #include <cstdint>
 
-#include "base/error.hpp"
-#include "formats/csv_layout.hpp"
-#include "formats/table_layout.hpp"
+#include "connect/sink/csv_layout.hpp"
+#include "connect/sink/table_layout.hpp"
+#include "core/base/error.hpp"
 #include "fuzz/input.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "base/error.hpp"
-#include "formats/decompress.hpp"
-#include "formats/file_reader.hpp"
+#include "connect/formats/decompress.hpp"
+#include "connect/formats/file_reader.hpp"
+#include "core/base/error.hpp"
 #include "fuzz/input.hpp"
 #include "support/file_in_pieces.hpp"
 

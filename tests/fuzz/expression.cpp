@@ -1,17 +1,17 @@
 // An expression, and on the lines after it the events to evaluate it on.
-#include "sql/expression.hpp"
+#include "sql/compiler/expression.hpp"
 
 #include <cstdint>
 #include <cstdlib>
 
-#include "base/error.hpp"
-#include "functions/library.hpp"
+#include "core/base/error.hpp"
+#include "core/json/validate.hpp"
 #include "fuzz/input.hpp"
-#include "json/validate.hpp"
-#include "sql/path_parser.hpp"
-#include "value/json.hpp"
-#include "value/key.hpp"
-#include "value/nesting.hpp"
+#include "sql/compiler/path_parser.hpp"
+#include "sql/functions/library.hpp"
+#include "sql/value/json.hpp"
+#include "sql/value/key.hpp"
+#include "sql/value/nesting.hpp"
 
 namespace {
 

@@ -1,16 +1,16 @@
 // The first line is a JSON path, and the rest a document. Whatever is found must be written as valid JSON.
-#include "functions/json_path.hpp"
+#include "sql/functions/json_path.hpp"
 
 #include <cstdint>
 #include <cstdlib>
 #include <string_view>
 
-#include "base/error.hpp"
-#include "base/text.hpp"
-#include "base/utf8.hpp"
-#include "functions/json_writer.hpp"
+#include "core/base/error.hpp"
+#include "core/base/text.hpp"
+#include "core/base/utf8.hpp"
+#include "core/json/validate.hpp"
 #include "fuzz/input.hpp"
-#include "json/validate.hpp"
+#include "sql/functions/json_writer.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   std::string_view input = ep::fuzz::as_text(data, size);

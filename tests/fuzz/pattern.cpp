@@ -8,11 +8,11 @@
 #include <string>
 #include <string_view>
 
-#include "functions/library.hpp"
 #include "fuzz/input.hpp"
-#include "operators/detect.hpp"
-#include "pattern/explain.hpp"
-#include "pattern/parser.hpp"
+#include "operators/detect/detect.hpp"
+#include "operators/detect/pattern/explain.hpp"
+#include "operators/detect/pattern/parser.hpp"
+#include "sql/functions/library.hpp"
 
 namespace {
 

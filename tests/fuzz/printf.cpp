@@ -3,10 +3,10 @@
 #include <cstdint>
 #include <string_view>
 
-#include "base/error.hpp"
-#include "base/utf8.hpp"
-#include "functions/java_format.hpp"
+#include "core/base/error.hpp"
+#include "core/base/utf8.hpp"
 #include "fuzz/input.hpp"
+#include "sql/functions/java_format.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using ep::Value;

@@ -3,10 +3,10 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "base/error.hpp"
-#include "base/utf8.hpp"
-#include "functions/like.hpp"
+#include "core/base/error.hpp"
+#include "core/base/utf8.hpp"
 #include "fuzz/input.hpp"
+#include "sql/functions/like.hpp"
 
 namespace {
 

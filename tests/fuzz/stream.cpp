@@ -3,13 +3,13 @@
 #include <cstdlib>
 #include <vector>
 
-#include "base/error.hpp"
-#include "base/text.hpp"
+#include "core/base/error.hpp"
+#include "core/base/text.hpp"
+#include "core/json/shapes.hpp"
+#include "core/json/walk.hpp"
+#include "core/stream/reserved.hpp"
+#include "core/stream/wire.hpp"
 #include "fuzz/input.hpp"
-#include "json/shapes.hpp"
-#include "json/walk.hpp"
-#include "stream/reserved.hpp"
-#include "stream/wire.hpp"
 
 namespace {
 

@@ -3,9 +3,9 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "base/error.hpp"
-#include "calendar/event_time_reader.hpp"
+#include "core/base/error.hpp"
 #include "fuzz/input.hpp"
+#include "sql/calendar/event_time_reader.hpp"
 
 namespace {
 

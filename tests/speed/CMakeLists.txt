@@ -1,3 +1,3 @@
 add_executable(simdjson-validate simdjson-validate.cpp)
 target_compile_options(simdjson-validate PRIVATE -O2)
-target_link_libraries(simdjson-validate PRIVATE ep_io simdjson::simdjson)
+target_link_libraries(simdjson-validate PRIVATE ep_connect_io simdjson::simdjson)

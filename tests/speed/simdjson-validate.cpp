@@ -3,8 +3,8 @@
 
 #include <cstdio>
 
-#include "base/size.hpp"
-#include "io/line_reader.hpp"
+#include "connect/io/line_reader.hpp"
+#include "core/base/size.hpp"
 
 int main() {
   ep::io::LineReader lines{ep::io::File::open_input("-"), 64 * ep::kMiB};

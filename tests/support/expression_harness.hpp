@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
-#include "base/error.hpp"
-#include "functions/library.hpp"
-#include "sql/expression.hpp"
+#include "core/base/error.hpp"
+#include "sql/compiler/expression.hpp"
+#include "sql/functions/library.hpp"
 
 namespace ep::test {
 

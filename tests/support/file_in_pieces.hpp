@@ -4,7 +4,7 @@
 #include <memory>
 #include <string_view>
 
-#include "formats/file_reader.hpp"
+#include "connect/formats/file_reader.hpp"
 #include "support/pieces.hpp"
 
 namespace ep::test {

@@ -1,7 +1,7 @@
 // Runs a test case with this processor's best vector code, and again with the code for any processor.
 #pragma once
 
-#include "base/instructions.hpp"
+#include "core/base/instructions.hpp"
 #include "support/catch.hpp"
 
 namespace ep::test {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "stream/operator.hpp"
+#include "core/engine/operator.hpp"
 
 namespace ep::test {
 

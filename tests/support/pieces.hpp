@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "formats/byte_source.hpp"
+#include "connect/formats/byte_source.hpp"
 
 namespace ep::test {
 

@@ -1,4 +1,4 @@
-#include "avro/container.hpp"
+#include "connect/avro/container.hpp"
 
 #include <string>
 #include <vector>

@@ -1,10 +1,10 @@
-#include "base/base64.hpp"
-#include "base/diagnostic.hpp"
-#include "base/size.hpp"
-#include "base/state.hpp"
-#include "base/text.hpp"
-#include "base/time.hpp"
-#include "base/utf8.hpp"
+#include "core/base/base64.hpp"
+#include "core/base/diagnostic.hpp"
+#include "core/base/size.hpp"
+#include "core/base/state.hpp"
+#include "core/base/text.hpp"
+#include "core/base/time.hpp"
+#include "core/base/utf8.hpp"
 #include "support/catch.hpp"
 
 #include <vector>

@@ -2,10 +2,10 @@
 #include <random>
 #include <set>
 
-#include "base/hash_index.hpp"
-#include "base/newlines.hpp"
-#include "base/short_text.hpp"
-#include "base/simd.hpp"
+#include "core/base/hash_index.hpp"
+#include "core/base/newlines.hpp"
+#include "core/base/short_text.hpp"
+#include "core/base/simd.hpp"
 #include "support/catch.hpp"
 #include "support/instructions.hpp"
 

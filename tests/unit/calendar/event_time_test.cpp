@@ -1,9 +1,9 @@
 #include <string>
 #include <vector>
 
-#include "base/error.hpp"
-#include "calendar/epoch_number.hpp"
-#include "calendar/event_time_reader.hpp"
+#include "core/base/error.hpp"
+#include "sql/calendar/epoch_number.hpp"
+#include "sql/calendar/event_time_reader.hpp"
 #include "support/catch.hpp"
 
 namespace ep::calendar {

@@ -1,11 +1,11 @@
-#include "formats/file_reader.hpp"
+#include "connect/formats/file_reader.hpp"
 
 #include <fmt/format.h>
 
 #include <string>
 
-#include "base/error.hpp"
-#include "base/text.hpp"
+#include "core/base/error.hpp"
+#include "core/base/text.hpp"
 #include "support/catch.hpp"
 #include "support/file_in_pieces.hpp"
 

@@ -1,13 +1,13 @@
 // Editor against a reference that builds a tree and makes one edit at a time.
-#include "json/edit.hpp"
+#include "core/json/edit.hpp"
 
 #include <algorithm>
 #include <optional>
 #include <random>
 
-#include "base/error.hpp"
-#include "json/text.hpp"
-#include "json/walk.hpp"
+#include "core/base/error.hpp"
+#include "core/json/text.hpp"
+#include "core/json/walk.hpp"
 #include "support/catch.hpp"
 
 namespace ep::json {

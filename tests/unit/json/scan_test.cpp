@@ -3,12 +3,12 @@
 
 #include <vector>
 
-#include "base/error.hpp"
-#include "base/text.hpp"
-#include "json/extraction.hpp"
-#include "json/shapes.hpp"
-#include "json/text.hpp"
-#include "json/walk.hpp"
+#include "core/base/error.hpp"
+#include "core/base/text.hpp"
+#include "core/json/extraction.hpp"
+#include "core/json/shapes.hpp"
+#include "core/json/text.hpp"
+#include "core/json/walk.hpp"
 #include "support/catch.hpp"
 #include "support/instructions.hpp"
 #include "support/random_json.hpp"

@@ -1,4 +1,4 @@
-#include "kafka/config.hpp"
+#include "connect/kafka/config.hpp"
 
 #include "support/catch.hpp"
 

@@ -1,8 +1,8 @@
-#include "kafka/selection.hpp"
+#include "connect/kafka/selection.hpp"
 
 #include <vector>
 
-#include "base/error.hpp"
+#include "core/base/error.hpp"
 #include "support/catch.hpp"
 
 namespace ep::kafka {

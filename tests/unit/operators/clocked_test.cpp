@@ -4,10 +4,10 @@
 #include <functional>
 #include <random>
 
-#include "operator_support.hpp"
-#include "operators/batch.hpp"
-#include "operators/summarize.hpp"
-#include "operators/throttle.hpp"
+#include "operators/batch/batch.hpp"
+#include "operators/summarize/summarize.hpp"
+#include "operators/throttle/throttle.hpp"
+#include "support/operator_support.hpp"
 
 namespace ep::operators {
 namespace {

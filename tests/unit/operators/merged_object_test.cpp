@@ -1,4 +1,4 @@
-#include "operators/merged_object.hpp"
+#include "operators/summarize/merged_object.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -7,7 +7,7 @@
 #include <random>
 #include <set>
 
-#include "operator_support.hpp"
+#include "support/operator_support.hpp"
 
 namespace ep::operators {
 namespace {

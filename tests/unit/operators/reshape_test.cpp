@@ -1,8 +1,8 @@
 // The operators without a clock: Transform, Unpack and Tap.
-#include "operator_support.hpp"
-#include "operators/tap.hpp"
-#include "operators/transform.hpp"
-#include "operators/unpack.hpp"
+#include "operators/tap/tap.hpp"
+#include "operators/transform/transform.hpp"
+#include "operators/unpack/unpack.hpp"
+#include "support/operator_support.hpp"
 
 namespace ep::operators {
 namespace {

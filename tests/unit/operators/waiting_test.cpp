@@ -3,9 +3,9 @@
 
 #include <random>
 
-#include "operator_support.hpp"
-#include "operators/detect.hpp"
-#include "operators/merge.hpp"
+#include "operators/detect/detect.hpp"
+#include "operators/merge/merge.hpp"
+#include "support/operator_support.hpp"
 
 namespace ep::test {
 namespace {

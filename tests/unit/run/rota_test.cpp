@@ -1,4 +1,4 @@
-#include "run/rota.hpp"
+#include "operators/backpressure/rota.hpp"
 
 #include "support/catch.hpp"
 

@@ -1,4 +1,4 @@
-#include "source/checkpoint_schedule.hpp"
+#include "host/source/checkpoint_schedule.hpp"
 
 #include "support/catch.hpp"
 

@@ -1,4 +1,4 @@
-#include "source/profile.hpp"
+#include "connect/source/events/profile.hpp"
 
 #include "support/catch.hpp"
 

@@ -2,9 +2,9 @@
 #include <random>
 #include <vector>
 
-#include "source/forecast.hpp"
-#include "source/liveness.hpp"
-#include "source/progress_line.hpp"
+#include "connect/source/forecast.hpp"
+#include "connect/source/liveness.hpp"
+#include "host/source/progress_line.hpp"
 #include "support/catch.hpp"
 
 namespace ep::source {

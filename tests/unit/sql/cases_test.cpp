@@ -4,12 +4,12 @@
 #include <filesystem>
 #include <fstream>
 
-#include "json/text.hpp"
-#include "json/walk.hpp"
-#include "sql/registry.hpp"
+#include "core/json/text.hpp"
+#include "core/json/walk.hpp"
+#include "sql/compiler/registry.hpp"
+#include "sql/value/numeral.hpp"
 #include "support/catch.hpp"
 #include "support/expression_harness.hpp"
-#include "value/numeral.hpp"
 
 namespace ep::test {
 namespace {

@@ -1,12 +1,12 @@
 // The interface that tools use: trees, paths, bindings and limits.
 #include <fmt/format.h>
 
-#include "functions/library.hpp"
-#include "sql/parser.hpp"
-#include "sql/path_parser.hpp"
+#include "sql/compiler/parser.hpp"
+#include "sql/compiler/path_parser.hpp"
+#include "sql/functions/library.hpp"
+#include "sql/value/json.hpp"
 #include "support/catch.hpp"
 #include "support/expression_harness.hpp"
-#include "value/json.hpp"
 
 namespace ep::test {
 namespace {

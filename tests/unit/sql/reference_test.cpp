@@ -2,7 +2,7 @@
 #include <fstream>
 #include <iterator>
 
-#include "functions/library.hpp"
+#include "sql/functions/library.hpp"
 #include "support/catch.hpp"
 
 TEST_CASE("ep-functions(7) is what the registry says") {

@@ -2,8 +2,8 @@
 #include <random>
 #include <tuple>
 
-#include "stream/reorder_buffer.hpp"
-#include "stream/watermarks.hpp"
+#include "core/engine/reorder_buffer.hpp"
+#include "core/engine/watermarks.hpp"
 #include "support/catch.hpp"
 
 namespace ep {

@@ -1,7 +1,7 @@
-#include "stream/wire.hpp"
+#include "core/stream/wire.hpp"
 
-#include "base/error.hpp"
-#include "stream/reserved.hpp"
+#include "core/base/error.hpp"
+#include "core/stream/reserved.hpp"
 #include "support/catch.hpp"
 #include "support/random_json.hpp"
 

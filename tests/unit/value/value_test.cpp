@@ -1,11 +1,11 @@
 // What expressions cannot show of values: keys, stored copies, and decimals against an independent rule.
 #include <random>
 
-#include "base/error.hpp"
+#include "core/base/error.hpp"
+#include "sql/value/json.hpp"
+#include "sql/value/key.hpp"
+#include "sql/value/stored_value.hpp"
 #include "support/catch.hpp"
-#include "value/json.hpp"
-#include "value/key.hpp"
-#include "value/stored_value.hpp"
 
 namespace ep {
 namespace {

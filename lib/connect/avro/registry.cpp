@@ -1,0 +1,133 @@
+#include "connect/avro/registry.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "core/base/error.hpp"
+#include "core/base/text.hpp"
+#include "core/json/text.hpp"
+#include "core/json/validate.hpp"
+#include "core/json/walk.hpp"
+
+namespace ep::avro {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr auto kPatience = 8s;
+constexpr auto kUnknownFor = 5s;
+constexpr std::size_t kMaxReferences = 1000;
+
+// Empty unless `answer` is a JSON object that has it.
+std::string_view member_of(std::string_view answer, std::string_view name) {
+  return json::validate(answer) ? std::string_view{} : json::find_member(trim(answer), name);
+}
+
+std::string text_of(std::string_view raw) {
+  return json::kind_of(raw) == json::Kind::kString ? json::unquote(raw) : std::string{};
+}
+
+// A wrong path in the URL is a 404 as well, but without one of the protocol's five-digit codes.
+bool says_not_found(const HttpClient::Response& response) {
+  return response.status == 404 &&
+         parse_integer(member_of(response.body, "error_code")).value_or(0) / 100 == 404;
+}
+
+// The body of a refusal is not quoted, since a server may repeat the credentials in it.
+std::string explain(const HttpClient::Response& response) {
+  if (response.status == 0) return printable(response.body);
+  const std::string status = fmt::format("HTTP {}", response.status);
+  if (response.status == 401 || response.status == 403) {
+    return status + ": authentication failed; check --registry-user and EP_REGISTRY_PASSWORD";
+  }
+  if (response.status < 500 && !response.worth_retrying) {
+    return status + ": is this the registry's base URL? Apicurio's ends in /apis/ccompat/v7 or v6";
+  }
+  const std::string message = text_of(member_of(response.body, "message"));
+  return message.empty() ? status : status + ": " + excerpt(message, 200);
+}
+
+}  // namespace
+
+const Registry::Entry& Registry::find(SchemaId id) {
+  if (const auto found = entries_.find(id.bytes); found != entries_.end()) return found->second;
+  if (Clock::now() >= forget_unknown_at_) {
+    unknown_.clear();
+    forget_unknown_at_ = Clock::now() + kUnknownFor;
+  }
+  if (!unknown_.contains(id.bytes)) {
+    if (std::optional<Entry> entry = fetch(id)) return entries_[std::string{id.bytes}] = std::move(*entry);
+    unknown_.emplace(id.bytes);
+  }
+  throw RecordError{fmt::format("the schema registry has no schema {}", id.text())};
+}
+
+std::optional<Registry::Entry> Registry::fetch(SchemaId id) {
+  const std::string& base = http_.base();
+  try {
+    // Apicurio's compatible API would take a global id for a content id, and might give another schema.
+    if (const std::size_t api = base.find("/apis/ccompat/"); id.is_global_id() && api != std::string::npos) {
+      const std::optional<std::string> text = get(fmt::format(
+          "{}/apis/registry/v2/ids/globalIds/{}?dereference=true", base.substr(0, api), id.text()));
+      return text ? std::optional{Entry{"AVRO", Schema{*text}}} : std::nullopt;
+    }
+    const std::optional<std::string> answer =
+        get(fmt::format("{}/schemas/{}/{}", base, id.is_guid() ? "guids" : "ids", id.text()));
+    if (!answer) return std::nullopt;
+    const std::string text = schema_in(*answer);
+    const std::string type = text_of(member_of(*answer, "schemaType"));
+    if (!type.empty() && type != "AVRO") return Entry{type, std::nullopt};
+    References references;
+    collect_references(*answer, references);
+    return Entry{"AVRO", Schema{text, references.schemas}};
+  } catch (const SchemaError& error) {
+    fail(fmt::format("schema {} is invalid: {}", id.text(), error.what()));
+  }
+}
+
+void Registry::collect_references(std::string_view answer, References& references) {
+  const std::string_view list = member_of(answer, "references");
+  if (json::kind_of(list) != json::Kind::kArray) return;
+  for (const std::string_view reference : json::Elements{list}) {
+    const std::string path = fmt::format("/subjects/{}/versions/{}",
+                                         http_.escape(text_of(json::find_member(reference, "subject"))),
+                                         parse_integer(json::find_member(reference, "version")).value_or(-1));
+    if (!references.seen.insert(path).second) continue;
+    if (references.seen.size() > kMaxReferences) throw SchemaError{"it has too many references"};
+    // A soft-deleted version is still part of the schemas that refer to it.
+    std::optional<std::string> referred = get(http_.base() + path);
+    if (!referred) referred = get(http_.base() + path + "?deleted=true");
+    if (!referred) throw SchemaError{fmt::format("it refers to {}, which is missing", path)};
+    collect_references(*referred, references);
+    references.schemas.push_back(schema_in(*referred));
+  }
+}
+
+std::optional<std::string> Registry::get(const std::string& url) {
+  const Clock::time_point give_up_at = Clock::now() + kPatience;
+  for (std::chrono::milliseconds pause = 100ms;; pause = std::min(2 * pause, 1000ms)) {
+    HttpClient::Response response = http_.get(url);
+    if (response.status == 200) return std::move(response.body);
+    if (says_not_found(response)) return std::nullopt;
+    if (!response.worth_retrying) fail(explain(response));
+    if (Clock::now() + pause >= give_up_at) {
+      fail(explain(response) + fmt::format(" (tried for {}s)", kPatience.count()));
+    }
+    std::this_thread::sleep_for(pause);
+  }
+}
+
+std::string Registry::schema_in(std::string_view answer) const {
+  const std::string_view raw = member_of(answer, "schema");
+  if (json::kind_of(raw) != json::Kind::kString) fail("the answer holds no schema: " + excerpt(answer));
+  return json::unquote(raw);
+}
+
+void Registry::fail(std::string_view problem) const {
+  throw Failure{fmt::format("schema registry {}: {}", printable(http_.base()), problem)};
+}
+
+}  // namespace ep::avro

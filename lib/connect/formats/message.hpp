@@ -1,0 +1,59 @@
+// One record as it was captured: a line of a file, an entry in a topic dump, or a Kafka message.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "core/base/time.hpp"
+#include "core/stream/control.hpp"
+#include "core/stream/event.hpp"
+
+namespace ep::formats {
+
+struct Header {
+  std::string_view name;
+  std::optional<std::string_view> value;
+};
+
+// Holds views only, which die when the next message is asked for. Keys, headers and payloads are any bytes.
+struct Message {
+  // Nothing for a tombstone.
+  std::optional<std::string_view> payload;
+  // The payload has been turned into JSON text already, so it is not Avro.
+  bool decoded = false;
+  // The payload is known to have no line break, and no space around it.
+  bool one_line = false;
+
+  // In a saved stream: the event whose object is the payload, or the control record that stands here instead.
+  const Event* event = nullptr;
+  const Control* control = nullptr;
+
+  // What Kafka knows of it, as far as that was captured.
+  std::optional<std::string_view> key;
+  std::span<const Header> headers;
+  std::string_view topic;
+  std::optional<std::int64_t> partition;
+  std::optional<std::int64_t> offset;
+  std::optional<EventTime> timestamp;
+
+  // If not empty, the record is rejected for this cause.
+  std::string_view problem;
+  // How many records are lost with it: more than one for the rest of a damaged Avro block.
+  std::uint64_t records = 1;
+  // For a rejection: where it was read, and the bytes to keep.
+  std::string_view input;
+  std::uint64_t line = 0;  // From 1. With 0, an offset is given instead.
+  std::string_view original;
+  std::optional<std::uint64_t> byte_offset;
+};
+
+// Kafka counts milliseconds, and has -1 for a message without a timestamp.
+inline std::optional<EventTime> kafka_timestamp(std::optional<std::int64_t> millis) {
+  if (!millis || *millis < 0) return std::nullopt;
+  const EventTime time{std::chrono::milliseconds{*millis}};
+  return time <= kLastTime ? std::optional{time} : std::nullopt;
+}
+
+}  // namespace ep::formats

@@ -1,0 +1,45 @@
+// Reads the messages of one input in one family of formats.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "connect/formats/input.hpp"
+#include "connect/formats/message.hpp"
+#include "core/base/size.hpp"
+#include "core/base/state.hpp"
+#include "core/json/limits.hpp"
+#include "core/json/validate.hpp"
+
+namespace ep::formats {
+
+class Reader {
+ public:
+  virtual ~Reader() = default;
+
+  // Sets only the fields that its format can have. Throws Failure, after the last message, if the input was
+  // cut off.
+  virtual Status next(Message& message) = 0;
+
+  // For people: "JSON Lines", "kcat". It may be a guess until a message has had a payload.
+  virtual std::string_view format() const = 0;
+  virtual bool is_dump() const { return false; }
+
+  // The position after the last message. Restore before reading.
+  virtual void save(StateWriter& out) const = 0;
+  virtual void restore(StateReader& in) = 0;
+};
+
+// A record past --max-record is stepped over without being held. This much of it goes to --errors.
+inline constexpr std::size_t kKeptOfLongRecord = 64 * kKiB;
+inline constexpr std::string_view kTooLong = "the record is longer than --max-record";
+inline constexpr std::string_view kCutOff = "the input ends in the middle of this record";
+
+// Whether a line is what a Kafka client says about its work, which `2>&1` mixes into a dump.
+inline bool is_chatter(std::string_view line) {
+  return line.starts_with("% Reached end of topic ") || line.starts_with("% Auto-selecting ") ||
+         line.starts_with("Processed a total of ");
+}
+
+}  // namespace ep::formats

@@ -1,0 +1,70 @@
+#include "connect/io/signals.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+#include <cstdint>
+#include <ctime>
+
+#include "core/base/error.hpp"
+
+namespace ep::io {
+namespace {
+
+// timeout(1) signals its child and then the whole group. That is one request, not two.
+constexpr std::int64_t kEchoMillis = 20;
+
+std::atomic<int> first_signal{0};
+std::atomic<std::int64_t> first_signal_millis{0};
+std::array<int, 2> wake_pipe{-1, -1};
+
+std::int64_t monotonic_millis() {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * 1000 + time.tv_nsec / 1'000'000;
+}
+
+void die_of(int signal) {
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+void on_signal(int signal) {
+  const int saved_errno = errno;
+  if (first_signal == 0) {
+    first_signal_millis = monotonic_millis();
+    first_signal = signal;
+    [[maybe_unused]] const ssize_t written = write(wake_pipe[1], "", 1);
+  } else if (monotonic_millis() - first_signal_millis > kEchoMillis) {
+    die_of(signal);
+  }
+  errno = saved_errno;
+}
+
+}  // namespace
+
+void catch_stop_signals() {
+  if (pipe2(wake_pipe.data(), O_CLOEXEC | O_NONBLOCK) != 0) throw_system_failure("cannot create a pipe");
+  struct sigaction action{};
+  action.sa_handler = on_signal;
+  action.sa_flags = SA_RESTART;
+  sigfillset(&action.sa_mask);
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+bool stop_requested() { return first_signal != 0; }
+
+int stop_descriptor() { return wake_pipe[0]; }
+
+void die_if_stopped() {
+  if (stop_requested()) die_of(first_signal);
+}
+
+}  // namespace ep::io

@@ -1,0 +1,78 @@
+// One librdkafka client. Its requests fail with little more than "timed out", while the cause goes to a log
+// on another thread; this class puts the two together again.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "connect/kafka/config.hpp"
+#include "connect/kafka/handles.hpp"
+#include "core/base/text.hpp"
+
+namespace ep::kafka {
+
+// Whether a broker has denied us something, so that asking again cannot help.
+bool is_refusal(Error error);
+
+class Client {
+ public:
+  struct Role {
+    rd_kafka_type_t type = RD_KAFKA_CONSUMER;
+    Properties defaults;                                         // The user's settings override these,
+    Properties fixed;                                            // and these override the user's.
+    std::function<void(const rd_kafka_message_t&)> on_delivery;  // Called from serve(). Must not throw.
+  };
+
+  // Does not connect yet. Throws UsageError for a bad setting.
+  Client(Config config, Role role, Warn warn);
+
+  rd_kafka_t* get() const { return handle_.get(); }
+  std::string brokers() const { return excerpt(config_.find("bootstrap.servers"), 200); }
+  // Empty until a broker has answered.
+  std::string cluster_id() const;
+  TopicHandle open_topic(const std::string& name) const;
+
+  // Runs callbacks, waiting up to `wait` for one, and passes on what librdkafka has logged. Throws Failure if
+  // the client has broken down for good. For the main thread.
+  void serve(std::chrono::milliseconds wait = {});
+
+  // Repeats `request`, which takes a timeout in milliseconds, until it succeeds. Throws a
+  // Failure that reads "cannot `goal`: cause" after some seconds, or at once if waiting cannot help. An
+  // interrupt cuts the wait down to `after_stop`.
+  void insist(std::string_view goal, const std::function<Error(int)>& request,
+              std::chrono::milliseconds after_stop = {});
+
+  // `error` in words, with the latest trouble of a connection if that is what lies behind it.
+  std::string explain(Error error) const;
+  std::string redact(std::string_view text) const { return config_.redact(text); }
+  // Grows whenever a connection fails.
+  std::uint64_t connection_failures() const { return connection_failures_; }
+
+ private:
+  static void on_log(const rd_kafka_t* client, int level, const char* facility, const char* text);
+  static void on_error(rd_kafka_t* client, int error, const char* reason, void* self);
+  static void on_delivery(rd_kafka_t* client, const rd_kafka_message_t* message, void* self);
+  static void destroy(rd_kafka_t* client);
+
+  ConfHandle configure() const;
+  std::string hint_for(std::string_view cause) const;
+
+  Config config_;
+  Role role_;
+  Warn warn_;
+  std::string rejection_;  // Of our credentials or of the broker's certificate.
+
+  mutable std::mutex mutex_;  // Guards the next two.
+  std::string connection_trouble_;
+  std::vector<std::string> log_;
+  std::atomic<std::uint64_t> connection_failures_ = 0;
+
+  std::unique_ptr<rd_kafka_t, Destroy<destroy>> handle_;  // Last, since its threads use the rest.
+};
+
+}  // namespace ep::kafka

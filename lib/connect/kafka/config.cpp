@@ -1,0 +1,157 @@
+#include "connect/kafka/config.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "connect/io/file.hpp"
+#include "core/base/error.hpp"
+#include "core/base/text.hpp"
+
+namespace ep::kafka {
+namespace {
+
+bool is_secret(std::string_view name) {
+  constexpr std::array<std::string_view, 6> kSigns{"password", "passphrase", "secret",
+                                                   "key.pem",  "jaas",       "oauthbearer.config"};
+  return std::ranges::any_of(kSigns, [&](std::string_view sign) { return name.find(sign) != name.npos; });
+}
+
+// Whether a secret could be in a message by chance, as a word or a number or part of one. A mask there would
+// garble the message, and the gap would give the secret away.
+bool could_be_ordinary_text(std::string_view secret) {
+  constexpr std::size_t kShortestMixed = 6;
+  constexpr std::size_t kLongestWord = 15;
+  const bool is_word = std::ranges::all_of(secret, is_letter) || std::ranges::all_of(secret, is_digit);
+  return is_word ? secret.size() <= kLongestWord : secret.size() < kShortestMixed;
+}
+
+// Whether what stands between the two is quoted as a value: "it", 'it', name=it, or a closing `cause: it`.
+bool is_shown_as_value(std::string_view before, std::string_view after) {
+  if (before.ends_with('"') || before.ends_with('\'')) return after.starts_with(before.back());
+  if (before.ends_with('=')) return after.empty() || after.find_first_of(" ,;)\"'") == 0;
+  return before.ends_with(": ") && after.empty();
+}
+
+// One name for each setting that we look at. kcat marks the settings of a topic with a prefix.
+std::string_view canonical(std::string_view name) {
+  if (name == "metadata.broker.list") return "bootstrap.servers";
+  if (name == "sasl.mechanisms") return "sasl.mechanism";
+  if (name.starts_with("topic.") && !name.starts_with("topic.metadata.") && name != "topic.blacklist") {
+    name.remove_prefix(name.find('.') + 1);
+  }
+  return name;
+}
+
+// Only a whole value is expanded, so a password that holds a dollar sign needs no escape.
+std::string_view expand(std::string_view value, std::string_view place) {
+  if (!value.starts_with("${") || !value.ends_with('}')) return value;
+  const std::string variable{value.substr(2, value.size() - 3)};
+  const char* found = std::getenv(variable.c_str());
+  if (found == nullptr) throw UsageError{fmt::format("{}: ${} is not set", place, excerpt(variable))};
+  return found;
+}
+
+// The value of `name="value"` in the login line of a Java client's file.
+std::optional<std::string_view> jaas_option(std::string_view line, std::string_view name) {
+  const std::size_t at = line.find(std::string{name} + '=');
+  if (at == std::string_view::npos) return std::nullopt;
+  line.remove_prefix(at + name.size() + 1);
+  if (!line.starts_with('"') && !line.starts_with('\'')) return line.substr(0, line.find_first_of(" ;"));
+  return line.substr(1, line.find(line.front(), 1) - 1);
+}
+
+}  // namespace
+
+Config::Config(const ClientOptions& options) {
+  for (const std::string& path : options.files) read_file(path);
+  if (const char* password = std::getenv("EP_KAFKA_PASSWORD")) set("sasl.password", password);
+  for (const std::string& setting : options.settings) assign(setting, "-X");
+  if (options.brokers) set("bootstrap.servers", *options.brokers);
+  const std::string_view brokers = find("bootstrap.servers");
+  if (trim(brokers).empty()) throw UsageError{"Kafka needs --brokers LIST"};
+  if (brokers.find('@') != std::string_view::npos) {
+    throw UsageError{"--brokers takes no credentials: use -X sasl.username=NAME and EP_KAFKA_PASSWORD"};
+  }
+  // A secret that holds another must go first, or the rest of it would show.
+  std::ranges::sort(secrets_, std::greater{}, &std::string::size);
+}
+
+void Config::read_file(const std::string& path) {
+  const std::string content = io::read_option_file("-F", path);
+  std::string_view rest = content;
+  for (std::size_t number = 1; !rest.empty(); ++number) {
+    const std::size_t end = std::min(rest.find('\n'), rest.size() - 1) + 1;
+    const std::string_view line = trim(rest.substr(0, end));
+    rest.remove_prefix(end);
+    if (!line.empty() && !line.starts_with('#')) assign(line, fmt::format("{}:{}", path, number));
+  }
+}
+
+// A malformed line is not quoted, since it may be a password.
+void Config::assign(std::string_view line, std::string_view place) {
+  const std::size_t equals = line.find('=');
+  const std::string_view name = trim(line.substr(0, equals));
+  const auto is_plain = [](char c) { return is_letter(c) || is_digit(c) || c == '.' || c == '_'; };
+  if (equals == std::string_view::npos || name.empty() || !std::ranges::all_of(name, is_plain)) {
+    throw UsageError{fmt::format("{}: expected KEY=VALUE", place)};
+  }
+  const std::string_view value = expand(trim(line.substr(equals + 1)), place);
+  if (name != "sasl.jaas.config") return set(canonical(name), value);
+
+  const std::optional<std::string_view> user = jaas_option(value, "username");
+  const std::optional<std::string_view> password = jaas_option(value, "password");
+  if (!user || !password) throw UsageError{fmt::format("{}: {} lacks a username or a password", place, name)};
+  set("sasl.username", *user);
+  set("sasl.password", *password);
+}
+
+void Config::set(std::string_view name, std::string_view value) {
+  remove(name);
+  properties_.emplace_back(name, value);
+  if (is_secret(name) && !value.empty()) secrets_.emplace_back(value);
+}
+
+std::string_view Config::find(std::string_view name) const {
+  const auto found = std::ranges::find(properties_, name, &Property::first);
+  return found == properties_.end() ? std::string_view{} : found->second;
+}
+
+std::optional<std::string> Config::remove(std::string_view name) {
+  const auto found = std::ranges::find(properties_, name, &Property::first);
+  if (found == properties_.end()) return std::nullopt;
+  std::string value = std::move(found->second);
+  properties_.erase(found);
+  return value;
+}
+
+std::string Config::redact(std::string_view text) const {
+  constexpr std::string_view kMask = "***";
+  std::string safe{trim(text)};
+  for (const std::string& secret : secrets_) {
+    const bool is_ordinary = could_be_ordinary_text(secret);
+    for (std::size_t at = safe.find(secret); at != std::string::npos; at = safe.find(secret, at + 1)) {
+      const std::string_view whole = safe;
+      if (is_ordinary && !is_shown_as_value(whole.substr(0, at), whole.substr(at + secret.size()))) continue;
+      safe.replace(at, secret.size(), kMask);
+      at += kMask.size() - 1;
+    }
+  }
+  return printable(safe);
+}
+
+void check_topic_name(std::string_view topic) {
+  constexpr std::size_t kLongest = 249;
+  const auto is_legal = [](char c) {
+    return is_letter(c) || is_digit(c) || c == '.' || c == '_' || c == '-';
+  };
+  if (topic.empty() || topic.size() > kLongest || !std::ranges::all_of(topic, is_legal)) {
+    throw UsageError{
+        fmt::format("--topic: one name, of up to {} letters, digits, dots, dashes and underscores: {}",
+                    kLongest, excerpt(topic))};
+  }
+}
+
+}  // namespace ep::kafka

@@ -1,0 +1,99 @@
+#include "connect/kafka/group.hpp"
+
+#include <fmt/format.h>
+
+#include "connect/io/signals.hpp"
+#include "core/base/error.hpp"
+
+namespace ep::kafka {
+namespace {
+
+// Brokers drop the offsets of a group without members some days after their last commit.
+constexpr std::chrono::minutes kRenewal{10};
+constexpr std::chrono::seconds kPatienceAfterStop{2};
+
+bool means_group_in_use(Error error) {
+  return error == RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID || error == RD_KAFKA_RESP_ERR_ILLEGAL_GENERATION;
+}
+
+constexpr std::string_view kInUse = "other consumers have joined that group; ep needs one of its own";
+
+}  // namespace
+
+Group::Group(const Topic& topic, std::string name, Warn warn)
+    : topic_(topic),
+      name_(std::move(name)),
+      warn_(std::move(warn)),
+      replies_(rd_kafka_queue_new(topic.client().get())) {}
+
+Offsets Group::committed(std::span<const Partition> partitions) const {
+  Offsets offsets;
+  for (const Partition partition : partitions) offsets[partition] = RD_KAFKA_OFFSET_INVALID;
+  if (offsets.empty()) return offsets;
+  Client& client = topic_.client();
+  client.insist(fmt::format("read the offsets of group {}", excerpt(name_)), [&](int timeout_ms) {
+    const OffsetList list{topic_.name(), offsets};
+    const Error error =
+        OffsetList::first_error(rd_kafka_committed(client.get(), list.get(), timeout_ms), list.get());
+    if (error == kNoError) offsets = list.offsets();
+    return error;
+  });
+  std::erase_if(offsets, [](const auto& entry) { return entry.second < 0; });
+  return offsets;
+}
+
+void Group::commit(const Offsets& offsets) {
+  if (const std::optional<Error> outcome = receive(0); outcome && *outcome != reported_) {
+    reported_ = *outcome;
+    if (reported_ != kNoError) {
+      warn_(fmt::format(
+          "cannot {}, still trying: {}", goal(),
+          means_group_in_use(reported_) ? std::string{kInUse} : topic_.client().explain(reported_)));
+    }
+  }
+  const bool is_due = offsets != confirmed_ || std::chrono::steady_clock::now() > confirmed_at_ + kRenewal;
+  if (is_due && !in_flight_ && !offsets.empty()) send(offsets);
+}
+
+void Group::commit_and_wait(const Offsets& offsets) {
+  if (offsets.empty()) return;
+  const auto attempt = [&](int timeout_ms) {
+    if (in_flight_ && !receive(timeout_ms)) return RD_KAFKA_RESP_ERR__TIMED_OUT;
+    if (confirmed_ == offsets) return kNoError;
+    Error error = send(offsets);
+    if (error == kNoError) error = receive(timeout_ms).value_or(RD_KAFKA_RESP_ERR__TIMED_OUT);
+    if (means_group_in_use(error)) throw Failure{fmt::format("cannot {}: {}", goal(), kInUse)};
+    return error;
+  };
+  try {
+    topic_.client().insist(goal(), attempt, kPatienceAfterStop);
+  } catch (const Failure& failure) {
+    if (!io::stop_requested()) throw;
+    warn_(failure.what());
+  }
+}
+
+Error Group::send(const Offsets& offsets) {
+  const OffsetList list{topic_.name(), offsets};
+  const Error error =
+      rd_kafka_commit_queue(topic_.client().get(), list.get(), replies_.get(), nullptr, nullptr);
+  if (error == kNoError) in_flight_ = offsets;
+  return error;
+}
+
+std::optional<Error> Group::receive(int timeout_ms) {
+  const EventHandle reply{rd_kafka_queue_poll(replies_.get(), timeout_ms)};
+  if (!reply || !in_flight_) return std::nullopt;
+  const Error error = OffsetList::first_error(rd_kafka_event_error(reply.get()),
+                                              rd_kafka_event_topic_partition_list(reply.get()));
+  if (error == kNoError) {
+    confirmed_ = std::move(*in_flight_);
+    confirmed_at_ = std::chrono::steady_clock::now();
+  }
+  in_flight_.reset();
+  return error;
+}
+
+std::string Group::goal() const { return fmt::format("commit offsets to group {}", excerpt(name_)); }
+
+}  // namespace ep::kafka

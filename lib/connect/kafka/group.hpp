@@ -1,0 +1,44 @@
+// A consumer group as a place to keep offsets. We never join it: a member that is blocked on its output is
+// thrown out, and a rebalance would take partitions away from the state that belongs to them.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "connect/kafka/topic.hpp"
+
+namespace ep::kafka {
+
+class Group {
+ public:
+  // The topic's client has `name` as its group.id.
+  Group(const Topic& topic, std::string name, Warn warn);
+
+  // For those of `partitions` that have one. Throws Failure.
+  Offsets committed(std::span<const Partition> partitions) const;
+
+  // Does not wait. A failure is a warning, since the next commit makes up for it.
+  void commit(const Offsets& offsets);
+  // Throws Failure unless the broker confirms it. After an interrupt that is a warning, so that the stream
+  // still gets its end.
+  void commit_and_wait(const Offsets& offsets);
+
+ private:
+  Error send(const Offsets& offsets);
+  // The outcome of the commit in flight, if it comes in time.
+  std::optional<Error> receive(int timeout_ms);
+  std::string goal() const;
+
+  const Topic& topic_;
+  std::string name_;
+  Warn warn_;
+  QueueHandle replies_;
+  std::optional<Offsets> in_flight_;
+  Offsets confirmed_;
+  std::chrono::steady_clock::time_point confirmed_at_;
+  Error reported_ = kNoError;
+};
+
+}  // namespace ep::kafka

@@ -1,0 +1,186 @@
+#include "connect/kafka/partition_reader.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/base/error.hpp"
+#include "core/base/size.hpp"
+
+namespace ep::kafka {
+namespace {
+
+// Timestamps are only roughly in order, so the first one past --to does not end a partition. A long run of
+// them, each well past it, does.
+constexpr std::int64_t kFarMillis = 60'000;
+constexpr std::size_t kLongRun = 10'000;
+
+constexpr int kFirstVersionWithQueueBackoff = 0x020200'00;
+
+std::optional<std::string_view> bytes_of(const void* data, std::size_t size) {
+  if (data == nullptr) return std::nullopt;
+  return std::string_view{static_cast<const char*>(data), size};
+}
+
+// Another thread wrote the payload long ago. It can be on its way to the cache while other heads go first.
+void warm_up(const rd_kafka_message_t& message) {
+  constexpr std::size_t kCacheLine = 64;
+  for (std::size_t at = 0; at < std::min(message.len, 8 * kCacheLine); at += kCacheLine) {
+    __builtin_prefetch(static_cast<const char*>(message.payload) + at);
+  }
+}
+
+// After these, librdkafka has skipped messages or will never get past them.
+bool is_unreadable(Error error) {
+  return error == RD_KAFKA_RESP_ERR__BAD_MSG || error == RD_KAFKA_RESP_ERR__BAD_COMPRESSION ||
+         error == RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED || error == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE ||
+         error == RD_KAFKA_RESP_ERR_UNSUPPORTED_COMPRESSION_TYPE;
+}
+
+}  // namespace
+
+Prefetch Prefetch::shared_among(std::size_t partitions, const Config& config) {
+  constexpr std::size_t kBudget = 32 * kMiB;
+  constexpr std::size_t kOverheadPerMessage = 400;
+  const std::size_t bytes = std::clamp(kBudget / std::max<std::size_t>(partitions, 1), 64 * kKiB, 8 * kMiB);
+  const auto setting = [&](std::string_view name, std::size_t otherwise) {
+    const std::optional<std::int64_t> number = parse_integer(config.find(name));
+    return number ? static_cast<std::size_t>(*number) : otherwise;
+  };
+  return {.messages = setting("queued.min.messages", bytes / kOverheadPerMessage),
+          .bytes = setting("queued.max.messages.kbytes", bytes / kKiB) * kKiB};
+}
+
+Properties Prefetch::properties() const {
+  return {{"queued.min.messages", std::to_string(messages)},
+          {"queued.max.messages.kbytes", std::to_string(bytes / kKiB)},
+          {"max.partition.fetch.bytes", std::to_string(std::min(bytes, kMiB))},
+          {"fetch.max.bytes", std::to_string(50 * kMiB)},  // Else it would follow one queue's limit.
+          {"fetch.queue.backoff.ms", "5"}};
+}
+
+PartitionReader::PartitionReader(const Context& context, Cursor& cursor)
+    : context_(context),
+      cursor_(cursor),
+      place_(fmt::format("topic {}, partition {}", context.topic.name(), cursor.partition)),
+      queue_(rd_kafka_queue_new(context.topic.client().get())),
+      read_to_(cursor.next) {
+  constexpr std::uint64_t kRing = 1;
+  rd_kafka_queue_io_event_enable(queue_.get(), context.doorbell, &kRing, sizeof kRing);
+  if (rd_kafka_consume_start_queue(context.topic.get(), cursor.partition, cursor.next, queue_.get()) != 0) {
+    throw Failure{fmt::format("{}: {}", place_, rd_kafka_err2str(rd_kafka_last_error()))};
+  }
+}
+
+PartitionReader::~PartitionReader() {
+  rd_kafka_consume_stop(context_.topic.get(), cursor_.partition);
+  rd_kafka_queue_io_event_enable(queue_.get(), -1, nullptr, 0);
+}
+
+bool PartitionReader::is_exhausted() const { return read_to_ >= cursor_.end || far_too_new_ >= kLongRun; }
+
+bool PartitionReader::find_head() {
+  while (!is_exhausted()) {
+    MessageHandle message{rd_kafka_consume_queue(queue_.get(), 0)};
+    if (!message) return false;
+    if (message->err != kNoError) {
+      handle_event(*message);
+      continue;
+    }
+    keep_fetching(message->len);
+    head_timestamp_ = rd_kafka_message_timestamp(message.get(), nullptr);
+    if (message->offset < cursor_.end && is_wanted(message->offset)) {
+      warm_up(*message);
+      head_ = std::move(message);
+      return true;
+    }
+    pass(message->offset + 1);
+  }
+  return false;
+}
+
+bool PartitionReader::is_wanted(Offset offset) {
+  const Position& range = context_.position;
+  if (head_timestamp_ < range.until) {
+    far_too_new_ = 0;
+    return offset >= cursor_.sift_until || head_timestamp_ >= range.since;
+  }
+  far_too_new_ = head_timestamp_ - range.until >= kFarMillis ? far_too_new_ + 1 : 0;
+  cursor_.first_too_new = std::min(cursor_.first_too_new, offset);
+  return false;
+}
+
+// The cursor stays at the start of a run of messages that are far too new, so that a resumed reader counts
+// the same run.
+void PartitionReader::pass(Offset next) {
+  read_to_ = std::max(read_to_, std::min(next, cursor_.end));
+  if (far_too_new_ == 0) cursor_.next = read_to_;
+}
+
+void PartitionReader::handle_event(const rd_kafka_message_t& event) {
+  // Transaction markers and aborted messages use up offsets, so the end need not follow a message.
+  if (event.err == RD_KAFKA_RESP_ERR__PARTITION_EOF) return pass(event.offset);
+  const std::string cause = context_.topic.client().redact(rd_kafka_message_errstr(&event));
+  if (event.err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET ||
+      event.err == RD_KAFKA_RESP_ERR_OFFSET_OUT_OF_RANGE) {
+    throw Failure{
+        fmt::format("{}: offset {} is out of range: retention has removed messages that were not read "
+                    "yet, or the topic was created anew",
+                    place_, read_to_)};
+  }
+  if (is_unreadable(event.err) || is_refusal(event.err)) {
+    throw Failure{fmt::format("{}: cannot read offset {}: {}", place_, read_to_, cause)};
+  }
+  if (std::exchange(reported_, event.err) != event.err) {
+    context_.warn(fmt::format("{}: still trying: {}", place_, cause));
+  }
+}
+
+// Once a queue is full, an older librdkafka sleeps for a second before it looks at it again. Any request to
+// the partition's leader ends that sleep, so we send a cheap one, and do not wait for the answer.
+void PartitionReader::keep_fetching(std::size_t bytes) {
+  consumed_.bytes += bytes;
+  if (++consumed_.messages < context_.prefetch.messages / 3 &&
+      consumed_.bytes < context_.prefetch.bytes / 3) {
+    return;
+  }
+  consumed_ = {};
+  if (rd_kafka_version() >= kFirstVersionWithQueueBackoff) return;
+  Offsets ignored;
+  context_.topic.try_offsets({&cursor_.partition, 1}, kLatest, 0, ignored);
+}
+
+// Returns false if they are damaged.
+bool PartitionReader::read_headers() {
+  rd_kafka_headers_t* headers = nullptr;
+  const Error error = rd_kafka_message_headers(head_.get(), &headers);
+  if (error != kNoError) return error == RD_KAFKA_RESP_ERR__NOENT;
+  const char* name = nullptr;
+  const void* value = nullptr;
+  std::size_t size = 0;
+  while (rd_kafka_header_get_all(headers, headers_.size(), &name, &value, &size) == kNoError) {
+    headers_.push_back({name, bytes_of(value, size)});
+  }
+  return true;
+}
+
+MessageHandle PartitionReader::take_head(formats::Message& message) {
+  message.payload = bytes_of(head_->payload, head_->len);
+  message.original = message.payload.value_or("");
+  // Reading headers allocates, even if there are none. What is not JSON may name its schema in one.
+  headers_.clear();
+  const bool skips_headers = !context_.wants_headers && message.original.starts_with('{');
+  message.problem = skips_headers || read_headers() ? "" : "the message's headers are damaged";
+  message.headers = headers_;
+  message.key = bytes_of(head_->key, head_->key_len);
+  message.topic = context_.topic.name();
+  message.partition = cursor_.partition;
+  message.offset = head_->offset;
+  message.timestamp.reset();
+  if (head_timestamp_ >= 0) message.timestamp = EventTime{std::chrono::milliseconds{head_timestamp_}};
+  message.input = place_;
+  pass(head_->offset + 1);
+  return std::move(head_);
+}
+
+}  // namespace ep::kafka

@@ -1,0 +1,31 @@
+// Works out where reading starts and ends. Start offsets are resolved here, and never by librdkafka's
+// auto.offset.reset, which would also skip deleted messages without a word.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "connect/kafka/position.hpp"
+#include "connect/kafka/selection.hpp"
+#include "connect/kafka/topic.hpp"
+
+namespace ep::kafka {
+
+// What the partitions hold at start-up.
+struct Extent {
+  Offsets earliest;
+  Offsets latest;
+
+  static Extent of(const Topic& topic, std::span<const Partition> partitions);
+};
+
+// For a first run. `committed` are the group's offsets, which go before `from`. Leaves the lanes unset.
+Position plan(const Topic& topic, const Extent& extent, const Offsets& committed, Bound from,
+              std::optional<Bound> to);
+
+// Throws Failure if the topic no longer has what `position` is to read next. `origin` says where that came
+// from: "the checkpoint".
+void check_available(const Topic& topic, const Extent& extent, const Position& position,
+                     std::string_view origin);
+
+}  // namespace ep::kafka

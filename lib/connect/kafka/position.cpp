@@ -1,0 +1,46 @@
+#include "connect/kafka/position.hpp"
+
+#include <algorithm>
+
+namespace ep::kafka {
+
+void Position::save(StateWriter& out) const {
+  out.integer(since);
+  out.integer(until);
+  out.text(cluster);
+  out.number(cursors.size());
+  for (const Cursor& cursor : cursors) {
+    out.number(static_cast<std::uint64_t>(cursor.partition));
+    out.number(cursor.lane);
+    for (const Offset offset : {cursor.next, cursor.end, cursor.first_too_new, cursor.sift_until}) {
+      out.integer(offset);
+    }
+    out.flag(cursor.finished);
+  }
+}
+
+Position Position::restore(StateReader& in) {
+  const auto integer = [&] { return static_cast<std::int64_t>(in.integer()); };
+  Position position{.since = integer(), .until = integer(), .cluster = std::string{in.text()}};
+  const std::size_t count = in.count();
+  for (std::size_t i = 0; i < count; ++i) {
+    position.cursors.push_back({.partition = static_cast<Partition>(in.index(INT32_MAX)),
+                                .lane = in.index(count),
+                                .next = integer(),
+                                .end = integer(),
+                                .first_too_new = integer(),
+                                .sift_until = integer(),
+                                .finished = in.flag()});
+  }
+  return position;
+}
+
+Offsets Position::committable() const {
+  Offsets offsets;
+  for (const Cursor& cursor : cursors) {
+    offsets[cursor.partition] = std::min(cursor.next, cursor.first_too_new);
+  }
+  return offsets;
+}
+
+}  // namespace ep::kafka

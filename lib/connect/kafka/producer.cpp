@@ -1,0 +1,218 @@
+// A message that fails says so only in its delivery report, and the queue is then as empty as after a
+// success. So every report is counted, and the first failure ends the run.
+#include "connect/kafka/producer.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "connect/io/clock.hpp"
+#include "connect/io/signals.hpp"
+#include "connect/kafka/outage.hpp"
+#include "connect/kafka/topic.hpp"
+#include "core/base/error.hpp"
+#include "core/base/size.hpp"
+#include "sql/compiler/expression.hpp"
+#include "sql/value/text.hpp"
+
+namespace ep::kafka {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kServeEvery = 100ms;
+constexpr std::uint64_t kMessagesPerServe = 1024;
+constexpr auto kCreationTime = 3s;
+constexpr auto kSlowAnswer = 2s;
+constexpr auto kDeliveryPatienceAfterStop = 5s;
+
+// The key and the headers of an event's message.
+class Labels {
+ public:
+  Labels(const ProducerOptions& options, const sql::Language& language) {
+    const sql::Compiler compiler{language, projection_};
+    if (options.key) key_.emplace(compiler.expression("--key", *options.key)).refuse_constant();
+    for (const auto& [name, text] : options.headers) {
+      headers_.emplace_back(name, compiler.expression("--header", text));
+    }
+  }
+
+  // Evaluates everything. The key dies at the next call, and is nothing if it is NULL.
+  std::optional<std::string_view> evaluate(Event event, HeadersHandle& headers) {
+    if (!key_ && headers_.empty()) return std::nullopt;
+    projection_.scan(event.object, fields_);
+    event.fields = &fields_;
+    if (!headers_.empty()) headers.reset(rd_kafka_headers_new(headers_.size()));
+    for (const auto& [name, expression] : headers_) {
+      const std::optional<std::string_view> value = text_of(expression, event);
+      rd_kafka_header_add(headers.get(), name.c_str(), -1, value ? value->data() : nullptr,
+                          value ? static_cast<ssize_t>(value->size()) : 0);
+    }
+    return key_ ? text_of(*key_, event) : std::nullopt;
+  }
+
+ private:
+  std::optional<std::string_view> text_of(const sql::Expression& expression, const Event& event) {
+    const Value value = expression.evaluate_verbatim(event);
+    if (value.is_null()) return std::nullopt;
+    text_.clear();
+    if (value.type() == Type::kBytes) {
+      text_.append(value.text());
+    } else {
+      append_plain_text(text_, value, expression.arena());
+    }
+    return text_.empty() ? "" : text_.view();  // To librdkafka, a null pointer is NULL.
+  }
+
+  json::Projection projection_;
+  json::Fields fields_;
+  std::optional<sql::Expression> key_;
+  std::vector<std::pair<std::string, sql::Expression>> headers_;
+  Buffer text_;
+};
+
+Config producer_config(const ClientOptions& options) {
+  Config config{options};
+  if (!config.find("transactional.id").empty()) throw UsageError{"transactional.id is not supported"};
+  if (config.find("acks") == "0" || config.find("request.required.acks") == "0") {
+    throw UsageError{"acks=0 is not supported: no message would be known to have arrived"};
+  }
+  return config;
+}
+
+class Producer final : public run::Target {
+ public:
+  Producer(const ProducerOptions& options, const sql::Language& language, Warn warn)
+      : labels_(options, language),
+        stamp_(options.stamp.value_or(Stamp::kEventTime)),
+        warn_(std::move(warn)),
+        outage_(*options.topic, warn_),
+        client_(producer_config(options.client), role(), warn_),
+        topic_(client_, *options.topic) {}
+
+  // Asking the leaders finds a wrong advertised address now, rather than when the first message expires.
+  void open(StateReader* /*saved*/) override {
+    std::vector<Partition> partitions(static_cast<std::size_t>(topic_.count_partitions(kCreationTime)));
+    std::iota(partitions.begin(), partitions.end(), 0);
+    topic_.offsets(partitions, kLatest);
+  }
+
+  void write(const Event& event) override {
+    HeadersHandle headers;
+    const std::optional<std::string_view> key = labels_.evaluate(event, headers);
+    Error error = kNoError;
+    while ((error = produce(event, key, headers)) == RD_KAFKA_RESP_ERR__QUEUE_FULL) wait();
+    if (error == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE) {
+      throw RecordError{fmt::format("a message of {} is too large: see -X message.max.bytes",
+                                    format_size(event.object.size()))};
+    }
+    if (error != kNoError) {
+      serve();
+      throw Failure{fmt::format("cannot write to topic {}: {}", topic_.name(), client_.explain(error))};
+    }
+    if (sent_++ == acknowledged_) heard_at_ = io::now();
+    if (sent_ % kMessagesPerServe == 0) serve();
+  }
+
+  void flush() override { serve(); }
+
+  std::optional<ProcessingTime> deadline() const override {
+    return sent_ == acknowledged_ ? std::nullopt : std::optional{served_at_ + kServeEvery};
+  }
+
+  void commit(StateWriter& /*out*/) override { drain(); }
+  void close() override { drain(); }
+
+ private:
+  Client::Role role() {
+    return {.type = RD_KAFKA_PRODUCER,
+            .defaults = {{"enable.idempotence", "true"},
+                         {"partitioner", "murmur2_random"},  // As the Java client does.
+                         {"queue.buffering.max.kbytes", std::to_string(32 * kKiB)}},
+            .fixed = {{"delivery.report.only.error", "false"}},
+            .on_delivery = [this](const rd_kafka_message_t& message) {
+              if (message.err == kNoError) {
+                ++acknowledged_;
+              } else if (failure_ == kNoError) {
+                failure_ = message.err;
+              }
+            }};
+  }
+
+  Error produce(const Event& event, std::optional<std::string_view> key, HeadersHandle& headers) {
+    const char* const key_bytes = key ? key->data() : nullptr;
+    const std::size_t key_size = key ? key->size() : 0;
+    rd_kafka_headers_t* const handed_over = headers.release();
+    const Error error = rd_kafka_producev(
+        client_.get(), RD_KAFKA_V_RKT(topic_.get()), RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
+        RD_KAFKA_V_VALUE(const_cast<char*>(event.object.data()), event.object.size()),
+        RD_KAFKA_V_KEY(key_bytes, key_size), RD_KAFKA_V_TIMESTAMP(timestamp_of(event)),
+        RD_KAFKA_V_HEADERS(handed_over), RD_KAFKA_V_END);
+    if (error != kNoError) headers.reset(handed_over);
+    return error;
+  }
+
+  // To librdkafka, 0 means now.
+  std::int64_t timestamp_of(const Event& event) {
+    if (stamp_ == Stamp::kNow || !event.time) return 0;
+    const std::int64_t millis =
+        std::chrono::floor<std::chrono::milliseconds>(event.time->time_since_epoch()).count();
+    if (millis < 0 && !std::exchange(warned_of_old_time_, true)) {
+      warn_("Kafka has no timestamps before 1970, so older events are stamped with the start of that year");
+    }
+    return std::max<std::int64_t>(millis, 1);
+  }
+
+  void serve(std::chrono::milliseconds wait = {}) {
+    const std::uint64_t before = acknowledged_;
+    client_.serve(wait);
+    served_at_ = io::now();
+    if (failure_ == RD_KAFKA_RESP_ERR__MSG_TIMED_OUT) {
+      give_up("timed out (-X message.timeout.ms): " + client_.explain(failure_));
+    }
+    if (failure_ != kNoError) give_up(client_.explain(failure_));
+    if (acknowledged_ != before || acknowledged_ == sent_) heard_at_ = served_at_;
+    outage_.update(served_at_ - heard_at_ > kSlowAnswer ? RD_KAFKA_RESP_ERR__TIMED_OUT : kNoError, client_,
+                   served_at_);
+  }
+
+  void wait() {
+    serve(kServeEvery);
+    if (io::stop_requested() && served_at_ - heard_at_ > kDeliveryPatienceAfterStop) {
+      give_up("interrupted: " + client_.explain(RD_KAFKA_RESP_ERR__TIMED_OUT));
+    }
+  }
+
+  void drain() {
+    while (acknowledged_ < sent_) wait();
+  }
+
+  [[noreturn]] void give_up(std::string_view cause) const {
+    throw Failure{fmt::format("topic {}: {} not acknowledged: {}", topic_.name(),
+                              count_of(sent_ - acknowledged_, "message"), cause)};
+  }
+
+  Labels labels_;
+  Stamp stamp_;
+  Warn warn_;
+  OutageNotice outage_;
+  std::uint64_t sent_ = 0;
+  std::uint64_t acknowledged_ = 0;
+  Error failure_ = kNoError;
+  ProcessingTime served_at_;
+  ProcessingTime heard_at_;  // When a report last came, or none was due.
+  bool warned_of_old_time_ = false;
+  Client client_;
+  Topic topic_;
+};
+
+}  // namespace
+
+std::unique_ptr<run::Target> make_producer(const ProducerOptions& options, const sql::Language& language,
+                                           Warn warn) {
+  if (!options.topic) throw UsageError{"Kafka needs --topic TOPIC"};
+  check_topic_name(*options.topic);
+  return std::make_unique<Producer>(options, language, std::move(warn));
+}
+
+}  // namespace ep::kafka

@@ -1,0 +1,31 @@
+// A Kafka topic as the target of a sink.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "connect/kafka/config.hpp"
+#include "connect/sink/target.hpp"
+#include "sql/compiler/language.hpp"
+
+namespace ep::kafka {
+
+enum class Stamp { kEventTime, kNow };
+
+struct ProducerOptions {
+  ClientOptions client;
+  std::optional<std::string> topic;
+  std::optional<std::string> key;  // An expression.
+  Properties headers;              // Names and expressions.
+  std::optional<Stamp> stamp;
+
+  bool given() const { return client.given() || topic || key || !headers.empty() || stamp; }
+};
+
+// Does not connect yet. Throws UsageError.
+std::unique_ptr<run::Target> make_producer(const ProducerOptions& options, const sql::Language& language,
+                                           Warn warn);
+
+}  // namespace ep::kafka

@@ -1,0 +1,105 @@
+#include "connect/sink/file_target.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "connect/io/clock.hpp"
+#include "core/base/error.hpp"
+#include "core/base/hash.hpp"
+#include "core/base/size.hpp"
+#include "core/base/text.hpp"
+
+namespace ep::run {
+namespace {
+
+// How long a layout may hold rows back, in order to choose its columns, while the input is quiet.
+constexpr Duration kLongestHeld = std::chrono::milliseconds{400};
+
+}  // namespace
+
+FileTarget::FileTarget(Options options)
+    : writer_(io::File::open_output(options.path)),
+      append_(options.append),
+      layout_(std::move(options.layout)) {}
+
+void FileTarget::open(StateReader* saved) {
+  if (saved != nullptr) {
+    const std::uint64_t size = saved->number();
+    const std::uint64_t expected = saved->number();
+    if (layout_) layout_->restore(*saved);
+    holding_ = layout_ != nullptr;
+    if (is_ours()) cut_back(size, expected);
+  } else if (is_ours() && append_) {
+    finish_last_line();
+  } else if (is_ours()) {
+    writer_.file().truncate(0);
+  }
+  if (is_ours() && append_) writer_.file().append_only();
+}
+
+void FileTarget::finish_last_line() {
+  const std::uint64_t size = writer_.file().size();
+  char last = '\n';
+  if (size > 0) io::File::open_input(writer_.file().name()).read_at(size - 1, {&last, 1});
+  if (last != '\n') writer_.buffer().push_back('\n');
+}
+
+// Of the last bytes before `size`: enough to notice that the file is no longer the one we wrote.
+std::uint64_t FileTarget::fingerprint(std::uint64_t size) const {
+  std::array<char, 4 * kKiB> tail;
+  const std::size_t wanted = std::min<std::uint64_t>(size, tail.size());
+  const io::File file = io::File::open_input(writer_.file().name());
+  return hash_bytes({tail.data(), file.read_at(size - wanted, {tail.data(), wanted})});
+}
+
+void FileTarget::cut_back(std::uint64_t size, std::uint64_t expected_fingerprint) {
+  io::File& file = writer_.file();
+  if (file.size() < size || fingerprint(size) != expected_fingerprint) {
+    throw Failure{
+        fmt::format("the output {} has changed: it no longer holds the {} written up to the checkpoint. "
+                    "Restore it, or remove the checkpoint directory to start afresh",
+                    printable(file.name()), count_of(size, "byte"))};
+  }
+  file.truncate(size);
+}
+
+void FileTarget::write(const Event& event) {
+  if (layout_) {
+    layout_->append(writer_.buffer(), event.object);
+    holding_ = true;
+  } else {
+    writer_.buffer().append(event.object);
+    writer_.buffer().push_back('\n');
+  }
+  writer_.flush_if_full();
+}
+
+void FileTarget::flush() {
+  if (holding_ && releases_in_time_ && !release_due_) release_due_ = io::now() + kLongestHeld;
+  if (release_due_ && *release_due_ <= io::now()) release();
+  writer_.flush();
+}
+
+void FileTarget::release() {
+  if (layout_) layout_->release(writer_.buffer());
+  holding_ = false;
+  release_due_.reset();
+}
+
+void FileTarget::commit(StateWriter& out) {
+  writer_.flush();
+  if (writer_.file().is_regular()) writer_.file().sync();
+  const std::uint64_t size = is_ours() ? writer_.file().size() : 0;
+  out.number(size);
+  out.number(is_ours() ? fingerprint(size) : 0);
+  if (layout_) layout_->save(out);
+}
+
+void FileTarget::close() {
+  release();
+  writer_.close();
+}
+
+}  // namespace ep::run

@@ -1,0 +1,22 @@
+// The layouts that ep-sink offers.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "connect/sink/file_target.hpp"
+
+namespace ep::formats {
+
+enum class OutputFormat { kJsonLines, kCsv, kTable };
+
+// The names in --columns. Throws UsageError.
+std::vector<std::string> parse_columns(std::string_view list);
+
+// Null for JSON Lines. Throws UsageError or Failure.
+std::unique_ptr<run::Layout> make_layout(OutputFormat format, const std::vector<std::string>& columns,
+                                         const run::FileTarget::Options& file);
+
+}  // namespace ep::formats

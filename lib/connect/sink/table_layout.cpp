@@ -1,0 +1,137 @@
+#include "connect/sink/table_layout.hpp"
+
+#include <unicode/uchar.h>
+
+#include <algorithm>
+
+#include "core/base/text.hpp"
+#include "core/base/utf8.hpp"
+#include "core/json/text.hpp"
+
+namespace ep::formats {
+namespace {
+
+constexpr std::size_t kGap = 2;
+// A longer cell is shown whole, but pushes on only its own row.
+constexpr std::size_t kWidestColumn = 120;
+// If events keep bringing new properties, the table starts afresh rather than grow for ever.
+constexpr std::size_t kMostColumnsKept = 256;
+
+std::size_t width_of(char32_t code_point) {
+  const auto c = static_cast<UChar32>(code_point);
+  const int category = u_charType(c);
+  const int jamo = u_getIntPropertyValue(c, UCHAR_HANGUL_SYLLABLE_TYPE);
+  if (category == U_NON_SPACING_MARK || category == U_ENCLOSING_MARK || category == U_FORMAT_CHAR ||
+      jamo == U_HST_VOWEL_JAMO || jamo == U_HST_TRAILING_JAMO) {
+    return 0;
+  }
+  const int width = u_getIntPropertyValue(c, UCHAR_EAST_ASIAN_WIDTH);
+  return width == U_EA_WIDE || width == U_EA_FULLWIDTH ? 2 : 1;
+}
+
+bool is_plain_ascii(std::string_view text) {
+  return std::all_of(text.begin(), text.end(), [](char c) { return c >= ' ' && c <= '~'; });
+}
+
+// Appends `text` with escapes for whatever could steer a terminal, and returns the cells that it takes there.
+std::size_t append_shown(Buffer& out, std::string_view text) {
+  if (is_plain_ascii(text)) {
+    out.append(text);
+    return text.size();
+  }
+  const std::string shown = printable(text);
+  out.append(shown);
+  std::size_t width = 0;
+  for (std::size_t offset = 0; offset < shown.size();) width += width_of(utf8::next(shown, offset));
+  return width;
+}
+
+}  // namespace
+
+TableLayout::TableLayout(const std::vector<std::string>& columns)
+    : has_chosen_columns_(!columns.empty()), columns_(columns) {}
+
+void TableLayout::append(Buffer& out, std::string_view object) {
+  if (!has_chosen_columns_) {
+    columns_.spread(object);
+    if (held_.would_burst(columns_.size() + columns_.strays().size())) {
+      release(out);
+      columns_.spread(object);
+    }
+    columns_.add_strays();
+  }
+  held_.add(object);
+  if (held_.is_full(columns_.size())) release(out);
+}
+
+void TableLayout::release(Buffer& out) {
+  if (held_.empty()) return;
+  for (std::size_t i = widths_.size(); i < columns_.size(); ++i) {
+    widths_.push_back(0);
+    widen(i, columns_.names()[i]);
+    needs_header_ = true;
+  }
+  for (std::size_t row = 0; row < held_.size(); ++row) {
+    const auto cells = columns_.spread(held_[row]);
+    for (std::size_t i = 0; i < cells.size(); ++i) widen(i, text_of(cells[i]));
+  }
+  if (std::exchange(needs_header_, false)) {
+    append_line(out, [&](std::size_t i) -> std::string_view { return columns_.names()[i]; });
+  }
+  for (std::size_t row = 0; row < held_.size(); ++row) {
+    const auto cells = columns_.spread(held_[row]);
+    append_line(out, [&](std::size_t i) { return text_of(cells[i]); });
+  }
+  held_.clear();
+  if (!has_chosen_columns_ && columns_.size() > kMostColumnsKept) {
+    columns_ = Columns{};
+    widths_.clear();
+  }
+}
+
+void TableLayout::widen(std::size_t column, std::string_view text) {
+  shown_.clear();
+  const std::size_t width = std::min(append_shown(shown_, text), kWidestColumn);
+  if (width <= widths_[column]) return;
+  widths_[column] = width;
+  needs_header_ |= column + 1 < widths_.size();  // The last column moves no other.
+}
+
+std::string_view TableLayout::text_of(std::string_view raw) {
+  return json::kind_of(raw) == json::Kind::kString ? json::unquote(raw, unquoted_) : raw;
+}
+
+// Pads only in front of a cell, so that no line ends in space.
+template <typename CellText>
+void TableLayout::append_line(Buffer& out, const CellText& cell_text) {
+  std::size_t padding = 0;
+  for (std::size_t i = 0; i < widths_.size(); ++i) {
+    const std::string_view text = cell_text(i);
+    std::size_t width = 0;
+    if (!text.empty()) {
+      std::fill_n(out.room(padding), padding, ' ');
+      out.commit(std::exchange(padding, 0));
+      width = append_shown(out, text);
+    }
+    padding += widths_[i] - std::min(width, widths_[i]) + kGap;
+  }
+  out.push_back('\n');
+}
+
+void TableLayout::save(StateWriter& out) const {
+  columns_.save(out);
+  out.number(widths_.size());
+  for (const std::size_t width : widths_) out.number(width);
+  out.flag(needs_header_);
+  held_.save(out);
+}
+
+void TableLayout::restore(StateReader& in) {
+  columns_.restore(in);
+  widths_.resize(in.index(columns_.size() + 1));
+  for (std::size_t& width : widths_) width = in.index(kWidestColumn + 1);
+  needs_header_ = in.flag();
+  held_.restore(in);
+}
+
+}  // namespace ep::formats

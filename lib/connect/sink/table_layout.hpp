@@ -1,0 +1,38 @@
+// Events as aligned columns, for people to read on a terminal.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "connect/sink/held_rows.hpp"
+#include "connect/sink/layout.hpp"
+
+namespace ep::formats {
+
+// Rows are held back and written a page at a time. Columns only grow, and then the header is repeated.
+class TableLayout final : public run::Layout {
+ public:
+  // If there are any `columns`, just these are shown.
+  explicit TableLayout(const std::vector<std::string>& columns = {});
+
+  void append(Buffer& out, std::string_view object) override;
+  void release(Buffer& out) override;
+  void save(StateWriter& out) const override;
+  void restore(StateReader& in) override;
+
+ private:
+  void widen(std::size_t column, std::string_view text);
+  std::string_view text_of(std::string_view raw);
+  template <typename CellText>
+  void append_line(Buffer& out, const CellText& cell_text);
+
+  bool has_chosen_columns_;
+  Columns columns_;
+  std::vector<std::size_t> widths_;
+  bool needs_header_ = true;
+  HeldRows held_;
+  Buffer unquoted_;
+  Buffer shown_;
+};
+
+}  // namespace ep::formats

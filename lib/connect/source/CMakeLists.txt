@@ -1,0 +1,1 @@
+ep_module(USES connect/formats core/engine sql/compiler WITH Threads::Threads)

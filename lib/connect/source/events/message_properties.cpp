@@ -1,0 +1,123 @@
+#include "connect/source/events/message_properties.hpp"
+
+#include <fmt/format.h>
+
+#include "core/base/base64.hpp"
+#include "core/base/error.hpp"
+#include "core/base/text.hpp"
+#include "core/base/utf8.hpp"
+#include "core/json/text.hpp"
+#include "core/json/walk.hpp"
+#include "sql/compiler/path_parser.hpp"
+
+namespace ep::source {
+namespace {
+
+// A NAME may be a nested path. Anything that is not, such as `trace-id`, is a name as it stands.
+json::Path path_for(std::string_view label, const std::string& name) {
+  if (name.empty()) throw UsageError{fmt::format("{}: the name is empty", label)};
+  if (name.find_first_of(".`[") == std::string::npos) return {json::Step{.name = name}};
+  return sql::parse_path(label, name);
+}
+
+void append_bytes(Buffer& out, std::optional<std::string_view> bytes) {
+  if (!bytes) {
+    out.append("null");
+  } else if (utf8::is_valid(*bytes)) {
+    json::append_quoted(out, *bytes);
+  } else {
+    out.push_back('"');
+    base64::encode(out, *bytes);
+    out.push_back('"');
+  }
+}
+
+void append_number(Buffer& out, std::optional<std::int64_t> number) {
+  if (!number) return out.append("null");
+  json::append_integer(out, *number);
+}
+
+}  // namespace
+
+std::optional<std::string_view> last_header(const formats::Message& message, std::string_view name) {
+  std::optional<std::string_view> value;
+  for (const formats::Header& header : message.headers) {
+    if (header.name == name) value = header.value;
+  }
+  return value;
+}
+
+MessageProperties::MessageProperties(const EventOptions& options, avro::PayloadDecoder& decoder)
+    : decoder_(decoder) {
+  const auto add = [&](std::string_view label, const std::string& name, Part part,
+                       const std::string& header) {
+    paths_.push_back(path_for(label, name));
+    properties_.push_back({part, header});
+  };
+  if (options.time_as) add("--time-as", *options.time_as, Part::kTimestamp, {});
+  if (options.key_as) add("--key-as", *options.key_as, Part::kKey, {});
+  for (const HeaderOption& option : options.headers) {
+    add("--header-as", option.property, Part::kHeader, option.header);
+  }
+  if (options.meta_as) add("--meta-as", *options.meta_as, Part::kMeta, {});
+  editor_.emplace(json::Edits{.set = paths_});
+}
+
+std::string_view MessageProperties::add_to(std::string_view object, const formats::Message& message) {
+  values_.clear();
+  for (Property& property : properties_) {
+    property.value.clear();
+    append_value(property, message);
+    values_.push_back(property.value.view());
+  }
+  return editor_->apply(object, values_);
+}
+
+std::string_view MessageProperties::add_default_time(std::string_view object, EventTime time) {
+  constexpr std::string_view kName = "event_time";
+  const bool may_have_it = memmem(object.data(), object.size(), kName.data(), kName.size()) != nullptr;
+  if (may_have_it && !json::find_member(object, kName).empty()) return object;
+  with_time_.clear();
+  with_time_.append(trim(object.substr(0, object.size() - 1)));
+  with_time_.append(with_time_.back() == '{' ? "\"" : ",\"");
+  with_time_.append(kName);
+  with_time_.append("\":");
+  append_time(with_time_, time);
+  with_time_.push_back('}');
+  return with_time_.view();
+}
+
+void MessageProperties::append_value(Property& property, const formats::Message& message) {
+  Buffer& out = property.value;
+  switch (property.part) {
+    case Part::kTimestamp: append_time(out, message.timestamp); break;
+    case Part::kKey:
+      append_bytes(out, message.key
+                            ? decoder_.decode_key(*message.key, last_header(message, avro::kKeySchemaHeader))
+                            : message.key);
+      break;
+    case Part::kHeader: append_bytes(out, last_header(message, property.header)); break;
+    case Part::kMeta: append_meta(out, message); break;
+  }
+}
+
+void MessageProperties::append_meta(Buffer& out, const formats::Message& message) {
+  out.append(R"({"topic":)");
+  append_bytes(out, message.topic.empty() ? std::nullopt : std::optional{message.topic});
+  out.append(R"(,"partition":)");
+  append_number(out, message.partition);
+  out.append(R"(,"offset":)");
+  append_number(out, message.offset);
+  out.append(R"(,"timestamp":)");
+  append_time(out, message.timestamp);
+  out.push_back('}');
+}
+
+void MessageProperties::append_time(Buffer& out, std::optional<EventTime> time) {
+  if (!time) return out.append("null");
+  out.push_back('"');
+  times_.append(out, *time);
+  out.push_back('"');
+}
+
+}  // namespace ep::source

@@ -1,0 +1,55 @@
+// Makes properties of what a message has besides its payload: --key-as, --header-as, --meta-as and --time-as.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "connect/avro/payload.hpp"
+#include "connect/formats/message.hpp"
+#include "connect/source/options.hpp"
+#include "core/json/edit.hpp"
+#include "core/time/rfc3339.hpp"
+
+namespace ep::source {
+
+// The value of the last header of that name, as in Kafka's own clients.
+std::optional<std::string_view> last_header(const formats::Message& message, std::string_view name);
+
+class MessageProperties {
+ public:
+  // Throws UsageError.
+  MessageProperties(const EventOptions& options, avro::PayloadDecoder& decoder);
+
+  bool empty() const { return properties_.empty(); }
+  const std::vector<json::Path>& paths() const { return paths_; }
+
+  // Each result dies at the next call of the same function.
+  std::string_view add_to(std::string_view object, const formats::Message& message);
+  // Adds `event_time`, the default of --time-as, unless the payload has a property of that name.
+  std::string_view add_default_time(std::string_view object, EventTime time);
+
+ private:
+  enum class Part { kTimestamp, kKey, kHeader, kMeta };
+
+  struct Property {
+    Part part;
+    std::string header;
+    Buffer value;
+  };
+
+  void append_value(Property& property, const formats::Message& message);
+  void append_meta(Buffer& out, const formats::Message& message);
+  void append_time(Buffer& out, std::optional<EventTime> time);
+
+  avro::PayloadDecoder& decoder_;
+  std::vector<Property> properties_;
+  std::vector<json::Path> paths_;
+  std::optional<json::Editor> editor_;
+  std::vector<std::string_view> values_;
+  calendar::Rfc3339Writer times_;
+  Buffer with_time_;
+};
+
+}  // namespace ep::source

@@ -1,0 +1,139 @@
+#include "connect/source/events/sample.hpp"
+
+#include <fmt/format.h>
+#include <poll.h>
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "connect/formats/detect.hpp"
+#include "connect/io/clock.hpp"
+#include "connect/io/signals.hpp"
+#include "core/base/error.hpp"
+#include "core/base/text.hpp"
+#include "core/base/utf8.hpp"
+
+namespace ep::source {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::uint64_t kMostMessages = 100'000;
+constexpr std::size_t kMostHeaders = 50;
+// An input that may never end is described by what it has given by then.
+constexpr Duration kLongestWait = 10s;
+constexpr Duration kLongestSilence = 2s;
+
+// Neither binary, nor an attempt at a JSON object.
+bool is_plain_text(const formats::Message& message) {
+  if (!message.payload || !message.problem.empty() || message.decoded) return false;
+  const std::string_view text = trim(*message.payload);
+  return !text.starts_with('{') && !formats::is_binary(text) && utf8::is_valid(text);
+}
+
+class Sampler final : public FeedListener {
+ public:
+  Sampler(Feed& feed, EventMaker& maker)
+      : feed_(feed), maker_(maker), sample_{.profile = Profile{time_settings(maker.options())}} {}
+
+  // Call it once.
+  Sample read();
+
+  Lane add_lane() override { return lanes_++; }
+  void set_caught_up(Lane /*lane*/, bool /*caught_up*/) override {}
+  void finish_lane(Lane /*lane*/) override {}
+  void warn(std::string_view /*message*/) override {}
+
+ private:
+  bool wait(ProcessingTime deadline) const;
+  void add(const formats::Message& message);
+  void add_kafka_parts(const formats::Message& message);
+
+  Feed& feed_;
+  EventMaker& maker_;
+  Sample sample_;
+  Lane lanes_ = 0;
+};
+
+Sample Sampler::read() {
+  maker_.begin({}, [](std::string_view) {});
+  feed_.measure();
+  feed_.open(*this, nullptr);
+  formats::Message message;
+  Lane lane = 0;
+  const ProcessingTime deadline = io::now() + kLongestWait;
+  ProcessingTime silent_until = deadline;
+  std::uint64_t before_silence = 0;
+  try {
+    while (sample_.messages < kMostMessages && !sample_.is_whole && !io::stop_requested()) {
+      const Feed::Result result = feed_.next(message, lane);
+      sample_.is_whole = result == Feed::Result::kFinished;
+      if (result == Feed::Result::kMessage) {
+        if (message.control == nullptr) add(message);
+      } else if (!sample_.is_whole) {
+        if (std::exchange(before_silence, sample_.messages) != sample_.messages) {
+          silent_until = io::now() + kLongestSilence;
+        }
+        if (!wait(std::min(deadline, silent_until))) break;
+      }
+    }
+  } catch (const Failure& failure) {
+    if (sample_.messages == 0) throw;
+    sample_.failure = failure.what();
+  }
+  sample_.format = feed_.description();
+  sample_.payload_format = maker_.decoder().format_name();
+  return std::move(sample_);
+}
+
+// Returns false once `deadline` has come.
+bool Sampler::wait(ProcessingTime deadline) const {
+  constexpr int kPollMillis = 20;
+  std::vector<pollfd> requests;
+  for (const int descriptor : feed_.descriptors()) requests.push_back({.fd = descriptor, .events = POLLIN});
+  ::poll(requests.data(), requests.size(), kPollMillis);
+  return io::now() < deadline;
+}
+
+void Sampler::add(const formats::Message& message) {
+  ++sample_.messages;
+  const std::string lane = message.partition ? fmt::format("{} {}", message.topic, *message.partition)
+                                             : std::string{message.input};
+  if (message.partition) sample_.partitions.insert(lane);
+  if (message.timestamp) sample_.timestamps.add(*message.timestamp, lane);
+  if (!message.payload && message.problem.empty()) ++sample_.tombstones;
+  try {
+    add_kafka_parts(message);
+    const Event* event = maker_.make(message);
+    if (event == nullptr) return;
+    sample_.profile.add(event->object, lane);
+    if (event->time) sample_.event_times.add(*event->time, lane);
+  } catch (const RecordError& error) {
+    const bool is_first = sample_.rejected == 0;
+    sample_.rejected += message.records;
+    if (!maker_.options().text && is_plain_text(message)) ++sample_.rejected_text;
+    if (!is_first) return;
+    sample_.first_rejection =
+        message.line > 0 ? fmt::format("line {}: {}", message.line, error.what()) : error.what();
+  }
+}
+
+void Sampler::add_kafka_parts(const formats::Message& message) {
+  const auto show = [](std::string_view bytes) { return fmt::format("\"{}\"", excerpt(bytes, 40)); };
+  if (message.key && !sample_.key) {
+    sample_.key =
+        show(maker_.decoder().decode_key(*message.key, last_header(message, avro::kKeySchemaHeader)));
+  }
+  for (const formats::Header& header : message.headers) {
+    if (sample_.headers.size() < kMostHeaders) {
+      sample_.headers.emplace(excerpt(header.name), header.value ? show(*header.value) : "null");
+    }
+  }
+}
+
+}  // namespace
+
+Sample take_sample(Feed& feed, EventMaker& maker) { return Sampler{feed, maker}.read(); }
+
+}  // namespace ep::source

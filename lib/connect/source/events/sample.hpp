@@ -1,0 +1,41 @@
+// The first messages of a feed, summed up for --describe.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "connect/source/events/event_maker.hpp"
+#include "connect/source/events/profile.hpp"
+#include "connect/source/feed.hpp"
+
+namespace ep::source {
+
+struct Sample {
+  Profile profile;
+  std::string format;
+  std::string payload_format;
+  bool is_whole = false;  // It is all that the feed has.
+  std::uint64_t messages = 0;
+  std::uint64_t tombstones = 0;
+  std::uint64_t rejected = 0;
+  std::uint64_t rejected_text = 0;  // Of those, the ones that are plain text.
+  std::string first_rejection;
+  std::string failure;  // That ended the reading.
+
+  std::set<std::string> partitions;
+  // Examples, ready to be shown.
+  std::optional<std::string> key;
+  std::map<std::string, std::string> headers;
+
+  Disorder timestamps;
+  Disorder event_times;  // By --time, or as a saved stream has them.
+};
+
+// Opens `feed`, and reads until it has enough or has waited long enough. A Failure is thrown only if it
+// comes before the first message.
+Sample take_sample(Feed& feed, EventMaker& maker);
+
+}  // namespace ep::source

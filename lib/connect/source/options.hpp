@@ -1,0 +1,39 @@
+// What ep-source is told, whether it reads files or Kafka.
+#pragma once
+
+#include <optional>
+
+#include "connect/source/events/options.hpp"
+#include "core/base/time.hpp"
+
+namespace ep::source {
+
+// Of an input without end, unless --lateness says otherwise.
+inline constexpr Duration kLiveLateness = std::chrono::seconds{5};
+
+struct Lateness {
+  enum class Kind { kUnsaid, kDuration, kAll };
+
+  Kind kind = Kind::kUnsaid;
+  Duration duration{};
+};
+
+// When events and watermarks are written.
+struct Timing {
+  Lateness lateness;
+  Duration idle = std::chrono::seconds{5};
+  Duration max_ahead = std::chrono::hours{24};
+  bool sort = false;
+  std::optional<double> speed;
+  Duration checkpoint_every = std::chrono::seconds{10};
+};
+
+struct Options {
+  EventOptions events;
+  Timing timing;
+
+  // Whether a saved stream gets new watermarks in place of its own.
+  bool retimes_streams() const { return events.time || timing.lateness.kind != Lateness::Kind::kUnsaid; }
+};
+
+}  // namespace ep::source

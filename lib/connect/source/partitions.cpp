@@ -1,0 +1,42 @@
+#include "connect/source/partitions.hpp"
+
+namespace ep::source {
+
+Partitions::Partition& Partitions::of(const formats::Message& message) {
+  constexpr std::size_t kMostPartitions = 10'000;
+  if (const auto topic = topics_.find(message.topic); topic != topics_.end()) {
+    if (const auto found = topic->second.find(*message.partition); found != topic->second.end()) {
+      return found->second;
+    }
+  }
+  if (size_ >= kMostPartitions) return topics_[""][-1];
+  ++size_;
+  return topics_[std::string{message.topic}][*message.partition];
+}
+
+void Partitions::save(StateWriter& out) const {
+  out.number(topics_.size());
+  for (const auto& [topic, partitions] : topics_) {
+    out.text(topic);
+    out.number(partitions.size());
+    for (const auto& [number, partition] : partitions) {
+      out.integer(number);
+      out.flag(partition.lane.has_value());
+      if (partition.lane) out.number(*partition.lane);
+      out.number(partition.messages_left);
+    }
+  }
+}
+
+void Partitions::restore(StateReader& in) {
+  for (std::size_t topics = in.count(); topics > 0; --topics) {
+    auto& partitions = topics_[std::string{in.text()}];
+    for (std::size_t left = in.count(); left > 0; --left, ++size_) {
+      Partition& partition = partitions[static_cast<std::int64_t>(in.integer())];
+      if (in.flag()) partition.lane = in.number();
+      partition.messages_left = in.number();
+    }
+  }
+}
+
+}  // namespace ep::source

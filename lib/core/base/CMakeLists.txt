@@ -1,0 +1,1 @@
+ep_module(WITH simdjson::simdjson PkgConfig::xxhash)

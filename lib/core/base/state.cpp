@@ -1,0 +1,69 @@
+// Numbers are LEB128, signed ones zigzagged first, and a text is its length and its bytes.
+#include "core/base/state.hpp"
+
+#include "core/base/error.hpp"
+
+namespace ep {
+namespace {
+
+using Unsigned128 = unsigned __int128;
+
+void write_varint(Buffer& out, Unsigned128 value) {
+  for (; value >= 0x80; value >>= 7) out.push_back(static_cast<char>(value | 0x80));
+  out.push_back(static_cast<char>(value));
+}
+
+template <typename Unsigned>
+Unsigned read_varint(std::string_view& rest) {
+  Unsigned value = 0;
+  for (unsigned shift = 0; shift < 8 * sizeof value && !rest.empty(); shift += 7) {
+    const auto byte = static_cast<unsigned char>(rest.front());
+    rest.remove_prefix(1);
+    value |= static_cast<Unsigned>(byte & 0x7FU) << shift;
+    if (byte < 0x80) return value;
+  }
+  StateReader::fail();
+}
+
+}  // namespace
+
+void StateWriter::integer(Int128 value) {
+  write_varint(bytes_, static_cast<Unsigned128>(value) << 1 ^ static_cast<Unsigned128>(value >> 127));
+}
+
+std::uint64_t StateReader::long_number() { return read_varint<std::uint64_t>(rest_); }
+
+Int128 StateReader::integer() {
+  const auto zigzag = read_varint<Unsigned128>(rest_);
+  return static_cast<Int128>(zigzag >> 1 ^ -(zigzag & 1));
+}
+
+std::string_view StateReader::text() {
+  const std::size_t size = count();
+  const std::string_view value = rest_.substr(0, size);
+  rest_.remove_prefix(size);
+  return value;
+}
+
+std::size_t StateReader::count() {
+  const std::uint64_t value = number();
+  if (value > rest_.size()) fail();
+  return value;
+}
+
+std::size_t StateReader::index(std::size_t size) {
+  const std::uint64_t value = number();
+  if (value >= size) fail();
+  return value;
+}
+
+Duration StateReader::duration() {
+  const Duration value{integer()};
+  const Duration farthest = 4 * kEndOfTime.time_since_epoch();
+  if (value > farthest || value < -farthest) fail();
+  return value;
+}
+
+void StateReader::fail() { throw Failure{"the saved state is damaged"}; }
+
+}  // namespace ep

@@ -1,0 +1,39 @@
+// Notices a property that a tool reads and no event has, which is nearly always a misspelling.
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/json/projection.hpp"
+
+namespace ep::run {
+
+class AbsentProperties {
+ public:
+  explicit AbsentProperties(const json::Projection& projection);
+
+  // Returns whether the event is the first with some property. Costs next to nothing once all have been seen.
+  bool observe(const json::Fields& fields) { return !absent_.empty() && look_for_absent(fields); }
+
+  // A message for each property that is still absent, with the nearest name that was there. Each is given
+  // once.
+  std::vector<std::string> take_warnings();
+  bool has_warnings() const { return events_ > 0 && !absent_.empty(); }
+
+ private:
+  bool look_for_absent(const json::Fields& fields);
+  bool is_in(const json::Fields& fields, json::Slot slot) const;
+  void sample_names(json::Slot parent, std::string_view object);
+  std::string warning(json::Slot slot) const;
+  std::string spell(json::Slot slot, const std::string& name) const;
+
+  const std::vector<json::Projection::Node>& nodes_;
+  std::vector<json::Slot> absent_;
+  // By slot: names that were seen in that object.
+  std::vector<std::set<std::string>> names_;
+  std::uint64_t events_ = 0;
+};
+
+}  // namespace ep::run

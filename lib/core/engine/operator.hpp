@@ -1,0 +1,121 @@
+// What a tool does to a stream. An operator has no I/O and no clock: the run loop calls it with records and
+// the time, and it answers through an Output.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/error.hpp"
+#include "core/base/state.hpp"
+#include "core/base/time.hpp"
+#include "core/engine/stats.hpp"
+#include "core/json/projection.hpp"
+#include "core/stream/control.hpp"
+#include "core/stream/event.hpp"
+
+namespace ep {
+
+// Which of a tool's outputs. Side outputs are numbered from 1 as the command line is read.
+enum class Port : std::uint32_t { kMain = 0 };
+
+class Output {
+ public:
+  virtual ~Output() = default;
+
+  void event(const Event& event) { this->event(event, Port::kMain); }
+  virtual void event(const Event& event, Port port) = 0;
+  // These two go to every port. A watermark that does not advance is dropped.
+  virtual void watermark(EventTime time) = 0;
+  virtual void idle(EventTime time) = 0;
+
+  // Counts and reports an event that was `behind` its input's watermark, and keeps it in --late.
+  virtual void late(const Event& event, Duration behind) = 0;
+  // Counts and reports an event that cannot be processed, and keeps it in --errors.
+  virtual void reject(const Event& event, std::string_view cause) = 0;
+  // A line for stderr, after the tool's name. Pass data that it quotes through excerpt().
+  virtual void warn(std::string_view message) = 0;
+};
+
+// What is known once every input has shown its first record.
+struct StreamInfo {
+  // For messages, in command-line order.
+  std::vector<std::string> input_names;
+  // Whether any input has a `start` record, and whether any of those is live and not a saved file.
+  bool framed = true;
+  bool live = false;
+  // A source commits to a Kafka group without checkpoints, so a restart will not read again what is held
+  // here.
+  bool commits_offsets = false;
+};
+
+// The time in a watermark or an idle record of one input.
+struct Mark {
+  EventTime time;
+  std::size_t input = 0;
+};
+
+class Operator {
+ public:
+  virtual ~Operator() = default;
+
+  // The properties that the run loop finds in each event, for `Event::fields`.
+  virtual const json::Projection& projection() const;
+
+  // The first call. When a checkpoint is resumed, restore() comes right after it.
+  virtual void on_start(const StreamInfo& /*info*/, Output& /*out*/) {}
+
+  // Throwing RecordError rejects the event, so throw before changing any state.
+  virtual void on_event(const Event& event, ProcessingTime now, Output& out) = 0;
+
+  // Emit everything that `mark` completes before forwarding it, or the results arrive late. An input's
+  // watermarks increase, except that a resumed stream may repeat one.
+  virtual void on_watermark(Mark mark, ProcessingTime /*now*/, Output& out) { out.watermark(mark.time); }
+  virtual void on_idle(Mark mark, ProcessingTime /*now*/, Output& out) { out.idle(mark.time); }
+
+  // The run loop calls on_timer() once deadline() has come, even with no input.
+  virtual std::optional<ProcessingTime> deadline() const { return std::nullopt; }
+  virtual void on_timer(ProcessingTime /*now*/, Output& /*out*/) {}
+
+  // One input has ended. A resumed stream may say so again.
+  virtual void on_input_end(std::size_t /*input*/, Ending /*ending*/, Output& /*out*/) {}
+  // The last call, with the worst of the inputs' endings. A cut input ends the run at once. Not called when a
+  // checkpointed run is stopped or cut, because what the operator holds then lives on in a checkpoint.
+  virtual void on_end(Ending /*ending*/, Output& /*out*/) {}
+
+  // An operator that remembers anything between events takes part in checkpoints. It is restored only under
+  // the flags that it was saved with, and must then write exactly what it would have written.
+  virtual bool has_state() const { return false; }
+  virtual void save(StateWriter& /*out*/) const {}
+  virtual void restore(StateReader& /*in*/) {}
+
+  // For stderr, once the input has ended in any way.
+  virtual void say_totals(Output& /*out*/) const {}
+  // Its own counters, for --stats.
+  virtual void report(Stats& /*stats*/) const {}
+};
+
+// Changes nothing: for tools whose work lies in their destination.
+class PassThrough final : public Operator {
+ public:
+  // The user is warned if no event has it.
+  void expect_property(const std::string& name) { projection_.add({name}); }
+
+  const json::Projection& projection() const override { return projection_; }
+  void on_event(const Event& event, ProcessingTime /*now*/, Output& out) override { out.event(event); }
+
+ private:
+  json::Projection projection_;
+};
+
+class MissingTime : public UsageError {
+ public:
+  MissingTime();
+};
+
+// The event's time. Throws MissingTime, which says how to get one, if it has none.
+EventTime required_time(const Event& event);
+
+}  // namespace ep

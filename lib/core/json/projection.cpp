@@ -1,0 +1,124 @@
+#include "core/json/projection.hpp"
+
+#include <fmt/format.h>
+
+#include <atomic>
+
+#include "core/base/error.hpp"
+#include "core/base/text.hpp"
+#include "core/json/extraction.hpp"
+#include "core/json/shapes.hpp"
+#include "core/json/text.hpp"
+
+namespace ep::json {
+namespace {
+
+// Learning shapes pays only for a Fields that is used again and again.
+constexpr std::size_t kScansBeforeShapes = 16;
+
+std::uint64_t new_edition() {
+  static std::atomic<std::uint64_t> editions{0};
+  return ++editions;
+}
+
+bool has_braces(std::string_view text) { return text.starts_with('{') && text.ends_with('}'); }
+
+std::optional<SyntaxError> explain(std::string_view text, std::size_t max_depth) {
+  if (std::optional<SyntaxError> error = validate_plainly(text, max_depth)) return error;
+  if (has_braces(trim(text))) return std::nullopt;
+  return SyntaxError{0, fmt::format("an event must be an object, not {}", describe(kind_of(trim(text))))};
+}
+
+}  // namespace
+
+Fields::Fields() = default;
+Fields::Fields(Fields&&) noexcept = default;
+Fields& Fields::operator=(Fields&&) noexcept = default;
+Fields::~Fields() = default;
+
+Projection::Projection(simd::Instructions instructions)
+    : instructions_(instructions), edition_(new_edition()) {}
+
+Slot Projection::add(const std::vector<std::string>& names, Presence presence) {
+  Slot slot = 0;
+  for (const std::string& name : names) slot = add_child(slot, name);
+  nodes_[slot].expected |= presence == Presence::kExpected;
+  return slot;
+}
+
+void Projection::expect_in_elements(Slot array, const std::string& name) {
+  const Slot slot = add_child(array, name);
+  nodes_[slot].expected = nodes_[slot].in_elements = true;
+}
+
+Slot Projection::add_child(Slot parent, const std::string& name) {
+  for (const Slot child : nodes_[parent].children) {
+    if (nodes_[child].name == name) return child;
+  }
+  edition_ = new_edition();
+  const auto child = static_cast<Slot>(nodes_.size());
+  nodes_[parent].children.push_back(child);
+  nodes_[parent].initials |= initial_bit(name.empty() ? '"' : name.front()) | initial_bit('\\');
+  nodes_.push_back({.name = name, .parent = parent});
+  return child;
+}
+
+inline void Projection::reset(Fields& fields, std::string_view object) const {
+  if (fields.edition_ != edition_) [[unlikely]] {
+    fields.edition_ = edition_;
+    fields.values_.resize(nodes_.size());
+    fields.shapes_.reset();
+    fields.scans_without_shapes_ = 0;
+  }
+  fields.values_[0] = object;
+}
+
+void Projection::scan(std::string_view object, Fields& fields) const {
+  reset(fields, object);
+  if (nodes_.size() == 1 || (fields.shapes_ && fields.shapes_->skim(object, fields.values_.data()))) return;
+  scan_any_shape(object, fields);
+}
+
+std::optional<SyntaxError> Projection::validate_and_scan(std::string_view text, Fields& fields,
+                                                         std::size_t max_depth) const {
+  const std::string_view object = has_braces(text) ? text : trim(text);
+  reset(fields, object);
+  if (!fields.shapes_ || !fields.shapes_->check(object, fields.values_.data(), max_depth)) {
+    return validate_any_shape(text, fields, max_depth);
+  }
+  fields.may_have_reserved_key_ = fields.shapes_->met_reserved_key();
+  return std::nullopt;
+}
+
+[[gnu::noinline]] void Projection::scan_any_shape(std::string_view object, Fields& fields) const {
+  object = trim(object);
+  if (!has_braces(object) || !extract(instructions_, nodes_, object, fields.values_.data())) {
+    throw RecordError{explain(object, kDeepestAllowed).value_or(SyntaxError{}).message()};
+  }
+  offer_shape(fields, object);
+}
+
+[[gnu::noinline]] std::optional<SyntaxError> Projection::validate_any_shape(std::string_view text,
+                                                                            Fields& fields,
+                                                                            std::size_t max_depth) const {
+  const std::string_view object = trim(text);
+  if (has_braces(object) && check_and_extract(instructions_, nodes_, object, fields.values_.data(), max_depth,
+                                              fields.may_have_reserved_key_)) {
+    offer_shape(fields, object);
+    return std::nullopt;
+  }
+  if (std::optional<SyntaxError> error = explain(text, max_depth)) return error;
+  // Valid, but nested too deeply for the fast check.
+  scan(object, fields);
+  fields.may_have_reserved_key_ = true;
+  return std::nullopt;
+}
+
+void Projection::offer_shape(Fields& fields, std::string_view object) const {
+  if (!fields.shapes_ && ++fields.scans_without_shapes_ > kScansBeforeShapes) {
+    fields.shapes_ = std::make_unique<Shapes>(instructions_);
+  }
+  if (fields.shapes_) fields.shapes_->offer(nodes_, object);
+}
+
+}  // namespace ep::json

@@ -1,0 +1,96 @@
+// Finds all the properties that a tool reads in one pass over an event.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/instructions.hpp"
+#include "core/json/validate.hpp"
+
+namespace ep::json {
+
+// Where a scan leaves one property.
+using Slot = std::uint32_t;
+
+class Shapes;
+
+// What a scan found: views into the scanned text. Reuse it from event to event, because it also remembers
+// their shapes, which makes later scans several times faster.
+class Fields {
+ public:
+  Fields();
+  Fields(Fields&&) noexcept;
+  Fields& operator=(Fields&&) noexcept;
+  ~Fields();
+
+  // The raw value, or an empty view if the event lacks it. Of two members with one name, the first counts.
+  std::string_view operator[](Slot slot) const { return values_[slot]; }
+
+  // For keeping the result of a scan while `other` is used again.
+  void copy_values(const Fields& other) { values_ = other.values_; }
+
+  // After a validating scan: false means that no top-level key can be of the form `_+ep`.
+  bool may_have_reserved_key() const { return may_have_reserved_key_; }
+
+ private:
+  friend class Projection;
+
+  std::vector<std::string_view> values_;
+  bool may_have_reserved_key_ = false;
+  std::uint64_t edition_ = 0;  // Of the projection that last scanned.
+  std::unique_ptr<Shapes> shapes_;
+  std::size_t scans_without_shapes_ = 0;
+};
+
+// A set of wanted properties. Filled while a command is compiled, and from then on safe to share by threads.
+class Projection {
+ public:
+  // One node of the tree of wanted names. Its index is its slot, and node 0 is the event itself.
+  struct Node {
+    std::string name;
+    Slot parent = 0;
+    std::vector<Slot> children;
+    std::uint64_t initials = 0;  // The first bytes of the children's names: see initial_bit().
+    bool expected = false;       // Worth a warning if no event has it.
+    bool in_elements = false;    // It is sought in the elements of its parent, where a scan does not look.
+  };
+
+  enum class Presence { kExpected, kOptional };
+
+  Projection() : Projection(simd::best_instructions()) {}
+  explicit Projection(simd::Instructions instructions);
+
+  // `names` leads through nested objects: {"customer", "id"}. Asking twice gives the same slot.
+  Slot add(const std::vector<std::string>& names, Presence presence = Presence::kExpected);
+
+  // For `items[].sku` or `items[1].sku`: worth a warning if no element of any event's array has that member.
+  void expect_in_elements(Slot array, const std::string& name);
+
+  // For an object that was validated before. Stops as soon as it has everything. Memory-safe on any bytes:
+  // throws RecordError if what it reads is malformed.
+  void scan(std::string_view object, Fields& fields) const;
+
+  // Validates all of `text` in the same pass. A value that is not an object is an error too.
+  std::optional<SyntaxError> validate_and_scan(std::string_view text, Fields& fields,
+                                               std::size_t max_depth = kDefaultMaxDepth) const;
+
+  const std::vector<Node>& nodes() const { return nodes_; }
+
+ private:
+  Slot add_child(Slot parent, const std::string& name);
+  void reset(Fields& fields, std::string_view object) const;
+  void scan_any_shape(std::string_view object, Fields& fields) const;
+  std::optional<SyntaxError> validate_any_shape(std::string_view text, Fields& fields,
+                                                std::size_t max_depth) const;
+  void offer_shape(Fields& fields, std::string_view object) const;
+
+  simd::Instructions instructions_;
+  std::uint64_t edition_;  // Projections with the same one have the same nodes.
+  std::vector<Node> nodes_{1};
+};
+
+}  // namespace ep::json

@@ -1,0 +1,162 @@
+// Turns one valid object into steps of the automaton in shapes.hpp.
+#include <algorithm>
+
+#include "core/json/shapes.hpp"
+#include "core/json/text.hpp"
+#include "core/json/validate.hpp"
+#include "core/json/walk.hpp"
+
+namespace ep::json {
+namespace {
+
+constexpr std::size_t kMostSlots = 64;
+constexpr std::size_t kDeepest = 32;
+// Trying more than this many steps from one state would cost more than it saves.
+constexpr std::size_t kMostAlternatives = 8;
+// Once the first allowance is used up, one byte is learned for so many that were refused.
+constexpr std::size_t kRefusedPerLearned = 512;
+
+bool may_be_reserved(const Member& member) {
+  const std::string name = unquote(member.key);
+  return name.starts_with('_') && name.ends_with("ep");
+}
+
+}  // namespace
+
+class ShapeLearner {
+ public:
+  ShapeLearner(Shapes& shapes, std::span<const Projection::Node> nodes, std::string_view object)
+      : shapes_(shapes), nodes_(nodes), object_(object), text_begin_(object.data()) {}
+
+  void learn() {
+    visit(object_, 0, "", 1);
+    cut(object_.end(), Then::kEnd, "");
+    // Backwards, so that each step can name the one after it.
+    const Step* next = nullptr;
+    for (; !drafts_.empty(); drafts_.pop_back()) next = add(drafts_.back(), next);
+    shapes_.start_ = next;
+  }
+
+ private:
+  using Step = Shapes::Step;
+  using Then = Step::Then;
+  static constexpr Slot kUnwanted = ~Slot{0};
+  static constexpr std::uint64_t kReservedKey = 1;  // In `claimed_`, where slot 0 needs no bit.
+
+  struct Place {
+    const char* at;
+    Slot slot;
+    bool ends;
+  };
+  struct Draft {
+    std::string state;
+    Step step;
+  };
+
+  void visit(std::string_view value, Slot slot, const std::string& path, std::size_t depth) {
+    const bool marked = slot != 0 && slot != kUnwanted;
+    if (marked) places_.push_back({value.data(), slot, false});
+    const Kind kind = kind_of(value);
+    if (kind == Kind::kObject || kind == Kind::kArray) shapes_.deepest_ = std::max(shapes_.deepest_, depth);
+    if (kind == Kind::kObject) {
+      for (const Member& member : Members{value}) {
+        const Slot child = claim(slot, member);
+        // Of two members with one name only the first is wanted, so the slot is part of the path.
+        visit(member.value, child, path + std::string{member.key} + std::to_string(child), depth + 1);
+      }
+    } else if (kind == Kind::kArray) {
+      for (const std::string_view element : Elements{value}) visit(element, kUnwanted, path + '[', depth + 1);
+    } else if (kind == Kind::kString) {
+      cut(value.data() + 1, Then::kString, path + 's');
+      text_begin_ = &value.back();
+    } else {
+      cut(value.data(), Then::kScalar, path + 'n');
+      text_begin_ = value.end();
+    }
+    if (marked) places_.push_back({value.end(), slot, true});
+  }
+
+  Slot claim(Slot parent, const Member& member) {
+    if (parent == kUnwanted) return kUnwanted;
+    if (parent == 0 && may_be_reserved(member)) claimed_ |= kReservedKey;
+    for (const Slot child : nodes_[parent].children) {
+      const std::uint64_t bit = std::uint64_t{1} << child;
+      if ((claimed_ & bit) != 0 || !member.is_named(nodes_[child].name)) continue;
+      claimed_ |= bit;
+      return child;
+    }
+    return kUnwanted;
+  }
+
+  // Makes steps of the text up to `end`. They lead to the state after the value at `path`, which also depends
+  // on the wanted values met so far, since those decide the marks that may follow.
+  void cut(const char* end, Then then, const std::string& path) {
+    const std::string next_state = std::to_string(claimed_) + ' ' + path;
+    std::string_view rest{text_begin_, end};
+    while (rest.size() > simd::Literal::kLongest) {
+      const std::string_view part = rest.substr(0, simd::Literal::kLongest);
+      draft(part, Then::kMoreText);
+      state_.append(1, '\0').append(part);
+      rest.remove_prefix(part.size());
+    }
+    draft(rest, then);
+    state_ = next_state;
+  }
+
+  void draft(std::string_view text, Then then) {
+    Step step{.text = simd::Literal{text}, .size = static_cast<std::uint32_t>(text.size()), .then = then};
+    // A place right after a part of a longer text is left to the next part, which shows what stands there.
+    const char* const limit = text.end() + (then == Then::kMoreText ? 0 : 1);
+    for (; placed_ < places_.size() && places_[placed_].at < limit; ++placed_) {
+      const Place& place = places_[placed_];
+      step.marks.push_back({static_cast<std::uint8_t>(place.slot),
+                            static_cast<std::uint8_t>(place.at - text.data()), place.ends});
+      if (place.ends && nodes_[place.slot].parent == 0) ++ended_;
+    }
+    step.completes = ended_ == nodes_[0].children.size();
+    step.after_reserved_key = (claimed_ & kReservedKey) != 0;
+    drafts_.push_back({state_, std::move(step)});
+  }
+
+  // Returns the first step of the draft's state.
+  const Step* add(Draft& draft, const Step* next) {
+    Step*& first = shapes_.first_steps_[draft.state];
+    Step** link = &first;
+    for (std::size_t tried = 1; *link != nullptr; link = &(*link)->alternative, ++tried) {
+      const bool same = (*link)->text == draft.step.text && (*link)->then == draft.step.then;
+      if (same || tried == kMostAlternatives) return first;
+    }
+    draft.step.next = next;
+    *link = &shapes_.steps_.emplace_back(std::move(draft.step));
+    return first;
+  }
+
+  Shapes& shapes_;
+  std::span<const Projection::Node> nodes_;
+  std::string_view object_;
+  const char* text_begin_;
+  std::string state_;
+  std::vector<Place> places_;
+  std::size_t placed_ = 0;
+  std::uint64_t claimed_ = 0;
+  std::size_t ended_ = 0;
+  std::vector<Draft> drafts_;
+};
+
+void Shapes::offer(std::span<const Projection::Node> nodes, std::string_view object) {
+  if (object.size() > kLongestObject || nodes.size() > kMostSlots) return;
+  allowance_ += 1 + object.size() / kRefusedPerLearned;
+  if (allowance_ < object.size()) return;
+  allowance_ -= object.size();
+  if (validate_plainly(object, kDeepest)) return;
+
+  // Starting over lets the automaton follow a stream whose shapes change.
+  if (steps_.size() > kMostSteps) {
+    steps_.clear();
+    first_steps_.clear();
+  }
+  slots_ = nodes.size();
+  ShapeLearner{*this, nodes, object}.learn();
+}
+
+}  // namespace ep::json

@@ -1,0 +1,86 @@
+// The events of a stream mostly repeat a few shapes: the same keys and punctuation around other values. This
+// is an automaton of the shapes seen so far. Each step compares the text between two values with what stood
+// there before, and crosses the next value, so it neither parses keys nor looks them up.
+//
+// Steps are learned only from valid JSON, and a state stands for one stack of open containers. So whatever
+// the automaton accepts is valid, even a mix of steps that no single event had. On anything else it just says
+// no.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/simd.hpp"
+#include "core/json/projection.hpp"
+
+namespace ep::json {
+
+class Shapes {
+ public:
+  explicit Shapes(simd::Instructions instructions) : instructions_(instructions) {}
+
+  // Both fill `values` from slot 1 on. check() reads everything, and skim() stops when it has all it wants.
+  bool check(std::string_view object, std::string_view* values, std::size_t max_depth);
+  bool skim(std::string_view object, std::string_view* values);
+
+  // Of the last object that check() accepted. See Fields::may_have_reserved_key().
+  bool met_reserved_key() const { return met_reserved_key_; }
+
+  // Offers an object that was refused. It is learned if that stays a small part of the work.
+  void offer(std::span<const Projection::Node> nodes, std::string_view object);
+
+ private:
+  friend class ShapeLearner;
+
+  static constexpr std::size_t kLongestObject = 16384;
+  static constexpr std::size_t kMostSteps = 4096;
+
+  // A wanted value begins or ends at this offset in a step's text.
+  struct Mark {
+    std::uint8_t slot;
+    std::uint8_t offset;
+    bool ends;
+  };
+
+  struct alignas(32) Step {
+    enum class Then : std::uint8_t { kString, kScalar, kMoreText, kEnd };
+
+    simd::Literal text;
+    std::uint32_t size = 0;
+    Then then = Then::kEnd;
+    bool completes = false;  // Every wanted value has ended by the end of its text.
+    bool after_reserved_key = false;
+    const Step* next = nullptr;   // The first step of the state that this one leads to.
+    Step* alternative = nullptr;  // Another step from the same state.
+    std::vector<Mark> marks;
+  };
+
+  class Text;
+
+  static constexpr std::size_t kAccepted = SIZE_MAX;
+  // Returns kAccepted, or the offset at which no step fitted.
+  template <typename Vector, bool kCheck>
+  std::size_t follow(std::string_view object, std::string_view* values);
+
+  simd::Instructions instructions_;
+  std::deque<Step> steps_;
+  const Step* start_ = nullptr;
+  std::map<std::string, Step*> first_steps_;  // By the name of a state.
+  bool met_reserved_key_ = false;
+  std::size_t deepest_ = 0;
+  std::size_t slots_ = 0;
+  std::size_t allowance_ = 4 * kLongestObject;  // The bytes that may be learned.
+  std::uint16_t skims_ = 0;
+  std::size_t reach_ = kWindow;  // How much of an object a skim copies.
+
+  // The memory of a Text.
+  std::vector<char> padded_ = std::vector<char>(kLongestObject + 2 * kWindow);
+  std::vector<Mask> stops_ = std::vector<Mask>(2 * (kLongestObject / kWindow + 2));
+};
+
+}  // namespace ep::json

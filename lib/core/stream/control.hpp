@@ -1,0 +1,55 @@
+// The records of a stream that are not events.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/time.hpp"
+
+namespace ep {
+
+inline constexpr std::int64_t kStreamVersion = 1;
+
+enum class Ending {
+  kComplete,  // The input is exhausted.
+  kStopped,   // The user interrupted.
+  kCut,       // There was a `start` but no `end`: something upstream died. Never written.
+};
+
+// In the `start` of a checkpointed stream: what a tool needs in order to find its own saved state.
+struct Lineage {
+  // The checkpoint that the sources went on from, or 0 if they started afresh.
+  std::uint64_t resumed_from = 0;
+  // Stands for the tools with state so far. It tells apart two tools with the same flags in one pipeline.
+  std::string upstream;
+  // The sources that feed the stream. Two sinks with none in common are in different pipelines.
+  std::vector<std::string> sources;
+};
+
+struct Control {
+  enum class Kind { kStart, kWatermark, kIdle, kCheckpoint, kEnd, kUnknown };
+
+  Kind kind = Kind::kUnknown;
+  EventTime time{};                   // watermark, idle
+  bool live = false;                  // start
+  bool commits_offsets = false;       // start: a source commits to a Kafka group, without checkpoints
+  bool failed = false;                // start: a tool failed before it could begin, and nothing follows
+  std::optional<Lineage> lineage;     // start
+  std::uint64_t id = 0;               // checkpoint
+  Ending ending = Ending::kComplete;  // end
+  std::uint64_t lost = 0;             // end
+
+  // What this version does not know and passes on, as raw members, each after a comma: those inside `_ep`
+  // (for an unknown kind, all of them), and those beside it.
+  std::string unknown_inside;
+  std::string unknown_beside;
+};
+
+// Whether the stream goes on from a checkpoint. `start` is nothing for plain JSON Lines.
+inline bool is_resumed(const std::optional<Control>& start) {
+  return start && start->lineage && start->lineage->resumed_from > 0;
+}
+
+}  // namespace ep

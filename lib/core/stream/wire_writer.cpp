@@ -1,0 +1,120 @@
+#include <cstring>
+
+#include "core/base/text.hpp"
+#include "core/json/text.hpp"
+#include "core/stream/wire.hpp"
+
+namespace ep {
+namespace {
+
+char* put(char* at, std::string_view text) {
+  std::memcpy(at, text.data(), text.size());
+  return at + text.size();
+}
+
+void append_lineage(Buffer& out, const Lineage& lineage) {
+  out.append(R"(,"checkpoints":{"resumed":)");
+  out.append(std::to_string(lineage.resumed_from));
+  json::append_key(out, "upstream");
+  json::append_quoted(out, lineage.upstream);
+  out.append(R"(,"sources":[)");
+  for (const std::string& source : lineage.sources) {
+    if (out.back() != '[') out.push_back(',');
+    json::append_quoted(out, source);
+  }
+  out.append("]}");
+}
+
+}  // namespace
+
+void RecordWriter::append(Buffer& out, const Event& event) {
+  if (event.time && event.stream.empty() && event.envelope.empty() && event.object[1] == '"') {
+    append_timed(out, event);
+  } else {
+    append_any(out, event);
+  }
+}
+
+// The fast path: what a source writes.
+inline void RecordWriter::append_timed(Buffer& out, const Event& event) {
+  constexpr std::string_view kAfterTime = R"("},)";
+  const std::string_view members{event.object.data() + 1, event.object.size() - 1};
+  char* const begin =
+      out.room(kTimedOpening.size() + calendar::kLongestTimeSize + kAfterTime.size() + members.size() + 1);
+  char* at = times_.write(put(begin, kTimedOpening), *event.time);
+  at = put(put(at, kAfterTime), members);
+  out.commit(static_cast<std::size_t>(put(at, "\n") - begin));
+}
+
+[[gnu::noinline]] void RecordWriter::append_any(Buffer& out, const Event& event) {
+  if (!event.time && event.stream.empty() && event.envelope.empty()) {
+    out.append(event.object);
+    out.push_back('\n');
+    return;
+  }
+  out.append(kRecordOpening);
+  append_envelope(out, event);
+  const std::string_view members = event.object.substr(1);
+  if (members.front() == '"' || trim(members) != "}") out.push_back(',');
+  out.append(members);
+  out.push_back('\n');
+}
+
+void RecordWriter::append_envelope(Buffer& out, const Event& event) {
+  if (!event.envelope.empty()) {
+    out.append(event.envelope);
+    return;
+  }
+  out.push_back('{');
+  if (event.time) append_time(out, *event.time);
+  if (!event.stream.empty()) {
+    out.append(event.time ? R"(,"stream":)" : R"("stream":)");
+    json::append_quoted(out, event.stream);
+  }
+  out.push_back('}');
+}
+
+void RecordWriter::append_time(Buffer& out, EventTime time) {
+  out.append(R"("time":")");
+  times_.append(out, time);
+  out.push_back('"');
+}
+
+void RecordWriter::append(Buffer& out, const Control& control) {
+  std::string_view unknown = control.unknown_inside;
+  out.append(kRecordOpening);
+  out.push_back('{');
+  switch (control.kind) {
+    case Control::Kind::kStart:
+      out.append(R"("control":"start","version":)");
+      json::append_integer(out, kStreamVersion);
+      out.append(control.live ? R"(,"live":true)" : R"(,"live":false)");
+      if (control.commits_offsets) out.append(R"(,"commits":true)");
+      if (control.failed) out.append(R"(,"failed":true)");
+      if (control.lineage) append_lineage(out, *control.lineage);
+      break;
+    case Control::Kind::kWatermark:
+    case Control::Kind::kIdle:
+      out.append(control.kind == Control::Kind::kIdle ? R"("control":"idle",)" : R"("control":"watermark",)");
+      append_time(out, control.time);
+      break;
+    case Control::Kind::kCheckpoint:
+      out.append(R"("control":"checkpoint","id":)");
+      out.append(std::to_string(control.id));
+      break;
+    case Control::Kind::kEnd:
+      out.append(R"("control":"end","reason":)");
+      out.append(control.ending == Ending::kComplete ? R"("complete")" : R"("stopped")");
+      if (control.lost != 0) out.append(R"(,"lost":)" + std::to_string(control.lost));
+      break;
+    case Control::Kind::kUnknown:
+      if (unknown.starts_with(',')) unknown.remove_prefix(1);
+      break;
+  }
+  out.append(unknown);
+  out.push_back('}');
+  out.append(control.unknown_beside);
+  out.append("}\n");
+}
+
+}  // namespace ep

@@ -1,0 +1,195 @@
+#include "host/cli/tool.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <new>
+
+#include "connect/io/file.hpp"
+#include "connect/io/overlap.hpp"
+#include "connect/io/signals.hpp"
+#include "core/base/text.hpp"
+#include "host/run/loop.hpp"
+
+namespace ep::cli {
+namespace {
+
+std::ptrdiff_t count_uses(const CommandLine& line, const DeclaredOption* option) {
+  return std::count_if(line.uses.begin(), line.uses.end(),
+                       [&](const Use& use) { return use.option == option; });
+}
+
+// The command line wins, except that a repeatable option adds to the file's.
+void add_defaults(CommandLine& line, CommandLine config) {
+  std::erase_if(config.uses,
+                [&](const Use& use) { return !use.option->repeatable && count_uses(line, use.option) > 0; });
+  line.uses.insert(line.uses.begin(), config.uses.begin(), config.uses.end());
+  if (line.arguments.empty()) line.arguments = std::move(config.arguments);
+}
+
+// Part of the checkpoint format, through Settings::command: the same text must always be spelled the same.
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](char c) {
+    return is_letter(c) || is_digit(c) || c == '.' || c == '/' || c == '-' || c == '_';
+  };
+  if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) return std::string{text};
+  std::string word = "'";
+  for (const char c : text) word.append(c == '\'' ? std::string{"'\\''"} : std::string(1, c));
+  return word + '\'';
+}
+
+run::InputSpec named_input(const std::string& argument) {
+  const std::size_t equals = argument.find('=');
+  const bool is_path = equals == std::string::npos || equals == 0 || argument.find('/') < equals ||
+                       access(argument.c_str(), F_OK) == 0;
+  if (is_path) return {.path = argument};
+  return {.path = argument.substr(equals + 1), .name = argument.substr(0, equals)};
+}
+
+}  // namespace
+
+Tool::Tool(About about) : about_(std::move(about)) { settings_.tool = about_.name; }
+
+std::string Tool::take_argument(std::string_view what) {
+  if (arguments_.empty()) {
+    throw UsageError{fmt::format("missing {}; usage: {} {}", what, about_.name, about_.usage)};
+  }
+  std::string first = std::move(arguments_.front());
+  arguments_.erase(arguments_.begin());
+  return first;
+}
+
+const std::vector<run::InputSpec>& Tool::take_named_inputs() {
+  const std::size_t own = line_.arguments.size() - arguments_.size();
+  std::vector<std::string> identity{line_.arguments.begin(),
+                                    line_.arguments.begin() + static_cast<std::ptrdiff_t>(own)};
+  for (const std::string& argument : std::exchange(arguments_, {})) {
+    settings_.inputs.push_back(named_input(argument));
+    // Not the path: that of a process substitution may differ from run to run.
+    if (!settings_.inputs.back().name.empty()) identity.push_back(settings_.inputs.back().name + "=");
+  }
+  if (settings_.inputs.empty()) settings_.inputs.push_back({.path = "-"});
+  const auto is_stdin = [](const run::InputSpec& input) { return input.path == "-"; };
+  if (std::count_if(settings_.inputs.begin(), settings_.inputs.end(), is_stdin) > 1) {
+    throw UsageError{"stdin can be only one of the inputs"};
+  }
+  describe_command(identity);
+  return settings_.inputs;
+}
+
+void Tool::take_single_input() {
+  if (arguments_.size() > 1) {
+    throw UsageError{
+        fmt::format("too many arguments: '{}' would be the input, and then comes '{}'. Is a quote missing? "
+                    "usage: {} {}",
+                    excerpt(arguments_[0]), excerpt(arguments_[1]), about_.name, about_.usage)};
+  }
+  settings_.inputs.push_back({.path = arguments_.empty() ? "-" : arguments_[0]});
+  describe_command(std::span{line_.arguments}.first(line_.arguments.size() - arguments_.size()));
+}
+
+Port Tool::open_side_output(const std::string& path) {
+  settings_.side_outputs.push_back(path);
+  return static_cast<Port>(settings_.side_outputs.size());
+}
+
+void Tool::set_destination(std::unique_ptr<run::Destination> destination) {
+  destination_ = std::move(destination);
+}
+
+void Tool::print_report(std::string_view text) const {
+  io::refuse_overlap(run::files_read(settings_), std::vector<std::string>{"-"});
+  io::File::open_output("-").write(text);
+}
+
+// Options that can be given once are sorted, since their order means nothing.
+void Tool::describe_command(std::span<const std::string> arguments) {
+  std::vector<Use> uses = line_.uses;
+  std::erase_if(uses, [](const Use& use) { return !use.option->shapes_state; });
+  const auto rank = [](const Use& use) {
+    return use.option->repeatable ? "" : use.option->spellings().back();
+  };
+  std::stable_sort(uses.begin(), uses.end(), [&](const Use& a, const Use& b) { return rank(a) < rank(b); });
+
+  settings_.command = about_.name;
+  for (const std::string& argument : arguments) settings_.command += ' ' + shell_word(argument);
+  for (const Use& use : uses) {
+    settings_.command += ' ' + use.option->spellings().back();
+    for (const std::string& value : use.values) settings_.command += ' ' + shell_word(value);
+  }
+}
+
+void Tool::read(int argc, char** argv) {
+  add_shared_options();
+  if (const char* directory = std::getenv("EP_CHECKPOINT"); directory != nullptr && *directory != '\0') {
+    settings_.checkpoint_directory = directory;
+  }
+  line_ = parse_command_line(options_, argc, argv);
+  const auto config = std::find_if(line_.uses.begin(), line_.uses.end(),
+                                   [](const Use& use) { return use.option->name == "--config"; });
+  if (config != line_.uses.end()) {
+    const std::string& path = settings_.option_files.emplace_back(config->values[0]);
+    add_defaults(line_, parse_config(options_, about_.name, path));
+  }
+
+  for (const Use& use : line_.uses) {
+    try {
+      const bool repeated =
+          !use.option->repeatable && !use.values.empty() && count_uses(line_, use.option) > 1;
+      if (repeated) throw UsageError{"may be given only once"};
+      use.option->take(use.values);
+    } catch (const UsageError& error) {
+      const std::string name = use.option->spellings().back();
+      const std::string_view problem = error.what();
+      if (problem.starts_with(name)) throw;
+      throw UsageError{fmt::format("{}: {}", name, problem)};
+    }
+    if (report_) return;
+  }
+  for (const DeclaredOption& option : options_) {
+    if (!option.required || count_uses(line_, &option) > 0) continue;
+    throw UsageError{fmt::format("missing {} {}: {}", option.spellings().back(), option.value, option.help)};
+  }
+  arguments_ = line_.arguments;
+  describe_command(arguments_);
+}
+
+int Tool::main(int argc, char** argv, const std::function<int()>& body) {
+  int status = 0;
+  try {
+    io::reserve_standard_descriptors();
+    io::catch_stop_signals();
+    read(argc, argv);
+    if (report_) {
+      io::File::open_output("-").write(*report_);
+    } else {
+      status = body();
+    }
+  } catch (const io::StdoutClosed&) {
+    status = 0;
+  } catch (const UsageError& error) {
+    say(settings_, error.what());
+    status = run::kExitUsage;
+  } catch (const std::bad_alloc&) {
+    say(settings_, "out of memory");
+    status = run::kExitFailed;
+  } catch (const std::exception& error) {
+    say(settings_, error.what());
+    status = run::kExitFailed;
+  }
+  io::die_if_stopped();
+  return status;
+}
+
+int Tool::run(int argc, char** argv, const std::function<std::unique_ptr<Operator>()>& make_operator) {
+  return main(argc, argv, [&] {
+    // Never destroyed: the system takes a large state back at exit far more quickly than we could free it.
+    static Operator* const op = make_operator().release();
+    if (settings_.inputs.empty()) take_single_input();
+    return run::run_operator(settings_, *op, std::move(destination_));
+  });
+}
+
+}  // namespace ep::cli

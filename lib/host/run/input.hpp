@@ -1,0 +1,64 @@
+// One input of a tool: its records, and where it stands in the stream protocol.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "connect/io/line_reader.hpp"
+#include "core/stream/wire.hpp"
+#include "host/run/runtime.hpp"
+
+namespace ep::run {
+
+class Input {
+ public:
+  enum class Next { kEvent, kControl, kNeedsBytes, kEndOfFile };
+
+  Input(const Settings& settings, std::size_t index, io::File file, const json::Projection& projection,
+        Runtime& runtime);
+
+  // Reads once, so the descriptor should be ready. Throws Failure if a file has shrunk under us.
+  void fill();
+  io::LineReader& lines() { return lines_; }
+  int descriptor() const { return lines_.file().descriptor(); }
+
+  // Looks at the first record, and takes it if it is `start`. Returns false if more bytes are needed.
+  bool read_opening();
+  bool opened() const { return opened_; }
+  // Nothing for plain JSON Lines.
+  const std::optional<Control>& start() const { return start_; }
+
+  // The next record among the bytes read so far. Rejects those that are neither event nor control.
+  Next next();
+  // Takes the next record only if it is an event that lies wholly in its line, and so lasts until fill().
+  bool next_if_ordinary();
+  const Event& event() { return parser_.event(); }
+  const Control& control() const { return parser_.control(); }
+
+  // Whether more than blank space has been read and not taken.
+  bool has_unread() const;
+  bool saw_end_of_file() const { return lines_.saw_end(); }
+  const io::File& file() const { return lines_.file(); }
+  std::uint64_t line_number() const { return lines_.line_number(); }
+  std::size_t index() const { return index_; }
+  const std::string& label() const { return label_; }
+
+ private:
+  // kNeedsBytes if the line held no record.
+  Next parse(const io::Line& line);
+  void reject(const io::Line& line, std::string_view cause);
+  void reject_as_too_long(const io::Line& line);
+  void refuse_other_formats() const;
+
+  const Settings& settings_;
+  std::size_t index_;
+  std::string label_;
+  Runtime& runtime_;
+  io::LineReader lines_;
+  std::uint64_t size_at_start_;  // Of a regular file, else 0.
+  RecordParser parser_;
+  bool opened_ = false;
+  std::optional<Control> start_;
+};
+
+}  // namespace ep::run

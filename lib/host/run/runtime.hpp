@@ -1,0 +1,105 @@
+// What every running tool has: its outputs, its discarded records, its counters and its exit status.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "core/engine/operator.hpp"
+#include "host/run/destination.hpp"
+#include "host/run/discards.hpp"
+#include "host/run/settings.hpp"
+
+namespace ep::run {
+
+// Of two deadlines, either of which may be none.
+inline std::optional<ProcessingTime> earlier(std::optional<ProcessingTime> a,
+                                             std::optional<ProcessingTime> b) {
+  return !a || (b && *b < *a) ? b : a;
+}
+
+class Runtime final : public Output {
+ public:
+  // Without `main`, the stream goes to stdout.
+  explicit Runtime(const Settings& settings, std::unique_ptr<Destination> main = nullptr);
+
+  // Runs `work`, writes `end` unless the ending is a cut, closes the outputs, prints the totals and returns
+  // the exit status. A Failure is reported here and counts as a cut; what was written before it is delivered.
+  int run(const std::function<Ending()>& work);
+
+  // These two come first in `work`. open() opens the outputs and --errors, but empties none. `start` is
+  // nothing for plain JSON Lines.
+  void open();
+  void begin(const std::optional<Control>& start);
+
+  using Output::event;
+  void event(const Event& event, Port port) override;
+  void watermark(EventTime time) override;
+  void idle(EventTime time) override;
+  void late(const Event& event, Duration behind) override;
+  void reject(const Event& event, std::string_view cause) override;
+  void warn(std::string_view message) override { say(settings_, message); }
+
+  // Throws Failure under --strict.
+  void reject(const Rejection& rejection) { discards_.reject(rejection); }
+  // Whether stdout is the only stream that is written, so that it can be given events as ready-made lines.
+  bool takes_lines() const;
+  void write_lines(std::string_view lines, std::uint64_t events);
+  // To every output. A checkpoint is flushed at once.
+  void control(const Control& control);
+  // The control record just read. If the tool writes its like, that gets the fields unknown to this version.
+  void pass_on_fields_of(const Control& control) { last_read_ = control; }
+  // An input's newest event was this far ahead of its watermark: the nearest we get to its source's
+  // --lateness.
+  void note_lead(std::size_t input, Duration lead);
+
+  // Counts the records read, whether they become events or are rejected.
+  void count_input(std::uint64_t records = 1) { in_ += records; }
+  // Records discarded so far: the `lost` of the `end` record. Add those of upstream and of a resumed run.
+  std::uint64_t lost() const { return lost_elsewhere_ + discards_.lost(); }
+  void add_lost(std::uint64_t records) { lost_elsewhere_ += records; }
+  // Says why the status will be 3, if the tool that discarded the records is not here to do so.
+  void explain_lost(std::uint64_t count, std::string_view when);
+  // `report` adds the tool's own counters to --stats. It is last called at the end of run().
+  void on_stats(std::function<void(Stats&)> report) { report_ = std::move(report); }
+
+  // Call between blocks of work: lets no output grow stale, and writes --stats-every when it is due.
+  void tick(ProcessingTime now);
+  void flush();
+  // Returns the index of a descriptor that can be read. If none can, flushes and waits for one. Returns
+  // nothing when `deadline` comes, and once when a stop is requested. Throws io::StdoutClosed even while all
+  // is silent.
+  std::optional<std::size_t> wait(std::span<const int> descriptors, std::optional<ProcessingTime> deadline);
+
+ private:
+  // Also attends to the outputs whose reader has gone.
+  std::optional<std::size_t> poll(std::span<const int> descriptors, std::optional<Duration> timeout);
+  void abandon_outputs();
+  std::optional<ProcessingTime> own_deadline() const;
+  bool succeeds(const std::function<void()>& step);
+  void write_stats() const;
+
+  const Settings& settings_;
+  // By port. --late comes last.
+  std::vector<std::unique_ptr<Destination>> outputs_;
+  Discards discards_;
+  std::function<void(Stats&)> report_;
+
+  bool begun_ = false;
+  bool framed_ = false;
+  bool stop_announced_ = false;
+  EventTime watermark_ = kBeginningOfTime;
+  Control last_read_;
+  std::vector<Duration> leads_;
+  ProcessingTime last_flush_;
+  std::optional<ProcessingTime> stats_due_;
+
+  std::uint64_t in_ = 0;
+  std::vector<std::uint64_t> out_;  // By port.
+  std::uint64_t lost_elsewhere_ = 0;
+};
+
+}  // namespace ep::run

@@ -1,0 +1,59 @@
+// What every tool is told by its command line.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/size.hpp"
+#include "core/base/time.hpp"
+#include "core/json/validate.hpp"
+
+namespace ep::run {
+
+inline constexpr int kExitFailed = 1;
+inline constexpr int kExitUsage = 2;
+inline constexpr int kExitLost = 3;
+inline constexpr int kExitNoEvents = 4;
+
+struct InputSpec {
+  std::string path;  // "-" is stdin.
+  std::string name;  // The NAME of NAME=INPUT, or empty.
+
+  // For messages.
+  std::string label() const;
+};
+
+struct Settings {
+  std::string tool;
+  std::vector<InputSpec> inputs;
+  std::vector<std::string> option_files;  // Such as that of --config.
+
+  // The paths of Port 1, 2, ...
+  std::vector<std::string> side_outputs;
+  // Files that the destination writes itself. They are only checked against the inputs.
+  std::vector<std::string> own_outputs;
+  std::optional<std::string> late_path;
+  std::optional<std::string> errors_path;
+  bool strict = false;
+
+  bool stats = false;
+  std::optional<Duration> stats_every;
+
+  std::size_t threads = 1;  // How many may share the work of this tool.
+  std::size_t max_record = 64 * kMiB;
+  std::size_t max_depth = json::kDefaultMaxDepth;
+
+  std::optional<std::string> checkpoint_directory;
+  // The arguments that shape the tool's state, spelled in one way. They identify it in that directory.
+  std::string command;
+};
+
+// Writes a line to stderr, after the tool's name.
+void say(const Settings& settings, std::string_view message);
+
+// What no output may overwrite.
+std::vector<std::string> files_read(const Settings& settings);
+
+}  // namespace ep::run

@@ -1,0 +1,65 @@
+#include "operators/source/file_options.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "connect/source/file_feed.hpp"
+#include "core/base/error.hpp"
+#include "core/base/text.hpp"
+
+namespace ep::source {
+namespace {
+
+Lateness parse_lateness(const std::string& text) {
+  if (text == "all") return {Lateness::Kind::kAll};
+  return {Lateness::Kind::kDuration, parse_duration(text)};
+}
+
+double parse_speed(const std::string& text) {
+  char* end = nullptr;
+  const double speed = std::strtod(text.c_str(), &end);
+  if (*end == '\0' && speed >= 1e-6 && speed <= 1e12) return speed;
+  throw UsageError{fmt::format("\"{}\" is not a number from 0.000001 to 1e12", excerpt(text))};
+}
+
+}  // namespace
+
+void add_file_options(cli::Tool& tool, FileFlags& flags) {
+  tool.add({"--follow", "", "keep reading files as they grow or are rotated"}, flags.follow);
+}
+
+void add_timing_options(cli::Tool& tool, Timing& timing) {
+  tool.add_callback(
+      {"--lateness", "DUR", "how far events may be out of order, or `all`"}, cli::Tool::Uses::kOnce,
+      [&](const std::vector<std::string>& values) { timing.lateness = parse_lateness(values.front()); });
+  tool.add({"--sort", "", "write events in event-time order"}, timing.sort);
+  tool.add(cli::not_shaping({"--idle", "DUR", "when a quiet live input counts as idle (default: 5s)"}),
+           timing.idle);
+  tool.add(cli::not_shaping(
+               {"--max-ahead", "DUR", "live events further in the future move no watermark (default: 1d)"}),
+           timing.max_ahead);
+  tool.add_callback(
+      cli::not_shaping({"--speed", "N", "replay at N times the pace of event time"}), cli::Tool::Uses::kOnce,
+      [&](const std::vector<std::string>& values) { timing.speed = parse_speed(values.front()); });
+  tool.add(cli::not_shaping({"--checkpoint-every", "DUR", "the time between checkpoints (default: 10s)"}),
+           timing.checkpoint_every);
+}
+
+std::unique_ptr<Feed> file_feed(cli::Tool& tool, const FileFlags& flags, const InputFlags& input,
+                                const Options& options, EventMaker& maker) {
+  FileOptions files{.paths = tool.arguments(),
+                    .follow = flags.follow && !input.describe,
+                    .checkpoints = tool.settings().checkpoint_directory.has_value(),
+                    .look_ahead = !input.describe};
+  if (files.paths.empty()) files.paths.emplace_back("-");
+  if (std::count(files.paths.begin(), files.paths.end(), "-") > 1) {
+    throw UsageError{"stdin can be read only once"};
+  }
+  if (!input.format.starts_with("avro")) files.format = input.format;
+  for (const std::string& path : files.paths) tool.settings().inputs.push_back({path});
+  return std::make_unique<FileFeed>(files, options, maker);
+}
+
+}  // namespace ep::source

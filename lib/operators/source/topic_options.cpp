@@ -1,0 +1,46 @@
+#include "operators/source/topic_options.hpp"
+
+#include "core/base/error.hpp"
+#include "operators/source/kafka_options.hpp"
+
+namespace ep::source {
+
+void add_kafka_options(cli::Tool& tool, kafka::ConsumerOptions& topic) {
+  add_kafka_client_options(tool, topic.client);
+  tool.add({"--topic", "TOPIC", "read this Kafka topic"}, topic.topic);
+  tool.add({"--from", "WHEN", "start at beginning (default), end, a time, or a duration ago"}, topic.from);
+  tool.add({"--to", "WHEN", "stop at end or at a time, instead of running on"}, topic.to);
+  tool.add({"--group", "ID", "start from this group's offsets, and commit to it"}, topic.group);
+  const auto choose_by = [&topic](auto parse) {
+    return [&topic, parse](const std::vector<std::string>& values) {
+      if (topic.partitions) throw UsageError{"give only one of --partitions and --shard"};
+      topic.partitions = parse(values.front());
+    };
+  };
+  tool.add_callback({"--partitions", "LIST", "read only these partitions, such as 0,2,4-7"},
+                    cli::Tool::Uses::kOnce, choose_by(kafka::PartitionChoice::list));
+  tool.add_callback({"--shard", "I/N", "read share I, from 1, of N shares of the partitions"},
+                    cli::Tool::Uses::kOnce, choose_by(kafka::PartitionChoice::shard));
+}
+
+std::unique_ptr<Feed> kafka_feed(cli::Tool& tool, kafka::ConsumerOptions topic, const InputFlags& input,
+                                 const Options& /*options*/, EventMaker& /*maker*/) {
+  topic.wants_headers = input.describe || input.registry || !input.headers.empty();
+  if (input.describe) {
+    topic.group.reset();
+    if (!topic.to) topic.to = "end";
+  }
+  return kafka::make_consumer(topic, tool.language().zone);
+}
+
+void append_topic_arguments(std::vector<std::string>& words, const kafka::ConsumerOptions& topic) {
+  const kafka::ClientOptions& client = topic.client;
+  if (client.brokers) words.insert(words.end(), {"--brokers", *client.brokers});
+  for (const std::string& file : client.files) words.insert(words.end(), {"-F", file});
+  if (!client.settings.empty()) words.insert(words.end(), {"-X", "..."});
+  if (topic.topic) words.insert(words.end(), {"--topic", *topic.topic});
+  if (topic.from) words.insert(words.end(), {"--from", *topic.from});
+  if (topic.to) words.insert(words.end(), {"--to", *topic.to});
+}
+
+}  // namespace ep::source

@@ -1,0 +1,26 @@
+// Equality and order of values, which may be of type kJson.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "sql/calendar/zone.hpp"
+#include "sql/value/value.hpp"
+
+namespace ep {
+
+// Negative, zero or positive. A string that meets a number, a time or a boolean is read as one. NULL comes
+// first and NaN last, and each equals itself. Throws RecordError if the two cannot be compared.
+int compare(Value a, Value b, calendar::Zone zone, Arena& arena);
+// The same, but gives nothing if the two themselves cannot be compared.
+std::optional<int> try_compare(Value a, Value b, calendar::Zone zone, Arena& arena);
+
+// A string as the value that it spells when it meets one of type `other`. Anything else as it is.
+Value read_as(Value text, Type other, Arena& arena);
+
+// Whether compare() can succeed for some values of these types.
+bool may_compare(Type a, Type b);
+// "cannot compare a string with an integer".
+std::string describe_incomparable(Type a, Type b);
+
+}  // namespace ep

@@ -1,0 +1,47 @@
+// The conversions that happen without a CAST. Values given to these functions are decoded.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "sql/calendar/zone.hpp"
+#include "sql/value/value.hpp"
+
+namespace ep {
+
+// A number in any usual spelling, with optional space around it, typed as if it stood in an event.
+std::optional<Value> parse_number(std::string_view text, Arena& arena);
+
+// The DATE, TIME, TIMESTAMP or (if it names a zone) TIMESTAMP_LTZ that `text` spells.
+std::optional<Value> parse_temporal(std::string_view text);
+
+// "true", "yes", "t", "y", "1" and their opposites, in any case.
+std::optional<bool> parse_boolean(std::string_view text);
+
+// Of a DATE, TIME, TIMESTAMP or TIMESTAMP_LTZ: what the clocks of `zone` show, and when they show it.
+calendar::LocalTime local_time_in(Value temporal, calendar::Zone zone);
+EventTime instant_in(Value temporal, calendar::Zone zone);
+
+// `value` where a `wanted` is needed, or nothing if it cannot serve as one. NULL serves as anything.
+//   an integer type    any whole number in the range of a BIGINT, also in a string
+//   kNumber, kDouble   any number, also in a string
+//   kBytes             also a string
+//   kTemporal          also a string that parse_temporal() reads
+//   kDate, kTimestamp, kTimestampLtz   any of the three, also in a string; the result has the wanted type
+//   kMap, kRow         either
+std::optional<Value> coerce(Value value, Type wanted, calendar::Zone zone, Arena& arena);
+
+// Whether coerce() can succeed for some value of `type`.
+bool may_coerce(Type type, Type wanted);
+
+// `value` as the common_type() of its own type and `other`, or unchanged if there is none.
+Value widen(Value value, FullType other, calendar::Zone zone, Arena& arena);
+
+// The common_type() of all values, which may be kJson. NULL if they do not mix.
+FullType common_type_of(std::span<const Value> values, Arena& arena);
+
+// Widens each of `values` to the common type of all.
+void widen_all(std::span<Value> values, calendar::Zone zone, Arena& arena);
+
+}  // namespace ep

@@ -1,0 +1,17 @@
+// The members of objects, rows and maps.
+#pragma once
+
+#include <string_view>
+
+#include "sql/value/value.hpp"
+
+namespace ep {
+
+// ROW(a, b) has the fields EXPR$0 and EXPR$1, and meets other rows by position rather than by name.
+inline constexpr std::string_view kUnnamedFieldPrefix = "EXPR$";
+bool is_unnamed_row(Value value);
+
+// The value of the member called `name` in an object, a ROW or a MAP. NULL for anything else.
+Value member_of(Value value, std::string_view name);
+
+}  // namespace ep

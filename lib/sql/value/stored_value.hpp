@@ -1,0 +1,38 @@
+// A copy of a value that outlives the event it came from, with its exact type.
+#pragma once
+
+#include <string>
+
+#include "core/base/prefetch.hpp"
+#include "core/base/state.hpp"
+#include "sql/value/value.hpp"
+
+namespace ep {
+
+class StoredValue {
+ public:
+  // NULL.
+  StoredValue() = default;
+  explicit StoredValue(Value value) { assign(value); }
+
+  // `value` may be a view of this one.
+  void assign(Value value);
+  // Points into this object and `arena`. Dies when this object is assigned to, moved or destroyed.
+  Value view(Arena& arena) const;
+  bool is_null() const { return encoded_.empty(); }
+  void prefetch_bytes() const { prefetch(encoded_.data()); }
+  std::size_t bytes() const { return sizeof *this + encoded_.capacity(); }
+
+  friend void swap(StoredValue& a, StoredValue& b) noexcept { a.encoded_.swap(b.encoded_); }
+
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
+
+ private:
+  std::string encoded_;
+};
+
+// A copy of `value` that lies wholly in `arena`.
+Value copy_into(Arena& arena, Value value);
+
+}  // namespace ep

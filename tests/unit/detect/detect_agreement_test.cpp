@@ -1,0 +1,369 @@
+// ep-detect against the brute-force matcher, however the events reach it.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+#include <map>
+#include <numeric>
+#include <random>
+#include <sstream>
+
+#include "brute_force.hpp"
+#include "core/json/text.hpp"
+#include "core/json/walk.hpp"
+#include "operators/detect/detect.hpp"
+#include "operators/detect/pattern/parser.hpp"
+#include "support/operator_support.hpp"
+
+namespace ep::test {
+namespace {
+
+using operators::Detect;
+
+EventTime second(int count) { return at(std::chrono::seconds{count}); }
+
+struct Item : Happening {
+  char key = 'p';
+  std::size_t input = 0;
+};
+
+struct Case {
+  std::string pattern;
+  int within = 0;
+  bool every = false;
+  std::vector<Item> items;  // In the order of matching.
+  bool layouts = true;      // Whether to select the events of each occurrence that has an alias.
+
+  std::string object(std::size_t n) const {
+    const Item& item = items[n];
+    return fmt::format(R"({{"n":{},"k":"{}","types":"{}","v":{}}})", n, item.key, item.types,
+                       item.v ? std::to_string(*item.v) : "null");
+  }
+
+  std::string describe() const {
+    std::string text =
+        fmt::format("{} --within {}s{}\n", pattern, within, every ? " --after-match every" : "");
+    for (std::size_t n = 0; n < items.size(); ++n) text += fmt::format("{}s {}\n", items[n].time, object(n));
+    return text;
+  }
+};
+
+std::vector<std::string> selected_aliases(const Case& test, const pattern::Pattern& pattern) {
+  std::vector<std::string> aliases;
+  for (const pattern::Term& term : pattern.terms) {
+    if (test.layouts && !term.alias.empty() && !term.place.negated) aliases.push_back(term.alias);
+  }
+  return aliases;
+}
+
+Detect::Options options_for(const Case& test) {
+  Detect::Options options{.pattern = test.pattern, .within = std::chrono::seconds{test.within}};
+  options.types = {.type = "'other' || k", .keys = {"k"}};
+  for (const char type : {'a', 'b', 'c', 'd', 'O', 'C', 'R'}) {
+    if (test.pattern.find(type) == std::string::npos) continue;
+    options.types.definitions.push_back({{type}, fmt::format("POSITION('{}' IN types) > 0", type)});
+  }
+  for (const std::string& alias : selected_aliases(test, pattern::parse(test.pattern))) {
+    options.select.push_back({alias, "ARRAY_AGG(" + alias + ".n)"});
+  }
+  options.after_match = test.every ? pattern::AfterMatch::kEvery : pattern::AfterMatch::kSkip;
+  options.at_end = Detect::AtEnd::kFire;
+  return options;
+}
+
+std::string match_text(char key, int start, int end) {
+  return fmt::format(R"({{"contextKey":"{0}","patternMatchTime":"{2}","startPatternMatchTime":"{1}",)"
+                     R"("endPatternMatchTime":"{2}")",
+                     key, calendar::format_rfc3339(second(start)), calendar::format_rfc3339(second(end)));
+}
+
+Lines expected(const Case& test) {
+  const pattern::Pattern pattern = pattern::parse(test.pattern);
+  std::map<std::pair<int, std::size_t>, std::string> by_end_and_first_event;
+  for (const char key : {'p', 'q'}) {
+    std::vector<Happening> events;
+    std::vector<std::size_t> numbers;
+    for (std::size_t n = 0; n < test.items.size(); ++n) {
+      if (test.items[n].key != key) continue;
+      events.push_back(test.items[n]);
+      numbers.push_back(n);
+    }
+    for (const auto& [layout, end] : brute_force(pattern, events, test.within, test.every)) {
+      std::string text = match_text(key, events[layout[0].event].time, end);
+      if (pattern.ends_in_absence() && end >= test.items.back().time) text += R"(,"undecided":true)";
+      for (const std::string& alias : selected_aliases(test, pattern)) {
+        std::string list;
+        for (const Step& step : layout) {
+          if (pattern.terms[step.term].alias != alias) continue;
+          list += (list.empty() ? "[" : ",") + std::to_string(numbers[step.event]);
+        }
+        text += ",\"" + alias + "\":" + (list.empty() ? "null" : list + ']');
+      }
+      by_end_and_first_event[{end, numbers[layout[0].event]}] = text + '}';
+    }
+  }
+  Lines lines;
+  for (const auto& [order, text] : by_end_and_first_event) lines.push_back(text);
+  return lines;
+}
+
+// A detector of two inputs that can be replaced by one restored from its saved state.
+class Trial {
+ public:
+  Trial(const Case& test, Detect::Options options) : test_(test), options_(std::move(options)) { start(); }
+
+  void event(std::size_t n) {
+    harness_->event(test_.object(n), second(test_.items[n].time), test_.items[n].input);
+  }
+  void watermark(int time, std::size_t input) { harness_->watermark(second(time), input); }
+  bool holds_nothing() const { return detect_->holds_nothing(); }
+
+  void restart() {
+    const std::string state = saved_state(*detect_);
+    start();
+    restore_state(*detect_, state);
+  }
+
+  Lines finish() {
+    harness_->end();
+    const RecordedOutput& out = harness_->out;
+    REQUIRE(out.late_events.size() + out.rejections.size() + static_cast<std::size_t>(out.overtaken) == 0);
+    return out.events;
+  }
+
+ private:
+  void start() {
+    const RecordedOutput so_far = harness_ ? harness_->out : RecordedOutput{};
+    detect_.emplace(language(), options_);
+    harness_.emplace(*detect_, StreamInfo{.input_names = {"left", "right"}});
+    harness_->out = so_far;
+  }
+
+  const Case& test_;
+  Detect::Options options_;
+  std::optional<Detect> detect_;
+  std::optional<Harness> harness_;
+};
+
+Lines run_in_order(const Case& test) {
+  Trial trial{test, options_for(test)};
+  for (std::size_t n = 0; n < test.items.size(); ++n) trial.event(n);
+  return trial.finish();
+}
+
+class Dice {
+ public:
+  explicit Dice(unsigned seed) : engine_(seed) {}
+  int below(int bound) { return static_cast<int>(engine_() % static_cast<unsigned>(bound)); }
+  bool one_in(int chances) { return below(chances) == 0; }
+  template <typename T>
+  T pick(const std::vector<T>& choices) {
+    return choices[engine_() % choices.size()];
+  }
+
+ private:
+  std::mt19937 engine_;
+};
+
+// Shuffled, with watermarks now and then, with restarts, and with the matcher's rare paths made common.
+Lines run_roughly(const Case& test, Dice& dice) {
+  Detect::Options options = options_for(test);
+  options.thresholds.crowd = dice.pick<std::size_t>({0, 0, 2});
+  if (dice.one_in(4)) options.thresholds.automaton_bytes = 0;
+  if (dice.one_in(8)) options.trace = "p";
+  Trial trial{test, options};
+
+  // Events of one time and one input have to keep their order.
+  std::map<std::pair<int, std::size_t>, int> arrival;
+  for (const Item& item : test.items) arrival[{item.time, item.input}] = item.time + dice.below(6);
+  const auto arrival_of = [&](std::size_t n) { return arrival[{test.items[n].time, test.items[n].input}]; };
+  std::vector<std::size_t> order(test.items.size());
+  std::iota(order.begin(), order.end(), 0);
+  sort_by(order, arrival_of);
+
+  const int sparseness = 1 + dice.below(3);
+  for (auto next = order.begin(); next != order.end(); ++next) {
+    for (const std::size_t input : {0U, 1U}) {
+      int earliest = test.items.back().time;
+      for (auto n = next; n != order.end(); ++n) {
+        if (test.items[*n].input == input) earliest = std::min(earliest, test.items[*n].time);
+      }
+      if (dice.one_in(sparseness)) trial.watermark(earliest, input);
+    }
+    if (dice.one_in(12)) trial.restart();
+    trial.event(*next);
+  }
+  return trial.finish();
+}
+
+// Every term has an alias, and a condition may read any that is in scope.
+class PatternMaker {
+ public:
+  explicit PatternMaker(Dice& dice) : dice_(dice), with_conditions_(!dice.one_in(3)) {}
+
+  std::string make() {
+    Lines scope;
+    std::string text = part(scope, 0);
+    for (int links = dice_.below(4); links > 0; --links) {
+      Lines private_scope = scope;
+      const bool negated = dice_.one_in(3);
+      text += negated ? " not followed by " : " followed by ";
+      text += part(negated ? private_scope : scope, 0);
+    }
+    return text;
+  }
+
+ private:
+  std::string part(Lines& scope, int depth) {
+    if (depth == 2 || terms_ > 5 || !dice_.one_in(3)) return term(scope);
+    const auto link = dice_.pick<std::string>({" or ", " and ", " followed by "});
+    Lines other = scope;
+    const std::string first = part(scope, depth + 1);
+    const std::string last = part(link == " followed by " ? scope : other, depth + 1);
+    scope.insert(scope.end(), other.begin(), other.end());
+    return '(' + first + link + last + ')';
+  }
+
+  std::string term(Lines& scope) {
+    const std::string alias = fmt::format("x{}", terms_++);
+    std::string text = dice_.pick<std::string>({"", "", "", "", ">=1 ", "2 ", "2 times ", "3 times "});
+    text += dice_.pick<std::string>({"a", "a", "b", "b", "c"}) + " as " + alias;
+    if (with_conditions_ && dice_.one_in(2)) {
+      text += '[' + comparison(scope);
+      if (dice_.one_in(5)) text += " AND " + comparison(scope);
+      text += ']';
+    }
+    scope.push_back(alias);
+    return text;
+  }
+
+  std::string comparison(const Lines& scope) {
+    const std::string left = dice_.one_in(8) ? "PREV(v)" : "v";
+    const auto sign = dice_.pick<std::string>({" = ", " = ", " <> ", " < ", " > "});
+    if (!scope.empty() && !dice_.one_in(4)) return left + sign + dice_.pick(scope) + ".v";
+    return left + sign + dice_.pick<std::string>({"1", "PREV(v)", "PREV(PREV(v))"});
+  }
+
+  Dice& dice_;
+  bool with_conditions_;
+  int terms_ = 0;
+};
+
+std::vector<Item> random_items(Dice& dice, int count) {
+  std::vector<Item> items;
+  for (int time = 0; count > 0; --count, time += dice.pick<int>({0, 1, 1, 1, 2, 4})) {
+    const auto types = dice.pick<std::string>({"a", "a", "a", "b", "b", "b", "c", "c", "ab", "-"});
+    const std::optional<int> v = dice.one_in(12) ? std::nullopt : std::optional{dice.below(3)};
+    items.push_back({{types, time, v}, dice.one_in(5) ? 'q' : 'p', dice.one_in(2) ? 0U : 1U});
+  }
+  sort_by(items, [](const Item& item) { return std::pair{item.time, item.input}; });
+  return items;
+}
+
+unsigned rounds(unsigned usual) {
+  const char* const wanted = std::getenv("EP_TEST_ROUNDS");
+  return wanted == nullptr ? usual : static_cast<unsigned>(std::stoul(wanted));
+}
+
+TEST_CASE("random patterns match as the brute force says, however the events arrive") {
+  std::size_t matches = 0;
+  for (unsigned seed = 0; seed < rounds(1500); ++seed) {
+    Dice dice{seed};
+    Case test{PatternMaker{dice}.make()};
+    test.within = dice.pick<int>({0, 3, 6, 10, 14});
+    test.every = dice.one_in(2);
+    test.layouts = !dice.one_in(4);
+    test.items = random_items(dice, 10 + dice.below(30));
+    INFO("seed " << seed << ": " << test.describe());
+    const Lines wanted = expected(test);
+    REQUIRE(run_in_order(test) == wanted);
+    REQUIRE(run_roughly(test, dice) == wanted);
+    matches += wanted.size();
+  }
+  CHECK(matches > rounds(1500));
+}
+
+TEST_CASE("long gaps and crowded contexts match as the brute force says") {
+  const std::string pattern =
+      GENERATE("a as x followed by c as y[v = x.v]", "a as x not followed by c[v = x.v]",
+               "a as x followed by b as y[v = x.v] not followed by c[v = y.v]",
+               "a as x followed by 2 b as y followed by c as z[x.v = v]",
+               "b as x followed by a as y not followed by c[v = x.v]");
+  for (unsigned seed = 0; seed < 4; ++seed) {
+    Dice dice{seed};
+    Case test{pattern, 80, seed % 2 == 0, random_items(dice, 150)};
+    for (Item& item : test.items) item.v = dice.below(25);
+    INFO("seed " << seed << ": " << test.describe());
+    const Lines wanted = expected(test);
+    REQUIRE(run_in_order(test) == wanted);
+    REQUIRE(run_roughly(test, dice) == wanted);
+  }
+}
+
+TEST_CASE("every short sequence matches as the brute force says") {
+  Case test{GENERATE("a as x followed by b as y", "2 a as x followed by >=1 b as y", "a as x and 2 b as y",
+                     "2 times a as x not followed by b", ">=1 a as x not followed by a followed by c as y",
+                     "a as x not followed by (b followed by c) followed by a as y or c as z",
+                     "a as x followed by b as y not followed by a and c")};
+  test.within = 3;
+  test.every = GENERATE(false, true);
+  // All sequences of five go into one stream, too far apart to meet. The window cuts out the shorter ones.
+  for (int sequence = 0; sequence < 3 * 3 * 3 * 3 * 3; ++sequence) {
+    for (int i = 0, rest = sequence; i < 5; ++i, rest /= 3) {
+      test.items.push_back({{std::string(1, static_cast<char>('a' + rest % 3)), 10 * sequence + i}});
+    }
+  }
+  INFO(test.pattern);
+  CHECK(run_in_order(test) == expected(test));
+}
+
+TEST_CASE("no state is left once the watermark has passed the window") {
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    Dice dice{seed};
+    const Case test{PatternMaker{dice}.make(), 10, seed % 2 == 0, random_items(dice, 40)};
+    Detect::Options options = options_for(test);
+    options.thresholds.crowd = seed % 3;
+    Trial trial{test, options};
+    for (std::size_t n = 0; n < test.items.size(); ++n) trial.event(n);
+    for (const std::size_t input : {0U, 1U}) trial.watermark(test.items.back().time + test.within + 1, input);
+    INFO(test.describe());
+    REQUIRE(trial.holds_nothing());
+  }
+}
+
+// "p:a:12:3" is a key, a type, a time and `v`.
+Case read_case(std::string_view line) {
+  const auto text = [&](std::string_view name) { return json::unquote(json::find_member(line, name)); };
+  Case test{text("pattern"), std::stoi(text("within")), text("after_match") == "every", {}, false};
+  std::istringstream events{text("events")};
+  for (std::string event; events >> event;) {
+    const int v = std::stoi(event.substr(event.rfind(':') + 1));
+    test.items.push_back({{event.substr(2, 1), std::stoi(event.substr(4)), v}, event[0]});
+  }
+  sort_by(test.items, [](const Item& item) { return item.time; });
+  return test;
+}
+
+TEST_CASE("the recorded cases match") {
+  std::ifstream file{"data/patterns.jsonl"};
+  std::size_t cases = 0;
+  for (std::string line; std::getline(file, line); ++cases) {
+    Lines wanted;
+    for (const std::string_view match : json::Elements{json::find_member(line, "matches")}) {
+      Lines fields;
+      for (const std::string_view field : json::Elements{match}) fields.emplace_back(field);
+      wanted.push_back(match_text(fields[0][1], std::stoi(fields[1]), std::stoi(fields[2])));
+    }
+    Lines found = run_in_order(read_case(line));
+    for (std::string& match : found) match.resize(match_text('p', 0, 0).size());
+    std::sort(wanted.begin(), wanted.end());
+    std::sort(found.begin(), found.end());
+    INFO(line);
+    REQUIRE(found == wanted);
+  }
+  CHECK(cases > 600);
+}
+
+}  // namespace
+}  // namespace ep::test
