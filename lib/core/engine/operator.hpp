@@ -75,6 +75,10 @@ class Operator {
   virtual void on_watermark(Mark mark, ProcessingTime /*now*/, Output& out) { out.watermark(mark.time); }
   virtual void on_idle(Mark mark, ProcessingTime /*now*/, Output& out) { out.idle(mark.time); }
 
+  // An operator may put work off, in order to do it in bulk, but must have written all that it owes when this
+  // returns. It is called after each block of input, before a checkpoint, and before on_end().
+  virtual void flush(Output& /*out*/) {}
+
   // The run loop calls on_timer() once deadline() has come, even with no input.
   virtual std::optional<ProcessingTime> deadline() const { return std::nullopt; }
   virtual void on_timer(ProcessingTime /*now*/, Output& /*out*/) {}

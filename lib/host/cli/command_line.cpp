@@ -64,7 +64,8 @@ std::string unknown_option_message(std::span<const DeclaredOption> options, std:
                      near ? fmt::format("did you mean --{}?", *near) : "see --help");
 }
 
-CommandLine parse_command_line(std::span<const DeclaredOption> options, int argc, char** argv) {
+CommandLine parse_command_line(std::span<const DeclaredOption> options,
+                               const std::vector<std::string>& arguments) {
   CLI::App app;
   app.set_help_flag();
   app.allow_extras();
@@ -80,7 +81,8 @@ CommandLine parse_command_line(std::span<const DeclaredOption> options, int argc
     declared[added->take_all()] = &option;
   }
   try {
-    app.parse(argc, argv);
+    app.parse(
+        std::vector<std::string>{arguments.rbegin(), arguments.rend()});  // It takes them from the back.
   } catch (const CLI::Error& error) {
     throw UsageError{printable(error.what())};
   }

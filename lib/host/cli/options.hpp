@@ -53,7 +53,8 @@ struct CommandLine {
 };
 
 // Both throw UsageError.
-CommandLine parse_command_line(std::span<const DeclaredOption> options, int argc, char** argv);
+CommandLine parse_command_line(std::span<const DeclaredOption> options,
+                               const std::vector<std::string>& arguments);
 CommandLine parse_config(std::span<const DeclaredOption> options, std::string_view tool,
                          const std::string& path);
 

@@ -7,11 +7,7 @@
 #include <cstdlib>
 #include <new>
 
-#include "connect/io/file.hpp"
-#include "connect/io/overlap.hpp"
-#include "connect/io/signals.hpp"
 #include "core/base/text.hpp"
-#include "host/run/loop.hpp"
 
 namespace ep::cli {
 namespace {
@@ -95,15 +91,6 @@ Port Tool::open_side_output(const std::string& path) {
   return static_cast<Port>(settings_.side_outputs.size());
 }
 
-void Tool::set_destination(std::unique_ptr<run::Destination> destination) {
-  destination_ = std::move(destination);
-}
-
-void Tool::print_report(std::string_view text) const {
-  io::refuse_overlap(run::files_read(settings_), std::vector<std::string>{"-"});
-  io::File::open_output("-").write(text);
-}
-
 // Options that can be given once are sorted, since their order means nothing.
 void Tool::describe_command(std::span<const std::string> arguments) {
   std::vector<Use> uses = line_.uses;
@@ -121,12 +108,12 @@ void Tool::describe_command(std::span<const std::string> arguments) {
   }
 }
 
-void Tool::read(int argc, char** argv) {
+void Tool::read(const std::vector<std::string>& arguments) {
   add_shared_options();
   if (const char* directory = std::getenv("EP_CHECKPOINT"); directory != nullptr && *directory != '\0') {
     settings_.checkpoint_directory = directory;
   }
-  line_ = parse_command_line(options_, argc, argv);
+  line_ = parse_command_line(options_, arguments);
   const auto config = std::find_if(line_.uses.begin(), line_.uses.end(),
                                    [](const Use& use) { return use.option->name == "--config"; });
   if (config != line_.uses.end()) {
@@ -156,40 +143,12 @@ void Tool::read(int argc, char** argv) {
   describe_command(arguments_);
 }
 
-int Tool::main(int argc, char** argv, const std::function<int()>& body) {
-  int status = 0;
-  try {
-    io::reserve_standard_descriptors();
-    io::catch_stop_signals();
-    read(argc, argv);
-    if (report_) {
-      io::File::open_output("-").write(*report_);
-    } else {
-      status = body();
-    }
-  } catch (const io::StdoutClosed&) {
-    status = 0;
-  } catch (const UsageError& error) {
-    say(settings_, error.what());
-    status = run::kExitUsage;
-  } catch (const std::bad_alloc&) {
-    say(settings_, "out of memory");
-    status = run::kExitFailed;
-  } catch (const std::exception& error) {
-    say(settings_, error.what());
-    status = run::kExitFailed;
-  }
-  io::die_if_stopped();
-  return status;
-}
-
-int Tool::run(int argc, char** argv, const std::function<std::unique_ptr<Operator>()>& make_operator) {
-  return main(argc, argv, [&] {
-    // Never destroyed: the system takes a large state back at exit far more quickly than we could free it.
-    static Operator* const op = make_operator().release();
-    if (settings_.inputs.empty()) take_single_input();
-    return run::run_operator(settings_, *op, std::move(destination_));
-  });
+run::Job Tool::prepare(const std::vector<std::string>& arguments) {
+  read(arguments);
+  if (report_) return {.report = [this] { return *report_; }};
+  run::Job job = build();
+  if (job.op && settings_.inputs.empty()) take_single_input();
+  return job;
 }
 
 }  // namespace ep::cli

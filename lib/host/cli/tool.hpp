@@ -1,5 +1,5 @@
-// The skeleton that every tool shares: declare options, then hand over. Each option is declared once, and
-// --help, --config and the shell completions come from that.
+// The base of every tool: it declares its options in its constructor, and builds a job from them. Each option
+// is declared once, and --help, --config and the shell completions come from that.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,7 @@
 #include "core/base/time.hpp"
 #include "core/engine/operator.hpp"
 #include "host/cli/options.hpp"
-#include "host/run/destination.hpp"
+#include "host/run/job.hpp"
 #include "host/run/settings.hpp"
 #include "sql/compiler/language.hpp"
 
@@ -28,8 +28,13 @@ Assignment split_assignment(std::string_view text);
 class Tool {
  public:
   explicit Tool(About about);
+  Tool(const Tool&) = delete;
+  virtual ~Tool() = default;
 
-  // An option is read into a variable, which must outlive main() or run(). Only lists may be repeated.
+  // Reads and checks the arguments, but no input. The job refers to this tool. Throws UsageError.
+  run::Job prepare(const std::vector<std::string>& arguments);
+
+  // An option is read into a variable, such as a member of the tool. Only lists may be repeated.
   void add(Option option, bool& flag);
   void add(Option option, std::string& text);
   void add(Option option, std::optional<std::string>& text);
@@ -61,34 +66,27 @@ class Tool {
   // For a tool that takes expressions: adds --zone, --list-functions and --help-function.
   void add_expression_options();
 
-  // The rest is for use once the command line has been read, inside main() or run().
+  // The rest is for use in build().
 
-  // The positional arguments. Take those that are not inputs from the front: run() reads the rest as INPUT.
+  // The positional arguments. Take those that are not inputs from the front: the rest is read as INPUT.
   std::vector<std::string>& arguments() { return arguments_; }
   // Takes the first. Throws a UsageError that names `what` if there is none.
   std::string take_argument(std::string_view what);
   // Takes all that are left as [NAME=]INPUT..., or stdin if none is.
   const std::vector<run::InputSpec>& take_named_inputs();
   Port open_side_output(const std::string& path);
-  // Replaces stdout as the place where run() writes the stream.
-  void set_destination(std::unique_ptr<run::Destination> destination);
-  // Writes to stdout in place of a stream. Throws UsageError if that is one of the inputs.
-  void print_report(std::string_view text) const;
   const sql::Language& language() const { return *language_; }
   run::Settings& settings() { return settings_; }
 
-  // Reads the command line and calls `body`. Turns exceptions into a message and an exit status, and dies of
-  // the signal that stopped it, if any.
-  int main(int argc, char** argv, const std::function<int()>& body);
-  // main() with a body that runs the operator over the inputs.
-  int run(int argc, char** argv, const std::function<std::unique_ptr<Operator>()>& make_operator);
-
  private:
+  // Called once the options have been read into their variables. Opens no input and touches no output.
+  virtual run::Job build() = 0;
+
   void add_word(Option option, const std::vector<std::string>& words, std::function<void(std::size_t)> take);
   void add_shared_options();
   // An option that prints something instead of running the tool.
   void add_report(Option option, std::function<std::string(const std::vector<std::string>&)> report);
-  void read(int argc, char** argv);
+  void read(const std::vector<std::string>& arguments);
   void take_single_input();
   void describe_command(std::span<const std::string> arguments);
 
@@ -99,7 +97,6 @@ class Tool {
   run::Settings settings_;
   std::optional<std::string> report_;
   std::optional<sql::Language> language_;
-  std::unique_ptr<run::Destination> destination_;
 };
 
 }  // namespace ep::cli

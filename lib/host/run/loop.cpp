@@ -40,6 +40,7 @@ class Loop {
       share_with_crew(inputs_.lanes().front());
       read_to_end();
     } catch (const Cut& cut) {
+      op_.flush(runtime_);
       runtime_.warn(cut.message);
       if (!checkpointing_.saves_state()) op_.on_end(Ending::kCut, runtime_);
       op_.say_totals(runtime_);
@@ -127,6 +128,7 @@ class Loop {
       now_ = io::now();
       if (const auto deadline = op_.deadline(); deadline && *deadline <= now_) op_.on_timer(now_, runtime_);
       if (lane != nullptr) drain(*lane);
+      op_.flush(runtime_);
       pass_checkpoint();
       warn_while_live();
       runtime_.tick(now_);

@@ -34,8 +34,13 @@ std::optional<Duration> lateness_for(const Feed& feed, Lateness lateness) {
 
 class Engine final : public FeedListener {
  public:
-  Engine(Feed& feed, EventMaker& maker, const Options& options, const run::Settings& settings)
-      : feed_(feed), maker_(maker), options_(options), settings_(settings), out_(settings) {
+  Engine(Feed& feed, EventMaker& maker, const Options& options, const run::Settings& settings,
+         std::unique_ptr<run::Destination> destination)
+      : feed_(feed),
+        maker_(maker),
+        options_(options),
+        settings_(settings),
+        out_(settings, std::move(destination)) {
     if (!feed.is_rereadable() && !live_ && options.timing.lateness.kind == Lateness::Kind::kUnsaid) {
       pipe_note_due_ = now_ + kPatienceWithPipe;
     }
@@ -342,11 +347,12 @@ void Engine::commit_last_checkpoint() {
 
 }  // namespace
 
-int write_stream(Feed& feed, EventMaker& maker, const Options& options, const run::Settings& settings) {
+int write_stream(Feed& feed, EventMaker& maker, const Options& options, const run::Settings& settings,
+                 std::unique_ptr<run::Destination> destination) {
   if (settings.checkpoint_directory && !feed.is_rereadable()) {
     throw UsageError{"checkpoints need a file or Kafka: a pipe cannot be read again after a crash"};
   }
-  return Engine{feed, maker, options, settings}.run();
+  return Engine{feed, maker, options, settings, std::move(destination)}.run();
 }
 
 }  // namespace ep::source

@@ -1,0 +1,26 @@
+// What a tool's arguments ask for, checked and ready to run.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "core/engine/operator.hpp"
+#include "host/run/destination.hpp"
+#include "host/run/settings.hpp"
+
+namespace ep::run {
+
+// Exactly one of `op`, `source` and `report` is set.
+struct Job {
+  std::unique_ptr<Operator> op;
+  // Writes a stream to the destination, and returns the exit status.
+  std::function<int(std::unique_ptr<Destination>)> source;
+  // Text for stdout, in place of a stream.
+  std::function<std::string()> report;
+
+  std::unique_ptr<Destination> destination;  // Null for a stream on stdout.
+  // For a tool with exit statuses of its own: the one that takes the place of 0.
+  std::function<int()> status_on_success;
+};
+
+}  // namespace ep::run

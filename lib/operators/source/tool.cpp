@@ -1,0 +1,66 @@
+// The options of ep-source.
+#include "connect/source/events/describe.hpp"
+#include "core/base/error.hpp"
+#include "host/source/engine.hpp"
+#include "operators/common/tools.hpp"
+#include "operators/source/file_options.hpp"
+#include "operators/source/kafka_options.hpp"
+#include "operators/source/topic_options.hpp"
+
+namespace ep::operators {
+namespace {
+
+class SourceTool final : public cli::Tool {
+ public:
+  SourceTool()
+      : Tool({.name = "ep-source",
+              .summary = "start a stream from files, topic dumps or Kafka",
+              .usage = "[FILE... | --brokers LIST --topic TOPIC]",
+              .example = "ep-source orders.jsonl.gz --time created | ep-filter 'amount > 100' | ep-sink"}) {
+    source::add_input_options(*this, input_);
+    source::add_file_options(*this, files_);
+    source::add_kafka_options(*this, topic_);
+    source::add_event_options(*this, input_);
+    source::add_timing_options(*this, options_.timing);
+  }
+
+ private:
+  run::Job build() override {
+    if (input_.describe && topic_.given() && !topic_.topic) {
+      return {.report = [this] { return kafka::describe_topics(topic_.client, warnings_of(*this)); }};
+    }
+    source::complete_event_options(*this, input_, topic_.given());
+    options_.events = input_.events;
+    maker_.emplace(options_.events);
+    if (topic_.given() && (!arguments().empty() || files_.follow)) {
+      throw UsageError{
+          "files and --follow do not go with the options for Kafka, such as --topic, --from and --to"};
+    }
+    feed_ = topic_.given() ? source::kafka_feed(*this, topic_, input_, options_, *maker_)
+                           : source::file_feed(*this, files_, input_, options_, *maker_);
+    if (!input_.describe) {
+      return {.source = [this](std::unique_ptr<run::Destination> destination) {
+        return source::write_stream(*feed_, *maker_, options_, settings(), std::move(destination));
+      }};
+    }
+
+    source::InputCommand command{
+        .arguments = arguments(), .format = input_.format, .is_endless = topic_.given() && !topic_.to};
+    source::append_topic_arguments(command.arguments, topic_);
+    source::append_input_arguments(command.arguments, input_);
+    return {.report = [this, command] { return source::describe(*feed_, *maker_, command); }};
+  }
+
+  source::InputFlags input_;
+  source::FileFlags files_;
+  kafka::ConsumerOptions topic_;
+  source::Options options_;
+  std::optional<source::EventMaker> maker_;
+  std::unique_ptr<source::Feed> feed_;
+};
+
+}  // namespace
+
+std::unique_ptr<cli::Tool> source_tool() { return std::make_unique<SourceTool>(); }
+
+}  // namespace ep::operators
