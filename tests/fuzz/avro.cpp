@@ -36,8 +36,8 @@ void read_message(std::string_view bytes) {
   ep::avro::PayloadOptions options{.limits = kLimits};
   if (newline != std::string_view::npos) options.schema = std::string{bytes.substr(0, newline)};
   ep::avro::PayloadDecoder decoder{options};
-  decoder.decode_key(message);
-  const std::string_view text = decoder.decode(message);
+  decoder.decode_key({message});
+  const std::string_view text = decoder.decode({message});
   if (decoder.format_name().starts_with("avro")) expect_json(text);
 }
 

@@ -18,7 +18,7 @@ class Request(BaseHTTPRequestHandler):
             self.reply(401, {"error_code": 401, "message": "Unauthorized"})
         elif self.path in registry.answers:
             self.reply(200, registry.answers[self.path])
-        elif self.path.startswith((f"{registry.base}/schemas/", f"{registry.base}/subjects/")):
+        elif self.path.startswith((f"{registry.base}/schemas/ids/", f"{registry.base}/subjects/")):
             self.reply(404, {"error_code": 40403, "message": "Schema not found"})
         else:
             self.reply(404, {"error_code": 404, "message": "HTTP 404 Not Found"})
@@ -41,7 +41,7 @@ class Registry(ThreadingHTTPServer):
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_address[1]}{base}"
         self.base, self.login = base, login
-        self.answers, self.requests = {}, []
+        self.answers, self.requests = {f"{base}/schemas/types": ["AVRO"]}, []
         self.failures = 0  # That many requests get HTTP 500.
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 

@@ -224,6 +224,47 @@ def test_dumps_with_binary_payloads(sh):
         assert sh(f"{READ} framed.json --registry {registry.url} | ep-sink").records == ORDERS[:20]
 
 
+def test_bytes_that_a_dump_has_replaced_are_not_read_as_other_values(sh):
+    def as_rpk_writes(payload, key=b"k"):
+        return {"topic": "t", "key": key.decode(errors="replace"), "value": payload.decode(errors="replace"),
+                "timestamp": 1767258000000, "partition": 0, "offset": 0}
+
+    schema = record("R", n="long")
+    sh.write("r.avsc", json.dumps(schema))
+    sh.write("dump", [
+        as_rpk_writes(framed(1, encode(schema, {"n": 5}))),
+        as_rpk_writes(framed(1, encode(schema, {"n": 100}))),
+        as_rpk_writes(encode(schema, {"n": 100})),
+        as_rpk_writes(b'{"n":6}', key=(200).to_bytes(4, "big")),
+        as_rpk_writes('{"n":7,"text":"\ufffd"}'.encode()),
+    ])
+    result = sh("ep-source dump --schema r.avsc --key-as k --keep n | ep-sink", status=3)
+    assert [event["n"] for event in result.records] == [5, 7] and result.stderr.count("U+FFFD") == 3
+
+
+def single_object(schema, value):
+    canonical = avro.schema.parse(json.dumps(schema)).canonical_form.encode()
+    table = list(range(256))
+    for _ in range(8):
+        table = [entry >> 1 ^ 0xC15D213AA4D7A795 * (entry & 1) for entry in table]
+    fingerprint = 0xC15D213AA4D7A795
+    for byte in canonical:
+        fingerprint = fingerprint >> 8 ^ table[(fingerprint ^ byte) & 0xFF]
+    return b"\xc3\1" + fingerprint.to_bytes(8, "little") + encode(schema, value)
+
+
+def test_single_objects_are_read_with_the_schema_that_has_their_fingerprint(sh):
+    assert single_object("int", 0)[2:10] == (8247732601305521295).to_bytes(8, "little")  # From Apache's test data.
+    ids = {"type": "map", "values": {"type": "fixed", "name": "Id", "size": 1}}
+    schema = record("shop.R", n="long", tree=TREE, ids=ids)
+    value = {"n": 1, "tree": LEAF, "ids": {}}
+    sh.write("r.avsc", json.dumps(schema | {"doc": "not in the fingerprint"}, indent=2))
+    sh.write("dump", binary_dump([single_object(schema, value), single_object(ORDER, ORDERS[0])]))
+    result = sh(f"{READ} dump --schema r.avsc | ep-sink", status=3)
+    assert result.records == [value] and "another schema" in result.stderr
+    assert "--schema" in sh(f"{READ} dump", status=2).stderr
+
+
 @pytest.mark.parametrize(
     "schema, message",
     [

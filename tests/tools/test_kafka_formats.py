@@ -1,5 +1,6 @@
 """Messages in Avro, and schema registries."""
 
+import base64
 import json
 import uuid
 
@@ -105,6 +106,45 @@ def test_keys_become_strings(read):
     assert [event.get("key") for event in result.records] == ["text", "avro", '{"n":1}', "cmF3", "//4=", None]
 
 
+def test_apicurios_headers_name_the_schemas_of_keys_and_values(read):
+    def named(**ids):
+        return [("apicurio." + name.replace("_", "."), number.to_bytes(8, "big")) for name, number in ids.items()]
+
+    with Registry("/apis/ccompat/v7") as registry:
+        registry.answers["/apis/registry/v2/ids/globalIds/1?dereference=true"] = "string"
+        registry.answers["/apis/registry/v2/ids/globalIds/2?dereference=true"] = {"type": "object"}
+        registry.answers["/apis/registry/v2/ids/contentIds/1/"] = V1
+        result = read(
+            f"--registry {registry.url} --key-as key",
+            Message(b"\2", key=encode("string", "k"), headers=named(key_globalId=1, value_contentId=1)),
+            Message(b"\2", headers=named(value_globalId=404)),
+            Message(b' {"n":2}', key=b"\2", headers=named(key_contentId=1, value_globalId=2)),
+            status=3,
+        )
+    assert result.records == [{"n": 1, "key": "k"}, {"n": 2, "key": '{"n":1}'}] and "no schema 404" in result.stderr
+
+
+def test_binary_keys_are_base64_and_cost_few_requests(read):
+    keys = [n.to_bytes(8, "big") for n in (65, 200, *range(1 << 32, 1 << 40, 1 << 33))] + [b"\1" + bytes(20)]
+    with Registry() as registry:
+        messages = (Message({}, key=key, headers=[("h", key)]) for key in reversed(keys))
+        result = read(f"--registry {registry.url} --key-as k --header-as h=h", *messages)
+    spelt = [base64.b64encode(key).decode() for key in reversed(keys)]
+    assert result.records == [{"k": text, "h": text} for text in spelt] and len(registry.requests) < 20
+
+
+def test_an_avro_string_that_looks_like_json_is_still_avro(sh, read):
+    schema, value = record("Wrapper", body="string"), {"body": '{"amount":12345}'}
+    body = encode(schema, value)
+    assert json.loads(body) == {"amount": 12345}
+    sh.write("wrapper.avsc", json.dumps(schema))
+    assert "--registry" in read("", framed(1, body), status=1).stderr
+    with Registry() as registry:
+        registry.add("/schemas/ids/1", schema)
+        assert read(f"--registry {registry.url}").records == [value]
+    assert read("--schema wrapper.avsc", body, b'\n{"n":1}').records == [value, value, {"n": 1}]
+
+
 def test_only_the_registrys_own_word_rejects_a_message(read):
     good = framed(1, encode(V1, {"n": 1}))
     with Registry() as registry:
@@ -128,3 +168,11 @@ def test_https_is_verified_and_credentials_are_sent_but_not_shown(sh, read):
         assert read(in_url.format("p%40ss%2Fw:rd")).records == [{"n": 1}]
         refused = read(in_url.format("hunter2/x"), status=1).stderr
     assert "HTTP 401" in refused and "hunter2" not in refused
+
+
+@pytest.mark.parametrize("flags", ["--registry-user alice --registry {}", "--registry alice:hunter2@{}"])
+def test_credentials_need_an_address_with_a_scheme(read, flags):
+    with Registry() as registry:
+        result = read(flags.format(registry.url.removeprefix("http://")), framed(1, b"\2"), status=None)
+    assert result.status != 0 and "https://" in result.stderr and "hunter2" not in result.stderr
+    assert registry.requests == []

@@ -1,32 +1,42 @@
-// How a message names its schema in a registry: by a prefix, or by a header.
+// How a message names its schema: by an id in a registry, before the payload or in a header, or by the
+// fingerprint of Avro's single-object encoding.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 
 namespace ep::avro {
 
-// Its size tells its kind.
 struct SchemaId {
-  static constexpr std::size_t kIdSize = 4;
-  static constexpr std::size_t kGlobalIdSize = 8;  // Of Apicurio 2.
-  static constexpr std::size_t kGuidSize = 16;
+  // Global ids and content ids are Apicurio's.
+  enum class Kind { kId, kGuid, kGlobalId, kContentId };
 
+  Kind kind = Kind::kId;
   std::string_view bytes;
 
-  bool is_global_id() const { return bytes.size() == kGlobalIdSize; }
-  bool is_guid() const { return bytes.size() == kGuidSize; }
   // In decimal, or as a GUID is written.
   std::string text() const;
 };
+
+// The schema that a header names, if it is one of those that serialisers write. `part` is "key" or "value".
+std::optional<SchemaId> schema_id_in_header(std::string_view part, std::string_view name,
+                                            std::string_view value);
 
 struct Frame {
   SchemaId id;
   std::string_view body;
 };
 
-// `header` is the value of the message's last schema header, which goes before a prefix.
-std::optional<Frame> find_frame(std::string_view payload, std::optional<std::string_view> header);
+// Splits off the prefix that names a schema in a registry.
+std::optional<Frame> split_prefix(std::string_view bytes);
+
+struct SingleObject {
+  std::uint64_t fingerprint = 0;
+  std::string_view body;
+};
+
+std::optional<SingleObject> split_single_object(std::string_view bytes);
 
 }  // namespace ep::avro

@@ -6,15 +6,11 @@
 #include <string>
 #include <string_view>
 
+#include "connect/avro/framing.hpp"
 #include "connect/avro/http.hpp"
 #include "core/json/limits.hpp"
 
 namespace ep::avro {
-
-// The headers in which a serialiser may name the schema, instead of putting its id before the payload.
-inline constexpr std::string_view kValueSchemaHeader = "__value_schema_id";
-inline constexpr std::string_view kApicurioSchemaHeader = "apicurio.value.globalId";
-inline constexpr std::string_view kKeySchemaHeader = "__key_schema_id";
 
 enum class PayloadFormat { kDetect, kJson, kAvro, kAvroRegistry };
 
@@ -25,6 +21,17 @@ struct PayloadOptions {
   json::Limits limits;
 };
 
+// The payload or the key of a message.
+struct Encoded {
+  std::string_view bytes;
+  std::optional<SchemaId> schema;  // If a header names one.
+  // If not, they went through a dump that may have put U+FFFD in place of every byte that is not UTF-8.
+  bool is_exact = true;
+};
+
+// Whether bytes are UTF-8 without control characters other than white space.
+bool is_text(std::string_view bytes);
+
 class PayloadDecoder {
  public:
   // Throws UsageError if the schema is invalid, or the format lacks its schema or registry.
@@ -32,14 +39,13 @@ class PayloadDecoder {
   ~PayloadDecoder();
 
   // Returns a view into `payload` if that is JSON, which is not validated here; else JSON on one line, which
-  // dies at the next call. `schema_header` is the value of the last such header, if there is one.
-  // Throws RecordError for a bad message, Failure if the registry cannot be asked, and UsageError if the
-  // messages need --registry or --schema.
-  std::string_view decode(std::string_view payload, std::optional<std::string_view> schema_header = {});
+  // dies at the next call. Throws RecordError for a bad message, Failure if the registry cannot be asked, and
+  // UsageError if the messages need --registry or --schema.
+  std::string_view decode(const Encoded& payload);
 
-  // A key as text: decoded if it is framed for the registry, itself if it is UTF-8, else base64. Does not
-  // disturb the result of decode(), and dies at the next call.
-  std::string_view decode_key(std::string_view key, std::optional<std::string_view> schema_header = {});
+  // A key as text: decoded if it is framed for the registry, itself if it is text, else base64. Does not
+  // disturb the result of decode(), and dies at the next call. Throws RecordError and Failure.
+  std::string_view decode_key(const Encoded& key);
 
   // What the last payload was: "json", "avro", "avro-registry" or "json-registry".
   std::string_view format_name() const;

@@ -30,12 +30,6 @@ std::string text_of(std::string_view raw) {
   return json::kind_of(raw) == json::Kind::kString ? json::unquote(raw) : std::string{};
 }
 
-// A wrong path in the URL is a 404 as well, but without one of the protocol's five-digit codes.
-bool says_not_found(const HttpClient::Response& response) {
-  return response.status == 404 &&
-         parse_integer(member_of(response.body, "error_code")).value_or(0) / 100 == 404;
-}
-
 // The body of a refusal is not quoted, since a server may repeat the credentials in it.
 std::string explain(const HttpClient::Response& response) {
   if (response.status == 0) return printable(response.body);
@@ -52,15 +46,25 @@ std::string explain(const HttpClient::Response& response) {
 
 }  // namespace
 
+Registry::Registry(const RegistryOptions& options) : http_(options) {
+  const bool has_credentials = options.user || options.url.find('@') != std::string::npos;
+  if (has_credentials && options.url.find("://") == std::string::npos) {
+    throw UsageError{
+        "--registry: with credentials, the URL must start with https://, or with http:// to send them "
+        "unencrypted"};
+  }
+}
+
 const Registry::Entry& Registry::find(SchemaId id) {
-  if (const auto found = entries_.find(id.bytes); found != entries_.end()) return found->second;
+  name_.assign(1, static_cast<char>(id.kind)).append(id.bytes);
+  if (const auto found = entries_.find(name_); found != entries_.end()) return found->second;
   if (Clock::now() >= forget_unknown_at_) {
     unknown_.clear();
     forget_unknown_at_ = Clock::now() + kUnknownFor;
   }
-  if (!unknown_.contains(id.bytes)) {
-    if (std::optional<Entry> entry = fetch(id)) return entries_[std::string{id.bytes}] = std::move(*entry);
-    unknown_.emplace(id.bytes);
+  if (!unknown_.contains(name_)) {
+    if (std::optional<Entry> entry = fetch(id)) return entries_[name_] = std::move(*entry);
+    unknown_.insert(name_);
   }
   throw RecordError{fmt::format("the schema registry has no schema {}", id.text())};
 }
@@ -68,14 +72,13 @@ const Registry::Entry& Registry::find(SchemaId id) {
 std::optional<Registry::Entry> Registry::fetch(SchemaId id) {
   const std::string& base = http_.base();
   try {
-    // Apicurio's compatible API would take a global id for a content id, and might give another schema.
-    if (const std::size_t api = base.find("/apis/ccompat/"); id.is_global_id() && api != std::string::npos) {
-      const std::optional<std::string> text = get(fmt::format(
-          "{}/apis/registry/v2/ids/globalIds/{}?dereference=true", base.substr(0, api), id.text()));
-      return text ? std::optional{Entry{"AVRO", Schema{*text}}} : std::nullopt;
+    // Apicurio's compatible API has one kind of id, and would give another schema for the other kind.
+    const bool is_apicurios = id.kind == SchemaId::Kind::kGlobalId || id.kind == SchemaId::Kind::kContentId;
+    if (const std::size_t api = base.find("/apis/ccompat/"); is_apicurios && api != std::string::npos) {
+      return fetch_from_apicurio(std::string_view{base}.substr(0, api), id);
     }
-    const std::optional<std::string> answer =
-        get(fmt::format("{}/schemas/{}/{}", base, id.is_guid() ? "guids" : "ids", id.text()));
+    const std::optional<std::string> answer = get(
+        fmt::format("{}/schemas/{}/{}", base, id.kind == SchemaId::Kind::kGuid ? "guids" : "ids", id.text()));
     if (!answer) return std::nullopt;
     const std::string text = schema_in(*answer);
     const std::string type = text_of(member_of(*answer, "schemaType"));
@@ -86,6 +89,20 @@ std::optional<Registry::Entry> Registry::fetch(SchemaId id) {
   } catch (const SchemaError& error) {
     fail(fmt::format("schema {} is invalid: {}", id.text(), error.what()));
   }
+}
+
+// The answer is the bare schema, so its type has to be told from its text.
+std::optional<Registry::Entry> Registry::fetch_from_apicurio(std::string_view server, SchemaId id) {
+  const std::optional<std::string> text =
+      get(id.kind == SchemaId::Kind::kGlobalId
+              ? fmt::format("{}/apis/registry/v2/ids/globalIds/{}?dereference=true", server, id.text())
+              : fmt::format("{}/apis/registry/v2/ids/contentIds/{}/", server, id.text()));
+  if (!text) return std::nullopt;
+  if (json::validate(*text)) return Entry{"PROTOBUF", std::nullopt};
+  if (!member_of(*text, "$schema").empty() || text_of(member_of(*text, "type")) == "object") {
+    return Entry{"JSON", std::nullopt};
+  }
+  return Entry{"AVRO", Schema{*text}};
 }
 
 void Registry::collect_references(std::string_view answer, References& references) {
@@ -111,13 +128,22 @@ std::optional<std::string> Registry::get(const std::string& url) {
   for (std::chrono::milliseconds pause = 100ms;; pause = std::min(2 * pause, 1000ms)) {
     HttpClient::Response response = http_.get(url);
     if (response.status == 200) return std::move(response.body);
-    if (says_not_found(response)) return std::nullopt;
+    if (says_not_found(response.status, response.body)) return std::nullopt;
     if (!response.worth_retrying) fail(explain(response));
     if (Clock::now() + pause >= give_up_at) {
       fail(explain(response) + fmt::format(" (tried for {}s)", kPatience.count()));
     }
     std::this_thread::sleep_for(pause);
   }
+}
+
+// A wrong path in the URL is a 404 as well, though never with one of the protocol's five-digit codes. Without
+// such a code, which Apicurio's own API lacks, the URL is tried on something that every registry has.
+bool Registry::says_not_found(long status, std::string_view body) {
+  if (status != 404) return false;
+  if (parse_integer(member_of(body, "error_code")).value_or(0) / 100 == 404) return true;
+  base_is_right_ = base_is_right_ || http_.get(http_.base() + "/schemas/types").status == 200;
+  return base_is_right_;
 }
 
 std::string Registry::schema_in(std::string_view answer) const {

@@ -21,7 +21,8 @@ class Registry {
     std::optional<Schema> schema;  // For Avro.
   };
 
-  explicit Registry(const RegistryOptions& options) : http_(options) {}
+  // Throws UsageError.
+  explicit Registry(const RegistryOptions& options);
 
   // Asks once for each id. The result dies at the next call. Throws RecordError only if the registry itself
   // says that it has no such schema; any other trouble is no fault of the message, and throws Failure.
@@ -34,13 +35,17 @@ class Registry {
   };
 
   std::optional<Entry> fetch(SchemaId id);
+  std::optional<Entry> fetch_from_apicurio(std::string_view server, SchemaId id);
   void collect_references(std::string_view answer, References& references);
   // Nothing if the registry answers that there is no such thing.
   std::optional<std::string> get(const std::string& url);
+  bool says_not_found(long status, std::string_view body);
   std::string schema_in(std::string_view answer) const;
   [[noreturn]] void fail(std::string_view problem) const;
 
   HttpClient http_;
+  bool base_is_right_ = false;
+  std::string name_;  // Of the id that is being looked for: its kind, then its bytes.
   TextMap<Entry> entries_;
   // Forgotten now and then, since a replica of the registry may only have been behind.
   std::set<std::string, std::less<>> unknown_;

@@ -199,6 +199,7 @@ class Compiler {
     if (earlier != names_.end() && earlier->second >= first_of_document_) {
       throw SchemaError{fmt::format("type \"{}\" is defined twice", excerpt(name))};
     }
+    node.name = name;
     return names_[name] = add(std::move(node));
   }
 
@@ -213,6 +214,8 @@ class Compiler {
 };
 
 }  // namespace
+
+std::string_view primitive_name(Type type) { return kPrimitives.at(static_cast<std::size_t>(type)).first; }
 
 Schema::Schema(std::string_view text, std::span<const std::string> references) {
   Compiler compiler{nodes_};

@@ -33,6 +33,9 @@ enum class Type : std::uint8_t {
   kFixed,
 };
 
+// Of the types up to kString.
+std::string_view primitive_name(Type type);
+
 enum class Logical : std::uint8_t {
   kNone,
   kDecimal,
@@ -50,6 +53,7 @@ using NodeIndex = std::uint32_t;
 struct Node {
   Type type = Type::kNull;
   Logical logical = Logical::kNone;
+  std::string name;                 // Of a record, an enum or a fixed, with its namespace.
   std::size_t size = 0;             // Of a fixed, in bytes.
   std::int32_t scale = 0;           // Of a decimal.
   std::int64_t nanos_per_unit = 0;  // Of a time or a timestamp.

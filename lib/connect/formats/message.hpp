@@ -32,6 +32,9 @@ struct Message {
 
   // What Kafka knows of it, as far as that was captured.
   std::optional<std::string_view> key;
+  // The payload and the key are the very bytes that were produced. A dump that writes text may have replaced
+  // some.
+  bool exact_bytes = false;
   std::span<const Header> headers;
   std::string_view topic;
   std::optional<std::int64_t> partition;

@@ -171,6 +171,7 @@ MessageHandle PartitionReader::take_head(formats::Message& message) {
   headers_.clear();
   const bool skips_headers = !context_.wants_headers && message.original.starts_with('{');
   message.problem = skips_headers || read_headers() ? "" : "the message's headers are damaged";
+  message.exact_bytes = true;
   message.headers = headers_;
   message.key = bytes_of(head_->key, head_->key_len);
   message.topic = context_.topic.name();

@@ -121,9 +121,7 @@ inline std::string_view EventMaker::text_of(const formats::Message& message) {
   if (!message.payload) return "{}";
   if (!options_.text) {
     if (message.decoded) return *message.payload;
-    const std::optional<std::string_view> schema = last_header(message, avro::kValueSchemaHeader);
-    return decoder_.decode(*message.payload,
-                           schema ? schema : last_header(message, avro::kApicurioSchemaHeader));
+    return decode_payload(decoder_, message);
   }
 
   if (!utf8::is_valid(*message.payload)) throw RecordError{"the text is not UTF-8"};

@@ -5,7 +5,6 @@
 #include "core/base/base64.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
-#include "core/base/utf8.hpp"
 #include "core/json/text.hpp"
 #include "core/json/walk.hpp"
 #include "sql/compiler/path_parser.hpp"
@@ -23,7 +22,7 @@ json::Path path_for(std::string_view label, const std::string& name) {
 void append_bytes(Buffer& out, std::optional<std::string_view> bytes) {
   if (!bytes) {
     out.append("null");
-  } else if (utf8::is_valid(*bytes)) {
+  } else if (avro::is_text(*bytes)) {
     json::append_quoted(out, *bytes);
   } else {
     out.push_back('"');
@@ -37,14 +36,33 @@ void append_number(Buffer& out, std::optional<std::int64_t> number) {
   json::append_integer(out, *number);
 }
 
-}  // namespace
-
+// Of several headers of one name the last counts, as in Kafka's own clients.
 std::optional<std::string_view> last_header(const formats::Message& message, std::string_view name) {
   std::optional<std::string_view> value;
   for (const formats::Header& header : message.headers) {
     if (header.name == name) value = header.value;
   }
   return value;
+}
+
+avro::Encoded encoded(const formats::Message& message, std::string_view part, std::string_view bytes) {
+  avro::Encoded result{.bytes = bytes, .is_exact = message.exact_bytes};
+  for (const formats::Header& header : message.headers) {
+    const std::optional<avro::SchemaId> id =
+        avro::schema_id_in_header(part, header.name, header.value.value_or(""));
+    if (id) result.schema = id;
+  }
+  return result;
+}
+
+}  // namespace
+
+std::string_view decode_payload(avro::PayloadDecoder& decoder, const formats::Message& message) {
+  return decoder.decode(encoded(message, "value", *message.payload));
+}
+
+std::string_view decode_key(avro::PayloadDecoder& decoder, const formats::Message& message) {
+  return decoder.decode_key(encoded(message, "key", *message.key));
 }
 
 MessageProperties::MessageProperties(const EventOptions& options, avro::PayloadDecoder& decoder)
@@ -92,9 +110,8 @@ void MessageProperties::append_value(Property& property, const formats::Message&
   switch (property.part) {
     case Part::kTimestamp: append_time(out, message.timestamp); break;
     case Part::kKey:
-      append_bytes(out, message.key
-                            ? decoder_.decode_key(*message.key, last_header(message, avro::kKeySchemaHeader))
-                            : message.key);
+      if (!message.key) return out.append("null");
+      json::append_quoted(out, decode_key(decoder_, message));
       break;
     case Part::kHeader: append_bytes(out, last_header(message, property.header)); break;
     case Part::kMeta: append_meta(out, message); break;

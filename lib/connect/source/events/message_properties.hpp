@@ -14,8 +14,10 @@
 
 namespace ep::source {
 
-// The value of the last header of that name, as in Kafka's own clients.
-std::optional<std::string_view> last_header(const formats::Message& message, std::string_view name);
+// The JSON text of a message that has a payload, and the text of the key of one that has a key. See
+// PayloadDecoder for what they throw, and when the results die.
+std::string_view decode_payload(avro::PayloadDecoder& decoder, const formats::Message& message);
+std::string_view decode_key(avro::PayloadDecoder& decoder, const formats::Message& message);
 
 class MessageProperties {
  public:

@@ -121,10 +121,7 @@ void Sampler::add(const formats::Message& message) {
 
 void Sampler::add_kafka_parts(const formats::Message& message) {
   const auto show = [](std::string_view bytes) { return fmt::format("\"{}\"", excerpt(bytes, 40)); };
-  if (message.key && !sample_.key) {
-    sample_.key =
-        show(maker_.decoder().decode_key(*message.key, last_header(message, avro::kKeySchemaHeader)));
-  }
+  if (message.key && !sample_.key) sample_.key = show(decode_key(maker_.decoder(), message));
   for (const formats::Header& header : message.headers) {
     if (sample_.headers.size() < kMostHeaders) {
       sample_.headers.emplace(excerpt(header.name), header.value ? show(*header.value) : "null");
