@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "connect/avro/framing.hpp"
-#include "connect/avro/http.hpp"
+#include "connect/http/client.hpp"
 #include "core/json/limits.hpp"
 
 namespace ep::avro {
@@ -17,7 +17,7 @@ enum class PayloadFormat { kDetect, kJson, kAvro, kAvroRegistry };
 struct PayloadOptions {
   PayloadFormat format = PayloadFormat::kDetect;
   std::optional<std::string> schema;  // The text of --schema.
-  std::optional<RegistryOptions> registry;
+  std::optional<http::Options> registry;
   json::Limits limits;
 };
 

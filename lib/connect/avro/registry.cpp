@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <thread>
 
+#include "connect/http/backoff.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
 #include "core/json/text.hpp"
@@ -31,7 +31,7 @@ std::string text_of(std::string_view raw) {
 }
 
 // The body of a refusal is not quoted, since a server may repeat the credentials in it.
-std::string explain(const HttpClient::Response& response) {
+std::string explain(const http::Response& response) {
   if (response.status == 0) return printable(response.body);
   const std::string status = fmt::format("HTTP {}", response.status);
   if (response.status == 401 || response.status == 403) {
@@ -46,7 +46,8 @@ std::string explain(const HttpClient::Response& response) {
 
 }  // namespace
 
-Registry::Registry(const RegistryOptions& options) : http_(options) {
+Registry::Registry(const http::Options& options) : http_("--registry", options), base_(http_.url().text()) {
+  while (base_.ends_with('/')) base_.pop_back();
   const bool has_credentials = options.user || options.url.find('@') != std::string::npos;
   if (has_credentials && options.url.find("://") == std::string::npos) {
     throw UsageError{
@@ -70,15 +71,14 @@ const Registry::Entry& Registry::find(SchemaId id) {
 }
 
 std::optional<Registry::Entry> Registry::fetch(SchemaId id) {
-  const std::string& base = http_.base();
   try {
     // Apicurio's compatible API has one kind of id, and would give another schema for the other kind.
     const bool is_apicurios = id.kind == SchemaId::Kind::kGlobalId || id.kind == SchemaId::Kind::kContentId;
-    if (const std::size_t api = base.find("/apis/ccompat/"); is_apicurios && api != std::string::npos) {
-      return fetch_from_apicurio(std::string_view{base}.substr(0, api), id);
+    if (const std::size_t api = base_.find("/apis/ccompat/"); is_apicurios && api != std::string::npos) {
+      return fetch_from_apicurio(std::string_view{base_}.substr(0, api), id);
     }
-    const std::optional<std::string> answer = get(
-        fmt::format("{}/schemas/{}/{}", base, id.kind == SchemaId::Kind::kGuid ? "guids" : "ids", id.text()));
+    const std::optional<std::string> answer = get(fmt::format(
+        "{}/schemas/{}/{}", base_, id.kind == SchemaId::Kind::kGuid ? "guids" : "ids", id.text()));
     if (!answer) return std::nullopt;
     const std::string text = schema_in(*answer);
     const std::string type = text_of(member_of(*answer, "schemaType"));
@@ -110,13 +110,13 @@ void Registry::collect_references(std::string_view answer, References& reference
   if (json::kind_of(list) != json::Kind::kArray) return;
   for (const std::string_view reference : json::Elements{list}) {
     const std::string path = fmt::format("/subjects/{}/versions/{}",
-                                         http_.escape(text_of(json::find_member(reference, "subject"))),
+                                         http::escape(text_of(json::find_member(reference, "subject"))),
                                          parse_integer(json::find_member(reference, "version")).value_or(-1));
     if (!references.seen.insert(path).second) continue;
     if (references.seen.size() > kMaxReferences) throw SchemaError{"it has too many references"};
     // A soft-deleted version is still part of the schemas that refer to it.
-    std::optional<std::string> referred = get(http_.base() + path);
-    if (!referred) referred = get(http_.base() + path + "?deleted=true");
+    std::optional<std::string> referred = get(base_ + path);
+    if (!referred) referred = get(base_ + path + "?deleted=true");
     if (!referred) throw SchemaError{fmt::format("it refers to {}, which is missing", path)};
     collect_references(*referred, references);
     references.schemas.push_back(schema_in(*referred));
@@ -124,16 +124,14 @@ void Registry::collect_references(std::string_view answer, References& reference
 }
 
 std::optional<std::string> Registry::get(const std::string& url) {
-  const Clock::time_point give_up_at = Clock::now() + kPatience;
-  for (std::chrono::milliseconds pause = 100ms;; pause = std::min(2 * pause, 1000ms)) {
-    HttpClient::Response response = http_.get(url);
+  for (http::Backoff backoff{kPatience};;) {
+    http::Response response = http_.get(url);
     if (response.status == 200) return std::move(response.body);
     if (says_not_found(response.status, response.body)) return std::nullopt;
     if (!response.worth_retrying) fail(explain(response));
-    if (Clock::now() + pause >= give_up_at) {
-      fail(explain(response) + fmt::format(" (tried for {}s)", kPatience.count()));
-    }
-    std::this_thread::sleep_for(pause);
+    const auto pause = backoff.next_pause();
+    if (!pause) fail(explain(response) + fmt::format(" (tried for {}s)", kPatience.count()));
+    std::this_thread::sleep_for(*pause);
   }
 }
 
@@ -142,7 +140,7 @@ std::optional<std::string> Registry::get(const std::string& url) {
 bool Registry::says_not_found(long status, std::string_view body) {
   if (status != 404) return false;
   if (parse_integer(member_of(body, "error_code")).value_or(0) / 100 == 404) return true;
-  base_is_right_ = base_is_right_ || http_.get(http_.base() + "/schemas/types").status == 200;
+  base_is_right_ = base_is_right_ || http_.get(base_ + "/schemas/types").status == 200;
   return base_is_right_;
 }
 
@@ -153,7 +151,7 @@ std::string Registry::schema_in(std::string_view answer) const {
 }
 
 void Registry::fail(std::string_view problem) const {
-  throw Failure{fmt::format("schema registry {}: {}", printable(http_.base()), problem)};
+  throw Failure{fmt::format("schema registry {}: {}", printable(base_), problem)};
 }
 
 }  // namespace ep::avro

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "connect/avro/framing.hpp"
-#include "connect/avro/http.hpp"
 #include "connect/avro/schema.hpp"
+#include "connect/http/client.hpp"
 #include "core/base/hash.hpp"
 
 namespace ep::avro {
@@ -22,7 +22,7 @@ class Registry {
   };
 
   // Throws UsageError.
-  explicit Registry(const RegistryOptions& options);
+  explicit Registry(const http::Options& options);
 
   // Asks once for each id. The result dies at the next call. Throws RecordError only if the registry itself
   // says that it has no such schema; any other trouble is no fault of the message, and throws Failure.
@@ -43,7 +43,8 @@ class Registry {
   std::string schema_in(std::string_view answer) const;
   [[noreturn]] void fail(std::string_view problem) const;
 
-  HttpClient http_;
+  http::Client http_;
+  std::string base_;  // The URL without credentials or a final slash.
   bool base_is_right_ = false;
   std::string name_;  // Of the id that is being looked for: its kind, then its bytes.
   TextMap<Entry> entries_;

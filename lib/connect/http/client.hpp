@@ -1,0 +1,65 @@
+// Requests to one HTTP server, over libcurl.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "connect/http/url.hpp"
+#include "core/base/size.hpp"
+#include "core/base/time.hpp"
+
+namespace ep::http {
+
+struct Options {
+  std::string url;  // It may hold credentials, so never print it.
+  std::optional<std::string> user;
+  std::optional<std::string> password;
+  std::optional<std::string> ca_file;  // Replaces the system's certificates.
+  std::vector<std::string> headers;    // From parse_header().
+  Duration timeout = std::chrono::milliseconds{4500};
+  std::size_t max_body = 16 * kMiB;
+  // Asked about once a second during a request. If it returns true, the request ends without an answer.
+  std::function<bool()> is_cancelled;
+};
+
+struct Response {
+  long status = 0;  // 0 if no answer came. `body` then says why.
+  std::string body;
+  bool worth_retrying = false;
+  Duration retry_after{};  // How long the server asks us to wait.
+};
+
+// Keeps its connection open between requests. Each thread needs its own.
+class Client {
+ public:
+  // `option` names the URL in messages: "--url". Throws UsageError for a URL that is not HTTP or HTTPS.
+  Client(std::string_view option, const Options& options);
+
+  // The URL of the options.
+  const Url& url() const { return url_; }
+
+  // `url` must lie on the same server, since the credentials and headers go with it. For the same reason,
+  // get() follows a redirect only within the server, and any other is returned as it is.
+  Response get(const std::string& url);
+  // `headers` are sent beside those of the options. No redirect is followed.
+  Response post(const std::string& url, std::string_view body, std::span<const std::string> headers);
+
+ private:
+  Response perform(const std::string& url, std::span<const std::string> headers);
+  std::optional<std::string> redirect_within_server() const;
+
+  Options options_;
+  Url url_;
+  std::unique_ptr<void, void (*)(void*)> handle_;
+};
+
+// Reads "Name: value", in which $NAME and ${NAME} stand for variables of the environment, and $$ for a dollar
+// sign. Throws a UsageError that shows no part of the value.
+std::string parse_header(std::string_view option, std::string_view text);
+
+}  // namespace ep::http

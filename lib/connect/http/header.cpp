@@ -1,0 +1,59 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "connect/http/client.hpp"
+#include "core/base/error.hpp"
+#include "core/base/text.hpp"
+
+namespace ep::http {
+namespace {
+
+bool is_in_variable_name(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
+bool is_in_header_name(char c) { return is_in_variable_name(c) || c == '-' || c == '.'; }
+
+// `text` starts after a dollar sign. Takes the name of a variable from it, and returns its value.
+std::string_view take_variable(std::string_view label, std::string_view& text) {
+  const bool braced = text.starts_with('{');
+  text.remove_prefix(braced ? 1 : 0);
+  const std::string name{text.begin(), std::ranges::find_if_not(text, is_in_variable_name)};
+  text.remove_prefix(name.size());
+  if (name.empty() || (braced && !text.starts_with('}'))) {
+    throw UsageError{fmt::format("{}: expected $NAME, ${{NAME}}, or $$ for a dollar sign", label)};
+  }
+  text.remove_prefix(braced ? 1 : 0);
+  const char* value = std::getenv(name.c_str());
+  if (value == nullptr || trim(value).empty()) {
+    throw UsageError{fmt::format("{}: {} is not set in the environment", label, name)};
+  }
+  return trim(value);
+}
+
+}  // namespace
+
+std::string parse_header(std::string_view option, std::string_view text) {
+  const std::string_view name = text.substr(0, text.find(':'));
+  if (name.empty() || name == text || !std::ranges::all_of(name, is_in_header_name)) {
+    throw UsageError{fmt::format("{}: expected 'Name: value'", option)};
+  }
+  const std::string label = fmt::format("{} {}", option, name);
+  std::string header;
+  for (std::size_t dollar = text.find('$'); dollar != std::string_view::npos; dollar = text.find('$')) {
+    header += text.substr(0, dollar);
+    text.remove_prefix(dollar + 1);
+    if (text.starts_with('$')) {
+      header += '$';
+      text.remove_prefix(1);
+    } else {
+      header += take_variable(label, text);
+    }
+  }
+  header += text;
+  if (header.find_first_of("\r\n") != std::string::npos) {
+    throw UsageError{fmt::format("{}: the value has a line break", label)};
+  }
+  return header;
+}
+
+}  // namespace ep::http
