@@ -1,5 +1,5 @@
 // Where a source's messages come from: files or Kafka. A feed only reads. Making events, watermarks,
-// idleness, waiting and checkpoints are the engine's work, and so are alike for both.
+// idleness, waiting and checkpoints are the host's work, and so are alike for both.
 #pragma once
 
 #include <cstddef>
@@ -14,24 +14,49 @@
 
 namespace ep::source {
 
-// A sequence of messages with a watermark of its own: a file, or a partition of a topic. Numbered from 0.
-using Lane = std::size_t;
+// A split is a sequence of messages with a watermark of its own: a file, or a partition of a topic. Splits
+// are numbered from 0.
+using SplitId = std::size_t;
+using Lane = SplitId;
 
-// What a feed tells the engine besides messages. Each call takes effect after the messages returned so far.
+// What a feed tells the source besides messages. Each call takes effect after the messages returned so far.
+// The defaults suit a listener that only wants the messages.
 class FeedListener {
  public:
   virtual ~FeedListener() = default;
 
-  // A new lane holds the watermark back from now on. Lanes are saved in checkpoints by the engine, so a
+  // A new split holds the watermark back from now on. The listener saves its splits in checkpoints, so a
   // restored feed does not add again those that it had.
-  virtual Lane add_lane() = 0;
-  // True: all that the lane holds has been read, and its broker can be reached. Only such a lane can become
+  virtual SplitId add_split() { return 0; }
+  // True: all that the split holds has been read, and its broker can be reached. Only such a split can become
   // idle. A message makes it false again, and so it is after a restore.
-  virtual void set_caught_up(Lane lane, bool caught_up) = 0;
-  // No message will come from the lane again.
-  virtual void finish_lane(Lane lane) = 0;
-  // No event still to come in the lane is older than `time`. For a feed that has looked ahead.
-  virtual void promise(Lane /*lane*/, EventTime /*time*/) {}
+  virtual void set_caught_up(SplitId /*split*/, bool /*caught_up*/) {}
+  // No message will come from the split again.
+  virtual void finish_split(SplitId /*split*/) {}
+  // The split ends here although more was to come, so the watermark never passes it, and the stream ends as
+  // `stopped`.
+  virtual void interrupt_split(SplitId /*split*/) {}
+  virtual Lane add_lane() { return add_split(); }
+  virtual void finish_lane(Lane lane) { finish_split(lane); }
+
+  // No event still to come in the split, or in its backlog if it has one, is older than `time`. This is what
+  // moves the watermark of a finite input without --lateness.
+  virtual void promise(SplitId /*split*/, EventTime /*time*/) {}
+  // A backlog is what a live split already holds when it is read. None of it may be late, whatever the
+  // lateness, so from now on the split's watermark goes no further than the promises made after this call.
+  // Call it again for a backlog that follows at once. No backlog is saved in a checkpoint.
+  virtual void begin_backlog(SplitId /*split*/) {}
+  // The last message of the backlog has been returned.
+  virtual void end_backlog(SplitId /*split*/) {}
+  // The watermark stands still until then, and no idle record is written. Events that arrive meanwhile do not
+  // count as disorder. This gives producers time to come back after an outage. A later call can only extend
+  // it.
+  virtual void hold_time_until(ProcessingTime /*until*/) {}
+
+  // Messages that were never read no longer exist. `what` is a sentence that names them. Throws Failure,
+  // unless the user gave --skip-missing: then the feed goes on with the oldest that it has.
+  virtual void report_missing(std::string_view what) { warn(what); }
+
   // A feed that is long in open() calls this now and then, so that its progress() can be shown.
   virtual void still_opening() {}
   // A line for stderr.
@@ -59,13 +84,13 @@ class Feed {
   // Before open(), and before anything is written: notes what there is to read, so that a later change to it
   // cannot pass unnoticed. Never waits. Throws Failure.
   virtual void measure() {}
-  // Connects, and adds the lanes known so far. `position` is what save() wrote, if a checkpoint is resumed.
+  // Connects, and adds the splits known so far. `position` is what save() wrote, if a checkpoint is resumed.
   // `listener` outlives the feed's use. Throws Failure. A long wait should end when io::stop_requested().
   virtual void open(FeedListener& listener, StateReader* position) = 0;
 
   // Never waits. `message` is the same object at every call, so fields that do not change need not be set
   // again. Throws Failure.
-  virtual Result next(formats::Message& message, Lane& lane) = 0;
+  virtual Result next(formats::Message& message, SplitId& split) = 0;
   virtual std::span<const int> descriptors() const { return {}; }
   virtual std::optional<ProcessingTime> deadline() const { return std::nullopt; }
 
@@ -78,6 +103,11 @@ class Feed {
   // The user has interrupted. From now on next() gives only the messages that would otherwise be lost, such
   // as those already taken from a pipe. Returns false if there can be none.
   virtual bool drain() { return false; }
+
+  // These two are for telling the user what holds time back. The name is like "topic orders, partition 3".
+  virtual std::string name_of(SplitId /*split*/) const { return description(); }
+  // Why a split is not caught up, if the feed knows: "a transaction is open at offset 17".
+  virtual std::string why_behind(SplitId /*split*/) const { return {}; }
 
   // For --describe: "Kafka topic orders, 3 partitions". Asked after reading.
   virtual std::string description() const = 0;

@@ -28,8 +28,9 @@ class Pass {
 
   const FileBytes& bytes;
   formats::FileReader reader;
-  Forecast::Builder times;
+  WatermarkPlan::Builder times;
   Partitions partitions;
+  std::uint64_t messages = 0;
   bool is_cut = false;
 
  private:
@@ -56,7 +57,8 @@ class Pass {
     }
     if (wanted_.for_partitions && message_.partition) ++partitions.of(message_).messages_left;
     if (wanted_.for_times && !maker_.events_lack_time()) {
-      times.add(maker_.peek_time(message_));
+      if (const auto time = maker_.peek_time(message_)) times.add(messages, *time);
+      ++messages;
       return true;
     }
     // A file whose first good message has no partition is no dump.
@@ -102,7 +104,7 @@ bool read_in_halves(Pass& first, const io::File& file, Extent extent, const Even
   }
   second_done.get();
   if (first.reader.input().offset() != *middle || !first.reader.is_between_plain_lines()) return false;
-  first.times.append(second.times);
+  first.times.append(second.times, first.messages);
   first.is_cut = second.is_cut;
   return true;
 }

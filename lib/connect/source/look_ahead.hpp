@@ -6,8 +6,8 @@
 #include "connect/formats/file_reader.hpp"
 #include "connect/source/events/event_maker.hpp"
 #include "connect/source/file_bytes.hpp"
-#include "connect/source/forecast.hpp"
 #include "connect/source/partitions.hpp"
+#include "connect/source/watermark_plan.hpp"
 
 namespace ep::source {
 
@@ -22,7 +22,7 @@ struct LookAhead {
 };
 
 struct Outlook {
-  Forecast forecast;
+  WatermarkPlan forecast;
   Partitions partitions;
   bool is_cut = false;  // Cut off, or a stream that was stopped.
 };

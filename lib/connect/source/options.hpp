@@ -23,9 +23,10 @@ struct Timing {
   Lateness lateness;
   Duration idle = std::chrono::seconds{5};
   Duration max_ahead = std::chrono::hours{24};
+  bool skip_missing = false;
   bool sort = false;
   std::optional<double> speed;
-  Duration checkpoint_every = std::chrono::seconds{10};
+  Duration checkpoint_every = std::chrono::seconds{1};
 };
 
 struct Options {

@@ -48,10 +48,15 @@ class Engine final : public FeedListener {
 
   int run();
 
-  Lane add_lane() override { return lanes_.add(); }
+  SplitId add_split() override { return lanes_.add(); }
   void set_caught_up(Lane lane, bool caught_up) override { lanes_.set_caught_up(lane, caught_up); }
-  void finish_lane(Lane lane) override { lanes_.finish(lane); }
+  void finish_split(Lane lane) override { lanes_.finish(lane); }
   void promise(Lane lane, EventTime time) override { lanes_.promise(lane, time); }
+  void report_missing(std::string_view what) override {
+    if (!options_.timing.skip_missing)
+      throw Failure{fmt::format("{}; --skip-missing goes on without them", what)};
+    warn(what);
+  }
   void still_opening() override { progress_.update("looking ahead:", feed_, io::now()); }
   void warn(std::string_view message) override {
     progress_.clear();

@@ -34,6 +34,8 @@ void add_timing_options(cli::Tool& tool, Timing& timing) {
   tool.add_callback(
       {"--lateness", "DUR", "how far events may be out of order, or `all`"}, cli::Tool::Uses::kOnce,
       [&](const std::vector<std::string>& values) { timing.lateness = parse_lateness(values.front()); });
+  tool.add(cli::not_shaping({"--skip-missing", "", "go on if unread events were deleted, rather than fail"}),
+           timing.skip_missing);
   tool.add({"--sort", "", "write events in event-time order"}, timing.sort);
   tool.add(cli::not_shaping({"--idle", "DUR", "when a quiet live input counts as idle (default: 5s)"}),
            timing.idle);
@@ -43,7 +45,7 @@ void add_timing_options(cli::Tool& tool, Timing& timing) {
   tool.add_callback(
       cli::not_shaping({"--speed", "N", "replay at N times the pace of event time"}), cli::Tool::Uses::kOnce,
       [&](const std::vector<std::string>& values) { timing.speed = parse_speed(values.front()); });
-  tool.add(cli::not_shaping({"--checkpoint-every", "DUR", "the time between checkpoints (default: 10s)"}),
+  tool.add(cli::not_shaping({"--checkpoint-every", "DUR", "the time between checkpoints (default: 1s)"}),
            timing.checkpoint_every);
 }
 

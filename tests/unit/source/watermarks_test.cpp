@@ -2,8 +2,8 @@
 #include <random>
 #include <vector>
 
-#include "connect/source/forecast.hpp"
 #include "connect/source/liveness.hpp"
+#include "connect/source/watermark_plan.hpp"
 #include "host/source/progress_line.hpp"
 #include "support/catch.hpp"
 
@@ -18,14 +18,14 @@ TEST_CASE("a forecast is never past an event that is still to come") {
   std::mt19937 random{1};
   for (const std::size_t most_steps : {2U, 9U, 5000U}) {
     std::vector<EventTime> times;
-    Forecast::Builder first{most_steps};
-    Forecast::Builder second{most_steps};
+    WatermarkPlan::Builder first{most_steps};
+    WatermarkPlan::Builder second{most_steps};
     for (int i = 0; i < 1000; ++i) {
       times.push_back(at(1s * (i + static_cast<int>(random() % 50))));
-      (i < 333 ? first : second).add(times.back());
+      (i < 333 ? first : second).add(static_cast<std::uint64_t>(i < 333 ? i : i - 333), times.back());
     }
-    first.append(second);
-    Forecast forecast = first.build();
+    first.append(second, 333);
+    WatermarkPlan forecast = first.build();
     EventTime bound = kBeginningOfTime;
     for (std::size_t i = 0; i < times.size(); ++i) {
       const EventTime oldest = *std::min_element(times.begin() + static_cast<std::ptrdiff_t>(i), times.end());
