@@ -61,8 +61,10 @@ void DumpDecoder::decode(const DumpFormat& format, std::string_view record, Mess
     throw RecordError{fmt::format("{} could not decode the payload: {}", format.name, excerpt(parts.error))};
   }
   message.timestamp = time_of(parts.timestamp);
+  may_be_lossy_ = false;
   message.key = bytes_of(parts.key, format.key_encoding);
   message.payload = bytes_of(parts.payload, format.payload_encoding);
+  message.exact_bytes = !may_be_lossy_;
   const bool wrapped = format.payload_encoding == Encoding::kWrapped;
   message.decoded =
       json::kind_of(wrapped ? json::find_member(parts.payload, "payload") : parts.payload) == Kind::kObject;
@@ -113,7 +115,11 @@ DumpDecoder::Bytes DumpDecoder::unwrap(std::string_view raw) {
 }
 
 std::string_view DumpDecoder::text_of(std::string_view raw) {
-  if (json::kind_of(raw) == Kind::kString) return json::unquote(raw, fresh_buffer());
+  if (json::kind_of(raw) == Kind::kString) {
+    const std::string_view text = json::unquote(raw, fresh_buffer());
+    may_be_lossy_ = may_be_lossy_ || text.find("\uFFFD") != std::string_view::npos;
+    return text;
+  }
   if (raw.find('\n') == std::string_view::npos) return raw;
   Buffer& compact = fresh_buffer();
   json::append_compact(compact, raw);

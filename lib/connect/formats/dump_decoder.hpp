@@ -33,6 +33,7 @@ class DumpDecoder {
 
   std::deque<Buffer> buffers_;
   std::size_t buffers_used_ = 0;
+  bool may_be_lossy_ = false;  // A string had U+FFFD, which some tools write for a byte that is not UTF-8.
   std::vector<Header> headers_;
   calendar::EventTimeReader times_;
 };

@@ -121,7 +121,7 @@ constexpr std::array kFormats{
                .payload = "Value",
                .headers = "Headers",
                .required = "Value",
-               .others = "KeySchema KeySchemaID ValueSchema ValueSchemaID",
+               .others = "keySchema keySchemaId valueSchema valueSchemaId",
                .confirm = has_text_value,
                .payload_encoding = Encoding::kTextOrBase64,
                .header_layout = HeaderLayout::kObject},

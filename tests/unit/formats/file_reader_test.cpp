@@ -108,6 +108,8 @@ TEST_CASE("dumps give up their keys, headers and tombstones") {
       {R"({"key":12,"offset":0,"partition":0,"payload":"","timestamp":"2025-03-03T10:00:00+01:00"})",
        "1:tombstone key=12 | kaf dump"},
       {R"({"Partition":0,"Offset":0,"Value":"AAAAAAE="})", R"(1:\x00\x00\x00\x00\x01 | kafkactl dump)"},
+      {R"({"Partition":0,"Offset":0,"valueSchema":"{}","valueSchemaId":1,"Value":"{}"})",
+       "1:{} | kafkactl dump"},
       {R"([{"topic":"t","key":null,"value":null,"partition":0,"offset":0},
            {"topic":"t","key":"YW5u","value":"e30=","partition":0,"offset":1}])",
        "1:tombstone | 2:{} key=ann | rest-proxy-binary dump"},
@@ -122,6 +124,9 @@ TEST_CASE("dumps give up their keys, headers and tombstones") {
 TEST_CASE("the console consumer's columns are each optional") {
   check({
       {"k\t{}\nnull\tnull\n", "1:{} key=k | 2:tombstone | kafka-console-consumer dump"},
+      {"Option --property is deprecated and will be removed.\n"
+       "The consumer rebalance protocol (KIP-848) is production-ready!\nOffset:0\t{}\n",
+       "3:{} | kafka-console-consumer dump"},
       {"{\"id\":1}\t{}\n", R"(1:{} key={"id":1} | kafka-console-consumer dump)"},
       {"NO_TIMESTAMP\tOffset:1\tDelivery:1\tNO_HEADERS\t{}\nWARN x\n",
        "1:{} | !2:WARN x | kafka-console-consumer dump"},

@@ -40,9 +40,6 @@ class Sampler final : public FeedListener {
   // Call it once.
   Sample read();
 
-  Lane add_lane() override { return lanes_++; }
-  void set_caught_up(Lane /*lane*/, bool /*caught_up*/) override {}
-  void finish_lane(Lane /*lane*/) override {}
   void warn(std::string_view /*message*/) override {}
 
  private:
@@ -53,7 +50,6 @@ class Sampler final : public FeedListener {
   Feed& feed_;
   EventMaker& maker_;
   Sample sample_;
-  Lane lanes_ = 0;
 };
 
 Sample Sampler::read() {
@@ -61,13 +57,13 @@ Sample Sampler::read() {
   feed_.measure();
   feed_.open(*this, nullptr);
   formats::Message message;
-  Lane lane = 0;
+  SplitId split = 0;
   const ProcessingTime deadline = io::now() + kLongestWait;
   ProcessingTime silent_until = deadline;
   std::uint64_t before_silence = 0;
   try {
     while (sample_.messages < kMostMessages && !sample_.is_whole && !io::stop_requested()) {
-      const Feed::Result result = feed_.next(message, lane);
+      const Feed::Result result = feed_.next(message, split);
       sample_.is_whole = result == Feed::Result::kFinished;
       if (result == Feed::Result::kMessage) {
         if (message.control == nullptr) add(message);
