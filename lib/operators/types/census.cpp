@@ -1,0 +1,93 @@
+#include "operators/types/census.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/text.hpp"
+#include "operators/types/names.hpp"
+
+namespace ep::types {
+namespace {
+
+// These are enough to suggest a spelling from, however many or long the types in a stream are.
+constexpr std::size_t kMaxUnknownTypes = 1000;
+constexpr std::size_t kMaxUnknownTypeBytes = 200;
+
+constexpr std::size_t kTypesListed = 8;
+constexpr std::size_t kMaxWarnings = 10;
+// How long a live stream may go on before a type that looks misspelt is pointed out.
+constexpr Duration kLiveDelay = std::chrono::seconds{5};
+
+std::string list_names(const std::vector<std::string>& names) {
+  std::string text;
+  for (std::size_t i = 0; i < std::min(names.size(), kTypesListed); ++i) {
+    text += (i == 0 ? "" : ", ") + spell_name(names[i]);
+  }
+  return names.size() > kTypesListed ? text + ", ..." : text;
+}
+
+}  // namespace
+
+Census::Census(std::span<const std::string> wanted) : missing_(wanted.size()) {
+  for (const std::string& name : wanted) wanted_.push_back({name});
+}
+
+[[gnu::noinline]] void Census::remember_unknown(std::string_view name) {
+  if (unknown_types_.size() >= kMaxUnknownTypes || name.size() > kMaxUnknownTypeBytes) return;
+  if (!unknown_types_.contains(name)) unknown_types_.emplace(name);
+}
+
+void Census::absorb(const Census& other) {
+  has_events_ = has_events_ || other.has_events_;
+  for (std::size_t type = 0; type < wanted_.size(); ++type) {
+    if (other.has_occurred(type)) note_wanted(type);
+  }
+  for (const std::string& name : other.unknown_types_) note_unwanted(name);
+}
+
+void Census::check_live(Duration since_first_event, Output& out) {
+  if (since_first_event < kLiveDelay || std::exchange(checked_live_, true)) return;
+  warn("has not occurred so far", /*only_misspellings=*/true, out);
+}
+
+void Census::warn(std::string_view predicate, bool only_misspellings, Output& out) {
+  if (!has_events_) return;
+  std::vector<std::string> unknown{unknown_types_.begin(), unknown_types_.end()};
+  std::ranges::sort(unknown);
+  std::vector<std::string> seen = unknown;
+  for (const Wanted& type : wanted_) {
+    if (type.occurred) seen.push_back(type.name);
+  }
+  std::ranges::sort(seen);
+
+  std::size_t warnings = 0;
+  for (Wanted& type : wanted_) {
+    if (type.occurred || type.warned) continue;
+    const std::optional<std::string> meant = nearest(type.name, only_misspellings ? unknown : seen);
+    if (!meant && only_misspellings) continue;
+    std::string hint = "events get types from --type, --define, NAME=INPUT or their stream's name";
+    if (!seen.empty()) hint = "those that did: " + list_names(seen);
+    if (meant) hint = "did you mean " + spell_name(*meant) + '?';
+    out.warn(fmt::format("warning: the type {} {}; {}", spell_name(type.name), predicate, hint));
+    type.warned = true;
+    if (++warnings == kMaxWarnings) return;
+  }
+}
+
+void Census::save(StateWriter& out) const {
+  out.number(wanted_.size() - missing_);
+  for (const Wanted& type : wanted_) {
+    if (type.occurred) out.text(type.name);
+  }
+}
+
+void Census::restore(StateReader& in) {
+  for (std::size_t left = in.count(); left > 0; --left) {
+    const auto type = std::ranges::find(wanted_, in.text(), &Wanted::name);
+    if (type != wanted_.end()) note_wanted(static_cast<std::size_t>(type - wanted_.begin()));
+  }
+}
+
+}  // namespace ep::types

@@ -1,0 +1,63 @@
+// Which types have occurred, so that a misspelt one can be pointed out.
+#pragma once
+
+#include <tsl/robin_set.h>
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/base/hash.hpp"
+#include "core/engine/operator.hpp"
+
+namespace ep::types {
+
+class Census {
+ public:
+  explicit Census(std::span<const std::string> wanted);
+
+  void note_event() { has_events_ = true; }
+  void note_wanted(std::size_t type) {
+    if (wanted_[type].occurred) return;
+    wanted_[type].occurred = true;
+    --missing_;
+  }
+  void note_unwanted(std::string_view name) {
+    if (missing_ > 0) remember_unknown(name);
+  }
+  // Adds what another replica has seen.
+  void absorb(const Census& other);
+
+  bool has_occurred(std::size_t type) const { return wanted_[type].occurred; }
+
+  // Each of these warns of a type at most once, and says nothing before the first event.
+  // For KeyedLogic::on_live_check(): after a few seconds, warns of types that look like typing errors.
+  void check_live(Duration since_first_event, Output& out);
+  // At the end of the input: warns of those alone, or of all types that never occurred.
+  void warn_of_misspellings(Output& out) { warn("never occurred", /*only_misspellings=*/true, out); }
+  void warn_of_missing(Output& out) { warn("never occurred", /*only_misspellings=*/false, out); }
+
+  // By name, so the types that are wanted may change between the two.
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
+
+ private:
+  struct Wanted {
+    std::string name;
+    bool occurred = false;
+    bool warned = false;
+  };
+
+  void remember_unknown(std::string_view name);
+  void warn(std::string_view predicate, bool only_misspellings, Output& out);
+
+  std::vector<Wanted> wanted_;
+  std::size_t missing_;
+  bool has_events_ = false;
+  bool checked_live_ = false;
+  // A sample of the other types that were seen while a wanted one was missing.
+  tsl::robin_set<std::string, TextHash, std::equal_to<>> unknown_types_;
+};
+
+}  // namespace ep::types
