@@ -53,6 +53,7 @@ Client::Client(Config config, Role role, Warn warn)
   rd_kafka_conf_set_opaque(conf.get(), this);
   rd_kafka_conf_set_log_cb(conf.get(), on_log);
   rd_kafka_conf_set_error_cb(conf.get(), on_error);
+  rd_kafka_conf_interceptor_add_on_new(conf.get(), "ep", on_new, this);
   if (role_.on_delivery) rd_kafka_conf_set_dr_msg_cb(conf.get(), on_delivery);
   ErrorText problem{};
   rd_kafka_conf_t* const handed_over = conf.release();
@@ -100,6 +101,19 @@ TopicHandle Client::open_topic(const std::string& name) const {
   TopicHandle topic{rd_kafka_topic_new(get(), name.c_str(), nullptr)};
   if (!topic) throw UsageError{fmt::format("cannot use topic {}: {}", name, explain(rd_kafka_last_error()))};
   return topic;
+}
+
+Error Client::on_new(rd_kafka_t* client, const rd_kafka_conf_t* /*conf*/, void* self, char* /*problem*/,
+                     std::size_t /*size*/) {
+  const auto on_request = [](rd_kafka_t* /*client*/, int /*socket*/, const char* /*broker*/,
+                             std::int32_t /*broker_id*/, std::int16_t request, std::int16_t /*version*/,
+                             std::int32_t /*id*/, std::size_t /*size*/, void* owner) {
+    constexpr std::int16_t kMetadata = 3;
+    constexpr std::int16_t kApiVersions = 18;
+    if (request == kMetadata || request == kApiVersions) ++static_cast<Client*>(owner)->refreshes_;
+    return kNoError;
+  };
+  return rd_kafka_interceptor_add_on_request_sent(client, "ep", on_request, self);
 }
 
 void Client::on_log(const rd_kafka_t* client, int level, const char* facility, const char* text) {

@@ -52,8 +52,12 @@ class Client {
   std::string redact(std::string_view text) const { return config_.redact(text); }
   // Grows whenever a connection fails.
   std::uint64_t connection_failures() const { return connection_failures_; }
+  // Grows whenever the client connects or asks for metadata, as it does after any fetch that fails.
+  std::uint64_t refreshes() const { return refreshes_; }
 
  private:
+  static Error on_new(rd_kafka_t* client, const rd_kafka_conf_t* conf, void* self, char* problem,
+                      std::size_t size);
   static void on_log(const rd_kafka_t* client, int level, const char* facility, const char* text);
   static void on_error(rd_kafka_t* client, int error, const char* reason, void* self);
   static void on_delivery(rd_kafka_t* client, const rd_kafka_message_t* message, void* self);
@@ -71,6 +75,7 @@ class Client {
   std::string connection_trouble_;
   std::vector<std::string> log_;
   std::atomic<std::uint64_t> connection_failures_ = 0;
+  std::atomic<std::uint64_t> refreshes_ = 0;
 
   std::unique_ptr<rd_kafka_t, Destroy<destroy>> handle_;  // Last, since its threads use the rest.
 };

@@ -7,7 +7,9 @@
 
 #include "connect/kafka/config.hpp"
 #include "connect/kafka/selection.hpp"
+#include "connect/source/events/event_maker.hpp"
 #include "connect/source/feed.hpp"
+#include "connect/source/options.hpp"
 #include "sql/calendar/zone.hpp"
 
 namespace ep::kafka {
@@ -20,12 +22,16 @@ struct ConsumerOptions {
   std::optional<std::string> group;
   std::optional<PartitionChoice> partitions;
   bool wants_headers = true;  // If not, a JSON message comes without them, which is faster.
+  source::Lateness lateness;
 
-  bool given() const { return client.given() || topic || from || to || group || partitions; }
+  // --from alone may be meant for a followed file.
+  bool given() const { return client.given() || topic || to || group || partitions; }
 };
 
-// Does not connect yet. `zone` is for --from and --to. Throws UsageError.
-std::unique_ptr<source::Feed> make_consumer(const ConsumerOptions& options, calendar::Zone zone);
+// Does not connect yet. `zone` is for --from and --to. `maker` outlives the feed, and tells the event times
+// in a backlog; without one, backlogs are not scanned. Throws UsageError.
+std::unique_ptr<source::Feed> make_consumer(const ConsumerOptions& options, calendar::Zone zone,
+                                            const source::EventMaker* maker);
 
 // For --describe: a line for each topic. Throws Failure.
 std::string describe_topics(const ClientOptions& options, const Warn& warn);

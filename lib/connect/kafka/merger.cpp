@@ -9,11 +9,7 @@
 namespace ep::kafka {
 namespace {
 
-// A live source goes on without a partition whose backlog does not come: its broker may be down for long. The
-// partition still holds the watermark back.
-constexpr std::chrono::seconds kLivePatience{3};
-
-io::File make_doorbell() {
+io::File make_eventfd() {
   const int descriptor = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
   if (descriptor < 0) throw_system_failure("eventfd");
   return {descriptor, "eventfd"};
@@ -21,74 +17,66 @@ io::File make_doorbell() {
 
 }  // namespace
 
-Merger::Merger(PartitionReader::Context context, source::FeedListener& listener)
-    : listener_(listener), doorbell_(make_doorbell()), context_(std::move(context)) {
-  context_.doorbell = descriptor();
+Merger::Merger(Split::Context context) : wakeup_(make_eventfd()), context_(std::move(context)) {
+  context_.reading.wakeup = descriptor();
 }
 
-void Merger::add(Cursor& cursor, Offset backlog_end) {
-  empty_.push_back(&inputs_.emplace_back(context_, cursor, backlog_end));
-  waiting_ = true;
+void Merger::add(Cursor& cursor, Offset end) {
+  empty_.push_back(&splits_.emplace_back(context_, cursor, end));
+  is_waiting_ = true;
 }
 
-void Merger::sweep(const Monitor::Report* report, ProcessingTime now) {
+std::list<Split>& Merger::edit_splits() {
+  heads_ = {};
+  taken_ = nullptr;
+  empty_.clear();
+  for (Split& split : splits_) empty_.push_back(&split);
+  is_waiting_ = !empty_.empty();
+  return splits_;
+}
+
+void Merger::sweep(bool are_ends_current, ProcessingTime now) {
   swept_at_ = now;
   if (empty_.empty()) return;
-  eventfd_t rings = 0;
-  eventfd_read(descriptor(), &rings);
-  std::erase_if(empty_, [&](Input* input) { return advance(*input); });
-  waiting_ = false;
-  for (Input* input : empty_) {
-    waiting_ = must_wait_for(*input) || waiting_;
-    const Partition partition = input->reader.cursor().partition;
-    set_caught_up(*input, report != nullptr && report->ends.contains(partition) &&
-                              input->reader.read_to() >= report->ends.at(partition));
+  eventfd_t signals = 0;
+  eventfd_read(descriptor(), &signals);
+  std::erase_if(empty_, [&](Split* split) { return advance(*split); });
+  is_waiting_ = has_gap_ = false;
+  for (Split* split : empty_) {
+    is_waiting_ = split->is_awaited(now) || is_waiting_;
+    has_gap_ = has_gap_ || split->reader().gap() != Gap::kNone;
+    split->update_caught_up(are_ends_current);
   }
 }
 
-source::Feed::Result Merger::next(formats::Message& message, source::Lane& lane) {
+source::Feed::Result Merger::next(formats::Message& message, source::SplitId& split) {
   using Result = source::Feed::Result;
   message_.reset();
-  if (Input* input = std::exchange(taken_, nullptr); input != nullptr && !advance(*input)) {
-    empty_.push_back(input);
-    waiting_ = must_wait_for(*input) || waiting_;
+  if (Split* taken = std::exchange(taken_, nullptr); taken != nullptr && !advance(*taken)) {
+    empty_.push_back(taken);
+    is_waiting_ = taken->is_awaited(swept_at_) || is_waiting_;
   }
-  if (inputs_.empty()) return Result::kFinished;
-  if (waiting_ || heads_.empty()) return Result::kNothingYet;
-  taken_ = heads_.top().input;
+  if (splits_.empty()) return Result::kFinished;
+  if (is_waiting_ || heads_.empty()) return Result::kNothingYet;
+  taken_ = heads_.top().split;
   heads_.pop();
-  message_ = taken_->reader.take_head(message);
-  lane = taken_->reader.cursor().lane;
+  message_ = taken_->reader().take_head(message);
+  split = taken_->cursor().split;
   return Result::kMessage;
 }
 
-// Queues the input's next message, or ends the input. Returns false if it has nothing yet.
-bool Merger::advance(Input& input) {
-  Cursor& cursor = input.reader.cursor();
-  if (input.reader.find_head()) {
-    heads_.push({input.reader.head_timestamp(), cursor.partition, &input});
-    input.awaited_since.reset();
-    set_caught_up(input, false);
+// Queues the split's next message, or ends the split. Returns false if it has nothing yet.
+bool Merger::advance(Split& split) {
+  Cursor& cursor = split.cursor();
+  if (split.find_head(swept_at_)) {
+    heads_.push({split.reader().head_timestamp(), cursor.partition, &split});
     return true;
   }
-  if (!input.reader.is_exhausted()) return false;
+  if (!split.reader().is_exhausted()) return false;
   cursor.finished = true;
-  listener_.finish_lane(cursor.lane);
-  inputs_.remove_if([&](const Input& other) { return &other == &input; });
+  context_.listener.finish_split(cursor.split);
+  splits_.remove_if([&](const Split& other) { return &other == &split; });
   return true;
-}
-
-bool Merger::must_wait_for(Input& input) const {
-  if (input.reader.cursor().end != kUnbounded) return true;
-  if (input.reader.read_to() >= input.backlog_end) return false;
-  if (!input.awaited_since) input.awaited_since = swept_at_;
-  return swept_at_ < *input.awaited_since + kLivePatience;
-}
-
-void Merger::set_caught_up(Input& input, bool caught_up) {
-  if (std::exchange(input.caught_up, caught_up) != caught_up) {
-    listener_.set_caught_up(input.reader.cursor().lane, caught_up);
-  }
 }
 
 }  // namespace ep::kafka

@@ -6,65 +6,58 @@
 #pragma once
 
 #include <list>
-#include <optional>
 #include <queue>
+#include <tuple>
 #include <vector>
 
 #include "connect/io/file.hpp"
-#include "connect/kafka/monitor.hpp"
-#include "connect/kafka/partition_reader.hpp"
-#include "connect/source/feed.hpp"
+#include "connect/kafka/split.hpp"
 
 namespace ep::kafka {
 
 class Merger {
  public:
-  Merger(PartitionReader::Context context, source::FeedListener& listener);
+  explicit Merger(Split::Context context);
 
-  void add(Cursor& cursor, Offset backlog_end);
+  void add(Cursor& cursor, Offset end);
+  // Those that have not finished.
+  const std::list<Split>& splits() const { return splits_; }
+  // For changing splits, whose heads are then looked for anew.
+  std::list<Split>& edit_splits();
 
-  // Call before next() whenever time may have passed: looks at the partitions that had nothing, and tells the
-  // listener which of them are caught up. Without a report, none is.
-  void sweep(const Monitor::Report* report, ProcessingTime now);
-  source::Feed::Result next(formats::Message& message, source::Lane& lane);
+  // Call before next() whenever time may have passed: it looks at the splits that had nothing. None is caught
+  // up unless `are_ends_current`.
+  void sweep(bool are_ends_current, ProcessingTime now);
+  source::Feed::Result next(formats::Message& message, source::SplitId& split);
 
+  // As of the last sweep.
+  bool is_waiting() const { return is_waiting_; }
+  bool has_gap() const { return has_gap_; }
   // Can be read when a sweep() may find something.
-  int descriptor() const { return doorbell_.descriptor(); }
+  int descriptor() const { return wakeup_.descriptor(); }
 
  private:
-  struct Input {
-    Input(const PartitionReader::Context& context, Cursor& cursor, Offset end)
-        : reader(context, cursor), backlog_end(end) {}
-
-    PartitionReader reader;
-    Offset backlog_end;
-    std::optional<ProcessingTime> awaited_since;
-    bool caught_up = false;
-  };
-
   struct Head {
     std::int64_t timestamp;
     Partition partition;
-    Input* input;
+    Split* split;
 
     bool operator<(const Head& other) const {
       return std::tie(timestamp, partition) > std::tie(other.timestamp, other.partition);
     }
   };
 
-  bool advance(Input& input);
-  bool must_wait_for(Input& input) const;
-  void set_caught_up(Input& input, bool caught_up);
+  bool advance(Split& split);
 
-  source::FeedListener& listener_;
-  io::File doorbell_;
-  PartitionReader::Context context_;
-  std::list<Input> inputs_;  // Each is in heads_, is in empty_, or is taken_.
+  io::File wakeup_;
+  Split::Context context_;
+  std::list<Split> splits_;  // Each is in heads_, is in empty_, or is taken_.
   std::priority_queue<Head> heads_;
-  std::vector<Input*> empty_;
-  Input* taken_ = nullptr;
+  std::vector<Split*> empty_;
+  Split* taken_ = nullptr;
   MessageHandle message_;
-  bool waiting_ = false;
+  bool is_waiting_ = false;
+  bool has_gap_ = false;
   ProcessingTime swept_at_;
 };
 

@@ -1,18 +1,40 @@
 #include "connect/kafka/monitor.hpp"
 
+#include <algorithm>
+
 #include "connect/io/clock.hpp"
+#include "connect/kafka/backlog.hpp"
 
 namespace ep::kafka {
 namespace {
 
 constexpr std::chrono::milliseconds kPause{200};
+constexpr std::chrono::seconds kOverdueAfter{1};
+constexpr Duration kLongestBackoff = std::chrono::seconds{10};
 constexpr int kTimeoutMillis = 2000;
 constexpr unsigned kRoundsPerCount = 5;
 
+bool has_shrunk(const Offsets& before, const Offsets& after) {
+  return std::ranges::any_of(before, [&](const auto& entry) { return after.at(entry.first) < entry.second; });
+}
+
+// How long producers may take to come back after an outage of that length. librdkafka's double their wait
+// with every try, up to a limit.
+Duration reconnect_time(Duration outage) {
+  constexpr Duration kResendTime = std::chrono::seconds{2};
+  return std::min(2 * outage, kLongestBackoff) + kResendTime;
+}
+
 }  // namespace
 
-Monitor::Monitor(const Topic& topic, PartitionChoice choice, Partition count)
-    : topic_(topic), choice_(std::move(choice)), count_(count), thread_([this] { run(); }) {}
+Monitor::Monitor(const Topic& topic, PartitionChoice choice, Partition count, bool is_after_outage)
+    : topic_(topic),
+      choice_(std::move(choice)),
+      count_(count),
+      status_{.hold_until = is_after_outage ? io::now() + reconnect_time(kLongestBackoff) : ProcessingTime{}},
+      confirmed_at_(io::now()),
+      overdue_at_(confirmed_at_ + std::chrono::milliseconds{kTimeoutMillis}),
+      thread_([this] { run(); }) {}
 
 Monitor::~Monitor() {
   {
@@ -23,46 +45,80 @@ Monitor::~Monitor() {
   thread_.join();
 }
 
-std::shared_ptr<const Monitor::Report> Monitor::fresh_report(ProcessingTime now) const {
+Monitor::Status Monitor::status(ProcessingTime now) const {
   const std::scoped_lock lock{mutex_};
-  const bool is_fresh = report_ && now < report_->expires_at &&
-                        report_->connection_failures == topic_.client().connection_failures();
-  return is_fresh ? report_ : nullptr;
+  Status status = status_;
+  status.is_current = status.latest && status.error == kNoError && now < status.latest->expires_at &&
+                      status.latest->connection_failures == topic_.client().connection_failures();
+  status.is_outage = is_outage(now);
+  if (status.is_outage) status.hold_until = std::max(status.hold_until, now + reconnect_time({}));
+  return status;
 }
 
-Error Monitor::error() const {
+std::vector<Partition> Monitor::unreachable() const {
   const std::scoped_lock lock{mutex_};
-  return error_;
+  return unreachable_;
 }
+
+bool Monitor::is_outage(ProcessingTime now) const { return status_.error != kNoError || now > overdue_at_; }
 
 void Monitor::run() {
   std::unique_lock lock{mutex_};
   for (unsigned round = 1; !stop_.wait_for(lock, kPause, [&] { return stopping_; }); ++round) {
     // During an outage, partitions may have been added as well.
-    const bool count_again = round % kRoundsPerCount == 0 || error_ != kNoError;
+    const bool count_again = round % kRoundsPerCount == 0 || status_.error != kNoError;
     lock.unlock();
     auto report = std::make_shared<Report>();
     const Error error = ask(count_again, *report);
     lock.lock();
-    error_ = error;
-    report_ = error == kNoError ? std::move(report) : nullptr;
+    if (error == kNoError) {
+      accept(std::move(report));
+    } else if (std::exchange(status_.error, error) == kNoError) {
+      lock.unlock();
+      std::vector<Partition> unreachable = topic_.find_unreachable(choice_.among(count_));
+      lock.lock();
+      unreachable_ = std::move(unreachable);
+    }
   }
 }
 
 Error Monitor::ask(bool count_again, Report& report) {
   report.connection_failures = topic_.client().connection_failures();
   report.asked_at = io::now();
-  Error error = kNoError;
   Partition count = count_;
-  if (count_again) error = topic_.try_count_partitions(kTimeoutMillis, count);
-  count_ = std::max(count_, count);  // A broker that has just started may know of fewer.
-  if (error == kNoError) {
+  Error error = count_again ? topic_.try_count_partitions(kTimeoutMillis, count) : kNoError;
+  // A broker that has just started may know of fewer for a moment.
+  if (count < count_) return RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION;
+  count_ = count;
+  if (error == kNoError)
     error = topic_.try_offsets(choice_.among(count_), kLatest, kTimeoutMillis, report.ends);
-  }
-  // Long enough for the next round to take over, even on a slow link.
+  // This is long enough for the next round to take over, even on a slow link.
   const ProcessingTime now = io::now();
   report.expires_at = now + 2 * kPause + std::min<Duration>(2 * (now - report.asked_at), 5 * kPause);
   return error;
+}
+
+void Monitor::accept(std::shared_ptr<const Report> report) {
+  const ProcessingTime now = io::now();
+  if (is_outage(now)) {
+    ++status_.interruptions;
+    status_.hold_until = std::max(status_.hold_until, now + reconnect_time(now - confirmed_at_));
+  }
+  if (status_.latest && has_shrunk(status_.latest->ends, report->ends)) {
+    ++status_.interruptions;
+    reports_.clear();
+    status_.older.reset();
+  }
+  while (!reports_.empty() && reports_.front()->asked_at + kBacklogAge <= report->asked_at) {
+    status_.older = std::move(reports_.front());
+    reports_.pop_front();
+  }
+  reports_.push_back(report);
+  confirmed_at_ = now;
+  overdue_at_ = report->expires_at + kOverdueAfter;
+  status_.latest = std::move(report);
+  status_.error = kNoError;
+  unreachable_.clear();
 }
 
 }  // namespace ep::kafka

@@ -3,9 +3,11 @@
 #pragma once
 
 #include <condition_variable>
+#include <deque>
 #include <memory>
 #include <mutex>
 #include <thread>
+#include <vector>
 
 #include "connect/kafka/selection.hpp"
 #include "connect/kafka/topic.hpp"
@@ -23,25 +25,44 @@ class Monitor {
     std::uint64_t connection_failures = 0;
   };
 
-  Monitor(const Topic& topic, PartitionChoice choice, Partition count);
+  struct Status {
+    std::shared_ptr<const Report> latest;  // Both are null before the first.
+    std::shared_ptr<const Report> older;   // The newest that was asked for kBacklogAge before `latest`.
+    // The latest report was made just now, and no connection has failed since it was begun.
+    bool is_current = false;
+    // A round has failed, or is long overdue. This process may also have been suspended.
+    bool is_outage = false;
+    Error error = kNoError;  // Of the last round.
+    // Time is to stand until then, since producers may not be back from an outage.
+    ProcessingTime hold_until;
+    // Grows after each outage, and when a partition gets shorter. The topic may then be another.
+    std::uint64_t interruptions = 0;
+  };
+
+  // `is_after_outage`: one of unknown length has just ended.
+  Monitor(const Topic& topic, PartitionChoice choice, Partition count, bool is_after_outage);
   ~Monitor();
 
-  // Null unless the last round succeeded just now, and no connection has failed since it began.
-  std::shared_ptr<const Report> fresh_report(ProcessingTime now) const;
-  // Of the last round.
-  Error error() const;
+  Status status(ProcessingTime now) const;
+  // Those whose leaders did not answer the last round, if that is known.
+  std::vector<Partition> unreachable() const;
 
  private:
   void run();
   Error ask(bool count_again, Report& report);
+  void accept(std::shared_ptr<const Report> report);
+  bool is_outage(ProcessingTime now) const;
 
   const Topic& topic_;
   PartitionChoice choice_;
   Partition count_;
 
-  mutable std::mutex mutex_;  // Guards the next three.
-  std::shared_ptr<const Report> report_;
-  Error error_ = kNoError;
+  mutable std::mutex mutex_;  // Guards all up to stop_.
+  std::deque<std::shared_ptr<const Report>> reports_;
+  Status status_;
+  std::vector<Partition> unreachable_;
+  ProcessingTime confirmed_at_;
+  ProcessingTime overdue_at_;
   bool stopping_ = false;
   std::condition_variable stop_;
   std::thread thread_;

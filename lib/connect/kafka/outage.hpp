@@ -3,10 +3,11 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 
-#include "connect/kafka/client.hpp"
+#include "connect/kafka/topic.hpp"
 #include "core/base/time.hpp"
 
 namespace ep::kafka {
@@ -15,7 +16,8 @@ class OutageNotice {
  public:
   OutageNotice(std::string topic, Warn warn) : topic_(std::move(topic)), warn_(std::move(warn)) {}
 
-  void update(Error error, const Client& client, ProcessingTime now) {
+  void update(Error error, const Client& client, ProcessingTime now,
+              std::span<const Partition> unreachable = {}) {
     if (error == kNoError) {
       since_.reset();
       if (std::exchange(announced_, false)) warn_("topic " + topic_ + " can be reached again");
@@ -23,7 +25,8 @@ class OutageNotice {
     }
     if (!since_) since_ = now;
     if (now - *since_ >= kQuietFor && !std::exchange(announced_, true)) {
-      warn_("cannot reach topic " + topic_ + ", still trying: " + client.explain(error));
+      warn_("cannot reach " + describe_partitions(topic_, unreachable) +
+            ", still trying: " + client.explain(error));
     }
   }
 

@@ -3,23 +3,26 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 #include "core/base/error.hpp"
-#include "core/base/size.hpp"
+#include "core/base/hash.hpp"
 
 namespace ep::kafka {
 namespace {
-
-// Timestamps are only roughly in order, so the first one past --to does not end a partition. A long run of
-// them, each well past it, does.
-constexpr std::int64_t kFarMillis = 60'000;
-constexpr std::size_t kLongRun = 10'000;
 
 constexpr int kFirstVersionWithQueueBackoff = 0x020200'00;
 
 std::optional<std::string_view> bytes_of(const void* data, std::size_t size) {
   if (data == nullptr) return std::nullopt;
   return std::string_view{static_cast<const char*>(data), size};
+}
+
+std::uint64_t digest_of(const rd_kafka_message_t& message, std::int64_t timestamp) {
+  const std::uint64_t payload = hash_bytes(bytes_of(message.payload, message.len).value_or(""));
+  const std::uint64_t key = hash_bytes(bytes_of(message.key, message.key_len).value_or(""));
+  return (payload ^ std::rotl(key, 1)) + static_cast<std::uint64_t>(timestamp);
 }
 
 // Another thread wrote the payload long ago. It can be on its way to the cache while other heads go first.
@@ -39,64 +42,63 @@ bool is_unreadable(Error error) {
 
 }  // namespace
 
-Prefetch Prefetch::shared_among(std::size_t partitions, const Config& config) {
-  constexpr std::size_t kBudget = 32 * kMiB;
-  constexpr std::size_t kOverheadPerMessage = 400;
-  const std::size_t bytes = std::clamp(kBudget / std::max<std::size_t>(partitions, 1), 64 * kKiB, 8 * kMiB);
-  const auto setting = [&](std::string_view name, std::size_t otherwise) {
-    const std::optional<std::int64_t> number = parse_integer(config.find(name));
-    return number ? static_cast<std::size_t>(*number) : otherwise;
-  };
-  return {.messages = setting("queued.min.messages", bytes / kOverheadPerMessage),
-          .bytes = setting("queued.max.messages.kbytes", bytes / kKiB) * kKiB};
-}
-
-Properties Prefetch::properties() const {
-  return {{"queued.min.messages", std::to_string(messages)},
-          {"queued.max.messages.kbytes", std::to_string(bytes / kKiB)},
-          {"max.partition.fetch.bytes", std::to_string(std::min(bytes, kMiB))},
-          {"fetch.max.bytes", std::to_string(50 * kMiB)},  // Else it would follow one queue's limit.
-          {"fetch.queue.backoff.ms", "5"}};
-}
-
-PartitionReader::PartitionReader(const Context& context, Cursor& cursor)
+PartitionReader::PartitionReader(const Context& context, const Fetcher& fetcher, Cursor& cursor)
     : context_(context),
+      fetcher_(fetcher),
       cursor_(cursor),
-      place_(fmt::format("topic {}, partition {}", context.topic.name(), cursor.partition)),
-      queue_(rd_kafka_queue_new(context.topic.client().get())),
-      read_to_(cursor.next) {
-  constexpr std::uint64_t kRing = 1;
-  rd_kafka_queue_io_event_enable(queue_.get(), context.doorbell, &kRing, sizeof kRing);
-  if (rd_kafka_consume_start_queue(context.topic.get(), cursor.partition, cursor.next, queue_.get()) != 0) {
+      place_(fetcher.topic().name_of(cursor.partition)),
+      queue_(rd_kafka_queue_new(fetcher.topic().client().get())),
+      read_to_(cursor.next),
+      is_verifying_(cursor.last.has_value()) {
+  constexpr std::uint64_t kSignal = 1;
+  rd_kafka_queue_io_event_enable(queue_.get(), context.wakeup, &kSignal, sizeof kSignal);
+  const Offset start = cursor.last ? cursor.last->offset : cursor.next;
+  if (rd_kafka_consume_start_queue(fetcher.topic().get(), cursor.partition, start, queue_.get()) != 0) {
     throw Failure{fmt::format("{}: {}", place_, rd_kafka_err2str(rd_kafka_last_error()))};
   }
 }
 
 PartitionReader::~PartitionReader() {
-  rd_kafka_consume_stop(context_.topic.get(), cursor_.partition);
+  rd_kafka_consume_stop(fetcher_.topic().get(), cursor_.partition);
   rd_kafka_queue_io_event_enable(queue_.get(), -1, nullptr, 0);
 }
 
-bool PartitionReader::is_exhausted() const { return read_to_ >= cursor_.end || far_too_new_ >= kLongRun; }
-
 bool PartitionReader::find_head() {
-  while (!is_exhausted()) {
+  while (!head_ && !is_exhausted() && gap_ == Gap::kNone) {
     MessageHandle message{rd_kafka_consume_queue(queue_.get(), 0)};
     if (!message) return false;
     if (message->err != kNoError) {
       handle_event(*message);
       continue;
     }
+    is_at_end_ = false;
     keep_fetching(message->len);
     head_timestamp_ = rd_kafka_message_timestamp(message.get(), nullptr);
+    if (is_verifying_) verify(message.get());
+    if (message->offset < read_to_ || gap_ != Gap::kNone) continue;
     if (message->offset < cursor_.end && is_wanted(message->offset)) {
       warm_up(*message);
       head_ = std::move(message);
-      return true;
+    } else {
+      pass(*message);
     }
-    pass(message->offset + 1);
   }
-  return false;
+  return head_ != nullptr;
+}
+
+// `message` is the first that was fetched, or null if the partition ended before any.
+void PartitionReader::verify(const rd_kafka_message_t* message) {
+  is_verifying_ = false;
+  LastMessage& last = *cursor_.last;
+  if (message != nullptr && message->offset == last.offset) {
+    const std::uint64_t digest = digest_of(*message, head_timestamp_);
+    if (!last.digest) last.digest = digest;
+    if (last.digest != digest) gap_ = Gap::kLastMessageChanged;
+  } else if (last.digest) {
+    gap_ = Gap::kLastMessageMissing;
+  } else {
+    cursor_.last.reset();
+  }
 }
 
 bool PartitionReader::is_wanted(Offset offset) {
@@ -110,24 +112,32 @@ bool PartitionReader::is_wanted(Offset offset) {
   return false;
 }
 
+void PartitionReader::pass(const rd_kafka_message_t& message) {
+  pass_to(message.offset + 1);
+  if (cursor_.next > message.offset) cursor_.last = {message.offset, digest_of(message, head_timestamp_)};
+}
+
 // The cursor stays at the start of a run of messages that are far too new, so that a resumed reader counts
 // the same run.
-void PartitionReader::pass(Offset next) {
+void PartitionReader::pass_to(Offset next) {
   read_to_ = std::max(read_to_, std::min(next, cursor_.end));
   if (far_too_new_ == 0) cursor_.next = read_to_;
 }
 
 void PartitionReader::handle_event(const rd_kafka_message_t& event) {
   // Transaction markers and aborted messages use up offsets, so the end need not follow a message.
-  if (event.err == RD_KAFKA_RESP_ERR__PARTITION_EOF) return pass(event.offset);
-  const std::string cause = context_.topic.client().redact(rd_kafka_message_errstr(&event));
+  if (event.err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+    is_at_end_ = true;
+    if (is_verifying_) verify(nullptr);
+    if (gap_ == Gap::kNone) pass_to(event.offset);
+    return;
+  }
   if (event.err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET ||
       event.err == RD_KAFKA_RESP_ERR_OFFSET_OUT_OF_RANGE) {
-    throw Failure{
-        fmt::format("{}: offset {} is out of range: retention has removed messages that were not read "
-                    "yet, or the topic was created anew",
-                    place_, read_to_)};
+    gap_ = Gap::kOutOfRange;
+    return;
   }
+  const std::string cause = fetcher_.topic().client().redact(rd_kafka_message_errstr(&event));
   if (is_unreadable(event.err) || is_refusal(event.err)) {
     throw Failure{fmt::format("{}: cannot read offset {}: {}", place_, read_to_, cause)};
   }
@@ -140,14 +150,14 @@ void PartitionReader::handle_event(const rd_kafka_message_t& event) {
 // the partition's leader ends that sleep, so we send a cheap one, and do not wait for the answer.
 void PartitionReader::keep_fetching(std::size_t bytes) {
   consumed_.bytes += bytes;
-  if (++consumed_.messages < context_.prefetch.messages / 3 &&
-      consumed_.bytes < context_.prefetch.bytes / 3) {
+  if (++consumed_.messages < fetcher_.prefetch().messages / 3 &&
+      consumed_.bytes < fetcher_.prefetch().bytes / 3) {
     return;
   }
   consumed_ = {};
   if (rd_kafka_version() >= kFirstVersionWithQueueBackoff) return;
   Offsets ignored;
-  context_.topic.try_offsets({&cursor_.partition, 1}, kLatest, 0, ignored);
+  fetcher_.topic().try_offsets({&cursor_.partition, 1}, kLatest, 0, ignored);
 }
 
 // Returns false if they are damaged.
@@ -174,13 +184,13 @@ MessageHandle PartitionReader::take_head(formats::Message& message) {
   message.exact_bytes = true;
   message.headers = headers_;
   message.key = bytes_of(head_->key, head_->key_len);
-  message.topic = context_.topic.name();
+  message.topic = fetcher_.topic().name();
   message.partition = cursor_.partition;
   message.offset = head_->offset;
   message.timestamp.reset();
   if (head_timestamp_ >= 0) message.timestamp = EventTime{std::chrono::milliseconds{head_timestamp_}};
   message.input = place_;
-  pass(head_->offset + 1);
+  pass(*head_);
   return std::move(head_);
 }
 

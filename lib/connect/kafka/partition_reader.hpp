@@ -6,55 +6,64 @@
 #include <vector>
 
 #include "connect/formats/message.hpp"
+#include "connect/kafka/fetcher.hpp"
 #include "connect/kafka/position.hpp"
-#include "connect/kafka/topic.hpp"
 
 namespace ep::kafka {
 
-// How much librdkafka reads ahead in each partition.
-struct Prefetch {
-  std::size_t messages = 0;
-  std::size_t bytes = 0;
-
-  // An equal share of a budget, unless the user's settings say otherwise.
-  static Prefetch shared_among(std::size_t partitions, const Config& config);
-  Properties properties() const;
+// Why a reader cannot go on from its cursor.
+enum class Gap {
+  kNone,
+  kOutOfRange,
+  kLastMessageChanged,  // Another message now has the offset of the last one that was read.
+  kLastMessageMissing,
 };
 
 class PartitionReader {
  public:
   struct Context {
-    const Topic& topic;
     const Position& position;
-    Prefetch prefetch;
     bool wants_headers;
     Warn warn;
-    int doorbell = -1;  // An eventfd, which is signalled when an empty queue gets something.
+    int wakeup = -1;  // An eventfd, which is signalled when an empty queue gets something.
   };
 
-  // Starts fetching at `cursor.next`, and keeps `cursor` up to date.
-  PartitionReader(const Context& context, Cursor& cursor);
+  // Goes on from `cursor`, and keeps it up to date. First it fetches the cursor's last message again, to
+  // verify that this is still the same log.
+  PartitionReader(const Context& context, const Fetcher& fetcher, Cursor& cursor);
   ~PartitionReader();
 
   // Looks for the next message, without waiting. Returns whether there is one. Throws Failure.
   bool find_head();
+  Offset head_offset() const { return head_->offset; }
   std::int64_t head_timestamp() const { return head_timestamp_; }
   // Hands the head over. `message` has views into the result and into this reader.
   MessageHandle take_head(formats::Message& message);
 
   // All offsets before this one have been looked at.
   Offset read_to() const { return read_to_; }
-  bool is_exhausted() const;
-  Cursor& cursor() const { return cursor_; }
+  bool is_exhausted() const { return !head_ && (read_to_ >= cursor_.end || far_too_new_ >= kLongRun); }
+  // Whether the broker's last word was that there is nothing more, or nothing before an open transaction.
+  bool is_at_end() const { return is_at_end_; }
+  bool is_verifying() const { return is_verifying_; }
+  Gap gap() const { return gap_; }
 
  private:
+  // Timestamps are only roughly in order, so the first one past --to does not end a partition. A long run of
+  // them, each well past it, does.
+  static constexpr std::int64_t kFarMillis = 60'000;
+  static constexpr std::size_t kLongRun = 10'000;
+
+  void verify(const rd_kafka_message_t* message);
   bool is_wanted(Offset offset);
-  void pass(Offset next);
+  void pass(const rd_kafka_message_t& message);
+  void pass_to(Offset next);
   void handle_event(const rd_kafka_message_t& event);
   bool read_headers();
   void keep_fetching(std::size_t bytes);
 
   const Context& context_;
+  const Fetcher& fetcher_;
   Cursor& cursor_;
   std::string place_;
   QueueHandle queue_;
@@ -62,6 +71,9 @@ class PartitionReader {
   std::int64_t head_timestamp_ = 0;
   std::vector<formats::Header> headers_;
   Offset read_to_;
+  bool is_at_end_ = false;
+  bool is_verifying_;
+  Gap gap_ = Gap::kNone;
   std::size_t far_too_new_ = 0;  // Messages in a row.
   Prefetch consumed_;            // Since the fetcher was last woken.
   Error reported_ = kNoError;

@@ -1,9 +1,9 @@
 #include "connect/kafka/plan.hpp"
 
-#include <fmt/format.h>
+#include <algorithm>
+#include <vector>
 
 #include "connect/io/clock.hpp"
-#include "core/base/error.hpp"
 
 namespace ep::kafka {
 namespace {
@@ -54,34 +54,6 @@ Position plan(const Topic& topic, const Extent& extent, const Offsets& committed
                                 .sift_until = from_group ? 0 : sift_until});
   }
   return position;
-}
-
-void check_available(const Topic& topic, const Extent& extent, const Position& position,
-                     std::string_view origin) {
-  if (const std::string cluster = topic.client().cluster_id();
-      !cluster.empty() && !position.cluster.empty() && cluster != position.cluster) {
-    throw Failure{fmt::format("{} is of another Kafka cluster: {}, not {}", origin, excerpt(position.cluster),
-                              excerpt(cluster))};
-  }
-  for (const Cursor& cursor : position.cursors) {
-    if (cursor.finished || cursor.next == cursor.end) continue;
-    const auto fail = [&](std::string_view problem) {
-      throw Failure{fmt::format("topic {}, partition {}: {} goes on at offset {}, which is out of range: {}",
-                                topic.name(), cursor.partition, origin, cursor.next, problem)};
-    };
-    if (!extent.earliest.contains(cursor.partition)) {
-      fail("the partition is gone. Was the topic created anew?");
-    }
-    if (const Offset latest = extent.latest.at(cursor.partition); cursor.next > latest) {
-      fail(fmt::format("the partition ends at offset {}. Was the topic created anew?", latest));
-    }
-    if (const Offset earliest = extent.earliest.at(cursor.partition); cursor.next < earliest) {
-      fail(fmt::format(
-          "retention has removed the messages before offset {}. To accept that loss, start afresh "
-          "with another --group or checkpoint directory",
-          earliest));
-    }
-  }
 }
 
 }  // namespace ep::kafka

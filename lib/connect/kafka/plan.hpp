@@ -19,13 +19,8 @@ struct Extent {
   static Extent of(const Topic& topic, std::span<const Partition> partitions);
 };
 
-// For a first run. `committed` are the group's offsets, which go before `from`. Leaves the lanes unset.
+// For a first run. `committed` are the group's offsets, which go before `from`. Leaves the splits unset.
 Position plan(const Topic& topic, const Extent& extent, const Offsets& committed, Bound from,
               std::optional<Bound> to);
-
-// Throws Failure if the topic no longer has what `position` is to read next. `origin` says where that came
-// from: "the checkpoint".
-void check_available(const Topic& topic, const Extent& extent, const Position& position,
-                     std::string_view origin);
 
 }  // namespace ep::kafka

@@ -11,12 +11,18 @@ void Position::save(StateWriter& out) const {
   out.number(cursors.size());
   for (const Cursor& cursor : cursors) {
     out.number(static_cast<std::uint64_t>(cursor.partition));
-    out.number(cursor.lane);
+    out.number(cursor.split);
     for (const Offset offset : {cursor.next, cursor.end, cursor.first_too_new, cursor.sift_until}) {
       out.integer(offset);
     }
     out.flag(cursor.finished);
+    const bool knows_last = cursor.last && cursor.last->digest;
+    out.flag(knows_last);
+    if (!knows_last) continue;
+    out.integer(cursor.last->offset);
+    out.number(*cursor.last->digest);
   }
+  out.flag(awaits_producers);
 }
 
 Position Position::restore(StateReader& in) {
@@ -25,14 +31,22 @@ Position Position::restore(StateReader& in) {
   const std::size_t count = in.count();
   for (std::size_t i = 0; i < count; ++i) {
     position.cursors.push_back({.partition = static_cast<Partition>(in.index(INT32_MAX)),
-                                .lane = in.index(count),
+                                .split = in.index(count),
                                 .next = integer(),
                                 .end = integer(),
                                 .first_too_new = integer(),
                                 .sift_until = integer(),
                                 .finished = in.flag()});
+    if (in.version() > 1 && in.flag()) position.cursors.back().last = {integer(), in.number()};
   }
+  position.awaits_producers = in.version() > 1 && in.flag();
   return position;
+}
+
+Offset Position::left() const {
+  Offset sum = 0;
+  for (const Cursor& cursor : cursors) sum += cursor.left();
+  return sum;
 }
 
 Offsets Position::committable() const {

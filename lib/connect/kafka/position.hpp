@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <limits>
+#include <optional>
 #include <string>
 
 #include "connect/kafka/handles.hpp"
@@ -14,9 +15,15 @@ namespace ep::kafka {
 
 inline constexpr std::int64_t kUnbounded = std::numeric_limits<std::int64_t>::max();
 
+// The last message before a cursor. As long as it is in its place, the topic is the one that was read.
+struct LastMessage {
+  Offset offset = 0;
+  std::optional<std::uint64_t> digest;  // Nothing before it has been fetched.
+};
+
 struct Cursor {
   Partition partition = 0;
-  source::Lane lane = 0;
+  source::SplitId split = 0;
   Offset next = 0;
   Offset end = kUnbounded;
   // The first message that was left out as too new for --to. A group's next run must not miss it.
@@ -24,6 +31,7 @@ struct Cursor {
   // A time in --from leaves out older messages only before this offset. What arrives later is news.
   Offset sift_until = 0;
   bool finished = false;
+  std::optional<LastMessage> last;
 
   Offset left() const { return finished || next > end ? 0 : end - next; }
 };
@@ -33,8 +41,13 @@ struct Position {
   // "2h" means another time when a run is resumed.
   std::int64_t since = -kUnbounded;
   std::int64_t until = kUnbounded;
-  std::string cluster;         // Its id. Offsets mean nothing on another cluster.
-  std::deque<Cursor> cursors;  // Adding one moves no other.
+  std::string cluster;            // Its id. Offsets mean nothing on another cluster.
+  std::deque<Cursor> cursors;     // Adding one moves no other.
+  bool awaits_producers = false;  // It was saved during an outage, or just after one.
+
+  // How many offsets are still to be read, if the ends are fixed.
+  Offset left() const;
+  bool has_fixed_ends() const { return !cursors.empty() && cursors.front().end != kUnbounded; }
 
   void save(StateWriter& out) const;
   static Position restore(StateReader& in);

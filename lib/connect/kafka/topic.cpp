@@ -1,6 +1,9 @@
 #include "connect/kafka/topic.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
 
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
@@ -60,6 +63,55 @@ Error Topic::try_offsets(std::span<const Partition> partitions, std::int64_t whe
   return kNoError;
 }
 
+std::string Topic::name_of(Partition partition) const { return describe_partitions(name_, {&partition, 1}); }
+
+std::vector<Partition> Topic::find_unreachable(std::span<const Partition> partitions) const {
+  constexpr int kTimeoutMillis = 500;
+  MetadataHandle metadata;
+  if (ask_for_metadata(client_, get(), kTimeoutMillis, metadata) != kNoError || metadata->topic_cnt == 0)
+    return {};
+  const rd_kafka_metadata_topic_t& topic = *metadata->topics;
+  std::map<std::int32_t, bool> answers{{-1, false}};  // By leader, where -1 is none.
+  std::vector<Partition> unreachable;
+  for (const auto& partition : std::span{topic.partitions, static_cast<std::size_t>(topic.partition_cnt)}) {
+    if (!std::ranges::binary_search(partitions, partition.id)) continue;
+    const auto [answer, is_new] = answers.try_emplace(partition.leader);
+    Offsets ignored;
+    if (is_new)
+      answer->second = try_offsets({&partition.id, 1}, kLatest, kTimeoutMillis, ignored) == kNoError;
+    if (!answer->second) unreachable.push_back(partition.id);
+  }
+  std::ranges::sort(unreachable);
+  return unreachable;
+}
+
+std::optional<std::string> Topic::setting(const std::string& name) const {
+  constexpr int kTimeoutMillis = 3000;
+  const QueueHandle replies{rd_kafka_queue_new(client_.get())};
+  const ResourceHandle resource{rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, name_.c_str())};
+  const AdminOptionsHandle options{
+      rd_kafka_AdminOptions_new(client_.get(), RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS)};
+  rd_kafka_AdminOptions_set_request_timeout(options.get(), kTimeoutMillis, nullptr, 0);
+  rd_kafka_ConfigResource_t* question = resource.get();
+  rd_kafka_DescribeConfigs(client_.get(), &question, 1, options.get(), replies.get());
+  const EventHandle reply{rd_kafka_queue_poll(replies.get(), -1)};
+  if (!reply || rd_kafka_event_error(reply.get()) != kNoError) return std::nullopt;
+  std::size_t count = 0;
+  const auto* answers =
+      rd_kafka_DescribeConfigs_result_resources(rd_kafka_event_DescribeConfigs_result(reply.get()), &count);
+  if (count == 0) return std::nullopt;
+  const auto* entries = rd_kafka_ConfigResource_configs(answers[0], &count);
+  for (const rd_kafka_ConfigEntry_t* entry : std::span{entries, count}) {
+    const char* value = rd_kafka_ConfigEntry_value(entry);
+    if (rd_kafka_ConfigEntry_name(entry) == name && value != nullptr) return value;
+  }
+  return std::nullopt;
+}
+
+bool Topic::may_be_compacted() const {
+  return setting("cleanup.policy").value_or("compact").find("compact") != std::string::npos;
+}
+
 Partition Topic::count_partitions(std::chrono::milliseconds grace) const {
   const auto grace_ends = std::chrono::steady_clock::now() + grace;
   Partition count = 0;
@@ -79,6 +131,15 @@ Offsets Topic::offsets(std::span<const Partition> partitions, std::int64_t when)
   client_.insist(fmt::format("get the offsets of topic {} from its partitions' leaders", name_),
                  [&](int timeout_ms) { return try_offsets(partitions, when, timeout_ms, found); });
   return found;
+}
+
+std::string describe_partitions(std::string_view topic, std::span<const Partition> partitions) {
+  constexpr std::size_t kMaxListed = 10;
+  if (partitions.empty()) return fmt::format("topic {}", topic);
+  return fmt::format(
+      "topic {}, partition{} {}{}", topic, partitions.size() == 1 ? "" : "s",
+      fmt::join(partitions.first(std::min(partitions.size(), kMaxListed)), ", "),
+      partitions.size() > kMaxListed ? fmt::format(" and {} more", partitions.size() - kMaxListed) : "");
 }
 
 std::map<std::string, Partition> list_topics(Client& client) {

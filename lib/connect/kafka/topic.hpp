@@ -3,8 +3,10 @@
 
 #include <chrono>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "connect/kafka/client.hpp"
 
@@ -19,6 +21,8 @@ class Topic {
   Topic(Client& client, std::string name);
 
   const std::string& name() const { return name_; }
+  // "topic orders, partition 3"
+  std::string name_of(Partition partition) const;
   rd_kafka_topic_t* get() const { return handle_.get(); }
   Client& client() const { return client_; }
 
@@ -26,6 +30,11 @@ class Topic {
   Error try_count_partitions(int timeout_ms, Partition& count) const;
   Error try_offsets(std::span<const Partition> partitions, std::int64_t when, int timeout_ms,
                     Offsets& offsets) const;
+  // Those whose leader does not answer. Empty if no broker does.
+  std::vector<Partition> find_unreachable(std::span<const Partition> partitions) const;
+  // A setting of the topic, unless the brokers do not tell.
+  std::optional<std::string> setting(const std::string& name) const;
+  bool may_be_compacted() const;
 
   // These insist, and throw Failure. A topic that the broker may be creating for us gets `grace` to appear.
   Partition count_partitions(std::chrono::milliseconds grace = {}) const;
@@ -36,6 +45,9 @@ class Topic {
   std::string name_;
   TopicHandle handle_;
 };
+
+// "topic orders", or "topic orders, partitions 1, 4" if any are given.
+std::string describe_partitions(std::string_view topic, std::span<const Partition> partitions);
 
 // The number of partitions of every topic that we may see. Throws Failure.
 std::map<std::string, Partition> list_topics(Client& client);

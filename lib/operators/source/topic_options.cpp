@@ -8,7 +8,8 @@ namespace ep::source {
 void add_kafka_options(cli::Tool& tool, kafka::ConsumerOptions& topic) {
   add_kafka_client_options(tool, topic.client);
   tool.add({"--topic", "TOPIC", "read this Kafka topic"}, topic.topic);
-  tool.add({"--from", "WHEN", "start at beginning (default), end, a time, or a duration ago"}, topic.from);
+  tool.add({"--from", "WHEN", "start at beginning (default) or end; for Kafka also a time or a duration ago"},
+           topic.from);
   tool.add({"--to", "WHEN", "stop at end or at a time, instead of running on"}, topic.to);
   tool.add({"--group", "ID", "start from this group's offsets, and commit to it"}, topic.group);
   const auto choose_by = [&topic](auto parse) {
@@ -24,13 +25,14 @@ void add_kafka_options(cli::Tool& tool, kafka::ConsumerOptions& topic) {
 }
 
 std::unique_ptr<Feed> kafka_feed(cli::Tool& tool, kafka::ConsumerOptions topic, const InputFlags& input,
-                                 const Options& /*options*/, EventMaker& /*maker*/) {
+                                 const Options& options, EventMaker& maker) {
   topic.wants_headers = input.describe || input.registry || !input.headers.empty();
+  topic.lateness = options.timing.lateness;
   if (input.describe) {
     topic.group.reset();
     if (!topic.to) topic.to = "end";
   }
-  return kafka::make_consumer(topic, tool.language().zone);
+  return kafka::make_consumer(topic, tool.language().zone, input.describe ? nullptr : &maker);
 }
 
 void append_topic_arguments(std::vector<std::string>& words, const kafka::ConsumerOptions& topic) {

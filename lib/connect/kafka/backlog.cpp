@@ -1,0 +1,67 @@
+#include "connect/kafka/backlog.hpp"
+
+#include <sys/eventfd.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/error.hpp"
+
+namespace ep::kafka {
+
+Backlog::Backlog(const PartitionReader::Context& context, const Fetcher& fetcher, const Cursor& cursor,
+                 std::size_t max_steps)
+    : wakeup_(context.wakeup),
+      max_steps_(max_steps),
+      cursor_(cursor),
+      scanned_to_(cursor.next),
+      plan_end_(cursor.next),
+      next_plan_(max_steps) {
+  cursor_.last.reset();
+  scanner_.emplace(context, fetcher, cursor_);
+}
+
+bool Backlog::scan(Offset end, source::TimeScanner& times) {
+  constexpr int kMessagesPerCall = 4096;
+  if (!scanner_) return true;
+  formats::Message message;
+  int left = kMessagesPerCall;
+  for (; left > 0 && try_find_head(); --left) {
+    const MessageHandle owner = scanner_->take_head(message);
+    if (const std::optional<EventTime> time = times.time_of(message)) {
+      next_plan_.add(static_cast<std::uint64_t>(owner->offset), *time);
+      oldest_in_next_plan_ = std::min(oldest_in_next_plan_, *time);
+    }
+  }
+  // The queue signals only when it has been empty.
+  if (left == 0) eventfd_write(wakeup_, 1);
+  has_failed_ = has_failed_ || scanner_->gap() != Gap::kNone;
+  scanned_to_ = has_failed_ ? std::max(end, scanner_->read_to()) : scanner_->read_to();
+  if (has_failed_ || scanner_->is_exhausted()) scanner_.reset();
+  return !scanner_ || scanned_to_ >= end || (scanner_->is_at_end() && cursor_.end == kUnbounded);
+}
+
+// The reader will meet the same trouble, and reports it once it has passed on the messages before it.
+bool Backlog::try_find_head() {
+  try {
+    return scanner_->find_head();
+  } catch (const Failure&) {
+    has_failed_ = true;
+    return false;
+  }
+}
+
+std::optional<EventTime> Backlog::oldest_from(Offset offset, ProcessingTime now) {
+  if (offset >= plan_end_) {
+    if (offset >= scanned_to_ || (plan_began_ && now - *plan_began_ < kBacklogAge)) return std::nullopt;
+    plan_ = std::exchange(next_plan_, source::WatermarkPlan::Builder{max_steps_}).build();
+    plan_end_ = scanned_to_;
+    plan_began_ = now;
+    oldest_in_plan_ = oldest_in_next_plan_ = kEndOfTime;
+  }
+  oldest_in_plan_ = plan_.take(static_cast<std::uint64_t>(offset)).value_or(oldest_in_plan_);
+  const EventTime oldest = std::min(oldest_in_plan_, oldest_in_next_plan_);
+  return has_failed_ || oldest == kEndOfTime ? kBeginningOfTime : oldest;
+}
+
+}  // namespace ep::kafka

@@ -1,0 +1,52 @@
+// Scans the messages that a partition already holds, ahead of its reader, so that the watermark never passes
+// one of them. They are fetched twice, and only a WatermarkPlan of bounded size is kept in between.
+//
+// A live partition grows meanwhile. So the scan goes on, and collects the next plan while the reader works
+// through the present one. The backlog is over once the reader gets through a plan within a moment.
+#pragma once
+
+#include <optional>
+
+#include "connect/kafka/partition_reader.hpp"
+#include "connect/source/time_scanner.hpp"
+#include "connect/source/watermark_plan.hpp"
+
+namespace ep::kafka {
+
+// Messages that have waited for this long are a backlog. Newer ones are the head of the stream.
+inline constexpr Duration kBacklogAge = std::chrono::seconds{1};
+
+class Backlog {
+ public:
+  // Scans from `cursor` on. `fetcher` is not the reader's, since a client has one position in a partition.
+  Backlog(const PartitionReader::Context& context, const Fetcher& fetcher, const Cursor& cursor,
+          std::size_t max_steps);
+
+  // Scans some of what has arrived, without waiting. Returns whether it has reached `end`, or all that can be
+  // read before it. Until then, call it again with the same `end`.
+  bool scan(Offset end, source::TimeScanner& times);
+  Offset scanned_to() const { return scanned_to_; }
+
+  // The oldest event time from `offset` on, or nothing if the backlog is over there. Offsets must not
+  // decrease. The result is kBeginningOfTime if it is not known.
+  std::optional<EventTime> oldest_from(Offset offset, ProcessingTime now);
+
+ private:
+  bool try_find_head();
+
+  int wakeup_;
+  std::size_t max_steps_;
+  Cursor cursor_;
+  std::optional<PartitionReader> scanner_;
+  Offset scanned_to_;
+  bool has_failed_ = false;
+
+  source::WatermarkPlan plan_;
+  Offset plan_end_;
+  std::optional<ProcessingTime> plan_began_;
+  EventTime oldest_in_plan_ = kEndOfTime;
+  source::WatermarkPlan::Builder next_plan_;
+  EventTime oldest_in_next_plan_ = kEndOfTime;
+};
+
+}  // namespace ep::kafka

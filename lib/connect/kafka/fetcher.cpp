@@ -1,0 +1,74 @@
+#include "connect/kafka/fetcher.hpp"
+
+#include <algorithm>
+
+#include "core/base/size.hpp"
+#include "core/base/text.hpp"
+
+namespace ep::kafka {
+namespace {
+
+Properties reserved_settings() {
+  return {{"auto.offset.reset", "error"},
+          {"enable.auto.commit", "false"},
+          {"enable.auto.offset.store", "false"},
+          {"enable.partition.eof", "true"},
+          {"allow.auto.create.topics", "false"}};
+}
+
+// An equal share of a budget, unless the user's settings say otherwise.
+Prefetch share_prefetch(std::size_t partitions, const Config& config) {
+  constexpr std::size_t kBudget = 32 * kMiB;
+  constexpr std::size_t kOverheadPerMessage = 400;
+  const std::size_t bytes = std::clamp(kBudget / std::max<std::size_t>(partitions, 1), 64 * kKiB, 8 * kMiB);
+  const auto setting = [&](std::string_view name, std::size_t otherwise) {
+    const std::optional<std::int64_t> number = parse_integer(config.find(name));
+    return number ? static_cast<std::size_t>(*number) : otherwise;
+  };
+  return {.messages = setting("queued.min.messages", bytes / kOverheadPerMessage),
+          .bytes = setting("queued.max.messages.kbytes", bytes / kKiB) * kKiB};
+}
+
+Client::Role fetching_role(Prefetch prefetch) {
+  return {.defaults = {{"queued.min.messages", std::to_string(prefetch.messages)},
+                       {"queued.max.messages.kbytes", std::to_string(prefetch.bytes / kKiB)},
+                       {"max.partition.fetch.bytes", std::to_string(std::min(prefetch.bytes, kMiB))},
+                       // It would otherwise follow the limit of one partition's queue.
+                       {"fetch.max.bytes", std::to_string(50 * kMiB)},
+                       {"fetch.queue.backoff.ms", "5"},
+                       // A partition whose queue has room again waits for the fetch that is under way.
+                       {"fetch.wait.max.ms", "100"},
+                       {"check.crcs", "true"}},
+          .fixed = reserved_settings()};
+}
+
+}  // namespace
+
+std::vector<std::string> remove_reserved_settings(Config& config) {
+  std::vector<std::string> warnings;
+  for (const auto& [name, value] : reserved_settings()) {
+    if (config.remove(name).value_or(value) != value)
+      warnings.push_back(name + " is ignored: see ep-kafka(7)");
+  }
+  if (config.remove("group.id")) warnings.emplace_back("group.id is ignored: only --group names a group");
+  return warnings;
+}
+
+Client::Role control_role(const std::optional<std::string>& group) {
+  Client::Role role{.fixed = reserved_settings()};
+  // Messages behind an open transaction are still to come, so such a partition is not read to its end.
+  role.fixed.emplace_back("isolation.level", "read_uncommitted");
+  // For a client that joins no group, this is only how long a commit waits for the coordinator. Closing the
+  // client waits with it.
+  role.fixed.emplace_back("session.timeout.ms", "1000");
+  role.fixed.emplace_back("max.poll.interval.ms", "300000");  // Unused, but it may not be less.
+  if (group) role.fixed.emplace_back("group.id", *group);
+  return role;
+}
+
+Fetcher::Fetcher(const Config& config, const std::string& topic, std::size_t partitions, const Warn& warn)
+    : prefetch_(share_prefetch(partitions, config)),
+      client_(config, fetching_role(prefetch_), warn),
+      topic_(client_, topic) {}
+
+}  // namespace ep::kafka

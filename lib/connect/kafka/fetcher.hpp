@@ -1,0 +1,40 @@
+// The clients of a consumer. Some fetch messages. Another asks about partitions and commits offsets, since a
+// broker answers a connection's requests in order, and these would wait behind every long fetch.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "connect/kafka/topic.hpp"
+
+namespace ep::kafka {
+
+// A user's file is often shared with other clients, so settings that a consumer must choose itself are
+// dropped rather than refused. Returns a warning for each.
+std::vector<std::string> remove_reserved_settings(Config& config);
+
+Client::Role control_role(const std::optional<std::string>& group);
+
+// How much librdkafka reads ahead in each partition.
+struct Prefetch {
+  std::size_t messages = 0;
+  std::size_t bytes = 0;
+};
+
+class Fetcher {
+ public:
+  // Does not connect yet. The `partitions` that will be read share a budget for prefetching.
+  Fetcher(const Config& config, const std::string& topic, std::size_t partitions, const Warn& warn);
+
+  const Topic& topic() const { return topic_; }
+  Client& client() { return client_; }
+  Prefetch prefetch() const { return prefetch_; }
+
+ private:
+  Prefetch prefetch_;
+  Client client_;
+  Topic topic_;
+};
+
+}  // namespace ep::kafka

@@ -1,0 +1,234 @@
+#include "connect/kafka/topic_reader.hpp"
+
+#include <fmt/format.h>
+#include <poll.h>
+
+#include <algorithm>
+
+#include "connect/io/clock.hpp"
+#include "connect/io/signals.hpp"
+#include "connect/kafka/gaps.hpp"
+#include "core/base/error.hpp"
+
+namespace ep::kafka {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kSweepInterval = 1ms;
+constexpr std::chrono::milliseconds kServeInterval = 50ms;
+// A broker that has just started may deny a topic for a moment.
+constexpr std::chrono::seconds kDeniedForGood = 10s;
+constexpr int kRequestTimeoutMillis = 2000;
+
+std::size_t plan_steps_for(std::size_t partitions) {
+  constexpr std::size_t kBudget = 1 << 18;
+  return std::clamp<std::size_t>(kBudget / std::max<std::size_t>(partitions, 1), 256, 16'384);
+}
+
+}  // namespace
+
+TopicReader::TopicReader(Options options, Partition count)
+    : options_(std::move(options)),
+      count_(count),
+      fetcher_(options_.config, options_.topic.name(), options_.choice.among(count).size(), options_.warn),
+      measured_at_(io::now()),
+      extent_(Extent::of(fetcher_.topic(), options_.choice.among(count))),
+      outage_(options_.topic.name(), options_.warn) {}
+
+void TopicReader::start(Position& position) {
+  position_ = &position;
+  skip_gaps(options_.topic, extent_, position, options_.listener);
+  fix_ends(extent_.latest, measured_at_);
+  interruptions_ = fetcher_.client().refreshes();
+  merger_.emplace(Split::Context{.reading = {position, options_.wants_headers, options_.warn},
+                                 .fetcher = fetcher_,
+                                 .listener = options_.listener,
+                                 .is_live = options_.is_live,
+                                 .times = options_.times,
+                                 .scanning_fetcher = [this](Partition partition) -> const Fetcher& {
+                                   return scanning_fetcher(partition);
+                                 },
+                                 .max_plan_steps = plan_steps_for(extent_.latest.size())});
+  descriptor_ = merger_->descriptor();
+  for (Cursor& cursor : position.cursors) {
+    if (cursor.finished) continue;
+    if (extent_.latest.contains(cursor.partition)) {
+      merger_->add(cursor, extent_.latest.at(cursor.partition));
+    } else if (cursor.end == kUnbounded) {
+      // The topic was made again with fewer partitions, and may yet get this one back.
+      options_.listener.set_caught_up(cursor.split, true);
+    } else {
+      cursor.finished = true;
+      options_.listener.finish_split(cursor.split);
+    }
+  }
+  add_new_partitions(extent_.latest);
+  monitor_.emplace(options_.topic, options_.choice, count_, position.awaits_producers);
+}
+
+const Fetcher& TopicReader::scanning_fetcher(Partition partition) {
+  if (!scanning_fetcher_)
+    scanning_fetcher_.emplace(options_.config, topic().name(), extent_.latest.size(), options_.warn);
+  if (partition >= known_to_scanning_fetcher_) {
+    // If this fails, librdkafka asks again by itself.
+    known_to_scanning_fetcher_ = std::max(count_, partition + 1);
+    scanning_fetcher_->topic().try_count_partitions(kRequestTimeoutMillis, known_to_scanning_fetcher_);
+  }
+  return *scanning_fetcher_;
+}
+
+// A partition that is added later is read from its first message, whatever --from says of the others.
+void TopicReader::add_new_partitions(const Offsets& ends) {
+  if (position_->has_fixed_ends()) return;
+  for (const auto& [partition, end] : ends) {
+    const bool is_new_to_reader = partition >= count_;
+    const auto found = std::ranges::find(position_->cursors, partition, &Cursor::partition);
+    if (found != position_->cursors.end() && !is_new_to_reader) continue;
+    options_.warn(fmt::format("topic {} has a new partition {}", topic().name(), partition));
+    Cursor& cursor = found != position_->cursors.end()
+                         ? *found
+                         : position_->cursors.emplace_back(Cursor{partition, options_.listener.add_split()});
+    if (is_new_to_reader) topic().count_partitions();  // The fetching client has not heard of it yet.
+    merger_->add(cursor, end);
+  }
+  if (!ends.empty()) count_ = std::max(count_, ends.rbegin()->first + 1);
+}
+
+// Once a --to that was in the future has come, the partitions end where they are.
+void TopicReader::fix_ends(const Offsets& ends, ProcessingTime asked_at) {
+  if (position_->until == kUnbounded || position_->has_fixed_ends()) return;
+  if (asked_at.time_since_epoch() < std::chrono::milliseconds{position_->until} + kArrivalTime) return;
+  for (Cursor& cursor : position_->cursors) {
+    cursor.end = std::max(ends.contains(cursor.partition) ? ends.at(cursor.partition) : 0, cursor.next);
+  }
+}
+
+void TopicReader::scan_backlog() {
+  for (sweep(io::now()); merger_->is_waiting() && !has_lost_partitions_ && !io::stop_requested();
+       sweep(io::now())) {
+    options_.listener.still_opening();
+    pollfd wakeup{.fd = descriptor_, .events = POLLIN};
+    ::poll(&wakeup, 1, static_cast<int>(kServeInterval.count()));
+  }
+}
+
+void TopicReader::skip_expired(std::span<const Partition> partitions) {
+  Offsets earliest;
+  if (io::now() - measured_at_ < kBacklogAge) return;
+  if (options_.topic.try_offsets(partitions, kEarliest, kRequestTimeoutMillis, earliest) != kNoError) return;
+  for (Split& split : merger_->edit_splits()) {
+    Cursor& cursor = split.cursor();
+    const auto found = earliest.find(cursor.partition);
+    if (found == earliest.end() || found->second <= cursor.next || cursor.left() == 0) continue;
+    options_.warn(fmt::format("{}: starting at offset {}, since retention has just removed those before it",
+                              topic().name_of(cursor.partition), found->second));
+    cursor.next = std::min(found->second, cursor.end);
+    cursor.last.reset();
+    split.restart();
+  }
+}
+
+Offset TopicReader::left_to_scan() const {
+  Offset left = 0;
+  for (const Split& split : merger_->splits()) left += split.left_to_scan();
+  return left;
+}
+
+// The clock is read for every message, because writing the last one may have blocked for any length of time,
+// and what was known of the partitions before that must not be trusted after it.
+source::Feed::Result TopicReader::next(formats::Message& message, source::SplitId& split) {
+  if (const ProcessingTime now = io::now(); now >= sweep_at_) sweep(now);
+  const source::Feed::Result result = merger_->next(message, split);
+  if (result == source::Feed::Result::kMessage) return result;
+  sweep(io::now());
+  return merger_->next(message, split);
+}
+
+void TopicReader::sweep(ProcessingTime now) {
+  const Monitor::Status status = monitor_->status(now);
+  verify_if_interrupted(status);
+  if (!position_->has_fixed_ends()) follow(status, now);
+  merger_->sweep(status.is_current, now);
+  if (merger_->has_gap()) skip_gaps_found();
+  sweep_at_ = now + kSweepInterval;
+  if (now >= serve_at_) serve(status, now);
+}
+
+void TopicReader::follow(const Monitor::Status& status, ProcessingTime now) {
+  options_.listener.hold_time_until(status.hold_until);
+  position_->awaits_producers = status.hold_until > now;
+  if (std::exchange(report_, status.latest) == status.latest) return;
+  const Offsets& ends = report_->ends;
+  if (!ends.empty() && ends.rbegin()->first >= count_) add_new_partitions(ends);
+  for (Split& split : merger_->edit_splits()) {
+    const Partition partition = split.cursor().partition;
+    const bool is_in_older = status.older && status.older->ends.contains(partition);
+    split.set_ends(ends.at(partition), is_in_older ? status.older->ends.at(partition) : 0);
+  }
+  fix_ends(ends, report_->asked_at);
+}
+
+// A topic cannot be deleted unseen: a fetch fails, which has the client refresh its metadata, or the monitor
+// loses sight of the topic. Then each reader fetches its last message again before it goes on.
+void TopicReader::verify_if_interrupted(const Monitor::Status& status) {
+  const std::uint64_t interruptions = status.interruptions + fetcher_.client().refreshes();
+  const bool outage_begins = !std::exchange(is_outage_, status.is_outage) && status.is_outage;
+  if (std::exchange(interruptions_, interruptions) == interruptions && !outage_begins) return;
+  for (Split& split : merger_->edit_splits()) {
+    if (split.cursor().last && !split.reader().is_verifying() && split.reader().gap() == Gap::kNone)
+      split.restart();
+  }
+}
+
+void TopicReader::skip_gaps_found() {
+  const Partition count = options_.topic.count_partitions(kDeniedForGood);
+  has_lost_partitions_ = count < count_;
+  if (has_lost_partitions_) return;
+  const Extent extent = Extent::of(topic(), options_.choice.among(count_));
+  for (Split& split : merger_->edit_splits()) {
+    Cursor& cursor = split.cursor();
+    if (split.reader().gap() == Gap::kNone) continue;
+    if (skip_gap(options_.topic, extent, cursor, split.reader().gap(), options_.listener)) {
+      position_->cluster = topic().client().cluster_id();
+      split.start_over(extent.latest.at(cursor.partition));
+    } else {
+      split.restart();
+    }
+  }
+}
+
+void TopicReader::serve(const Monitor::Status& status, ProcessingTime now) {
+  serve_at_ = now + kServeInterval;
+  Client& control = options_.topic.client();
+  control.serve();
+  fetcher_.client().serve();
+  if (scanning_fetcher_) scanning_fetcher_->client().serve();
+  outage_.update(status.error, control, now, monitor_->unreachable());
+
+  const bool has_fewer_partitions = status.error == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION;
+  if (status.error != RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART && !has_fewer_partitions &&
+      !is_refusal(status.error)) {
+    denied_since_.reset();
+  } else if (!denied_since_) {
+    denied_since_ = now;
+  } else if (now - *denied_since_ > kDeniedForGood) {
+    has_lost_partitions_ = has_fewer_partitions;
+    if (has_fewer_partitions) return;
+    throw Failure{
+        fmt::format("cannot read topic {} any more: {}", topic().name(), control.explain(status.error))};
+  }
+}
+
+std::string TopicReader::why_behind(source::SplitId split) const {
+  const Monitor::Status status = monitor_->status(io::now());
+  if (status.is_outage) {
+    return fmt::format("cannot reach {}", describe_partitions(topic().name(), monitor_->unreachable()));
+  }
+  if (status.hold_until > io::now()) return "producers are given time to come back after an outage";
+  const auto found =
+      std::ranges::find(merger_->splits(), split, [](const Split& each) { return each.cursor().split; });
+  return found == merger_->splits().end() ? "" : found->why_behind();
+}
+
+}  // namespace ep::kafka

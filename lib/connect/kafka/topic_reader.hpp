@@ -1,0 +1,86 @@
+// Reads the chosen partitions of a topic from a position, and keeps that up to date. It follows what happens
+// to the topic meanwhile: outages, new partitions, retention, and deletion.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "connect/kafka/merger.hpp"
+#include "connect/kafka/monitor.hpp"
+#include "connect/kafka/outage.hpp"
+#include "connect/kafka/plan.hpp"
+
+namespace ep::kafka {
+
+// For messages that were stamped just before a --to in the future, and are still on their way.
+inline constexpr Duration kArrivalTime = std::chrono::seconds{1};
+
+class TopicReader {
+ public:
+  // All that is referred to outlives the reader.
+  struct Options {
+    const Config& config;
+    const Topic& topic;  // Of the control client.
+    const PartitionChoice& choice;
+    source::FeedListener& listener;
+    Warn warn;
+    bool is_live;
+    bool wants_headers;
+    source::TimeScanner* times;  // Null if backlogs are not to be scanned.
+  };
+
+  // Connects, and finds what the topic holds. It has `count` partitions. Throws Failure.
+  TopicReader(Options options, Partition count);
+
+  const Topic& topic() const { return fetcher_.topic(); }
+  const Extent& extent() const { return extent_; }
+
+  // `position` outlives the reader. Throws Failure.
+  void start(Position& position);
+  // Returns when the first message can be read, or a stop is requested.
+  void scan_backlog();
+  // Retention may have worked meanwhile. Moves `partitions`, of which nothing has been read, to their
+  // beginning.
+  void skip_expired(std::span<const Partition> partitions);
+  Offset left_to_scan() const;
+
+  source::Feed::Result next(formats::Message& message, source::SplitId& split);
+  const int& descriptor() const { return descriptor_; }
+  ProcessingTime deadline() const { return serve_at_; }
+  std::string why_behind(source::SplitId split) const;
+  // If so, the topic was made again, and a new reader must take over.
+  bool has_lost_partitions() const { return has_lost_partitions_; }
+
+ private:
+  const Fetcher& scanning_fetcher(Partition partition);
+  void add_new_partitions(const Offsets& ends);
+  void fix_ends(const Offsets& ends, ProcessingTime asked_at);
+  void sweep(ProcessingTime now);
+  void follow(const Monitor::Status& status, ProcessingTime now);
+  void verify_if_interrupted(const Monitor::Status& status);
+  void skip_gaps_found();
+  void serve(const Monitor::Status& status, ProcessingTime now);
+
+  Options options_;
+  Partition count_;
+  Fetcher fetcher_;
+  ProcessingTime measured_at_;
+  Extent extent_;
+  Position* position_ = nullptr;
+  std::optional<Fetcher> scanning_fetcher_;
+  Partition known_to_scanning_fetcher_ = 0;
+  std::optional<Merger> merger_;
+  std::optional<Monitor> monitor_;
+  OutageNotice outage_;
+
+  std::shared_ptr<const Monitor::Report> report_;
+  std::uint64_t interruptions_ = 0;
+  bool is_outage_ = false;
+  std::optional<ProcessingTime> denied_since_;
+  bool has_lost_partitions_ = false;
+  int descriptor_ = -1;
+  ProcessingTime sweep_at_;
+  ProcessingTime serve_at_;
+};
+
+}  // namespace ep::kafka
