@@ -1,1 +1,1 @@
-ep_module(USES core/time WITH date::date-tz)
+ep_module(USES core/time core/json WITH date::date-tz)

@@ -1,9 +1,6 @@
 #include "sql/calendar/epoch_number.hpp"
 
-#include <fmt/format.h>
-
 #include "sql/calendar/scanner.hpp"
-#include "sql/calendar/time_pattern.hpp"
 
 namespace ep::calendar {
 namespace {
@@ -35,58 +32,64 @@ struct DecimalText {
   }
 };
 
-int unit_by_size(std::int64_t whole_digits) {
-  if (whole_digits <= 11) return 9;
-  if (whole_digits <= 14) return 6;
-  return whole_digits <= 17 ? 3 : 0;
+// Eighteen digits are nanos before 2001, but far more often a FILETIME or ticks.
+std::optional<EpochUnit> unit_by_size(std::int64_t whole_digits) {
+  if (whole_digits <= 11) return EpochUnit{9};
+  if (whole_digits <= 14) return EpochUnit{6};
+  if (whole_digits <= 17) return EpochUnit{3};
+  return whole_digits == 18 ? std::nullopt : std::optional{EpochUnit{0}};
 }
 
-std::variant<EventTime, Unreadable> checked(Int128 nanos) {
-  const EventTime time{Duration{nanos}};
+std::variant<EventTime, Unreadable> checked(Int128 nanos, EventTime epoch) {
+  const EventTime time = epoch + Duration{nanos};
   if (is_in_range(time)) return time;
   return Unreadable::kOutOfRange;
 }
 
-std::variant<EventTime, Unreadable> read_decimal(std::string_view text, std::optional<int> unit_digits) {
+std::variant<EventTime, Unreadable> read_decimal(std::string_view text, std::optional<EpochUnit> unit) {
   constexpr int kDigitsOfLastTime = 21;
   DecimalText number;
   if (!number.read(trim(text))) return Unreadable::kUnknownSpelling;
   const std::size_t size = number.whole.size() + number.fraction.size();
   std::size_t first = 0;
   while (first < size && number.digit(first) == 0) ++first;
-  if (first == size) return EventTime{};
+  if (first == size) return unit.value_or(EpochUnit{}).epoch;
 
   const std::int64_t whole_digits =
       std::ssize(number.whole) - static_cast<std::int64_t>(first) + number.exponent;
-  const std::int64_t digits = whole_digits + unit_digits.value_or(unit_by_size(whole_digits));
+  if (!unit) unit = unit_by_size(whole_digits);
+  if (!unit) return Unreadable::kAmbiguousUnit;
+  const std::int64_t digits = whole_digits + unit->digits;
   if (digits > kDigitsOfLastTime) return Unreadable::kOutOfRange;
   Int128 nanos = 0;
   for (std::int64_t i = 0; i < digits; ++i) nanos = (nanos * 10) + number.digit(first++);
-  return checked(number.negative ? -nanos : nanos);
+  return checked(number.negative ? -nanos : nanos, unit->epoch);
 }
 
 }  // namespace
 
-std::variant<EventTime, Unreadable> read_epoch_number(std::string_view text, std::optional<int> unit_digits) {
-  if (text.empty() || text.size() > 19 || text.front() == '0') return read_decimal(text, unit_digits);
-  std::uint64_t number = 0;
-  for (const char c : text) {
-    if (!is_digit(c)) return read_decimal(text, unit_digits);
-    number = (number * 10) + static_cast<std::uint64_t>(c - '0');
-  }
-  return checked(Int128{number} * nanos_per_digit(9 - unit_digits.value_or(unit_by_size(std::ssize(text)))));
+std::optional<EpochUnit> EpochUnit::find(std::string_view name) {
+  constexpr EventTime kYear1601{std::chrono::seconds{-11'644'473'600}};
+  const std::string lower = to_lower(name);
+  if (lower == "seconds") return EpochUnit{9};
+  if (lower == "millis" || lower == "milliseconds") return EpochUnit{6};
+  if (lower == "micros" || lower == "microseconds") return EpochUnit{3};
+  if (lower == "nanos" || lower == "nanoseconds") return EpochUnit{0};
+  if (lower == "filetime") return EpochUnit{2, kYear1601};
+  if (lower == "ticks") return EpochUnit{2, kFirstTime};
+  return std::nullopt;
 }
 
-std::optional<std::string> doubt_about_epoch_number(std::string_view text) {
-  if (!text.starts_with("19") && !text.starts_with("20")) return std::nullopt;
-  // Not yyyyMMddHH, since ten digits are what epoch seconds have today.
-  for (const std::string_view format : {"yyyyMMdd", "yyyyMMddHHmm", "yyyyMMddHHmmss", "yyyyMMddHHmmssSSS"}) {
-    if (TimePattern{format, TimePattern::Dialect::kEventTime}.parse(text)) {
-      return fmt::format("{} is read as an epoch number; if it is a date, give --time-format {}", text,
-                         format);
-    }
+std::variant<EventTime, Unreadable> read_epoch_number(std::string_view text, std::optional<EpochUnit> unit) {
+  if (text.empty() || text.size() > 19 || text.front() == '0') return read_decimal(text, unit);
+  std::uint64_t number = 0;
+  for (const char c : text) {
+    if (!is_digit(c)) return read_decimal(text, unit);
+    number = (number * 10) + static_cast<std::uint64_t>(c - '0');
   }
-  return std::nullopt;
+  if (!unit) unit = unit_by_size(std::ssize(text));
+  if (!unit) return Unreadable::kAmbiguousUnit;
+  return checked(Int128{number} * nanos_per_digit(9 - unit->digits), unit->epoch);
 }
 
 }  // namespace ep::calendar

@@ -1,4 +1,4 @@
-// Times that are written as a number of seconds, millis, micros or nanos since the epoch.
+// Times that are written as a count of units since an epoch.
 #pragma once
 
 #include <optional>
@@ -10,12 +10,19 @@
 
 namespace ep::calendar {
 
-// Reads a decimal number exactly. Its unit is ten to the power `unit_digits` nanoseconds, or by default the
-// largest of the four that gives a time before the year 5138.
-std::variant<EventTime, Unreadable> read_epoch_number(std::string_view text, std::optional<int> unit_digits);
+struct EpochUnit {
+  int digits = 0;  // The unit is ten to this power nanoseconds.
+  EventTime epoch{};
 
-// 20260101 is an epoch number, and a counter that passes through it must stay one. But its writer may have
-// meant a date. If `text` spells one, gives a note for the user that names the --time-format for it.
-std::optional<std::string> doubt_about_epoch_number(std::string_view text);
+  // By its name in --time-format: seconds, millis, micros, nanos, filetime or ticks.
+  static std::optional<EpochUnit> find(std::string_view name);
+};
+
+// Reads a decimal number exactly. The default unit is the largest of seconds, millis, micros and nanos that
+// gives a time before the year 5138. A number of 18 digits has no default: it is Unreadable::kAmbiguousUnit.
+std::variant<EventTime, Unreadable> read_epoch_number(std::string_view text, std::optional<EpochUnit> unit);
+
+// Always nothing: digits that spell a date are read as that date.
+inline std::optional<std::string> doubt_about_epoch_number(std::string_view /*text*/) { return std::nullopt; }
 
 }  // namespace ep::calendar

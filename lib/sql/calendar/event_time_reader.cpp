@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <vector>
 
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
-#include "sql/calendar/epoch_number.hpp"
+#include "sql/calendar/scanner.hpp"
 #include "sql/calendar/spellings.hpp"
+#include "sql/calendar/structured_time.hpp"
 
 namespace ep::calendar {
 namespace {
@@ -16,15 +18,6 @@ namespace {
 // late one from December may come after the first of January.
 constexpr int kRolloverDays = 183;
 constexpr int kStragglerDays = 7;
-
-std::optional<int> unit_digits_of(std::string_view format) {
-  const std::string name = to_lower(format);
-  if (name == "seconds") return 9;
-  if (name == "millis" || name == "milliseconds") return 6;
-  if (name == "micros" || name == "microseconds") return 3;
-  if (name == "nanos" || name == "nanoseconds") return 0;
-  return std::nullopt;
-}
 
 bool lacks_year(const TimePattern& pattern) { return !pattern.uses("yuY"); }
 
@@ -47,25 +40,47 @@ TimePattern compile_format(const TimeSettings& settings) {
     return pattern;
   } catch (const RecordError& error) {
     throw UsageError{
-        fmt::format("--time-format: {}\n  it takes seconds, millis, micros, nanos or a Java pattern such as "
-                    "\"dd/MM/yyyy HH:mm:ss\"",
+        fmt::format("--time-format: {}\n  it takes seconds, millis, micros, nanos, filetime, ticks or a Java "
+                    "pattern such as \"dd/MM/yyyy HH:mm:ss\"",
                     error.what())};
   }
 }
 
-std::string explain(Unreadable problem, const std::optional<TimePattern>& pattern, bool wants_number) {
-  if (problem == Unreadable::kOutOfRange) return "is outside the years 0001 to 9999";
-  if (pattern) return fmt::format("is not a time in the format \"{}\"", excerpt(pattern->text()));
-  if (wants_number) return "is not a number, which --time-format says it is";
-  switch (problem) {
-    case Unreadable::kAmbiguous:
-      return "can be read in more than one way; give --time-format, such as dd/MM/yyyy or MM/dd/yyyy";
-    case Unreadable::kNoYear: return "has no year; give --year";
-    case Unreadable::kNoSuchTime: return "names a date or a time of day that does not exist";
-    case Unreadable::kUnknownZone:
-      return "has an unknown or ambiguous zone; give the one that is meant with --zone";
-    default: return "is not a time in any known spelling; give --time-format";
+// The date that each unit makes of an 18-digit number.
+std::string list_readings(std::string_view number) {
+  std::vector<std::string> readings;
+  for (const std::string_view unit : {"filetime", "ticks", "nanos"}) {
+    const std::variant<EventTime, Unreadable> reading = read_epoch_number(number, EpochUnit::find(unit));
+    if (const auto* time = std::get_if<EventTime>(&reading)) {
+      readings.push_back(fmt::format("--time-format {} gives {}", unit, format_rfc3339(*time)));
+    }
   }
+  return fmt::format("{}", fmt::join(readings, ", "));
+}
+
+// Patterns that fit a text such as "03.04.2026 08:05", with the day first and with the month first.
+std::string suggest_formats(std::string_view text) {
+  Scanner in{trim(text)};
+  const auto field = [&](char letter) {
+    return std::string(in.take_while(is_digit).size() == 2 ? 2 : 1, letter);
+  };
+  const bool padded = field('d').size() == 2;
+  const char separator = in.peek();
+  in.accept(separator);
+  const bool is_padded = field('M').size() == 2 && padded;
+  in.accept(separator);
+  std::string rest = in.take_while(is_digit).size() == 2 ? "yy" : "yyyy";
+  const bool has_half_day = to_upper(text).ends_with("AM") || to_upper(text).ends_with("PM");
+  if (in.accept(' ')) {
+    rest += ' ' + field(has_half_day ? 'h' : 'H');
+    for (const char letter : {'m', 's'}) {
+      if (in.accept(':')) rest += ':' + field(letter);
+    }
+    if (in.accept('.')) rest += '.' + std::string(in.take_while(is_digit).size(), 'S');
+    if (has_half_day) rest += " a";
+  }
+  return fmt::format("'{0}{2}{1}{2}{3}' or '{1}{2}{0}{2}{3}'", is_padded ? "dd" : "d", is_padded ? "MM" : "M",
+                     separator, rest);
 }
 
 }  // namespace
@@ -73,6 +88,7 @@ std::string explain(Unreadable problem, const std::optional<TimePattern>& patter
 struct EventTimeReader::Reading {
   std::variant<EventTime, Unreadable> result;
   std::optional<std::int64_t> day_without_year;
+  DateOrder order = DateOrder::kUnknown;
 
   bool failed_with(Unreadable problem) const {
     const auto* found = std::get_if<Unreadable>(&result);
@@ -81,21 +97,43 @@ struct EventTimeReader::Reading {
 };
 
 EventTimeReader::EventTimeReader(const TimeSettings& settings)
-    : unit_digits_(unit_digits_of(settings.format)), zone_(settings.zone), year_(settings.year) {
+    : unit_(EpochUnit::find(settings.format)), zone_(settings.zone), year_(settings.year) {
   if (year_ && (*year_ < kFirstYear || *year_ > kLastYear)) {
     throw UsageError{fmt::format("--year: {} is not between 1 and 9999", *year_)};
   }
-  if (!unit_digits_ && !settings.format.empty()) pattern_ = compile_format(settings);
+  if (!unit_ && !settings.format.empty()) pattern_ = compile_format(settings);
 }
 
 EventTime EventTimeReader::read_unusual(std::string_view text) {
   const Reading reading = interpret(text);
   if (const auto* problem = std::get_if<Unreadable>(&reading.result)) {
-    throw RecordError{
-        fmt::format("\"{}\" {}", excerpt(text), explain(*problem, pattern_, unit_digits_.has_value()))};
+    throw RecordError{fmt::format("\"{}\" {}", excerpt(text), explain(*problem, text))};
   }
   if (reading.day_without_year) latest_day_ = std::max(latest_day_, reading.day_without_year);
-  return std::get<EventTime>(reading.result);
+  note_order(reading.order);
+  return previous_.emplace(std::get<EventTime>(reading.result));
+}
+
+std::string EventTimeReader::explain(Unreadable problem, std::string_view text) const {
+  if (problem == Unreadable::kOutOfRange) return "is outside the years 0001 to 9999";
+  if (problem == Unreadable::kUnknownZone) {
+    return "has an unknown or ambiguous zone; give the one that is meant with --zone, such as Asia/Shanghai";
+  }
+  if (pattern_) return fmt::format("is not a time in the format \"{}\"", excerpt(pattern_->text()));
+  if (unit_) return "is not a number, which --time-format says it is";
+  switch (problem) {
+    case Unreadable::kAmbiguousOrder:
+      return "can be read in more than one way; give --time-format, such as " + suggest_formats(text);
+    case Unreadable::kAmbiguousYear:
+      return "can be read in more than one way; give --time-format, such as dd/MM/yy or dd-MMM-yy";
+    case Unreadable::kAmbiguousUnit: return "can be read in more than one way: " + list_readings(text);
+    case Unreadable::kNoYear: return "has no year; give --year";
+    case Unreadable::kNoSuchTime:
+      return fmt::format(
+          "names a date or a time of day that does not exist{}",
+          parse_integer(text) ? "; for an epoch number, give its unit with --time-format" : "");
+    default: return "is not a time in any known spelling; give --time-format";
+  }
 }
 
 bool EventTimeReader::can_read(std::string_view text) const {
@@ -103,17 +141,43 @@ bool EventTimeReader::can_read(std::string_view text) const {
 }
 
 bool EventTimeReader::looks_like_timestamp(std::string_view text) const {
-  if (pattern_) return can_read(text);
-  const auto result = read_spelling(text, std::nullopt, zone_);
-  const auto* problem = std::get_if<Unreadable>(&result);
-  return problem == nullptr ||
-         (*problem != Unreadable::kUnknownSpelling && *problem != Unreadable::kNoSuchTime);
+  // A duration has seconds and nanos too, and a list of numbers may happen to begin like a date.
+  if (const auto structured = read_structured_time(text); std::holds_alternative<Timestamp>(structured)) {
+    const auto& timestamp = std::get<Timestamp>(structured);
+    const int year = to_fields(timestamp.local).date.year;
+    return timestamp.has_time && year >= 1980 && year < 2100;
+  }
+  if (!pattern_ && std::ranges::all_of(trim(text), [](char c) { return is_digit(c) || c == '.'; }) &&
+      std::ranges::count(text, '.') < 2) {
+    return false;
+  }
+  const Reading reading = pattern_ ? interpret(text) : interpret_text(text, std::nullopt);
+  return !reading.failed_with(Unreadable::kUnknownSpelling) && !reading.failed_with(Unreadable::kNoSuchTime);
+}
+
+bool EventTimeReader::needs_date_order(std::string_view text) const {
+  return order_ == DateOrder::kUnknown && interpret(text).failed_with(Unreadable::kAmbiguousOrder);
+}
+
+bool EventTimeReader::learn_date_order(std::string_view text) {
+  note_order(interpret(text).order);
+  return order_ != DateOrder::kUnknown;
+}
+
+void EventTimeReader::note_order(DateOrder shown) {
+  if (shown == DateOrder::kUnknown || shown == order_) return;
+  order_ = order_ == DateOrder::kUnknown ? shown : DateOrder::kMixed;
 }
 
 EventTimeReader::Reading EventTimeReader::interpret(std::string_view text) const {
-  if (!pattern_) {
-    const Reading number{read_epoch_number(text, unit_digits_)};
-    if (unit_digits_ || !number.failed_with(Unreadable::kUnknownSpelling)) return number;
+  if (text.ends_with('}') || text.ends_with(']')) {
+    const Reading structured = locate(read_structured_time(text));
+    if (!structured.failed_with(Unreadable::kUnknownSpelling)) return structured;
+  }
+  if (unit_) return {read_epoch_number(text, unit_)};
+  if (!pattern_ && !has_digits_of_date(trim(text))) {
+    const Reading number{read_epoch_number(text, std::nullopt)};
+    if (!number.failed_with(Unreadable::kUnknownSpelling)) return number;
   }
   const Reading reading = interpret_text(text, std::nullopt);
   return year_ && reading.failed_with(Unreadable::kNoYear) ? complete_year(text) : reading;
@@ -123,19 +187,34 @@ EventTimeReader::Reading EventTimeReader::interpret_text(std::string_view text,
                                                          std::optional<int> year) const {
   std::variant<Timestamp, Unreadable> result = Unreadable::kUnknownSpelling;
   if (!pattern_) {
-    result = read_spelling(text, year, zone_);
+    result = read_spelling(text, year, order_);
   } else if (year_ && !year && lacks_year(*pattern_)) {
     result = Unreadable::kNoYear;
   } else if (const std::optional<Timestamp> parsed =
                  pattern_->parse(trim(text), year.value_or(Date{}.year))) {
     result = *parsed;
   }
-  if (const auto* problem = std::get_if<Unreadable>(&result)) return {*problem};
+  Reading reading = locate(result);
+  if (year && std::holds_alternative<EventTime>(reading.result)) {
+    reading.day_without_year = day_number(std::get<Timestamp>(result).local);
+  }
+  return reading;
+}
 
-  const Timestamp& timestamp = std::get<Timestamp>(result);
-  const EventTime time = timestamp.instant(zone_);
+// Turns a wall-clock time into an instant. In the hour that the clocks repeat it has two, and the one nearer
+// to the previous time is taken.
+EventTimeReader::Reading EventTimeReader::locate(const std::variant<Timestamp, Unreadable>& parsed) const {
+  if (const auto* problem = std::get_if<Unreadable>(&parsed)) return {*problem};
+  const auto& timestamp = std::get<Timestamp>(parsed);
+  const std::optional<Zone> zone = timestamp.zone ? timestamp.zone->resolve(timestamp.local, zone_) : zone_;
+  if (!zone) return {Unreadable::kUnknownZone};
+  EventTime time = zone->to_instant(timestamp.local);
+  if (previous_ && *previous_ > time) {
+    const EventTime later = zone->to_instant(timestamp.local, Zone::Overlap::kLater);
+    if (later - *previous_ <= *previous_ - time) time = later;
+  }
   if (!is_in_range(time)) return {Unreadable::kOutOfRange};
-  return {time, year ? std::optional{day_number(timestamp.local)} : std::nullopt};
+  return {.result = time, .order = timestamp.order};
 }
 
 // Which year is right depends on the date, and whether the date exists depends on the year. So try each.
@@ -159,14 +238,24 @@ int EventTimeReader::year_for(Date date) const {
   return days_back(year - 1) <= kStragglerDays ? year - 1 : year;
 }
 
+void EventTimeReader::rewind() {
+  latest_day_.reset();
+  previous_.reset();
+}
+
 void EventTimeReader::save(StateWriter& out) const {
   out.optional_time(latest_day_ ? std::optional{midnight(*latest_day_)} : std::nullopt);
+  out.optional_time(previous_);
+  out.number(static_cast<std::uint64_t>(order_));
 }
 
 void EventTimeReader::restore(StateReader& in) {
   const std::optional<LocalTime> latest = in.optional_time<LocalTime>();
   if (latest && !is_in_range(*latest)) StateReader::fail();
   latest_day_ = latest ? std::optional{day_number(*latest)} : std::nullopt;
+  if (in.version() == 1) return;
+  previous_ = in.optional_time();
+  order_ = static_cast<DateOrder>(in.index(static_cast<std::size_t>(DateOrder::kMixed) + 1));
 }
 
 }  // namespace ep::calendar

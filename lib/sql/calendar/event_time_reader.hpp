@@ -8,44 +8,54 @@
 #include "core/base/state.hpp"
 #include "core/base/time.hpp"
 #include "core/time/rfc3339.hpp"
+#include "sql/calendar/epoch_number.hpp"
 #include "sql/calendar/time_pattern.hpp"
 #include "sql/calendar/zone.hpp"
 
 namespace ep::calendar {
 
 struct TimeSettings {
-  std::string format;       // Empty, "seconds", "millis", "micros", "nanos" or a Java pattern.
-  Zone zone;                // Of times that name none.
-  std::optional<int> year;  // Of the first time that names none.
+  std::string format;       // Empty, the name of an EpochUnit, or a Java pattern.
+  Zone zone;                // For times that name no zone, or an abbreviation.
+  std::optional<int> year;  // The year of the first time that names none.
 };
 
-// Each input wants a copy of its own, since times without a year depend on the ones before them.
+// Each input needs its own reader, because earlier times settle what a later one leaves open: its year, the
+// order of its day and month, and which of two instants it means in the hour that the clocks repeat.
 class EventTimeReader {
  public:
   // Throws UsageError for a bad format or year.
   explicit EventTimeReader(const TimeSettings& settings = {});
 
-  // `text` is the content of a string, or a number as it was written. Throws RecordError, which names the
-  // value and the cause.
+  // `text` is the content of a string, or any other JSON value as it was written. Throws RecordError, which
+  // names the value and the cause.
   EventTime read(std::string_view text) {
     const EventTime time = read_if_usual(text);
     return time != kEndOfTime ? time : read_unusual(text);
   }
-  // What read() gives for RFC 3339 in UTC, and kEndOfTime for all else.
+  // The fast path of read(), for RFC 3339 in UTC. Returns kEndOfTime for any other text.
   EventTime read_if_usual(std::string_view text) {
     return has_format() || !text.ends_with('Z') ? kEndOfTime : rfc3339_.read_or_never(text);
   }
 
   // Whether --time-format was given.
-  bool has_format() const { return pattern_ || unit_digits_; }
+  bool has_format() const { return pattern_ || unit_; }
   // Whether read() would succeed.
   bool can_read(std::string_view text) const;
-  // For finding the time property: whether a string is a date that read() knows, or would know given --year
-  // or --time-format. A number in a string is not one, unless the pattern reads it.
+  // For finding the time property: whether `text` is a time that read() knows, or would know given another
+  // flag. Digits alone do not count, unless the pattern reads them.
   bool looks_like_timestamp(std::string_view text) const;
 
-  // Whether times so far have lacked a year, so that the result of read() depends on the order of calls.
-  bool depends_on_order() const { return latest_day_.has_value(); }
+  // Whether `text` is a date such as 03/04/2026, and no other has shown whether the day or the month is
+  // first.
+  bool needs_date_order(std::string_view text) const;
+  // Learns the order from a date such as 13/04/2026, as read() does. Returns whether any date has shown one.
+  bool learn_date_order(std::string_view text);
+
+  // Whether the result of read() can depend on the calls before it, once the order of day and month is known.
+  bool depends_on_order() const { return year_ || !zone_.is_fixed(); }
+  // Prepares to read the same times again. The order of day and month is kept.
+  void rewind();
 
   void save(StateWriter& out) const;
   void restore(StateReader& in);
@@ -56,15 +66,21 @@ class EventTimeReader {
   EventTime read_unusual(std::string_view text);
   Reading interpret(std::string_view text) const;
   Reading interpret_text(std::string_view text, std::optional<int> year) const;
+  Reading locate(const std::variant<Timestamp, Unreadable>& parsed) const;
   Reading complete_year(std::string_view text) const;
   int year_for(Date date) const;
+  void note_order(DateOrder shown);
+  std::string explain(Unreadable problem, std::string_view text) const;
 
   Rfc3339Reader rfc3339_;
-  std::optional<int> unit_digits_;  // An epoch number counts units of ten to this power nanoseconds.
+  std::optional<EpochUnit> unit_;
   std::optional<TimePattern> pattern_;
   Zone zone_;
   std::optional<int> year_;
-  std::optional<std::int64_t> latest_day_;  // Of the times that named no year.
+
+  std::optional<std::int64_t> latest_day_;  // Among the times that named no year.
+  std::optional<EventTime> previous_;
+  DateOrder order_ = DateOrder::kUnknown;
 };
 
 }  // namespace ep::calendar

@@ -1,23 +1,7 @@
 #include "sql/calendar/scanner.hpp"
 
-#include <array>
-
 namespace ep::calendar {
 namespace {
-
-struct Abbreviation {
-  std::string_view name;
-  int minutes;
-};
-
-// Those of RFC 2822, and others that have one meaning in practice. IST has three.
-constexpr std::array<Abbreviation, 32> kAbbreviations{{
-    {"EST", -300}, {"EDT", -240},  {"CST", -360},  {"CDT", -300}, {"MST", -420}, {"MDT", -360}, {"PST", -480},
-    {"PDT", -420}, {"AKST", -540}, {"AKDT", -480}, {"HST", -600}, {"WET", 0},    {"WEST", 60},  {"BST", 60},
-    {"CET", 60},   {"CEST", 120},  {"EET", 120},   {"EEST", 180}, {"MSK", 180},  {"SAST", 120}, {"HKT", 480},
-    {"SGT", 480},  {"JST", 540},   {"KST", 540},   {"AWST", 480}, {"ACST", 570}, {"ACDT", 630}, {"AEST", 600},
-    {"AEDT", 660}, {"NZST", 720},  {"NZDT", 780},  {"BRT", -180},
-}};
 
 bool is_in_region_name(char c) {
   return is_letter(c) || is_digit(c) || c == '/' || c == '_' || c == '-' || c == '+';
@@ -72,25 +56,29 @@ std::optional<std::chrono::seconds> Scanner::offset() {
   return std::chrono::seconds{sign * total};
 }
 
-std::optional<Zone> Scanner::zone() {
-  if (const auto ahead = offset()) return Zone{*ahead};
+std::optional<WrittenZone> Scanner::zone() {
+  if (const auto ahead = offset()) return WrittenZone{Zone{*ahead}};
   Scanner in = *this;
   const std::string_view word = in.take_while(is_letter);
-  std::optional<Zone> result;
+  std::optional<WrittenZone> result;
   if (in.peek() == '/') {
     in = *this;
-    result = Zone::find(in.take_while(is_in_region_name));
+    if (const std::optional<Zone> region = Zone::find(in.take_while(is_in_region_name))) result = {*region};
   } else if (equals_ignoring_case(word, "Z")) {
-    result = Zone{};
+    result = WrittenZone{};
   } else if (equals_ignoring_case(word, "UTC") || equals_ignoring_case(word, "GMT") || word == "UT") {
-    result = Zone{in.offset().value_or(std::chrono::seconds{0})};
-  } else {
-    for (const Abbreviation& known : kAbbreviations) {
-      if (known.name == word) result = Zone{std::chrono::minutes{known.minutes}};
-    }
+    result = {Zone{in.offset().value_or(std::chrono::seconds{0})}};
+  } else if (is_common_abbreviation(word)) {
+    result = {.abbreviation = word};
   }
   if (result) *this = in;
   return result;
+}
+
+std::optional<WrittenZone> Scanner::zone_or_capitals() {
+  if (const std::optional<WrittenZone> known = zone()) return known;
+  const std::string_view word = take_while([](char c) { return c >= 'A' && c <= 'Z'; });
+  return word.empty() ? std::nullopt : std::optional{WrittenZone{.abbreviation = word}};
 }
 
 }  // namespace ep::calendar

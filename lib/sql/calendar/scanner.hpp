@@ -9,7 +9,7 @@
 
 #include "core/base/text.hpp"
 #include "core/time/civil.hpp"
-#include "sql/calendar/zone.hpp"
+#include "sql/calendar/written_zone.hpp"
 
 namespace ep::calendar {
 
@@ -34,7 +34,7 @@ class Scanner {
     accept('+');
     return 1;
   }
-  // Whether there were any.
+  // Returns whether there were any.
   bool skip_blanks() {
     return !take_while([](char c) { return c == ' ' || c == '\t'; }).empty();
   }
@@ -75,8 +75,10 @@ class Scanner {
   // "+5", "+05", "+0530", "+05:30" or "+05:30:15", up to 18 hours.
   std::optional<std::chrono::seconds> offset();
 
-  // "Z", an offset, "UTC", "GMT+1", "CEST" or "Europe/Paris". An abbreviation stands for a fixed offset.
-  std::optional<Zone> zone();
+  // "Z", an offset, "UTC", "GMT+1", "CEST" or "Europe/Paris".
+  std::optional<WrittenZone> zone();
+  // As zone(), but any word in capitals passes for an abbreviation.
+  std::optional<WrittenZone> zone_or_capitals();
 
  private:
   bool skip(std::size_t size) {

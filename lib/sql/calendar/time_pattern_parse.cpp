@@ -19,7 +19,7 @@ constexpr int kMaxDigits = 18;
 struct Fields {
   Field year, month, day, day_of_year, week_year, week, iso_weekday;
   Field hour, hour_of_half, half_of_day, minute, second, nanosecond, nano_of_day;
-  std::optional<Zone> zone;
+  std::optional<WrittenZone> zone;
 };
 
 class FieldReader {
@@ -100,7 +100,7 @@ class FieldReader {
 
   bool read_zone(const Item& item) {
     const std::string_view text = in_.rest();
-    fields_.zone = in_.zone();
+    fields_.zone = dialect_ == Dialect::kEventTime ? in_.zone_or_capitals() : in_.zone();
     if (!fields_.zone || dialect_ == Dialect::kEventTime) return fields_.zone.has_value();
     const std::string_view taken = text.substr(0, text.size() - in_.rest().size());
     const bool has_colon = taken.find(':') != std::string_view::npos;

@@ -1,8 +1,18 @@
 #include "sql/calendar/timestamp_text.hpp"
 
+#include <fmt/format.h>
+
+#include "core/base/error.hpp"
 #include "sql/calendar/scanner.hpp"
 
 namespace ep::calendar {
+
+EventTime Timestamp::instant(Zone home, Zone::Overlap overlap) const {
+  if (!zone) return home.to_instant(local, overlap);
+  if (const std::optional<Zone> meant = zone->resolve(local, home)) return meant->to_instant(local, overlap);
+  throw RecordError{fmt::format("the zone {} has several meanings; give the one that is meant with --zone",
+                                zone->abbreviation)};
+}
 
 std::optional<LocalTime> checked_local_time(DateTime fields) {
   Duration carried{0};
@@ -30,12 +40,12 @@ std::optional<Timestamp> parse_timestamp(std::string_view text) {
   if (has_time && !(in.accept_any("Tt ") && in.clock(fields))) return std::nullopt;
 
   in.skip_blanks();
-  std::optional<Zone> zone = in.at_end() ? std::nullopt : in.zone();
+  std::optional<WrittenZone> zone = in.at_end() ? std::nullopt : in.zone();
   if (in.accept('[')) {
-    // The offset before it, if there is one, is the more exact.
-    const std::optional<Zone> region = in.zone();
+    // An offset before the region is more exact than the region.
+    const std::optional<WrittenZone> region = in.zone();
     if (!region || !in.accept(']')) return std::nullopt;
-    if (!zone) zone = region;
+    if (!zone || !zone->abbreviation.empty()) zone = region;
   }
   const std::optional<LocalTime> local = checked_local_time(fields);
   if (!local || !in.at_end()) return std::nullopt;

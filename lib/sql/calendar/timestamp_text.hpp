@@ -6,19 +6,25 @@
 #include <string_view>
 
 #include "core/time/civil.hpp"
-#include "sql/calendar/zone.hpp"
+#include "sql/calendar/written_zone.hpp"
 
 namespace ep::calendar {
 
-// What a text said: a wall-clock time, and the zone if it named one.
+// Which comes first in a date such as 03/04/2026. kMixed describes an input that has shown both orders.
+enum class DateOrder { kUnknown, kDayFirst, kMonthFirst, kMixed };
+
+// What a text said: a wall-clock time, and the zone if it named one. It dies with the text.
 struct Timestamp {
   LocalTime local;
-  std::optional<Zone> zone;
-  bool has_time = true;  // False for a date alone, which stands for its midnight.
+  std::optional<WrittenZone> zone;
+  bool has_time = true;                   // False for a date alone, which stands for its midnight.
+  DateOrder order = DateOrder::kUnknown;  // Known if the text could be read in one order only.
 
-  EventTime instant(Zone fallback) const { return zone.value_or(fallback).to_instant(local); }
-  // What the clocks of `viewer` showed. A text that named no zone is taken at its word.
-  LocalTime local_in(Zone viewer) const { return zone ? viewer.to_local(zone->to_instant(local)) : local; }
+  // `home` is the zone of a text that names none, and tells what an abbreviation means. Throws RecordError if
+  // it does not.
+  EventTime instant(Zone home, Zone::Overlap overlap = Zone::Overlap::kEarlier) const;
+  // What the clocks of `home` showed. Throws as instant() does.
+  LocalTime local_in(Zone home) const { return zone ? home.to_local(instant(home)) : local; }
 };
 
 // Gives nothing for fields that are out of range, except that 24:00:00 and a leap second carry over.

@@ -93,6 +93,14 @@ Zone Zone::named(std::string_view name) {
 }
 
 Zone Zone::from_option(std::string_view name) {
+  // To Java, BST is Bangladesh and AST is Alaska.
+  for (const std::string_view id : {"ACT", "ART", "AST", "BST", "CST", "ECT", "IST", "NST", "SST"}) {
+    if (name != id) continue;
+    throw UsageError{
+        fmt::format("--zone: {} has several meanings; give a name such as Europe/London, or an "
+                    "offset such as +05:30",
+                    name)};
+  }
   try {
     return named(name);
   } catch (const RecordError& error) {

@@ -25,9 +25,11 @@ class Zone {
   static std::optional<Zone> find(std::string_view name);
   // As find(), but throws RecordError, with a suggestion.
   static Zone named(std::string_view name);
-  // For --zone: as named(), but throws UsageError.
+  // For --zone: as named(), but throws UsageError, also for a short id that people mean otherwise.
   static Zone from_option(std::string_view name);
 
+  // Whether it is an offset rather than a region.
+  bool is_fixed() const { return region_ == nullptr; }
   std::chrono::seconds offset_at(EventTime time) const {
     return region_ == nullptr ? offset_ : region_offset_at(time);
   }

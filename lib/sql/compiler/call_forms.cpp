@@ -19,7 +19,15 @@ class CallParser {
   CallParser(Parser& parser, Node& call) : parser_(parser), tokens_(parser.tokens()), call_(call) {}
 
   void plain() {
-    if (!call_.is_call("COUNT") || !tokens_.accept("* )")) parser_.list(call_, ")");
+    if (call_.is_call("COUNT") && tokens_.accept("* )")) return;
+    if (!tokens_.at("DISTINCT") || !(begins_operand(tokens_.next()) || tokens_.next().is("-"))) {
+      return parser_.list(call_, ")");
+    }
+    Node distinct = parser_.begin_call("DISTINCT VALUES");
+    const std::size_t begin = tokens_.take().span.begin;
+    distinct.arguments.push_back(parser_.expression());
+    call_.arguments.push_back(parser_.finish(std::move(distinct), begin));
+    rest();
   }
 
   void cast() {
@@ -241,6 +249,24 @@ constexpr std::array<Form, 18> kForms{{
     {"JSON_ARRAY", &CallParser::json_array},
 }};
 
+Node with_filter(Parser& parser, Node call) {
+  Tokens& tokens = parser.tokens();
+  if (tokens.at("OVER (")) {
+    tokens.fail(
+        "an operator",
+        "ep-aggregate takes the window from --rolling or --rolling-rows, and the partition from --key");
+  }
+  if (!tokens.at("FILTER (")) return call;
+  const std::size_t begin = call.span.begin;
+  Node filtered = parser.begin_call("FILTER WHERE");
+  tokens.expect("FILTER (");
+  tokens.expect("WHERE");
+  filtered.arguments.push_back(std::move(call));
+  filtered.arguments.push_back(parser.expression());
+  tokens.expect(")");
+  return parser.finish(std::move(filtered), begin);
+}
+
 }  // namespace
 
 Node parse_call(Parser& parser) {
@@ -258,7 +284,7 @@ Node parse_call(Parser& parser) {
       std::find_if(kForms.begin(), kForms.end(), [&](const Form& f) { return call.is_call(f.function); });
   CallParser arguments{parser, call};
   (arguments.*(form == kForms.end() ? &CallParser::plain : form->parse))();
-  return parser.finish(std::move(call), begin);
+  return with_filter(parser, parser.finish(std::move(call), begin));
 }
 
 }  // namespace ep::sql

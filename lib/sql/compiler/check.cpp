@@ -15,23 +15,6 @@ std::string usage_hint(const Function& function) {
   return "write " + usage.substr(0, usage.find('\n'));
 }
 
-void check_count(const Function& function, const Node& call) {
-  const std::span<const Parameter> parameters = function.declared_parameters();
-  const auto least = static_cast<std::size_t>(std::count_if(
-      parameters.begin(), parameters.end(), [](const Parameter& p) { return p.presence == kRequired; }));
-  const bool unbounded = !parameters.empty() && parameters.back().presence == kRepeated;
-  const std::size_t given = call.arguments.size();
-  if (given >= least && (unbounded || given <= parameters.size())) return;
-  std::string wanted = count_of(unbounded ? least : parameters.size(), "argument");
-  if (unbounded) {
-    wanted = "at least " + wanted;
-  } else if (least < parameters.size()) {
-    wanted = fmt::format("{} {} {}", least, least + 1 == parameters.size() ? "or" : "to", wanted);
-  }
-  throw Diagnostic{call.span, fmt::format("{} takes {}, not {}", call.function, wanted, given),
-                   usage_hint(function)};
-}
-
 std::string type_hint(const Call& call, Type wanted, Type found) {
   if (call.function.name == "||") return "|| joins strings: use CAST(... AS STRING), or did you mean OR?";
   if (wanted == Type::kString) return "convert it with CAST(... AS STRING)";
@@ -59,9 +42,48 @@ std::optional<Type> convert_operand(Operand& operand, Type wanted) {
   return std::nullopt;
 }
 
+// The string in double quotes that `node` is, or is computed from, if it could be the name of a property.
+const Node* find_quoted_name(const Node& node, const Site& site) {
+  for (const Node& argument : node.arguments) {
+    if (const Node* found = find_quoted_name(argument, site)) return found;
+  }
+  const Value literal = node.kind == Node::Kind::kLiteral ? node.literal.view(site.arena()) : Value{};
+  if (literal.type() != Type::kString) return nullptr;
+  const std::string_view name = literal.text();
+  const std::string_view written =
+      std::string_view{site.shared->text}.substr(node.span.begin, node.span.end - node.span.begin);
+  if (name.empty() || name.find(':') != name.npos || written.find(fmt::format("\"{}\"", name)) == name.npos) {
+    return nullptr;
+  }
+  const bool is_name = is_letter(name[0]) || name[0] == '_' || name[0] == '@' || (name[0] & 0x80) != 0;
+  return is_name ? &node : nullptr;
+}
+
 }  // namespace
 
+void check_count(const Function& function, const Node& call) {
+  const std::span<const Parameter> parameters = function.declared_parameters();
+  const auto least = static_cast<std::size_t>(std::count_if(
+      parameters.begin(), parameters.end(), [](const Parameter& p) { return p.presence == kRequired; }));
+  const bool unbounded = !parameters.empty() && parameters.back().presence == kRepeated;
+  const std::size_t given = call.arguments.size();
+  if (given >= least && (unbounded || given <= parameters.size())) return;
+  std::string wanted = count_of(unbounded ? least : parameters.size(), "argument");
+  if (unbounded) {
+    wanted = "at least " + wanted;
+  } else if (least < parameters.size()) {
+    wanted = fmt::format("{} {} {}", least, least + 1 == parameters.size() ? "or" : "to", wanted);
+  }
+  throw Diagnostic{call.span, fmt::format("{} takes {}, not {}", call.function, wanted, given),
+                   usage_hint(function)};
+}
+
 const Function& check_function(const Registry& registry, const Node& call) {
+  if (call.is_call("DISTINCT VALUES") || call.is_call("FILTER WHERE")) {
+    throw Diagnostic{call.function_span,
+                     call.function.substr(0, call.function.find(' ')) + " belongs to an aggregate",
+                     "see ep-aggregates(7)"};
+  }
   const Function* function = registry.find(call.function);
   if (function == nullptr) {
     throw Diagnostic{call.function_span, "unknown function " + excerpt(call.function),
@@ -69,6 +91,14 @@ const Function& check_function(const Registry& registry, const Node& call) {
   }
   check_count(*function, call);
   return *function;
+}
+
+void refuse_quoted_name(const Node& constant, const Site& site) {
+  const Node* quoted = find_quoted_name(constant, site);
+  if (quoted == nullptr) return;
+  throw Diagnostic{quoted->span, "this is a string, so the test is the same for every event",
+                   fmt::format("for the property, use backticks: `{}`",
+                               excerpt(quoted->literal.view(site.arena()).text()))};
 }
 
 void check_types(Call& call) {

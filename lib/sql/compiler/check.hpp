@@ -11,6 +11,13 @@ namespace ep::sql {
 // The function that a call names, if it takes that many arguments.
 const Function& check_function(const Registry& registry, const Node& call);
 
+// Checks the number of a call's arguments.
+void check_count(const Function& function, const Node& call);
+
+// Standard SQL puts a name in double quotes, where ep sees a string. So it is a mistake if `constant`, which
+// is tested against other constants only, holds such a string.
+void refuse_quoted_name(const Node& constant, const Site& site);
+
 // Checks the operands against the parameters, converts those that are constant, and sets the call's type.
 void check_types(Call& call);
 

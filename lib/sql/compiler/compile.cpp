@@ -173,6 +173,7 @@ class Compilation {
     const bool each = node.kind == Node::Kind::kEach;
     Operand subject = operand(node.arguments[0]);
     if (each) check_type(subject, Type::kArray, "the value before []");
+    if (!each && subject.constant) refuse_quoted_name(node.arguments[0], site(node));
     Operand result{.failure = std::move(subject.failure)};
     auto evaluator = std::make_unique<Scope>(site(node), each, std::move(subject));
     const Scope* outer = std::exchange(scope_, evaluator.get());
@@ -203,11 +204,12 @@ class Compilation {
 
   // Apart from call(), which recurses, to keep its frame small.
   [[gnu::noinline]] Operand build(Call& checked) {
-    check_types(checked);
     const Function& function = checked.function;
     shared_.deterministic &= function.deterministic;
     bool is_constant = function.deterministic;
     for (const Operand& argument : checked.operands) is_constant = is_constant && argument.constant;
+    if (is_constant && function.returns.id == Type::kBoolean) refuse_quoted_name(checked.node, checked.site);
+    check_types(checked);
     Operand result{.failure = first_failure(
                        std::span{checked.operands}.first(function.chooses ? 1 : checked.operands.size()))};
     if (function.specialize != nullptr) result.evaluator = function.specialize(checked);

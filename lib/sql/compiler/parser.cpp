@@ -41,9 +41,9 @@ constexpr std::array<std::string_view, 5> kCallsWithoutParentheses{
     "CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP", "LOCALTIME", "LOCALTIMESTAMP"};
 
 // The words that can follow a complete operand.
-constexpr std::array<std::string_view, 15> kContinuingWords{"AND",  "OR",      "NOT",     "IS",    "IN",
-                                                            "LIKE", "BETWEEN", "SIMILAR", "THEN",  "ELSE",
-                                                            "END",  "AS",      "FROM",    "VALUE", "WHEN"};
+constexpr std::array<std::string_view, 16> kContinuingWords{
+    "ILIKE",   "AND",  "OR",   "NOT", "IS", "IN",   "LIKE",  "BETWEEN",
+    "SIMILAR", "THEN", "ELSE", "END", "AS", "FROM", "VALUE", "WHEN"};
 
 template <std::size_t N>
 bool is_any_of(const Token& token, const std::array<std::string_view, N>& words) {
@@ -70,7 +70,7 @@ std::string hint_for_leftover(const Tokens& tokens, const Node& before) {
   if (token.is(")")) return "it closes no '('";
   if (token.is(",")) return "one expression goes here; ROW(a, b) makes one value of several";
   if (token.is("AS")) return "to change a type, write CAST(value AS type)";
-  if (token.is("NOT")) return "NOT goes before a condition, or before IN, LIKE, BETWEEN or SIMILAR TO";
+  if (token.is("NOT")) return "NOT goes before a condition, or before IN, LIKE, ILIKE, BETWEEN or SIMILAR TO";
   const std::vector<std::string> operators{"AND", "OR", "LIKE", "BETWEEN"};
   if (const std::optional<std::string> hint = tokens.did_you_mean(operators)) return *hint;
   const Node* last = &before;
@@ -202,7 +202,8 @@ bool Parser::take_test(Node& left) {
 }
 
 bool Parser::take_membership(Node& left) {
-  for (const std::string_view phrase : {"IN", "BETWEEN SYMMETRIC", "BETWEEN", "LIKE", "SIMILAR TO"}) {
+  for (const std::string_view phrase :
+       {"IN", "BETWEEN SYMMETRIC", "BETWEEN", "LIKE", "ILIKE", "SIMILAR TO"}) {
     const bool negated = tokens_.at("NOT") && tokens_.at(fmt::format("NOT {}", phrase));
     if (!negated && !tokens_.at(phrase)) continue;
     if (negated) tokens_.take();

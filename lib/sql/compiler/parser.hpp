@@ -8,7 +8,7 @@
 
 namespace ep::sql {
 
-inline constexpr std::size_t kMaxExpressionBytes = kMiB;
+inline constexpr std::size_t kMaxExpressionBytes = 8 * kMiB;
 // Parentheses, calls and prefix operators within each other.
 inline constexpr std::size_t kMaxNesting = 256;
 // The same, with a level for each operator of a chain such as a + b + c. AND, OR and lists are flat.

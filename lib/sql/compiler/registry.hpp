@@ -4,8 +4,10 @@
 // omitted clauses as their defaults. A name with a space or a `$` cannot be called directly.
 //
 //   a || b                                  ||(a, b)
-//   s LIKE p [ESCAPE e]                     LIKE(s, p [, e]), under NOT if negated
+//   s LIKE p [ESCAPE e]                     LIKE(s, p [, e]), under NOT if negated, and so for ILIKE
 //   s SIMILAR TO p [ESCAPE e]               SIMILAR TO(s, p [, e])
+//   F(DISTINCT x, ...)                      F(DISTINCT VALUES(x), ...), which only an aggregate accepts
+//   F(...) FILTER (WHERE c)                 FILTER WHERE(F(...), c), likewise
 //   POSITION(a IN s [FROM n])               POSITION(a, s [, n])
 //   TRIM([side] [chars] [FROM] s)           TRIM('BOTH' | 'LEADING' | 'TRAILING', chars or ' ', s)
 //   OVERLAY(s PLACING r FROM n [FOR m])     OVERLAY(s, r, n [, m])

@@ -106,7 +106,7 @@ std::span<Value> sort_keys(Values elements, Arguments args) {
     key = decode(key, args.arena());
     if (!key.is_null() && key.type() != Type::kString) other = key.type();
   }
-  for (Value& key : keys) key = read_as(key, other, args.arena());
+  for (Value& key : keys) key = read_as(key, other, args.arena(), args.zone());
   return keys;
 }
 

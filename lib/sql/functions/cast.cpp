@@ -103,8 +103,8 @@ Value to_bytes(Value value, const DeclaredType& target, Arena& arena) {
   return Value::bytes(padded(bytes, target.padded ? target.length - bytes.size() : 0, '\0', arena));
 }
 
-std::optional<Value> read_temporal(std::string_view text, Type target) {
-  if (const std::optional<Value> value = parse_temporal(text)) {
+std::optional<Value> read_temporal(std::string_view text, Type target, calendar::Zone zone) {
+  if (const std::optional<Value> value = parse_temporal(text, zone)) {
     return value->type() == Type::kTime && target != Type::kTime ? std::nullopt : value;
   }
   const std::optional<calendar::Date> date =
@@ -120,7 +120,7 @@ std::optional<Value> to_temporal(Value value, FullType type, calendar::Zone zone
                : Value::time_interval(Duration{Int128{value.as_integer()} * calendar::kNanosPerMilli});
   }
   const std::optional<Value> from =
-      value.type() == Type::kString ? read_temporal(value.text(), type.id) : value;
+      value.type() == Type::kString ? read_temporal(value.text(), type.id, zone) : value;
   if (!from || !may_cast(from->type(), type.id)) return std::nullopt;
   if (type.id == Type::kTimestampLtz) {
     return Value::timestamp_ltz(cut_to(instant_in(*from, zone), type.precision), type.precision);

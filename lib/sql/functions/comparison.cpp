@@ -42,7 +42,7 @@ Truth between(Arguments args, Value low, Value high) {
                  relate(args[0], kAtMost, high, args.zone(), args.arena()), Truth::kFalse);
 }
 
-bool are_distinct(Arguments args) { return compare(args[0], args[1], args.zone(), args.arena()) != 0; }
+bool are_distinct(Arguments args) { return !are_equal(args[0], args[1], args.zone(), args.arena()); }
 
 void add_relations(Registry& registry) {
   add_relation<kEqual>(registry, "=", "a = b\na == b",

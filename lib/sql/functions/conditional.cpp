@@ -156,7 +156,7 @@ void add_conditional(Registry& registry) {
       .examples = {{"NULLIF(0, 0)", "null"}, {"NULLIF(5, 0)", "5"}},
       .body =
           [](Arguments args) {
-            return compare(args[0], args[1], args.zone(), args.arena()) == 0 ? Value{} : args[0];
+            return are_equal(args[0], args[1], args.zone(), args.arena()) ? Value{} : args[0];
           },
   });
   registry.add({

@@ -25,6 +25,7 @@ void add_temporal(Registry& registry);
 void add_array(Registry& registry);
 void add_map(Registry& registry);
 void add_json(Registry& registry);
+void add_location(Registry& registry);
 void add_hash(Registry& registry);
 void add_random(Registry& registry);
 

@@ -37,9 +37,21 @@ struct JavaRegex::Compiled {
     if (!engine.ok()) throw RecordError{std::string{explain(engine.error_code())}};
   }
 
+  // Finds the first match from `from` on, and fills `count` groups. RE2 tries \B between the bytes of a
+  // character too, so such a match is passed over.
+  bool find(std::string_view text, std::size_t from, int count) {
+    while (from <= text.size() &&
+           engine.Match(piece(text), from, text.size(), RE2::UNANCHORED, groups.data(), count)) {
+      from = static_cast<std::size_t>(groups[0].data() - text.data());
+      if (from == text.size() || !utf8::is_continuation(text[from++])) return true;
+    }
+    return false;
+  }
+
   Re2Pattern pattern;
   RE2 engine;
   std::vector<re2::StringPiece> groups;
+  bool may_split = pattern.text.find("\\B") != std::string::npos;
 };
 
 JavaRegex::JavaRegex(std::unique_ptr<Compiled> compiled) : compiled_(std::move(compiled)) {}
@@ -58,6 +70,7 @@ JavaRegex JavaRegex::compile(std::string_view regex) {
 std::size_t JavaRegex::group_count() const { return compiled_->pattern.groups.size() - 1; }
 
 bool JavaRegex::occurs_in(std::string_view text) const {
+  if (compiled_->may_split && !text.empty()) return compiled_->find(text, 0, 1);
   return compiled_->engine.Match(piece(text), 0, text.size(), RE2::UNANCHORED, nullptr, 0);
 }
 
@@ -70,16 +83,14 @@ JavaRegex::Matches::Matches(JavaRegex& regex, std::string_view text, std::size_t
     : regex_(&regex), text_(text.empty() ? "" : text), wanted_group_(wanted_group) {}
 
 bool JavaRegex::Matches::next() {
-  auto& [pattern, engine, groups] = *regex_->compiled_;
+  const Re2Pattern& pattern = regex_->compiled_->pattern;
+  const std::vector<re2::StringPiece>& groups = regex_->compiled_->groups;
   const int wanted = pattern.groups[wanted_group_];
   const bool may_overrun = !pattern.final_breaks.empty() && text_.ends_with('\n');
   const int count = may_overrun ? static_cast<int>(groups.size()) : wanted + 1;
-  if (resume_ > text_.size() ||
-      !engine.Match(piece(text_), resume_, text_.size(), RE2::UNANCHORED, groups.data(), count)) {
-    return false;
-  }
+  if (!regex_->compiled_->find(text_, resume_, count)) return false;
 
-  const auto group_at = [&all = groups](int index) { return all[static_cast<std::size_t>(index)]; };
+  const auto group_at = [&](int index) { return groups[static_cast<std::size_t>(index)]; };
   const auto offset_of = [&](int index) {
     return static_cast<std::size_t>(group_at(index).data() - text_.data());
   };
@@ -94,7 +105,6 @@ bool JavaRegex::Matches::next() {
   }
 
   resume_ = end_ > begin_ ? end_ : end_ + 1;
-  while (resume_ < text_.size() && utf8::is_continuation(text_[resume_])) ++resume_;
   return true;
 }
 

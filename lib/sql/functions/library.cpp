@@ -23,6 +23,7 @@ constexpr Family kFamilies[] = {
     {"Arrays", add_array},
     {"Maps, rows and subscripts", add_map},
     {"JSON", add_json},
+    {"Networks and places", add_location},
     {"Hashes", add_hash},
     {"Random values", add_random},
 };

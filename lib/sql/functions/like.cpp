@@ -5,6 +5,7 @@
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
 #include "sql/functions/text_support.hpp"
+#include "sql/functions/unicode.hpp"
 
 namespace ep::functions {
 namespace {
@@ -75,31 +76,33 @@ std::string_view read_named_class(SymbolReader& in) {
 
 }  // namespace
 
-LikePattern LikePattern::compile(std::string_view pattern, std::optional<std::string_view> escape) {
+LikePattern::LikePattern(std::string_view pattern, std::optional<std::string_view> escape, Case letter_case) {
   // Flink 2.1 takes a backslash for the escape, but only in a pattern that has an underscore.
   const bool implied = !escape && pattern.find('_') != std::string_view::npos;
   SymbolReader in{pattern, implied ? "\\" : escape, "%_"};
   if (implied) in.tolerate_stray_escapes();
 
-  LikePattern like;
-  like.pieces_.emplace_back();
+  Buffer folded;
+  pieces_.emplace_back();
   std::string regex = "(?s)";
   bool needs_regex = false;
   while (!in.at_end()) {
     const Symbol symbol = in.next();
     if (symbol.is("%")) {
-      like.pieces_.emplace_back();
+      pieces_.emplace_back();
       regex += ".*";
     } else if (symbol.is("_")) {
       needs_regex = true;
       regex += '.';
     } else {
-      like.pieces_.back() += symbol.character;
-      append_literal(regex, symbol.character);
+      folded.clear();
+      if (letter_case == Case::kFolded) unicode::append_folded(folded, symbol.character);
+      const std::string_view character = folded.empty() ? symbol.character : folded.view();
+      pieces_.back() += character;
+      append_literal(regex, character);
     }
   }
-  if (needs_regex) like.regex_ = JavaRegex::compile(regex);
-  return like;
+  if (needs_regex) regex_ = JavaRegex::compile(regex);
 }
 
 bool LikePattern::matches(std::string_view text) const {

@@ -12,8 +12,11 @@ namespace ep::functions {
 
 class LikePattern {
  public:
+  // With kFolded, the text to match must have been through unicode::append_folded().
+  enum class Case { kExact, kFolded };
+
   // Throws RecordError for a bad escape.
-  static LikePattern compile(std::string_view pattern, std::optional<std::string_view> escape);
+  LikePattern(std::string_view pattern, std::optional<std::string_view> escape, Case letter_case);
 
   bool matches(std::string_view text) const;
 

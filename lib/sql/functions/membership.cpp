@@ -14,7 +14,7 @@ namespace {
 
 using sql::Truth;
 
-// The constants of an IN list, as strings and as numbers, as far as all of them can be read so.
+// The constants of an IN list. A string meets another as text, and a number as the number that it spells.
 class ConstantSet {
  public:
   ConstantSet(std::span<const sql::Operand> items, Arena& arena) {
@@ -24,24 +24,30 @@ class ConstantSet {
         absent_ = Truth::kUnknown;
         continue;
       }
+      const bool is_string = value.type() == Type::kString;
+      if (is_string) strings_.emplace(value.text(), true);
+      only_strings_ &= is_string;
       const Value number = read_as(value, Type::kNumber, arena);
-      all_strings_ = all_strings_ && value.type() == Type::kString;
-      all_numbers_ = all_numbers_ && is_number(value.type());
-      all_numeric_ = all_numeric_ && is_keyed_number(number);
-      if (all_strings_) strings_.emplace(value.text(), true);
-      if (all_numeric_) numbers_.emplace(key_of(number, arena), true);
+      if (is_keyed_number(number)) {
+        numbers_[std::string{key_of(number, arena)}] |= !is_string;
+      } else if (number.type() != Type::kString) {
+        all_keyed_ = false;
+      }
     }
   }
 
-  // Nothing if the items have to be compared one by one.
+  // Returns nothing if the items have to be compared one by one.
   std::optional<Truth> contains(Value value, Arena& arena) {
     if (value.is_null()) return Truth::kUnknown;
-    if (value.type() == Type::kString && all_strings_) {
-      return strings_.contains(value.text()) ? Truth::kTrue : absent_;
-    }
-    if (all_numbers_) value = read_as(value, Type::kNumber, arena);
-    if (!all_numeric_ || !is_keyed_number(value)) return std::nullopt;
-    return numbers_.contains(key_of(value, arena)) ? Truth::kTrue : absent_;
+    const bool is_string = value.type() == Type::kString;
+    if (is_string && strings_.contains(value.text())) return Truth::kTrue;
+    if (is_string && only_strings_) return absent_;
+    if (!all_keyed_) return std::nullopt;
+    const Value number = read_as(value, Type::kNumber, arena);
+    if (number.type() == Type::kString) return absent_;
+    if (!is_keyed_number(number)) return std::nullopt;
+    const auto found = numbers_.find(key_of(number, arena));
+    return found != numbers_.end() && (found->second || !is_string) ? Truth::kTrue : absent_;
   }
 
  private:
@@ -66,10 +72,9 @@ class ConstantSet {
   }
 
   TextMap<bool> strings_;
-  TextMap<bool> numbers_;
-  bool all_strings_ = true;
-  bool all_numbers_ = true;
-  bool all_numeric_ = true;
+  TextMap<bool> numbers_;  // False for one that only a string spells.
+  bool only_strings_ = true;
+  bool all_keyed_ = true;
   Truth absent_ = Truth::kFalse;
   Buffer key_;
 };

@@ -3,6 +3,7 @@
 #include "sql/functions/java_regex.hpp"
 #include "sql/functions/like.hpp"
 #include "sql/functions/text_support.hpp"
+#include "sql/functions/unicode.hpp"
 #include "sql/value/key.hpp"
 
 namespace ep::functions {
@@ -91,12 +92,23 @@ Value str_to_map(Arguments args) {
   return make_map(entries.items().first(kept), args.arena());
 }
 
+template <LikePattern::Case LetterCase>
+LikePattern compile_like(std::string_view pattern, std::optional<std::string_view> escape) {
+  return {pattern, escape, LetterCase};
+}
+
+Value ilike(Arguments args) {
+  Buffer& folded = args.scratch();
+  unicode::append_folded(folded, args.string(0));
+  return Value::boolean(args.prepared<LikePattern>(1).matches(folded.view()));
+}
+
 void add_sql_patterns(Registry& registry) {
   registry.add({
       .name = "LIKE",
       .syntax = "text [NOT] LIKE pattern [ESCAPE character]",
       .parameters = {kText,
-                     {"pattern", Type::kString, kRequired, prepare<LikePattern::compile>},
+                     {"pattern", Type::kString, kRequired, prepare<compile_like<LikePattern::Case::kExact>>},
                      {"escape", Type::kString, kOptional}},
       .returns = Type::kBoolean,
       .summary = "Whether all of text fits pattern, where % stands for any characters and _ for one. Without "
@@ -106,6 +118,17 @@ void add_sql_patterns(Registry& registry) {
           [](Arguments args) {
             return Value::boolean(args.prepared<LikePattern>(1).matches(args.string(0)));
           },
+  });
+  registry.add({
+      .name = "ILIKE",
+      .syntax = "text [NOT] ILIKE pattern [ESCAPE character]",
+      .parameters = {kText,
+                     {"pattern", Type::kString, kRequired, prepare<compile_like<LikePattern::Case::kFolded>>},
+                     {"escape", Type::kString, kOptional}},
+      .returns = Type::kBoolean,
+      .summary = "As LIKE, but ignores case, in any alphabet.",
+      .examples = {{"'PowerShell.EXE' ILIKE '%shell.exe'", "true"}, {"'ÄRGER' ILIKE 'är%'", "true"}},
+      .body = ilike,
   });
   registry.add({
       .name = "SIMILAR TO",

@@ -31,7 +31,7 @@ Truth rows_equal(std::span<const Entry> a, std::span<const Entry> b, calendar::Z
   for (std::size_t i = 0; i < a.size(); ++i) {
     if (a[i].value.is_null() || b[i].value.is_null()) {
       result = Truth::kUnknown;
-    } else if (compare(a[i].value, b[i].value, zone, arena) != 0) {
+    } else if (!are_equal(a[i].value, b[i].value, zone, arena)) {
       return Truth::kFalse;
     }
   }
@@ -101,7 +101,7 @@ bool is_chained(const sql::Call& call) {
 void read_constant_as(sql::Operand& operand, Type other) {
   if (!operand.constant || operand.constant->type() != Type::kString) return;
   if (!is_number(other) && !is_temporal(other) && other != Type::kBoolean) return;
-  const Value value = read_as(*operand.constant, other, operand.site().arena());
+  const Value value = read_as(*operand.constant, other, operand.site().arena(), operand.site().zone());
   if (value.type() == Type::kString) {
     throw Diagnostic{operand.site().span, describe_incomparable(other, Type::kString),
                      "this string does not spell " + std::string{describe(other)}};
@@ -117,11 +117,11 @@ Truth relate(Value a, Relation relation, Value b, calendar::Zone zone, Arena& ar
   if (is_approximate(std::max(a.type(), b.type())) && is_number(std::min(a.type(), b.type()))) {
     return holds(a.as_double(), relation, b.as_double());
   }
-  if ((relation == kEqual || relation == kDifferent) && is_unnamed_row(a) && is_unnamed_row(b)) {
-    const Truth equal = rows_equal(a.entries(), b.entries(), zone, arena);
-    return equal == Truth::kUnknown ? equal : to_truth((equal == Truth::kTrue) == (relation == kEqual));
-  }
-  return holds(compare(a, b, zone, arena), relation, 0);
+  if (relation != kEqual && relation != kDifferent) return holds(compare(a, b, zone, arena), relation, 0);
+  const Truth equal = is_unnamed_row(a) && is_unnamed_row(b)
+                          ? rows_equal(a.entries(), b.entries(), zone, arena)
+                          : to_truth(are_equal(a, b, zone, arena));
+  return equal == Truth::kUnknown ? equal : to_truth((equal == Truth::kTrue) == (relation == kEqual));
 }
 
 void check_comparable(sql::Call& call) {

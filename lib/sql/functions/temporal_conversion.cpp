@@ -66,7 +66,7 @@ std::optional<Timestamp> read_leniently(std::string_view text) {
 
 // SimpleDateFormat takes the second of two times that look alike.
 EventTime lenient_instant(const Timestamp& timestamp, Zone zone) {
-  return timestamp.zone.value_or(zone).to_instant(timestamp.local, Zone::Overlap::kLater);
+  return timestamp.instant(zone, Zone::Overlap::kLater);
 }
 
 Value date_format(Arguments args) {
@@ -139,7 +139,10 @@ Value to_date(Arguments args) {
   const std::string_view text = args.string(0);
   if (args.has(1)) {
     const std::optional<Timestamp> timestamp = args.prepared<TimePattern>(1).parse(text);
-    return timestamp ? Value::date(calendar::day_number(timestamp->local_in(Zone{}))) : Value{};
+    if (!timestamp) return {};
+    const LocalTime utc =
+        timestamp->zone ? Zone{}.to_local(timestamp->instant(args.zone())) : timestamp->local;
+    return Value::date(calendar::day_number(utc));
   }
   const std::optional<Timestamp> timestamp = calendar::parse_timestamp(text);
   if (timestamp) return Value::date(calendar::day_number(timestamp->local_in(args.zone())));
@@ -154,22 +157,23 @@ std::optional<Timestamp> read_timestamp(std::string_view text) {
   return timestamp ? timestamp : kPattern.parse(text);
 }
 
-// The first argument in the format that the second gives. Like Flink, it ignores any zone in the text, and
-// falls back on the SQL spelling.
-std::optional<LocalTime> read_formatted(Arguments args) {
+// Reads the first argument in the format that the second gives. Like Flink, it falls back on the SQL
+// spelling.
+std::optional<Timestamp> read_formatted(Arguments args) {
   const std::string_view text = args.string(0);
   std::optional<Timestamp> timestamp = args.prepared<TimePattern>(1).parse(text);
   if (!timestamp && text.find('T') == std::string_view::npos) {
     timestamp = calendar::parse_timestamp(text);
     if (timestamp && timestamp->zone) return std::nullopt;
   }
-  return timestamp ? std::optional{cut_to(timestamp->local, kMillisecondDigits)} : std::nullopt;
+  if (timestamp) timestamp->local = cut_to(timestamp->local, kMillisecondDigits);
+  return timestamp;
 }
 
 Value to_timestamp(Arguments args) {
   std::optional<LocalTime> time;
   if (args.has(1)) {
-    time = read_formatted(args);
+    if (const std::optional<Timestamp> timestamp = read_formatted(args)) time = timestamp->local;
   } else if (const std::optional<Timestamp> timestamp = read_timestamp(args.string(0))) {
     time = cut_to(timestamp->local_in(args.zone()), kMillisecondDigits);
   }
@@ -195,12 +199,13 @@ std::optional<EventTime> instant_from_number(Arguments args) {
 
 std::optional<EventTime> instant_from_text(Arguments args) {
   if (args.has(1)) {
-    const std::optional<LocalTime> time = read_formatted(args);
-    if (!time) return std::nullopt;
-    return (args.has(2) ? args.prepared<Zone>(2) : Zone{}).to_instant(*time);
+    const std::optional<Timestamp> timestamp = read_formatted(args);
+    if (!timestamp) return std::nullopt;
+    const Zone otherwise = timestamp->zone ? args.zone() : Zone{};
+    return timestamp->instant(args.has(2) ? args.prepared<Zone>(2) : otherwise);
   }
   if (const std::optional<Timestamp> timestamp = read_timestamp(args.string(0))) {
-    return cut_to(timestamp->instant(Zone{}), kMillisecondDigits);
+    return cut_to(timestamp->instant(timestamp->zone ? args.zone() : Zone{}), kMillisecondDigits);
   }
   if (parse_number(args.string(0), args.arena())) return instant_from_number(args);
   throw RecordError{"the text is not a timestamp such as 2024-02-20 19:11:41"};

@@ -75,6 +75,17 @@ std::string_view to_lower(std::string_view text, Arena& arena) {
   return map_case<ucasemap_utf8ToLower>(text, arena);
 }
 
+void append_folded(Buffer& out, std::string_view text) {
+  for (std::size_t at = 0; at < text.size();) {
+    if ((text[at] & 0x80) == 0) {
+      out.push_back(ep::to_lower(text[at++]));
+    } else {
+      const auto code_point = static_cast<UChar32>(utf8::next(text, at));
+      utf8::append(out, static_cast<char32_t>(u_foldCase(code_point, U_FOLD_CASE_DEFAULT)));
+    }
+  }
+}
+
 bool is_letter(char32_t code_point) { return u_isalpha(static_cast<UChar32>(code_point)) != 0; }
 
 bool is_digit(char32_t code_point) { return u_isdigit(static_cast<UChar32>(code_point)) != 0; }

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string_view>
 
+#include "core/base/buffer.hpp"
 #include "sql/value/arena.hpp"
 
 struct UConverter;
@@ -13,6 +14,8 @@ namespace ep::functions::unicode {
 // Full case mapping, for no language in particular: "ß" becomes "SS". Results lie in `arena`.
 std::string_view to_upper(std::string_view text, Arena& arena);
 std::string_view to_lower(std::string_view text, Arena& arena);
+// Appends `text` in a form that is the same for either case, with as many characters.
+void append_folded(Buffer& out, std::string_view text);
 
 bool is_letter(char32_t code_point);
 bool is_digit(char32_t code_point);

@@ -148,7 +148,7 @@ Value calculate_temporal(Operation operation, Value a, Value b, calendar::Zone z
 Value read_operand(Value operand, Value other, calendar::Zone zone, Arena& arena) {
   if (operand.type() != Type::kString) return operand;
   if (const std::optional<Value> number = parse_number(operand.text(), arena)) return *number;
-  const Value temporal = parse_temporal(operand.text()).value_or(operand);
+  const Value temporal = parse_temporal(operand.text(), zone).value_or(operand);
   // A date in a string never asked to be a DATE, so it keeps the hours that are added to it.
   const bool gains_time = temporal.type() == Type::kDate && other.type() == Type::kTimeInterval &&
                           other.duration().count() % calendar::kNanosPerDay != 0;

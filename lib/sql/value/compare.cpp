@@ -76,10 +76,10 @@ std::optional<int> compare_alike(Value a, Value b, calendar::Zone zone, Arena& a
 
 }  // namespace
 
-Value read_as(Value text, Type other, Arena& arena) {
+Value read_as(Value text, Type other, Arena& arena, calendar::Zone zone) {
   if (text.type() != Type::kString) return text;
   if (is_number(other)) return parse_number(text.text(), arena).value_or(text);
-  if (is_temporal(other)) return parse_temporal(text.text()).value_or(text);
+  if (is_temporal(other)) return parse_temporal(text.text(), zone).value_or(text);
   if (other == Type::kBytes) return Value::bytes(text.text());
   if (other != Type::kBoolean) return text;
   const std::optional<bool> truth = parse_boolean(text.text());
@@ -91,12 +91,21 @@ std::optional<int> try_compare(Value a, Value b, calendar::Zone zone, Arena& are
   a = decode(a, arena);
   b = decode(b, arena);
   if (a.type() == b.type()) return compare_alike(a, b, zone, arena);
-  return compare_alike(read_as(a, b.type(), arena), read_as(b, a.type(), arena), zone, arena);
+  return compare_alike(read_as(a, b.type(), arena, zone), read_as(b, a.type(), arena, zone), zone, arena);
 }
 
 int compare(Value a, Value b, calendar::Zone zone, Arena& arena) {
   if (const std::optional<int> result = try_compare(a, b, zone, arena)) return *result;
   throw RecordError{describe_incomparable(decode(a, arena).type(), decode(b, arena).type())};
+}
+
+bool are_equal(Value a, Value b, calendar::Zone zone, Arena& arena) {
+  if (const std::optional<int> result = try_compare(a, b, zone, arena)) return *result == 0;
+  const Type first = decode(a, arena).type();
+  const Type second = decode(b, arena).type();
+  if ((is_number(first) && second == Type::kString) || (first == Type::kString && is_number(second)))
+    return false;
+  throw RecordError{describe_incomparable(first, second)};
 }
 
 std::string describe_incomparable(Type a, Type b) {

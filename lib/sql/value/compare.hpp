@@ -14,9 +14,12 @@ namespace ep {
 int compare(Value a, Value b, calendar::Zone zone, Arena& arena);
 // The same, but gives nothing if the two themselves cannot be compared.
 std::optional<int> try_compare(Value a, Value b, calendar::Zone zone, Arena& arena);
+// Whether compare() gives zero, except that a number simply differs from a string that is not a number. A
+// column of codes may well hold both 71053 and "85123A".
+bool are_equal(Value a, Value b, calendar::Zone zone, Arena& arena);
 
 // A string as the value that it spells when it meets one of type `other`. Anything else as it is.
-Value read_as(Value text, Type other, Arena& arena);
+Value read_as(Value text, Type other, Arena& arena, calendar::Zone zone = {});
 
 // Whether compare() can succeed for some values of these types.
 bool may_compare(Type a, Type b);

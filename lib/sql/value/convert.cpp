@@ -65,13 +65,15 @@ std::optional<Value> parse_number(std::string_view text, Arena& arena) {
   return Value::decimal(*whole, count_digits(whole->unscaled), arena);
 }
 
-std::optional<Value> parse_temporal(std::string_view text) {
+std::optional<Value> parse_temporal(std::string_view text, calendar::Zone zone) {
   if (const std::optional<calendar::Timestamp> parsed = calendar::parse_timestamp(text)) {
     if (!parsed->zone) {
       return parsed->has_time ? Value::timestamp(parsed->local, kMillisecondDigits)
                               : Value::date(calendar::day_number(parsed->local));
     }
-    const EventTime instant = parsed->zone->to_instant(parsed->local);
+    const std::optional<calendar::Zone> meant = parsed->zone->resolve(parsed->local, zone);
+    if (!meant) return std::nullopt;
+    const EventTime instant = meant->to_instant(parsed->local);
     if (!calendar::is_in_range(instant)) return std::nullopt;
     return Value::timestamp_ltz(instant, kMillisecondDigits);
   }
@@ -107,7 +109,7 @@ std::optional<Value> coerce(Value value, Type wanted, calendar::Zone zone, Arena
     return wanted == Type::kDouble ? Value::real(number->as_double()) : *number;
   }
   if (is_temporal(wanted)) {
-    const std::optional<Value> temporal = is_string ? parse_temporal(value.text()) : value;
+    const std::optional<Value> temporal = is_string ? parse_temporal(value.text(), zone) : value;
     return temporal ? coerce_temporal(*temporal, wanted, zone) : std::nullopt;
   }
   if (wanted == Type::kBytes && is_string) return Value::bytes(value.text());

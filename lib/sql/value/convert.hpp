@@ -13,8 +13,9 @@ namespace ep {
 // A number in any usual spelling, with optional space around it, typed as if it stood in an event.
 std::optional<Value> parse_number(std::string_view text, Arena& arena);
 
-// The DATE, TIME, TIMESTAMP or (if it names a zone) TIMESTAMP_LTZ that `text` spells.
-std::optional<Value> parse_temporal(std::string_view text);
+// The DATE, TIME, TIMESTAMP or (if it names a zone) TIMESTAMP_LTZ that `text` spells. `zone` tells what an
+// abbreviation such as CST means.
+std::optional<Value> parse_temporal(std::string_view text, calendar::Zone zone = {});
 
 // "true", "yes", "t", "y", "1" and their opposites, in any case.
 std::optional<bool> parse_boolean(std::string_view text);

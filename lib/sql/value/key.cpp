@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "core/base/text.hpp"
 #include "core/json/text.hpp"
 #include "sql/value/json.hpp"
 #include "sql/value/nesting.hpp"
@@ -14,6 +15,8 @@ namespace ep {
 namespace {
 
 constexpr char kTextTag = 's';
+
+char number_tag(KeyForm form) { return form == KeyForm::kContext ? kTextTag : 'n'; }
 
 void append_head(Buffer& out, char tag, std::size_t size) {
   out.push_back(tag);
@@ -88,17 +91,22 @@ std::span<const KeyedIndex> sorted(std::span<const Item> items, Arena& arena, Ke
     return append_scalar(out, kTextTag, text.view());
   }
   append_number_text(text, value);
-  append_scalar(out, form == KeyForm::kContext ? kTextTag : 'n', text.view());
+  append_scalar(out, number_tag(form), text.view());
 }
 
 }  // namespace
 
 void append_key(Buffer& out, Value value, Arena& arena, KeyForm form) {
-  // Nearly every key is a short string of an event, without escapes.
+  // Nearly every key is an event's short string without escapes, or its integer, and is its own canonical
+  // text.
+  constexpr std::size_t kMostDigits = 19;
   const std::string_view raw = value.type() == Type::kJson ? value.text() : std::string_view{};
   const std::size_t size = raw.size() - 2;
   if (size >= 0x80 || raw.front() != '"' || has_backslash({raw.data() + 1, size})) {
-    return append_any_key(out, value, arena, form);
+    if (raw.empty() || raw.size() > kMostDigits || !std::all_of(raw.begin(), raw.end(), is_digit)) {
+      return append_any_key(out, value, arena, form);
+    }
+    return append_scalar(out, number_tag(form), raw);
   }
   char* const key = out.room(2 + size);
   key[0] = kTextTag;

@@ -2,7 +2,6 @@
 #include <vector>
 
 #include "core/base/error.hpp"
-#include "sql/calendar/epoch_number.hpp"
 #include "sql/calendar/event_time_reader.hpp"
 #include "support/catch.hpp"
 
@@ -23,7 +22,7 @@ void check(EventTimeReader reader, const Cases& cases) {
     }
     INFO(text);
     CHECK_THAT(result, test::contains(expected));
-    CHECK(readable == result.ends_with('Z'));
+    CHECK(readable != result.starts_with('"'));
   }
 }
 
@@ -62,6 +61,22 @@ TEST_CASE("every spelling of one instant reads alike") {
                            "Tue Feb 20 2024 20:11:00 GMT+0100 (Central European Standard Time)",
                            "February 20th, 2024 at 7:11 PM",
                            "Feb 20, 2024, 7:11:00\u202FPM",
+                           "202402201911",
+                           "20240220191100",
+                           "20240220191100000",
+                           "20240220191100.0Z",
+                           "20240220201100+0100",
+                           "/Date(1708456260000)/",
+                           "/Date(1708456260000-0800)/",
+                           R"({"seconds":1708456260})",
+                           R"({"nanos":0, "seconds":"1708456260"})",
+                           R"({"epochSecond":1708456260,"nanoOfSecond":0})",
+                           R"({"$date":1708456260000})",
+                           R"({"$date":"2024-02-20T19:11:00Z"})",
+                           R"({"$date":{"$numberLong":"1708456260000"}})",
+                           R"({"$timestamp":{"t":1708456260,"i":7}})",
+                           "[2024,2,20,19,11]",
+                           "[ 2024, 2, 20, 19, 11, 0, 0 ]",
                            "1708456260",
                            "1708456260000",
                            "1708456260000000",
@@ -103,18 +118,93 @@ TEST_CASE("an unreadable time gets its cause") {
          {"", "any known spelling"}});
 }
 
-TEST_CASE("an epoch number that spells a date is doubted, with the format that reads it as one") {
-  for (const auto& [text, format] : Cases{{"20260101", "yyyyMMdd"},
-                                          {"199912312359", "yyyyMMddHHmm"},
-                                          {"20260101090000", "yyyyMMddHHmmss"},
-                                          {"20260101090000123", "yyyyMMddHHmmssSSS"}}) {
-    CHECK(doubt_about_epoch_number(text).value_or("").ends_with("give --time-format " + format));
+TEST_CASE("digits that spell a date are that date") {
+  check(EventTimeReader{}, {{"20260101", "2026-01-01T00:00:00.000Z"},
+                            {"199912312359", "1999-12-31T23:59:00.000Z"},
+                            {"20260101090000123", "2026-01-01T09:00:00.123Z"},
+                            {"20260230", "does not exist"},
+                            {"20260101250000", "does not exist"},
+                            {"19999999", "1970-08-20T11:33:19.000Z"},
+                            {"2026010109", "2034-03-15T"},
+                            {"2026010109000", "2034-03-15T"},
+                            {"20260101.5", "1970-08-23T11:48:21.500Z"}});
+  check(EventTimeReader{{.format = "seconds"}}, {{"20260101", "1970-08-23T11:48:21.000Z"}});
+}
+
+TEST_CASE("eighteen digits need their unit") {
+  check(EventTimeReader{},
+        {{"131883575587910000",
+          "filetime gives 2018-12-04T00:39:18.791Z, --time-format ticks gives 0418-12-04T00:39:18.791Z, "
+          "--time-format nanos gives 1974-03-07T"},
+         {"6.390804240712e17", "ticks gives 2026-03-02T10:00:07.120Z"}});
+  check(EventTimeReader{{.format = "filetime"}},
+        {{"131883575587910001", "2018-12-04T00:39:18.791000100Z"}, {"0", "1601-01-01T00:00:00.000Z"}});
+  check(EventTimeReader{{.format = "ticks"}}, {{"639080424071230000", "2026-03-02T10:00:07.123Z"}});
+  check(EventTimeReader{{.format = "nanos"}}, {{"131883575587910000", "1974-03-07T"}});
+}
+
+TEST_CASE("an object or an array is a time only in a known form") {
+  check(EventTimeReader{{.zone = Zone::named("+01:00")}},
+        {{R"({"seconds":-1,"nanos":5})", "1969-12-31T23:59:59.000000005Z"},
+         {"[2026,3,2]", "2026-03-01T23:00:00.000Z"},
+         {"[2026,3,2,10,0,7,123000000]", "2026-03-02T09:00:07.123Z"},
+         {"[2026,2,30]", "does not exist"},
+         {R"({"seconds":999999999999})", "outside the years"}});
+  for (const char* text : {"{}", "[]", "[1,2,3]", "[2026,3,2,10]", "[2026,3,2,1,1,1,1,1]", R"({"nanos":1})",
+                           R"({"seconds":5,"minutes":1})", R"({"seconds":1,"nanos":1000000000})",
+                           R"({"$date":null})", R"({"seconds":})"}) {
+    check(EventTimeReader{}, {{text, "any known spelling"}});
   }
-  for (const char* text : {"20260230", "20260101250000", "2026010109", "2026010109000", "17080101",
-                           "20260101.5", "2026-01-01", "20", ""}) {
-    INFO(text);
-    CHECK_FALSE(doubt_about_epoch_number(text));
+}
+
+TEST_CASE("a date that can be read only one way settles the order of day and month") {
+  check(EventTimeReader{}, {{"02.04.2026 09:00", "'dd.MM.yyyy HH:mm' or 'MM.dd.yyyy HH:mm'"},
+                            {"13.03.2026 08:05", "2026-03-13T08:05"},
+                            {"02.04.2026 09:00", "2026-04-02T09:00"}});
+  check(EventTimeReader{}, {{"2/4/2026 9:00:01 PM", "'d/M/yyyy h:mm:ss a' or 'M/d/yyyy h:mm:ss a'"},
+                            {"3/13/2026", "2026-03-13T"},
+                            {"2/4/2026", "2026-02-04T"},
+                            {"14/3/2026", "2026-03-14T"},
+                            {"2/4/2026", "more than one way"}});
+
+  EventTimeReader reader;
+  CHECK(reader.needs_date_order("02/04/2026"));
+  CHECK_FALSE(reader.learn_date_order("03/04/2026"));
+  CHECK_FALSE(reader.learn_date_order("31/04/2026"));
+  CHECK(reader.learn_date_order("30/04/2026"));
+  reader.rewind();
+  check(reader, {{"02/04/2026", "2026-04-02T"}});
+}
+
+TEST_CASE("an abbreviation with several meanings needs the zone") {
+  const auto check_both = [](const char* zone, const std::string& abbreviation, const char* expected) {
+    const Cases cases{{"2026-07-02 10:00 " + abbreviation, expected}};
+    check(EventTimeReader{{.zone = Zone::named(zone)}}, cases);
+    check(EventTimeReader{{.format = "yyyy-MM-dd HH:mm z", .zone = Zone::named(zone)}}, cases);
+  };
+  for (const char* abbreviation : {"CST", "CDT", "IST", "WIB"}) {
+    check_both("UTC", abbreviation, "--zone");
+    check_both("America/New_York", abbreviation, "--zone");
   }
+  check_both("Asia/Shanghai", "CST", "T02:00");
+  check_both("+08:00", "CST", "T02:00");
+  check_both("America/Chicago", "CST", "T16:00");
+  check_both("America/Chicago", "CDT", "T15:00");
+  check_both("Asia/Kolkata", "IST", "T04:30");
+  check_both("Europe/Dublin", "IST", "T09:00");
+  check_both("Asia/Jakarta", "WIB", "T03:00");
+  check_both("Asia/Manila", "PST", "T02:00");
+  check_both("Asia/Tokyo", "CEST", "T08:00");
+  CHECK_THROWS_WITH(Zone::from_option("BST"), test::contains("several meanings"));
+}
+
+TEST_CASE("in the hour that the clocks repeat, a time is the one nearest to the time before") {
+  const Cases cases{
+      {"2026-10-25 02:10", "T00:10"}, {"2026-10-25 02:05", "T00:05"}, {"2026-10-25 02:55", "T00:55"},
+      {"2026-10-25 02:01", "T01:01"}, {"2026-10-25 02:59", "T00:59"}, {"2026-10-25 02:20", "T01:20"},
+      {"2026-10-25 02:45", "T01:45"}, {"2026-10-25 03:00", "T02:00"}, {"2026-10-25 02:58", "T01:58"}};
+  check(EventTimeReader{{.zone = Zone::named("Europe/Berlin")}}, cases);
+  check(EventTimeReader{{.format = "yyyy-MM-dd HH:mm", .zone = Zone::named("Europe/Berlin")}}, cases);
 }
 
 TEST_CASE("the zone applies to times that name none") {
@@ -168,14 +258,28 @@ TEST_CASE("a restored reader knows which year it had reached") {
   check(after, {{"Jan  1 00:00:01", "2024-01-01T"}});
 }
 
+TEST_CASE("a restored reader knows the time before and the order of day and month") {
+  const TimeSettings berlin{.zone = Zone::named("Europe/Berlin")};
+  EventTimeReader before{berlin};
+  before.read("25.10.2026 02:55");
+  StateWriter saved;
+  before.save(saved);
+
+  EventTimeReader after{berlin};
+  StateReader in{saved.bytes()};
+  after.restore(in);
+  check(after, {{"25.10.2026 02:05", "T01:05"}, {"01.11.2026 12:00", "2026-11-01T"}});
+}
+
 TEST_CASE("ordinary strings do not look like timestamps") {
   const EventTimeReader reader;
-  for (const char* text : {"2024-02-20", "03/04/2025", "Feb 20 19:11:41", "2024-02-20T19:11:41Z"}) {
+  for (const char* text : {"2024-02-20", "03/04/2025", "Feb 20 19:11:41", "2024-02-20T19:11:41Z",
+                           "13.03.2026", "/Date(0)/", R"({"seconds":1708456260})", "[2024,2,20,19,11]"}) {
     CHECK(reader.looks_like_timestamp(text));
   }
-  for (const char* text :
-       {"1708456301", "20240220", "3.14.2", "1.2.10", "10.0.0.1", "May", "March 5", "19:11:41", "1234-56-78",
-        "2024-02-20 19:11:41 ERROR timeout", "2024-02-20 19:11:41 started", ""}) {
+  for (const char* text : {"1708456301", "20240220", "3.14.2", "1.2.10", "10.0.0.1", "May", "March 5",
+                           "19:11:41", "1234-56-78", "2024-02-20 19:11:41 ERROR timeout", "20240220191141",
+                           "2024-02-20 19:11:41 started", "", R"({"seconds":30,"nanos":0})", "[2024,2,20]"}) {
     INFO(text);
     CHECK_FALSE(reader.looks_like_timestamp(text));
   }

@@ -139,6 +139,15 @@ TEST_CASE("long flat expressions work") {
   CHECK(evaluate(repeated("ABS(", 250) + "a" + repeated(")", 250), R"({"a":-2})") == "2");
 }
 
+TEST_CASE("CIDR_MATCH takes 100,000 networks") {
+  std::string call = "CIDR_MATCH(a";
+  for (int i = 0; i < 100'000; ++i) {
+    call += ", '" + std::to_string(100 + (i >> 16)) + '.' + std::to_string(i >> 8 & 255) + '.' +
+            std::to_string(i & 255) + ".0/25'";
+  }
+  CHECK(evaluate(call + ")", R"({"a":"101.134.159.127"})") == "true");
+}
+
 TEST_CASE("past a limit comes a clear error") {
   for (const char* opener : {"(", "NOT ", "- ", "ABS(", "ARRAY[", "CASE WHEN ", "a[", "a = NOT "}) {
     CHECK_THAT(evaluate(repeated(opener, 50'000) + "a"), contains("nested more than 256 levels"));
@@ -150,7 +159,7 @@ TEST_CASE("past a limit comes a clear error") {
   CHECK_THAT(evaluate("a" + repeated(".a", 50'000)), contains("at most 1024 names"));
   CHECK_THAT(evaluate("CAST(a AS INT" + repeated(" ARRAY", 50'000) + ")"), contains("at most 256"));
   CHECK_THAT(evaluate("CAST(a AS " + repeated("ARRAY<", 50'000)), contains("at most 256"));
-  CHECK_THAT(evaluate(repeated(" ", 2'000'000) + "1"), contains("the limit of 1 MiB"));
+  CHECK_THAT(evaluate(repeated(" ", 9'000'000) + "1"), contains("the limit of 8 MiB"));
   CHECK_THAT(evaluate("a = a", R"({"a":)" + repeated("[", 3000) + repeated("]", 3000) + "}"),
              contains("nested more than 2000 levels"));
   CHECK_THAT(evaluate("ARRAY[" + repeated("CAST(a AS BINARY(60000000)), ", 9) + "a]", R"({"a":"x"})"),

@@ -4,6 +4,7 @@
 #include "core/base/error.hpp"
 #include "sql/value/json.hpp"
 #include "sql/value/key.hpp"
+#include "sql/value/network.hpp"
 #include "sql/value/stored_value.hpp"
 #include "support/catch.hpp"
 
@@ -101,6 +102,22 @@ TEST_CASE("a stored value that is cut short is refused") {
     StateReader in{out.bytes()};
     CHECK_THROWS_AS(StoredValue{}.restore(in), Failure);
   }
+}
+
+TEST_CASE("a table of networks finds the longest prefix") {
+  NetworkTable table;
+  std::size_t number = 0;
+  for (const char* text : {"10.0.0.0/8", "10.1.2.0/24", "10.1.0.0/16", "::/0", "a01::/16"}) {
+    CHECK_FALSE(table.insert(*Network::parse(text), number++));
+  }
+  CHECK(table.insert(*Network::parse("10.1.2.3/24"), number) == 1);
+  const auto find = [&](const char* text) { return table.find(*Network::parse_address(text)); };
+  CHECK(find("10.1.2.3") == 1);
+  CHECK(find("10.1.3.3") == 2);
+  CHECK(find("::ffff:10.2.0.0") == 0);
+  CHECK(find("a01:203::") == 4);
+  CHECK(find("::1") == 3);
+  CHECK_FALSE(find("11.0.0.0"));
 }
 
 TEST_CASE("decimal arithmetic undoes itself, also through 256-bit intermediate results") {
