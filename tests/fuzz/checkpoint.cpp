@@ -1,5 +1,6 @@
 // Checkpoint files, and the saved state of each operator. A checksum would stop nearly every mutation, so the
 // first byte chooses who reads the rest: the file decoder, behind a right checksum, or one operator.
+// A small letter stands for its state in format 1, and a capital for the present format.
 #include <fmt/format.h>
 
 #include <cstdint>
@@ -7,9 +8,9 @@
 
 #include "core/base/hash.hpp"
 #include "fuzz/input.hpp"
+#include "host/migration/operators.hpp"
 #include "host/recovery/checkpoint.hpp"
 #include "operators/batch/batch.hpp"
-#include "operators/detect/detect.hpp"
 #include "operators/merge/merge.hpp"
 #include "operators/summarize/summarize.hpp"
 #include "operators/throttle/throttle.hpp"
@@ -21,42 +22,48 @@ namespace {
 using namespace std::chrono_literals;
 using namespace ep::operators;
 
-std::unique_ptr<ep::Operator> detector(const std::string& pattern, bool events) {
-  return std::make_unique<Detect>(
-      ep::functions::standard_language(),
-      Detect::Options{.pattern = pattern,
-                      .within = 10s,
-                      .types = {.type = "type", .input_types = {""}, .keys = {"k"}},
-                      .events = events});
-}
+struct Subject {
+  ep::test::Harness::Factory factory;
+  ep::migration::Migration migrate;
+};
 
-std::unique_ptr<ep::Operator> make_operator(char choice) {
+std::optional<Subject> subject_for(char choice) {
+  using ep::test::keyed;
   const ep::sql::Language language = ep::functions::standard_language();
-  switch (choice) {
-    case 'a': return detector("2 a followed by b not followed by c", false);
-    case 'c': return detector("a as x followed by b[v = x.v] followed by c[v > PREV(v)]", true);
-    case 'b': return std::make_unique<Batch>(Batch::Options{.count = 9, .timeout = 9s});
-    case 'm': return std::make_unique<Merge>(Merge::Options{.names = {""}, .sort = true});
-    case 't': return std::make_unique<Throttle>(Throttle::Options{.rate = "2", .dimensions = "k"}, language);
+  switch (ep::to_lower(choice)) {
+    case 'b': return Subject{keyed<Batch>(Batch::Options{.count = 9, .timeout = 9s}), ep::migration::batch()};
+    case 'm': return Subject{keyed<SortedMerge>(MergeOptions{}), ep::migration::sorted_merge()};
+    case 't':
+      return Subject{keyed<Throttle>(Throttle::Options{.rate = "2", .dimensions = "k"}, language),
+                     ep::migration::throttle(false, false, 1s)};
     case 's':
-      return std::make_unique<Summarize>(
-          Summarize::Options{.key = "k", .complete_when = "v = 2", .delay = 5s, .expire = 9s}, language);
-    default: return nullptr;
+      return Subject{
+          keyed<Summarize>(
+              Summarize::Options{.key = "k", .complete_when = "v = 2", .delay = 5s, .expire = 9s}, language),
+          ep::migration::summarize(0, 0, 9s)};
+    default: return std::nullopt;
   }
 }
 
-void resume(ep::Operator& op, std::string_view state) {
-  ep::test::Harness harness{op};
-  ep::StateReader in{state};
-  op.restore(in);
+void resume(const Subject& subject, std::string_view bytes, bool is_format_1) {
+  ep::test::Harness harness{subject.factory};
+  if (is_format_1) {
+    ep::StateReader old{bytes, 1};
+    ep::StateWriter state;
+    subject.migrate(old, {.input_names = {"stdin"}}, state, harness.log);
+    harness.state = state.bytes();
+  } else {
+    ep::StateReader in{bytes};
+    harness.state = in.text();
+    harness.log.append(in.rest());
+  }
+  harness.resume();
   for (int second = 20; second < 26; ++second) {
     const ep::EventTime time = ep::test::at(std::chrono::seconds{second});
-    harness.event(fmt::format(R"({{"type":"{}","k":{},"v":{}}})", "abc"[second % 3], second % 2, second % 4),
-                  time);
+    harness.event(fmt::format(R"({{"k":{},"v":{}}})", second % 2, second % 4), time);
     harness.watermark(time);
   }
-  ep::StateWriter out;
-  op.save(out);
+  harness.checkpoint();
   harness.end();
 }
 
@@ -65,8 +72,8 @@ void resume(ep::Operator& op, std::string_view state) {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string_view bytes = ep::fuzz::as_text(data, size);
   try {
-    if (const std::unique_ptr<ep::Operator> op = size == 0 ? nullptr : make_operator(bytes.front())) {
-      resume(*op, bytes.substr(1));
+    if (const std::optional<Subject> subject = size == 0 ? std::nullopt : subject_for(bytes.front())) {
+      resume(*subject, bytes.substr(1), bytes.front() == ep::to_lower(bytes.front()));
     } else {
       ep::recovery::decode(fmt::format("{}{:016x}", bytes, ep::hash_bytes(bytes)), "fuzzed");
     }

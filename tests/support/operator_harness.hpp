@@ -1,12 +1,13 @@
-// Drives an operator as the run loop would, from literal events and a clock that the test sets.
+// Drives an operator through the engine, from literal events and a clock that the test sets.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "core/engine/operator.hpp"
+#include "core/engine/keyed_runner.hpp"
 
 namespace ep::test {
 
@@ -45,37 +46,119 @@ class RecordedOutput final : public Output {
 
 class Harness {
  public:
-  explicit Harness(Operator& op, const StreamInfo& info = {.input_names = {"stdin"}}) : op_(op) {
-    op_.on_start(info, out);
+  using Factory = std::function<std::unique_ptr<Operator>()>;
+
+  // With more than one thread, work is put off as it is under ep-run, so call flush() before looking at
+  // `out`.
+  explicit Harness(Factory factory, StreamInfo info = {}, std::size_t threads = 1)
+      : factory_(std::move(factory)), info_(std::move(info)), owned_(factory_()), op_(owned_.get()) {
+    start(threads);
   }
+  explicit Harness(Operator& op, StreamInfo info = {}) : info_(std::move(info)), op_(&op) { start(1); }
+
+  Operator& op() { return *op_; }
 
   void event(std::string_view object, std::optional<EventTime> time = {}, std::size_t input = 0) {
-    op_.projection().scan(object, fields_);
-    const Event event{.object = object, .time = time, .fields = &fields_, .input = input};
+    Kept& kept = kept_.emplace_back(Kept{std::string{object}});
+    op_->projection().scan(kept.object, kept.fields);
+    const Event event{.object = kept.object, .time = time, .fields = &kept.fields, .input = input};
     try {
-      op_.on_event(event, now_, out);
+      op_->on_event(event, now_, out);
     } catch (const RecordError& error) {
       out.reject(event, error.what());
     }
+    flush_if_alone();
   }
-  void watermark(EventTime time, std::size_t input = 0) { op_.on_watermark({time, input}, now_, out); }
-  void idle(EventTime time, std::size_t input = 0) { op_.on_idle({time, input}, now_, out); }
+  void watermark(EventTime time, std::size_t input = 0) {
+    op_->on_watermark({time, input}, now_, out);
+    flush_if_alone();
+  }
+  void idle(EventTime time, std::size_t input = 0) {
+    op_->on_idle({time, input}, now_, out);
+    flush_if_alone();
+  }
+  void end_input(std::size_t input, Ending ending = Ending::kComplete) {
+    op_->on_input_end(input, ending, out);
+  }
   void end(Ending ending = Ending::kComplete) {
-    op_.on_end(ending, out);
-    op_.say_totals(out);
+    flush();
+    op_->on_end(ending, out);
+    op_->say_totals(out);
+  }
+
+  void flush() {
+    op_->flush(out);
+    kept_.clear();
   }
 
   void set_clock(Duration since_epoch) {
+    flush();
     now_ = ProcessingTime{since_epoch};
-    if (const auto deadline = op_.deadline(); deadline && *deadline <= now_) op_.on_timer(now_, out);
+    if (const auto deadline = op_->deadline(); deadline && *deadline <= now_) op_->on_timer(now_, out);
+  }
+
+  void checkpoint() {
+    flush();
+    op_->save_changes(log);
+    StateWriter saved;
+    op_->save(saved);
+    state = saved.bytes();
+  }
+  // Goes on with a new operator, from `state` and `log`.
+  void resume(std::size_t threads = 1) {
+    owned_ = factory_();
+    op_ = owned_.get();
+    start(threads);
+    StateReader in{state};
+    op_->restore(in);
+    if (!in.at_end()) StateReader::fail();
+    op_->restore_changes(log);
+  }
+  void restart(std::size_t threads = 1) {
+    checkpoint();
+    resume(threads);
+  }
+
+  std::string stats() const {
+    Stats stats;
+    op_->report(stats);
+    return stats.json();
   }
 
   RecordedOutput out;
+  std::string state;  // With `log`, the last checkpoint.
+  MemoryChangeLog log;
 
  private:
-  Operator& op_;
-  json::Fields fields_;
+  struct Kept {
+    std::string object;
+    json::Fields fields;
+  };
+
+  void start(std::size_t threads) {
+    if (info_.input_names.empty()) info_.input_names = {"stdin"};
+    threads_ = std::make_unique<ThreadPool>(threads);
+    info_.threads = threads_.get();
+    info_.events_last_until_flush = true;
+    op_->on_start(info_, out);
+  }
+  void flush_if_alone() {
+    if (threads_->size() == 1) flush();
+  }
+
+  Factory factory_;
+  StreamInfo info_;
+  std::unique_ptr<ThreadPool> threads_;
+  std::unique_ptr<Operator> owned_;
+  Operator* op_;
+  std::deque<Kept> kept_;
   ProcessingTime now_{};
 };
+
+// For Harness: builds a keyed operator from these arguments.
+template <typename Logic, typename... Arguments>
+Harness::Factory keyed(Arguments... arguments) {
+  return [=] { return make_keyed<Logic>(UINT64_MAX, arguments...); };
+}
 
 }  // namespace ep::test

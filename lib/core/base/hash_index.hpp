@@ -42,11 +42,18 @@ class HashIndex {
   }
 
   void insert(std::uint32_t hash, Id id) {
-    if (2 * size_ >= slots_.size()) grow();
+    if (8 * size_ >= 5 * slots_.size()) grow();
     place({hash, id});
     ++size_;
     ids_ = std::max(ids_, id + 1);
   }
+  template <typename Visit>
+  void for_each(Visit visit) const {
+    for (const Slot slot : slots_) {
+      if (slot.id != kNone) visit(slot.id);
+    }
+  }
+
   // Of an item that is there.
   void erase(std::uint32_t hash, Id id);
 

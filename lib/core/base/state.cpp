@@ -1,6 +1,8 @@
 // Numbers are LEB128, signed ones zigzagged first, and a text is its length and its bytes.
 #include "core/base/state.hpp"
 
+#include <algorithm>
+
 #include "core/base/error.hpp"
 
 namespace ep {
@@ -8,10 +10,7 @@ namespace {
 
 using Unsigned128 = unsigned __int128;
 
-void write_varint(Buffer& out, Unsigned128 value) {
-  for (; value >= 0x80; value >>= 7) out.push_back(static_cast<char>(value | 0x80));
-  out.push_back(static_cast<char>(value));
-}
+constexpr int kBitsInNineBytes = 63;
 
 template <typename Unsigned>
 Unsigned read_varint(std::string_view& rest) {
@@ -27,14 +26,19 @@ Unsigned read_varint(std::string_view& rest) {
 
 }  // namespace
 
+// Only the bytes beyond the ninth need the slow arithmetic of 128 bits, and a time of this era has none.
 void StateWriter::integer(Int128 value) {
-  write_varint(bytes_, static_cast<Unsigned128>(value) << 1 ^ static_cast<Unsigned128>(value >> 127));
+  Unsigned128 zigzag = static_cast<Unsigned128>(value) << 1 ^ static_cast<Unsigned128>(value >> 127);
+  for (; zigzag >> kBitsInNineBytes != 0; zigzag >>= 7) bytes_.push_back(static_cast<char>(zigzag | 0x80));
+  number(static_cast<std::uint64_t>(zigzag));
 }
 
 std::uint64_t StateReader::long_number() { return read_varint<std::uint64_t>(rest_); }
 
 Int128 StateReader::integer() {
-  const auto zigzag = read_varint<Unsigned128>(rest_);
+  const auto is_last = [](char byte) { return (byte & 0x80) == 0; };
+  const bool is_short = std::ranges::any_of(rest_.substr(0, kBitsInNineBytes / 7), is_last);
+  const Unsigned128 zigzag = is_short ? read_varint<std::uint64_t>(rest_) : read_varint<Unsigned128>(rest_);
   return static_cast<Int128>(zigzag >> 1 ^ -(zigzag & 1));
 }
 

@@ -17,10 +17,17 @@ class StateWriter {
  public:
   void flag(bool value) { number(value ? 1 : 0); }
   void number(std::uint64_t value) {
-    for (; value >= 0x80; value >>= 7) bytes_.push_back(static_cast<char>(value | 0x80));
-    bytes_.push_back(static_cast<char>(value));
+    char* const begin = bytes_.room(10);
+    char* at = begin;
+    for (; value >= 0x80; value >>= 7) *at++ = static_cast<char>(value | 0x80);
+    *at++ = static_cast<char>(value);
+    bytes_.commit(static_cast<std::size_t>(at - begin));
   }
   void integer(Int128 value);
+  template <typename Enum>
+  void choice(Enum value) {
+    number(static_cast<std::uint64_t>(value));
+  }
   void text(std::string_view value) {
     number(value.size());
     bytes_.append(value);
@@ -75,6 +82,11 @@ class StateReader {
   std::size_t count();
   // A number() that must be less than `size`.
   std::size_t index(std::size_t size);
+  // One of the values of an enum, up to `last`.
+  template <typename Enum>
+  Enum choice(Enum last) {
+    return static_cast<Enum>(index(static_cast<std::size_t>(last) + 1));
+  }
 
   std::string_view rest() const { return rest_; }
   bool at_end() const { return rest_.empty(); }

@@ -1,1 +1,1 @@
-ep_module(USES core/stream WITH Threads::Threads)
+ep_module(USES core/state core/stream WITH Threads::Threads)

@@ -12,7 +12,9 @@
 #include "core/base/state.hpp"
 #include "core/base/time.hpp"
 #include "core/engine/stats.hpp"
+#include "core/engine/thread_pool.hpp"
 #include "core/json/projection.hpp"
+#include "core/state/change_log.hpp"
 #include "core/stream/control.hpp"
 #include "core/stream/event.hpp"
 
@@ -49,6 +51,13 @@ struct StreamInfo {
   // A source commits to a Kafka group without checkpoints, so a restart will not read again what is held
   // here.
   bool commits_offsets = false;
+
+  // The threads that may share the work.
+  ThreadPool* threads = &ThreadPool::none();
+  // Whether each event, with its fields, stays valid until the next flush(), so that it can be put off.
+  bool events_last_until_flush = false;
+  // Asked between the steps of a long computation, from any thread. Once true, it stays so.
+  std::function<bool()> should_pause;
 };
 
 // The time in a watermark or an idle record of one input.
@@ -94,6 +103,13 @@ class Operator {
   virtual bool has_state() const { return false; }
   virtual void save(StateWriter& /*out*/) const {}
   virtual void restore(StateReader& /*in*/) {}
+  // For a large state: just before save(), what has changed since the last; and just after restore(), all of
+  // it.
+  virtual void save_changes(ChangeLog& /*log*/) {}
+  virtual void restore_changes(ChangeLog& /*log*/) {}
+
+  // It has heeded StreamInfo::should_pause. It then only stores what it is given, and has not finished.
+  virtual bool is_paused() const { return false; }
 
   // For stderr, once the input has ended in any way.
   virtual void say_totals(Output& /*out*/) const {}

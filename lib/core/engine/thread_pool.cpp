@@ -5,6 +5,11 @@
 
 namespace ep {
 
+ThreadPool& ThreadPool::none() {
+  static ThreadPool pool;
+  return pool;
+}
+
 ThreadPool::~ThreadPool() {
   {
     const std::lock_guard lock{mutex_};

@@ -1,6 +1,7 @@
 // Threads that help with loops whose iterations are independent.
 #pragma once
 
+#include <algorithm>
 #include <condition_variable>
 #include <cstddef>
 #include <deque>
@@ -18,6 +19,9 @@ class ThreadPool {
   explicit ThreadPool(std::size_t threads = 1) : size_(threads) {}
   ThreadPool(const ThreadPool&) = delete;
   ~ThreadPool();
+
+  // The pool of one, which every thread may use.
+  static ThreadPool& none();
 
   std::size_t size() const { return size_; }
 
@@ -48,5 +52,11 @@ class ThreadPool {
   bool has_started_ = false;
   bool is_closing_ = false;
 };
+
+// How many of `events` each task should get, for at most `tasks` tasks that are each worth waking a thread.
+inline std::size_t run_length(std::size_t events, std::size_t tasks) {
+  constexpr std::size_t kShortest = 128;
+  return std::max((events + tasks - 1) / tasks, kShortest);
+}
 
 }  // namespace ep

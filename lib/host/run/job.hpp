@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "core/engine/operator.hpp"
+#include "host/migration/migration.hpp"
 #include "host/run/destination.hpp"
 #include "host/run/settings.hpp"
 
@@ -19,6 +20,8 @@ struct Job {
   std::function<std::string()> report;
 
   std::unique_ptr<Destination> destination;  // Null for a stream on stdout.
+  // For an operator whose state had another form in checkpoint format 1.
+  migration::Migration migrate;
   // For a tool with exit statuses of its own: the one that takes the place of 0.
   std::function<int()> status_on_success;
 };

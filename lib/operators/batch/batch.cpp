@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "core/base/text.hpp"
-
 namespace ep::operators {
 namespace {
 
@@ -14,75 +12,83 @@ constexpr std::size_t kFramingBytes = 80;
 
 }  // namespace
 
-Batch::Batch(const Options& options)
-    : ClockedOperator(options.clock), options_(options), key_("--as", parse_name("--as", options.as)) {}
+Batch::Batch(const Options& options) : options_(options), name_("--as", parse_name("--as", options.as)) {}
 
-void Batch::on_start(const StreamInfo& info, Output& out) {
-  ClockedOperator::on_start(info, out);
+// On a live stream, the timeout is there to bound a real delay.
+void Batch::on_start(const StreamInfo& info) {
+  if (options_.clock == Clock::kAutomatic && info.live) options_.clock = Clock::kWall;
   nesting_ = Nesting{info.framed};
 }
 
-void Batch::process(const Event& event, Output& out) {
-  const std::string_view object = nesting_.put_inside(event.object);
-  if (count_ > 0 && text_.size() + object.size() + stream_.size() + kFramingBytes > options_.max_record) {
-    write(out);
-  }
-  if (count_ == 0) {
-    open(event);
+Needs Batch::needs() const {
+  Needs needs = needs_on(options_.clock, Needs::Order::kEventClock);
+  needs.has_keys = false;
+  return needs;
+}
+
+void Batch::route(const Event& event, Router& router) {
+  StateWriter& payload = router.send("");
+  payload.text(nesting_.put_inside(event.object));
+  payload.optional_time(event.time);
+  payload.text(event.stream);
+}
+
+void Batch::on_arrival(StateReader& payload, OpenBatch& batch, Step& step) {
+  const Event event{.object = payload.text(), .time = payload.optional_time(), .stream = payload.text()};
+  batch_ = &batch;
+  const std::size_t size = batch.text.size() + event.object.size() + batch.stream.size() + kFramingBytes;
+  if (batch.count > 0 && size > options_.max_record) write(batch, step);
+
+  if (batch.count == 0) {
+    batch.text.push_back('{');
+    name_.append_to(batch.text);
+    batch.text.push_back('[');
+    batch.stream = event.stream;
+    step.set_timer(options_.timeout ? timer_for(step.time() + *options_.timeout) : kEndOfTime);
   } else {
-    text_.push_back(',');
-    if (event.stream != stream_) stream_.clear();
+    batch.text.push_back(',');
+    if (event.stream != batch.stream) batch.stream.clear();
   }
-  text_.append(object);
-  if (event.time) oldest_ = std::min(oldest_, *event.time);
-  newest_ = std::max(newest_, event.time);
-  if (++count_ >= options_.count) write(out);
+  batch.text.append(event.object);
+  if (event.time) batch.oldest = std::min(batch.oldest, *event.time);
+  batch.newest = std::max(batch.newest, event.time);
+  if (++batch.count >= options_.count) write(batch, step);
 }
 
-void Batch::open(const Event& first) {
-  text_.push_back('{');
-  key_.append_to(text_);
-  text_.push_back('[');
-  stream_ = first.stream;
-  if (options_.timeout) due_ = now() + *options_.timeout;
+void Batch::write(OpenBatch& batch, Step& step) {
+  batch.text.append("]}");
+  step.emit({.object = batch.text.view(), .time = batch.newest, .stream = batch.stream});
+  step.cancel_timer();
+  batch.count = 0;
+  batch.text.clear();
+  batch.oldest = kEndOfTime;
+  batch.newest.reset();
 }
 
-void Batch::write(Output& out) {
-  text_.append("]}");
-  out.event({.object = text_.view(), .time = newest_, .stream = stream_});
-  count_ = 0;
-  text_.clear();
-  due_.reset();
-  oldest_ = kEndOfTime;
-  newest_.reset();
+EventTime Batch::output_watermark(EventTime watermark) const {
+  return batch_ == nullptr ? watermark : std::min(watermark, batch_->oldest);
 }
 
-void Batch::finish(Ending ending, Output& out) {
-  if (count_ == 0) return;
-  if (ending == Ending::kCut) {
-    out.warn(fmt::format("an open batch of {} was not written", count_of(count_, "event")));
-  } else {
-    write(out);
-  }
+void Batch::on_end(Ending /*ending*/, std::size_t /*keys*/, Output& out) {
+  if (batch_ == nullptr || batch_->count == 0) return;
+  out.warn(fmt::format("an open batch of {} was not written", count_of(batch_->count, "event")));
 }
 
-void Batch::save_state(StateWriter& out) const {
-  out.number(count_);
-  out.text(text_.view());
-  out.optional_time(due_);
-  out.time(oldest_);
-  out.optional_time(newest_);
-  out.text(stream_);
+void Batch::save_state(const OpenBatch& batch, StateWriter& out) const {
+  out.number(batch.count);
+  out.text(batch.text.view());
+  out.time(batch.oldest);
+  out.optional_time(batch.newest);
+  out.text(batch.stream);
 }
 
-void Batch::restore_state(StateReader& in) {
-  count_ = in.number();
-  text_.clear();
-  text_.append(in.text());
-  due_ = in.optional_time<Instant>();
-  oldest_ = in.time();
-  newest_ = in.optional_time();
-  stream_ = in.text();
+void Batch::restore_state(OpenBatch& batch, StateReader& in) {
+  batch.count = in.number();
+  batch.text.append(in.text());
+  batch.oldest = in.time();
+  batch.newest = in.optional_time();
+  batch.stream = in.text();
+  batch_ = &batch;
 }
 
 }  // namespace ep::operators

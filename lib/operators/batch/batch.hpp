@@ -1,18 +1,25 @@
 // ep-batch: gathers events into arrays.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 
 #include "core/base/size.hpp"
-#include "operators/common/clocked.hpp"
+#include "operators/common/clock.hpp"
 #include "operators/common/members.hpp"
 #include "operators/common/nesting.hpp"
 
 namespace ep::operators {
 
-class Batch final : public ClockedOperator {
+struct OpenBatch {
+  std::uint64_t count = 0;
+  Buffer text;  // Lacks the closing brackets.
+  EventTime oldest = kEndOfTime;
+  std::optional<EventTime> newest;
+  std::string stream;  // Empty unless all its events agree.
+};
+
+class Batch final : public KeyedOperator<OpenBatch> {
  public:
   struct Options {
     std::uint64_t count = 1;
@@ -25,31 +32,26 @@ class Batch final : public ClockedOperator {
   // Throws UsageError.
   explicit Batch(const Options& options);
 
-  void on_start(const StreamInfo& info, Output& out) override;
+  Needs needs() const override;
+  const json::Projection& projection() const override { return reads_nothing_; }
+  void on_start(const StreamInfo& info) override;
+  void route(const Event& event, Router& router) override;
+  void on_arrival(StateReader& payload, OpenBatch& batch, Step& step) override;
+  void on_timer(OpenBatch& batch, Step& step) override { write(batch, step); }
+  EventTime output_watermark(EventTime watermark) const override;
+  void on_end(Ending ending, std::size_t keys, Output& out) override;
+  std::string advice_on_size() const override { return "A smaller --count holds less"; }
+  void save_state(const OpenBatch& batch, StateWriter& out) const override;
+  void restore_state(OpenBatch& batch, StateReader& in) override;
 
  private:
-  void process(const Event& event, Output& out) override;
-  Instant next_timer() const override { return due_.value_or(kNever); }
-  void fire_timer(Output& out) override { write(out); }
-  EventTime oldest_held() const override { return oldest_; }
-  void finish(Ending ending, Output& out) override;
-  void save_state(StateWriter& out) const override;
-  void restore_state(StateReader& in) override;
-
-  void open(const Event& first);
-  void write(Output& out);
+  void write(OpenBatch& batch, Step& step);
 
   Options options_;
-  MemberName key_;
+  json::Projection reads_nothing_;
+  MemberName name_;
   Nesting nesting_;
-
-  // The open batch.
-  std::uint64_t count_ = 0;
-  Buffer text_;  // Lacks the closing brackets.
-  std::optional<Instant> due_;
-  EventTime oldest_ = kEndOfTime;
-  std::optional<EventTime> newest_;
-  std::string stream_;  // Empty unless all its events agree.
+  const OpenBatch* batch_ = nullptr;  // The state of the one key, which is never forgotten.
 };
 
 }  // namespace ep::operators

@@ -1,4 +1,6 @@
 // The options of ep-batch.
+#include "core/engine/keyed_runner.hpp"
+#include "host/migration/operators.hpp"
 #include "operators/batch/batch.hpp"
 #include "operators/common/clock_option.hpp"
 #include "operators/common/tools.hpp"
@@ -20,13 +22,13 @@ class BatchTool final : public cli::Tool {
                options_.count, 1);
     add({"--timeout", "DUR", "write a batch when its first event has waited this long"}, options_.timeout);
     add({"--as", "NAME", "the name of the array (default: events)"}, options_.as);
-    add_clock_option(*this, options_.clock);
+    add_clock_option(*this, options_.clock, "timed and not live");
   }
 
  private:
   run::Job build() override {
     options_.max_record = settings().max_record;
-    return {.op = std::make_unique<Batch>(options_)};
+    return {.op = make_keyed<Batch>(UINT64_MAX, options_), .migrate = migration::batch()};
   }
 
   Batch::Options options_;

@@ -23,7 +23,7 @@ class Interleaver {
     const Event* event = nullptr;  // Of a kEvent.
   };
 
-  explicit Interleaver(std::size_t inputs = 0) : lanes_(inputs) {}
+  explicit Interleaver(std::size_t inputs = 0) : queues_(inputs) {}
 
   std::size_t size() const { return size_; }
   std::size_t bytes() const { return bytes_; }
@@ -43,7 +43,7 @@ class Interleaver {
   // Gives up waiting for the inputs.
   template <typename Visit>
   void flush(Visit visit) {
-    for (Lane& lane : lanes_) lane.closed = true;
+    for (InputQueue& queue : queues_) queue.closed = true;
     release(visit);
   }
 
@@ -57,7 +57,7 @@ class Interleaver {
     StoredEvent event;
   };
 
-  struct Lane {
+  struct InputQueue {
     Ring<Held> held;
     // Of the records that have had their turn: the time that they reached, and their size since then.
     EventTime progress = kBeginningOfTime;
@@ -68,23 +68,23 @@ class Interleaver {
   std::optional<std::size_t> whose_turn() const;
   void step_over(const Record& record);
   void hold(const Record& record);
-  void drop_first(Lane& lane);
+  void drop_first(InputQueue& queue);
 
   template <typename Visit>
   void release(Visit visit) {
     while (size_ > 0) {
       const std::size_t input = *whose_turn();
-      if (lanes_[input].held.empty()) return;
-      const Held& first = lanes_[input].held.front();
+      if (queues_[input].held.empty()) return;
+      const Held& first = queues_[input].held.front();
       const Event event = first.event.view();
       const Record record{first.kind, input, first.time, &event};
       step_over(record);
       visit(record);
-      drop_first(lanes_[input]);
+      drop_first(queues_[input]);
     }
   }
 
-  std::vector<Lane> lanes_;
+  std::vector<InputQueue> queues_;
   std::size_t size_ = 0;
   std::size_t bytes_ = 0;
 };

@@ -1,31 +1,70 @@
 // ep-merge: one stream from several.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
-#include "core/engine/operator.hpp"
-#include "core/engine/reorder_buffer.hpp"
-#include "core/engine/watermarks.hpp"
+#include "core/engine/input_gate.hpp"
+#include "core/engine/keyed_operator.hpp"
 #include "operators/common/idle_mode.hpp"
-#include "operators/common/stall_watch.hpp"
 #include "operators/merge/interleaver.hpp"
 
 namespace ep::operators {
 
+struct MergeOptions {
+  std::vector<std::string> names;  // The NAME of each input, or empty.
+  bool diverts_late = false;       // Sorting always does.
+  IdleMode mode = IdleMode::kRealTime;
+  std::uint64_t max_state = UINT64_MAX;
+};
+
+// Gives an event the name of its input as `_ep.stream`.
+class StreamNamer {
+ public:
+  explicit StreamNamer(std::vector<std::string> names) : names_(std::move(names)) {}
+
+  // The result dies at the next call.
+  Event named(const Event& event);
+
+ private:
+  std::vector<std::string> names_;
+  Buffer envelope_;
+};
+
+// With --sort. The engine does the sorting.
+class SortedMerge final : public KeyedOperator<std::monostate> {
+ public:
+  explicit SortedMerge(const MergeOptions& options) : namer_(options.names), mode_(options.mode) {}
+
+  Needs needs() const override {
+    return {.idle = mode_ == IdleMode::kRealTime ? Needs::Idle::kPassedOn : Needs::Idle::kIgnored,
+            .has_keys = false};
+  }
+  const json::Projection& projection() const override { return reads_nothing_; }
+  void route(const Event& event, Router& router) override {
+    write_event(router.send(""), namer_.named(event));
+  }
+  void on_arrival(StateReader& payload, State& /*state*/, Step& step) override {
+    step.emit(read_event(payload));
+  }
+  void on_timer(State& /*state*/, Step& /*step*/) override {}
+  void save_state(const State& /*state*/, StateWriter& /*out*/) const override {}
+  void restore_state(State& /*state*/, StateReader& /*in*/) override {}
+  std::string show_key(std::string_view /*key*/) const override { return ""; }
+  std::string advice_on_size() const override { return "A smaller --lateness at the sources holds less"; }
+
+ private:
+  json::Projection reads_nothing_;
+  StreamNamer namer_;
+  IdleMode mode_;
+};
+
+// Without --sort. Each input keeps its own order.
 class Merge final : public Operator {
  public:
-  struct Options {
-    std::vector<std::string> names;  // The NAME of each input, or empty.
-    bool sort = false;
-    bool diverts_late = false;  // Sorting always does.
-    IdleMode mode = IdleMode::kRealTime;
-    std::uint64_t max_state = UINT64_MAX;
-  };
-
-  explicit Merge(Options options) : options_(std::move(options)) {}
+  explicit Merge(MergeOptions options) : options_(std::move(options)), namer_(options_.names) {}
 
   void on_start(const StreamInfo& info, Output& out) override;
   void on_event(const Event& event, ProcessingTime now, Output& out) override;
@@ -43,32 +82,23 @@ class Merge final : public Operator {
  private:
   using Record = Interleaver::Record;
 
-  Event renamed(const Event& event);
   void take(const Record& record, Output& out);
   void stop_interleaving(Output& out);
   void apply(const Record& record, Output& out);
   void pass(const Event& event, Output& out);
-  void advance(Output& out);
-  void release(EventTime watermark, Output& out);
-  bool waits_for_plain_input() const;
-  void check_state() const;
+  bool waits_for_plain_input() const { return interleaver_.size() > 0 && plain_timeout_; }
 
-  Options options_;
-  StreamInfo info_;
-  Buffer envelope_;
+  MergeOptions options_;
+  StreamNamer namer_;
+  bool is_framed_ = true;
 
-  // Unless sorting gives the order, or a live input must not be kept waiting.
-  bool interleaves_ = false;
+  bool interleaves_ = false;  // Unless a live input must not be kept waiting.
   Interleaver interleaver_;
-  std::optional<ProcessingTime> plain_patience_ends_;
+  std::optional<ProcessingTime> plain_timeout_;
 
-  Watermarks watermarks_;
-  Watermarks progress_;                   // The same, but moved by idle records too.
-  EventTime written_ = kBeginningOfTime;  // The last of `progress_` that the output knows of.
+  InputGate gate_;
+  EventTime idle_written_ = kBeginningOfTime;
   EventTime newest_ = kBeginningOfTime;
-  ReorderBuffer<StoredEvent> unsorted_;
-  std::size_t unsorted_bytes_ = 0;
-  StallWatch stall_watch_;
 };
 
 }  // namespace ep::operators

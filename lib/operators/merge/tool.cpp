@@ -1,4 +1,6 @@
 // The options of ep-merge.
+#include "core/engine/keyed_runner.hpp"
+#include "host/migration/operators.hpp"
 #include "operators/common/mode_option.hpp"
 #include "operators/common/tools.hpp"
 #include "operators/merge/merge.hpp"
@@ -14,7 +16,7 @@ class MergeTool final : public cli::Tool {
               .usage = "[NAME=]INPUT...",
               .example =
                   "ep-merge --sort orders=<(ep-source orders.jsonl) refunds=<(ep-source refunds.jsonl)"}) {
-    add({"--sort", "", "write the events in order of event time"}, options_.sort);
+    add({"--sort", "", "write the events in order of event time"}, sort_);
     add_mode_option(*this, options_.mode);
     add_late_output();
     add_max_state(options_.max_state);
@@ -24,10 +26,14 @@ class MergeTool final : public cli::Tool {
   run::Job build() override {
     for (const run::InputSpec& input : take_named_inputs()) options_.names.push_back(input.name);
     options_.diverts_late = settings().late_path.has_value();
-    return {.op = std::make_unique<Merge>(options_)};
+    if (sort_)
+      return {.op = make_keyed<SortedMerge>(options_.max_state, options_),
+              .migrate = migration::sorted_merge()};
+    return {.op = std::make_unique<Merge>(options_), .migrate = migration::merge()};
   }
 
-  Merge::Options options_;
+  MergeOptions options_;
+  bool sort_ = false;
 };
 
 }  // namespace

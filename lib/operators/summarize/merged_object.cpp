@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/base/prefetch.hpp"
 #include "core/json/text.hpp"
 #include "core/json/walk.hpp"
 
@@ -88,21 +87,11 @@ void MergedObject::append_json(Buffer& out) const {
   out.push_back('}');
 }
 
-void MergedObject::prefetch_members() const {
-  for (std::size_t i = 0; i < std::min(members_.size(), kMostSearched); ++i) prefetch(&members_[i]);
-  prefetch(texts_.data());
-}
-
 void MergedObject::clear() {
   members_.clear();
   texts_.clear();
   unused_ = 0;
   if (!positions_.empty()) positions_ = {};
-}
-
-std::size_t MergedObject::bytes() const {
-  const std::size_t index = positions_.size() * sizeof(decltype(positions_)::value_type);
-  return 2 * (texts_.size() + members_.size() * sizeof(Member) + index);  // Twice, for spare capacity.
 }
 
 void MergedObject::save(StateWriter& out) const {

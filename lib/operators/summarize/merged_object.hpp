@@ -19,8 +19,6 @@ class MergedObject {
   void append_json(Buffer& out) const;
 
   void clear();
-  void prefetch_members() const;
-  std::size_t bytes() const;
 
   void save(StateWriter& out) const;
   void restore(StateReader& in);

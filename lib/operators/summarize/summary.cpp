@@ -29,18 +29,6 @@ std::string member_name_of(const Update& update) {
 
 }  // namespace
 
-std::size_t Summary::bytes() const {
-  std::size_t total = id.capacity();
-  for (const StoredValue& value : values) total += value.bytes();
-  for (const MergedObject& object : merged) total += sizeof object + object.bytes();
-  return total;
-}
-
-void Summary::prefetch_contents() const {
-  for (const StoredValue& value : values) value.prefetch_bytes();
-  for (const MergedObject& object : merged) object.prefetch_members();
-}
-
 void Summary::save(StateWriter& out) const {
   out.text(id);
   out.optional_time(newest);

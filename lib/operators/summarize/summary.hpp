@@ -19,8 +19,6 @@ struct Summary {
   std::vector<StoredValue> values;   // Of --set and --latest.
   std::vector<MergedObject> merged;  // Of --merge.
 
-  std::size_t bytes() const;
-  void prefetch_contents() const;
   void save(StateWriter& out) const;
   // Into one that SummaryRules::reset() has prepared.
   void restore(StateReader& in);

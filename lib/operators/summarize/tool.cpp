@@ -1,4 +1,6 @@
 // The options of ep-summarize.
+#include "core/engine/keyed_runner.hpp"
+#include "host/migration/operators.hpp"
 #include "operators/common/clock_option.hpp"
 #include "operators/common/tools.hpp"
 #include "operators/summarize/summarize.hpp"
@@ -45,14 +47,20 @@ class SummarizeTool final : public cli::Tool {
     add_choice({"--emit", "WHEN", "write a summary after every event (the default), or when it closes"},
                options_.emit, {{"every", Summarize::Emit::kEvery}, {"final", Summarize::Emit::kFinal}});
     add_clock_option(*this, options_.clock);
-    add_max_state(options_.max_state);
+    add_max_state(max_state_);
     add_expression_options();
   }
 
  private:
-  run::Job build() override { return {.op = std::make_unique<Summarize>(options_, language())}; }
+  run::Job build() override {
+    auto op = make_keyed<Summarize>(max_state_, options_, language());
+    const Summary& blank = static_cast<Summarize&>(op->logic()).blank();
+    return {.op = std::move(op),
+            .migrate = migration::summarize(blank.values.size(), blank.merged.size(), options_.expire)};
+  }
 
   Summarize::Options options_;
+  std::uint64_t max_state_ = 0;
 };
 
 }  // namespace

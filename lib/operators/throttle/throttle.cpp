@@ -2,22 +2,14 @@
 
 #include <fmt/format.h>
 
-#include "core/base/size.hpp"
-#include "core/base/text.hpp"
+#include <algorithm>
+#include <map>
+
+#include "operators/types/key_spelling.hpp"
 #include "sql/value/convert.hpp"
-#include "sql/value/key.hpp"
 #include "sql/value/text.hpp"
 
 namespace ep::operators {
-namespace {
-
-constexpr std::string_view kDefaultClass = "default";
-
-std::size_t window_bytes(std::string_view dimensions, const Ring<Instant>& window) {
-  return KeyedList<Ring<Instant>>::kItemBytes + dimensions.size() + window.capacity() * sizeof(Instant);
-}
-
-}  // namespace
 
 Throttle::Limit::Limit(sql::Expression expression, std::int64_t least)
     : expression_(std::move(expression)), least_(least) {
@@ -39,96 +31,102 @@ std::uint64_t Throttle::Limit::evaluate(const Event& event) const {
 }
 
 Throttle::Throttle(const Options& options, const sql::Language& language)
-    : ClockedOperator(options.clock),
-      options_(options),
+    : options_(options),
       rate_(sql::Compiler{language, projection_}.expression("--rate", options.rate), 0),
-      cardinality_(sql::Compiler{language, projection_}.expression("--cardinality", options.cardinality), 1) {
+      dimensions_({language, projection_}, "--dimensions",
+                  options.dimensions ? std::vector{*options.dimensions} : std::vector<std::string>{}) {
   if (options.per <= Duration::zero()) throw UsageError{"--per must be longer than 0"};
   const sql::Compiler compiler{language, projection_};
+  if (options.cardinality)
+    cardinality_.emplace(compiler.expression("--cardinality", *options.cardinality), 1);
   if (options.class_name) class_name_ = compiler.expression("--class", *options.class_name);
-  if (options.dimensions) {
-    dimensions_ = compiler.expression("--dimensions", *options.dimensions);
-    dimensions_->refuse_constant();
+}
+
+Needs Throttle::needs() const {
+  Needs needs = needs_on(options_.clock, Needs::Order::kEventClock);
+  needs.has_keys = class_name_ || (options_.dimensions && !cardinality_);
+  return needs;
+}
+
+void Throttle::route(const Event& event, Router& router) {
+  const std::string_view dimensions = dimensions_.evaluate(event);
+  key_.buffer().clear();
+  key_.text(class_name_of(event));
+  if (!cardinality_) key_.buffer().append(dimensions);
+
+  StateWriter& payload = router.send(key_.bytes());
+  payload.number(rate_.of(event));
+  if (cardinality_) {
+    payload.text(dimensions);
+    payload.number(cardinality_->of(event));
   }
+  write_event(payload, event);
 }
 
-void Throttle::process(const Event& event, Output& out) {
-  const std::string_view name = class_name_of(event);
-  const std::uint64_t rate = rate_.of(event);
-  const std::uint64_t cardinality = cardinality_.of(event);
-  const std::string_view dimensions = dimensions_of(event);
-
-  Class& owner = class_named(name);
-  Window& window = window_for(owner, dimensions, cardinality);
-  while (!window.empty() && window.front() + options_.per <= now()) window.pop_front();
-  if (window.size() < rate) {
-    record_pass(window, now());
-    ++owner.passed;
-    out.event(event);
-  } else {
-    ++owner.overflowed;
-    if (options_.overflow) out.event(event, *options_.overflow);
-  }
-  if (bytes_ > options_.max_state) fail_for_size();
-}
-
-void Throttle::fail_for_size() const {
-  throw Failure{
-      fmt::format("the windows of {} outgrew --max-state ({}): "
-                  "they hold up to --rate times for each --class and each of --cardinality dimensions",
-                  count_of(classes_.size(), "class"), format_size(options_.max_state))};
-}
-
+// The default class is empty here, which keeps the usual key short.
 std::string_view Throttle::class_name_of(const Event& event) {
-  if (!class_name_) return kDefaultClass;
-  const Value value = class_name_->evaluate(event);
+  if (!class_name_) return "";
+  const Value value = class_name_->evaluate_verbatim(event);
   if (value.is_null()) throw RecordError{fmt::format("--class is NULL: {}", excerpt(class_name_->text()))};
   name_.clear();
   append_plain_text(name_, value, class_name_->arena());
   return name_.view();
 }
 
-std::string_view Throttle::dimensions_of(const Event& event) {
-  if (!dimensions_) return "";
-  key_.clear();
-  append_key(key_, dimensions_->evaluate_verbatim(event), dimensions_->arena());
-  return key_.view();
-}
-
-Throttle::Class& Throttle::class_named(std::string_view name) {
-  if (auto* const known = classes_.find(name)) return known->value;
-  bytes_ += KeyedList<Class>::kItemBytes + name.size();
-  return classes_.add_last(name).value;
-}
-
-Throttle::Window& Throttle::window_for(Class& owner, std::string_view dimensions, std::uint64_t cardinality) {
-  auto* item = owner.windows.find(dimensions);
-  if (item == nullptr) {
-    item = &owner.windows.add_last(dimensions);
-    item->value.clear();
-    bytes_ += window_bytes(dimensions, item->value);
-  } else {
-    owner.windows.move_last(*item);
+void Throttle::on_arrival(StateReader& payload, ThrottleState& state, Step& step) {
+  const std::uint64_t rate = payload.number();
+  PassTimes* times = &state.times;
+  if (cardinality_) {
+    if (!state.recent) state.recent = std::make_unique<RecentDimensions>();
+    const std::string_view dimensions = payload.text();
+    times = &state.recent->use(dimensions, payload.number());
   }
-  while (owner.windows.size() > cardinality) forget_oldest_window(owner);
-  return item->value;
+  ClassCounts& counts = counts_of(StateReader{step.key()}.text());
+  counts.first_sequence = std::min(counts.first_sequence, step.sequence());
+
+  times->drop_through(step.time() - options_.per);
+  if (times->size() < rate) {
+    times->add(step.time());
+    ++counts.passed;
+    step.emit(read_event(payload));
+    // A key is forgotten only when its window is empty, so forgetting changes no result.
+    if (!cardinality_) step.set_timer(timer_for(step.time() + options_.per));
+    return;
+  }
+  ++counts.overflowed;
+  if (options_.overflow) step.emit(read_event(payload), *options_.overflow);
+  if (times->size() == 0 && !cardinality_) step.forget();
 }
 
-void Throttle::forget_oldest_window(Class& owner) {
-  auto& oldest = owner.windows.first();
-  bytes_ -= window_bytes(oldest.key, oldest.value);
-  owner.windows.erase(oldest);
+Throttle::ClassCounts& Throttle::counts_of(std::string_view class_name) {
+  const auto known = classes_.find(class_name);
+  return known != classes_.end() ? known.value() : classes_[std::string{class_name}];
 }
 
-void Throttle::record_pass(Window& window, Instant time) {
-  const std::size_t capacity = window.capacity();
-  window.push_back(time);
-  bytes_ += (window.capacity() - capacity) * sizeof(Instant);
+void Throttle::save_state(const ThrottleState& state, StateWriter& out) const {
+  if (cardinality_) return state.recent->save(out);
+  state.times.save(out);
+}
+
+void Throttle::restore_state(ThrottleState& state, StateReader& in) {
+  if (!cardinality_) return state.times.restore(in);
+  state.recent = std::make_unique<RecentDimensions>();
+  state.recent->restore(in);
+}
+
+void Throttle::absorb(KeyedLogic& replica) {
+  TextMap<ClassCounts>& theirs = static_cast<Throttle&>(replica).classes_;
+  for (const auto& [name, other] : theirs) {
+    ClassCounts& counts = counts_of(name);
+    counts = {std::min(counts.first_sequence, other.first_sequence), counts.passed + other.passed,
+              counts.overflowed + other.overflowed};
+  }
+  theirs.clear();
 }
 
 std::uint64_t Throttle::overflowed() const {
   std::uint64_t total = 0;
-  classes_.for_each([&](const auto& item) { total += item.value.overflowed; });
+  for (const auto& [name, counts] : classes_) total += counts.overflowed;
   return total;
 }
 
@@ -138,43 +136,39 @@ void Throttle::say_totals(Output& out) const {
                        count_of(overflowed(), "event")));
 }
 
-void Throttle::report(Stats& stats) const {
+void Throttle::report(Stats& stats, std::size_t /*keys*/, std::size_t /*waiting_events*/) const {
+  std::map<std::uint64_t, std::string> names;
+  for (const auto& [name, counts] : classes_) names[counts.first_sequence] = name;
   Stats classes;
-  classes_.for_each([&](const auto& item) {
+  for (const auto& [sequence, name] : names) {
     Stats counts;
-    counts.add("pass", item.value.passed);
-    counts.add("overflow", item.value.overflowed);
-    classes.add_raw(item.key, counts.json());
-  });
+    counts.add("pass", classes_.at(name).passed);
+    counts.add("overflow", classes_.at(name).overflowed);
+    classes.add_raw(class_name_ ? name : "default", counts.json());
+  }
   stats.add("overflow", overflowed());
   stats.add_raw("classes", classes.json());
 }
 
-void Throttle::save_state(StateWriter& out) const {
-  out.number(classes_.size());
-  classes_.for_each([&](const auto& owner) {
-    out.text(owner.key);
-    out.number(owner.value.passed);
-    out.number(owner.value.overflowed);
-    out.number(owner.value.windows.size());
-    owner.value.windows.for_each([&](const auto& window) {
-      out.text(window.key);
-      out.number(window.value.size());
-      for (std::size_t i = 0; i < window.value.size(); ++i) out.time(window.value[i]);
-    });
-  });
+std::string Throttle::show_key(std::string_view key) const {
+  StateReader in{key};
+  const std::string_view class_name = in.text();
+  return in.at_end() ? excerpt(class_name) : types::show_key(in.rest());
 }
 
-void Throttle::restore_state(StateReader& in) {
-  for (std::size_t classes = in.count(); classes > 0; --classes) {
-    Class& owner = class_named(in.text());
-    owner.passed = in.number();
-    owner.overflowed = in.number();
-    const std::size_t windows = in.count();
-    for (std::size_t i = 0; i < windows; ++i) {
-      Window& window = window_for(owner, in.text(), windows);
-      for (std::size_t passes = in.count(); passes > 0; --passes) record_pass(window, in.time<Instant>());
-    }
+void Throttle::save(StateWriter& out) const {
+  out.number(classes_.size());
+  for (const auto& [name, counts] : classes_) {
+    out.text(name);
+    for (const std::uint64_t number : {counts.first_sequence, counts.passed, counts.overflowed})
+      out.number(number);
+  }
+}
+
+void Throttle::restore(StateReader& in) {
+  for (std::size_t left = in.count(); left > 0; --left) {
+    ClassCounts& counts = counts_of(in.text());
+    counts = {in.number(), in.number(), in.number()};
   }
 }
 

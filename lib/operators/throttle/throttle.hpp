@@ -1,44 +1,58 @@
 // ep-throttle: lets so many events through in any window of time.
 #pragma once
 
-#include <cstdint>
-#include <limits>
+#include <memory>
 #include <optional>
 #include <string>
 
-#include "core/base/ring.hpp"
-#include "operators/common/clocked.hpp"
-#include "operators/common/keyed_list.hpp"
-#include "sql/compiler/expression.hpp"
+#include "operators/common/clock.hpp"
+#include "operators/common/key_expression.hpp"
+#include "operators/throttle/windows.hpp"
 
 namespace ep::operators {
 
-class Throttle final : public ClockedOperator {
+// The key is the class and the dimensions. Under --cardinality it is the class alone, since its dimensions
+// then push each other out.
+struct ThrottleState {
+  PassTimes times;
+  std::unique_ptr<RecentDimensions> recent;
+};
+
+class Throttle final : public KeyedOperator<ThrottleState> {
  public:
   struct Options {
     std::string rate;
     std::optional<std::string> class_name;
     std::optional<std::string> dimensions;
-    std::string cardinality = "1000";
+    std::optional<std::string> cardinality;
     Duration per = std::chrono::seconds{1};
     std::optional<Port> overflow;
     Clock clock = Clock::kAutomatic;
-    std::uint64_t max_state = std::numeric_limits<std::uint64_t>::max();
   };
 
   // Throws UsageError.
   Throttle(const Options& options, const sql::Language& language);
 
+  Needs needs() const override;
   const json::Projection& projection() const override { return projection_; }
+  void route(const Event& event, Router& router) override;
+  void on_arrival(StateReader& payload, ThrottleState& state, Step& step) override;
+  void on_timer(ThrottleState& /*state*/, Step& step) override { step.forget(); }
+  void save_state(const ThrottleState& state, StateWriter& out) const override;
+  void restore_state(ThrottleState& state, StateReader& in) override;
+
+  void absorb(KeyedLogic& replica) override;
   void say_totals(Output& out) const override;
-  void report(Stats& stats) const override;
+  void report(Stats& stats, std::size_t keys, std::size_t waiting_events) const override;
+  std::string_view key_noun() const override { return "window"; }
+  std::string show_key(std::string_view key) const override;
+  std::string advice_on_size() const override { return "A shorter --per, or a --cardinality, holds less"; }
+  void save(StateWriter& out) const override;
+  void restore(StateReader& in) override;
 
  private:
-  // When events passed, oldest first.
-  using Window = Ring<Instant>;
-
-  struct Class {
-    KeyedList<Window> windows;  // By dimensions, least recently used first.
+  struct ClassCounts {
+    std::uint64_t first_sequence = UINT64_MAX;  // Classes are reported in order of appearance.
     std::uint64_t passed = 0;
     std::uint64_t overflowed = 0;
   };
@@ -57,30 +71,20 @@ class Throttle final : public ClockedOperator {
     std::optional<std::uint64_t> constant_;
   };
 
-  void process(const Event& event, Output& out) override;
-  void save_state(StateWriter& out) const override;
-  void restore_state(StateReader& in) override;
-
   std::string_view class_name_of(const Event& event);
-  std::string_view dimensions_of(const Event& event);
-  Class& class_named(std::string_view name);
-  Window& window_for(Class& owner, std::string_view dimensions, std::uint64_t cardinality);
-  void forget_oldest_window(Class& owner);
-  void record_pass(Window& window, Instant time);
+  ClassCounts& counts_of(std::string_view class_name);
   std::uint64_t overflowed() const;
-  [[noreturn]] void fail_for_size() const;
 
   Options options_;
   json::Projection projection_;
   Limit rate_;
-  Limit cardinality_;
+  std::optional<Limit> cardinality_;
   std::optional<sql::Expression> class_name_;
-  std::optional<sql::Expression> dimensions_;
+  KeyExpression dimensions_;
   Buffer name_;
-  Buffer key_;
+  StateWriter key_;
 
-  KeyedList<Class> classes_;  // In order of appearance.
-  std::uint64_t bytes_ = 0;
+  TextMap<ClassCounts> classes_;
 };
 
 }  // namespace ep::operators

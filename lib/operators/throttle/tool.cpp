@@ -1,4 +1,6 @@
 // The options of ep-throttle.
+#include "core/engine/keyed_runner.hpp"
+#include "host/migration/operators.hpp"
 #include "operators/common/clock_option.hpp"
 #include "operators/common/tools.hpp"
 #include "operators/throttle/throttle.hpp"
@@ -20,18 +22,24 @@ class ThrottleTool final : public cli::Tool {
     add({"--class", "EXPR", "the event's class; each is limited and counted apart"}, options_.class_name);
     add({"--dimensions", "EXPR", "within a class, each value of this has its own window"},
         options_.dimensions);
-    add({"--cardinality", "EXPR", "how many dimensions a class remembers (default: 1000)"},
+    add({"--cardinality", "EXPR",
+         "how many dimensions a class remembers (default: all whose window is not empty)"},
         options_.cardinality);
     add_side_output({"--overflow", "FILE", "write the events over the rate here"}, options_.overflow);
     add_clock_option(*this, options_.clock);
-    add_max_state(options_.max_state);
+    add_max_state(max_state_);
     add_expression_options();
   }
 
  private:
-  run::Job build() override { return {.op = std::make_unique<Throttle>(options_, language())}; }
+  run::Job build() override {
+    return {.op = make_keyed<Throttle>(max_state_, options_, language()),
+            .migrate = migration::throttle(options_.class_name.has_value(), options_.cardinality.has_value(),
+                                           options_.per)};
+  }
 
   Throttle::Options options_;
+  std::uint64_t max_state_ = 0;
 };
 
 }  // namespace

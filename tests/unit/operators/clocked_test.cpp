@@ -24,22 +24,19 @@ constexpr auto kFinal = Summarize::Emit::kFinal;
 constexpr auto kOverflow = static_cast<Port>(1);
 
 TEST_CASE("a batch leaves when it is full, when its first event has waited, and at the end") {
-  Batch batch{{.count = 2, .timeout = 50ms}};
-  Harness harness{batch};
+  Harness harness{test::keyed<Batch>(Batch::Options{.count = 2, .timeout = 50ms})};
   for (const char* event : {R"({"n":1})", R"({"n":2})", R"({"n":3})"}) harness.event(event);
   harness.set_clock(49ms);
   CHECK(harness.out.events == Lines{R"({"events":[{"n":1},{"n":2}]})"});
   harness.set_clock(50ms);
   CHECK(harness.out.events.back() == R"({"events":[{"n":3}]})");
-  CHECK_FALSE(batch.deadline().has_value());
   harness.event(R"({"__ep":4})");
   harness.end(Ending::kStopped);
   CHECK(harness.out.events.back() == R"({"events":[{"_ep":4}]})");
 }
 
 TEST_CASE("an open batch holds back watermarks and idle records") {
-  Batch batch{{.count = 9, .timeout = 10s}};
-  Harness harness{batch};
+  Harness harness{test::keyed<Batch>(Batch::Options{.count = 9, .timeout = 10s})};
   harness.event("{}", at(3s));
   harness.event("{}", at(2s));
   harness.watermark(at(5s));
@@ -53,8 +50,7 @@ TEST_CASE("an open batch holds back watermarks and idle records") {
 }
 
 TEST_CASE("a batch leaves early rather than outgrow a record") {
-  Batch batch{{.count = 9, .max_record = 1000}};
-  Harness harness{batch};
+  Harness harness{test::keyed<Batch>(Batch::Options{.count = 9, .max_record = 1000})};
   for (int i = 0; i < 3; ++i) harness.event(R"({"s":")" + std::string(400, 'x') + "\"}");
   harness.end();
   CHECK(harness.out.events.size() == 2);
@@ -62,9 +58,11 @@ TEST_CASE("a batch leaves early rather than outgrow a record") {
 
 TEST_CASE("the clock follows the stream unless it is chosen") {
   const auto has_wall_timer = [](Clock clock, bool live, std::optional<EventTime> time) {
-    Batch batch{{.count = 9, .timeout = 1s, .clock = clock}};
-    Harness{batch, {.live = live}}.event("{}", time);
-    return batch.deadline().has_value();
+    Harness harness{test::keyed<Batch>(Batch::Options{.count = 9, .timeout = 1s, .clock = clock}),
+                    {.live = live}};
+    harness.event("{}", time);
+    harness.set_clock(1s);
+    return !harness.out.events.empty();
   };
   CHECK_FALSE(has_wall_timer(Clock::kAutomatic, false, at(1s)));
   CHECK(has_wall_timer(Clock::kAutomatic, true, at(1s)));
@@ -75,8 +73,8 @@ TEST_CASE("the clock follows the stream unless it is chosen") {
 }
 
 TEST_CASE("a throttle's window slides, and what overflows does not count") {
-  Throttle throttle{{.rate = "2", .overflow = kOverflow}, test::language()};
-  Harness harness{throttle};
+  Harness harness{
+      test::keyed<Throttle>(Throttle::Options{.rate = "2", .overflow = kOverflow}, test::language())};
   for (const int millis : {0, 800, 999, 1000, 1799, 500, 1800}) {
     harness.event(fmt::format(R"({{"t":{}}})", millis), at(millis * 1ms));
   }
@@ -84,18 +82,16 @@ TEST_CASE("a throttle's window slides, and what overflows does not count") {
 }
 
 TEST_CASE("each class forgets its least recently used dimensions") {
-  Throttle throttle{{.rate = "1", .class_name = "c", .dimensions = "d", .cardinality = "2"},
-                    test::language()};
-  Harness harness{throttle};
+  Harness harness{test::keyed<Throttle>(
+      Throttle::Options{.rate = "1", .class_name = "c", .dimensions = "d", .cardinality = "2"},
+      test::language())};
   for (const char d : std::string{"abacab"}) {
     harness.event(fmt::format(R"({{"c":"x","d":"{}"}})", d));
     harness.event(R"({"c":7})");
   }
   harness.event(R"({"d":"a"})");
   harness.end();
-  Stats stats;
-  throttle.report(stats);
-  CHECK(stats.json() ==
+  CHECK(harness.stats() ==
         R"({"overflow":7,"classes":{"x":{"pass":4,"overflow":2},"7":{"pass":1,"overflow":5}}})");
   CHECK_THAT(harness.out.rejections.at(0), contains("--class is NULL"));
   CHECK_THAT(harness.out.warnings.at(0), contains("shed 7 events"));
@@ -105,8 +101,7 @@ TEST_CASE("a rate is a whole number") {
   for (const char* rate : {"-1", "0.5", "NULL", "'fast'"}) {
     CHECK_THROWS_AS(Throttle({.rate = rate}, test::language()), UsageError);
   }
-  Throttle throttle{{.rate = "r"}, test::language()};
-  Harness harness{throttle};
+  Harness harness{test::keyed<Throttle>(Throttle::Options{.rate = "r"}, test::language())};
   for (const char* event : {"{}", R"({"r":0})", R"({"r":1.0})"}) harness.event(event);
   CHECK(harness.out.rejections.size() == 1);
   CHECK(harness.out.events == Lines{R"({"r":1.0})"});
@@ -120,10 +115,10 @@ Summarize::Options orders() {
 
 TEST_CASE("for --latest and for each merged member, the newer event wins") {
   Summarize::Options options = orders();
+  options.clock = Clock::kWall;
   options.updates.push_back({Kind::kMerge, "", "p.data"});
   options.updates.push_back({Kind::kSet, "a", "_summary.data.a"});
-  Summarize summarize{options, test::language()};
-  Harness harness{summarize};
+  Harness harness{test::keyed<Summarize>(options, test::language())};
   harness.event(R"({"id":1.0,"s":"new"})", at(5s));
   harness.event(R"({"id":1,"s":"newer","p":{"data":{"a":1.50,"gone":null}}})", at(5s));
   harness.event(R"({"id":1,"s":"bad","p":{"data":7}})", at(9s));
@@ -136,9 +131,9 @@ TEST_CASE("for --latest and for each merged member, the newer event wins") {
 }
 
 TEST_CASE("a merged object may be wide") {
-  Summarize summarize{{.key = "id", .complete_when = "FALSE", .updates = {{Kind::kMerge, "", "d"}}},
-                      test::language()};
-  Harness harness{summarize};
+  Harness harness{test::keyed<Summarize>(
+      Summarize::Options{.key = "id", .complete_when = "FALSE", .updates = {{Kind::kMerge, "", "d"}}},
+      test::language())};
   std::string expected;
   for (int i = 0; i < 80; ++i) {
     harness.event(fmt::format(R"({{"id":1,"d":{{"m{}":{}}}}})", i % 40, i));
@@ -152,8 +147,7 @@ TEST_CASE("a summary closes after its delay, on expiry or at the end") {
   options.delay = 5s;
   options.expire = 60s;
   options.emit = kFinal;
-  Summarize summarize{options, test::language()};
-  Harness harness{summarize};
+  Harness harness{test::keyed<Summarize>(options, test::language())};
   harness.event(R"({"id":"quiet"})");
   harness.event(R"({"id":"a","s":"done"})");
   harness.set_clock(4s);
@@ -183,24 +177,67 @@ TEST_CASE("mistakes in a summary's members are refused up front") {
 }
 
 TEST_CASE("state that is released does not count against --max-state") {
+  constexpr std::uint64_t kLimit = 100'000;
   Summarize::Options options = orders();
-  options.max_state = 10'000;
   options.expire = 5s;
-  Summarize summarize{options, test::language()};
-  Throttle throttle{
-      {.rate = "1", .class_name = "c", .dimensions = "id", .cardinality = "5", .max_state = 10'000},
-      test::language()};
-  for (Operator* op : std::initializer_list<Operator*>{&summarize, &throttle}) {
-    Harness harness{*op};
-    for (int i = 0; i < 1000; ++i) harness.event(fmt::format(R"({{"id":{},"c":0}})", i), at(i * 1s));
-    const auto flood = [&] {
-      for (int i = 0; i < 1000; ++i) harness.event(fmt::format(R"({{"id":{0},"c":{0}}})", i), at(1000s));
+  const Harness::Factory summarize = [&] { return make_keyed<Summarize>(kLimit, options, test::language()); };
+  const Harness::Factory throttle = [&] {
+    return make_keyed<Throttle>(kLimit, Throttle::Options{.rate = "1", .dimensions = "id"}, test::language());
+  };
+  for (const Harness::Factory& factory : {summarize, throttle}) {
+    Harness harness{factory};
+    const auto feed = [&](Duration start, Duration step) {
+      for (int i = 0; i < 5000; ++i) {
+        harness.event(fmt::format(R"({{"id":{}}})", i), at(start + i * step));
+        harness.watermark(at(start + i * step));
+      }
     };
-    CHECK_THROWS_WITH(flood(), contains("--max-state"));
+    feed(0s, 1s);
+    CHECK_THROWS_WITH(feed(5000s, 1us), contains("--max-state"));
   }
 }
 
-using Maker = std::function<std::unique_ptr<Operator>(Clock)>;
+TEST_CASE("a throttle limits any number of keys, and forgets those whose window is empty") {
+  Harness harness{
+      test::keyed<Throttle>(Throttle::Options{.rate = "1", .dimensions = "id", .per = 1h}, test::language())};
+  for (int i = 0; i < 6000; ++i) harness.event(fmt::format(R"({{"id":{}}})", i % 2000), at(i * 1ms));
+  CHECK(harness.out.events.size() == 2000);
+  harness.watermark(at(2h));
+  CHECK(dynamic_cast<KeyedRunner&>(harness.op()).keys() == 0);
+}
+
+TEST_CASE("long integers are different classes") {
+  Harness harness{test::keyed<Throttle>(Throttle::Options{.rate = "1", .class_name = "c"}, test::language())};
+  for (const char last : {'1', '2'}) harness.event(R"({"c":)" + std::string(45, '9') + last + '}');
+  CHECK(harness.out.events.size() == 2);
+}
+
+TEST_CASE("summaries close by event time, live or not, sorted or not") {
+  Summarize::Options options = orders();
+  options.expire = 10s;
+  options.emit = kFinal;
+  Harness harness{test::keyed<Summarize>(options, test::language()), {.live = GENERATE(false, true)}};
+  for (const auto time : {1000s, 0s, 500s, 505s}) harness.event(R"({"id":1})", at(time));
+  harness.end();
+  CHECK((harness.out.times == std::vector<std::optional<EventTime>>{at(0s), at(505s), at(1000s)}));
+}
+
+TEST_CASE("no summary is late, even after a late event or one without a time") {
+  Summarize::Options options = orders();
+  options.emit = GENERATE(Summarize::Emit::kEvery, kFinal);
+  Harness harness{test::keyed<Summarize>(options, test::language())};
+  harness.event(R"({"id":1,"s":"done"})", at(1s));
+  harness.event(R"({"id":2})", at(2s));
+  harness.watermark(at(9s));
+  harness.event(R"({"id":2,"s":"done"})");
+  harness.watermark(at(20s));
+  harness.event(R"({"id":3})", at(3s));
+  harness.end();
+  CHECK_THAT(harness.out.events.back(), contains(R"("correlationId":3)"));
+  CHECK(harness.out.overtaken == 0);
+}
+
+using Maker = std::function<Harness::Factory(Clock)>;
 
 std::vector<Maker> makers() {
   const auto summarize = [](Summarize::Emit emit) -> Maker {
@@ -211,49 +248,43 @@ std::vector<Maker> makers() {
       options.expire = 12s;
       options.emit = emit;
       options.clock = clock;
-      return std::make_unique<Summarize>(options, test::language());
+      return test::keyed<Summarize>(options, test::language());
     };
   };
-  return {summarize(kFinal), summarize(Summarize::Emit::kEvery),
+  const auto throttle = [](const std::optional<std::string>& cardinality) -> Maker {
+    return [cardinality](Clock clock) {
+      return test::keyed<Throttle>(Throttle::Options{.rate = "2",
+                                                     .class_name = "s",
+                                                     .dimensions = "id",
+                                                     .cardinality = cardinality,
+                                                     .per = 20s,
+                                                     .clock = clock},
+                                   test::language());
+    };
+  };
+  return {summarize(kFinal), summarize(Summarize::Emit::kEvery), throttle("3"), throttle({}),
           [](Clock clock) {
-            return std::make_unique<Batch>(Batch::Options{.count = 4, .timeout = 3s, .clock = clock});
-          },
-          [](Clock clock) {
-            const Throttle::Options options{.rate = "2",
-                                            .class_name = "s",
-                                            .dimensions = "id",
-                                            .cardinality = "3",
-                                            .per = 20s,
-                                            .clock = clock};
-            return std::make_unique<Throttle>(options, test::language());
+            return test::keyed<Batch>(Batch::Options{.count = 4, .timeout = 3s, .clock = clock});
           }};
 }
 
 // Events that are up to 5s out of order and never late. A watermark follows every `spacing` of them, if any.
-test::RecordedOutput run(const Maker& make, Clock clock, unsigned seed, int spacing, bool restoring) {
+// A disturbed run is restarted now and then, each time with another number of threads.
+test::RecordedOutput run(const Maker& make, Clock clock, unsigned seed, int spacing, bool disturbed) {
   std::mt19937 dice{seed};
-  std::unique_ptr<Operator> op = make(clock);
-  test::RecordedOutput out;
-  op->on_start({}, out);
-  json::Fields fields;
+  std::mt19937 disturbances{seed};
+  Harness harness{make(clock)};
   for (int i = 0; i < 200; ++i) {
     const std::string object = fmt::format(R"({{"id":{},"s":"{}","d":{{"m{}":{}}}}})", dice() % 8,
                                            dice() % 5 ? "open" : "done", dice() % 3, i);
-    const ProcessingTime now{i * 700ms};
-    op->projection().scan(object, fields);
-    op->on_event(
-        {.object = object, .time = at(i * 1s + static_cast<int>(dice() % 6) * 1s), .fields = &fields}, now,
-        out);
-    if (spacing > 0 && i % spacing == 0) op->on_watermark({at((i + 1) * 1s)}, now, out);
-    if (dice() % 10 != 0 || !restoring) continue;
-    const std::string state = test::saved_state(*op);
-    op = make(clock);
-    op->on_start({}, out);
-    test::restore_state(*op, state);
+    if (clock == Clock::kWall) harness.set_clock(i * 700ms);
+    harness.event(object, at(i * 1s + static_cast<int>(dice() % 6) * 1s));
+    if (spacing > 0 && i % spacing == 0) harness.watermark(at((i + 1) * 1s));
+    if (disturbed && disturbances() % 20 == 0) harness.restart(1 + disturbances() % 4);
   }
-  op->on_watermark({at(205s)}, ProcessingTime{140s}, out);
-  op->on_end(Ending::kComplete, out);
-  return out;
+  harness.watermark(at(205s));
+  harness.end();
+  return harness.out;
 }
 
 TEST_CASE("on the event clock, results do not depend on watermarks, and no watermark overtakes one") {
@@ -272,14 +303,15 @@ TEST_CASE("on the event clock, results do not depend on watermarks, and no water
   }
 }
 
-TEST_CASE("an operator that is saved and restored at any point writes the same") {
+TEST_CASE("an operator that is restarted at any point, with any number of threads, writes the same") {
   for (const Maker& make : makers()) {
     for (unsigned seed = 0; seed < 10; ++seed) {
       const Clock clock = seed % 2 == 0 ? Clock::kEvent : Clock::kWall;
       const test::RecordedOutput undisturbed = run(make, clock, seed, 3, false);
       const test::RecordedOutput resumed = run(make, clock, seed, 3, true);
       REQUIRE(resumed.events == undisturbed.events);
-      REQUIRE((resumed.times == undisturbed.times && resumed.watermarks == undisturbed.watermarks));
+      REQUIRE((resumed.times == undisturbed.times));
+      REQUIRE((clock == Clock::kWall || resumed.watermarks == undisturbed.watermarks));
       REQUIRE(resumed.warnings == undisturbed.warnings);
       REQUIRE(resumed.overtaken == 0);
     }

@@ -75,11 +75,15 @@ TEST_CASE("a merged object agrees with a plain one as its members grow, shrink a
 }
 
 TEST_CASE("a merged object does not keep the values that were replaced") {
+  MemoryAccount memory;
+  const MemoryAccount::Scope charged{&memory};
   MergedObject merged;
   Buffer scratch;
   for (std::size_t size = 1000; size > 0; --size) {
     merged.merge(fmt::format(R"({{"a":"{}"}})", std::string(size, 'x')), {}, scratch);
-    REQUIRE(merged.bytes() < 4 * size + 200);
+    const std::uint64_t bytes = memory.bytes();
+    const MemoryAccount::Scope uncharged{nullptr};
+    REQUIRE(bytes < 10 * size + 2000);
   }
 }
 

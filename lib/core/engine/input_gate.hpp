@@ -1,0 +1,65 @@
+// How far time has come on a stage's inputs, each on its own and all together. It also tells the user of an
+// input that keeps the others waiting.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/engine/operator.hpp"
+#include "core/engine/watermarks.hpp"
+
+namespace ep {
+
+class InputGate {
+ public:
+  explicit InputGate(const StreamInfo& info = {});
+
+  // Call whenever anything comes from that input.
+  void on_record(std::size_t input, ProcessingTime now) {
+    inputs_[input].last_heard = now;
+    if (!stall_check_due_) stall_check_due_ = now + kBetweenStallChecks;
+  }
+  void on_watermark(Mark mark);
+  void on_idle(Mark mark) { progress_.advance(mark.input, mark.time); }
+  // Only an input that is complete holds nothing back.
+  void on_complete(std::size_t input);
+
+  std::size_t size() const { return inputs_.size(); }
+  // The least of the inputs' watermarks.
+  EventTime watermark() const { return watermarks_.combined(); }
+  // The same, but moved on by idle records too.
+  EventTime progress() const { return progress_.combined(); }
+  EventTime progress_of(std::size_t input) const { return progress_.of(input); }
+  // The name of the input that is furthest behind, for messages.
+  std::string slowest_input() const;
+
+  std::optional<ProcessingTime> stall_check_due() const { return stall_check_due_; }
+  // `waiting` says what is held up, such as "3 events", and is empty if nothing is. Names each input once.
+  void check_for_stall(std::string_view waiting, ProcessingTime now, Output& out);
+
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
+
+ private:
+  static constexpr Duration kBetweenStallChecks = std::chrono::seconds{1};
+
+  struct Input {
+    std::string name;
+    ProcessingTime last_heard{};
+    bool was_named = false;
+  };
+
+  bool is_to_blame(std::size_t input, ProcessingTime now) const;
+
+  std::vector<Input> inputs_;
+  Watermarks watermarks_;
+  Watermarks progress_;
+
+  Duration stall_timeout_;
+  std::optional<ProcessingTime> stall_check_due_;
+  EventTime stalled_at_ = kEndOfTime;
+  ProcessingTime stalled_since_{};
+};
+
+}  // namespace ep

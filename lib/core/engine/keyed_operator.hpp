@@ -1,0 +1,225 @@
+// An operator with state for each key. It holds only its own logic: the engine orders its events, keeps its
+// keys, state and timers, saves them, accounts for their memory, and shares the keys among threads.
+//
+// Work has two steps. route() sees an event as it arrives, names its key and writes down what it needs of it.
+// on_arrival() gets that payload later, in order, together with the key's state. The engine may build several
+// replicas of an operator, and the two steps of one event may run in different ones.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "core/base/text.hpp"
+#include "core/engine/operator.hpp"
+#include "core/state/keyed_store.hpp"
+
+namespace ep {
+
+struct Needs {
+  enum class Order {
+    kEventTime,  // By event time, then input, then arrival. An event waits until the watermark has passed it.
+    kEventClock,  // By arrival, at once. The clock shows the newest event time or watermark so far.
+    kWallClock,   // By arrival, at once. The clock shows processing time.
+  };
+  // An event without a time that is not refused counts as arriving at the newest time so far.
+  enum class Untimed {
+    kRefused,
+    kAfterTimed,  // Refused only if it is the first.
+    kAccepted,    // If it is the first, the order becomes kWallClock.
+  };
+  enum class Idle {
+    kAsWatermark,  // --mode real-time
+    kIgnored,      // --mode event-time
+    kPassedOn,     // It moves time on here, and is passed on as an idle record while nothing is held.
+  };
+
+  Order order = Order::kEventTime;
+  Untimed untimed = Untimed::kRefused;
+  Idle idle = Idle::kAsWatermark;
+  // Whether an event behind the watermark arrives all the same, at the time of that watermark. If not, it is
+  // reported as late.
+  bool takes_late = false;
+  // False if all events go to one key, which then has one replica.
+  bool has_keys = true;
+};
+
+// What route() says about one event. If route() throws, all of it is void.
+class Router {
+ public:
+  virtual ~Router() = default;
+  // Sends the event to `key`, and returns the writer of its payload, which dies at the next call. An event
+  // may go to several keys, or to none. One that goes to none is never late.
+  virtual StateWriter& send(std::string_view key) = 0;
+  // Reports the event as late if the watermark has passed `time`, whatever else becomes of it.
+  virtual void report_late_after(EventTime time) = 0;
+  // Reports the event as rejected, but lets it go to its keys all the same.
+  virtual void reject(std::string_view cause) = 0;
+};
+
+// How far a step can be trusted.
+enum class Finality {
+  kFinal,        // No earlier event is to come.
+  kUndecided,    // The input is complete, but its time never came to this timer.
+  kInterrupted,  // The input was stopped before a watermark had passed this step, so events may be missing.
+};
+
+// One arrival or one timer of one key. The arrivals of a time come before its timers, and a timer fires once
+// time is strictly past it. So for something that is due when time reaches T, set the timer to T - 1ns.
+// When the input ends, unless it was cut, every arrival is handled and every timer fires.
+class Step {
+ public:
+  virtual ~Step() = default;
+
+  // Dies with the step.
+  std::string_view key() const { return key_; }
+  // Of the arrival, or as the timer was set.
+  EventTime time() const { return rank_.time; }
+  std::uint64_t sequence() const { return rank_.sequence; }
+  Rank rank() const { return rank_; }
+  Finality finality() const { return finality_; }
+  // The last watermark or idle time before this step. A result that is older would be late for the next
+  // stage.
+  EventTime watermark() const { return watermark_; }
+  // For a step at the end of the input: the newest time of any event, whatever its key.
+  std::optional<EventTime> newest_event_time() const { return newest_event_time_; }
+
+  // A key has one timer, which this replaces. It is gone once it fires. The timers of one time fire in order
+  // of sequence, which should come from an arrival of this key. kEndOfTime waits for the end of the input.
+  virtual void set_timer(Rank rank) = 0;
+  void set_timer(EventTime time) { set_timer({time, sequence()}); }
+  virtual void cancel_timer() = 0;
+  // Frees the key, with its state and its timer, after this step.
+  virtual void forget() = 0;
+
+  // Results leave in the order of their steps.
+  virtual void emit(const Event& event, Port port) = 0;
+  void emit(const Event& event) { emit(event, Port::kMain); }
+  // These leave after all steps of this time, in order of `rank`, and equals in the order given.
+  virtual void emit_ranked(const Event& event, Rank rank) = 0;
+  virtual void reject(const Event& event, std::string_view cause) = 0;
+  virtual void warn(std::string_view message) = 0;
+  // If the event of this arrival was behind the watermark, reports it as late after all.
+  virtual void report_late() = 0;
+
+ protected:
+  std::string_view key_;
+  Rank rank_;
+  Finality finality_ = Finality::kFinal;
+  EventTime watermark_ = kBeginningOfTime;
+  std::optional<EventTime> newest_event_time_;
+};
+
+// The part of a keyed operator that does not depend on the type of its state.
+class KeyedLogic {
+ public:
+  virtual ~KeyedLogic() = default;
+
+  // Asked after on_start().
+  virtual Needs needs() const = 0;
+  virtual const json::Projection& projection() const = 0;
+  virtual void on_start(const StreamInfo& /*info*/) {}
+
+  // Must depend on the event alone. Throwing RecordError rejects it.
+  virtual void route(const Event& event, Router& router) = 0;
+
+  // The watermark to pass on when time has come to `watermark`: less, if a result still to come may be older.
+  // kEndOfTime asks whether anything is held at all. The least answer of all replicas counts.
+  virtual EventTime output_watermark(EventTime watermark) const { return watermark; }
+
+  // The rest is called only in the first replica, which first absorbs the others: it takes their counters and
+  // whatever else they have noted. `replica` is of the same class, and goes on working afterwards.
+  virtual void absorb(KeyedLogic& /*replica*/) {}
+
+  // An event was late, and has been reported as such. It has no `fields`.
+  virtual void on_late(const Event& /*event*/, Duration /*behind*/, Output& /*out*/) {}
+  // Called about once a second while a live stream runs, for warnings that cannot wait for its end.
+  virtual void on_live_check(Duration /*since_first_event*/, Output& /*out*/) {}
+  // After the last step, or a cut. `keys` still have state. Only for warnings.
+  virtual void on_end(Ending /*ending*/, std::size_t /*keys*/, Output& /*out*/) {}
+  // For stderr, once the input has ended in any way.
+  virtual void say_totals(Output& /*out*/) const {}
+  virtual void report(Stats& /*stats*/, std::size_t /*keys*/, std::size_t /*waiting_events*/) const {}
+
+  // For the message when --max-state is reached: what a key is called, and what would hold less.
+  virtual std::string_view key_noun() const { return "key"; }
+  virtual std::string show_key(std::string_view key) const { return excerpt(key); }
+  virtual std::string advice_on_size() const = 0;
+
+  // What belongs to no key, such as counters.
+  virtual void save(StateWriter& /*out*/) const {}
+  virtual void restore(StateReader& /*in*/) {}
+  // Asked after restoring: whether states now differ from what was saved, so that all must be saved again.
+  virtual bool changes_restored_states() const { return false; }
+
+ private:
+  friend class KeyedPartition;
+
+  // KeyedOperator gives these their types.
+  virtual StateLayout state_layout() const = 0;
+  virtual void handle_arrival(StateReader& payload, void* state, Step& step) = 0;
+  virtual void handle_timer(void* state, Step& step) = 0;
+  virtual void save_any_state(const void* state, StateWriter& out) const = 0;
+  virtual void restore_any_state(void* state, StateReader& in) = 0;
+  virtual void tidy_states(const KeyedStore& store) = 0;
+};
+
+// A key's State is default-constructed before its first arrival, stays at its address, and lives until
+// Step::forget(). Its memory is counted as it is allocated.
+template <typename StateType>
+class KeyedOperator : public KeyedLogic {
+ public:
+  using State = StateType;
+
+  // Must not throw RecordError: see Step::reject().
+  virtual void on_arrival(StateReader& payload, State& state, Step& step) = 0;
+  virtual void on_timer(State& state, Step& step) = 0;
+
+  // A state may be restored in another replica than the one that saved it.
+  virtual void save_state(const State& state, StateWriter& out) const = 0;
+  virtual void restore_state(State& state, StateReader& in) = 0;
+
+  // Called between batches of steps. `for_each_state` visits every state of this replica, which may be given
+  // another representation but not another meaning.
+  using StateVisitor = std::function<void(State&)>;
+  virtual void tidy(const std::function<void(const StateVisitor&)>& /*for_each_state*/) {}
+
+ private:
+  static State& typed(void* state) { return *static_cast<State*>(state); }
+
+  StateLayout state_layout() const final { return StateLayout::of<State>(); }
+  void handle_arrival(StateReader& payload, void* state, Step& step) final {
+    on_arrival(payload, typed(state), step);
+  }
+  void handle_timer(void* state, Step& step) final { on_timer(typed(state), step); }
+  void save_any_state(const void* state, StateWriter& out) const final {
+    save_state(*static_cast<const State*>(state), out);
+  }
+  void restore_any_state(void* state, StateReader& in) final { restore_state(typed(state), in); }
+  void tidy_states(const KeyedStore& store) final {
+    tidy([&](const StateVisitor& visit) {
+      store.for_each([&](KeyedStore::Id id) { visit(typed(store.state(id))); });
+    });
+  }
+};
+
+// A whole event as a payload, or as part of a state. It comes back as views into the reader's bytes, without
+// `fields`.
+inline void write_event(StateWriter& out, const Event& event) {
+  out.text(event.object);
+  out.optional_time(event.time);
+  out.text(event.stream);
+  out.text(event.envelope);
+  out.number(event.input);
+  out.number(event.line);
+}
+
+inline Event read_event(StateReader& in) {
+  return {.object = in.text(),
+          .time = in.optional_time(),
+          .stream = in.text(),
+          .envelope = in.text(),
+          .input = in.number(),
+          .line = in.number()};
+}
+
+}  // namespace ep

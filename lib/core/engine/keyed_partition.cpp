@@ -1,0 +1,244 @@
+#include "core/engine/keyed_partition.hpp"
+
+#include <algorithm>
+
+#include "core/base/prefetch.hpp"
+
+namespace ep {
+
+using Phase = Position::Phase;
+
+KeyedPartition::KeyedPartition(std::unique_ptr<KeyedLogic> logic, MemoryAccount& memory)
+    : logic_(std::move(logic)), store_(logic_->state_layout()), memory_(memory) {}
+
+void KeyedPartition::enqueue(Rank rank, HashedKey key, std::string_view payload) {
+  if (free_slots_.empty()) {
+    free_slots_.push_back(static_cast<std::uint32_t>(slots_.size()));
+    slots_.emplace_back();
+  }
+  const std::uint32_t slot = free_slots_.back();
+  free_slots_.pop_back();
+  std::string& bytes = slots_[slot];
+  if (const std::size_t size = key.bytes.size() + payload.size(); bytes.size() != size) bytes.resize(size);
+  std::ranges::copy(payload, std::ranges::copy(key.bytes, bytes.data()).out);
+  arrivals_.push({PackedRank{rank}, key.hash, slot, static_cast<std::uint32_t>(key.bytes.size())});
+}
+
+void KeyedPartition::handle_now(Rank rank, HashedKey key, std::string_view payload) {
+  while (fire_timer_before({rank.time, 0})) {
+  }
+  handle(rank, key, payload);
+}
+
+void KeyedPartition::run(std::span<const Advance> advances, std::size_t most_steps,
+                         const std::function<bool()>& should_pause) {
+  const MemoryAccount::Scope charged{&memory_};
+  while (finished_.size() < advances.size()) {
+    const Advance& advance = advances[finished_.size()];
+    finality_ = advance.finality;
+    newest_event_time_ = advance.newest_event_time;
+    if (!run_until(advance.until, most_steps, should_pause)) break;
+    reached_ = std::max(reached_, advance.until);
+    raise_to(watermark_, advance.progress);
+    Held& held = finished_.emplace_back();
+    if (advance.announcement == Advance::Announcement::kNone) continue;
+    if (advance.watermark > kBeginningOfTime) held.watermark = logic_->output_watermark(advance.watermark);
+    held.anything = logic_->output_watermark(kEndOfTime) < kEndOfTime;
+  }
+  for (const Ticket& ticket : fetched_) arrivals_.push(ticket);
+  fetched_.clear();
+  logic_->tidy_states(store_);
+}
+
+// Returns whether it got there.
+bool KeyedPartition::run_until(Position until, std::size_t& steps_left,
+                               const std::function<bool()>& should_pause) {
+  const Rank arrival_limit = until.limit_for(Phase::kArrivals);
+  const Rank timer_limit = until.limit_for(Phase::kTimers);
+  for (; steps_left > 0 && !(should_pause && should_pause()); --steps_left) {
+    if (fetched_.empty()) fetch_arrivals(arrival_limit);
+    if (fetched_.empty()) {
+      if (!fire_timer_before(timer_limit)) return true;
+    } else if (const Rank rank = fetched_.back().rank.unpacked(); !fire_timer_before({rank.time, 0})) {
+      const Ticket ticket = fetched_.back();
+      fetched_.pop_back();
+      handle(rank, key_of(ticket), payload_of(ticket));
+      free_slots_.push_back(ticket.slot);
+    }
+    if (memory_.is_exceeded()) break;
+  }
+  return false;
+}
+
+// With many keys, most of a step's time would go to cache misses. Taken in batches, they overlap.
+void KeyedPartition::fetch_arrivals(Rank limit) {
+  constexpr std::size_t kBatch = 64;
+  while (fetched_.size() < kBatch && !arrivals_.empty() && arrivals_.top().rank.unpacked() < limit) {
+    const Ticket& ticket = fetched_.emplace_back(arrivals_.top());
+    arrivals_.pop();
+    store_.prefetch_index(ticket.hash);
+    prefetch(&slots_[ticket.slot]);
+  }
+  for (const Ticket& ticket : fetched_) {
+    store_.prefetch_entry(ticket.hash);
+    prefetch(slots_[ticket.slot].data());
+  }
+  std::ranges::reverse(fetched_);
+}
+
+bool KeyedPartition::fire_timer_before(Rank limit) {
+  const std::optional<KeyedStore::Timer> timer = store_.take_timer(limit);
+  if (!timer) return false;
+  begin_step(timer->id, timer->rank, Phase::kTimers);
+  logic_->handle_timer(store_.state(id_), *this);
+  end_step();
+  return true;
+}
+
+void KeyedPartition::handle(Rank rank, HashedKey key, std::string_view payload) {
+  begin_step(store_.find_or_add(key), rank, Phase::kArrivals);
+  StateReader reader{payload};
+  if (reader.flag()) late_event_ = read_event(reader);
+  logic_->handle_arrival(reader, store_.state(id_), *this);
+  late_event_.reset();
+  end_step();
+  handled_until_ = {rank.time, rank.sequence + 1};
+}
+
+void KeyedPartition::begin_step(KeyedStore::Id id, Rank rank, Phase phase) {
+  id_ = id;
+  key_ = store_.key(id);
+  rank_ = rank;
+  forgets_ = false;
+  // A timer that was set in the past fires at once, so its results follow those of the step that set it.
+  if (const Position position{rank.time, phase, rank.sequence}; reached_ < position) reached_ = position;
+}
+
+void KeyedPartition::end_step() {
+  if (forgets_) {
+    store_.erase(id_);
+  } else {
+    store_.mark_changed(id_);
+  }
+}
+
+void KeyedPartition::emit(const Event& event, Port port) {
+  if (event.time) raise_to(newest_result_, *event.time);
+  if (direct_ != nullptr && result_count_ == 0) {
+    const MemoryAccount::Scope uncharged{nullptr};
+    direct_->event(event, port);
+  } else {
+    add_result(Result::Kind::kEvent, event, {}).port = port;
+  }
+}
+
+void KeyedPartition::emit_ranked(const Event& event, Rank rank) {
+  if (event.time) raise_to(newest_result_, *event.time);
+  Result& result = add_result(Result::Kind::kEvent, event, {});
+  result.position = {reached_.time, Phase::kRankedResults};
+  result.rank = rank;
+}
+
+void KeyedPartition::reject(const Event& event, std::string_view cause) {
+  add_result(Result::Kind::kRejection, event, cause);
+}
+
+void KeyedPartition::warn(std::string_view message) { add_result(Result::Kind::kWarning, {}, message); }
+
+void KeyedPartition::report_late() {
+  if (late_event_) add_result(Result::Kind::kLate, *late_event_, {});
+}
+
+Result& KeyedPartition::add_result() {
+  if (result_count_ == results_.size()) results_.emplace_back();
+  return results_[result_count_++];
+}
+
+Result& KeyedPartition::add_result(Result::Kind kind, const Event& event, std::string_view message) {
+  Result& result = add_result();
+  result.position = reached_;
+  result.rank = {};
+  result.kind = kind;
+  result.port = Port::kMain;
+  result.event.assign(event);
+  result.message = message;
+  return result;
+}
+
+void KeyedPartition::drop_results_before(Position position) {
+  std::size_t kept = 0;
+  for (Result& result : results()) {
+    if (result.position < position) continue;
+    if (&result != &results_[kept]) std::swap(result, results_[kept]);
+    ++kept;
+  }
+  result_count_ = kept;
+}
+
+void KeyedPartition::save_key(ChangeWriter& out, KeyedStore::Id id) const {
+  out.put_key(store_.key(id), store_.timer(id),
+              [&](StateWriter& state) { logic_->save_any_state(store_.state(id), state); });
+}
+
+void KeyedPartition::save_changes(ChangeWriter& out, const std::function<bool(std::uint64_t)>& is_new) {
+  const MemoryAccount::Scope charged{&memory_};
+  store_.take_changes([&](std::string_view key) { out.erase_key(key); },
+                      [&](KeyedStore::Id id) { save_key(out, id); });
+  arrivals_.for_each([&](const Ticket& ticket) {
+    const Rank rank = ticket.rank.unpacked();
+    if (is_new(rank.sequence)) out.put_arrival(key_of(ticket).bytes, rank, payload_of(ticket));
+  });
+}
+
+void KeyedPartition::save_group(ChangeWriter& out, std::size_t group) {
+  out.clear_group(group);
+  store_.for_each_in_group(group, [&](KeyedStore::Id id) { save_key(out, id); });
+  arrivals_.for_each([&](const Ticket& ticket) {
+    if (HashedKey::group_of(ticket.hash) != group) return;
+    out.put_arrival(key_of(ticket).bytes, ticket.rank.unpacked(), payload_of(ticket));
+  });
+}
+
+void KeyedPartition::restore_key(HashedKey key, std::optional<Rank> timer, StateReader& state) {
+  erase_key(key);
+  const KeyedStore::Id id = store_.find_or_add(key);
+  logic_->restore_any_state(store_.state(id), state);
+  if (timer) store_.set_timer(id, *timer);
+}
+
+void KeyedPartition::erase_key(HashedKey key) {
+  if (const KeyedStore::Id id = store_.find(key); id != KeyedStore::kNone) store_.erase(id);
+}
+
+void KeyedPartition::clear_group(std::size_t group) {
+  std::vector<KeyedStore::Id> ids;
+  store_.for_each_in_group(group, [&](KeyedStore::Id id) { ids.push_back(id); });
+  for (const KeyedStore::Id id : ids) store_.erase(id);
+  arrivals_.erase_if([&](const Ticket& ticket) {
+    if (HashedKey::group_of(ticket.hash) != group) return false;
+    free_slots_.push_back(ticket.slot);
+    return true;
+  });
+}
+
+void KeyedPartition::finish_restoring(EventTime progress, bool are_states_changed) {
+  const MemoryAccount::Scope charged{&memory_};
+  watermark_ = progress;
+  store_.for_each([&](KeyedStore::Id id) {
+    store_.mark_saved(id);
+    if (are_states_changed) store_.mark_changed(id);
+  });
+}
+
+void KeyedPartition::measure(const std::function<void(std::string_view, std::size_t, bool)>& visit) const {
+  StateWriter saved;
+  store_.for_each([&](KeyedStore::Id id) {
+    saved.buffer().clear();
+    logic_->save_any_state(store_.state(id), saved);
+    visit(store_.key(id), saved.bytes().size(), false);
+  });
+  arrivals_.for_each(
+      [&](const Ticket& ticket) { visit(key_of(ticket).bytes, slots_[ticket.slot].size(), true); });
+}
+
+}  // namespace ep

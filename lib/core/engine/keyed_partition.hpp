@@ -1,0 +1,139 @@
+// One thread's share of a keyed stage: some key groups, the events that wait for them, and a replica of the
+// operator. It takes the steps of its keys in order.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/engine/keyed_operator.hpp"
+#include "core/engine/keyed_snapshot.hpp"
+#include "core/engine/results.hpp"
+#include "core/state/memory_account.hpp"
+
+namespace ep {
+
+// Time moves on: every step before `until` is to be taken.
+struct Advance {
+  enum class Announcement { kNone, kWatermark, kWatermarkAndIdle };
+
+  Position until;
+  Finality finality = Finality::kFinal;
+  // What to tell the next stage afterwards, and the input's time for that.
+  Announcement announcement = Announcement::kNone;
+  EventTime watermark = kBeginningOfTime;
+  EventTime progress = kBeginningOfTime;
+  std::optional<EventTime> newest_event_time;
+};
+
+class KeyedPartition final : private Step {
+ public:
+  KeyedPartition(std::unique_ptr<KeyedLogic> logic, MemoryAccount& memory);
+
+  KeyedLogic& logic() { return *logic_; }
+  std::size_t keys() const { return store_.size(); }
+  std::size_t waiting() const { return arrivals_.size(); }
+  EventTime timers_from() const { return store_.timers_from().time; }
+
+  // For the only partition of a stage. Its results then skip the buffer wherever their order allows.
+  void write_directly_to(Output& out) { direct_ = &out; }
+
+  void enqueue(Rank rank, HashedKey key, std::string_view payload);
+  // For an arrival that need not wait, when nothing else does. Fires the timers before it first.
+  void handle_now(Rank rank, HashedKey key, std::string_view payload);
+
+  // Goes on with the first of `advances` that it has not finished. Returns early after `most_steps`, when
+  // memory runs out, and when `should_pause` says so.
+  void run(std::span<const Advance> advances, std::size_t most_steps,
+           const std::function<bool()>& should_pause);
+
+  // What the operator held after an advance.
+  struct Held {
+    EventTime watermark = kBeginningOfTime;
+    bool anything = false;
+  };
+  // One for each advance that it has finished.
+  std::vector<Held>& finished_advances() { return finished_; }
+  // No result that is still to come is before this.
+  Position reached() const { return reached_; }
+
+  EventTime newest_result() const { return newest_result_; }
+
+  // Those not delivered yet, in order of their steps.
+  std::span<Result> results() { return std::span{results_}.first(result_count_); }
+  Result& add_result();
+  void drop_results_before(Position position);
+
+  // Writes the keys that have changed, and the waiting events for which `is_new(sequence)` holds.
+  void save_changes(ChangeWriter& out, const std::function<bool(std::uint64_t)>& is_new);
+  void save_group(ChangeWriter& out, std::size_t group);
+  // Every arrival of this partition before this rank has been handled.
+  Rank handled_until() const { return handled_until_; }
+
+  // Restoring replays the log with the first three, and then calls the last.
+  void restore_key(HashedKey key, std::optional<Rank> timer, StateReader& state);
+  void erase_key(HashedKey key);
+  void clear_group(std::size_t group);
+  void finish_restoring(EventTime progress, bool are_states_changed);
+
+  // Calls `visit(key, bytes)` with the saved size of each state, and the size of each waiting event.
+  void measure(const std::function<void(std::string_view, std::size_t, bool is_waiting)>& visit) const;
+
+ private:
+  struct Ticket {
+    PackedRank rank;
+    std::uint32_t hash;
+    std::uint32_t slot;
+    std::uint32_t key_size;
+
+    bool operator<(const Ticket& other) const { return rank < other.rank; }
+  };
+
+  bool run_until(Position until, std::size_t& steps_left, const std::function<bool()>& should_pause);
+  void fetch_arrivals(Rank limit);
+  bool fire_timer_before(Rank limit);
+  void handle(Rank rank, HashedKey key, std::string_view payload);
+  void begin_step(KeyedStore::Id id, Rank rank, Position::Phase phase);
+  void end_step();
+
+  HashedKey key_of(const Ticket& ticket) const {
+    return {std::string_view{slots_[ticket.slot]}.substr(0, ticket.key_size), ticket.hash};
+  }
+  std::string_view payload_of(const Ticket& ticket) const {
+    return std::string_view{slots_[ticket.slot]}.substr(ticket.key_size);
+  }
+  void save_key(ChangeWriter& out, KeyedStore::Id id) const;
+
+  void set_timer(Rank rank) override { store_.set_timer(id_, rank); }
+  void cancel_timer() override { store_.cancel_timer(id_); }
+  void forget() override { forgets_ = true; }
+  void emit(const Event& event, Port port) override;
+  void emit_ranked(const Event& event, Rank rank) override;
+  void reject(const Event& event, std::string_view cause) override;
+  void warn(std::string_view message) override;
+  void report_late() override;
+  Result& add_result(Result::Kind kind, const Event& event, std::string_view message);
+
+  std::unique_ptr<KeyedLogic> logic_;
+  KeyedStore store_;  // After the operator, to which a state may refer until it is destroyed.
+  MemoryAccount& memory_;
+
+  SortedQueue<Ticket> arrivals_;
+  std::vector<Ticket> fetched_;    // The next few, last first, whose keys have been prefetched.
+  std::deque<std::string> slots_;  // The key and the payload of each. A slot is reused with its memory.
+  std::vector<std::uint32_t> free_slots_;
+  Rank handled_until_;
+
+  KeyedStore::Id id_ = KeyedStore::kNone;  // Of the step in hand.
+  bool forgets_ = false;
+  std::optional<Event> late_event_;
+  Position reached_;
+  EventTime newest_result_ = kBeginningOfTime;
+
+  Output* direct_ = nullptr;
+  std::vector<Result> results_;  // Those past the count are kept for their memory.
+  std::size_t result_count_ = 0;
+  std::vector<Held> finished_;
+};
+
+}  // namespace ep

@@ -1,0 +1,349 @@
+#include "core/engine/keyed_runner.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "core/base/text.hpp"
+#include "core/engine/thread_pool.hpp"
+
+namespace ep {
+namespace {
+
+using Announcement = Advance::Announcement;
+
+constexpr Duration kBetweenLiveChecks = std::chrono::seconds{1};
+
+EventTime on_clock(ProcessingTime now) { return EventTime{now.time_since_epoch()}; }
+
+std::optional<ProcessingTime> first_of(std::optional<ProcessingTime> a, std::optional<ProcessingTime> b) {
+  return !a || (b && *b < *a) ? b : a;
+}
+
+}  // namespace
+
+KeyedRunner::KeyedRunner(Factory factory, std::uint64_t max_state)
+    : factory_(std::move(factory)), memory_(max_state) {
+  partitions_.push_back(std::make_unique<KeyedPartition>(factory_(), memory_));
+}
+
+void KeyedRunner::on_start(const StreamInfo& info, Output& out) {
+  info_ = info;
+  progress_ = KeyedProgress{info};
+  saved_sequences_ = progress_.sequences;
+  logic().on_start(info);
+  needs_ = logic().needs();
+  while (needs_.has_keys && partitions_.size() < std::min(info.threads->size(), kKeyGroups)) {
+    partitions_.emplace_back(std::make_unique<KeyedPartition>(factory_(), memory_))->logic().on_start(info);
+  }
+  if (partitions_.size() == 1) partitions_.front()->write_directly_to(out);
+  routes_.resize(partitions_.size());
+}
+
+std::size_t KeyedRunner::keys() const {
+  std::size_t total = 0;
+  for (const auto& partition : partitions_) total += partition->keys();
+  return total;
+}
+
+std::size_t KeyedRunner::waiting() const {
+  std::size_t total = 0;
+  for (const auto& partition : partitions_) total += partition->waiting();
+  return total;
+}
+
+void KeyedRunner::on_event(const Event& event, ProcessingTime now, Output& out) {
+  now_ = now;
+  if (!progress_.order) [[unlikely]] {
+    flush(out);
+    settle_order(event);
+  }
+  if (info_.live && !first_event_at_) live_check_due_ = *(first_event_at_ = now) + kBetweenLiveChecks;
+  progress_.gate.on_record(event.input, now);
+  if (info_.events_last_until_flush && partitions_.size() > 1) return deferred_events_.push_back(event);
+  Routes& routes = routes_.front();
+  routes.clear();
+  if (event.time || needs_.untimed != Needs::Untimed::kRefused) routes.add(logic(), event);
+  admit(event, routes, 0, out);
+}
+
+void KeyedRunner::settle_order(const Event& first) {
+  const bool is_timed = first.time || progress_.gate.progress() > kBeginningOfTime;
+  if (!is_timed && needs_.untimed != Needs::Untimed::kAccepted) throw MissingTime{};
+  progress_.order = is_timed ? needs_.order : Needs::Order::kWallClock;
+  if (!is_by_wall_clock()) progress_.clock = progress_.gate.progress();
+}
+
+// Each replica routes a run of the events. They are then admitted in order, with the watermarks between them.
+void KeyedRunner::route_deferred(Output& out) {
+  std::vector<Event> events;
+  std::vector<DeferredMark> marks;
+  events.swap(deferred_events_);
+  marks.swap(deferred_marks_);
+  const std::size_t share = run_length(events.size(), partitions_.size());
+  info_.threads->for_each((events.size() + share - 1) / share, [&](std::size_t run) {
+    routes_[run].clear();
+    for (std::size_t i = run * share; i < std::min(events.size(), (run + 1) * share); ++i) {
+      Event event = events[i];
+      // One that lacks a time will be rejected, but route() may count on it.
+      if (!event.time && needs_.untimed == Needs::Untimed::kRefused) event.time = kFirstTime;
+      routes_[run].add(partitions_[run]->logic(), event);
+    }
+  });
+  auto mark = marks.begin();
+  for (std::size_t i = 0; i <= events.size(); ++i) {
+    for (; mark != marks.end() && mark->events_before == i; ++mark) take_mark(mark->mark, mark->is_idle, out);
+    if (i < events.size()) admit(events[i], routes_[i / share], i % share, out);
+  }
+  events.clear();
+  events.swap(deferred_events_);
+}
+
+void KeyedRunner::admit(const Event& event, const Routes& routes, std::size_t index, Output& out) {
+  const std::optional<EventTime> time = arrival_time(event, out);
+  if (!time) return;
+  const Routes::Route& route = routes[index];
+  if (!passes_lateness(event, route, out)) return;
+  if (route.cause != 0) [[unlikely]] {
+    catch_up(out);
+    out.reject(event, routes.cause_of(route));
+  }
+
+  const bool must_wait = is_by_event_time() || partitions_.size() > 1 || is_paused_ || !advances_.empty();
+  const bool is_behind = is_by_event_time() && event.time && *event.time < *time;
+  {
+    const MemoryAccount::Scope charged{&memory_};
+    for (std::size_t i = 0; i < route.sends; ++i) {
+      Routes::Send send = routes.send_of(route, i);
+      std::string with_event;
+      if (is_behind) send.payload = with_event = payload_of_late_event(event, send.payload);
+      const Rank rank{*time, progress_.sequences[event.input]++};
+      if (must_wait) {
+        partition_of(send.key.group()).enqueue(rank, send.key, send.payload);
+      } else {
+        partitions_.front()->handle_now(rank, send.key, send.payload);
+      }
+    }
+  }
+  if (!must_wait && !partitions_.front()->results().empty()) catch_up(out);
+  if (memory_.is_exceeded()) fail_for_size();
+}
+
+// Moves the clock. Gives nothing if the event is rejected for lack of a time.
+inline std::optional<EventTime> KeyedRunner::arrival_time(const Event& event, Output& out) {
+  if (event.time) {
+    raise_to(progress_.newest, *event.time);
+  } else if (needs_.untimed == Needs::Untimed::kRefused) {
+    catch_up(out);
+    out.reject(event, "the event has no time");
+    return std::nullopt;
+  }
+  raise_to(progress_.clock, is_by_wall_clock() ? on_clock(now_) : progress_.newest);
+  if (!is_by_event_time() || !event.time) return progress_.clock;
+  return std::max(*event.time, progress_.gate.progress_of(event.input));
+}
+
+inline bool KeyedRunner::passes_lateness(const Event& event, const Routes::Route& route, Output& out) {
+  if (!event.time) return true;
+  const EventTime watermark = progress_.gate.progress_of(event.input);
+  const bool is_refused = !needs_.takes_late && route.sends > 0 && has_passed(watermark, *event.time);
+  if (!is_refused && !has_passed(watermark, route.late_after)) return true;
+  catch_up(out);
+  out.late(event, watermark - *event.time);
+  logic().on_late(event, watermark - *event.time, out);
+  return !is_refused;
+}
+
+void KeyedRunner::on_watermark(Mark mark, ProcessingTime now, Output& out) {
+  now_ = now;
+  if (deferred_events_.empty()) return take_mark(mark, false, out);
+  deferred_marks_.push_back({deferred_events_.size(), mark, false});
+}
+
+void KeyedRunner::on_idle(Mark mark, ProcessingTime now, Output& out) {
+  if (needs_.idle == Needs::Idle::kIgnored) return;
+  if (needs_.idle == Needs::Idle::kAsWatermark) return on_watermark(mark, now, out);
+  now_ = now;
+  if (deferred_events_.empty()) return take_mark(mark, true, out);
+  deferred_marks_.push_back({deferred_events_.size(), mark, true});
+}
+
+void KeyedRunner::take_mark(Mark mark, bool is_idle, Output& out) {
+  progress_.gate.on_record(mark.input, now_);
+  if (is_idle) {
+    progress_.gate.on_idle(mark);
+  } else {
+    progress_.gate.on_watermark(mark);
+  }
+  advance(Announcement::kWatermarkAndIdle, out);
+}
+
+void KeyedRunner::on_input_end(std::size_t input, Ending ending, Output& out) {
+  flush(out);
+  if (ending != Ending::kComplete) return;
+  progress_.gate.on_complete(input);
+  advance(Announcement::kWatermark, out);
+  flush(out);
+}
+
+// All that may be done by now comes before this.
+Position KeyedRunner::due_position() const {
+  if (is_by_event_time()) return {progress_.gate.progress()};
+  return {progress_.clock, Position::Phase::kArrivals, progress_.sequences.back()};
+}
+
+// Several partitions gather their advances, and so meet only once for a whole block of input.
+void KeyedRunner::advance(Announcement announcement, Output& out) {
+  const InputGate& gate = progress_.gate;
+  if (progress_.order) raise_to(progress_.clock, is_by_wall_clock() ? on_clock(now_) : gate.progress());
+  advances_.push_back({due_position(), Finality::kFinal, announcement, gate.watermark(), gate.progress()});
+  if (partitions_.size() == 1) run_advances(out);
+}
+
+void KeyedRunner::flush(Output& out) {
+  if (!deferred_events_.empty()) route_deferred(out);
+  catch_up(out);
+}
+
+void KeyedRunner::catch_up(Output& out) {
+  if (!is_by_event_time()) advances_.push_back({due_position()});
+  run_advances(out);
+}
+
+// In rounds of a bounded number of steps, so that the results of a large advance are not all held at once.
+void KeyedRunner::run_advances(Output& out) {
+  constexpr std::uint64_t kBytesPerStep = 4096;
+  const std::size_t usual_steps =
+      std::clamp<std::uint64_t>(memory_.limit() / kBytesPerStep / partitions_.size(), 16, 8192);
+  for (std::size_t announced = 0; announced < advances_.size() && !is_paused_;) {
+    // A lone partition writes directly, so it must not get ahead of the watermarks.
+    const auto advances =
+        std::span{advances_}.first(partitions_.size() == 1 ? announced + 1 : advances_.size());
+    const Position slowest =
+        std::ranges::min(partitions_ | std::views::transform(&KeyedPartition::reached), std::less{});
+    info_.threads->for_each(partitions_.size(), [&](std::size_t i) {
+      KeyedPartition& partition = *partitions_[i];
+      const std::size_t held = partition.results().size();
+      if (held > usual_steps && slowest.time < partition.reached().time) return;
+      partition.run(advances, std::max(usual_steps, held), info_.should_pause);
+    });
+    if (memory_.is_exceeded()) fail_for_size();
+    deliver_results(advances, announced, out);
+    is_paused_ = announced < advances_.size() && info_.should_pause && info_.should_pause();
+  }
+  advances_.clear();
+  for (const auto& partition : partitions_) partition->finished_advances().clear();
+}
+
+// Writes the results that no partition can still get ahead of, and the watermarks between them.
+void KeyedRunner::deliver_results(std::span<const Advance> advances, std::size_t& announced, Output& out) {
+  Position frontier = kAfterEverything;
+  std::size_t finished = advances.size();
+  for (const auto& partition : partitions_) {
+    frontier = std::min(frontier, partition->reached());
+    finished = std::min(finished, partition->finished_advances().size());
+  }
+  merged_.clear();
+  for (const auto& partition : partitions_) {
+    for (const Result& result : partition->results()) {
+      if (result.position < frontier) merged_.push_back(&result);
+    }
+  }
+  const auto comes_first = [](const Result* a, const Result* b) { return *a < *b; };
+  if (!std::ranges::is_sorted(merged_, comes_first)) std::ranges::stable_sort(merged_, comes_first);
+
+  for (const Result* result : merged_) {
+    for (; announced < finished && !(result->position < advances[announced].until); ++announced) {
+      announce(advances[announced], announced, out);
+    }
+    result->deliver(out);
+  }
+  for (; announced < finished; ++announced) announce(advances[announced], announced, out);
+  for (const auto& partition : partitions_) partition->drop_results_before(frontier);
+}
+
+void KeyedRunner::announce(const Advance& advance, std::size_t index, Output& out) {
+  if (advance.announcement == Announcement::kNone) return;
+  EventTime watermark = advance.watermark;
+  bool holds_anything = false;
+  for (const auto& partition : partitions_) {
+    watermark = std::min(watermark, partition->finished_advances()[index].watermark);
+    holds_anything |= partition->finished_advances()[index].anything;
+  }
+  if (watermark > progress_.written) out.watermark(progress_.written = watermark);
+  // An idle record would tell the next stage not to wait for what is held here. Another will come.
+  const bool is_idle = advance.announcement == Announcement::kWatermarkAndIdle && !holds_anything;
+  if (is_idle && advance.progress > std::max(advance.watermark, idle_written_)) {
+    out.idle(idle_written_ = advance.progress);
+  }
+}
+
+std::optional<ProcessingTime> KeyedRunner::deadline() const {
+  std::optional<ProcessingTime> due = first_of(progress_.gate.stall_check_due(), live_check_due_);
+  for (const auto& partition : partitions_) {
+    if (!is_by_wall_clock() || is_paused_ || partition->timers_from() == kEndOfTime) continue;
+    due = first_of(due, ProcessingTime{partition->timers_from().time_since_epoch() + Duration{1}});
+  }
+  return due;
+}
+
+void KeyedRunner::on_timer(ProcessingTime now, Output& out) {
+  now_ = now;
+  flush(out);
+  if (is_by_wall_clock()) advance(Announcement::kWatermark, out);
+  run_advances(out);
+
+  if (const auto due = progress_.gate.stall_check_due(); due && *due <= now) {
+    const bool has_timers =
+        std::ranges::any_of(partitions_, [](const auto& one) { return one->timers_from() < kEndOfTime; });
+    std::string held_up;
+    if (is_by_event_time() && has_timers && keys() > 0) held_up = count_of(keys(), logic().key_noun());
+    if (is_by_event_time() && waiting() > 0) held_up = count_of(waiting(), "event");
+    progress_.gate.check_for_stall(held_up, now, out);
+  }
+  if (live_check_due_ && *live_check_due_ <= now) {
+    absorb_replicas();
+    logic().on_live_check(now - *first_event_at_, out);
+    // Ever more seldom, so that a quiet stream uses no processor time.
+    live_check_due_ = now + std::max(kBetweenLiveChecks, (now - *first_event_at_) / 8);
+  }
+}
+
+void KeyedRunner::on_end(Ending ending, Output& out) {
+  flush(out);
+  const auto add_advance = [&](Position until, Finality finality) {
+    advances_.push_back({until, finality});
+    if (progress_.newest > kBeginningOfTime) advances_.back().newest_event_time = progress_.newest;
+  };
+  if (ending == Ending::kComplete) add_advance({progress_.clock, Position::Phase::kTimers}, Finality::kFinal);
+  if (ending != Ending::kCut) {
+    add_advance(kAfterEverything,
+                ending == Ending::kComplete ? Finality::kUndecided : Finality::kInterrupted);
+  }
+  run_advances(out);
+  if (is_paused_) return;
+
+  EventTime last = progress_.gate.watermark();
+  if (ending == Ending::kComplete && info_.framed) {
+    raise_to(last, progress_.newest);
+    for (const auto& partition : partitions_) raise_to(last, partition->newest_result());
+  }
+  if (ending != Ending::kCut && last > progress_.written) out.watermark(progress_.written = last);
+  absorb_replicas();
+  logic().on_end(ending, keys(), out);
+}
+
+void KeyedRunner::absorb_replicas() const {
+  for (const auto& partition : std::span{partitions_}.subspan(1)) logic().absorb(partition->logic());
+}
+
+void KeyedRunner::say_totals(Output& out) const {
+  absorb_replicas();
+  logic().say_totals(out);
+}
+
+void KeyedRunner::report(Stats& stats) const {
+  absorb_replicas();
+  logic().report(stats, keys(), waiting());
+}
+
+}  // namespace ep
