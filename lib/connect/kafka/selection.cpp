@@ -7,8 +7,8 @@
 #include "core/base/error.hpp"
 #include "core/base/list.hpp"
 #include "core/base/text.hpp"
-#include "sql/calendar/epoch_number.hpp"
 #include "sql/calendar/event_time_reader.hpp"
+#include "sql/calendar/spellings.hpp"
 
 namespace ep::kafka {
 namespace {
@@ -29,11 +29,11 @@ std::optional<Duration> as_duration(std::string_view text) {
   }
 }
 
-// A small number is meant as an offset or lacks its unit, and 20260101090000 is not meant as the year 2612.
+// A small number is meant as an offset or lacks its unit.
 bool is_misleading_number(std::string_view text) {
   constexpr std::int64_t kLeastEpoch = 100'000'000;
   const std::optional<std::int64_t> number = parse_integer(text);
-  return number && (*number < kLeastEpoch || calendar::doubt_about_epoch_number(text));
+  return number && *number < kLeastEpoch && !calendar::has_digits_of_date(text);
 }
 
 }  // namespace
