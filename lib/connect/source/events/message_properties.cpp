@@ -57,6 +57,12 @@ avro::Encoded encoded(const formats::Message& message, std::string_view part, st
 
 }  // namespace
 
+std::optional<EventTime> message_time(const formats::Message& message) {
+  const std::optional<std::string_view> text = last_header(message, kEventTimeHeader);
+  const std::optional<EventTime> time = text ? calendar::Rfc3339Reader{}.read(*text) : std::nullopt;
+  return time ? time : message.timestamp;
+}
+
 std::string_view decode_payload(avro::PayloadDecoder& decoder, const formats::Message& message) {
   return decoder.decode(encoded(message, "value", *message.payload));
 }
@@ -108,7 +114,7 @@ std::string_view MessageProperties::add_default_time(std::string_view object, Ev
 void MessageProperties::append_value(Property& property, const formats::Message& message) {
   Buffer& out = property.value;
   switch (property.part) {
-    case Part::kTimestamp: append_time(out, message.timestamp); break;
+    case Part::kTimestamp: append_time(out, message_time(message)); break;
     case Part::kKey:
       if (!message.key) return out.append("null");
       json::append_quoted(out, decode_key(decoder_, message));

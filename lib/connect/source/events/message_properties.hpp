@@ -14,6 +14,12 @@
 
 namespace ep::source {
 
+// Holds the event time of a message that ep-sink could not stamp with it.
+inline constexpr std::string_view kEventTimeHeader = "ep.event.time";
+
+// The time in that header, or else the message's timestamp.
+std::optional<EventTime> message_time(const formats::Message& message);
+
 // The JSON text of a message that has a payload, and the text of the key of one that has a key. See
 // PayloadDecoder for what they throw, and when the results die.
 std::string_view decode_payload(avro::PayloadDecoder& decoder, const formats::Message& message);
