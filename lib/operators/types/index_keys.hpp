@@ -1,0 +1,37 @@
+// The keys under which waiting events are indexed, so that a comparison in a condition becomes a look-up. An
+// index may offer too many candidates, since each is tested, but never too few.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+
+#include "sql/calendar/zone.hpp"
+#include "sql/value/value.hpp"
+
+namespace ep::types {
+
+// A FLOAT equals too many other numbers.
+constexpr bool is_indexable(Type type) { return type != Type::kFloat; }
+
+// A hash that agrees with SQL's `=`, which finds 5, 5.0 and '05' equal. `value` is decoded.
+std::uint64_t equality_hash(Value value, calendar::Zone zone, Arena& arena);
+
+// Keys of one kind are ordered as SQL orders their values. The order of two kinds says nothing.
+struct OrderKey {
+  enum class Kind { kNumber, kTime, kString, kUnordered, kNull };
+
+  Kind kind = Kind::kUnordered;
+  double number = 0;  // Never NaN.
+  std::string text;
+
+  auto operator<=>(const OrderKey&) const = default;
+};
+
+// The direction in which a value is moved if a double cannot hold it.
+enum class Rounding { kDown, kUp };
+
+// `value` is decoded.
+OrderKey order_key(Value value, Rounding rounding, calendar::Zone zone);
+
+}  // namespace ep::types
