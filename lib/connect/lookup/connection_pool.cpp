@@ -1,0 +1,132 @@
+#include "connect/lookup/connection_pool.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "connect/http/backoff.hpp"
+#include "core/base/error.hpp"
+#include "core/json/text.hpp"
+
+namespace ep::lookup {
+namespace {
+
+// How long a thread stays away from a server that had no room for it.
+constexpr std::chrono::seconds kPauseWhenRefused{5};
+
+}  // namespace
+
+void ConnectionPool::submit(std::shared_ptr<Exchange> exchange) {
+  std::unique_lock lock{mutex_};
+  queue_.push_back(std::move(exchange));
+  const bool needs_thread = queue_.size() > idle_threads_ && threads_.size() < options_.concurrency;
+  lock.unlock();
+  has_work_.notify_one();
+  if (needs_thread) threads_.emplace_back([this, own = server_.make_connection(closed_)] { work(*own); });
+}
+
+bool ConnectionPool::wait_for(const Exchange& exchange, std::chrono::milliseconds timeout) {
+  std::unique_lock lock{mutex_};
+  awaited_ = &exchange;
+  return has_answer_.wait_for(lock, timeout, [&] { return exchange.is_done; });
+}
+
+void ConnectionPool::close() {
+  {
+    const std::lock_guard lock{mutex_};
+    closed_ = true;
+  }
+  has_work_.notify_all();
+  has_closed_.notify_all();
+  for (std::thread& thread : threads_) thread.join();
+  threads_.clear();
+}
+
+std::optional<std::string> ConnectionPool::take_outage() {
+  const std::lock_guard lock{mutex_};
+  return std::exchange(outage_, std::nullopt);
+}
+
+void ConnectionPool::work(Connection& connection) {
+  bool is_open = false;
+  while (std::shared_ptr<Exchange> exchange = next_exchange()) {
+    bool is_done = true;
+    try {
+      is_done = perform(*exchange, connection, is_open);
+    } catch (...) {
+      exchange->error = std::current_exception();
+    }
+    std::unique_lock lock{mutex_};
+    exchange->is_done = is_done;
+    if (exchange.get() == awaited_) has_answer_.notify_one();
+    if (is_done) continue;
+    queue_.push_front(std::move(exchange));
+    has_work_.notify_one();
+    lock.unlock();
+    pause(kPauseWhenRefused);
+  }
+}
+
+std::shared_ptr<Exchange> ConnectionPool::next_exchange() {
+  std::unique_lock lock{mutex_};
+  ++idle_threads_;
+  has_work_.wait(lock, [&] { return closed_ || !queue_.empty(); });
+  --idle_threads_;
+  if (closed_) return nullptr;
+  std::shared_ptr<Exchange> exchange = std::move(queue_.front());
+  queue_.pop_front();
+  return exchange;
+}
+
+bool ConnectionPool::perform(Exchange& exchange, Connection& connection, bool& is_open) {
+  for (http::Backoff backoff{options_.retry_for}; !closed_;) {
+    try {
+      connection.open();
+      if (!std::exchange(is_open, true)) ++open_connections_;
+      if (!exchange.request) return true;
+      if (auto answer = connection.ask(*exchange.request)) exchange.answer = checked(std::move(*answer));
+      return true;
+    } catch (const Outage& outage) {
+      if (std::exchange(is_open, false)) {
+        --open_connections_;
+      } else if (open_connections_ > 0) {
+        return false;
+      }
+      const auto length = backoff.next_pause(outage.retry_after);
+      if (!length) {
+        throw Failure{fmt::format("{} (gave up within --retry-for {})", outage.what(),
+                                  format_duration(options_.retry_for))};
+      }
+      ++retries_;
+      {
+        const std::lock_guard lock{mutex_};
+        outage_ = outage.what();
+      }
+      pause(*length);
+    }
+  }
+  throw Failure{"the look-up was abandoned"};
+}
+
+// The answer is not quoted, since a server may repeat a secret in it.
+std::string ConnectionPool::checked(std::string answer) const {
+  if (answer.size() > options_.max_answer) {
+    throw Failure{fmt::format("the answer is longer than {}", format_size(options_.max_answer))};
+  }
+  // It will lie one level down in an event.
+  if (const auto error = json::validate(answer, options_.max_depth - 1)) {
+    throw Failure{
+        fmt::format("the answer is not JSON, or is nested too deeply, at byte {}", error->offset + 1)};
+  }
+  Buffer compact;
+  json::append_compact(compact, answer);
+  answer = compact.view() == "null" ? "" : compact.view();
+  return answer;
+}
+
+void ConnectionPool::pause(std::chrono::milliseconds length) {
+  std::unique_lock lock{mutex_};
+  has_closed_.wait_for(lock, length, [&] { return closed_.load(); });
+}
+
+}  // namespace ep::lookup

@@ -1,0 +1,116 @@
+#include "connect/lookup/table_reader.hpp"
+
+#include <fmt/format.h>
+#include <poll.h>
+
+#include <array>
+
+#include "connect/formats/file_reader.hpp"
+#include "connect/io/file.hpp"
+#include "connect/io/signals.hpp"
+#include "connect/source/events/event_maker.hpp"
+#include "core/base/error.hpp"
+#include "core/base/text.hpp"
+#include "core/json/text.hpp"
+#include "core/json/walk.hpp"
+#include "core/stream/reserved.hpp"
+
+namespace ep::lookup {
+namespace {
+
+// The bytes of a file or a pipe. It waits for them, unless the user stops the tool.
+class TableBytes final : public formats::ByteSource {
+ public:
+  explicit TableBytes(const std::string& path) : file_(io::File::open_input(path)) {}
+
+  std::optional<std::size_t> read(std::span<char> into) override {
+    std::array<pollfd, 2> watched{
+        {{.fd = file_.descriptor(), .events = POLLIN}, {.fd = io::stop_descriptor(), .events = POLLIN}}};
+    ::poll(watched.data(), watched.size(), -1);
+    if (io::stop_requested()) throw Failure{fmt::format("stopped while reading {}", file_.name())};
+    return watched[0].revents != 0 ? std::optional{file_.read(into)} : std::nullopt;
+  }
+
+ private:
+  io::File file_;
+};
+
+// A table may be a stream, as in `--table <(ep-source ...)`. It is whole only if that ends complete.
+bool is_whole_after(const Control& control) {
+  return control.kind == Control::Kind::kEnd && control.ending == Ending::kComplete && control.lost == 0;
+}
+
+json::Slot add_column(json::Projection& projection, const json::Path& column) {
+  std::vector<std::string> names;
+  for (const json::Step& step : column) names.push_back(step.name);
+  return projection.add(names);
+}
+
+std::string describe_absent_column(std::string_view table, const json::Path& column,
+                                   std::string_view first_row) {
+  std::vector<std::string> names;
+  for (const json::Member& member : json::Members{first_row}) names.push_back(json::unquote(member.key));
+  const std::string wanted = json::to_string(column);
+  const std::optional<std::string> meant = nearest(wanted, names);
+  return fmt::format("{} has no column {}; {}", table, printable(wanted),
+                     meant ? "did you mean " + printable(json::to_string({{.name = *meant}})) + '?'
+                           : "its first row is " + excerpt(first_row));
+}
+
+}  // namespace
+
+void read_table(const TableOptions& options, const std::function<void(Row, std::span<const Value>)>& take) {
+  const std::string name = printable(options.path);
+  const source::EventOptions event_options{.find_time = false,
+                                           .language = options.language,
+                                           .text = options.format == "text",
+                                           .payload = {.limits = options.limits},
+                                           .limits = options.limits};
+  source::EventMaker maker{event_options};
+  maker.begin("", [](std::string_view /*note*/) {});
+  formats::FileReader reader{std::make_unique<TableBytes>(options.path),
+                             options.path,
+                             {.format = options.format, .limits = options.limits}};
+
+  json::Projection projection;
+  std::vector<json::Slot> slots;
+  for (const json::Path& column : options.key_columns) slots.push_back(add_column(projection, column));
+  std::vector<bool> has_occurred(slots.size());
+  std::string first_row;
+  json::Fields fields;
+  std::vector<Value> key(slots.size());
+  Buffer unprotected;
+
+  formats::Message message;
+  std::uint64_t records = 0;
+  bool is_whole = true;
+  for (formats::Status status{}; (status = reader.next(message)) != formats::Status::kEnd;) {
+    if (status == formats::Status::kWait) continue;
+    if (message.control != nullptr) {
+      is_whole = is_whole_after(*message.control);
+      continue;
+    }
+    ++records;
+    const std::uint64_t line = message.line > 0 ? message.line : records;
+    try {
+      const Event* event = maker.make(message);
+      if (event == nullptr) continue;
+      const std::string_view object = restore_reserved_keys(event->object, unprotected);
+      projection.scan(object, fields);
+      if (first_row.empty()) first_row = object;
+      for (std::size_t i = 0; i < slots.size(); ++i) {
+        key[i] = Value::json(fields[slots[i]]);
+        if (!fields[slots[i]].empty()) has_occurred[i] = true;
+      }
+      take({object, line}, key);
+    } catch (const RecordError& error) {
+      throw Failure{fmt::format("{}, line {}: {}", name, line, error.what())};
+    }
+  }
+  if (!is_whole) throw Failure{fmt::format("{} is a stream that was cut, or has lost records", name)};
+  for (std::size_t i = 0; i < slots.size() && !first_row.empty(); ++i) {
+    if (!has_occurred[i]) throw Failure{describe_absent_column(name, options.key_columns[i], first_row)};
+  }
+}
+
+}  // namespace ep::lookup
