@@ -1,1 +1,1 @@
-ep_module(USES sql/compiler WITH PkgConfig::icu PkgConfig::nettle PkgConfig::re2)
+ep_module(USES sql/aggregates WITH PkgConfig::icu PkgConfig::nettle PkgConfig::re2)

@@ -3,6 +3,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
+#include "sql/aggregates/aggregate.hpp"
 #include "sql/compiler/registry.hpp"
 #include "sql/functions/library.hpp"
 
@@ -62,12 +63,10 @@ std::string escaped_for_markdown(std::string_view text) {
   return escaped;
 }
 
-}  // namespace
-
-std::string list_functions() {
+std::string list_of(const sql::Registry& entries, std::string_view title_prefix) {
   std::string text;
-  for (const sql::Registry::Family& family : registry().families()) {
-    text += fmt::format("{}{}\n", text.empty() ? "" : "\n", family.title);
+  for (const sql::Registry::Family& family : entries.families()) {
+    text += fmt::format("{}{}{}\n", text.empty() ? "" : "\n", title_prefix, family.title);
     for (const sql::Function& function : family.functions) {
       std::vector<std::string> forms = forms_of(function);
       forms.front() = fmt::format("{:42}  {}", forms.front(), first_sentence(function.summary));
@@ -75,6 +74,28 @@ std::string list_functions() {
     }
   }
   return text;
+}
+
+std::string reference_of(const sql::Registry& entries) {
+  std::string text;
+  for (const sql::Registry::Family& family : entries.families()) {
+    text += fmt::format("{}# {}\n", text.empty() ? "" : "\n", to_upper(family.title));
+    for (const sql::Function& function : family.functions) {
+      std::string forms;
+      for (const std::string& form : forms_of(function)) {
+        forms += fmt::format("{}`{}`", forms.empty() ? "" : ", ", form);
+      }
+      text += fmt::format("\n{}\n: {}\n{}", forms, escaped_for_markdown(function.summary),
+                          examples_of(function, "\n    `{}` gives `{}`\n"));
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string list_functions() {
+  return list_of(registry(), "") + '\n' + list_of(aggregates::registry(), "Aggregates: ");
 }
 
 std::string help_function(std::string_view name) {
@@ -88,23 +109,16 @@ std::string help_function(std::string_view name) {
     }
   }
   if (!text.empty()) return text;
+  if (const sql::Function* aggregate = aggregates::registry().find(wanted)) {
+    return fmt::format(
+        "{}\nThis is an aggregate: see ep-aggregates(7). The examples run over these events:\n{}",
+        help_for(*aggregate), aggregates::kExampleEvents);
+  }
   throw UsageError{fmt::format("unknown function {}; {}", excerpt(name), registry().did_you_mean(wanted))};
 }
 
-std::string function_reference() {
-  std::string text;
-  for (const sql::Registry::Family& family : registry().families()) {
-    text += fmt::format("{}# {}\n", text.empty() ? "" : "\n", to_upper(family.title));
-    for (const sql::Function& function : family.functions) {
-      std::string forms;
-      for (const std::string& form : forms_of(function)) {
-        forms += fmt::format("{}`{}`", forms.empty() ? "" : ", ", form);
-      }
-      text += fmt::format("\n{}\n: {}\n{}", forms, escaped_for_markdown(function.summary),
-                          examples_of(function, "\n    `{}` gives `{}`\n"));
-    }
-  }
-  return text;
-}
+std::string function_reference() { return reference_of(registry()); }
+
+std::string aggregate_reference() { return reference_of(aggregates::registry()); }
 
 }  // namespace ep::functions

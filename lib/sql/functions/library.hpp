@@ -17,5 +17,6 @@ std::string list_functions();
 std::string help_function(std::string_view name);
 // Markdown: a `#` section for each family.
 std::string function_reference();
+std::string aggregate_reference();
 
 }  // namespace ep::functions

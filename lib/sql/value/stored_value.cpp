@@ -159,52 +159,90 @@ std::string_view encoded(Value value) {
   return bytes.view();
 }
 
-// A property that is kept as it came is by far the most usual value, so it has shortcuts both ways.
+// Text and everyday numbers are by far the most usual values, so they have shortcuts both ways.
 constexpr std::size_t kTextAt = sizeof(Head) + sizeof(std::uint32_t);
+constexpr std::size_t kNumberSize = sizeof(Head) + sizeof(std::int64_t);
+
+// The size of the encoding if there is a shortcut for `value`, and otherwise 0.
+std::size_t simple_size(Value value) {
+  if (has_text(value.type())) return kTextAt + value.text().size();
+  return value.type() == Type::kBigint || value.type() == Type::kDouble ? kNumberSize : 0;
+}
+
+void encode_simple(char* out, Value value) {
+  const Head head{.type = value.type(), .loose = value.is_loose()};
+  std::memcpy(out, &head, sizeof head);
+  if (has_text(head.type)) {
+    const auto count = static_cast<std::uint32_t>(value.text().size());
+    std::memcpy(out + sizeof head, &count, sizeof count);
+    value.text().copy(out + kTextAt, count);
+  } else {
+    const std::int64_t bits =
+        head.type == Type::kBigint ? value.as_integer() : std::bit_cast<std::int64_t>(value.as_double());
+    std::memcpy(out + sizeof head, &bits, sizeof bits);
+  }
+}
 
 bool lies_in(std::string_view whole, std::string_view part) {
   return std::less_equal{}(whole.begin(), part.begin()) && std::less{}(part.begin(), whole.end());
 }
 
-void assign_json(std::string& encoded, std::string_view text) {
-  const Head head{.type = Type::kJson};
-  const auto count = static_cast<std::uint32_t>(text.size());
-  if (encoded.size() != kTextAt + count) encoded.resize(kTextAt + count);
-  std::memcpy(encoded.data(), &head, sizeof head);
-  std::memcpy(&encoded[sizeof head], &count, sizeof count);
-  text.copy(&encoded[kTextAt], count);
+[[gnu::noinline]] Value decoded_in_general(std::string_view bytes, Arena& arena) {
+  return Decoder{bytes, arena}.value();
 }
 
 Value decoded(std::string_view bytes, Arena& arena) {
-  return bytes.empty() ? Value{} : Decoder{bytes, arena}.value();
+  if (bytes.size() < kTextAt) return bytes.empty() ? Value{} : decoded_in_general(bytes, arena);
+  Head head;
+  std::memcpy(&head, bytes.data(), sizeof head);
+  const std::string_view text{bytes.data() + kTextAt, bytes.size() - kTextAt};
+  if (head.type == Type::kJson) return Value::json(text);
+  if (head.type == Type::kString) return Value::string(text);
+  if (head.type == Type::kBytes) return Value::bytes(text);
+  if (bytes.size() == kNumberSize) {
+    std::int64_t bits = 0;
+    std::memcpy(&bits, bytes.data() + sizeof head, sizeof bits);
+    if (head.type == Type::kBigint) return Value::bigint(bits).loose(head.loose != 0);
+    if (head.type == Type::kDouble) return Value::real(std::bit_cast<double>(bits));
+  }
+  return decoded_in_general(bytes, arena);
 }
 
 }  // namespace
 
 void StoredValue::assign(Value value) {
-  if (value.is_null()) {
-    encoded_.clear();
-  } else if (value.type() == Type::kJson && !lies_in(encoded_, value.text())) {
-    assign_json(encoded_, value.text());
-  } else {
-    overwrite(encoded_, encoded(value));
+  if (value.is_null()) return encoded_.clear();
+  const std::size_t size = simple_size(value);
+  if (size == 0 || (has_text(value.type()) && lies_in(encoded_, value.text()))) {
+    return overwrite(encoded_, encoded(value));
   }
+  if (encoded_.size() != size) encoded_.resize(size);
+  encode_simple(encoded_.data(), value);
 }
 
-Value StoredValue::view(Arena& arena) const {
-  if (!is_null() && static_cast<Type>(encoded_.front()) == Type::kJson) {
-    return Value::json({encoded_.data() + kTextAt, encoded_.size() - kTextAt});
-  }
-  return decoded(encoded_, arena);
-}
+Value StoredValue::view(Arena& arena) const { return decoded(encoded_, arena); }
 
 void StoredValue::save(StateWriter& out) const { out.text(encoded_); }
 
 void StoredValue::restore(StateReader& in) {
+  StateReader check = in;
   encoded_ = in.text();
+  Arena arena;
+  read_value(check, arena);
+}
+
+void write_value(StateWriter& out, Value value) {
+  if (value.is_null()) return out.number(0);
+  const std::size_t size = simple_size(value);
+  if (size == 0) return out.text(encoded(value));
+  out.number(size);
+  encode_simple(out.buffer().room(size), value);
+  out.buffer().commit(size);
+}
+
+Value read_value(StateReader& in, Arena& arena) {
   try {
-    Arena arena;
-    decoded(encoded_, arena);
+    return decoded(in.text(), arena);
   } catch (const RecordError&) {
     StateReader::fail();
   }

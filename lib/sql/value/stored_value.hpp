@@ -32,6 +32,11 @@ class StoredValue {
   std::string encoded_;
 };
 
+// Writes what StoredValue::save() would, without a StoredValue in between. Throws RecordError past a limit.
+void write_value(StateWriter& out, Value value);
+// The result points into the bytes of `in`, and into `arena`.
+Value read_value(StateReader& in, Arena& arena);
+
 // A copy of `value` that lies wholly in `arena`.
 Value copy_into(Arena& arena, Value value);
 

@@ -1,0 +1,49 @@
+// Estimates the number of distinct values with a standard error of 0.8%, in at most 64 KiB.
+//
+// This is HyperLogLog with the estimator of Otmar Ertl, "New cardinality estimation algorithms for
+// HyperLogLog sketches" (2017), which needs no table of biases. A register holds the set of its ranks rather
+// than only the highest, so that a sliding window can take one out again.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "core/base/state.hpp"
+
+namespace ep::aggregates {
+
+class HyperLogLog {
+ public:
+  // A register and a rank: all that the sketch needs of a value.
+  using Coupon = std::uint32_t;
+  static Coupon coupon_of(std::uint64_t hash);
+
+  void set(Coupon coupon, bool present);
+  std::int64_t estimate() const;
+
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
+
+ private:
+  static constexpr int kIndexBits = 14;
+  static constexpr std::uint32_t kRegisters = 1U << kIndexBits;
+  static constexpr int kRanks = 32;
+  static constexpr std::size_t kMostSparse = 1024;
+
+  struct Register {
+    std::uint32_t index;
+    std::uint32_t ranks;  // Bit i stands for rank i + 1.
+  };
+
+  std::uint32_t& ranks_at(std::uint32_t index);
+  void assign(std::uint32_t& ranks, std::uint32_t changed);
+
+  // The registers that were ever set, by index, until there are enough for an array of all.
+  std::vector<Register> sparse_;
+  std::vector<std::uint32_t> dense_;
+  // How many registers have each highest rank.
+  std::array<std::uint16_t, kRanks + 1> histogram_{kRegisters};
+};
+
+}  // namespace ep::aggregates

@@ -1,0 +1,102 @@
+// Accumulators for the aggregates from which a value can be taken out again exactly, so that a sliding window
+// costs the same at any length. Each is built from a State with these members:
+//
+//   void add(Value value, int sign);      // 1 puts it in, and -1 takes it out.
+//   void subtract(const State& part);     // Optional. With it, a hopping window need not keep each value.
+//   Value result(Context& context);
+//   void save(StateWriter& out) const;
+//   void restore(StateReader& in);
+#pragma once
+
+#include "sql/aggregates/panes.hpp"
+#include "sql/value/stored_value.hpp"
+
+namespace ep::aggregates {
+
+template <typename State>
+class Growing final : public Accumulator {
+ public:
+  void add(const Sample& sample, Context& /*context*/) override { state_.add(sample.value, 1); }
+  Value result(Context& context) override { return state_.result(context); }
+  void save(StateWriter& out) const override { state_.save(out); }
+  void restore(StateReader& in, Context& /*context*/) override { state_.restore(in); }
+
+ private:
+  State state_;
+};
+
+// Keeps a subtotal for each pane.
+template <typename State>
+class SlidingByPane final : public Accumulator {
+ public:
+  void add(const Sample& sample, Context& /*context*/) override {
+    total_.add(sample.value, 1);
+    panes_[sample.pane].add(sample.value, 1);
+  }
+  void expire(Pane first_kept, Context& /*context*/) override {
+    panes_.expire(first_kept, [&](const InPane<State>& pane) { total_.subtract(pane.item); });
+  }
+  Value result(Context& context) override { return total_.result(context); }
+
+  void save(StateWriter& out) const override {
+    total_.save(out);
+    panes_.save(out, [&](const State& pane) { pane.save(out); });
+  }
+  void restore(StateReader& in, Context& /*context*/) override {
+    total_.restore(in);
+    panes_.restore(in, [&](State& pane) { pane.restore(in); });
+  }
+
+ private:
+  State total_;
+  PaneQueue<State> panes_;
+};
+
+// Keeps each value.
+template <typename State>
+class SlidingByValue final : public Accumulator {
+ public:
+  void add(const Sample& sample, Context& /*context*/) override {
+    total_.add(sample.value, 1);
+    values_.push(sample.pane, StoredValue{sample.value});
+  }
+  void expire(Pane first_kept, Context& context) override {
+    values_.expire(first_kept, [&](const InPane<StoredValue>& value) {
+      context.arena.reset();
+      total_.add(value.item.view(context.arena), -1);
+    });
+  }
+  Value result(Context& context) override { return total_.result(context); }
+
+  void save(StateWriter& out) const override {
+    out.number(values_.size());
+    values_.for_each([&](const InPane<StoredValue>& value) {
+      out.integer(value.pane);
+      value.item.save(out);
+    });
+  }
+  void restore(StateReader& in, Context& context) override {
+    for (std::size_t count = in.count(); count > 0; --count) {
+      context.arena.reset();
+      const Pane pane = in.integer();
+      add({.value = read_value(in, context.arena), .pane = pane}, context);
+    }
+  }
+
+ private:
+  State total_;
+  ExpiryQueue<StoredValue> values_;
+};
+
+// For Aggregate::factory.
+template <typename State>
+Factory invertible(Extent extent) {
+  if (extent == Extent::kGrowing) return kFactory<Growing<State>>;
+  if constexpr (requires(State total) { total.subtract(total); }) {
+    // A subtotal that is no larger than a value serves a rolling window too.
+    if (extent == Extent::kHopping || sizeof(State) <= sizeof(Value)) return kFactory<SlidingByPane<State>>;
+  }
+  return kFactory<SlidingByValue<State>>;
+}
+
+}  // namespace ep::aggregates
