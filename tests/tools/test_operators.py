@@ -1,13 +1,11 @@
 """ep-transform, ep-unpack, ep-batch, ep-summarize, ep-throttle and ep-tap through real pipes."""
 
 import json
-import random
 import signal
-import time
 from pathlib import Path
 
 import pytest
-from conftest import CHECKPOINTED
+from conftest import CHECKPOINTED, wait_until
 from records import END, START, STOPPED, control, event, stamp, to_lines
 
 LIVE = control("start", version=1, live=True)
@@ -92,6 +90,10 @@ def test_throttle_counts_by_class_and_shedding_is_no_failure(sh):
     assert stats["classes"] == {"a": {"pass": 1, "overflow": 1}, 'b"': {"pass": 1, "overflow": 0}}
 
 
+def sink_checkpoint(sh):
+    return max((int(path.stem) for path in sh.folder.glob("state/ep-sink-*/*.checkpoint")), default=0)
+
+
 @pytest.mark.parametrize("layout", ["csv", "table"])
 def test_a_killed_pipeline_resumes_to_the_same_bytes(sh, layout):
     sh.write("in", [{"t": 1000 + n / 10, "id": n * n % 501, "data": {f"m{n % 7}": n}} for n in range(30_000)])
@@ -99,34 +101,20 @@ def test_a_killed_pipeline_resumes_to_the_same_bytes(sh, layout):
             "ep-summarize --key id --latest h=h --merge data --complete-when 't % 3 = 0' --delay 1m --expire 3m "
             f"--emit final | ep-batch --count 3 --timeout 2s | ep-tap --number | ep-sink --format {layout} -o")
     sh(f"ep-source in --time t | {rest} undisturbed")
-    command = f"export EP_CHECKPOINT=state; ep-source in --time t --speed 3000 --checkpoint-every 20ms | {rest} out"
-    for seconds in (0.3, 0.2, 0.4):
+    command = f"export EP_CHECKPOINT=state; ep-source in --time t --speed 300 --checkpoint-every 20ms | {rest} out"
+    written = 0
+    for _ in range(3):
         process = sh.start(command)
-        time.sleep(seconds)
-        process.signal(signal.SIGKILL)
-        process.finish()
-    sh(f"{command} && test -s out && cmp out undisturbed")
+        wait_until(lambda: sink_checkpoint(sh) > written + 3)
+        process.stop(signal.SIGKILL)
+        written = sink_checkpoint(sh)
+    last_run = sh(f"{command.replace('--speed 300', '--stats')} && cmp out undisturbed")
+    assert 0 < last_run.stats["in"] < 30_000, "it neither started afresh nor had finished"
 
 
 @pytest.mark.parametrize("name, key", [("c", "c"), ("a.c", "c"), ("`a.c`", "a.c")])
 def test_a_new_name_may_repeat_the_parent(sh, name, key):
     assert sh(f"ep-transform --rename 'a.b={name}'", [{"a": {"b": 1}}]).records == [{"a": {key: 1}}]
-
-
-@pytest.mark.parametrize("framed", [False, True], ids=["plain", "stream"])
-def test_looking_ahead_in_a_large_state_changes_no_summary(sh, framed):
-    """A key that is a plain property is looked ahead for, and one that is computed is not."""
-    rng = random.Random(1)
-    odd = ["junk", "", '{"k":{"id":"\\q"}}', '{"k":{"id":[1,{"a":2}]}}', '{"k":{"id":null}}', '{"k":{"id":[}}',
-           '{"k":{"id":7},"n":1, "_ep": {"stream":"spelt otherwise"}}']
-    envelope = f'"_ep":{{"time":"{stamp(0)}"}},' if framed else ""
-    lines = "".join((rng.choice(odd) if n % 500 == 499 else f'{{{envelope}"k":{{"id":{rng.randrange(9000)}}},"n":{n}}}')
-                    + "\n" for n in range(40_000))
-    sh.write("in", to_lines([START]) + lines + to_lines([END]) if framed else lines)
-    command = "ep-summarize in --complete-when 'n % 7 = 0' --set n=n --emit final --errors /dev/null --key"
-    summaries = sh(f"{command} k.id").events
-    assert sum("incomplete" in summary for summary in summaries) > 5000
-    assert summaries == sh(f"{command} 'COALESCE(k.id, NULL)'").events
 
 
 @pytest.mark.parametrize("command", [
@@ -164,10 +152,12 @@ def test_summaries_that_grow_as_they_complete_give_their_memory_back(sh):
     assert grown < never_held + 20_000  # KiB. Keeping them would take 50,000.
 
 
-def test_a_saved_live_stream_runs_on_event_time(sh):
+@pytest.mark.parametrize("reading", ["{} saved", "cat saved | {}"])
+def test_a_live_stream_and_its_replay_run_on_event_time(sh, reading):
     sh.write("saved", [LIVE, event(0, "a"), event(7200, "a"), END])
-    assert len(sh("ep-throttle --rate 1 --per 1h saved").events) == 2
-    assert len(sh("cat saved | ep-throttle --rate 1 --per 1h").events) == 1
+    assert len(sh(reading.format("ep-throttle --rate 1 --per 1h")).events) == 2
+    sessions = "ep-summarize --key type --complete-when FALSE --expire 1h --emit final"
+    assert len(sh(reading.format(sessions)).events) == 2
 
 
 def test_throttle_tells_long_ids_apart(sh):

@@ -114,7 +114,7 @@ class KeyedLogic {
  public:
   virtual ~KeyedLogic() = default;
 
-  // Asked after on_start().
+  // What it answers after on_start() counts.
   virtual Needs needs() const = 0;
   virtual const json::Projection& projection() const = 0;
   virtual void on_start(const StreamInfo& /*info*/) {}
@@ -130,6 +130,7 @@ class KeyedLogic {
   // whatever else they have noted. `replica` is of the same class, and goes on working afterwards.
   virtual void absorb(KeyedLogic& /*replica*/) {}
 
+  virtual void warn_at_start(const StreamInfo& /*info*/, Output& /*out*/) {}
   // An event was late, and has been reported as such. It has no `fields`.
   virtual void on_late(const Event& /*event*/, Duration /*behind*/, Output& /*out*/) {}
   // Called about once a second while a live stream runs, for warnings that cannot wait for its end.

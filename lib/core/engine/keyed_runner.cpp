@@ -37,6 +37,7 @@ void KeyedRunner::on_start(const StreamInfo& info, Output& out) {
   }
   if (partitions_.size() == 1) partitions_.front()->write_directly_to(out);
   routes_.resize(partitions_.size());
+  logic().warn_at_start(info, out);
 }
 
 std::size_t KeyedRunner::keys() const {
@@ -79,11 +80,10 @@ void KeyedRunner::route_deferred(Output& out) {
   std::vector<DeferredMark> marks;
   events.swap(deferred_events_);
   marks.swap(deferred_marks_);
-  const std::size_t share = run_length(events.size(), partitions_.size());
-  info_.threads->for_each((events.size() + share - 1) / share, [&](std::size_t run) {
+  const Runs runs{events.size(), partitions_.size()};
+  info_.threads->for_each(runs.count(), [&](std::size_t run) {
     routes_[run].clear();
-    for (std::size_t i = run * share; i < std::min(events.size(), (run + 1) * share); ++i) {
-      Event event = events[i];
+    for (Event event : runs.of(events, run)) {
       // One that lacks a time will be rejected, but route() may count on it.
       if (!event.time && needs_.untimed == Needs::Untimed::kRefused) event.time = kFirstTime;
       routes_[run].add(partitions_[run]->logic(), event);
@@ -92,7 +92,7 @@ void KeyedRunner::route_deferred(Output& out) {
   auto mark = marks.begin();
   for (std::size_t i = 0; i <= events.size(); ++i) {
     for (; mark != marks.end() && mark->events_before == i; ++mark) take_mark(mark->mark, mark->is_idle, out);
-    if (i < events.size()) admit(events[i], routes_[i / share], i % share, out);
+    if (i < events.size()) admit(events[i], routes_[i / runs.length()], i % runs.length(), out);
   }
   events.clear();
   events.swap(deferred_events_);

@@ -24,6 +24,7 @@ class KeyedRunner final : public Operator {
   std::size_t waiting() const;
 
   const json::Projection& projection() const override { return logic().projection(); }
+  bool splits_by_key() const override { return logic().needs().has_keys; }
   void on_start(const StreamInfo& info, Output& out) override;
   void on_event(const Event& event, ProcessingTime now, Output& out) override;
   void on_watermark(Mark mark, ProcessingTime now, Output& out) override;

@@ -73,6 +73,13 @@ class Operator {
   // The properties that the run loop finds in each event, for `Event::fields`.
   virtual const json::Projection& projection() const;
 
+  // For an operator that answers each event on its own, with that event or with other objects for it: a copy for
+  // another thread. Null if the order of events matters, as it does to RAND().
+  virtual std::unique_ptr<Operator> replicate() const { return nullptr; }
+  virtual bool splits_by_key() const { return false; }
+  // Whether it writes the very events that it is given, so that one scan can serve the next stage too.
+  virtual bool passes_events_on() const { return false; }
+
   // The first call. When a checkpoint is resumed, restore() comes right after it.
   virtual void on_start(const StreamInfo& /*info*/, Output& /*out*/) {}
 

@@ -8,6 +8,7 @@
 #include <exception>
 #include <functional>
 #include <mutex>
+#include <span>
 #include <thread>
 #include <vector>
 
@@ -53,10 +54,24 @@ class ThreadPool {
   bool is_closing_ = false;
 };
 
-// How many of `events` each task should get, for at most `tasks` tasks that are each worth waking a thread.
-inline std::size_t run_length(std::size_t events, std::size_t tasks) {
-  constexpr std::size_t kShortest = 128;
-  return std::max((events + tasks - 1) / tasks, kShortest);
-}
+// Cuts a list into runs for at most `tasks` tasks, each long enough to be worth waking a thread.
+class Runs {
+ public:
+  Runs(std::size_t items, std::size_t tasks) : items_(items), length_(std::max((items + tasks - 1) / tasks, kShortest)) {}
+
+  std::size_t count() const { return (items_ + length_ - 1) / length_; }
+  std::size_t length() const { return length_; }
+
+  template <typename List>
+  auto of(List& list, std::size_t run) const {
+    return std::span{list}.subspan(run * length_, std::min(length_, items_ - run * length_));
+  }
+
+ private:
+  static constexpr std::size_t kShortest = 128;
+
+  std::size_t items_;
+  std::size_t length_;
+};
 
 }  // namespace ep

@@ -24,5 +24,6 @@ std::unique_ptr<cli::Tool> batch_tool();
 std::unique_ptr<cli::Tool> backpressure_tool();
 std::unique_ptr<cli::Tool> tap_tool();
 std::unique_ptr<cli::Tool> sink_tool();
+std::unique_ptr<cli::Tool> run_tool();
 
 }  // namespace ep::operators

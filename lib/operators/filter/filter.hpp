@@ -27,6 +27,7 @@ class Filter final : public Replicable {
   const json::Projection& projection() const override { return projection_; }
   void on_event(const Event& event, ProcessingTime now, Output& out) override;
   std::unique_ptr<Operator> replicate() const override;
+  bool passes_events_on() const override { return true; }
 
  private:
   struct Branch {

@@ -14,7 +14,6 @@ constexpr std::size_t kMostSearched = 16;
 }  // namespace
 
 void MergedObject::merge(std::string_view object, EventTime time, Buffer& scratch) {
-  ++merges_;
   for (const json::Member& member : json::Members{object}) {
     assign(json::unquote(member.key, scratch), json::is_null_or_missing(member.value) ? "" : member.text(),
            time);
@@ -32,10 +31,9 @@ std::string_view MergedObject::text_of(const Member& member) const {
 void MergedObject::assign(std::string_view name, std::string_view text, EventTime time) {
   Member* const member = find(name);
   if (member == nullptr)
-    return store(members_.emplace_back(Member{.time = time, .merge = merges_}), name, text);
-  if (time < member->time || member->merge == merges_) return;
+    return store(members_.emplace_back(Member{.time = time}), name, text);
+  if (time < member->time) return;
   member->time = time;
-  member->merge = merges_;
   if (text.size() == member->text_size) {
     std::ranges::copy(text, texts_.data() + member->begin + member->name_size);
     return;

@@ -13,7 +13,7 @@ namespace ep::operators {
 
 class MergedObject {
  public:
-  // Of two members that are equally new, the one merged later wins. Of two in one object, the first does.
+  // Of two members that are equally new, the one that comes later wins.
   void merge(std::string_view object, EventTime time, Buffer& scratch);
   // Members stand in the order in which they first came. Those that are null are left out.
   void append_json(Buffer& out) const;
@@ -29,7 +29,6 @@ class MergedObject {
     std::size_t begin = 0;  // In `texts_`, of its name, which its text follows.
     std::size_t name_size = 0;
     std::size_t text_size = 0;  // The key and the value as the event had them, or nothing for a null.
-    std::size_t merge = 0;      // Which call of merge() it is from, counted from 1.
   };
 
   std::string_view name_of(const Member& member) const;
@@ -41,7 +40,6 @@ class MergedObject {
   void compact();
 
   std::vector<Member> members_;
-  std::size_t merges_ = 0;
   // One string for all members, so that an object which is cleared and used again allocates nothing.
   std::string texts_;
   std::size_t unused_ = 0;          // Bytes of `texts_` that no member refers to any more.

@@ -29,14 +29,14 @@ std::string describe_lag(ProcessingTime now, EventTime watermark) {
 
 }  // namespace
 
-History::History(std::string_view name, std::string_view operation, json::Projection& projection)
+HistoryAppender::HistoryAppender(std::string_view name, std::string_view operation, json::Projection& projection)
     : key_("--history", parse_name("--history", name)),
       slot_(projection.add({key_.name()}, json::Projection::Presence::kOptional)),
       entry_start_(json::quote(fmt::format("event: {}(", operation))) {
   entry_start_.pop_back();  // The closing quote.
 }
 
-std::string_view History::extend(const Event& event, std::uint64_t count) {
+std::string_view HistoryAppender::extend(const Event& event, std::uint64_t count) {
   const std::string_view array = (*event.fields)[slot_];
   if (!json::is_null_or_missing(array) && json::kind_of(array) != json::Kind::kArray) {
     throw RecordError{fmt::format("--history: {} is not an array: {}", excerpt(key_.name()), excerpt(array))};
@@ -64,7 +64,7 @@ std::string_view History::extend(const Event& event, std::uint64_t count) {
   return object_.view();
 }
 
-void History::append_entry(std::string_view number, std::uint64_t count) {
+void HistoryAppender::append_entry(std::string_view number, std::uint64_t count) {
   object_.append(entry_start_);
   if (number.empty()) {
     json::append_integer(object_, static_cast<std::int64_t>(count));
@@ -83,6 +83,7 @@ void Tap::on_event(const Event& event, ProcessingTime /*now*/, Output& out) {
   const std::string_view object = history_ ? history_->extend(event, count_ + 1) : event.object;
   ++count_;
   ++interval_count_;
+  if (passes_events_on()) return out.event(event);
   out.event(event.with_object(options_.number ? numbered(object) : object));
 }
 

@@ -13,10 +13,10 @@
 namespace ep::operators {
 
 // Appends "event: OP(n)" to an array in each event.
-class History {
+class HistoryAppender {
  public:
   // Throws UsageError.
-  History(std::string_view name, std::string_view operation, json::Projection& projection);
+  HistoryAppender(std::string_view name, std::string_view operation, json::Projection& projection);
 
   // The event's object with one more entry. Dies at the next call. Throws RecordError.
   std::string_view extend(const Event& event, std::uint64_t count);
@@ -50,6 +50,7 @@ class Tap final : public Operator {
   void on_timer(ProcessingTime now, Output& out) override;
   void say_totals(Output& out) const override;
 
+  bool passes_events_on() const override { return !has_state(); }
   bool has_state() const override { return options_.number || history_; }
   void save(StateWriter& out) const override { out.number(count_); }
   void restore(StateReader& in) override { count_ = in.number(); }
@@ -60,7 +61,7 @@ class Tap final : public Operator {
 
   Options options_;
   json::Projection projection_;
-  std::optional<History> history_;
+  std::optional<HistoryAppender> history_;
   Nesting nesting_;
   Buffer object_;
 

@@ -12,11 +12,11 @@
 namespace ep::operators {
 
 Unpack::Unpack(const Options& options, const sql::Language& language)
-    : into_properties_(options.into.has_value()), keep_empty_(options.keep_empty) {
-  if (options.as.has_value() == into_properties_) {
+    : options_(options), language_(language) {
+  if (options.as.has_value() == options.into.has_value()) {
     throw UsageError{"give either --as NAME, for an event per element, or --into NAMES, for properties"};
   }
-  if (into_properties_ && (options.index || options.keep_empty)) {
+  if (options_.into && (options.index || options.keep_empty)) {
     throw UsageError{"--index and --keep-empty go with --as, not with --into"};
   }
   if (options.as) add_key("--as", *options.as);
@@ -47,7 +47,7 @@ void Unpack::add_key(std::string_view label, std::string_view text) {
 void Unpack::on_event(const Event& event, ProcessingTime /*now*/, Output& out) {
   const std::string_view array = find_array(event);
   reopen(object_, remove_->apply(event.object));
-  if (into_properties_) {
+  if (options_.into) {
     write_properties(event, array, out);
   } else {
     write_events(event, array, out);
@@ -81,7 +81,7 @@ void Unpack::write_events(const Event& event, std::string_view array, Output& ou
   };
   std::int64_t count = 0;
   for (const std::string_view element : json::Elements{array}) write(element, Value::bigint(++count));
-  if (count == 0 && keep_empty_) write("null", Value{});
+  if (count == 0 && options_.keep_empty) write("null", Value{});
 }
 
 void Unpack::write_properties(const Event& event, std::string_view array, Output& out) {

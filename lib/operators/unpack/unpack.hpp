@@ -28,6 +28,7 @@ class Unpack final : public Operator {
 
   const json::Projection& projection() const override { return projection_; }
   void on_event(const Event& event, ProcessingTime now, Output& out) override;
+  std::unique_ptr<Operator> replicate() const override { return std::make_unique<Unpack>(options_, language_); }
 
  private:
   void add_key(std::string_view label, std::string_view text);
@@ -35,8 +36,8 @@ class Unpack final : public Operator {
   void write_events(const Event& event, std::string_view array, Output& out);
   void write_properties(const Event& event, std::string_view array, Output& out);
 
-  bool into_properties_;
-  bool keep_empty_;
+  Options options_;
+  sql::Language language_;
   json::Projection projection_;
   std::string path_;
   std::optional<sql::Expression> array_;

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <random>
-#include <set>
 
 #include "support/operator_support.hpp"
 
@@ -59,14 +58,13 @@ TEST_CASE("a merged object agrees with a plain one as its members grow, shrink a
     for (unsigned step = 0; step < 200; ++step) {
       const EventTime time = test::at(std::chrono::seconds{step + random() % 10});
       std::vector<std::string> texts;
-      std::set<std::size_t> seen;
       for (std::size_t count = random() % 4; count > 0; --count) {
         const std::size_t name = random() % names;
         const std::string_view letter = random() % 4 == 0 ? "\\u006d" : "m";
         const std::string filler(random() % 5, static_cast<char>('a' + step % 26));
         const std::string value = random() % 6 == 0 ? "null" : fmt::format(R"("{}")", filler);
         texts.push_back(fmt::format(R"("{}{}":{})", letter, name, value));
-        if (seen.insert(name).second) plain.assign(name, texts.back(), time);
+        plain.assign(name, texts.back(), time);
       }
       merged.merge(fmt::format("{{{}}}", fmt::join(texts, ",")), time, scratch);
       REQUIRE(json_text_of(merged) == plain.json());
