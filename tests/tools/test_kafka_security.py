@@ -3,6 +3,7 @@
 import ctypes
 
 import mock_cluster as mock
+import pytest
 from avro_support import framed
 from conftest import CHECKPOINTED
 from kafka_proxy import Proxy
@@ -31,6 +32,58 @@ def test_tls_with_sasl_plain_and_a_password_from_a_file_or_the_environment(sh, l
             env={"PW": PASSWORD},
         )
     assert numbers(result.records) == [1] and "librdkafka: " in result.stderr and PASSWORD not in result.stderr
+
+
+JAVA_FILE = r"""! Written for Kafka's console tools.
+bootstrap.servers={brokers}
+security.protocol : SASL_SSL
+sasl.mechanism PLAIN
+sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required \
+    username = "alice" \
+    password="p\u00e4ss\\"word=1";
+ssl.truststore.type=PEM
+{trust}
+ssl.endpoint.identification.algorithm=
+key.deserializer=org.apache.kafka.common.serialization.StringDeserializer
+value.serializer=io.confluent.kafka.serializers.KafkaAvroSerializer
+schema.registry.url=https\://registry.invalid
+partition.assignment.strategy=org.apache.kafka.clients.consumer.CooperativeStickyAssignor
+client.dns.lookup=use_all_dns_ips
+group.protocol=consumer
+auto.offset.reset=none
+max.poll.records=500
+max.request.size=100000000
+acks=1
+"""
+
+
+@pytest.mark.parametrize("is_inline", [False, True])
+def test_a_java_clients_file_works_as_it_is(sh, lone_broker, is_inline):
+    tls = make_certificate(sh.folder, "broker", "DNS:other.invalid")
+    inline = "ssl.truststore.certificates=" + " \\\n  ".join(sh.read("broker.pem").decode().splitlines())
+    with Proxy(lone_broker, tls, ("alice", 'päss"word=1')) as proxy:
+        trust = inline if is_inline else "ssl.truststore.location=broker.pem"
+        sh.write("client.conf", JAVA_FILE.format(brokers=proxy.brokers.replace(":", "\\:"), trust=trust))
+        sh("ep-sink -F client.conf --topic t", [{"n": 1, "pad": "x" * 2_000_000}])
+        assert numbers(sh("ep-source -F client.conf --topic t --to end --group g").records) == [1]
+
+
+@pytest.mark.parametrize(
+    "line, problem",
+    [
+        ("ssl.truststore.location=store.jks", "keytool -list"),
+        ("ssl.keystore.location=store.jks", "keytool -importkeystore"),
+        ("ssl.truststore.location=absent.pem", "absent.pem"),
+        ("secruity.protocol=SSL", "secruity.protocol"),
+        ("sasl.jaas.config=com.sun.security.auth.module.Krb5LoginModule required;", "lacks a username"),
+        ("acks=0", "acks=0"),
+    ],
+)
+def test_a_setting_that_cannot_work_is_named_with_its_line(sh, lone_broker, line, problem):
+    sh.write("store.jks", b"\xfe\xed\xfe\xed\0\0\0\2")
+    sh.write("client.properties", f"client.id=a\\\n  b\n{line}\n")
+    message = sh(f"{sink(lone_broker)} -F client.properties", status=2).stderr
+    assert "client.properties:3: " in message and problem in message
 
 
 def test_no_secret_is_printed_or_saved(sh, lone_broker, refusing_address):

@@ -64,11 +64,12 @@ def test_from_and_to_a_time_go_by_each_messages_timestamp(sh, cluster):
     assert sorted(numbers(result.records)) == list(range(20, 70))
 
 
-def test_a_long_run_of_newer_messages_ends_a_partition(sh, cluster):
-    newer = [Message({"n": 2}, 0, EPOCH_MS + 120_000)] * 10_000
-    cluster.produce("t", [*newer[1:], *numbered([0]), *newer, *numbered([3])])
-    assert numbers(sh(f"{source(cluster)} --to {EPOCH_MS + 10} --group g").records) == [0]
-    assert cluster.committed("g", "t", 1) == [0]
+@pytest.mark.parametrize("flags", ["", "--lateness 1h"])
+def test_to_a_time_finds_old_messages_behind_any_number_of_newer_ones(sh, cluster, flags):
+    newer = [Message({"n": 2}, 0, EPOCH_MS + 120_000)] * 11_000
+    cluster.produce("t", [*numbered([0]), *newer, *numbered([3]), *newer[:10]])
+    assert numbers(sh(f"{source(cluster)} --to {EPOCH_MS + 10} --group g {flags}").records) == [0, 3]
+    assert cluster.committed("g", "t", 1) == [1]
 
 
 def test_a_bounded_read_outlasts_an_outage(sh, cluster):

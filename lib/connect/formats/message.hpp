@@ -37,6 +37,7 @@ struct Message {
   bool exact_bytes = false;
   std::span<const Header> headers;
   std::string_view topic;
+  std::string_view stream;  // The name of the event's stream, if the source has none of its own.
   std::optional<std::int64_t> partition;
   std::optional<std::int64_t> offset;
   std::optional<EventTime> timestamp;

@@ -15,6 +15,7 @@ Backlog::Backlog(const PartitionReader::Context& context, const Fetcher& fetcher
       max_steps_(max_steps),
       cursor_(cursor),
       scanned_to_(cursor.next),
+      wanted_to_(cursor.next),
       plan_end_(cursor.next),
       next_plan_(max_steps) {
   cursor_.last.reset();
@@ -28,6 +29,7 @@ bool Backlog::scan(Offset end, source::TimeScanner& times) {
   int left = kMessagesPerCall;
   for (; left > 0 && try_find_head(); --left) {
     const MessageHandle owner = scanner_->take_head(message);
+    wanted_to_ = cursor_.next;
     if (const std::optional<EventTime> time = times.time_of(message)) {
       next_plan_.add(static_cast<std::uint64_t>(owner->offset), *time);
       oldest_in_next_plan_ = std::min(oldest_in_next_plan_, *time);

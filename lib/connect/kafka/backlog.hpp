@@ -26,6 +26,8 @@ class Backlog {
   // read before it. Until then, call it again with the same `end`.
   bool scan(Offset end, source::TimeScanner& times);
   Offset scanned_to() const { return scanned_to_; }
+  // After a scan to a fixed end: the offset from which all messages are too new for --to, if any is.
+  Offset wanted_end() const { return has_failed_ ? kUnbounded : std::max(cursor_.first_too_new, wanted_to_); }
 
   // The oldest event time from `offset` on, or nothing if the backlog is over there. Offsets must not
   // decrease. The result is kBeginningOfTime if it is not known.
@@ -39,6 +41,7 @@ class Backlog {
   Cursor cursor_;
   std::optional<PartitionReader> scanner_;
   Offset scanned_to_;
+  Offset wanted_to_;
   bool has_failed_ = false;
 
   source::WatermarkPlan plan_;

@@ -79,9 +79,10 @@ ConfHandle Client::configure() const {
   // A default that this release of the library does not know is no mistake.
   std::ranges::for_each(shared, set);
   std::ranges::for_each(role_.defaults, set);
-  if (!std::ranges::all_of(config_.properties(), set) || !std::ranges::all_of(role_.fixed, set)) {
-    throw UsageError{"Kafka settings: " + redact(problem.data())};
+  for (const Property& property : config_.properties()) {
+    if (!set(property)) throw UsageError{config_.place_of(property.first) + ": " + redact(problem.data())};
   }
+  if (!std::ranges::all_of(role_.fixed, set)) throw UsageError{"Kafka settings: " + redact(problem.data())};
   return conf;
 }
 

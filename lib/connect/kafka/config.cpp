@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "connect/io/file.hpp"
+#include "connect/kafka/java_settings.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
 
@@ -38,6 +39,9 @@ bool is_shown_as_value(std::string_view before, std::string_view after) {
 // One name for each setting that we look at. kcat marks the settings of a topic with a prefix.
 std::string_view canonical(std::string_view name) {
   if (name == "metadata.broker.list") return "bootstrap.servers";
+  if (name == "request.required.acks" || name == "topic.request.required.acks") return "acks";
+  if (name == "message.send.max.retries") return "retries";
+  if (name == "max.in.flight.requests.per.connection") return "max.in.flight";
   if (name == "sasl.mechanisms") return "sasl.mechanism";
   if (name.starts_with("topic.") && !name.starts_with("topic.metadata.") && name != "topic.blacklist") {
     name.remove_prefix(name.find('.') + 1);
@@ -54,22 +58,16 @@ std::string_view expand(std::string_view value, std::string_view place) {
   return found;
 }
 
-// The value of `name="value"` in the login line of a Java client's file.
-std::optional<std::string_view> jaas_option(std::string_view line, std::string_view name) {
-  const std::size_t at = line.find(std::string{name} + '=');
-  if (at == std::string_view::npos) return std::nullopt;
-  line.remove_prefix(at + name.size() + 1);
-  if (!line.starts_with('"') && !line.starts_with('\'')) return line.substr(0, line.find_first_of(" ;"));
-  return line.substr(1, line.find(line.front(), 1) - 1);
-}
-
 }  // namespace
 
 Config::Config(const ClientOptions& options) {
-  for (const std::string& path : options.files) read_file(path);
-  if (const char* password = std::getenv("EP_KAFKA_PASSWORD")) set("sasl.password", password);
-  for (const std::string& setting : options.settings) assign(setting, "-X");
-  if (options.brokers) set("bootstrap.servers", *options.brokers);
+  for (const std::string& path : options.files) {
+    for (const Setting& setting : parse_properties(path, io::read_option_file("-F", path))) add(setting);
+  }
+  if (const char* password = std::getenv("EP_KAFKA_PASSWORD"))
+    set("sasl.password", password, "EP_KAFKA_PASSWORD");
+  for (const std::string& text : options.settings) add(parse_assignment(text, "-X"));
+  if (options.brokers) set("bootstrap.servers", *options.brokers, "--brokers");
   const std::string_view brokers = find("bootstrap.servers");
   if (trim(brokers).empty()) throw UsageError{"Kafka needs --brokers LIST"};
   if (brokers.find('@') != std::string_view::npos) {
@@ -79,44 +77,25 @@ Config::Config(const ClientOptions& options) {
   std::ranges::sort(secrets_, std::greater{}, &std::string::size);
 }
 
-void Config::read_file(const std::string& path) {
-  const std::string content = io::read_option_file("-F", path);
-  std::string_view rest = content;
-  for (std::size_t number = 1; !rest.empty(); ++number) {
-    const std::size_t end = std::min(rest.find('\n'), rest.size() - 1) + 1;
-    const std::string_view line = trim(rest.substr(0, end));
-    rest.remove_prefix(end);
-    if (!line.empty() && !line.starts_with('#')) assign(line, fmt::format("{}:{}", path, number));
-  }
+void Config::add(Setting setting) {
+  setting.value = std::string{expand(setting.value, setting.place)};
+  for (const auto& [name, value] : translate(setting)) set(canonical(name), value, setting.place);
 }
 
-// A malformed line is not quoted, since it may be a password.
-void Config::assign(std::string_view line, std::string_view place) {
-  const std::size_t equals = line.find('=');
-  const std::string_view name = trim(line.substr(0, equals));
-  const auto is_plain = [](char c) { return is_letter(c) || is_digit(c) || c == '.' || c == '_'; };
-  if (equals == std::string_view::npos || name.empty() || !std::ranges::all_of(name, is_plain)) {
-    throw UsageError{fmt::format("{}: expected KEY=VALUE", place)};
-  }
-  const std::string_view value = expand(trim(line.substr(equals + 1)), place);
-  if (name != "sasl.jaas.config") return set(canonical(name), value);
-
-  const std::optional<std::string_view> user = jaas_option(value, "username");
-  const std::optional<std::string_view> password = jaas_option(value, "password");
-  if (!user || !password) throw UsageError{fmt::format("{}: {} lacks a username or a password", place, name)};
-  set("sasl.username", *user);
-  set("sasl.password", *password);
-}
-
-void Config::set(std::string_view name, std::string_view value) {
+void Config::set(std::string_view name, std::string_view value, std::string_view place) {
   remove(name);
   properties_.emplace_back(name, value);
+  places_[std::string{name}] = place;
   if (is_secret(name) && !value.empty()) secrets_.emplace_back(value);
 }
 
 std::string_view Config::find(std::string_view name) const {
   const auto found = std::ranges::find(properties_, name, &Property::first);
   return found == properties_.end() ? std::string_view{} : found->second;
+}
+
+std::int64_t Config::number(std::string_view name, std::int64_t otherwise) const {
+  return parse_integer(find(name)).value_or(otherwise);
 }
 
 std::optional<std::string> Config::remove(std::string_view name) {

@@ -1,12 +1,16 @@
 // The user's librdkafka settings, from -F, -X and the environment, and the secrets among them.
 #pragma once
 
+#include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
+
+#include "connect/kafka/properties_file.hpp"
 
 namespace ep::kafka {
 
@@ -32,6 +36,9 @@ class Config {
   const Properties& properties() const { return properties_; }
   // Empty if it is not set.
   std::string_view find(std::string_view name) const;
+  std::int64_t number(std::string_view name, std::int64_t otherwise) const;
+  // Where one of the properties was set: "client.properties:7".
+  const std::string& place_of(const std::string& name) const { return places_.at(name); }
   // Drops a setting that would break a promise of ours. Returns the value that it had.
   std::optional<std::string> remove(std::string_view name);
 
@@ -39,10 +46,10 @@ class Config {
   std::string redact(std::string_view text) const;
 
  private:
-  void read_file(const std::string& path);
-  void assign(std::string_view line, std::string_view place);
-  void set(std::string_view name, std::string_view value);
+  void add(Setting setting);
+  void set(std::string_view name, std::string_view value, std::string_view place);
 
+  std::map<std::string, std::string> places_;
   Properties properties_;
   std::vector<std::string> secrets_;
 };

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/base/size.hpp"
-#include "core/base/text.hpp"
 
 namespace ep::kafka {
 namespace {
@@ -22,19 +21,19 @@ Prefetch share_prefetch(std::size_t partitions, const Config& config) {
   constexpr std::size_t kOverheadPerMessage = 400;
   const std::size_t bytes = std::clamp(kBudget / std::max<std::size_t>(partitions, 1), 64 * kKiB, 8 * kMiB);
   const auto setting = [&](std::string_view name, std::size_t otherwise) {
-    const std::optional<std::int64_t> number = parse_integer(config.find(name));
-    return number ? static_cast<std::size_t>(*number) : otherwise;
+    return static_cast<std::size_t>(config.number(name, static_cast<std::int64_t>(otherwise)));
   };
   return {.messages = setting("queued.min.messages", bytes / kOverheadPerMessage),
           .bytes = setting("queued.max.messages.kbytes", bytes / kKiB) * kKiB};
 }
 
-Client::Role fetching_role(Prefetch prefetch) {
+Client::Role fetching_role(Prefetch prefetch, const Config& config) {
+  const std::int64_t fetch_bytes = std::max<std::int64_t>(50 * kMiB, config.number("message.max.bytes", 0));
   return {.defaults = {{"queued.min.messages", std::to_string(prefetch.messages)},
                        {"queued.max.messages.kbytes", std::to_string(prefetch.bytes / kKiB)},
                        {"max.partition.fetch.bytes", std::to_string(std::min(prefetch.bytes, kMiB))},
                        // It would otherwise follow the limit of one partition's queue.
-                       {"fetch.max.bytes", std::to_string(50 * kMiB)},
+                       {"fetch.max.bytes", std::to_string(fetch_bytes)},
                        {"fetch.queue.backoff.ms", "5"},
                        // A partition whose queue has room again waits for the fetch that is under way.
                        {"fetch.wait.max.ms", "100"},
@@ -68,7 +67,7 @@ Client::Role control_role(const std::optional<std::string>& group) {
 
 Fetcher::Fetcher(const Config& config, const std::string& topic, std::size_t partitions, const Warn& warn)
     : prefetch_(share_prefetch(partitions, config)),
-      client_(config, fetching_role(prefetch_), warn),
+      client_(config, fetching_role(prefetch_, config), warn),
       topic_(client_, topic) {}
 
 }  // namespace ep::kafka

@@ -48,7 +48,6 @@ PartitionReader::PartitionReader(const Context& context, const Fetcher& fetcher,
       cursor_(cursor),
       place_(fetcher.topic().name_of(cursor.partition)),
       queue_(rd_kafka_queue_new(fetcher.topic().client().get())),
-      read_to_(cursor.next),
       is_verifying_(cursor.last.has_value()) {
   constexpr std::uint64_t kSignal = 1;
   rd_kafka_queue_io_event_enable(queue_.get(), context.wakeup, &kSignal, sizeof kSignal);
@@ -75,8 +74,8 @@ bool PartitionReader::find_head() {
     keep_fetching(message->len);
     head_timestamp_ = rd_kafka_message_timestamp(message.get(), nullptr);
     if (is_verifying_) verify(message.get());
-    if (message->offset < read_to_ || gap_ != Gap::kNone) continue;
-    if (message->offset < cursor_.end && is_wanted(message->offset)) {
+    if (message->offset < cursor_.next || gap_ != Gap::kNone) continue;
+    if (is_wanted(*message)) {
       warm_up(*message);
       head_ = std::move(message);
     } else {
@@ -101,27 +100,28 @@ void PartitionReader::verify(const rd_kafka_message_t* message) {
   }
 }
 
-bool PartitionReader::is_wanted(Offset offset) {
+// Producers choose timestamps, in any order, so one that is past --to does not end a partition. A broker's
+// own timestamps only rise, give or take the clocks of the partition's leaders.
+bool PartitionReader::is_wanted(const rd_kafka_message_t& message) {
+  constexpr std::int64_t kClockSkewMillis = 60'000;
   const Position& range = context_.position;
+  if (message.offset >= cursor_.end) return false;
   if (head_timestamp_ < range.until) {
-    far_too_new_ = 0;
-    return offset >= cursor_.sift_until || head_timestamp_ >= range.since;
+    return message.offset >= cursor_.sift_until || head_timestamp_ >= range.since || head_timestamp_ < 0;
   }
-  far_too_new_ = head_timestamp_ - range.until >= kFarMillis ? far_too_new_ + 1 : 0;
-  cursor_.first_too_new = std::min(cursor_.first_too_new, offset);
+  cursor_.first_too_new = std::min(cursor_.first_too_new, message.offset);
+  rd_kafka_timestamp_type_t type{};
+  rd_kafka_message_timestamp(&message, &type);
+  if (type == RD_KAFKA_TIMESTAMP_LOG_APPEND_TIME && head_timestamp_ - range.until > kClockSkewMillis &&
+      cursor_.end != kUnbounded) {
+    cursor_.end = message.offset;
+  }
   return false;
 }
 
 void PartitionReader::pass(const rd_kafka_message_t& message) {
-  pass_to(message.offset + 1);
+  cursor_.next = std::min(message.offset + 1, cursor_.end);
   if (cursor_.next > message.offset) cursor_.last = {message.offset, digest_of(message, head_timestamp_)};
-}
-
-// The cursor stays at the start of a run of messages that are far too new, so that a resumed reader counts
-// the same run.
-void PartitionReader::pass_to(Offset next) {
-  read_to_ = std::max(read_to_, std::min(next, cursor_.end));
-  if (far_too_new_ == 0) cursor_.next = read_to_;
 }
 
 void PartitionReader::handle_event(const rd_kafka_message_t& event) {
@@ -129,7 +129,7 @@ void PartitionReader::handle_event(const rd_kafka_message_t& event) {
   if (event.err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
     is_at_end_ = true;
     if (is_verifying_) verify(nullptr);
-    if (gap_ == Gap::kNone) pass_to(event.offset);
+    if (gap_ == Gap::kNone) cursor_.next = std::clamp(event.offset, cursor_.next, cursor_.end);
     return;
   }
   if (event.err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET ||
@@ -139,7 +139,7 @@ void PartitionReader::handle_event(const rd_kafka_message_t& event) {
   }
   const std::string cause = fetcher_.topic().client().redact(rd_kafka_message_errstr(&event));
   if (is_unreadable(event.err) || is_refusal(event.err)) {
-    throw Failure{fmt::format("{}: cannot read offset {}: {}", place_, read_to_, cause)};
+    throw Failure{fmt::format("{}: cannot read offset {}: {}", place_, cursor_.next, cause)};
   }
   if (std::exchange(reported_, event.err) != event.err) {
     context_.warn(fmt::format("{}: still trying: {}", place_, cause));

@@ -41,23 +41,17 @@ class PartitionReader {
   MessageHandle take_head(formats::Message& message);
 
   // All offsets before this one have been looked at.
-  Offset read_to() const { return read_to_; }
-  bool is_exhausted() const { return !head_ && (read_to_ >= cursor_.end || far_too_new_ >= kLongRun); }
+  Offset read_to() const { return cursor_.next; }
+  bool is_exhausted() const { return !head_ && cursor_.next >= cursor_.end; }
   // Whether the broker's last word was that there is nothing more, or nothing before an open transaction.
   bool is_at_end() const { return is_at_end_; }
   bool is_verifying() const { return is_verifying_; }
   Gap gap() const { return gap_; }
 
  private:
-  // Timestamps are only roughly in order, so the first one past --to does not end a partition. A long run of
-  // them, each well past it, does.
-  static constexpr std::int64_t kFarMillis = 60'000;
-  static constexpr std::size_t kLongRun = 10'000;
-
   void verify(const rd_kafka_message_t* message);
-  bool is_wanted(Offset offset);
+  bool is_wanted(const rd_kafka_message_t& message);
   void pass(const rd_kafka_message_t& message);
-  void pass_to(Offset next);
   void handle_event(const rd_kafka_message_t& event);
   bool read_headers();
   void keep_fetching(std::size_t bytes);
@@ -70,12 +64,10 @@ class PartitionReader {
   MessageHandle head_;
   std::int64_t head_timestamp_ = 0;
   std::vector<formats::Header> headers_;
-  Offset read_to_;
   bool is_at_end_ = false;
   bool is_verifying_;
   Gap gap_ = Gap::kNone;
-  std::size_t far_too_new_ = 0;  // Messages in a row.
-  Prefetch consumed_;            // Since the fetcher was last woken.
+  Prefetch consumed_;  // Since the fetcher was last woken.
   Error reported_ = kNoError;
 };
 

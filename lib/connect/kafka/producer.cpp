@@ -9,6 +9,7 @@
 #include "connect/io/clock.hpp"
 #include "connect/io/signals.hpp"
 #include "connect/kafka/outage.hpp"
+#include "connect/kafka/stamper.hpp"
 #include "connect/kafka/topic.hpp"
 #include "core/base/error.hpp"
 #include "core/base/size.hpp"
@@ -73,11 +74,26 @@ class Labels {
 
 Config producer_config(const ClientOptions& options) {
   Config config{options};
-  if (!config.find("transactional.id").empty()) throw UsageError{"transactional.id is not supported"};
-  if (config.find("acks") == "0" || config.find("request.required.acks") == "0") {
-    throw UsageError{"acks=0 is not supported: no message would be known to have arrived"};
+  if (!config.find("transactional.id").empty()) {
+    throw UsageError{config.place_of("transactional.id") + ": transactional.id is not supported"};
+  }
+  if (config.find("acks") == "0") {
+    throw UsageError{config.place_of("acks") +
+                     ": acks=0 is not supported: no message would be known to have arrived"};
   }
   return config;
+}
+
+// Our defaults give way to settings of the user's that they would conflict with.
+Properties producer_defaults(const Config& config) {
+  constexpr std::int64_t kMaxIdempotentRequests = 5;
+  constexpr std::int64_t kQueueBytes = 32 * kMiB;
+  const bool can_be_idempotent = config.number("acks", -1) == -1 && config.number("retries", 1) > 0 &&
+                                 config.number("max.in.flight", 1) <= kMaxIdempotentRequests;
+  const std::int64_t queue_bytes = std::max(kQueueBytes, 2 * config.number("message.max.bytes", 0));
+  return {{"enable.idempotence", can_be_idempotent ? "true" : "false"},
+          {"partitioner", "murmur2_random"},  // As the Java client does.
+          {"queue.buffering.max.kbytes", std::to_string(queue_bytes / 1024)}};
 }
 
 class Producer final : public run::Target {
@@ -87,7 +103,8 @@ class Producer final : public run::Target {
         stamp_(options.stamp.value_or(Stamp::kEventTime)),
         warn_(std::move(warn)),
         outage_(*options.topic, warn_),
-        client_(producer_config(options.client), role(), warn_),
+        config_(producer_config(options.client)),
+        client_(config_, role(), warn_),
         topic_(client_, *options.topic) {}
 
   // Asking the leaders finds a wrong advertised address now, rather than when the first message expires.
@@ -95,13 +112,16 @@ class Producer final : public run::Target {
     std::vector<Partition> partitions(static_cast<std::size_t>(topic_.count_partitions(kCreationTime)));
     std::iota(partitions.begin(), partitions.end(), 0);
     topic_.offsets(partitions, kLatest);
+    if (stamp_ == Stamp::kEventTime) stamper_.emplace(topic_);
   }
 
   void write(const Event& event) override {
     HeadersHandle headers;
     const std::optional<std::string_view> key = labels_.evaluate(event, headers);
+    const std::int64_t timestamp =
+        stamper_ && event.time ? stamper_->stamp(*event.time, io::now(), headers) : 0;
     Error error = kNoError;
-    while ((error = produce(event, key, headers)) == RD_KAFKA_RESP_ERR__QUEUE_FULL) wait();
+    while ((error = produce(event, key, timestamp, headers)) == RD_KAFKA_RESP_ERR__QUEUE_FULL) wait();
     if (error == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE) {
       throw RecordError{fmt::format("a message of {} is too large: see -X message.max.bytes",
                                     format_size(event.object.size()))};
@@ -126,9 +146,7 @@ class Producer final : public run::Target {
  private:
   Client::Role role() {
     return {.type = RD_KAFKA_PRODUCER,
-            .defaults = {{"enable.idempotence", "true"},
-                         {"partitioner", "murmur2_random"},  // As the Java client does.
-                         {"queue.buffering.max.kbytes", std::to_string(32 * kKiB)}},
+            .defaults = producer_defaults(config_),
             .fixed = {{"delivery.report.only.error", "false"}},
             .on_delivery = [this](const rd_kafka_message_t& message) {
               if (message.err == kNoError) {
@@ -139,28 +157,19 @@ class Producer final : public run::Target {
             }};
   }
 
-  Error produce(const Event& event, std::optional<std::string_view> key, HeadersHandle& headers) {
+  // A `timestamp` of 0 means now.
+  Error produce(const Event& event, std::optional<std::string_view> key, std::int64_t timestamp,
+                HeadersHandle& headers) {
     const char* const key_bytes = key ? key->data() : nullptr;
     const std::size_t key_size = key ? key->size() : 0;
     rd_kafka_headers_t* const handed_over = headers.release();
     const Error error = rd_kafka_producev(
         client_.get(), RD_KAFKA_V_RKT(topic_.get()), RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
         RD_KAFKA_V_VALUE(const_cast<char*>(event.object.data()), event.object.size()),
-        RD_KAFKA_V_KEY(key_bytes, key_size), RD_KAFKA_V_TIMESTAMP(timestamp_of(event)),
-        RD_KAFKA_V_HEADERS(handed_over), RD_KAFKA_V_END);
+        RD_KAFKA_V_KEY(key_bytes, key_size), RD_KAFKA_V_TIMESTAMP(timestamp), RD_KAFKA_V_HEADERS(handed_over),
+        RD_KAFKA_V_END);
     if (error != kNoError) headers.reset(handed_over);
     return error;
-  }
-
-  // To librdkafka, 0 means now.
-  std::int64_t timestamp_of(const Event& event) {
-    if (stamp_ == Stamp::kNow || !event.time) return 0;
-    const std::int64_t millis =
-        std::chrono::floor<std::chrono::milliseconds>(event.time->time_since_epoch()).count();
-    if (millis < 0 && !std::exchange(warned_of_old_time_, true)) {
-      warn_("Kafka has no timestamps before 1970, so older events are stamped with the start of that year");
-    }
-    return std::max<std::int64_t>(millis, 1);
   }
 
   void serve(std::chrono::milliseconds wait = {}) {
@@ -201,7 +210,8 @@ class Producer final : public run::Target {
   Error failure_ = kNoError;
   ProcessingTime served_at_;
   ProcessingTime heard_at_;  // When a report last came, or none was due.
-  bool warned_of_old_time_ = false;
+  std::optional<Stamper> stamper_;
+  Config config_;
   Client client_;
   Topic topic_;
 };

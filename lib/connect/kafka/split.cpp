@@ -65,6 +65,8 @@ bool Split::scan() {
   const Offset before = backlog_->scanned_to();
   if (backlog_->scan(*scan_to_, *context_.times)) scan_to_.reset();
   if (backlog_->scanned_to() != before) awaited_since_.reset();
+  // What is not wanted need not be fetched again.
+  if (!scan_to_ && !context_.is_live) cursor_.end = std::min(cursor_.end, backlog_->wanted_end());
   return !scan_to_;
 }
 

@@ -85,32 +85,41 @@ std::vector<Partition> Topic::find_unreachable(std::span<const Partition> partit
   return unreachable;
 }
 
-std::optional<std::string> Topic::setting(const std::string& name) const {
+std::optional<Settings> Topic::settings() const {
   constexpr int kTimeoutMillis = 3000;
+  MetadataHandle metadata;
+  if (ask_for_metadata(client_, get(), kTimeoutMillis, metadata) != kNoError) return std::nullopt;
   const QueueHandle replies{rd_kafka_queue_new(client_.get())};
   const ResourceHandle resource{rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, name_.c_str())};
   const AdminOptionsHandle options{
       rd_kafka_AdminOptions_new(client_.get(), RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS)};
   rd_kafka_AdminOptions_set_request_timeout(options.get(), kTimeoutMillis, nullptr, 0);
+  // Any broker knows. The library would wait for the controller, which may not be in reach.
+  if (metadata->broker_cnt > 0) {
+    const std::int32_t broker =
+        metadata->orig_broker_id >= 0 ? metadata->orig_broker_id : metadata->brokers->id;
+    rd_kafka_AdminOptions_set_broker(options.get(), broker, nullptr, 0);
+  }
   rd_kafka_ConfigResource_t* question = resource.get();
   rd_kafka_DescribeConfigs(client_.get(), &question, 1, options.get(), replies.get());
   const EventHandle reply{rd_kafka_queue_poll(replies.get(), -1)};
-  if (!reply || rd_kafka_event_error(reply.get()) != kNoError) return std::nullopt;
+  const Error error = reply ? rd_kafka_event_error(reply.get()) : RD_KAFKA_RESP_ERR__TIMED_OUT;
+  if (error == RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE) return Settings{};
+  if (error != kNoError) return std::nullopt;
   std::size_t count = 0;
   const auto* answers =
       rd_kafka_DescribeConfigs_result_resources(rd_kafka_event_DescribeConfigs_result(reply.get()), &count);
-  if (count == 0) return std::nullopt;
+  if (count == 0 || rd_kafka_ConfigResource_error(answers[0]) != kNoError) return std::nullopt;
   const auto* entries = rd_kafka_ConfigResource_configs(answers[0], &count);
+  Settings settings;
   for (const rd_kafka_ConfigEntry_t* entry : std::span{entries, count}) {
     const char* value = rd_kafka_ConfigEntry_value(entry);
-    if (rd_kafka_ConfigEntry_name(entry) == name && value != nullptr) return value;
+    if (value != nullptr) settings[rd_kafka_ConfigEntry_name(entry)] = value;
   }
-  return std::nullopt;
+  return settings;
 }
 
-bool Topic::may_be_compacted() const {
-  return setting("cleanup.policy").value_or("compact").find("compact") != std::string::npos;
-}
+bool Topic::may_be_compacted() const { return settings().value_or(Settings{})["cleanup.policy"] != "delete"; }
 
 Partition Topic::count_partitions(std::chrono::milliseconds grace) const {
   const auto grace_ends = std::chrono::steady_clock::now() + grace;

@@ -16,6 +16,8 @@ namespace ep::kafka {
 inline constexpr std::int64_t kEarliest = RD_KAFKA_OFFSET_BEGINNING;
 inline constexpr std::int64_t kLatest = RD_KAFKA_OFFSET_END;
 
+using Settings = std::map<std::string, std::string>;
+
 class Topic {
  public:
   Topic(Client& client, std::string name);
@@ -32,8 +34,8 @@ class Topic {
                     Offsets& offsets) const;
   // Those whose leader does not answer. Empty if no broker does.
   std::vector<Partition> find_unreachable(std::span<const Partition> partitions) const;
-  // A setting of the topic, unless the brokers do not tell.
-  std::optional<std::string> setting(const std::string& name) const;
+  // Nothing if the brokers withhold them or do not answer, and none if they have no such thing.
+  std::optional<Settings> settings() const;
   bool may_be_compacted() const;
 
   // These insist, and throw Failure. A topic that the broker may be creating for us gets `grace` to appear.

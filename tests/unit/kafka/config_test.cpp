@@ -26,5 +26,15 @@ TEST_CASE("a secret that cannot be there by chance is masked anywhere") {
   CHECK(redacted("correcthorsebattery", "no correcthorsebattery here") == "no *** here");
 }
 
+TEST_CASE("a backslash is an escape only in a Java client's file") {
+  const auto value_in = [](const std::string& path, std::string_view content) {
+    return parse_properties(path, content).front().value;
+  };
+  CHECK(value_in("kcat.conf", "ssl.key.password=a\\tb\\\nacks=1") == "a\\tb\\");
+  CHECK(value_in("a.properties", "ssl.key.password=a\\tb\\\r\n  c\\\\\nacks=1") == "a\tbc\\");
+  CHECK(value_in("a.conf", "client.id=a\\:b\nmax.poll.records=1") == "a:b");
+  CHECK(value_in("a.properties", "sasl.password=a\\b\\\nacks=1") == "a\\b\\");
+}
+
 }  // namespace
 }  // namespace ep::kafka

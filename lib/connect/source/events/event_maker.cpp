@@ -104,7 +104,7 @@ inline void EventMaker::read(const formats::Message& message) {
   may_have_reserved_key_ = fields_.may_have_reserved_key() || !properties_.empty();
   if (!message.one_line) tidy_up();
 
-  event_.stream = name_;
+  event_.stream = name_.empty() && !options_.name ? message.stream : name_;
   event_.envelope = {};
   event_.time.reset();
   if (const Event* saved = message.event) {
@@ -172,7 +172,7 @@ void EventMaker::replace_object(std::string_view object) {
 
 std::optional<EventTime> EventMaker::peek_time(const formats::Message& message) {
   if (is_skipped(message) || !message.problem.empty() || message.control != nullptr) return std::nullopt;
-  if (times_.basis() == Basis::kMessageTimestamp) return message.timestamp;
+  if (times_.basis() == Basis::kMessageTimestamp) return message_time(message);
   try {
     if (can_peek_anywhere()) {
       replace_object(message.one_line ? text_of(message) : trim(text_of(message)));

@@ -6,6 +6,7 @@
 #include <array>
 #include <vector>
 
+#include "connect/source/events/message_properties.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
 #include "core/json/path.hpp"
@@ -126,7 +127,7 @@ void TimeFinder::choose_property(const std::string& name) {
     if (!message.timestamp) {
       throw RecordError{"the message has no timestamp; --time reads one from the payload"};
     }
-    return *message.timestamp;
+    return *message_time(message);
   }
   if (basis_ == Basis::kExpression) return evaluate(message, event);
 

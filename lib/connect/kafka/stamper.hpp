@@ -1,0 +1,28 @@
+// Chooses the timestamp of each message. That is its event time where the topic can take it. But a topic
+// deletes by timestamp, so it would drop a replay of old events at once, and it may refuse a timestamp or
+// overwrite it. Such a message is stamped now, and has its event time in a header.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "connect/kafka/topic.hpp"
+#include "core/base/time.hpp"
+
+namespace ep::kafka {
+
+class Stamper {
+ public:
+  // Asks the brokers for the topic's settings.
+  explicit Stamper(const Topic& topic);
+
+  // Returns milliseconds, or 0 for now. Adds to `headers`, which may be null.
+  std::int64_t stamp(EventTime time, ProcessingTime now, HeadersHandle& headers) const;
+
+ private:
+  bool is_overwritten_ = false;
+  std::optional<Duration> max_age_;
+  std::optional<Duration> max_ahead_;
+};
+
+}  // namespace ep::kafka
