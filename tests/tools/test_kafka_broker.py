@@ -120,6 +120,22 @@ def test_compaction_of_the_last_message_is_no_loss(sh, topic):
     assert numbers(sh.records("out.jsonl")) == [0, 1, 2]
 
 
+def test_a_pattern_follows_topics_as_they_come_and_go(sh, broker, topic):
+    command = f"ep-source --brokers {broker.brokers} --topic '^{topic.name}(_.*)?$'"
+    topic.create(numbered([0], 1))
+    pipeline = sh.start(f"{command} | ep-sink -o out.jsonl", CHECKPOINTED)
+    sh.wait_for("out.jsonl", "\n")
+    broker.create_topic(f"{topic.name}_new", 2)
+    broker.produce(f"{topic.name}_new", numbered([1, 2], 2))
+    sh.wait_for("out.jsonl", "\n", 3)
+    pipeline.stop(signal.SIGTERM)
+    broker.delete_topic(topic.name)
+    broker.produce(f"{topic.name}_new", numbered([3], 2))
+    assert "no longer exists" in sh(f"{command} | ep-sink -o out.jsonl", status=1, env=CHECKPOINTED).stderr
+    run_until(sh, f"{command} --skip-missing", 4)
+    assert sorted(numbers(sh.records("out.jsonl"))) == [0, 1, 2, 3]
+
+
 def test_from_a_time_finds_its_offset_and_sifts_what_follows(sh, topic):
     topic.create(numbered([0, 1, 50, 2, 51, 60], 1))
     assert numbers(sh(f"ep-source {topic.flags} --from {EPOCH_MS + 50} --to {EPOCH_MS + 60}").records) == [50, 51]

@@ -91,6 +91,34 @@ def test_from_a_duration_ago_and_from_the_end(sh, cluster):
     assert numbers(sh(f"{source(cluster)} --from end --to end").records) == []
 
 
+def test_from_and_to_an_offset_and_the_last_messages(sh, cluster):
+    def read(flags):
+        return numbers(sh(f"{source(cluster)} {flags}").records)
+
+    cluster.produce("t", numbered(range(11)))
+    assert read("--from offset:1 --to offset:2") == [3, 4, 5]
+    assert read("--from offset:0=3,1=4 --to offset:2=1") == [2, 9]
+    assert read("--from last:1 --to end") == [8, 9, 10]
+    assert read("--from last:100 --to offset:100") == list(range(11))
+    assert "partition 2 has no offset 4" in sh(f"{source(cluster)} --from offset:4", status=1).stderr
+
+
+@pytest.mark.parametrize("topics", ["--topic orders --topic t", "--topic '^(t|order.*)$'", "--topic t --topic '^[to]'"])
+def test_several_topics_are_merged_and_name_their_streams(sh, cluster, topics):
+    for name in ("orders", "unrelated"):
+        cluster.create_topic(name, 2)
+        cluster.produce(name, numbered([1, 2], partitions=2))
+    cluster.produce("t", numbered([0, 3]))
+    records = sh(f"ep-source --brokers {cluster.brokers} {topics} --to end --group g").records
+    streams = [(record["n"], record["_ep"]["stream"]) for record in records if "n" in record]
+    assert streams == [(0, "t"), (1, "orders"), (2, "orders"), (3, "t")]
+    assert cluster.committed("g", "orders", 2) == [1, 1] and cluster.committed("g", "t", 3) == [2, 0, 0]
+
+
+def test_a_pattern_that_matches_no_topic_is_an_error(sh, cluster):
+    assert "matches topic ^x" in sh(f"ep-source --brokers {cluster.brokers} --topic ^x", status=1).stderr
+
+
 def test_a_time_to_come_is_waited_for(sh, cluster):
     until = int(time.time() * 1000) + 1000
     reader = sh.start(f"{source(cluster)} --to {until}")
@@ -208,6 +236,10 @@ def test_describe_lists_topics_and_commits_nothing(sh, cluster):
         ("--topic t --follow", "--follow"),
         ("--topic t --from 5", "--from"),
         ("--topic t --from 1h --to 2h", "after --from"),
+        ("--topic '^('", "regular expression"),
+        ("--topic t --from offset:0=1,2", "offset:0=7,2=40"),
+        ("--topic t --from offset:5 --to offset:4", "after --from"),
+        ("--topic t --to last:5", "only for --from"),
         ("--topic t --shard 0/2", "I from 1 to N"),
         ("--topic t --partitions 3-1", "ranges"),
         ("--topic t --partitions 1 --shard 1/2", "--shard"),

@@ -1,1 +1,1 @@
-ep_module(USES connect/source connect/sink WITH PkgConfig::rdkafka)
+ep_module(USES connect/source connect/sink WITH PkgConfig::rdkafka PkgConfig::re2)

@@ -9,7 +9,7 @@
 
 namespace ep::kafka {
 
-Backlog::Backlog(const PartitionReader::Context& context, const Fetcher& fetcher, const Cursor& cursor,
+Backlog::Backlog(const PartitionReader::Context& context, Fetcher& fetcher, const Cursor& cursor,
                  std::size_t max_steps)
     : wakeup_(context.wakeup),
       max_steps_(max_steps),

@@ -19,7 +19,7 @@ inline constexpr Duration kBacklogAge = std::chrono::seconds{1};
 class Backlog {
  public:
   // Scans from `cursor` on. `fetcher` is not the reader's, since a client has one position in a partition.
-  Backlog(const PartitionReader::Context& context, const Fetcher& fetcher, const Cursor& cursor,
+  Backlog(const PartitionReader::Context& context, Fetcher& fetcher, const Cursor& cursor,
           std::size_t max_steps);
 
   // Scans some of what has arrived, without waiting. Returns whether it has reached `end`, or all that can be

@@ -121,16 +121,4 @@ std::string Config::redact(std::string_view text) const {
   return printable(safe);
 }
 
-void check_topic_name(std::string_view topic) {
-  constexpr std::size_t kLongest = 249;
-  const auto is_legal = [](char c) {
-    return is_letter(c) || is_digit(c) || c == '.' || c == '_' || c == '-';
-  };
-  if (topic.empty() || topic.size() > kLongest || !std::ranges::all_of(topic, is_legal)) {
-    throw UsageError{
-        fmt::format("--topic: one name, of up to {} letters, digits, dots, dashes and underscores: {}",
-                    kLongest, excerpt(topic))};
-  }
-}
-
 }  // namespace ep::kafka

@@ -54,7 +54,4 @@ class Config {
   std::vector<std::string> secrets_;
 };
 
-// Throws UsageError for a name that Kafka does not allow.
-void check_topic_name(std::string_view topic);
-
 }  // namespace ep::kafka

@@ -14,30 +14,33 @@
 namespace ep::kafka {
 namespace {
 
-bool is_backwards(Bound from, Bound to) {
+bool is_backwards(const Bound& from, const Bound& to) {
   if (to.kind == Bound::Kind::kBeginning) return true;
+  const auto is_before_start = [&](const auto& entry) {
+    return entry.second < from.offset_for(entry.first).value_or(0);
+  };
+  if (std::ranges::any_of(to.offsets, is_before_start)) return true;
   return from.kind == Bound::Kind::kTime && to.kind == Bound::Kind::kTime && to.millis < from.millis;
 }
 
-bool is_still_to_come(Bound to) {
+bool is_still_to_come(const Bound& to) {
   return to.kind == Bound::Kind::kTime &&
          std::chrono::milliseconds{to.millis} + kArrivalTime > io::now().time_since_epoch();
 }
 
 class Consumer final : public source::Feed {
  public:
-  Consumer(const ConsumerOptions& options, Bound from, std::optional<Bound> to,
+  Consumer(const ConsumerOptions& options, const Bound& from, const std::optional<Bound>& to,
            const source::EventMaker* maker)
       : config_(options.client),
         ignored_(remove_reserved_settings(config_)),
-        choice_(options.partitions.value_or(PartitionChoice{})),
         from_(from),
         to_(to),
         is_live_(!to || is_still_to_come(*to)),
         group_name_(options.group),
         wants_headers_(options.wants_headers),
         client_(config_, control_role(options.group), warn_),
-        topic_(client_, *options.topic) {
+        subscription_(client_, *options.topic, options.partitions.value_or(PartitionChoice{})) {
     // A finite read with a lateness has been told how far to trust its order.
     using Kind = source::Lateness::Kind;
     const Kind lateness = options.lateness.kind;
@@ -48,7 +51,6 @@ class Consumer final : public source::Feed {
   bool is_endless() const override { return is_live_; }
   bool is_rereadable() const override { return true; }
   bool commits() const override { return group_name_.has_value(); }
-  std::string_view default_name() const override { return topic_.name(); }
 
   void open(source::FeedListener& listener, StateReader* saved) override {
     listener_ = &listener;
@@ -62,8 +64,7 @@ class Consumer final : public source::Feed {
 
   Result next(formats::Message& message, source::SplitId& split) override {
     if (reader_->has_lost_partitions()) [[unlikely]] {
-      count_ = topic_.count_partitions();
-      connect();
+      connect(subscription_.list());
       reader_->start(position_);
     }
     const Result result = reader_->next(message, split);
@@ -77,8 +78,9 @@ class Consumer final : public source::Feed {
 
   void commit(StateReader& saved, bool last) override {
     Offsets offsets = Position::restore(saved).committable();
-    // Brokers refuse an offset for a partition that the topic lost when it was made again.
-    std::erase_if(offsets, [&](const auto& entry) { return entry.first >= count_ && entry.second == 0; });
+    // Brokers refuse an offset for a partition that went with its topic.
+    std::erase_if(offsets,
+                  [&](const auto& entry) { return entry.second == 0 && !reader_->reads(entry.first); });
     if (last) {
       group_->commit_and_wait(offsets);
     } else {
@@ -87,13 +89,12 @@ class Consumer final : public source::Feed {
   }
 
   std::string description() const override {
-    return fmt::format("Kafka topic {}, {}", topic_.name(),
-                       count_of(static_cast<std::uint64_t>(count_), "partition"));
+    return fmt::format("Kafka {}, {}", subscription_.topics().description(), count_of(count_, "partition"));
   }
 
   std::string name_of(source::SplitId split) const override {
     const auto found = std::ranges::find(position_.cursors, split, &Cursor::split);
-    return found == position_.cursors.end() ? description() : topic_.name_of(found->partition);
+    return found == position_.cursors.end() ? description() : describe(found->partition);
   }
 
   std::string why_behind(source::SplitId split) const override { return reader_->why_behind(split); }
@@ -107,17 +108,22 @@ class Consumer final : public source::Feed {
  private:
   void start(StateReader* saved) {
     const ProcessingTime began = io::now();
-    count_ = topic_.count_partitions();
-    std::vector<Partition> partitions = choose_partitions();
-    if (group_name_) group_.emplace(topic_, *group_name_, warn_);
+    count_ = subscription_.check();
+    Partitions partitions = subscription_.list();
+    if (partitions.empty()) warn_("this shard has no partition to read: " + description());
+    if (group_name_) group_.emplace(client_, *group_name_, warn_);
 
     // The group's offsets come first, or one that is committed meanwhile could lie past the end.
     const Offsets committed = group_ && saved == nullptr ? group_->committed(partitions) : Offsets{};
-    connect();
+    connect(partitions);
     if (saved != nullptr) {
       position_ = Position::restore(*saved);
+      for (Cursor& cursor : position_.cursors) {
+        if (cursor.partition.topic.empty())
+          cursor.partition.topic = subscription_.topics().arguments().front();
+      }
     } else {
-      position_ = plan(reader_->topic(), reader_->extent(), committed, from_, to_);
+      position_ = plan(reader_->client(), reader_->extent(), committed, from_, to_);
       for (Cursor& cursor : position_.cursors) cursor.split = listener_->add_split();
     }
     // How long an outage has lasted is not known if it began before this run.
@@ -127,16 +133,18 @@ class Consumer final : public source::Feed {
 
     if (times_) scan_backlog();
     if (times_ && saved == nullptr) {
-      std::erase_if(partitions, [&](Partition partition) { return committed.contains(partition); });
+      std::erase_if(partitions, [&](const Partition& partition) {
+        return committed.contains(partition) || from_.offset_for(partition.number);
+      });
       reader_->skip_expired(partitions);
     }
     total_ = position_.has_fixed_ends() ? position_.left() : 0;
   }
 
-  void connect() {
-    reader_.emplace(TopicReader::Options{config_, topic_, choice_, *listener_, warn_, is_live_,
-                                         wants_headers_, times_ ? &*times_ : nullptr},
-                    count_);
+  void connect(const Partitions& partitions) {
+    reader_.emplace(TopicReader::Options{config_, subscription_, *listener_, warn_, is_live_, wants_headers_,
+                                         times_ ? &*times_ : nullptr},
+                    partitions);
   }
 
   void scan_backlog() {
@@ -146,21 +154,10 @@ class Consumer final : public source::Feed {
     is_scanning_ = false;
   }
 
-  std::vector<Partition> choose_partitions() const {
-    if (choice_.least_count() > count_) {
-      throw Failure{fmt::format("topic {} has no partition {}: its last is {}", topic_.name(),
-                                choice_.least_count() - 1, count_ - 1)};
-    }
-    std::vector<Partition> partitions = choice_.among(count_);
-    if (partitions.empty()) warn_(fmt::format("this shard has no partition to read: {}", description()));
-    return partitions;
-  }
-
   source::FeedListener* listener_ = nullptr;
   Warn warn_ = [this](std::string_view message) { listener_->warn(message); };
   Config config_;
   std::vector<std::string> ignored_;
-  PartitionChoice choice_;
   Bound from_;
   std::optional<Bound> to_;
   bool is_live_;
@@ -169,12 +166,12 @@ class Consumer final : public source::Feed {
   std::optional<source::TimeScanner> times_;
 
   Client client_;
-  Topic topic_;
+  Subscription subscription_;
   std::optional<Group> group_;
   Position position_;
   std::optional<TopicReader> reader_;
 
-  Partition count_ = 0;
+  std::size_t count_ = 0;  // Of all the partitions of the topics, at the start.
   bool is_scanning_ = false;
   Offset total_ = 0;  // To be scanned or read by this run, if that is known.
 };
@@ -184,19 +181,19 @@ class Consumer final : public source::Feed {
 std::unique_ptr<source::Feed> make_consumer(const ConsumerOptions& options, calendar::Zone zone,
                                             const source::EventMaker* maker) {
   if (!options.topic) throw UsageError{"Kafka needs --topic TOPIC; --describe lists the topics"};
-  check_topic_name(*options.topic);
   if (options.group && options.group->empty()) throw UsageError{"--group: the name is empty"};
   const ProcessingTime now = io::now();
   const Bound from = parse_bound("--from", options.from.value_or("beginning"), zone, now);
   std::optional<Bound> to;
   if (options.to) to = parse_bound("--to", *options.to, zone, now);
+  if (to && to->kind == Bound::Kind::kLast) throw UsageError{"--to: last:N is only for --from"};
   if (to && is_backwards(from, *to)) throw UsageError{"--to must come after --from"};
   return std::make_unique<Consumer>(options, from, to, maker);
 }
 
 std::string describe_topics(const ClientOptions& options, const Warn& warn) {
   Client client{Config{options}, {}, warn};
-  const std::map<std::string, Partition> topics = list_topics(client);
+  const std::map<std::string, std::int32_t> topics = list_topics(client);
   std::size_t width = 0;
   for (const auto& topic : topics) width = std::max(width, topic.first.size());
   std::string report;

@@ -1,4 +1,4 @@
-// A Kafka topic as the feed of a source.
+// Kafka topics as the feed of a source.
 #pragma once
 
 #include <memory>
@@ -16,7 +16,7 @@ namespace ep::kafka {
 
 struct ConsumerOptions {
   ClientOptions client;
-  std::optional<std::string> topic;
+  std::optional<TopicChoice> topic;
   std::optional<std::string> from;
   std::optional<std::string> to;
   std::optional<std::string> group;

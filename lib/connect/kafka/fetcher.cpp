@@ -65,9 +65,21 @@ Client::Role control_role(const std::optional<std::string>& group) {
   return role;
 }
 
-Fetcher::Fetcher(const Config& config, const std::string& topic, std::size_t partitions, const Warn& warn)
+Fetcher::Fetcher(const Config& config, std::size_t partitions, const Warn& warn)
     : prefetch_(share_prefetch(partitions, config)),
-      client_(config, fetching_role(prefetch_, config), warn),
-      topic_(client_, topic) {}
+      client_(config, fetching_role(prefetch_, config), warn) {}
+
+rd_kafka_topic_t* Fetcher::open(const Partition& partition) {
+  constexpr int kTimeoutMillis = 2000;
+  auto found = topics_.find(partition.topic);
+  if (found == topics_.end())
+    found = topics_.emplace(partition.topic, OpenTopic{{client_, partition.topic}}).first;
+  auto& [topic, partitions] = found->second;
+  // If the brokers do not answer, librdkafka will ask again by itself.
+  if (partition.number >= partitions && topic.try_count_partitions(kTimeoutMillis, partitions) != kNoError) {
+    partitions = INT32_MAX;
+  }
+  return topic.get();
+}
 
 }  // namespace ep::kafka

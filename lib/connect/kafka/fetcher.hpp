@@ -2,6 +2,7 @@
 // broker answers a connection's requests in order, and these would wait behind every long fetch.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,16 +26,22 @@ struct Prefetch {
 class Fetcher {
  public:
   // Does not connect yet. The `partitions` that will be read share a budget for prefetching.
-  Fetcher(const Config& config, const std::string& topic, std::size_t partitions, const Warn& warn);
+  Fetcher(const Config& config, std::size_t partitions, const Warn& warn);
 
-  const Topic& topic() const { return topic_; }
+  // The topic of a partition that is about to be read. May wait a moment for its metadata.
+  rd_kafka_topic_t* open(const Partition& partition);
   Client& client() { return client_; }
   Prefetch prefetch() const { return prefetch_; }
 
  private:
+  struct OpenTopic {
+    Topic topic;
+    std::int32_t partitions = 0;  // As far as the client knows.
+  };
+
   Prefetch prefetch_;
   Client client_;
-  Topic topic_;
+  std::map<std::string, OpenTopic> topics_;
 };
 
 }  // namespace ep::kafka

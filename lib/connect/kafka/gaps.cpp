@@ -20,7 +20,7 @@ void move_to_beginning(Cursor& cursor, const Extent& extent) {
 }
 
 // Why this cannot be the log that was read before, or nothing if it can.
-std::string sign_of_new_log(const Topic& topic, const Extent& extent, const Cursor& cursor, Gap gap) {
+std::string sign_of_new_log(Client& client, const Extent& extent, const Cursor& cursor, Gap gap) {
   if (!extent.latest.contains(cursor.partition))
     return cursor.next > 0 ? "the partition no longer exists" : "";
   if (const Offset latest = extent.latest.at(cursor.partition); cursor.next > latest) {
@@ -29,7 +29,7 @@ std::string sign_of_new_log(const Topic& topic, const Extent& extent, const Curs
   const Offset start = cursor.last ? cursor.last->offset : cursor.next;
   if (gap == Gap::kLastMessageChanged) return fmt::format("offset {} now holds another message", start);
   if (start < extent.earliest.at(cursor.partition)) return {};
-  if (gap == Gap::kLastMessageMissing && !topic.may_be_compacted()) {
+  if (gap == Gap::kLastMessageMissing && !Topic{client, cursor.partition.topic}.may_be_compacted()) {
     return fmt::format("offset {} no longer holds a message", start);
   }
   // The log has been shorter, and has grown since. If the last message is known, verifying it will tell.
@@ -41,10 +41,9 @@ std::string sign_of_new_log(const Topic& topic, const Extent& extent, const Curs
 
 }  // namespace
 
-bool skip_gap(const Topic& topic, const Extent& extent, Cursor& cursor, Gap gap,
-              source::FeedListener& listener) {
-  const std::string place = topic.name_of(cursor.partition);
-  if (const std::string sign = sign_of_new_log(topic, extent, cursor, gap); !sign.empty()) {
+bool skip_gap(Client& client, const Extent& extent, Cursor& cursor, Gap gap, source::FeedListener& listener) {
+  const std::string place = describe(cursor.partition);
+  if (const std::string sign = sign_of_new_log(client, extent, cursor, gap); !sign.empty()) {
     listener.report_missing(
         fmt::format("{}: {}, so the topic was deleted and made again, or cut short; any messages that it had "
                     "from offset {} on are gone",
@@ -63,8 +62,8 @@ bool skip_gap(const Topic& topic, const Extent& extent, Cursor& cursor, Gap gap,
   return false;
 }
 
-void skip_gaps(const Topic& topic, const Extent& extent, Position& position, source::FeedListener& listener) {
-  const std::string cluster = topic.client().cluster_id();
+void skip_gaps(Client& client, const Extent& extent, Position& position, source::FeedListener& listener) {
+  const std::string cluster = client.cluster_id();
   if (!cluster.empty() && !position.cluster.empty() && cluster != position.cluster) {
     listener.report_missing(
         fmt::format("the checkpoint is of another Kafka cluster, {} and not {}; any messages that it had not "
@@ -75,7 +74,7 @@ void skip_gaps(const Topic& topic, const Extent& extent, Position& position, sou
   }
   for (Cursor& cursor : position.cursors) {
     if (cursor.finished || cursor.next == cursor.end) continue;
-    skip_gap(topic, extent, cursor, Gap::kNone, listener);
+    skip_gap(client, extent, cursor, Gap::kNone, listener);
     // The message before the cursor, once it has been fetched, will tell this log from a later one.
     if (!cursor.last && cursor.next > 0 && cursor.next > extent.earliest.at(cursor.partition)) {
       cursor.last = {.offset = cursor.next - 1};

@@ -14,9 +14,8 @@ namespace ep::kafka {
 
 // `gap` is what a reader has found, if any has tried. Returns whether the cursor went back to a new
 // beginning.
-bool skip_gap(const Topic& topic, const Extent& extent, Cursor& cursor, Gap gap,
-              source::FeedListener& listener);
+bool skip_gap(Client& client, const Extent& extent, Cursor& cursor, Gap gap, source::FeedListener& listener);
 // For every cursor, before reading.
-void skip_gaps(const Topic& topic, const Extent& extent, Position& position, source::FeedListener& listener);
+void skip_gaps(Client& client, const Extent& extent, Position& position, source::FeedListener& listener);
 
 }  // namespace ep::kafka

@@ -20,21 +20,20 @@ constexpr std::string_view kInUse = "other consumers have joined that group; ep 
 
 }  // namespace
 
-Group::Group(const Topic& topic, std::string name, Warn warn)
-    : topic_(topic),
+Group::Group(Client& client, std::string name, Warn warn)
+    : client_(client),
       name_(std::move(name)),
       warn_(std::move(warn)),
-      replies_(rd_kafka_queue_new(topic.client().get())) {}
+      replies_(rd_kafka_queue_new(client.get())) {}
 
 Offsets Group::committed(std::span<const Partition> partitions) const {
   Offsets offsets;
-  for (const Partition partition : partitions) offsets[partition] = RD_KAFKA_OFFSET_INVALID;
+  for (const Partition& partition : partitions) offsets[partition] = RD_KAFKA_OFFSET_INVALID;
   if (offsets.empty()) return offsets;
-  Client& client = topic_.client();
-  client.insist(fmt::format("read the offsets of group {}", excerpt(name_)), [&](int timeout_ms) {
-    const OffsetList list{topic_.name(), offsets};
+  client_.insist(fmt::format("read the offsets of group {}", excerpt(name_)), [&](int timeout_ms) {
+    const OffsetList list{offsets};
     const Error error =
-        OffsetList::first_error(rd_kafka_committed(client.get(), list.get(), timeout_ms), list.get());
+        OffsetList::first_error(rd_kafka_committed(client_.get(), list.get(), timeout_ms), list.get());
     if (error == kNoError) offsets = list.offsets();
     return error;
   });
@@ -46,9 +45,8 @@ void Group::commit(const Offsets& offsets) {
   if (const std::optional<Error> outcome = receive(0); outcome && *outcome != reported_) {
     reported_ = *outcome;
     if (reported_ != kNoError) {
-      warn_(fmt::format(
-          "cannot {}, still trying: {}", goal(),
-          means_group_in_use(reported_) ? std::string{kInUse} : topic_.client().explain(reported_)));
+      warn_(fmt::format("cannot {}, still trying: {}", goal(),
+                        means_group_in_use(reported_) ? std::string{kInUse} : client_.explain(reported_)));
     }
   }
   const bool is_due = offsets != confirmed_ || std::chrono::steady_clock::now() > confirmed_at_ + kRenewal;
@@ -66,7 +64,7 @@ void Group::commit_and_wait(const Offsets& offsets) {
     return error;
   };
   try {
-    topic_.client().insist(goal(), attempt, kPatienceAfterStop);
+    client_.insist(goal(), attempt, kPatienceAfterStop);
   } catch (const Failure& failure) {
     if (!io::stop_requested()) throw;
     warn_(failure.what());
@@ -74,9 +72,8 @@ void Group::commit_and_wait(const Offsets& offsets) {
 }
 
 Error Group::send(const Offsets& offsets) {
-  const OffsetList list{topic_.name(), offsets};
-  const Error error =
-      rd_kafka_commit_queue(topic_.client().get(), list.get(), replies_.get(), nullptr, nullptr);
+  const OffsetList list{offsets};
+  const Error error = rd_kafka_commit_queue(client_.get(), list.get(), replies_.get(), nullptr, nullptr);
   if (error == kNoError) in_flight_ = offsets;
   return error;
 }

@@ -7,14 +7,14 @@
 #include <span>
 #include <string>
 
-#include "connect/kafka/topic.hpp"
+#include "connect/kafka/client.hpp"
 
 namespace ep::kafka {
 
 class Group {
  public:
-  // The topic's client has `name` as its group.id.
-  Group(const Topic& topic, std::string name, Warn warn);
+  // The client has `name` as its group.id.
+  Group(Client& client, std::string name, Warn warn);
 
   // For those of `partitions` that have one. Throws Failure.
   Offsets committed(std::span<const Partition> partitions) const;
@@ -31,7 +31,7 @@ class Group {
   std::optional<Error> receive(int timeout_ms);
   std::string goal() const;
 
-  const Topic& topic_;
+  Client& client_;
   std::string name_;
   Warn warn_;
   QueueHandle replies_;

@@ -3,11 +3,10 @@
 
 #include <librdkafka/rdkafka.h>
 
-#include <cstdint>
-#include <map>
 #include <memory>
 #include <span>
-#include <string>
+
+#include "connect/kafka/partition.hpp"
 
 namespace ep::kafka {
 
@@ -32,17 +31,13 @@ using TopicHandle = std::unique_ptr<rd_kafka_topic_t, Destroy<rd_kafka_topic_des
 using Error = rd_kafka_resp_err_t;
 inline constexpr Error kNoError = RD_KAFKA_RESP_ERR_NO_ERROR;
 
-using Partition = std::int32_t;
-using Offset = std::int64_t;
-using Offsets = std::map<Partition, Offset>;
-
-// Offsets of one topic, in the form that librdkafka takes and fills in.
+// Offsets in the form that librdkafka takes and fills in.
 class OffsetList {
  public:
-  OffsetList(const std::string& topic, const Offsets& offsets)
+  explicit OffsetList(const Offsets& offsets)
       : list_(rd_kafka_topic_partition_list_new(static_cast<int>(offsets.size()))) {
     for (const auto& [partition, offset] : offsets) {
-      rd_kafka_topic_partition_list_add(get(), topic.c_str(), partition)->offset = offset;
+      rd_kafka_topic_partition_list_add(get(), partition.topic.c_str(), partition.number)->offset = offset;
     }
   }
 
@@ -50,7 +45,7 @@ class OffsetList {
 
   Offsets offsets() const {
     Offsets found;
-    for (const auto& entry : entries(*list_)) found[entry.partition] = entry.offset;
+    for (const auto& entry : entries(*list_)) found[{entry.topic, entry.partition}] = entry.offset;
     return found;
   }
 

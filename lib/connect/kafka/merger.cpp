@@ -69,7 +69,7 @@ source::Feed::Result Merger::next(formats::Message& message, source::SplitId& sp
 bool Merger::advance(Split& split) {
   Cursor& cursor = split.cursor();
   if (split.find_head(swept_at_)) {
-    heads_.push({split.reader().head_timestamp(), cursor.partition, &split});
+    heads_.push({split.reader().head_timestamp(), cursor.split, &split});
     return true;
   }
   if (!split.reader().is_exhausted()) return false;

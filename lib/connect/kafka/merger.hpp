@@ -1,4 +1,4 @@
-// Merges partitions by message timestamp, then by number.
+// Merges partitions by message timestamp, then by topic and number.
 //
 // Partitions arrive in large runs, in an order that depends on the network. To give the same sequence on
 // every run, the merge waits for a partition that is known to hold more. That ends with its backlog: a live
@@ -39,11 +39,11 @@ class Merger {
  private:
   struct Head {
     std::int64_t timestamp;
-    Partition partition;
+    source::SplitId id;  // Those of a first run are in the order of their partitions.
     Split* split;
 
     bool operator<(const Head& other) const {
-      return std::tie(timestamp, partition) > std::tie(other.timestamp, other.partition);
+      return std::tie(timestamp, id) > std::tie(other.timestamp, other.id);
     }
   };
 

@@ -12,7 +12,6 @@ constexpr std::chrono::milliseconds kPause{200};
 constexpr std::chrono::seconds kOverdueAfter{1};
 constexpr Duration kLongestBackoff = std::chrono::seconds{10};
 constexpr int kTimeoutMillis = 2000;
-constexpr unsigned kRoundsPerCount = 5;
 
 bool has_shrunk(const Offsets& before, const Offsets& after) {
   return std::ranges::any_of(before, [&](const auto& entry) { return after.at(entry.first) < entry.second; });
@@ -27,10 +26,9 @@ Duration reconnect_time(Duration outage) {
 
 }  // namespace
 
-Monitor::Monitor(const Topic& topic, PartitionChoice choice, Partition count, bool is_after_outage)
-    : topic_(topic),
-      choice_(std::move(choice)),
-      count_(count),
+Monitor::Monitor(const Subscription& subscription, Partitions partitions, bool is_after_outage)
+    : subscription_(subscription),
+      partitions_(std::move(partitions)),
       status_{.hold_until = is_after_outage ? io::now() + reconnect_time(kLongestBackoff) : ProcessingTime{}},
       confirmed_at_(io::now()),
       overdue_at_(confirmed_at_ + std::chrono::milliseconds{kTimeoutMillis}),
@@ -49,13 +47,13 @@ Monitor::Status Monitor::status(ProcessingTime now) const {
   const std::scoped_lock lock{mutex_};
   Status status = status_;
   status.is_current = status.latest && status.error == kNoError && now < status.latest->expires_at &&
-                      status.latest->connection_failures == topic_.client().connection_failures();
+                      status.latest->connection_failures == subscription_.client().connection_failures();
   status.is_outage = is_outage(now);
   if (status.is_outage) status.hold_until = std::max(status.hold_until, now + reconnect_time({}));
   return status;
 }
 
-std::vector<Partition> Monitor::unreachable() const {
+Partitions Monitor::unreachable() const {
   const std::scoped_lock lock{mutex_};
   return unreachable_;
 }
@@ -63,35 +61,38 @@ std::vector<Partition> Monitor::unreachable() const {
 bool Monitor::is_outage(ProcessingTime now) const { return status_.error != kNoError || now > overdue_at_; }
 
 void Monitor::run() {
+  // A pattern needs the metadata of all topics, which is more work for the brokers.
+  const unsigned rounds_per_listing = subscription_.topics().has_pattern() ? 15 : 5;
   std::unique_lock lock{mutex_};
   for (unsigned round = 1; !stop_.wait_for(lock, kPause, [&] { return stopping_; }); ++round) {
     // During an outage, partitions may have been added as well.
-    const bool count_again = round % kRoundsPerCount == 0 || status_.error != kNoError;
+    const bool list_again = round % rounds_per_listing == 0 || status_.error != kNoError;
     lock.unlock();
     auto report = std::make_shared<Report>();
-    const Error error = ask(count_again, *report);
+    const Error error = ask(list_again, *report);
     lock.lock();
     if (error == kNoError) {
       accept(std::move(report));
     } else if (std::exchange(status_.error, error) == kNoError) {
       lock.unlock();
-      std::vector<Partition> unreachable = topic_.find_unreachable(choice_.among(count_));
+      Partitions unreachable = subscription_.find_unreachable();
       lock.lock();
       unreachable_ = std::move(unreachable);
     }
   }
 }
 
-Error Monitor::ask(bool count_again, Report& report) {
-  report.connection_failures = topic_.client().connection_failures();
+Error Monitor::ask(bool list_again, Report& report) {
+  report.connection_failures = subscription_.client().connection_failures();
   report.asked_at = io::now();
-  Partition count = count_;
-  Error error = count_again ? topic_.try_count_partitions(kTimeoutMillis, count) : kNoError;
-  // A broker that has just started may know of fewer for a moment.
-  if (count < count_) return RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION;
-  count_ = count;
-  if (error == kNoError)
-    error = topic_.try_offsets(choice_.among(count_), kLatest, kTimeoutMillis, report.ends);
+  if (list_again) {
+    Partitions listed;
+    if (const Error error = subscription_.try_list(kTimeoutMillis, listed); error != kNoError) return error;
+    // A broker that has just started may know of fewer for a moment.
+    if (!std::ranges::includes(listed, partitions_)) return RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION;
+    partitions_ = std::move(listed);
+  }
+  const Error error = try_offsets(subscription_.client(), partitions_, kLatest, kTimeoutMillis, report.ends);
   // This is long enough for the next round to take over, even on a slow link.
   const ProcessingTime now = io::now();
   report.expires_at = now + 2 * kPause + std::min<Duration>(2 * (now - report.asked_at), 5 * kPause);

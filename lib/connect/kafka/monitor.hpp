@@ -7,10 +7,8 @@
 #include <memory>
 #include <mutex>
 #include <thread>
-#include <vector>
 
-#include "connect/kafka/selection.hpp"
-#include "connect/kafka/topic.hpp"
+#include "connect/kafka/subscription.hpp"
 #include "core/base/time.hpp"
 
 namespace ep::kafka {
@@ -40,27 +38,26 @@ class Monitor {
   };
 
   // `is_after_outage`: one of unknown length has just ended.
-  Monitor(const Topic& topic, PartitionChoice choice, Partition count, bool is_after_outage);
+  Monitor(const Subscription& subscription, Partitions partitions, bool is_after_outage);
   ~Monitor();
 
   Status status(ProcessingTime now) const;
   // Those whose leaders did not answer the last round, if that is known.
-  std::vector<Partition> unreachable() const;
+  Partitions unreachable() const;
 
  private:
   void run();
-  Error ask(bool count_again, Report& report);
+  Error ask(bool list_again, Report& report);
   void accept(std::shared_ptr<const Report> report);
   bool is_outage(ProcessingTime now) const;
 
-  const Topic& topic_;
-  PartitionChoice choice_;
-  Partition count_;
+  const Subscription& subscription_;
+  Partitions partitions_;
 
   mutable std::mutex mutex_;  // Guards all up to stop_.
   std::deque<std::shared_ptr<const Report>> reports_;
   Status status_;
-  std::vector<Partition> unreachable_;
+  Partitions unreachable_;
   ProcessingTime confirmed_at_;
   ProcessingTime overdue_at_;
   bool stopping_ = false;

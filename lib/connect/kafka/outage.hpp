@@ -7,25 +7,26 @@
 #include <string>
 #include <utility>
 
-#include "connect/kafka/topic.hpp"
+#include "connect/kafka/client.hpp"
 #include "core/base/time.hpp"
 
 namespace ep::kafka {
 
 class OutageNotice {
  public:
-  OutageNotice(std::string topic, Warn warn) : topic_(std::move(topic)), warn_(std::move(warn)) {}
+  // `subject` is like "topic orders".
+  OutageNotice(std::string subject, Warn warn) : subject_(std::move(subject)), warn_(std::move(warn)) {}
 
   void update(Error error, const Client& client, ProcessingTime now,
               std::span<const Partition> unreachable = {}) {
     if (error == kNoError) {
       since_.reset();
-      if (std::exchange(announced_, false)) warn_("topic " + topic_ + " can be reached again");
+      if (std::exchange(announced_, false)) warn_(subject_ + " can be reached again");
       return;
     }
     if (!since_) since_ = now;
     if (now - *since_ >= kQuietFor && !std::exchange(announced_, true)) {
-      warn_("cannot reach " + describe_partitions(topic_, unreachable) +
+      warn_("cannot reach " + (unreachable.empty() ? subject_ : describe(unreachable)) +
             ", still trying: " + client.explain(error));
     }
   }
@@ -33,7 +34,7 @@ class OutageNotice {
  private:
   static constexpr std::chrono::seconds kQuietFor{2};
 
-  std::string topic_;
+  std::string subject_;
   Warn warn_;
   std::optional<ProcessingTime> since_;
   bool announced_ = false;

@@ -42,23 +42,24 @@ bool is_unreadable(Error error) {
 
 }  // namespace
 
-PartitionReader::PartitionReader(const Context& context, const Fetcher& fetcher, Cursor& cursor)
+PartitionReader::PartitionReader(const Context& context, Fetcher& fetcher, Cursor& cursor)
     : context_(context),
       fetcher_(fetcher),
+      topic_(fetcher.open(cursor.partition)),
       cursor_(cursor),
-      place_(fetcher.topic().name_of(cursor.partition)),
-      queue_(rd_kafka_queue_new(fetcher.topic().client().get())),
+      place_(describe(cursor.partition)),
+      queue_(rd_kafka_queue_new(fetcher.client().get())),
       is_verifying_(cursor.last.has_value()) {
   constexpr std::uint64_t kSignal = 1;
   rd_kafka_queue_io_event_enable(queue_.get(), context.wakeup, &kSignal, sizeof kSignal);
   const Offset start = cursor.last ? cursor.last->offset : cursor.next;
-  if (rd_kafka_consume_start_queue(fetcher.topic().get(), cursor.partition, start, queue_.get()) != 0) {
+  if (rd_kafka_consume_start_queue(topic_, cursor.partition.number, start, queue_.get()) != 0) {
     throw Failure{fmt::format("{}: {}", place_, rd_kafka_err2str(rd_kafka_last_error()))};
   }
 }
 
 PartitionReader::~PartitionReader() {
-  rd_kafka_consume_stop(fetcher_.topic().get(), cursor_.partition);
+  rd_kafka_consume_stop(topic_, cursor_.partition.number);
   rd_kafka_queue_io_event_enable(queue_.get(), -1, nullptr, 0);
 }
 
@@ -137,7 +138,7 @@ void PartitionReader::handle_event(const rd_kafka_message_t& event) {
     gap_ = Gap::kOutOfRange;
     return;
   }
-  const std::string cause = fetcher_.topic().client().redact(rd_kafka_message_errstr(&event));
+  const std::string cause = fetcher_.client().redact(rd_kafka_message_errstr(&event));
   if (is_unreadable(event.err) || is_refusal(event.err)) {
     throw Failure{fmt::format("{}: cannot read offset {}: {}", place_, cursor_.next, cause)};
   }
@@ -157,7 +158,7 @@ void PartitionReader::keep_fetching(std::size_t bytes) {
   consumed_ = {};
   if (rd_kafka_version() >= kFirstVersionWithQueueBackoff) return;
   Offsets ignored;
-  fetcher_.topic().try_offsets({&cursor_.partition, 1}, kLatest, 0, ignored);
+  try_offsets(fetcher_.client(), {&cursor_.partition, 1}, kLatest, 0, ignored);
 }
 
 // Returns false if they are damaged.
@@ -184,8 +185,8 @@ MessageHandle PartitionReader::take_head(formats::Message& message) {
   message.exact_bytes = true;
   message.headers = headers_;
   message.key = bytes_of(head_->key, head_->key_len);
-  message.topic = fetcher_.topic().name();
-  message.partition = cursor_.partition;
+  message.stream = message.topic = cursor_.partition.topic;
+  message.partition = cursor_.partition.number;
   message.offset = head_->offset;
   message.timestamp.reset();
   if (head_timestamp_ >= 0) message.timestamp = EventTime{std::chrono::milliseconds{head_timestamp_}};

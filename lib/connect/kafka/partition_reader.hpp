@@ -30,7 +30,7 @@ class PartitionReader {
 
   // Goes on from `cursor`, and keeps it up to date. First it fetches the cursor's last message again, to
   // verify that this is still the same log.
-  PartitionReader(const Context& context, const Fetcher& fetcher, Cursor& cursor);
+  PartitionReader(const Context& context, Fetcher& fetcher, Cursor& cursor);
   ~PartitionReader();
 
   // Looks for the next message, without waiting. Returns whether there is one. Throws Failure.
@@ -57,7 +57,8 @@ class PartitionReader {
   void keep_fetching(std::size_t bytes);
 
   const Context& context_;
-  const Fetcher& fetcher_;
+  Fetcher& fetcher_;
+  rd_kafka_topic_t* topic_;
   Cursor& cursor_;
   std::string place_;
   QueueHandle queue_;

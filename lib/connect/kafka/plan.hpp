@@ -16,11 +16,11 @@ struct Extent {
   Offsets earliest;
   Offsets latest;
 
-  static Extent of(const Topic& topic, std::span<const Partition> partitions);
+  static Extent of(Client& client, std::span<const Partition> partitions);
 };
 
 // For a first run. `committed` are the group's offsets, which go before `from`. Leaves the splits unset.
-Position plan(const Topic& topic, const Extent& extent, const Offsets& committed, Bound from,
-              std::optional<Bound> to);
+Position plan(Client& client, const Extent& extent, const Offsets& committed, const Bound& from,
+              const std::optional<Bound>& to);
 
 }  // namespace ep::kafka

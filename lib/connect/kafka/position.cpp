@@ -10,7 +10,8 @@ void Position::save(StateWriter& out) const {
   out.text(cluster);
   out.number(cursors.size());
   for (const Cursor& cursor : cursors) {
-    out.number(static_cast<std::uint64_t>(cursor.partition));
+    out.text(cursor.partition.topic);
+    out.number(static_cast<std::uint64_t>(cursor.partition.number));
     out.number(cursor.split);
     for (const Offset offset : {cursor.next, cursor.end, cursor.first_too_new, cursor.sift_until}) {
       out.integer(offset);
@@ -30,7 +31,8 @@ Position Position::restore(StateReader& in) {
   Position position{.since = integer(), .until = integer(), .cluster = std::string{in.text()}};
   const std::size_t count = in.count();
   for (std::size_t i = 0; i < count; ++i) {
-    position.cursors.push_back({.partition = static_cast<Partition>(in.index(INT32_MAX)),
+    position.cursors.push_back({.partition = {std::string{in.version() > 1 ? in.text() : ""},
+                                              static_cast<std::int32_t>(in.index(INT32_MAX))},
                                 .split = in.index(count),
                                 .next = integer(),
                                 .end = integer(),

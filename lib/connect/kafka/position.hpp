@@ -22,7 +22,7 @@ struct LastMessage {
 };
 
 struct Cursor {
-  Partition partition = 0;
+  Partition partition;
   source::SplitId split = 0;
   Offset next = 0;
   Offset end = kUnbounded;
@@ -50,6 +50,7 @@ struct Position {
   bool has_fixed_ends() const { return !cursors.empty() && cursors.front().end != kUnbounded; }
 
   void save(StateWriter& out) const;
+  // Format 1 knew only one topic, and leaves the cursors without its name.
   static Position restore(StateReader& in);
 
   // Where a group is to go on.

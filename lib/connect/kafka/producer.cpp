@@ -4,11 +4,10 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
-
 #include "connect/io/clock.hpp"
 #include "connect/io/signals.hpp"
 #include "connect/kafka/outage.hpp"
+#include "connect/kafka/selection.hpp"
 #include "connect/kafka/stamper.hpp"
 #include "connect/kafka/topic.hpp"
 #include "core/base/error.hpp"
@@ -102,16 +101,17 @@ class Producer final : public run::Target {
       : labels_(options, language),
         stamp_(options.stamp.value_or(Stamp::kEventTime)),
         warn_(std::move(warn)),
-        outage_(*options.topic, warn_),
+        outage_("topic " + *options.topic, warn_),
         config_(producer_config(options.client)),
         client_(config_, role(), warn_),
         topic_(client_, *options.topic) {}
 
   // Asking the leaders finds a wrong advertised address now, rather than when the first message expires.
   void open(StateReader* /*saved*/) override {
-    std::vector<Partition> partitions(static_cast<std::size_t>(topic_.count_partitions(kCreationTime)));
-    std::iota(partitions.begin(), partitions.end(), 0);
-    topic_.offsets(partitions, kLatest);
+    Partitions partitions;
+    const std::int32_t count = topic_.count_partitions(kCreationTime);
+    for (std::int32_t number = 0; number < count; ++number) partitions.push_back({topic_.name(), number});
+    offsets(client_, partitions, kLatest);
     if (stamp_ == Stamp::kEventTime) stamper_.emplace(topic_);
   }
 

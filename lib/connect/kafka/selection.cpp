@@ -1,6 +1,8 @@
 #include "connect/kafka/selection.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
@@ -36,18 +38,83 @@ bool is_misleading_number(std::string_view text) {
   return number && *number < kLeastEpoch && !calendar::has_digits_of_date(text);
 }
 
+std::int64_t parse_count(std::string_view flag, std::string_view text, std::int64_t most = INT64_MAX - 1) {
+  const std::optional<std::int64_t> number = parse_integer(trim(text));
+  if (number && *number >= 0 && *number <= most) return *number;
+  throw UsageError{fmt::format("{}: not a number from 0 on, as in offset:7, offset:0=7,2=40 or last:10: {}",
+                               flag, excerpt(text))};
+}
+
+Bound parse_offsets(std::string_view flag, std::string_view text) {
+  Bound bound{Bound::Kind::kOffsets};
+  if (text.find('=') == std::string_view::npos) {
+    bound.offsets[Bound::kEveryPartition] = parse_count(flag, text);
+    return bound;
+  }
+  for (const std::string_view item : split_list(text)) {
+    const std::size_t equals = std::min(item.find('='), item.size());
+    const auto partition = static_cast<std::int32_t>(parse_count(flag, item.substr(0, equals), INT32_MAX));
+    bound.offsets[partition] = parse_count(flag, item.substr(std::min(equals + 1, item.size())));
+  }
+  return bound;
+}
+
 }  // namespace
+
+std::optional<std::int64_t> Bound::offset_for(std::int32_t partition) const {
+  auto found = offsets.find(partition);
+  if (found == offsets.end()) found = offsets.find(kEveryPartition);
+  return found == offsets.end() ? std::nullopt : std::optional{found->second};
+}
 
 Bound parse_bound(std::string_view flag, std::string_view text, calendar::Zone zone, ProcessingTime now) {
   if (text == "beginning") return {Bound::Kind::kBeginning};
   if (text == "end") return {Bound::Kind::kEnd};
+  const std::string_view after_colon = text.substr(text.find(':') + 1);
+  if (text.starts_with("offset:")) return parse_offsets(flag, after_colon);
+  if (text.starts_with("last:")) return {.kind = Bound::Kind::kLast, .count = parse_count(flag, after_colon)};
   if (!is_misleading_number(text)) {
     if (const std::optional<Duration> ago = as_duration(text)) return at(now.time_since_epoch() - *ago);
     calendar::EventTimeReader reader{{.zone = zone}};
     if (reader.can_read(text)) return at(reader.read(text).time_since_epoch());
   }
-  throw UsageError{fmt::format("{}: not beginning, end, a time (2026-01-01T09:00Z) or a duration (2h): {}",
-                               flag, excerpt(text))};
+  throw UsageError{fmt::format(
+      "{}: not beginning, end, a time (2026-01-01T09:00Z), a duration (2h), offset:N or last:N: {}", flag,
+      excerpt(text))};
+}
+
+void check_topic_name(std::string_view topic) {
+  constexpr std::size_t kLongest = 249;
+  const auto is_legal = [](char c) {
+    return is_letter(c) || is_digit(c) || c == '.' || c == '_' || c == '-';
+  };
+  if (topic.empty() || topic.size() > kLongest || !std::ranges::all_of(topic, is_legal)) {
+    throw UsageError{
+        fmt::format("a topic has one name, of up to {} letters, digits, dots, dashes and underscores: {}",
+                    kLongest, excerpt(topic))};
+  }
+}
+
+void TopicChoice::add(const std::string& text) {
+  arguments_.push_back(text);
+  if (!text.starts_with('^')) {
+    check_topic_name(text);
+    names_.push_back(text);
+    return;
+  }
+  const auto& pattern = patterns_.emplace_back(std::make_shared<RE2>(text, RE2::Quiet));
+  if (!pattern->ok()) throw UsageError{"invalid regular expression: " + printable(pattern->error())};
+}
+
+bool TopicChoice::contains(std::string_view topic) const {
+  const auto matches = [&](const auto& pattern) {
+    return !topic.starts_with("__") && RE2::PartialMatch({topic.data(), topic.size()}, *pattern);
+  };
+  return std::ranges::count(names_, topic) > 0 || std::ranges::any_of(patterns_, matches);
+}
+
+std::string TopicChoice::description() const {
+  return printable(fmt::format("topic{} {}", arguments_.size() > 1 ? "s" : "", fmt::join(arguments_, ", ")));
 }
 
 PartitionChoice PartitionChoice::list(std::string_view text) {
@@ -78,23 +145,17 @@ PartitionChoice PartitionChoice::shard(std::string_view text) {
   return choice;
 }
 
-std::vector<std::int32_t> PartitionChoice::among(std::int32_t count) const {
-  std::vector<std::int32_t> chosen;
-  for (std::int32_t partition = 0; partition < count; ++partition) {
-    const auto holds_it = [&](const auto& range) {
-      return range.first <= partition && partition <= range.second;
-    };
-    if (partition % shards_ == shard_ && (ranges_.empty() || std::ranges::any_of(ranges_, holds_it))) {
-      chosen.push_back(partition);
-    }
-  }
-  return chosen;
+bool PartitionChoice::contains(std::int32_t partition) const {
+  const auto holds_it = [&](const auto& range) {
+    return range.first <= partition && partition <= range.second;
+  };
+  return partition % shards_ == shard_ && (ranges_.empty() || std::ranges::any_of(ranges_, holds_it));
 }
 
-std::int64_t PartitionChoice::least_count() const {
-  std::int64_t count = 0;
-  for (const auto& range : ranges_) count = std::max(count, range.second + 1);
-  return count;
+std::int64_t PartitionChoice::last_listed() const {
+  std::int64_t last = 0;
+  for (const auto& range : ranges_) last = std::max(last, range.second);
+  return last;
 }
 
 }  // namespace ep::kafka

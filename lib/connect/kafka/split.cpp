@@ -47,8 +47,7 @@ bool Split::find_head(ProcessingTime now) {
 }
 
 void Split::begin_backlog() {
-  backlog_.emplace(context_.reading, context_.scanning_fetcher(cursor_.partition), cursor_,
-                   context_.max_plan_steps);
+  backlog_.emplace(context_.reading, context_.scanning_fetcher(), cursor_, context_.max_plan_steps);
   context_.times->restart();
   scan_to_ = end_;
   promised_ = kBeginningOfTime;

@@ -15,12 +15,12 @@ class Split {
  public:
   struct Context {
     PartitionReader::Context reading;
-    const Fetcher& fetcher;
+    Fetcher& fetcher;
     source::FeedListener& listener;
     bool is_live;
     // For backlogs, which are not scanned if `times` is null.
     source::TimeScanner* times;
-    std::function<const Fetcher&(Partition)> scanning_fetcher;
+    std::function<Fetcher&()> scanning_fetcher;
     std::size_t max_plan_steps;
   };
 

@@ -1,9 +1,8 @@
 #include "connect/kafka/topic.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
-#include <algorithm>
+#include <vector>
 
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
@@ -11,11 +10,10 @@
 namespace ep::kafka {
 namespace {
 
-// Of all topics, if `topic` is null.
-Error ask_for_metadata(const Client& client, rd_kafka_topic_t* topic, int timeout_ms,
+Error ask_for_metadata(const Client& client, bool all_topics, rd_kafka_topic_t* topic, int timeout_ms,
                        MetadataHandle& metadata) {
   const rd_kafka_metadata_t* answer = nullptr;
-  const Error error = rd_kafka_metadata(client.get(), topic == nullptr ? 1 : 0, topic, &answer, timeout_ms);
+  const Error error = rd_kafka_metadata(client.get(), all_topics ? 1 : 0, topic, &answer, timeout_ms);
   metadata.reset(answer);
   return error;
 }
@@ -35,9 +33,9 @@ Error ask_for_metadata(const Client& client, rd_kafka_topic_t* topic, int timeou
 Topic::Topic(Client& client, std::string name)
     : client_(client), name_(std::move(name)), handle_(client.open_topic(name_)) {}
 
-Error Topic::try_count_partitions(int timeout_ms, Partition& count) const {
+Error Topic::try_count_partitions(int timeout_ms, std::int32_t& count) const {
   MetadataHandle metadata;
-  if (const Error error = ask_for_metadata(client_, get(), timeout_ms, metadata); error != kNoError) {
+  if (const Error error = ask_for_metadata(client_, false, get(), timeout_ms, metadata); error != kNoError) {
     return error;
   }
   if (metadata->topic_cnt == 0) return RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
@@ -45,50 +43,10 @@ Error Topic::try_count_partitions(int timeout_ms, Partition& count) const {
   return metadata->topics->err;
 }
 
-Error Topic::try_offsets(std::span<const Partition> partitions, std::int64_t when, int timeout_ms,
-                         Offsets& offsets) const {
-  if (partitions.empty()) return kNoError;
-  Offsets question;
-  for (const Partition partition : partitions) question[partition] = when;
-  const OffsetList list{name_, question};
-  const Error error =
-      OffsetList::first_error(rd_kafka_offsets_for_times(client_.get(), list.get(), timeout_ms), list.get());
-  if (error != kNoError) return error;
-  // The library passes over a partition that has no leader, and leaves our question in its place.
-  Offsets answer = list.offsets();
-  for (const auto& entry : answer) {
-    if (when < 0 && entry.second < 0) return RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
-  }
-  offsets = std::move(answer);
-  return kNoError;
-}
-
-std::string Topic::name_of(Partition partition) const { return describe_partitions(name_, {&partition, 1}); }
-
-std::vector<Partition> Topic::find_unreachable(std::span<const Partition> partitions) const {
-  constexpr int kTimeoutMillis = 500;
-  MetadataHandle metadata;
-  if (ask_for_metadata(client_, get(), kTimeoutMillis, metadata) != kNoError || metadata->topic_cnt == 0)
-    return {};
-  const rd_kafka_metadata_topic_t& topic = *metadata->topics;
-  std::map<std::int32_t, bool> answers{{-1, false}};  // By leader, where -1 is none.
-  std::vector<Partition> unreachable;
-  for (const auto& partition : std::span{topic.partitions, static_cast<std::size_t>(topic.partition_cnt)}) {
-    if (!std::ranges::binary_search(partitions, partition.id)) continue;
-    const auto [answer, is_new] = answers.try_emplace(partition.leader);
-    Offsets ignored;
-    if (is_new)
-      answer->second = try_offsets({&partition.id, 1}, kLatest, kTimeoutMillis, ignored) == kNoError;
-    if (!answer->second) unreachable.push_back(partition.id);
-  }
-  std::ranges::sort(unreachable);
-  return unreachable;
-}
-
 std::optional<Settings> Topic::settings() const {
   constexpr int kTimeoutMillis = 3000;
   MetadataHandle metadata;
-  if (ask_for_metadata(client_, get(), kTimeoutMillis, metadata) != kNoError) return std::nullopt;
+  if (ask_for_metadata(client_, false, get(), kTimeoutMillis, metadata) != kNoError) return std::nullopt;
   const QueueHandle replies{rd_kafka_queue_new(client_.get())};
   const ResourceHandle resource{rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, name_.c_str())};
   const AdminOptionsHandle options{
@@ -121,9 +79,9 @@ std::optional<Settings> Topic::settings() const {
 
 bool Topic::may_be_compacted() const { return settings().value_or(Settings{})["cleanup.policy"] != "delete"; }
 
-Partition Topic::count_partitions(std::chrono::milliseconds grace) const {
+std::int32_t Topic::count_partitions(std::chrono::milliseconds grace) const {
   const auto grace_ends = std::chrono::steady_clock::now() + grace;
-  Partition count = 0;
+  std::int32_t count = 0;
   bool unknown = false;
   client_.insist(fmt::format("open topic {} on {}", name_, client_.brokers()), [&](int timeout_ms) {
     const Error error = try_count_partitions(timeout_ms, count);
@@ -135,27 +93,40 @@ Partition Topic::count_partitions(std::chrono::milliseconds grace) const {
   return count;
 }
 
-Offsets Topic::offsets(std::span<const Partition> partitions, std::int64_t when) const {
+Error try_offsets(const Client& client, std::span<const Partition> partitions, std::int64_t when,
+                  int timeout_ms, Offsets& offsets) {
+  if (partitions.empty()) return kNoError;
+  Offsets question;
+  for (const Partition& partition : partitions) question[partition] = when;
+  const OffsetList list{question};
+  const Error error =
+      OffsetList::first_error(rd_kafka_offsets_for_times(client.get(), list.get(), timeout_ms), list.get());
+  if (error != kNoError) return error;
+  // The library passes over a partition that has no leader, and leaves our question in its place.
+  Offsets answer = list.offsets();
+  for (const auto& entry : answer) {
+    if (when < 0 && entry.second < 0) return RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
+  }
+  offsets = std::move(answer);
+  return kNoError;
+}
+
+Offsets offsets(Client& client, std::span<const Partition> partitions, std::int64_t when) {
   Offsets found;
-  client_.insist(fmt::format("get the offsets of topic {} from its partitions' leaders", name_),
-                 [&](int timeout_ms) { return try_offsets(partitions, when, timeout_ms, found); });
+  client.insist("get the offsets from the leaders of " + describe(partitions),
+                [&](int timeout_ms) { return try_offsets(client, partitions, when, timeout_ms, found); });
   return found;
 }
 
-std::string describe_partitions(std::string_view topic, std::span<const Partition> partitions) {
-  constexpr std::size_t kMaxListed = 10;
-  if (partitions.empty()) return fmt::format("topic {}", topic);
-  return fmt::format(
-      "topic {}, partition{} {}{}", topic, partitions.size() == 1 ? "" : "s",
-      fmt::join(partitions.first(std::min(partitions.size(), kMaxListed)), ", "),
-      partitions.size() > kMaxListed ? fmt::format(" and {} more", partitions.size() - kMaxListed) : "");
+Error try_metadata(const Client& client, bool all_topics, int timeout_ms, MetadataHandle& metadata) {
+  return ask_for_metadata(client, all_topics, nullptr, timeout_ms, metadata);
 }
 
-std::map<std::string, Partition> list_topics(Client& client) {
+std::map<std::string, std::int32_t> list_topics(Client& client) {
   MetadataHandle metadata;
   client.insist(fmt::format("list the topics on {}", client.brokers()),
-                [&](int timeout_ms) { return ask_for_metadata(client, nullptr, timeout_ms, metadata); });
-  std::map<std::string, Partition> topics;
+                [&](int timeout_ms) { return try_metadata(client, true, timeout_ms, metadata); });
+  std::map<std::string, std::int32_t> topics;
   for (const auto& topic : std::span{metadata->topics, static_cast<std::size_t>(metadata->topic_cnt)}) {
     if (topic.err != RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) topics[topic.topic] = topic.partition_cnt;
   }

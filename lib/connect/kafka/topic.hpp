@@ -1,4 +1,6 @@
-// What the brokers know of one topic: its partitions and their offsets.
+// What the brokers know of topics: their partitions, offsets and settings. Functions that start with `try_`
+// make one attempt, from any thread, and set their result only on success. The others insist, and throw
+// Failure.
 #pragma once
 
 #include <chrono>
@@ -6,15 +8,10 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "connect/kafka/client.hpp"
 
 namespace ep::kafka {
-
-// Offsets are looked up by a time in milliseconds, or by one of these.
-inline constexpr std::int64_t kEarliest = RD_KAFKA_OFFSET_BEGINNING;
-inline constexpr std::int64_t kLatest = RD_KAFKA_OFFSET_END;
 
 using Settings = std::map<std::string, std::string>;
 
@@ -23,24 +20,16 @@ class Topic {
   Topic(Client& client, std::string name);
 
   const std::string& name() const { return name_; }
-  // "topic orders, partition 3"
-  std::string name_of(Partition partition) const;
   rd_kafka_topic_t* get() const { return handle_.get(); }
   Client& client() const { return client_; }
 
-  // One attempt each, from any thread. The result is set only on success.
-  Error try_count_partitions(int timeout_ms, Partition& count) const;
-  Error try_offsets(std::span<const Partition> partitions, std::int64_t when, int timeout_ms,
-                    Offsets& offsets) const;
-  // Those whose leader does not answer. Empty if no broker does.
-  std::vector<Partition> find_unreachable(std::span<const Partition> partitions) const;
+  Error try_count_partitions(int timeout_ms, std::int32_t& count) const;
+  // A topic that the broker may be creating gets `grace` to appear.
+  std::int32_t count_partitions(std::chrono::milliseconds grace = {}) const;
+
   // Nothing if the brokers withhold them or do not answer, and none if they have no such thing.
   std::optional<Settings> settings() const;
   bool may_be_compacted() const;
-
-  // These insist, and throw Failure. A topic that the broker may be creating for us gets `grace` to appear.
-  Partition count_partitions(std::chrono::milliseconds grace = {}) const;
-  Offsets offsets(std::span<const Partition> partitions, std::int64_t when) const;
 
  private:
   Client& client_;
@@ -48,10 +37,17 @@ class Topic {
   TopicHandle handle_;
 };
 
-// "topic orders", or "topic orders, partitions 1, 4" if any are given.
-std::string describe_partitions(std::string_view topic, std::span<const Partition> partitions);
+// Offsets are looked up by a time in milliseconds, or by one of these.
+inline constexpr std::int64_t kEarliest = RD_KAFKA_OFFSET_BEGINNING;
+inline constexpr std::int64_t kLatest = RD_KAFKA_OFFSET_END;
 
-// The number of partitions of every topic that we may see. Throws Failure.
-std::map<std::string, Partition> list_topics(Client& client);
+Error try_offsets(const Client& client, std::span<const Partition> partitions, std::int64_t when,
+                  int timeout_ms, Offsets& offsets);
+Offsets offsets(Client& client, std::span<const Partition> partitions, std::int64_t when);
+
+// Of all the topics that we may see, or else of those that the client has open.
+Error try_metadata(const Client& client, bool all_topics, int timeout_ms, MetadataHandle& metadata);
+// The number of partitions of every topic that we may see.
+std::map<std::string, std::int32_t> list_topics(Client& client);
 
 }  // namespace ep::kafka

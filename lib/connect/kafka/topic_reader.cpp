@@ -28,35 +28,32 @@ std::size_t plan_steps_for(std::size_t partitions) {
 
 }  // namespace
 
-TopicReader::TopicReader(Options options, Partition count)
+TopicReader::TopicReader(Options options, std::span<const Partition> partitions)
     : options_(std::move(options)),
-      count_(count),
-      fetcher_(options_.config, options_.topic.name(), options_.choice.among(count).size(), options_.warn),
+      fetcher_(options_.config, partitions.size(), options_.warn),
       measured_at_(io::now()),
-      extent_(Extent::of(fetcher_.topic(), options_.choice.among(count))),
-      outage_(options_.topic.name(), options_.warn) {}
+      extent_(Extent::of(client(), partitions)),
+      outage_(options_.subscription.topics().description(), options_.warn) {}
 
 void TopicReader::start(Position& position) {
   position_ = &position;
-  skip_gaps(options_.topic, extent_, position, options_.listener);
+  skip_gaps(options_.subscription.client(), extent_, position, options_.listener);
   fix_ends(extent_.latest, measured_at_);
-  interruptions_ = fetcher_.client().refreshes();
   merger_.emplace(Split::Context{.reading = {position, options_.wants_headers, options_.warn},
                                  .fetcher = fetcher_,
                                  .listener = options_.listener,
                                  .is_live = options_.is_live,
                                  .times = options_.times,
-                                 .scanning_fetcher = [this](Partition partition) -> const Fetcher& {
-                                   return scanning_fetcher(partition);
-                                 },
+                                 .scanning_fetcher = [this]() -> Fetcher& { return scanning_fetcher(); },
                                  .max_plan_steps = plan_steps_for(extent_.latest.size())});
   descriptor_ = merger_->descriptor();
   for (Cursor& cursor : position.cursors) {
     if (cursor.finished) continue;
     if (extent_.latest.contains(cursor.partition)) {
+      partitions_.insert(cursor.partition);
       merger_->add(cursor, extent_.latest.at(cursor.partition));
     } else if (cursor.end == kUnbounded) {
-      // The topic was made again with fewer partitions, and may yet get this one back.
+      // The partition went with its topic, and may yet come back.
       options_.listener.set_caught_up(cursor.split, true);
     } else {
       cursor.finished = true;
@@ -64,35 +61,30 @@ void TopicReader::start(Position& position) {
     }
   }
   add_new_partitions(extent_.latest);
-  monitor_.emplace(options_.topic, options_.choice, count_, position.awaits_producers);
+  interruptions_ = client().refreshes();
+  monitor_.emplace(options_.subscription, partitions_of(extent_.latest), position.awaits_producers);
 }
 
-const Fetcher& TopicReader::scanning_fetcher(Partition partition) {
-  if (!scanning_fetcher_)
-    scanning_fetcher_.emplace(options_.config, topic().name(), extent_.latest.size(), options_.warn);
-  if (partition >= known_to_scanning_fetcher_) {
-    // If this fails, librdkafka asks again by itself.
-    known_to_scanning_fetcher_ = std::max(count_, partition + 1);
-    scanning_fetcher_->topic().try_count_partitions(kRequestTimeoutMillis, known_to_scanning_fetcher_);
-  }
+Fetcher& TopicReader::scanning_fetcher() {
+  if (!scanning_fetcher_) scanning_fetcher_.emplace(options_.config, extent_.latest.size(), options_.warn);
   return *scanning_fetcher_;
 }
 
 // A partition that is added later is read from its first message, whatever --from says of the others.
 void TopicReader::add_new_partitions(const Offsets& ends) {
-  if (position_->has_fixed_ends()) return;
+  if (position_->has_fixed_ends() || ends.size() == partitions_.size()) return;
+  std::deque<Cursor>& cursors = position_->cursors;
+  Partitions added;
   for (const auto& [partition, end] : ends) {
-    const bool is_new_to_reader = partition >= count_;
-    const auto found = std::ranges::find(position_->cursors, partition, &Cursor::partition);
-    if (found != position_->cursors.end() && !is_new_to_reader) continue;
-    options_.warn(fmt::format("topic {} has a new partition {}", topic().name(), partition));
-    Cursor& cursor = found != position_->cursors.end()
-                         ? *found
-                         : position_->cursors.emplace_back(Cursor{partition, options_.listener.add_split()});
-    if (is_new_to_reader) topic().count_partitions();  // The fetching client has not heard of it yet.
-    merger_->add(cursor, end);
+    if (!partitions_.insert(partition).second) continue;
+    added.push_back(partition);
+    const auto found = std::ranges::find(cursors, partition, &Cursor::partition);
+    merger_->add(found != cursors.end()
+                     ? *found
+                     : cursors.emplace_back(Cursor{partition, options_.listener.add_split()}),
+                 end);
   }
-  if (!ends.empty()) count_ = std::max(count_, ends.rbegin()->first + 1);
+  options_.warn("now also reading " + describe(added));
 }
 
 // Once a --to that was in the future has come, the partitions end where they are.
@@ -116,13 +108,15 @@ void TopicReader::scan_backlog() {
 void TopicReader::skip_expired(std::span<const Partition> partitions) {
   Offsets earliest;
   if (io::now() - measured_at_ < kBacklogAge) return;
-  if (options_.topic.try_offsets(partitions, kEarliest, kRequestTimeoutMillis, earliest) != kNoError) return;
+  if (try_offsets(options_.subscription.client(), partitions, kEarliest, kRequestTimeoutMillis, earliest) !=
+      kNoError)
+    return;
   for (Split& split : merger_->edit_splits()) {
     Cursor& cursor = split.cursor();
     const auto found = earliest.find(cursor.partition);
     if (found == earliest.end() || found->second <= cursor.next || cursor.left() == 0) continue;
     options_.warn(fmt::format("{}: starting at offset {}, since retention has just removed those before it",
-                              topic().name_of(cursor.partition), found->second));
+                              describe(cursor.partition), found->second));
     cursor.next = std::min(found->second, cursor.end);
     cursor.last.reset();
     split.restart();
@@ -160,9 +154,9 @@ void TopicReader::follow(const Monitor::Status& status, ProcessingTime now) {
   position_->awaits_producers = status.hold_until > now;
   if (std::exchange(report_, status.latest) == status.latest) return;
   const Offsets& ends = report_->ends;
-  if (!ends.empty() && ends.rbegin()->first >= count_) add_new_partitions(ends);
+  add_new_partitions(ends);
   for (Split& split : merger_->edit_splits()) {
-    const Partition partition = split.cursor().partition;
+    const Partition& partition = split.cursor().partition;
     const bool is_in_older = status.older && status.older->ends.contains(partition);
     split.set_ends(ends.at(partition), is_in_older ? status.older->ends.at(partition) : 0);
   }
@@ -172,7 +166,7 @@ void TopicReader::follow(const Monitor::Status& status, ProcessingTime now) {
 // A topic cannot be deleted unseen: a fetch fails, which has the client refresh its metadata, or the monitor
 // loses sight of the topic. Then each reader fetches its last message again before it goes on.
 void TopicReader::verify_if_interrupted(const Monitor::Status& status) {
-  const std::uint64_t interruptions = status.interruptions + fetcher_.client().refreshes();
+  const std::uint64_t interruptions = status.interruptions + client().refreshes();
   const bool outage_begins = !std::exchange(is_outage_, status.is_outage) && status.is_outage;
   if (std::exchange(interruptions_, interruptions) == interruptions && !outage_begins) return;
   for (Split& split : merger_->edit_splits()) {
@@ -182,15 +176,15 @@ void TopicReader::verify_if_interrupted(const Monitor::Status& status) {
 }
 
 void TopicReader::skip_gaps_found() {
-  const Partition count = options_.topic.count_partitions(kDeniedForGood);
-  has_lost_partitions_ = count < count_;
+  const Partitions listed = options_.subscription.list(kDeniedForGood);
+  has_lost_partitions_ = !std::ranges::includes(listed, partitions_);
   if (has_lost_partitions_) return;
-  const Extent extent = Extent::of(topic(), options_.choice.among(count_));
+  const Extent extent = Extent::of(client(), Partitions{partitions_.begin(), partitions_.end()});
   for (Split& split : merger_->edit_splits()) {
     Cursor& cursor = split.cursor();
     if (split.reader().gap() == Gap::kNone) continue;
-    if (skip_gap(options_.topic, extent, cursor, split.reader().gap(), options_.listener)) {
-      position_->cluster = topic().client().cluster_id();
+    if (skip_gap(options_.subscription.client(), extent, cursor, split.reader().gap(), options_.listener)) {
+      position_->cluster = client().cluster_id();
       split.start_over(extent.latest.at(cursor.partition));
     } else {
       split.restart();
@@ -200,9 +194,9 @@ void TopicReader::skip_gaps_found() {
 
 void TopicReader::serve(const Monitor::Status& status, ProcessingTime now) {
   serve_at_ = now + kServeInterval;
-  Client& control = options_.topic.client();
+  Client& control = options_.subscription.client();
   control.serve();
-  fetcher_.client().serve();
+  client().serve();
   if (scanning_fetcher_) scanning_fetcher_->client().serve();
   outage_.update(status.error, control, now, monitor_->unreachable());
 
@@ -215,15 +209,16 @@ void TopicReader::serve(const Monitor::Status& status, ProcessingTime now) {
   } else if (now - *denied_since_ > kDeniedForGood) {
     has_lost_partitions_ = has_fewer_partitions;
     if (has_fewer_partitions) return;
-    throw Failure{
-        fmt::format("cannot read topic {} any more: {}", topic().name(), control.explain(status.error))};
+    throw Failure{fmt::format("cannot read {} any more: {}", options_.subscription.topics().description(),
+                              control.explain(status.error))};
   }
 }
 
 std::string TopicReader::why_behind(source::SplitId split) const {
   const Monitor::Status status = monitor_->status(io::now());
   if (status.is_outage) {
-    return fmt::format("cannot reach {}", describe_partitions(topic().name(), monitor_->unreachable()));
+    const Partitions unreachable = monitor_->unreachable();
+    return "cannot reach " + (unreachable.empty() ? "the brokers" : describe(unreachable));
   }
   if (status.hold_until > io::now()) return "producers are given time to come back after an outage";
   const auto found =

@@ -1,8 +1,9 @@
-// Reads the chosen partitions of a topic from a position, and keeps that up to date. It follows what happens
-// to the topic meanwhile: outages, new partitions, retention, and deletion.
+// Reads the chosen partitions from a position, and keeps that up to date. It follows what happens
+// to their topics meanwhile: outages, new partitions, retention, and deletion.
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 
 #include "connect/kafka/merger.hpp"
@@ -20,8 +21,7 @@ class TopicReader {
   // All that is referred to outlives the reader.
   struct Options {
     const Config& config;
-    const Topic& topic;  // Of the control client.
-    const PartitionChoice& choice;
+    const Subscription& subscription;
     source::FeedListener& listener;
     Warn warn;
     bool is_live;
@@ -29,10 +29,11 @@ class TopicReader {
     source::TimeScanner* times;  // Null if backlogs are not to be scanned.
   };
 
-  // Connects, and finds what the topic holds. It has `count` partitions. Throws Failure.
-  TopicReader(Options options, Partition count);
+  // Connects, and finds what the partitions hold. Throws Failure.
+  TopicReader(Options options, std::span<const Partition> partitions);
 
-  const Topic& topic() const { return fetcher_.topic(); }
+  Client& client() { return fetcher_.client(); }
+  bool reads(const Partition& partition) const { return partitions_.contains(partition); }
   const Extent& extent() const { return extent_; }
 
   // `position` outlives the reader. Throws Failure.
@@ -48,11 +49,11 @@ class TopicReader {
   const int& descriptor() const { return descriptor_; }
   ProcessingTime deadline() const { return serve_at_; }
   std::string why_behind(source::SplitId split) const;
-  // If so, the topic was made again, and a new reader must take over.
+  // If so, a topic was deleted or made again, and a new reader must take over.
   bool has_lost_partitions() const { return has_lost_partitions_; }
 
  private:
-  const Fetcher& scanning_fetcher(Partition partition);
+  Fetcher& scanning_fetcher();
   void add_new_partitions(const Offsets& ends);
   void fix_ends(const Offsets& ends, ProcessingTime asked_at);
   void sweep(ProcessingTime now);
@@ -62,13 +63,12 @@ class TopicReader {
   void serve(const Monitor::Status& status, ProcessingTime now);
 
   Options options_;
-  Partition count_;
+  std::set<Partition> partitions_;  // Those that have had a split.
   Fetcher fetcher_;
   ProcessingTime measured_at_;
   Extent extent_;
   Position* position_ = nullptr;
   std::optional<Fetcher> scanning_fetcher_;
-  Partition known_to_scanning_fetcher_ = 0;
   std::optional<Merger> merger_;
   std::optional<Monitor> monitor_;
   OutageNotice outage_;

@@ -7,10 +7,14 @@ namespace ep::source {
 
 void add_kafka_options(cli::Tool& tool, kafka::ConsumerOptions& topic) {
   add_kafka_client_options(tool, topic.client);
-  tool.add({"--topic", "TOPIC", "read this Kafka topic"}, topic.topic);
-  tool.add({"--from", "WHEN", "start at beginning (default) or end; for Kafka also a time or a duration ago"},
+  tool.add_callback({"--topic", "TOPIC", "read this Kafka topic, or those that match ^REGEX"},
+                    cli::Tool::Uses::kMany, [&topic](const std::vector<std::string>& values) {
+                      (topic.topic ? *topic.topic : topic.topic.emplace()).add(values.front());
+                    });
+  tool.add({"--from", "WHEN",
+            "start at beginning (default) or end; for Kafka also a time, 2h, offset:N or last:N"},
            topic.from);
-  tool.add({"--to", "WHEN", "stop at end or at a time, instead of running on"}, topic.to);
+  tool.add({"--to", "WHEN", "stop at end, at a time or at offset:N, instead of running on"}, topic.to);
   tool.add({"--group", "ID", "start from this group's offsets, and commit to it"}, topic.group);
   const auto choose_by = [&topic](auto parse) {
     return [&topic, parse](const std::vector<std::string>& values) {
@@ -41,7 +45,8 @@ void append_topic_arguments(std::vector<std::string>& words, const kafka::Consum
   if (client.brokers) words.insert(words.end(), {"--brokers", *client.brokers});
   for (const std::string& file : client.files) words.insert(words.end(), {"-F", file});
   if (!client.settings.empty()) words.insert(words.end(), {"-X", "..."});
-  if (topic.topic) words.insert(words.end(), {"--topic", *topic.topic});
+  const kafka::TopicChoice topics = topic.topic.value_or(kafka::TopicChoice{});
+  for (const std::string& each : topics.arguments()) words.insert(words.end(), {"--topic", each});
   if (topic.from) words.insert(words.end(), {"--from", *topic.from});
   if (topic.to) words.insert(words.end(), {"--to", *topic.to});
 }

@@ -1,7 +1,5 @@
 #include "connect/kafka/selection.hpp"
 
-#include <vector>
-
 #include "core/base/error.hpp"
 #include "support/catch.hpp"
 
@@ -21,7 +19,10 @@ TEST_CASE("a bound is a time or a duration ago, but no number that means somethi
 }
 
 TEST_CASE("partitions are chosen by numbers and ranges") {
-  CHECK(PartitionChoice::list("4-6, 0,5").among(6) == std::vector{0, 4, 5});
+  const PartitionChoice choice = PartitionChoice::list("4-6, 0,5");
+  for (int partition = 0; partition < 8; ++partition) {
+    CHECK(choice.contains(partition) == (partition == 0 || (partition >= 4 && partition <= 6)));
+  }
   for (const char* text : {"", "1,", "3-1", "-1", "a"}) {
     INFO(text);
     CHECK_THROWS_AS(PartitionChoice::list(text), UsageError);

@@ -1,0 +1,47 @@
+// Finds the partitions that a source is to read.
+#pragma once
+
+#include <chrono>
+#include <list>
+#include <map>
+#include <string>
+
+#include "connect/kafka/selection.hpp"
+#include "connect/kafka/topic.hpp"
+
+namespace ep::kafka {
+
+class Subscription {
+ public:
+  Subscription(Client& client, TopicChoice topics, PartitionChoice partitions);
+
+  Client& client() const { return client_; }
+  const TopicChoice& topics() const { return topics_; }
+
+  // One attempt, from any thread. `partitions` is set only on success.
+  Error try_list(int timeout_ms, Partitions& partitions) const;
+  // Those whose leader does not answer. Empty if no broker does.
+  Partitions find_unreachable() const;
+
+  // These insist, and throw Failure.
+  // A named topic that is missing gets `grace` to appear.
+  Partitions list(std::chrono::milliseconds grace = {}) const;
+  // Checks that the options can be meant for the topics. Returns how many partitions these have, chosen or
+  // not.
+  std::size_t check() const;
+
+ private:
+  using Leaders = std::map<Partition, std::int32_t>;  // -1 is none.
+
+  // Of all the partitions of the topics, chosen or not.
+  Error try_find_leaders(int timeout_ms, Leaders& leaders) const;
+  Leaders find_leaders(std::chrono::milliseconds grace) const;
+  Partitions choose(const Leaders& leaders) const;
+
+  Client& client_;
+  TopicChoice topics_;
+  PartitionChoice partitions_;
+  std::list<Topic> named_;
+};
+
+}  // namespace ep::kafka
