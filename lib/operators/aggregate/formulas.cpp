@@ -1,0 +1,150 @@
+#include "operators/aggregate/formulas.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/base/text.hpp"
+#include "operators/aggregate/binder.hpp"
+#include "operators/common/members.hpp"
+#include "operators/window/annotator.hpp"
+#include "sql/compiler/parser.hpp"
+#include "sql/value/json.hpp"
+#include "sql/value/stored_value.hpp"
+
+namespace ep::aggregate {
+namespace {
+
+constexpr std::string_view kKeyFlag = "--key";
+
+// A sample starts with these bits, so that a NULL takes no room.
+constexpr std::uint64_t kCounts = 1;
+constexpr std::uint64_t kHasValue = 2;
+constexpr std::uint64_t kHasKey = 4;
+
+std::vector<std::string> texts_of(const std::vector<cli::Assignment>& keys) {
+  std::vector<std::string> texts;
+  texts.reserve(keys.size());
+  for (const cli::Assignment& key : keys) texts.push_back(key.value);
+  return texts;
+}
+
+}  // namespace
+
+Formulas::Formulas(const Query& query, Scope scope, aggregates::Extent extent, json::Projection& projection)
+    : scope_(scope), key_(sql::Compiler{query.language, projection}, kKeyFlag, texts_of(query.keys)) {
+  const sql::Compiler per_event{query.language, projection};
+  for (const cli::Assignment& key : query.keys) name_key(key);
+  for (const auto& [written_name, text] : query.assignments) {
+    const std::string label = excerpt(written_name);
+    const std::string name = operators::parse_name(label, written_name);
+    refuse_taken_name(label, name);
+    Binder binder{*this, query.language, per_event, label, text};
+    sql::Expression expression = sql::Compiler{query.language, projection, &binder}.expression(label, text);
+    assignments_.push_back({name, std::move(expression)});
+  }
+  for (const Aggregate& aggregate : aggregates_) factories_.push_back(aggregate.call.factory(extent));
+  inputs_.keys.resize(keys_.size());
+  inputs_.properties.resize(properties_.size());
+  inputs_.lags.resize(lags_.size());
+}
+
+void Formulas::name_key(const cli::Assignment& key) {
+  const std::string& text = key.value;
+  sql::Node syntax = sql::parse(text);
+  std::string name = key.name.empty() ? "" : operators::parse_name(kKeyFlag, key.name);
+  if (name.empty() && scope_ != Scope::kEvent) {
+    if (syntax.names.empty()) {
+      throw UsageError{render({syntax.span, "this key needs a name for the results", "write --key NAME=EXPR"},
+                              kKeyFlag, text)};
+    }
+    name = syntax.names.back();
+  }
+  if (!name.empty()) refuse_taken_name(kKeyFlag, name);
+  keys_.push_back({std::move(name), std::move(syntax)});
+}
+
+void Formulas::refuse_taken_name(std::string_view label, const std::string& name) const {
+  operators::refuse_reserved_name(label, name);
+  const bool is_bound = name == window::kStartName || name == window::kEndName;
+  if (name == window::kIncompleteName || (is_bound && scope_ == Scope::kWindowBounds) ||
+      std::ranges::count(keys_, name, &Key::name) +
+              std::ranges::count(assignments_, name, &Assignment::name) >
+          0) {
+    throw UsageError{fmt::format("{}: the name {} is in use in the results; choose another with NAME=EXPR",
+                                 label, excerpt(name))};
+  }
+}
+
+void Formulas::write_samples(const Event& event, StateWriter& out) {
+  aggregates::Sample sample;
+  for (Aggregate& aggregate : aggregates_) {
+    if (!aggregate.call.read(event, sample)) {
+      out.number(0);
+      continue;
+    }
+    out.number(kCounts | (sample.value.is_null() ? 0 : kHasValue) | (sample.key.is_null() ? 0 : kHasKey));
+    if (!sample.value.is_null()) write_value(out, sample.value);
+    if (!sample.key.is_null()) write_value(out, sample.key);
+  }
+}
+
+void Formulas::add_samples(StateReader& in, aggregates::Accumulators& accumulators, aggregates::Order order,
+                           aggregates::Pane pane) {
+  if (!accumulators) accumulators = aggregates::Accumulators{factories_};
+  arena_.reset();
+  aggregates::Sample sample{.order = order, .pane = pane};
+  for (std::size_t i = 0; i < factories_.size(); ++i) {
+    const std::uint64_t bits = in.number();
+    if (bits == 0) continue;
+    sample.value = (bits & kHasValue) != 0 ? read_value(in, arena_) : Value{};
+    sample.key = (bits & kHasKey) != 0 ? read_value(in, arena_) : Value{};
+    accumulators[i].add(sample, aggregates_[i].call.context());
+  }
+}
+
+void Formulas::expire(aggregates::Accumulators& accumulators, aggregates::Pane first_kept) {
+  for (std::size_t i = 0; i < factories_.size(); ++i) {
+    accumulators[i].expire(first_kept, aggregates_[i].call.context());
+  }
+}
+
+void Formulas::save(const aggregates::Accumulators& accumulators, StateWriter& out) const {
+  for (std::size_t i = 0; i < factories_.size(); ++i) accumulators[i].save(out);
+}
+
+void Formulas::restore(aggregates::Accumulators& accumulators, StateReader& in) {
+  accumulators = aggregates::Accumulators{factories_};
+  for (std::size_t i = 0; i < factories_.size(); ++i)
+    accumulators[i].restore(in, aggregates_[i].call.context());
+}
+
+void Formulas::read_aggregates(aggregates::Accumulators& accumulators) {
+  for (std::size_t i = 0; i < factories_.size(); ++i) {
+    aggregates_[i].result = aggregates_[i].call.result(accumulators[i]);
+  }
+}
+
+void Formulas::evaluate(std::size_t assignment, Buffer& out) {
+  Assignment& evaluated = assignments_[assignment];
+  evaluated.value = evaluated.expression.evaluate_verbatim({});
+  append_json(out, evaluated.value);
+}
+
+void Formulas::absorb(Formulas& other) {
+  for (std::size_t i = 0; i < aggregates_.size(); ++i) {
+    aggregates_[i].call.context().left_out_values |= other.aggregates_[i].call.context().left_out_values;
+  }
+}
+
+void Formulas::warn(Output& out) {
+  for (Aggregate& aggregate : aggregates_) {
+    if (!aggregate.call.context().left_out_values || std::exchange(aggregate.has_warned, true)) continue;
+    out.warn(
+        fmt::format("warning: {} left out values that cannot be compared with the others, such as text "
+                    "among numbers; CAST can give all one type",
+                    aggregate.call.text()));
+  }
+}
+
+}  // namespace ep::aggregate

@@ -1,0 +1,55 @@
+// ep-aggregate over windows: one result for each window and key.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "operators/aggregate/formulas.hpp"
+#include "operators/common/members.hpp"
+#include "operators/window/bounds_text.hpp"
+#include "operators/window/windowed_operator.hpp"
+
+namespace ep::aggregate {
+
+struct Group {
+  std::string key_values;  // As its first event spelled them.
+  aggregates::Accumulators accumulators;
+};
+
+class WindowedAggregate final : public window::WindowedOperator<Group> {
+ public:
+  // Throws UsageError.
+  WindowedAggregate(const Query& query, const window::Windowing& windowing, Needs::Idle idle);
+
+  const json::Projection& projection() const override { return projection_; }
+  void route(const Event& event, Router& router) override;
+
+  void absorb(KeyedLogic& replica) override;
+  void on_live_check(Duration since_first_event, Output& out) override;
+  void on_end(Ending ending, std::size_t keys, Output& out) override;
+  std::string advice_on_size() const override;
+
+ private:
+  void add(StateReader& payload, Group& group, window::Order order, window::Pane pane,
+           bool is_first) override;
+  void expire(Group& group, window::Pane first_kept) override;
+  void write(Group& group, const window::Closing& closing, Step& step) override;
+  void save_contents(const Group& group, StateWriter& out) const override;
+  void restore_contents(Group& group, StateReader& in) override;
+
+  void begin_result(const Group& group);
+  Event end_result(const window::Closing& closing);
+
+  json::Projection projection_;
+  Formulas formulas_;
+  std::vector<operators::MemberName> key_names_;
+  std::vector<operators::MemberName> assignment_names_;
+  operators::MemberName start_name_;
+  operators::MemberName end_name_;
+  operators::MemberName incomplete_name_;
+  window::BoundsText bounds_;
+  Buffer result_;
+  Arena arena_;
+};
+
+}  // namespace ep::aggregate

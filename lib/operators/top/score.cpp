@@ -1,0 +1,122 @@
+// Each value is a byte for its kind, and then bytes that sort as the values do, inverted if larger is better.
+#include "operators/top/score.hpp"
+
+#include <fmt/format.h>
+
+#include <bit>
+#include <cmath>
+
+#include "sql/compiler/lexer.hpp"
+#include "sql/compiler/parser.hpp"
+#include "sql/value/compare.hpp"
+#include "sql/value/text.hpp"
+
+namespace ep::top {
+namespace {
+
+constexpr std::string_view kByFlag = "--by";
+
+// From best to worst, in either direction, so that an "n/a" never beats a number.
+enum class Kind : char { kNumber, kTemporal, kText, kBoolean, kNull };
+
+constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63;
+
+void append_big_endian(Buffer& out, std::uint64_t bits) {
+  static_assert(std::endian::native == std::endian::little);
+  bits = __builtin_bswap64(bits);
+  out.append({reinterpret_cast<const char*>(&bits), sizeof bits});
+}
+
+void append_ordered(Buffer& out, double number) {
+  const auto bits = std::bit_cast<std::uint64_t>(number + 0.0);  // The addition turns -0 into 0.
+  append_big_endian(out, (bits & kSignBit) != 0 ? ~bits : bits | kSignBit);
+}
+
+// A double cannot tell long integers apart, so what it rounds off follows it.
+void append_number(Buffer& out, Value number) {
+  const double rounded = number.as_double();
+  append_ordered(out, rounded);
+  const bool is_long =
+      std::abs(rounded) >= 0x1p53 && is_exact(number.type()) && number.as_decimal().scale == 0;
+  append_ordered(
+      out, is_long ? static_cast<double>(number.as_decimal().unscaled - static_cast<Int128>(rounded)) : 0);
+}
+
+// It ends with two zero bytes, which sort before any character, so "a" comes before "ab" whatever follows.
+void append_text(Buffer& out, std::string_view text) {
+  for (std::size_t zero = 0; (zero = text.find('\0')) != std::string_view::npos;
+       text.remove_prefix(zero + 1)) {
+    out.append(text.substr(0, zero + 1));
+    out.push_back('\1');
+  }
+  out.append(text);
+  out.append({"\0\0", 2});
+}
+
+// Nothing if the value has no order.
+std::optional<Kind> append_sortable(Buffer& out, Value value) {
+  const Type type = value.type();
+  if (is_number(type) && !std::isnan(value.as_double())) {
+    append_number(out, value);
+    return Kind::kNumber;
+  }
+  if (is_temporal(type)) {
+    append_big_endian(out, static_cast<std::uint64_t>(value.duration().count() >> 64) ^ kSignBit);
+    append_big_endian(out, static_cast<std::uint64_t>(value.duration().count()));
+    return Kind::kTemporal;
+  }
+  if (type == Type::kString || type == Type::kBytes) {
+    append_text(out, value.text());
+    return Kind::kText;
+  }
+  if (type == Type::kBoolean) {
+    out.push_back(value.is_true() ? '\1' : '\0');
+    return Kind::kBoolean;
+  }
+  return value.is_null() ? std::optional{Kind::kNull} : std::nullopt;
+}
+
+}  // namespace
+
+Scorer::Scorer(const std::vector<std::string>& criteria, const sql::Compiler& compiler) {
+  for (const std::string& text : criteria) {
+    diagnosing(kByFlag, text, [&] {
+      std::size_t end = 0;
+      const sql::Node node = sql::parse_embedded(text, end);
+      sql::Tokens rest{text, end};
+      const bool ascending = rest.accept("ASC");
+      if (!ascending) rest.accept("DESC");
+      if (rest.current().kind != sql::Token::Kind::kEnd) {
+        rest.fail("an operator, ASC or the end", rest.at(",") ? "for several, repeat --by" : "");
+      }
+      sql::Expression expression = compiler.expression(kByFlag, text, node);
+      expression.refuse_constant();
+      if (expression.type().id == Type::kArray || has_entries(expression.type().id)) {
+        throw Diagnostic{node.span, "this has no order", "to rank by several values, repeat --by"};
+      }
+      criteria_.push_back({std::move(expression), ascending});
+    });
+  }
+}
+
+std::string_view Scorer::score_of(const Event& event) {
+  score_.clear();
+  for (const auto& [expression, ascending] : criteria_) {
+    const Value value = read_as(expression.evaluate(event), Type::kNumber, expression.arena());
+    const std::size_t start = score_.size();
+    score_.push_back('\0');
+    const std::optional<Kind> kind = append_sortable(score_, value);
+    if (!kind) {
+      throw RecordError{fmt::format("{}: {}: expected a value that has an order, but it is {}", kByFlag,
+                                    expression.text(), show(value))};
+    }
+    const std::span<char> bytes{score_.data() + start, score_.size() - start};
+    if (!ascending) {
+      for (char& byte : bytes) byte = static_cast<char>(~byte);
+    }
+    bytes.front() = static_cast<char>(*kind);
+  }
+  return score_.view();
+}
+
+}  // namespace ep::top

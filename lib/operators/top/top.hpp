@@ -1,0 +1,52 @@
+// ep-top: the best events of each window and key.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "operators/common/key_expression.hpp"
+#include "operators/top/leaderboard.hpp"
+#include "operators/top/score.hpp"
+#include "operators/window/annotator.hpp"
+#include "operators/window/bounds_text.hpp"
+#include "operators/window/windowed_operator.hpp"
+
+namespace ep::top {
+
+class Top final : public window::WindowedOperator<Leaderboard> {
+ public:
+  struct Options {
+    std::uint64_t count = 0;
+    std::vector<std::string> criteria;
+    std::vector<std::string> keys;
+    bool ties = false;
+    window::Windowing windowing;
+    Needs::Idle idle = Needs::Idle::kAsWatermark;
+  };
+
+  // Throws UsageError.
+  Top(const Options& options, const sql::Language& language);
+
+  const json::Projection& projection() const override { return projection_; }
+  void route(const Event& event, Router& router) override;
+  std::string advice_on_size() const override;
+
+ private:
+  void add(StateReader& payload, Leaderboard& board, window::Order order, window::Pane pane,
+           bool is_first) override;
+  void expire(Leaderboard& board, window::Pane first_kept) override { board.expire(first_kept); }
+  void write(Leaderboard& board, const window::Closing& closing, Step& step) override;
+  void save_contents(const Leaderboard& board, StateWriter& out) const override { board.save(out); }
+  void restore_contents(Leaderboard& board, StateReader& in) override { board.restore(in, rules_); }
+
+  Rules rules_;
+  json::Projection projection_;
+  operators::KeyExpression key_;
+  Scorer scorer_;
+  window::Annotator annotator_;
+  window::BoundsText bounds_;
+  std::vector<const Leaderboard::Entry*> best_;
+  Buffer rank_;
+};
+
+}  // namespace ep::top

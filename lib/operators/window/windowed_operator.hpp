@@ -1,0 +1,227 @@
+// What ep-aggregate and ep-top share: which windows an event counts in, when a window closes, and what is
+// late.
+//
+// Events arrive in order of time, so a key needs only one set of Contents: those of its next window to close.
+// A hop takes out of them what the following window does not cover.
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+#include <optional>
+
+#include "core/engine/keyed_operator.hpp"
+#include "operators/window/windowing.hpp"
+#include "sql/aggregates/accumulator.hpp"
+
+namespace ep::window {
+
+using aggregates::Order;
+using aggregates::Pane;
+
+// A window whose results are due.
+struct Closing {
+  std::optional<Window> bounds;
+  std::optional<EventTime> time;
+  bool incomplete = false;
+  // For Step::emit_ranked(). Keys come in the order of their first events, whatever the order of arrival.
+  Rank rank;
+};
+
+template <typename Contents>
+struct WindowState {
+  std::optional<Contents> contents;  // Nothing while a session that has closed is only remembered.
+  Order first_event;
+  // Of a schedule: the numbers of the next window to close, and of the last that has an event.
+  std::int64_t next = 0;
+  std::int64_t last = 0;
+  // Of sessions. The open one starts with `first_event`.
+  EventTime session_end;
+  EventTime closed_session_end = kBeginningOfTime;
+};
+
+template <typename Contents>
+class WindowedOperator : public KeyedOperator<WindowState<Contents>> {
+ public:
+  using State = WindowState<Contents>;
+  using Kind = Windowing::Kind;
+
+  WindowedOperator(const Windowing& windowing, Needs::Idle idle, bool has_keys)
+      : windowing_(windowing),
+        routing_schedule_(windowing.schedule),
+        needs_{.idle = idle, .takes_late = kind() != Kind::kInstant, .has_keys = has_keys} {
+    if (kind() != Kind::kWholeInput) return;
+    // With one window for everything, no event need wait for a watermark.
+    needs_.order = Needs::Order::kEventClock;
+    needs_.untimed = Needs::Untimed::kAccepted;
+  }
+
+  Needs needs() const final { return needs_; }
+
+  void warn_at_start(const StreamInfo& info, Output& out) final {
+    if (!info.live || kind() != Kind::kWholeInput) return;
+    out.warn("warning: without a window, results wait for the end of this live stream; try --tumble 1m");
+  }
+
+  void on_arrival(StateReader& payload, State& state, Step& step) final {
+    const Order order{read_time(payload).value_or(step.time()), step.sequence()};
+    if (!admit(order.time, state, step)) return;
+    if (!state.contents) {
+      state.contents.emplace();
+      state.first_event = order;
+    }
+    const bool is_first = order <= state.first_event;
+    if (is_first) state.first_event = order;
+    add(payload, *state.contents, order, windowing_.slides ? schedule().place(order.time).last : 0, is_first);
+  }
+
+  void on_timer(State& state, Step& step) final {
+    if (kind() == Kind::kScheduled) return close_scheduled(state, step);
+    if (kind() == Kind::kSession) return close_session(state, step);
+    close(state, std::nullopt, kind() == Kind::kInstant ? step.time() : step.newest_event_time(), step);
+    step.forget();
+  }
+
+  // A result is dated a millisecond before its window's end, and must not be late for the next tool.
+  EventTime output_watermark(EventTime watermark) const final {
+    switch (kind()) {
+      case Kind::kWholeInput: return kBeginningOfTime;
+      case Kind::kScheduled: return std::chrono::floor<std::chrono::milliseconds>(watermark);
+      case Kind::kSession: return watermark - kMillisecond;
+      default: return watermark;
+    }
+  }
+
+  void save_state(const State& state, StateWriter& out) const final {
+    state.first_event.save(out);
+    out.integer(state.next);
+    out.integer(state.last);
+    out.time(state.session_end);
+    out.time(state.closed_session_end);
+    out.flag(state.contents.has_value());
+    if (state.contents) save_contents(*state.contents, out);
+  }
+
+  void restore_state(State& state, StateReader& in) final {
+    state.first_event = Order::restored(in);
+    state.next = static_cast<std::int64_t>(in.integer());
+    state.last = static_cast<std::int64_t>(in.integer());
+    state.session_end = in.time();
+    state.closed_session_end = in.time();
+    if (in.flag()) {
+      restore_contents(state.contents.emplace(), in);
+    } else if (kind() != Kind::kSession) {
+      StateReader::fail();
+    }
+  }
+
+ protected:
+  // For route(): sends the event to `key`, and returns the writer of the payload that add() will get. Null if
+  // the event falls between the windows of a hop.
+  StateWriter* send(const Event& event, std::string_view key, Router& router) {
+    if (routing_schedule_) {
+      const Placement& placement = routing_schedule_->place(required_time(event));
+      if (placement.last < placement.first) return nullptr;
+      router.report_late_after(placement.first_end - Duration{1});
+    }
+    StateWriter& payload = router.send(key);
+    payload.text(event.time ? std::string_view{reinterpret_cast<const char*>(&*event.time), sizeof(EventTime)}
+                            : "");
+    return &payload;
+  }
+
+  // `is_first` tells whether no earlier event has been added to these contents.
+  virtual void add(StateReader& payload, Contents& contents, Order order, Pane pane, bool is_first) = 0;
+  virtual void expire(Contents& contents, Pane first_kept) = 0;
+  virtual void write(Contents& contents, const Closing& closing, Step& step) = 0;
+  virtual void save_contents(const Contents& contents, StateWriter& out) const = 0;
+  virtual void restore_contents(Contents& contents, StateReader& in) = 0;
+
+ private:
+  static constexpr Duration kMillisecond = std::chrono::milliseconds{1};
+
+  Kind kind() const { return windowing_.kind; }
+  Schedule& schedule() { return *windowing_.schedule; }
+
+  static std::optional<EventTime> read_time(StateReader& payload) {
+    const std::string_view bytes = payload.text();
+    if (bytes.size() != sizeof(EventTime)) return std::nullopt;
+    EventTime time;
+    std::memcpy(&time, bytes.data(), sizeof time);
+    return time;
+  }
+
+  // Whether an event of that time counts in a window that is open. If so, the key's timer is set.
+  bool admit(EventTime time, State& state, Step& step) {
+    if (kind() == Kind::kScheduled) return admit_to_schedule(time, state, step);
+    if (kind() == Kind::kSession) return admit_to_session(time, state, step);
+    if (!state.contents) step.set_timer(kind() == Kind::kInstant ? time : kEndOfTime);
+    return true;
+  }
+
+  bool admit_to_schedule(EventTime time, State& state, Step& step) {
+    const std::int64_t last = schedule().place(time).last;
+    if (state.contents) {
+      state.last = std::max(state.last, last);
+      return last >= state.next;
+    }
+    // A late event arrives at the watermark's time, whose first window is the first that is open.
+    const Placement& now = schedule().place(step.time());
+    if (last < now.first) {
+      step.forget();
+      return false;
+    }
+    state.next = now.first;
+    state.last = last;
+    step.set_timer(now.first_end - Duration{1});
+    return true;
+  }
+
+  bool admit_to_session(EventTime time, State& state, Step& step) {
+    const EventTime end = time + windowing_.gap;
+    if (time < step.time()) [[unlikely]] {
+      const bool joins = state.contents && end >= state.first_event.time;
+      const bool is_late = time <= state.closed_session_end || (!joins && end < step.time());
+      if (is_late) step.report_late();
+      if (is_late && !joins) {
+        if (!state.contents && state.closed_session_end == kBeginningOfTime) step.forget();
+        return false;
+      }
+    }
+    // The timer is not moved for every event, but only when it turns out to be early.
+    if (!state.contents) step.set_timer(end);
+    if (!state.contents || end > state.session_end) state.session_end = end;
+    return true;
+  }
+
+  void close_scheduled(State& state, Step& step) {
+    const Window window = schedule().window(state.next);
+    close(state, window, window.end - kMillisecond, step);
+    if (state.next >= state.last) return step.forget();
+    state.next = schedule().after(state.next);
+    if (windowing_.slides) expire(*state.contents, state.next);
+    step.set_timer(schedule().window(state.next).end - Duration{1});
+  }
+
+  void close_session(State& state, Step& step) {
+    if (!state.contents) return step.forget();
+    if (step.time() < state.session_end) return step.set_timer(state.session_end);
+    close(state, Window{state.first_event.time, state.session_end}, state.session_end - kMillisecond, step);
+    // For one more gap, an event that was too late for this session could start another that overlaps it.
+    state.contents.reset();
+    state.closed_session_end = state.session_end;
+    step.set_timer(state.session_end + windowing_.gap);
+  }
+
+  void close(State& state, const std::optional<Window>& bounds, const std::optional<EventTime>& time,
+             Step& step) {
+    const Rank rank{state.first_event.time, state.first_event.sequence};
+    write(*state.contents, {bounds, time, step.finality() == Finality::kInterrupted, rank}, step);
+  }
+
+  Windowing windowing_;
+  // Routing runs ahead of the arrivals, and would keep upsetting the other schedule's memory.
+  std::optional<Schedule> routing_schedule_;
+  Needs needs_;
+};
+
+}  // namespace ep::window
