@@ -81,16 +81,6 @@ def test_a_report_is_not_added_to_the_input(sh, command):
     assert sh.read("in") == GOOD
 
 
-@pytest.mark.parametrize("reader", ["ep-source in --time t", "ep-filter TRUE in", "ep-tap in"])
-def test_a_pipeline_that_destroys_its_input_does_not_succeed(sh, reader):
-    events = to_lines({"t": n} for n in range(10**8, 10**8 + 500_000))  # No read ends within a line of 16 bytes.
-    for _ in range(10):
-        sh.write("in", events)
-        result = sh(f"{reader} | ep-sink -o in", status=None)
-        is_intact = sh.read("in") == events.encode()
-        assert is_intact or (result.status == 1 and "while it was read" in result.stderr)
-
-
 def test_a_file_that_is_refilled_before_its_turn_fails_the_source(sh):
     sh.write("in", [{"n": 1}])
     sh("mkfifo first")

@@ -42,7 +42,7 @@ def expected(sh):
 
 def test_an_interrupt_keeps_every_pending_match_and_old_checkpoints_go(sh, expected):
     get_under_way(sh, SLOW).stop(signal.SIGINT)
-    assert len(list(sh.folder.glob("state/*/*"))) == 3
+    assert len(list(sh.folder.glob("state/*/*.checkpoint"))) == 3
     sh(PIPELINE, env=CHECKPOINTED)
     assert sh.read("out") == expected
 
@@ -77,6 +77,11 @@ def test_an_idle_source_does_not_hold_checkpoints_up(sh, expected):
     wait_until(lambda: newest_complete(sh) > 10)
 
 
+def checkpoint_of(sh, tool):
+    [path] = sh.folder.glob(f"state/{tool}-*/*.checkpoint")
+    return path
+
+
 def damage(path):
     content = bytearray(path.read_bytes())
     content[len(content) // 2] ^= 1
@@ -89,9 +94,9 @@ FAULTS = {
     "source": (lambda sh: None, PIPELINE.replace("--time t", "--time t --lateness 1s"), "has changed"),
     "input": (lambda sh: damage(sh.folder / "shop"), PIPELINE, "changed"),
     "output": (lambda sh: sh.write("out", "x\n"), PIPELINE, "output out has changed"),
-    "damaged source": (lambda sh: damage(*sh.folder.glob("state/ep-source*/*")), PIPELINE, "damaged"),
-    "damaged detector": (lambda sh: damage(*sh.folder.glob("state/ep-detect*/*")), PIPELINE, "damaged"),
-    "damaged sink": (lambda sh: damage(*sh.folder.glob("state/ep-sink*/*")), PIPELINE, "damaged"),
+    "damaged source": (lambda sh: damage(checkpoint_of(sh, "ep-source")), PIPELINE, "damaged"),
+    "damaged detector": (lambda sh: damage(checkpoint_of(sh, "ep-detect")), PIPELINE, "damaged"),
+    "damaged sink": (lambda sh: damage(checkpoint_of(sh, "ep-sink")), PIPELINE, "damaged"),
     "missing detector": (lambda sh: shutil.rmtree(*sh.folder.glob("state/ep-detect*")), PIPELINE, "no state"),
     "missing sink": (lambda sh: shutil.rmtree(*sh.folder.glob("state/ep-sink*")), PIPELINE, "damaged"),
     "detector without": (

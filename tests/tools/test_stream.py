@@ -1,8 +1,5 @@
 """What ep-stream(5) promises of every tool."""
 
-import fcntl
-import os
-
 import pytest
 from every_tool import COMMANDS, FILTERS, sample
 from records import END, EPOCH, START, control
@@ -127,25 +124,38 @@ def test_a_saved_stream_explains_its_losses(sh, tool):
     assert "1 record had been discarded before the stream was saved" in sh(f"{tool} saved", status=3).stderr
 
 
-@pytest.mark.parametrize("copied", [0, 3 << 20], ids=["from the start", "after one that copies"])
-def test_a_reader_may_keep_the_pages_of_a_busy_pipe(sh, copied):
-    """splice() moves references to pages, so a writer that used one again would change what has been read."""
-    sh.write("in", [{"n": n, "text": "x" * 200} for n in range(30_000)])
-    pipe = sh.start("ep-filter 'n >= 0' < in").popen.stdout
-    text = b""
-    if copied:
-        promise = (1, 0x65706370)  # See lib/io/pipe_loan.hpp.
-        fcntl.lockf(pipe, fcntl.LOCK_SH, *promise)
-        while len(text) < copied:
-            text += pipe.read(1 << 16)
-        fcntl.lockf(pipe, fcntl.LOCK_UN, *promise)
-    kept, moved = [], 1
-    while moved:
-        reader, writer = os.pipe()
-        kept.append(reader)
-        moved = os.splice(pipe.fileno(), writer, 1 << 16)
-        os.close(writer)
-    for reader in kept:
-        with open(reader, "rb") as pages:
-            text += pages.read()
-    assert text == sh.read("in")
+@pytest.mark.parametrize("kept", [5, 20, 45, 52, -2, -1])
+def test_a_torn_stream_with_another_behind_it_is_cut(sh, kept):
+    sh.write("in", orders(1))
+    whole = sh("ep-source in --time t").raw
+    start, first = whole.splitlines(keepends=True)[:2]
+    result = sh(ABSENCE, start + first[:kept] + whole, status=1)
+    assert "cut" in result.stderr and result.events == []
+
+
+def test_an_event_may_quote_a_start_record(sh):
+    quoting = {**sample(1), "seen": START}
+    assert sh("ep-filter TRUE", [START, quoting, END]).records == [START, quoting, END]
+
+
+def test_a_line_that_a_script_has_damaged_is_not_delivered(sh):
+    sh.write("in", [{"t": EPOCH, "b": True}, {"t": EPOCH, "b": False}])
+    for layout, written in [("jsonl", f'{{"t":{EPOCH},"b":false}}\n'), ("csv", f"t,b\n{EPOCH},false\n")]:
+        result = sh(f"ep-source in --time t | sed 's/:true}}/:tru}}/' | ep-sink --format {layout}", status=3)
+        assert result.stdout == written and "invalid JSON" in result.stderr
+
+
+@pytest.mark.parametrize("env", [{}, {"EP_CHECKPOINT": "state"}], ids=["plain", "checkpointed"])
+def test_the_pipeline_ends_when_one_of_its_live_sources_stops(sh, env):
+    sh.write("a", orders(1))
+    sh.write("b", [{"type": "other", "id": 0, "t": EPOCH}])
+    command = ("ep-merge <(ep-source a --follow --time t) <(echo $BASHPID > pid; exec ep-source b --follow --time t)"
+               " | ep-sink -o out")
+    for events in (2, 3) if env else (2,):
+        run = sh.start(command, env)
+        sh.wait_for("out", "\n", events)
+        sh("kill $(cat pid)")
+        result = run.finish()
+        assert result.status == 1 and "has stopped while other inputs are live" in result.stderr
+        assert len(sh.records("out")) == events
+        sh(f"""echo '{{"t":{EPOCH}}}' >> a""")

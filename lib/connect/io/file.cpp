@@ -4,15 +4,17 @@
 #include <fmt/format.h>
 #include <linux/magic.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
+#include <cstdlib>
+#include <filesystem>
 #include <utility>
 
-#include "connect/io/pipe_loan.hpp"
 #include "connect/io/signals.hpp"
 #include "core/base/error.hpp"
 #include "core/base/size.hpp"
@@ -21,8 +23,8 @@
 namespace ep::io {
 namespace {
 
-// Sixteen times the default, and the most that Linux grants to everyone. Tools then wake each other less.
-constexpr int kPipeSize = kMiB;
+constexpr std::size_t kDefaultPipeSize = 64 * kKiB;
+constexpr int kBusyPipeSize = kMiB;  // The most that Linux grants to every user.
 
 [[noreturn]] void fail(std::string_view action, const std::string& name) {
   const int cause = errno;
@@ -44,7 +46,23 @@ bool is_made_on_reading(const struct statfs& system) {
   return system.f_type == PROC_SUPER_MAGIC || system.f_type == SYSFS_MAGIC;
 }
 
+// Runs a command for open file description locks on the whole file. Returns the lock as the kernel left it.
+std::optional<flock> control_lock(int descriptor, int command, File::Lock kind) {
+  flock lock{.l_type = static_cast<short>(kind == File::Lock::kShared ? F_RDLCK : F_WRLCK)};
+  return fcntl(descriptor, command, &lock) == 0 ? std::optional{lock} : std::nullopt;
+}
+
+bool has_other_lock(int descriptor) {
+  const std::optional<flock> found = control_lock(descriptor, F_OFD_GETLK, File::Lock::kExclusive);
+  return found && found->l_type != F_UNLCK;
+}
+
 }  // namespace
+
+StandardStreams& standard_streams() {
+  thread_local StandardStreams streams;
+  return streams;
+}
 
 bool names_stdout(const std::string& path) {
   return path == "-" || path == "/dev/stdout" || path == "/dev/fd/1";
@@ -55,34 +73,73 @@ bool names_stderr(const std::string& path) { return path == "/dev/stderr" || pat
 bool can_be_read_only_once(const std::string& path) {
   struct stat status{};
   struct statfs system{};
-  const bool is_known = path == "-" ? fstat(STDIN_FILENO, &status) == 0 && fstatfs(STDIN_FILENO, &system) == 0
+  const int input = standard_streams().input;
+  const bool is_known = path == "-" ? fstat(input, &status) == 0 && fstatfs(input, &system) == 0
                                     : stat(path.c_str(), &status) == 0 && statfs(path.c_str(), &system) == 0;
   return is_known && !S_ISDIR(status.st_mode) && (!S_ISREG(status.st_mode) || is_made_on_reading(system));
 }
 
+File File::standard(Role role, int descriptor, std::string name) {
+  File file{descriptor, std::move(name)};
+  file.role_ = role;
+  return file;
+}
+
 File File::open_input(const std::string& path) {
-  const int descriptor = path == "-" ? STDIN_FILENO : open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  const int descriptor =
+      path == "-" ? standard_streams().input : open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
   if (descriptor < 0) fail("open", path);
-  File file{descriptor, path == "-" ? "stdin" : path};
-  if (file.is_pipe()) promise_to_copy(descriptor);
+  File file = path == "-" ? standard(Role::kStdin, descriptor, "stdin") : File{descriptor, path};
+  if (file.is_pipe()) control_lock(descriptor, F_OFD_SETLK, Lock::kShared);  // For reader_of_pipe().
   return file;
 }
 
 File File::open_output(const std::string& path) {
-  if (names_stdout(path)) return {STDOUT_FILENO, "stdout"};
-  if (names_stderr(path)) return {STDERR_FILENO, "stderr"};
+  File file = prepare_output(path);
+  file.create();
+  return file;
+}
+
+File File::prepare_output(const std::string& path) {
+  if (names_stdout(path)) return standard(Role::kStdout, standard_streams().output, "stdout");
+  if (names_stderr(path)) return standard(Role::kStderr, STDERR_FILENO, "stderr");
   if (std::optional<File> fifo = open_fifo(path, Duration::max())) return std::move(*fifo);
-  const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0666);
+  const int descriptor = open(path.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+  if (descriptor >= 0) return {descriptor, path};
+  const bool can_create =
+      errno == ENOENT && !path.empty() && eaccess(parent_of(path).c_str(), W_OK | X_OK) == 0;
+  if (!can_create) fail("write to", path);
+  File missing{-1, path};
+  missing.type_ = Type::kRegular;
+  return missing;
+}
+
+void File::create(mode_t permissions) {
+  if (descriptor_ >= 0) return;
+  descriptor_ = open(name_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, permissions);
+  if (descriptor_ < 0) fail("write to", name_);
+}
+
+File File::open_private(const std::string& path) {
+  const int descriptor = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
   if (descriptor < 0) fail("write to", path);
   return {descriptor, path};
 }
 
+File File::open_temporary(const std::string& folder) {
+  std::string path = folder + "/.ep-XXXXXX";
+  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
+  if (descriptor < 0) fail("create a temporary file in", folder);
+  unlink(path.c_str());
+  return {descriptor, "a temporary file in " + folder};
+}
+
 // Tries again and again, because a blocking open would outlast Ctrl-C.
-std::optional<File> File::open_fifo(const std::string& path, Duration patience) {
+std::optional<File> File::open_fifo(const std::string& path, Duration timeout) {
   constexpr std::chrono::milliseconds kRetry{5};
   struct stat status{};
   if (stat(path.c_str(), &status) != 0 || !S_ISFIFO(status.st_mode)) return std::nullopt;
-  for (; patience >= Duration::zero(); patience -= kRetry) {
+  for (; timeout >= Duration::zero(); timeout -= kRetry) {
     const int descriptor = open(path.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC);
     if (descriptor >= 0) return File{descriptor, path};
     if (errno != ENXIO) fail("write to", path);
@@ -100,29 +157,28 @@ File::File(int descriptor, std::string name) : descriptor_(descriptor), name_(st
     type_ = Type::kRegular;
   }
   if (S_ISDIR(status.st_mode)) type_ = Type::kDirectory;
-  if (S_ISFIFO(status.st_mode)) {
-    type_ = Type::kPipe;
-    fcntl(descriptor_, F_SETPIPE_SZ, kPipeSize);
-  }
+  if (S_ISFIFO(status.st_mode)) type_ = Type::kPipe;
 }
 
-File::File(File&& other) noexcept
-    : descriptor_(std::exchange(other.descriptor_, -1)), name_(std::move(other.name_)), type_(other.type_) {}
+File::File(File&& other) noexcept { *this = std::move(other); }
 
 File& File::operator=(File&& other) noexcept {
   std::swap(descriptor_, other.descriptor_);
   std::swap(name_, other.name_);
   std::swap(type_, other.type_);
+  std::swap(role_, other.role_);
+  std::swap(is_enlarged_, other.is_enlarged_);
   return *this;
 }
 
 File::~File() {
-  if (descriptor_ > STDERR_FILENO) ::close(descriptor_);
+  if (descriptor_ >= 0 && !is_standard()) ::close(descriptor_);
 }
 
 std::size_t File::read(std::span<char> into) {
   while (true) {
     const ssize_t count = ::read(descriptor_, into.data(), into.size());
+    if (std::cmp_greater_equal(count, kDefaultPipeSize)) enlarge_pipe();
     if (count >= 0) return static_cast<std::size_t>(count);
     if (!can_retry(descriptor_, POLLIN)) fail("read", name_);
   }
@@ -141,11 +197,12 @@ std::size_t File::read_at(std::uint64_t offset, std::span<char> into) const {
 }
 
 void File::write(std::string_view bytes) {
+  if (bytes.size() > kDefaultPipeSize) enlarge_pipe();
   while (!bytes.empty()) {
     const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
     if (count >= 0) {
       bytes.remove_prefix(static_cast<std::size_t>(count));
-    } else if (errno == EPIPE && descriptor_ == STDOUT_FILENO) {
+    } else if (errno == EPIPE && is_stdout()) {
       throw StdoutClosed{};
     } else if (!can_retry(descriptor_, POLLOUT)) {
       fail("write to", name_);
@@ -174,7 +231,7 @@ void File::truncate(std::uint64_t size) {
   seek(size);
 }
 
-void File::sync() {
+void File::sync() const {
   if (fsync(descriptor_) != 0) fail("write to", name_);
 }
 
@@ -182,14 +239,74 @@ void File::append_only() {
   if (fcntl(descriptor_, F_SETFL, fcntl(descriptor_, F_GETFL) | O_APPEND) != 0) fail("append to", name_);
 }
 
+void File::lock(Lock kind) {
+  if (!control_lock(descriptor_, F_OFD_SETLKW, kind)) fail("lock", name_);
+}
+
+bool File::try_lock(Lock kind) {
+  if (control_lock(descriptor_, F_OFD_SETLK, kind)) return true;
+  if (errno != EAGAIN && errno != EACCES) fail("lock", name_);
+  return false;
+}
+
+bool File::is_locked_elsewhere() const { return has_other_lock(descriptor_); }
+
+void File::enlarge_pipe() {
+  if (is_pipe() && !std::exchange(is_enlarged_, true)) fcntl(descriptor_, F_SETPIPE_SZ, kBusyPipeSize);
+}
+
 void File::close() {
+  if (is_stdout()) standard_streams().output = -1;
   const int descriptor = std::exchange(descriptor_, -1);
-  if (descriptor >= 0 && descriptor != STDERR_FILENO && ::close(descriptor) != 0 && errno != EINTR) {
+  if (descriptor >= 0 && role_ != Role::kStderr && ::close(descriptor) != 0 && errno != EINTR) {
     fail("write to", name_);
   }
 }
 
 bool File::is_terminal() const { return isatty(descriptor_) == 1; }
+
+std::optional<struct stat> status_of(const std::string& path, int standard_descriptor) {
+  struct stat status{};
+  const int result = path == "-" ? fstat(standard_descriptor, &status) : stat(path.c_str(), &status);
+  return result == 0 ? std::optional{status} : std::nullopt;
+}
+
+std::vector<std::string> list_folder(const std::string& path) {
+  std::vector<std::string> paths;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry{path, error}; !error && entry != end(entry);
+       entry.increment(error)) {
+    paths.push_back(entry->path());
+  }
+  return paths;
+}
+
+std::string parent_of(const std::string& path) {
+  const std::string parent = std::filesystem::path{path}.parent_path();
+  return parent.empty() ? "." : parent;
+}
+
+// A folder that may be written but not read cannot be synced, and neither can those of some file systems.
+void sync_folder(const std::string& path) {
+  const File folder{open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), path};
+  if (folder.descriptor() >= 0 && fsync(folder.descriptor()) != 0 && errno != EINVAL) fail("write to", path);
+}
+
+void sync_file(const std::string& path) {
+  const File file{open(path.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC), path};
+  if (file.is_regular()) file.sync();
+  sync_folder(parent_of(path));
+}
+
+// A tool locks a pipe before it reads, and the lock lasts as long as the tool. So the order matters here: a
+// reader that has read, has no lock and is still there is not a tool.
+PipeReader reader_of_pipe(int descriptor) {
+  int unread = 0;
+  const bool is_drained = ioctl(descriptor, FIONREAD, &unread) == 0 && unread == 0;
+  if (has_other_lock(descriptor)) return PipeReader::kTool;
+  pollfd pipe{.fd = descriptor};
+  return is_drained && poll(&pipe, 1, 0) == 0 ? PipeReader::kOtherProgram : PipeReader::kUnknown;
+}
 
 std::string read_file(const std::string& path) {
   File file = File::open_input(path);

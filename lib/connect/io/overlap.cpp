@@ -1,54 +1,62 @@
 #include "connect/io/overlap.hpp"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <optional>
-#include <utility>
+#include <filesystem>
 
 #include "connect/io/file.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
 
 namespace ep::io {
-namespace {
 
-using FileId = std::pair<dev_t, ino_t>;
-
-std::optional<FileId> regular_file_at(const std::string& path, int standard_descriptor) {
-  struct stat status{};
-  const int result = path == "-" ? fstat(standard_descriptor, &status) : stat(path.c_str(), &status);
-  if (result != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-  return FileId{status.st_dev, status.st_ino};
+bool intersect(const FileIds& a, const FileIds& b) {
+  return std::ranges::any_of(a, [&](const std::string& id) { return b.contains(id); });
 }
 
-}  // namespace
+std::string id_of(const struct stat& status) { return fmt::format("{}-{}", status.st_dev, status.st_ino); }
+
+FileIds ids_of_inputs(std::span<const std::string> paths) {
+  FileIds ids;
+  for (const std::string& path : paths) {
+    const std::optional<struct stat> status = status_of(path, standard_streams().input);
+    if (status && S_ISREG(status->st_mode)) ids.insert(id_of(*status));
+  }
+  return ids;
+}
+
+FileIds ids_of_output(const std::string& path) {
+  const std::optional<struct stat> status =
+      status_of(names_stdout(path) ? "-" : path, standard_streams().output);
+  if (status && !S_ISREG(status->st_mode)) return {};
+  FileIds ids;
+  if (status) ids.insert(id_of(*status));
+  std::error_code error;
+  const std::string canonical = weakly_canonical(std::filesystem::absolute(path, error), error);
+  if (!names_stdout(path) && !error) ids.insert(canonical);
+  return ids;
+}
 
 void refuse_overlap(std::span<const std::string> inputs, std::span<const std::string> outputs) {
   if (std::count_if(outputs.begin(), outputs.end(), names_stdout) > 1) {
     throw UsageError{"two outputs are stdout; send one to a file, to >(command) or to /dev/stderr"};
   }
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    const std::optional<FileId> output = regular_file_at(outputs[i], STDOUT_FILENO);
-    if (!output) continue;
-    const std::string name = outputs[i] == "-" ? "stdout" : printable(outputs[i]);
-    for (const std::string& input : inputs) {
-      if (regular_file_at(input, STDIN_FILENO) == output) {
-        throw UsageError{
-            fmt::format("{} is the same file as an input; writing to it would destroy it", name)};
-      }
+  const FileIds read = ids_of_inputs(inputs);
+  FileIds written;
+  for (const std::string& path : outputs) {
+    FileIds output = ids_of_output(path);
+    const std::string name = path == "-" ? "stdout" : printable(path);
+    if (intersect(output, read)) {
+      throw UsageError{fmt::format("{} is the same file as an input; writing to it would destroy it", name)};
     }
-    const bool is_opened_afresh = !names_stdout(outputs[i]) && !names_stderr(outputs[i]);
-    if (is_opened_afresh && regular_file_at("-", STDERR_FILENO) == output) {
+    const std::optional<struct stat> errors = status_of("-", STDERR_FILENO);
+    if (!names_stdout(path) && !names_stderr(path) && errors && output.contains(id_of(*errors))) {
       throw UsageError{fmt::format("{} is the same file as stderr; to share it, write /dev/stderr", name)};
     }
-    for (const std::string& other : outputs.first(i)) {
-      if (regular_file_at(other, STDOUT_FILENO) == output) {
-        throw UsageError{fmt::format("two outputs are the same file: {}", name)};
-      }
-    }
+    if (intersect(output, written)) throw UsageError{fmt::format("two outputs are the same file: {}", name)};
+    written.merge(output);
   }
 }
 

@@ -1,13 +1,30 @@
-// Keeps a tool from writing over a file that it reads, or writing one file twice.
+// Tells when two paths are one file, so that a tool neither writes over what it reads nor writes a file
+// twice.
 #pragma once
 
+#include <sys/stat.h>
+
+#include <set>
 #include <span>
 #include <string>
 
 namespace ep::io {
 
+// Texts that identify files on this machine. Two sets have a file in common if they have a text in common.
+using FileIds = std::set<std::string>;
+
+bool intersect(const FileIds& a, const FileIds& b);
+
+// "DEVICE-INODE".
+std::string id_of(const struct stat& status);
+// The regular files among `paths`. "-" is stdin.
+FileIds ids_of_inputs(std::span<const std::string> paths);
+// Empty unless `path` is a regular file or does not exist yet. It includes the canonical path, so it still
+// matches once the file has been created. "-" is stdout.
+FileIds ids_of_output(const std::string& path);
+
 // Throws UsageError if a regular file is among both the inputs and the outputs, or twice among the outputs
-// and stderr. "-" is stdin or stdout.
+// and stderr.
 void refuse_overlap(std::span<const std::string> inputs, std::span<const std::string> outputs);
 
 }  // namespace ep::io

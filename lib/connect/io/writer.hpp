@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "connect/io/file.hpp"
-#include "connect/io/pipe_loan.hpp"
 #include "core/base/buffer.hpp"
 #include "core/base/size.hpp"
 
@@ -33,7 +32,6 @@ class Writer {
 
   File file_;
   Buffer buffer_;
-  PipeLoan loan_;
 };
 
 }  // namespace ep::io

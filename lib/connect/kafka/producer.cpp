@@ -107,7 +107,7 @@ class Producer final : public run::Target {
         topic_(client_, *options.topic) {}
 
   // Asking the leaders finds a wrong advertised address now, rather than when the first message expires.
-  void open(StateReader* /*saved*/) override {
+  void recover(StateReader* /*saved*/) override {
     Partitions partitions;
     const std::int32_t count = topic_.count_partitions(kCreationTime);
     for (std::int32_t number = 0; number < count; ++number) partitions.push_back({topic_.name(), number});
@@ -140,7 +140,10 @@ class Producer final : public run::Target {
     return sent_ == acknowledged_ ? std::nullopt : std::optional{served_at_ + kServeEvery};
   }
 
-  void commit(StateWriter& /*out*/) override { drain(); }
+  std::function<void()> prepare(std::uint64_t /*barrier*/, StateWriter& /*out*/) override {
+    drain();
+    return nullptr;
+  }
   void close() override { drain(); }
 
  private:

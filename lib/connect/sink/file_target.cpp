@@ -20,11 +20,10 @@ constexpr Duration kLongestHeld = std::chrono::milliseconds{400};
 }  // namespace
 
 FileTarget::FileTarget(Options options)
-    : writer_(io::File::open_output(options.path)),
-      append_(options.append),
-      layout_(std::move(options.layout)) {}
+    : path_(std::move(options.path)), append_(options.append), layout_(std::move(options.layout)) {}
 
-void FileTarget::open(StateReader* saved) {
+void FileTarget::recover(StateReader* saved) {
+  if (saved == nullptr) writer_.file().create();
   if (saved != nullptr) {
     const std::uint64_t size = saved->number();
     const std::uint64_t expected = saved->number();
@@ -56,7 +55,8 @@ std::uint64_t FileTarget::fingerprint(std::uint64_t size) const {
 
 void FileTarget::cut_back(std::uint64_t size, std::uint64_t expected_fingerprint) {
   io::File& file = writer_.file();
-  if (file.size() < size || fingerprint(size) != expected_fingerprint) {
+  if (size == 0) file.create();
+  if (file.descriptor() < 0 || file.size() < size || fingerprint(size) != expected_fingerprint) {
     throw Failure{
         fmt::format("the output {} has changed: it no longer holds the {} written up to the checkpoint. "
                     "Restore it, or remove the checkpoint directory to start afresh",
@@ -77,7 +77,8 @@ void FileTarget::write(const Event& event) {
 }
 
 void FileTarget::flush() {
-  if (holding_ && releases_in_time_ && !release_due_) release_due_ = io::now() + kLongestHeld;
+  const bool is_awaited = is_live_ || !writer_.file().is_regular();
+  if (holding_ && is_awaited && !release_due_) release_due_ = io::now() + kLongestHeld;
   if (release_due_ && *release_due_ <= io::now()) release();
   writer_.flush();
 }
@@ -88,13 +89,14 @@ void FileTarget::release() {
   release_due_.reset();
 }
 
-void FileTarget::commit(StateWriter& out) {
+std::function<void()> FileTarget::prepare(std::uint64_t /*barrier*/, StateWriter& out) {
   writer_.flush();
-  if (writer_.file().is_regular()) writer_.file().sync();
   const std::uint64_t size = is_ours() ? writer_.file().size() : 0;
   out.number(size);
   out.number(is_ours() ? fingerprint(size) : 0);
   if (layout_) layout_->save(out);
+  if (!writer_.file().is_regular()) return nullptr;
+  return [this] { writer_.file().sync(); };
 }
 
 void FileTarget::close() {

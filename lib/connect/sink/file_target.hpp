@@ -20,14 +20,16 @@ class FileTarget final : public Target {
 
   explicit FileTarget(Options options);
 
-  void expect_replay() override { releases_in_time_ = !writer_.file().is_regular(); }
-  void open(StateReader* saved) override;
+  void open() override { writer_.file() = io::File::prepare_output(path_); }
+  bool is_file() const override { return is_ours(); }
+  void expect_live() override { is_live_ = true; }
+  void recover(StateReader* saved) override;
   void write(const Event& event) override;
   void flush() override;
   std::optional<ProcessingTime> deadline() const override { return release_due_; }
-  void commit(StateWriter& out) override;
+  std::function<void()> prepare(std::uint64_t barrier, StateWriter& out) override;
   void close() override;
-  bool is_stdout() const override { return writer_.file().is_stdout(); }
+  bool is_stdout() const override { return io::names_stdout(path_); }
 
  private:
   bool is_ours() const { return writer_.file().is_regular() && !writer_.file().is_standard(); }
@@ -36,10 +38,11 @@ class FileTarget final : public Target {
   void finish_last_line();
   void release();
 
-  io::Writer writer_;
+  std::string path_;
+  io::Writer writer_{io::File{-1, path_}};
   bool append_;
   std::unique_ptr<Layout> layout_;
-  bool releases_in_time_ = true;  // Someone may be waiting for what the layout holds.
+  bool is_live_ = false;
   bool holding_ = false;
   std::optional<ProcessingTime> release_due_;
 };

@@ -45,10 +45,10 @@ std::unique_ptr<run::Layout> make_layout(OutputFormat format, const std::vector<
     return nullptr;
   }
   if (format == OutputFormat::kTable) return std::make_unique<TableLayout>(columns);
-  return std::make_unique<CsvLayout>(
-      CsvLayout::Options{.columns = columns,
-                         .existing = file.append ? read_start(file.path) : "",
-                         .for_terminal = io::names_stdout(file.path) && isatty(STDOUT_FILENO) == 1});
+  return std::make_unique<CsvLayout>(CsvLayout::Options{
+      .columns = columns,
+      .existing = file.append ? read_start(file.path) : "",
+      .for_terminal = io::names_stdout(file.path) && isatty(io::standard_streams().output) == 1});
 }
 
 }  // namespace ep::formats

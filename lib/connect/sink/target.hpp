@@ -1,6 +1,8 @@
 // Where a sink delivers its events.
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <optional>
 
 #include "core/base/state.hpp"
@@ -8,26 +10,37 @@
 
 namespace ep::run {
 
-// A place that events leave the pipeline for: a file, or a topic.
+// A place that events leave the pipeline for, such as a file or a topic. With checkpoints it follows a
+// two-phase protocol: prepare() at each barrier, commit() once that checkpoint is complete, and after a crash
+// recover() from the newest complete one.
 class Target {
  public:
   virtual ~Target() = default;
 
-  // Called before open() if the stream is not live, so that the output should not depend on its pace.
-  virtual void expect_replay() {}
-  // `saved` is what commit() wrote at the checkpoint that is being resumed, or null.
-  virtual void open(StateReader* saved) = 0;
+  // Checks that the output can be written, without changing it.
+  virtual void open() {}
+  // If so, recover() is not called until the pipeline is known to be sound.
+  virtual bool is_file() const { return false; }
+  virtual bool is_stdout() const { return false; }
+  // Until this is called, the stream is taken for a finite one, whose output should not depend on its pace.
+  virtual void expect_live() {}
+
+  // Comes before the first write(). `saved` is what prepare() wrote at the checkpoint that is being resumed,
+  // and whatever came after that should be undone. It is null on a first run.
+  virtual void recover(StateReader* saved) = 0;
   // `event.object` is final, and `event.fields` is null. Throwing RecordError rejects the event.
   virtual void write(const Event& event) = 0;
+  // Saves what recover() needs in order to go on from this barrier. All that was written must be durable once
+  // the task that it returns, if any, has run. That runs on another thread while writing goes on.
+  virtual std::function<void()> prepare(std::uint64_t barrier, StateWriter& out) = 0;
+  // Every participant has made this checkpoint durable, so no recovery will go back beyond it.
+  virtual void commit(std::uint64_t /*barrier*/) {}
+
   // Called before the tool waits for input, and again when deadline() has come.
   virtual void flush() = 0;
   virtual std::optional<ProcessingTime> deadline() const { return std::nullopt; }
-  // Makes all that was written durable, and saves what open() needs in order to go on from here.
-  virtual void commit(StateWriter& out) = 0;
   // Returns once everything is written or acknowledged, or throws.
   virtual void close() = 0;
-
-  virtual bool is_stdout() const { return false; }
 };
 
 }  // namespace ep::run

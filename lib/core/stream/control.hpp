@@ -19,27 +19,34 @@ enum class Ending {
 };
 
 // In the `start` of a checkpointed stream: what a tool needs in order to find its own saved state.
-struct Lineage {
+struct CheckpointOrigin {
   // The checkpoint that the sources went on from, or 0 if they started afresh.
   std::uint64_t resumed_from = 0;
   // Stands for the tools with state so far. It tells apart two tools with the same flags in one pipeline.
   std::string upstream;
-  // The sources that feed the stream. Two sinks with none in common are in different pipelines.
-  std::vector<std::string> sources;
+  // The sources and the tools with state so far. A checkpoint is complete only when all of them have saved
+  // it.
+  std::vector<std::string> participants;
+  // No directory was given, so the tools use the one in the user's state directory.
+  bool is_automatic = false;
 };
 
 struct Control {
   enum class Kind { kStart, kWatermark, kIdle, kCheckpoint, kEnd, kUnknown };
 
   Kind kind = Kind::kUnknown;
-  EventTime time{};                   // watermark, idle
-  bool live = false;                  // start
-  bool commits_offsets = false;       // start: a source commits to a Kafka group, without checkpoints
-  bool failed = false;                // start: a tool failed before it could begin, and nothing follows
-  std::optional<Lineage> lineage;     // start
-  std::uint64_t id = 0;               // checkpoint
-  Ending ending = Ending::kComplete;  // end
-  std::uint64_t lost = 0;             // end
+  EventTime time{};  // watermark, idle
+  std::optional<Duration>
+      lateness;                  // watermark: the source's allowance from now on, if a reader cannot see it
+  bool live = false;             // start
+  bool commits_offsets = false;  // start: a source commits to a Kafka group what tools may still hold
+  bool failed = false;           // start: a tool failed before it could begin, and nothing follows
+  std::optional<CheckpointOrigin> origin;  // start
+  std::uint64_t id = 0;                    // checkpoint
+  Ending ending = Ending::kComplete;       // end
+  // end: the records that the tools so far have discarded. checkpoint: those of them that no tool has saved a
+  // count of, because the tools that discarded them have no state.
+  std::uint64_t lost = 0;
 
   // What this version does not know and passes on, as raw members, each after a comma: those inside `_ep`
   // (for an unknown kind, all of them), and those beside it.
@@ -49,7 +56,7 @@ struct Control {
 
 // Whether the stream goes on from a checkpoint. `start` is nothing for plain JSON Lines.
 inline bool is_resumed(const std::optional<Control>& start) {
-  return start && start->lineage && start->lineage->resumed_from > 0;
+  return start && start->origin && start->origin->resumed_from > 0;
 }
 
 }  // namespace ep

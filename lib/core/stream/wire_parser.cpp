@@ -39,13 +39,29 @@ EventTime time_of(std::string_view raw, calendar::Rfc3339Reader& times) {
   return *time;
 }
 
-Lineage lineage_of(std::string_view raw) {
-  Lineage lineage{.resumed_from = number_of("checkpoints.resumed", json::find_member(raw, "resumed")),
-                  .upstream = text_of("checkpoints.upstream", json::find_member(raw, "upstream"))};
-  for (const std::string_view source : json::Elements{json::find_member(raw, "sources")}) {
-    lineage.sources.push_back(text_of("checkpoints.sources", source));
+CheckpointOrigin origin_of(std::string_view raw) {
+  CheckpointOrigin origin{.resumed_from = number_of("checkpoints.resumed", json::find_member(raw, "resumed")),
+                          .upstream = text_of("checkpoints.upstream", json::find_member(raw, "upstream")),
+                          .is_automatic = json::find_member(raw, "automatic") == "true"};
+  for (const std::string_view name : json::Elements{json::find_member(raw, "participants")}) {
+    origin.participants.push_back(text_of("checkpoints.participants", name));
   }
-  return lineage;
+  return origin;
+}
+
+std::optional<Duration> lateness_of(std::string_view raw) {
+  try {
+    return raw.empty() ? std::nullopt : std::optional{parse_duration(text_of("lateness", raw))};
+  } catch (const UsageError&) {
+    throw_bad_field("lateness", "a duration", raw);
+  }
+}
+
+std::uint64_t lost_of(std::string_view raw) { return raw.empty() ? 0 : number_of("lost", raw); }
+
+// Whether a `start` record begins inside the line, as after `cat torn.ep next.ep`.
+bool holds_start(std::string_view line) {
+  return line.find(R"({"_ep":{"control":"start")", 1) != std::string_view::npos;
 }
 
 // Hands out the members of a control record's `_ep` by name. Those never asked for are the unknown ones.
@@ -83,17 +99,16 @@ Control start_of(ControlFields& fields) {
                 .live = fields.take("live") == "true",
                 .commits_offsets = fields.take("commits") == "true",
                 .failed = fields.take("failed") == "true"};
-  if (const std::string_view raw = fields.take("checkpoints"); !raw.empty()) start.lineage = lineage_of(raw);
+  if (const std::string_view raw = fields.take("checkpoints"); !raw.empty()) start.origin = origin_of(raw);
   return start;
 }
 
 Control end_of(ControlFields& fields) {
-  const std::string_view lost = fields.take("lost");
   // A reason that we do not know gives no right to fire what is pending.
   const bool complete = text_of("reason", fields.take("reason")) == "complete";
   return {.kind = Control::Kind::kEnd,
           .ending = complete ? Ending::kComplete : Ending::kStopped,
-          .lost = lost.empty() ? 0 : number_of("lost", lost)};
+          .lost = lost_of(fields.take("lost"))};
 }
 
 Control control_of(std::string_view envelope, calendar::Rfc3339Reader& times) {
@@ -103,8 +118,11 @@ Control control_of(std::string_view envelope, calendar::Rfc3339Reader& times) {
   if (kind == "watermark" || kind == "idle") {
     control.kind = kind == "idle" ? Control::Kind::kIdle : Control::Kind::kWatermark;
     control.time = time_of(fields.take("time"), times);
+    if (kind == "watermark") control.lateness = lateness_of(fields.take("lateness"));
   } else if (kind == "checkpoint") {
-    control = {.kind = Control::Kind::kCheckpoint, .id = number_of("id", fields.take("id"))};
+    control = {.kind = Control::Kind::kCheckpoint,
+               .id = number_of("id", fields.take("id")),
+               .lost = lost_of(fields.take("lost"))};
   } else if (kind == "start") {
     control = start_of(fields);
   } else if (kind == "end") {
@@ -150,6 +168,8 @@ inline bool RecordParser::parse_as_written(std::span<char> line) {
   const std::string_view text{line.data(), line.size()};
   std::string_view rest = text;
   if (!take(rest, kTimedOpening) || rest.size() <= kUsualTimeSize || rest.back() != '}') return false;
+  if (rest[rest.size() - 2] == '}' && holds_start(text)) [[unlikely]]
+    return false;
   const std::size_t time_size = rest[kUsualTimeSize] == '"' ? kUsualTimeSize : rest.find('"');
   if (time_size == std::string_view::npos) return false;
   const EventTime time = times_.read_or_never({rest.data(), time_size});
@@ -201,7 +221,9 @@ void RecordParser::restore(std::span<char> line) const {
   const std::size_t max_depth =
       text.starts_with(R"({"_ep":{"control")") ? json::kDefaultMaxDepth : max_depth_;
   if (const auto error = projection_.validate_and_scan(line, fields_, max_depth)) {
-    throw RecordError{error->message()};
+    if (!trusted_ || !holds_start(text)) throw RecordError{error->message()};
+    control_ = {.kind = Control::Kind::kStart};
+    return Result::kControl;
   }
   event_.object = text;
   event_.time.reset();

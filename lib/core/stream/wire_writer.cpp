@@ -12,15 +12,16 @@ char* put(char* at, std::string_view text) {
   return at + text.size();
 }
 
-void append_lineage(Buffer& out, const Lineage& lineage) {
+void append_origin(Buffer& out, const CheckpointOrigin& origin) {
   out.append(R"(,"checkpoints":{"resumed":)");
-  out.append(std::to_string(lineage.resumed_from));
+  out.append(std::to_string(origin.resumed_from));
+  if (origin.is_automatic) out.append(R"(,"automatic":true)");
   json::append_key(out, "upstream");
-  json::append_quoted(out, lineage.upstream);
-  out.append(R"(,"sources":[)");
-  for (const std::string& source : lineage.sources) {
+  json::append_quoted(out, origin.upstream);
+  out.append(R"(,"participants":[)");
+  for (const std::string& name : origin.participants) {
     if (out.back() != '[') out.push_back(',');
-    json::append_quoted(out, source);
+    json::append_quoted(out, name);
   }
   out.append("]}");
 }
@@ -91,12 +92,13 @@ void RecordWriter::append(Buffer& out, const Control& control) {
       out.append(control.live ? R"(,"live":true)" : R"(,"live":false)");
       if (control.commits_offsets) out.append(R"(,"commits":true)");
       if (control.failed) out.append(R"(,"failed":true)");
-      if (control.lineage) append_lineage(out, *control.lineage);
+      if (control.origin) append_origin(out, *control.origin);
       break;
     case Control::Kind::kWatermark:
     case Control::Kind::kIdle:
       out.append(control.kind == Control::Kind::kIdle ? R"("control":"idle",)" : R"("control":"watermark",)");
       append_time(out, control.time);
+      if (control.lateness) out.append(R"(,"lateness":")" + format_duration(*control.lateness) + '"');
       break;
     case Control::Kind::kCheckpoint:
       out.append(R"("control":"checkpoint","id":)");
@@ -105,12 +107,12 @@ void RecordWriter::append(Buffer& out, const Control& control) {
     case Control::Kind::kEnd:
       out.append(R"("control":"end","reason":)");
       out.append(control.ending == Ending::kComplete ? R"("complete")" : R"("stopped")");
-      if (control.lost != 0) out.append(R"(,"lost":)" + std::to_string(control.lost));
       break;
     case Control::Kind::kUnknown:
       if (unknown.starts_with(',')) unknown.remove_prefix(1);
       break;
   }
+  if (control.lost != 0) out.append(R"(,"lost":)" + std::to_string(control.lost));
   out.append(unknown);
   out.push_back('}');
   out.append(control.unknown_beside);

@@ -5,6 +5,7 @@
 #include "connect/io/signals.hpp"
 #include "core/base/error.hpp"
 #include "host/run/loop.hpp"
+#include "host/run/output_guard.hpp"
 
 namespace ep::cli {
 namespace {
@@ -15,8 +16,7 @@ int run_job(run::Job& job, const run::Settings& settings) {
     io::File::open_output("-").write(job.report());
     return 0;
   }
-  const int status = job.source ? job.source(std::move(job.destination))
-                                : run::run_operator(settings, *job.op, std::move(job.destination));
+  const int status = job.source ? job.source(std::move(job.destination)) : run::run_operator(settings, job);
   return status == 0 && job.status_on_success ? job.status_on_success() : status;
 }
 
@@ -44,6 +44,7 @@ int main(std::unique_ptr<Tool> tool, int argc, char** argv) {
     say(settings, error.what());
     status = run::kExitFailed;
   }
+  if (status == run::kExitUsage) run::announce_failure_on_stdout();
   io::die_if_stopped();
   return status;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -35,6 +36,11 @@ struct DeclaredOption : Option {
   bool shared = false;             // Every tool has it.
   std::vector<std::string> words;  // The values that it takes, if it is a choice.
   std::function<void(const std::vector<std::string>&)> take;
+
+  // These three are for the identity of checkpoints. A help text that ends in "(default: X)" also counts.
+  std::function<std::string(const std::string&)> normalise;  // Gives equal values one spelling.
+  std::optional<std::string> default_value;
+  bool has_own_variable = false;  // So its order among other options means nothing.
 
   // "-o" and "--output". The last is the one that messages use.
   std::vector<std::string> spellings() const;

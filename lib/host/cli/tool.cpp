@@ -25,17 +25,6 @@ void add_defaults(CommandLine& line, CommandLine config) {
   if (line.arguments.empty()) line.arguments = std::move(config.arguments);
 }
 
-// Part of the checkpoint format, through Settings::command: the same text must always be spelled the same.
-std::string shell_word(std::string_view text) {
-  const auto is_plain = [](char c) {
-    return is_letter(c) || is_digit(c) || c == '.' || c == '/' || c == '-' || c == '_';
-  };
-  if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) return std::string{text};
-  std::string word = "'";
-  for (const char c : text) word.append(c == '\'' ? std::string{"'\\''"} : std::string(1, c));
-  return word + '\'';
-}
-
 run::InputSpec named_input(const std::string& argument) {
   const std::size_t equals = argument.find('=');
   const bool is_path = equals == std::string::npos || equals == 0 || argument.find('/') < equals ||
@@ -89,23 +78,6 @@ void Tool::take_single_input() {
 Port Tool::open_side_output(const std::string& path) {
   settings_.side_outputs.push_back(path);
   return static_cast<Port>(settings_.side_outputs.size());
-}
-
-// Options that can be given once are sorted, since their order means nothing.
-void Tool::describe_command(std::span<const std::string> arguments) {
-  std::vector<Use> uses = line_.uses;
-  std::erase_if(uses, [](const Use& use) { return !use.option->shapes_state; });
-  const auto rank = [](const Use& use) {
-    return use.option->repeatable ? "" : use.option->spellings().back();
-  };
-  std::stable_sort(uses.begin(), uses.end(), [&](const Use& a, const Use& b) { return rank(a) < rank(b); });
-
-  settings_.command = about_.name;
-  for (const std::string& argument : arguments) settings_.command += ' ' + shell_word(argument);
-  for (const Use& use : uses) {
-    settings_.command += ' ' + use.option->spellings().back();
-    for (const std::string& value : use.values) settings_.command += ' ' + shell_word(value);
-  }
 }
 
 void Tool::read(const std::vector<std::string>& arguments) {

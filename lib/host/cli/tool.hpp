@@ -51,6 +51,9 @@ class Tool {
     words.reserve(choices.size());
     for (const auto& choice : choices) words.push_back(choice.first);
     add_word(std::move(option), words, [&chosen, choices](std::size_t i) { chosen = choices[i].second; });
+    for (const auto& [word, value] : choices) {
+      if (value == chosen) options_.back().default_value = word;
+    }
   }
   // The general form. `take` gets the values of each use, in command-line order across all options. A
   // UsageError that it throws is reported under the option's name.
@@ -61,7 +64,7 @@ class Tool {
   void add_side_output(Option option, std::optional<Port>& port);
   // For a tool that calls Output::late().
   void add_late_output();
-  // --max-state, by default half of the machine's memory.
+  // --max-state, by default half of the memory that the process may use.
   void add_max_state(std::uint64_t& bytes);
   // For a tool that takes expressions: adds --zone, --list-functions and --help-function.
   void add_expression_options();

@@ -1,10 +1,10 @@
 // The kinds of option that a tool can declare, and those that every tool has.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <unistd.h>
 
 #include <algorithm>
 
+#include "connect/io/resources.hpp"
 #include "core/base/text.hpp"
 #include "host/cli/tool.hpp"
 #include "sql/functions/library.hpp"
@@ -22,6 +22,8 @@ std::uint64_t parse_number(std::string_view text, std::uint64_t least, std::uint
   if (static_cast<std::uint64_t>(*number) > most) throw UsageError{fmt::format("at most {}: {}", most, text)};
   return static_cast<std::uint64_t>(*number);
 }
+
+std::string normalise_duration(const std::string& text) { return format_duration(parse_duration(text)); }
 
 }  // namespace
 
@@ -48,6 +50,7 @@ void Tool::add(Option option, bool& flag) {
 
 void Tool::add(Option option, std::string& text) {
   add_callback(std::move(option), Uses::kOnce, [&text](const Values& values) { text = values[0]; });
+  options_.back().default_value = text;
 }
 
 void Tool::add(Option option, std::optional<std::string>& text) {
@@ -57,32 +60,45 @@ void Tool::add(Option option, std::optional<std::string>& text) {
 void Tool::add(Option option, std::vector<std::string>& texts) {
   add_callback(std::move(option), Uses::kMany,
                [&texts](const Values& values) { texts.push_back(values[0]); });
+  options_.back().has_own_variable = true;
 }
 
 void Tool::add(Option option, std::vector<Assignment>& assignments) {
   add_callback(std::move(option), Uses::kMany,
                [&assignments](const Values& values) { assignments.push_back(split_assignment(values[0])); });
+  options_.back().has_own_variable = true;
+  options_.back().normalise = [](const std::string& text) {
+    const auto [name, value] = split_assignment(text);
+    return name + '=' + value;
+  };
 }
 
 void Tool::add(Option option, Duration& duration) {
   add_callback(std::move(option), Uses::kOnce,
                [&duration](const Values& values) { duration = parse_duration(values[0]); });
+  options_.back().normalise = normalise_duration;
+  options_.back().default_value = format_duration(duration);
 }
 
 void Tool::add(Option option, std::optional<Duration>& duration) {
   add_callback(std::move(option), Uses::kOnce,
                [&duration](const Values& values) { duration = parse_duration(values[0]); });
+  options_.back().normalise = normalise_duration;
 }
 
 void Tool::add_number(Option option, std::uint64_t& number, std::uint64_t least, std::uint64_t most) {
   add_callback(std::move(option), Uses::kOnce, [&number, least, most](const Values& values) {
     number = parse_number(values[0], least, most);
   });
+  options_.back().normalise = [](const std::string& text) { return std::to_string(*parse_integer(text)); };
+  options_.back().default_value = std::to_string(number);
 }
 
 void Tool::add_size(Option option, std::uint64_t& bytes) {
   add_callback(std::move(option), Uses::kOnce,
                [&bytes](const Values& values) { bytes = parse_size(values[0]); });
+  options_.back().normalise = [](const std::string& text) { return std::to_string(parse_size(text)); };
+  options_.back().default_value = std::to_string(bytes);
 }
 
 void Tool::add_word(Option option, const Values& words, std::function<void(std::size_t)> take) {
@@ -111,7 +127,7 @@ void Tool::add_late_output() {
 }
 
 void Tool::add_max_state(std::uint64_t& bytes) {
-  bytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE));
+  bytes = io::usable_memory() / 2;
   add_size(
       not_shaping({"--max-state", "SIZE", "fail rather than hold more than this (default: half of memory)"}),
       bytes);

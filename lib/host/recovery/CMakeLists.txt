@@ -1,1 +1,1 @@
-ep_module(USES connect/io core/stream)
+ep_module(USES connect/io core/state core/stream WITH Threads::Threads)

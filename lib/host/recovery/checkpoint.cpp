@@ -1,12 +1,11 @@
-// A file is the magic line, the fields in the encoding of base/state.hpp, and a checksum of all that in 16
-// hexadecimal digits.
+// A file is the magic line, the fields in the encoding of core/base/state.hpp, and a checksum of all that in
+// 16 hexadecimal digits.
 #include "host/recovery/checkpoint.hpp"
 
 #include <fmt/format.h>
 
 #include "core/base/error.hpp"
 #include "core/base/hash.hpp"
-#include "core/base/state.hpp"
 #include "core/base/text.hpp"
 
 namespace ep::recovery {
@@ -17,46 +16,61 @@ constexpr std::size_t kChecksumSize = 16;
 
 std::string checksum(std::string_view bytes) { return fmt::format("{:016x}", hash_bytes(bytes)); }
 
+Checkpoint read_head(StateReader& in) {
+  const std::uint64_t version = in.number();
+  return {.id = in.number(), .last = in.flag(), .version = version};
+}
+
 }  // namespace
 
 std::string encode(const Checkpoint& checkpoint) {
-  StateWriter header;
-  header.number(checkpoint.version);
-  header.number(checkpoint.id);
-  header.flag(checkpoint.last);
-  header.text(checkpoint.command);
-  header.number(checkpoint.sources.size());
-  for (const std::string& source : checkpoint.sources) header.text(source);
-  header.number(checkpoint.state.size());
-
-  std::string bytes;
-  bytes.reserve(kMagic.size() + header.bytes().size() + checkpoint.state.size() + kChecksumSize);
-  bytes.append(kMagic).append(header.bytes()).append(checkpoint.state);
-  bytes += checksum(bytes);
-  return bytes;
+  StateWriter out;
+  out.buffer().append(kMagic);
+  out.number(checkpoint.version);
+  out.number(checkpoint.id);
+  out.flag(checkpoint.last);
+  out.text(checkpoint.command);
+  out.number(checkpoint.participants.size());
+  for (const std::string& name : checkpoint.participants) out.text(name);
+  out.text(checkpoint.state);
+  for (const Segment& segment : checkpoint.segments) {
+    out.number(segment.number);
+    out.number(segment.length);
+  }
+  out.buffer().append(checksum(out.bytes()));
+  return out.buffer().str();
 }
 
 Checkpoint decode(std::string_view bytes, std::string_view file) {
   const std::string_view body = bytes.substr(0, bytes.size() - std::min(bytes.size(), kChecksumSize));
   if (!body.starts_with(kMagic) || checksum(body) != bytes.substr(body.size())) {
-    throw Failure{fmt::format(
-        "the checkpoint {} is damaged: its checksum is wrong. Restore it, or remove the whole directory to "
-        "start afresh",
-        printable(file))};
+    fail_as_damaged(file, "its checksum is wrong");
   }
   StateReader in{body.substr(kMagic.size())};
-  const std::uint64_t version = in.number();
-  if (version > kStateVersion) {
+  if (const std::uint64_t version = StateReader{in}.number(); version > kStateVersion) {
     throw Failure{
         fmt::format("the checkpoint {} has format version {}, and this tool reads up to {}: upgrade ep",
                     printable(file), version, kStateVersion)};
   }
-  Checkpoint checkpoint{.id = in.number(), .last = in.flag(), .command = std::string{in.text()}};
-  checkpoint.sources.resize(in.count());
-  for (std::string& source : checkpoint.sources) source = in.text();
+  Checkpoint checkpoint = read_head(in);
+  checkpoint.command = in.text();
+  checkpoint.participants.resize(in.count());
+  for (std::string& name : checkpoint.participants) name = in.text();
   checkpoint.state = in.text();
-  checkpoint.version = version;
+  while (!in.at_end()) checkpoint.segments.push_back({.number = in.number(), .length = in.number()});
   return checkpoint;
+}
+
+bool is_marked_last(std::string_view head) {
+  if (!head.starts_with(kMagic)) return false;
+  StateReader in{head.substr(kMagic.size())};
+  return read_head(in).last;
+}
+
+void fail_as_damaged(std::string_view file, std::string_view problem) {
+  throw Failure{fmt::format(
+      "the checkpoint {} is damaged: {}. Restore it, or remove the whole directory to start afresh",
+      printable(file), problem)};
 }
 
 }  // namespace ep::recovery

@@ -1,60 +1,63 @@
-// The directory that a pipeline's tools share. Each member has a folder, with a file for each checkpoint:
+// The directory that a pipeline's tools share. Each participant has a folder in it, such as
+// ep-detect-5f0c1b7e9a3d2c41.
 //
-//   ep-detect-5f0c1b7e9a3d2c41/17.checkpoint
-//
-// A checkpoint is complete when every sink has a file for it or a later one.
+// A checkpoint is complete when every sink, and every participant that feeds one, has made it durable.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "connect/io/file.hpp"
-#include "host/recovery/checkpoint.hpp"
+#include "host/recovery/folder.hpp"
 
 namespace ep::recovery {
 
-// Held until it is destroyed or the process dies.
-using Lock = io::File;
+inline constexpr std::string_view kUpstreamFile = "upstream";
+
+// The participants that have to agree on a checkpoint.
+struct Pipeline {
+  struct Sink {
+    Folder folder;
+    std::vector<std::string> upstream;
+  };
+
+  std::vector<Sink> sinks;
+  std::set<std::string> participants;  // The sinks, and all that feed them.
+};
 
 class Directory {
  public:
-  // Creates it if need be.
-  explicit Directory(std::string path);
+  // A directory that the user named, which holds one pipeline.
+  static Directory named(std::string path) { return {std::move(path), false}; }
+  // The one in the user's state directory, which holds all the pipelines that named none. Throws Failure if
+  // the user has no home.
+  static Directory automatic();
 
-  // For looking at several members and changing them as one step.
-  Lock lock_all() const;
-  // Creates the member's folder. Gives nothing if another process still holds it after `patience`.
-  std::optional<Lock> lock(const std::string& member, std::chrono::milliseconds patience = {}) const;
+  bool is_automatic() const { return is_automatic_; }
+  const std::string& path() const { return root_.path(); }
+  // Its lock is for looking at several participants and changing them as one step.
+  const Folder& root() const { return root_; }
+  Folder folder(const std::string& participant) const { return Folder{path() + '/' + participant}; }
+  // The folders of those that have saved something.
+  std::vector<Folder> participants() const;
 
-  // Those that have saved something, by name.
-  std::vector<std::string> members() const;
-  std::vector<std::string> sinks() const;
-  // Ascending.
-  std::vector<std::uint64_t> ids(const std::string& member) const;
-
-  Checkpoint read(const std::string& member, std::uint64_t id) const;
-  // Nothing if a running sink has removed it meanwhile.
-  std::optional<Checkpoint> read_newest(const std::string& member) const;
-  // Durably and atomically.
-  void write(const std::string& member, const Checkpoint& checkpoint) const;
-  void remove(const std::string& member, std::uint64_t id) const;
-  void remove_after(const std::string& member, std::uint64_t id) const;
-
-  std::uint64_t newest_complete() const;
-  // Removes every file that the newest complete checkpoint has made needless.
-  void prune() const;
-
-  const std::string& path() const { return path_; }
+  // In a named directory every sink belongs to it, whether `participant` feeds that sink or not.
+  Pipeline pipeline_of(const std::string& participant) const;
+  // 0 if there is none.
+  std::uint64_t newest_complete(const Pipeline& pipeline) const;
+  // Removes every file that the newest complete checkpoint has made needless, and returns that checkpoint.
+  // The caller holds the root's lock.
+  std::uint64_t prune(const Pipeline& pipeline) const;
 
  private:
-  std::string folder(const std::string& member) const { return path_ + '/' + member; }
-  std::string file(const std::string& member, std::uint64_t id) const;
+  Directory(std::string path, bool is_automatic) : root_(std::move(path)), is_automatic_(is_automatic) {}
 
-  std::string path_;
+  Folder root_;
+  bool is_automatic_;
 };
+
+[[noreturn]] void fail_as_in_use(const Directory& directory);
 
 }  // namespace ep::recovery

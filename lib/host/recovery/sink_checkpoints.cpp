@@ -1,58 +1,80 @@
 #include "host/recovery/sink_checkpoints.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
+#include "host/recovery/automatic.hpp"
 
 namespace ep::recovery {
 
-SinkCheckpoints::SinkCheckpoints(const std::string& directory, const std::string& command,
-                                 const Lineage& lineage)
-    : member_(directory, command, lineage), joining_(member_.directory().lock_all()) {
-  const std::vector<std::uint64_t> saved = member_.directory().ids(member_.name());
-  if (!saved.empty() && saved.back() > lineage.resumed_from) {
+SinkCheckpoints::SinkCheckpoints(const Options& options, const CheckpointOrigin& origin)
+    : complete_(origin.resumed_from), participant_(options, origin) {
+  const Folder& folder = participant_.folder();
+  const Lock everything = participant_.directory().root().wait_for_lock();
+  const std::vector<std::uint64_t> saved = folder.ids();
+  if (!saved.empty() && saved.back() > origin.resumed_from) {
     throw Failure{
         fmt::format("the stream goes on from checkpoint {}, but this sink is at {} in {}: is it a saved "
                     "stream, or does its source use another directory? (If one pipeline holds the same "
                     "command twice, give one of them a --checkpoint-name.)",
-                    lineage.resumed_from, saved.back(), printable(directory))};
+                    origin.resumed_from, saved.back(), printable(participant_.directory().path()))};
   }
-  refuse_other_pipelines(lineage);
-  if (std::optional<Checkpoint> checkpoint = member_.resume(lineage.resumed_from)) {
-    resumed_ = std::move(checkpoint);
-    joining_.reset();
+  resumed_ = participant_.resume(origin.resumed_from);
+  if (!resumed_) participant_.begin_without_state(origin.resumed_from);
+  if (resumed_ && resumed_->state.empty()) resumed_.reset();
+  settle_with_other_sinks(origin, !resumed_);
+  folder.remove_file(kFinishedFile);
+  if (folder.read_lines(kUpstreamFile) != origin.participants || !folder.has(kUpstreamFile)) {
+    folder.write_file(kUpstreamFile, fmt::format("{}", fmt::join(origin.participants, "\n")));
   }
 }
 
-void SinkCheckpoints::refuse_other_pipelines(const Lineage& lineage) const {
-  const Directory& shared = member_.directory();
-  for (const std::string& sink : shared.sinks()) {
-    const std::optional<Checkpoint> other = sink == member_.name() ? std::nullopt : shared.read_newest(sink);
-    if (!other) continue;
-    // One that went before its first checkpoint would hold all later ones back. It can always join again.
-    if (other->id == 0 && shared.lock(sink)) {
-      shared.remove(sink, 0);
-    } else if (std::find_first_of(other->sources.begin(), other->sources.end(), lineage.sources.begin(),
-                                  lineage.sources.end()) == other->sources.end()) {
-      fail_as_in_use(shared);
+void SinkCheckpoints::settle_with_other_sinks(const CheckpointOrigin& origin, bool is_new) const {
+  if (origin.participants.empty()) return;
+  const Directory& directory = participant_.directory();
+  for (const Pipeline::Sink& other : directory.pipeline_of(origin.participants.front()).sinks) {
+    if (other.folder.name() == participant_.folder().name()) continue;
+    // A sink that has gone would hold all later checkpoints back. One that had saved none can always join
+    // again, and in a pipeline that never asked for checkpoints this one takes its place.
+    const bool is_dispensable = other.folder.saved_up_to() == 0 || (directory.is_automatic() && is_new);
+    const std::optional<Lock> gone = is_dispensable ? other.folder.lock() : std::nullopt;
+    if (gone) {
+      other.folder.remove_file(kUpstreamFile);
+      for (const std::uint64_t id : other.folder.ids()) other.folder.remove(id);
+    } else if (!directory.is_automatic() &&
+               std::ranges::find_first_of(other.upstream, origin.participants) == other.upstream.end()) {
+      fail_as_in_use(directory);
     }
   }
 }
 
-void SinkCheckpoints::save(std::uint64_t id, std::string_view state) {
-  member_.save(id, state, false);
-  joining_.reset();
-  member_.directory().prune();
+void SinkCheckpoints::save(std::uint64_t id, std::string state, std::function<void()> make_durable) {
+  participant_.save({.id = id, .state = std::move(state)}, std::move(make_durable));
+  participant_.after_saving([this] { prune(); });
 }
 
-bool has_checkpoints(const Directory& shared, const std::string& command) {
-  const std::vector<std::string> sinks = shared.sinks();
-  return std::any_of(sinks.begin(), sinks.end(), [&](const std::string& sink) {
-    const std::optional<Checkpoint> newest = shared.read_newest(sink);
-    return newest && newest->command == command;
+// A source that is starting holds the root's lock while it waits for this sink to exit, so the wait is short.
+void SinkCheckpoints::prune() {
+  constexpr std::chrono::milliseconds kTimeout{200};
+  const Directory& directory = participant_.directory();
+  if (const std::optional<Lock> everything = directory.root().lock(kTimeout)) {
+    complete_ = directory.prune(participant_.pipeline());
+  }
+}
+
+void SinkCheckpoints::finish() {
+  wait_until_saved();
+  if (participant_.directory().is_automatic()) participant_.folder().write_file(kFinishedFile, "");
+}
+
+bool has_checkpoints(const Options& options) {
+  return std::ranges::any_of(Directory::named(*options.directory).participants(), [&](const Folder& folder) {
+    const std::optional<Checkpoint> newest = folder.read_newest();
+    return newest && (newest->command == options.command || newest->command == options.spelled_command);
   });
 }
 

@@ -1,35 +1,43 @@
-// A sink's part in recovery: its files are what makes a checkpoint complete.
+// A sink's part in recovery. It is the last to save a checkpoint, so it also removes the older ones.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
-#include <string_view>
 
-#include "host/recovery/member.hpp"
+#include "host/recovery/participant.hpp"
 
 namespace ep::recovery {
 
 class SinkCheckpoints {
  public:
-  // Throws Failure, having changed nothing, if the stream does not go on from where this sink stands.
-  SinkCheckpoints(const std::string& directory, const std::string& command, const Lineage& lineage);
+  // From now on no checkpoint completes without this sink. Throws Failure, having changed nothing, if the
+  // stream does not go on from where this sink stands.
+  SinkCheckpoints(const Options& options, const CheckpointOrigin& origin);
 
-  // On a first run there is none. Then save checkpoint 0 at once: it tells the others to wait for this sink.
+  // On a first run there is none. Then save the checkpoint that the stream goes on from, before any output.
   const std::optional<Checkpoint>& resumed() const { return resumed_; }
 
-  // Call once the output is durable.
-  void save(std::uint64_t id, std::string_view state);
+  // Saves in the background, once `make_durable` has synced the output there.
+  void save(std::uint64_t id, std::string state, std::function<void()> make_durable);
+  void wait_until_saved() { participant_.wait_until_saved(); }
+  // The newest checkpoint that this sink has seen complete.
+  std::uint64_t newest_complete() const { return complete_; }
+  // Notes that all of a finite stream has been delivered.
+  void finish();
 
  private:
-  void refuse_other_pipelines(const Lineage& lineage) const;
+  void settle_with_other_sinks(const CheckpointOrigin& origin, bool is_new) const;
+  void prune();
 
-  Member member_;
-  std::optional<Lock> joining_;
+  std::atomic<std::uint64_t> complete_;
   std::optional<Checkpoint> resumed_;
+  Participant participant_;
 };
 
-// Whether a sink with this command has checkpoints in `shared`, so that its output must not be emptied.
-bool has_checkpoints(const Directory& shared, const std::string& command);
+// Whether a sink with this command has checkpoints in the directory, so that its output must not be emptied.
+bool has_checkpoints(const Options& options);
 
 }  // namespace ep::recovery

@@ -3,35 +3,47 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
 
 #include "core/stream/control.hpp"
-#include "host/recovery/member.hpp"
+#include "host/recovery/participant.hpp"
 
 namespace ep::recovery {
 
 class SourceCheckpoints {
  public:
-  // Finds the newest complete checkpoint. Throws Failure if this source has no sound part in it, or is
-  // running already. `command` is Settings::command.
-  SourceCheckpoints(const std::string& directory, std::string_view command);
+  // Finds the newest complete checkpoint. Without a directory in `options`, the checkpoints are automatic.
+  // Throws Failure if this source has no sound part in that checkpoint, or is running already.
+  explicit SourceCheckpoints(const Options& options);
 
   // For the `start` record.
-  Lineage lineage() const { return member_.lineage(); }
+  CheckpointOrigin origin() const { return participant_.origin(); }
+  bool is_automatic() const { return participant_.directory().is_automatic(); }
   // The state to go on from, or nothing on a first run.
   const std::optional<Checkpoint>& resumed() const { return resumed_; }
 
-  // Saves `state` durably, and returns the record to write next. `last` is for the one just before `end`.
-  Control save(std::string_view state, bool last);
+  // Saves `state`, and returns the record to write next. `last` is for the one just before `end`.
+  Control save(std::string_view state, bool last) { return save(state, last, kStateVersion); }
   // The same for a run that has read nothing: saves the state that it resumed, in that state's version.
   Control save_unchanged(bool last);
 
-  // The newest checkpoint that every sink has made durable, or 0. Reads the directory.
-  std::uint64_t newest_complete() const { return member_.directory().newest_complete(); }
+  // These three read the directory.
+  // The newest checkpoint that every participant has made durable, or 0.
+  std::uint64_t newest_complete() const;
+  bool has_running_sink() const;
+  // Whether a tool has found that this run's automatic checkpoints cannot complete.
+  bool is_declined() const;
+
+  // Gives up automatic checkpoints that no sink has used, so that the next run starts from the group's
+  // offsets.
+  void discard();
 
  private:
-  Member member_;
+  Control save(std::string_view state, bool last, std::uint64_t version);
+  bool is_spent(const Pipeline& pipeline) const;
+  void forget(const Pipeline& pipeline) const;
+
+  Participant participant_;
   std::optional<Checkpoint> resumed_;
   std::uint64_t id_ = 0;
 };

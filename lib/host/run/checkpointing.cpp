@@ -2,55 +2,88 @@
 
 namespace ep::run {
 
+// A tool without state takes part only to have its side files synced in the background. It is no link in the
+// chain of names, so it may change between runs.
 void Checkpointing::join(std::optional<Control>& start) {
-  if (!start || !start->lineage || !op_.has_state()) return;
-  id_ = start->lineage->resumed_from;
-  member_.emplace(required_checkpoint_directory(settings_), settings_.command, *start->lineage);
-  resumed_ = member_->resume(id_);
-  start->lineage = member_->lineage();
+  if (!start || !start->origin) return;
+  CheckpointOrigin& origin = *start->origin;
+  id_ = origin.resumed_from;
+  if (op_.has_state()) {
+    resumed_ = participant_.emplace(options_, origin).resume(id_);
+    origin = participant_->origin();
+  } else if (runtime_.ends_pipeline()) {
+    options_.side_files.clear();  // The sink syncs them.
+  } else if (!options_.side_files.empty() && (options_.directory || origin.is_automatic)) {
+    options_.command += " writing";
+    for (const std::string& path : options_.side_files) options_.command += ' ' + path;
+    options_.spelled_command = options_.command;
+    participant_.emplace(options_, origin).begin_without_state(id_);
+    origin.participants = participant_->origin().participants;
+  }
 }
 
-void Checkpointing::restore() {
+void Checkpointing::restore(const StreamInfo& info) {
   if (!resumed_) return;
   StateReader in = resumed_->reader();
-  const std::uint64_t lost = in.number();
-  runtime_.add_lost(lost);
-  runtime_.explain_lost(lost, "before the checkpoint");
+  runtime_.restore_lost(in.number());
   finished_ = in.flag();
-  if (!finished_) op_.restore(in);
+  if (!finished_) restore_operator(in, info);
   if (!in.at_end()) StateReader::fail();
   resumed_.reset();
 }
 
-void Checkpointing::pass(std::uint64_t id) {
+void Checkpointing::restore_operator(StateReader& in, const StreamInfo& info) {
+  ChangeLog& log = participant_->log();
+  if (in.version() == 1 && migrate_) {
+    StateWriter state;
+    migrate_(in, info, state, log);
+    StateReader migrated{state.bytes()};
+    op_.restore(migrated);
+  } else {
+    op_.restore(in);
+  }
+  op_.restore_changes(log);
+}
+
+void Checkpointing::save_operator(StateWriter& out) {
+  ChangeLog& log = participant_->log();
+  if (finished_) {
+    log.start_segment();
+    log.drop_earlier_segments();
+  } else {
+    op_.save_changes(log);
+    op_.save(out);
+  }
+}
+
+void Checkpointing::pass(std::uint64_t id, std::uint64_t lost) {
   id_ = id;
-  if (member_) save(/*last=*/false);
-  runtime_.control({.kind = Control::Kind::kCheckpoint, .id = id_});
+  lost_upstream_ = lost;
+  pass_on(/*last=*/false);
 }
 
 void Checkpointing::pass_last(Ending ending) {
-  if (!member_) return;
-  finished_ |= ending == Ending::kComplete;
+  if (!participant_) return;
+  finished_ |= saves_state() && ending == Ending::kComplete;
   ++id_;
-  save(/*last=*/true);
-  runtime_.control({.kind = Control::Kind::kCheckpoint, .id = id_});
+  pass_on(/*last=*/true);
 }
 
-void Checkpointing::save(bool last) {
+void Checkpointing::pass_on(bool last) {
+  runtime_.flush_for_checkpoint();
+  const std::uint64_t lost = lost_upstream_ + runtime_.lost();
   StateWriter out;
-  out.number(runtime_.lost());
-  out.flag(finished_);
-  if (!finished_) op_.save(out);
-  member_->save(id_, out.bytes(), last);
-}
-
-const std::string& required_checkpoint_directory(const Settings& settings) {
-  if (!settings.checkpoint_directory) {
-    throw UsageError{
-        "the stream is checkpointed, so this tool needs the directory too: "
-        "give it --checkpoint DIR, or export EP_CHECKPOINT=DIR"};
+  if (saves_state()) {
+    out.number(lost);
+    out.flag(finished_);
+    save_operator(out);
   }
-  return *settings.checkpoint_directory;
+  if (participant_) {
+    participant_->save({.id = id_, .last = last, .state = out.buffer().str()});
+  } else {
+    for (const std::string& path : options_.side_files) io::sync_file(path);
+  }
+  runtime_.control({.kind = Control::Kind::kCheckpoint, .id = id_, .lost = saves_state() ? 0 : lost});
 }
 
 }  // namespace ep::run

@@ -3,42 +3,45 @@
 
 #include <optional>
 
-#include "host/recovery/member.hpp"
+#include "host/recovery/participant.hpp"
+#include "host/run/job.hpp"
 #include "host/run/runtime.hpp"
 
 namespace ep::run {
 
 class Checkpointing {
  public:
-  Checkpointing(const Settings& settings, Operator& op, Runtime& runtime)
-      : settings_(settings), op_(op), runtime_(runtime) {}
+  Checkpointing(const Settings& settings, Job& job, Runtime& runtime)
+      : options_(checkpoint_options(settings)), op_(*job.op), migrate_(job.migrate), runtime_(runtime) {}
 
-  // Finds the state to go on from, and puts this tool into the lineage of the `start` that it will write.
+  // Finds the state to go on from, and adds this tool to the origin in the `start` that it will write.
   void join(std::optional<Control>& start);
-  void restore();
+  void restore(const StreamInfo& info);
 
-  // Checkpoint `id` has come from every input that has not ended.
-  void pass(std::uint64_t id);
+  // Checkpoint `id` has come from every input that has not ended. `lost` is the sum of Control::lost in the
+  // latest checkpoint record of each input.
+  void pass(std::uint64_t id, std::uint64_t lost);
   // Every input has ended, right after a checkpoint. What the operator wrote since then needs one more.
   void pass_last(Ending ending);
 
-  bool saves_state() const { return member_.has_value(); }
+  bool saves_state() const { return participant_ && op_.has_state(); }
   // The resumed run had come to its end, so the operator has had its last call.
   bool finished() const { return finished_; }
 
  private:
-  void save(bool last);
+  void restore_operator(StateReader& in, const StreamInfo& info);
+  void save_operator(StateWriter& out);
+  void pass_on(bool last);
 
-  const Settings& settings_;
+  recovery::Options options_;
   Operator& op_;
+  migration::Migration migrate_;
   Runtime& runtime_;
-  std::optional<recovery::Member> member_;
+  std::optional<recovery::Participant> participant_;
   std::optional<recovery::Checkpoint> resumed_;
   std::uint64_t id_ = 0;
+  std::uint64_t lost_upstream_ = 0;
   bool finished_ = false;
 };
-
-// The directory for a checkpointed stream. Throws UsageError if there is none.
-const std::string& required_checkpoint_directory(const Settings& settings);
 
 }  // namespace ep::run

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <system_error>
 
+#include "connect/io/resources.hpp"
 #include "core/base/newlines.hpp"
 #include "core/engine/absent_properties.hpp"
 #include "core/stream/wire.hpp"
@@ -116,7 +117,7 @@ class Crew::Worker final : private Output {
 std::unique_ptr<Crew> Crew::gather(const io::File& file, const Replicable& op, const StreamInfo& info,
                                    const Settings& settings) {
   if (!file.is_regular() || file.size() < file.position() + kFewestBlocks * kCrewBlockSize) return nullptr;
-  std::vector<std::unique_ptr<Worker>> workers(std::min(std::thread::hardware_concurrency(), kMostThreads));
+  std::vector<std::unique_ptr<Worker>> workers(std::min<std::size_t>(io::usable_cores(), kMostThreads));
   if (workers.size() < 2) return nullptr;
   for (std::unique_ptr<Worker>& worker : workers) {
     std::unique_ptr<Operator> replica = op.replicate();

@@ -15,10 +15,13 @@ class Destination {
  public:
   virtual ~Destination() = default;
 
-  // The first call, once the inputs are open.
+  // The first call, once the inputs are open. It changes no file, and creates none.
   virtual void open() {}
-  // `start` is the record to write, or nothing for plain JSON Lines. Empty no file before this.
+  // `start` is the record to write, or nothing for plain JSON Lines. It goes to a pipe at once, so that the
+  // reader can tell a crash from an empty stream. Regular files wait for activate().
   virtual void begin(const std::optional<Control>& start) = 0;
+  // The pipeline is sound, so files may be created and emptied. Comes before the first write().
+  virtual void activate(const std::optional<Control>& /*start*/) {}
   // The last call if the tool fails before all its outputs have begun, even before open().
   virtual void abandon() {}
   // Throwing RecordError rejects the event.
@@ -33,6 +36,10 @@ class Destination {
   // The last call, also after a cut. Returns once everything is delivered, or throws.
   virtual void close() = 0;
 
+  // Whether it is a sink, which takes its own part in checkpoints.
+  virtual bool ends_pipeline() const { return false; }
+  // The discarded records that a sink's resumed checkpoint had counted. Known after begin().
+  virtual std::uint64_t lost_before_checkpoint() const { return 0; }
   // If so, the tool ends quietly as soon as the reader of stdout goes.
   virtual bool is_stdout() const { return false; }
   // Pipes whose reader may die while the tool waits for input. flush() is called when one does.

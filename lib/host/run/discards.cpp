@@ -10,7 +10,6 @@
 #include "core/base/utf8.hpp"
 #include "core/json/text.hpp"
 #include "core/time/rfc3339.hpp"
-#include "host/run/stream_destination.hpp"
 
 namespace ep::run {
 namespace {
@@ -34,11 +33,11 @@ std::string fate(const std::optional<std::string>& path, std::string_view flag) 
 }  // namespace
 
 void Discards::open() {
-  if (settings_.errors_path) errors_.emplace(io::File::open_output(*settings_.errors_path));
+  if (settings_.errors_path) errors_.emplace(*settings_.errors_path);
 }
 
-void Discards::begin(const std::optional<Control>& start) {
-  if (errors_) empty_or_continue(errors_->file(), start);
+void Discards::activate(const std::optional<Control>& start, bool shares_errors_file) {
+  if (errors_) errors_->activate(start, shares_errors_file);
 }
 
 void Discards::reject(const Rejection& rejection) {
@@ -51,7 +50,7 @@ void Discards::reject(const Rejection& rejection) {
 }
 
 void Discards::keep(const Rejection& rejection) {
-  Buffer& out = errors_->buffer();
+  Buffer& out = errors_->writer().buffer();
   const auto add_text = [&](std::string_view name, std::string_view text) {
     json::append_key(out, name);
     json::append_quoted(out, text);
@@ -75,7 +74,7 @@ void Discards::keep(const Rejection& rejection) {
 
 void Discards::write_errors(void (io::Writer::*step)()) {
   try {
-    if (errors_) ((*errors_).*step)();
+    if (errors_) (errors_->writer().*step)();
   } catch (const Failure&) {
     errors_failed_ = true;
     throw;
@@ -93,13 +92,12 @@ void Discards::count_late(const Event& event, std::string_view input, Duration b
 
 void Discards::flush() { write_errors(&io::Writer::flush); }
 
-void Discards::sync() {
-  flush();
-  if (errors_ && errors_->file().is_regular()) errors_->file().sync();
+void Discards::wait_for_others() const {
+  if (errors_ && rejections_ > 0) errors_->wait_for_others();
 }
 
 void Discards::close() {
-  if (errors_) errors_->close();
+  if (errors_) errors_->writer().close();
   if (rejected_ > 0 && !settings_.strict) {
     say(settings_, fmt::format("{} rejected and {}", count_of(rejected_, "record"),
                                errors_failed_ ? "not all kept" : fate(settings_.errors_path, "--errors")));

@@ -6,9 +6,9 @@
 #include <optional>
 #include <string_view>
 
-#include "connect/io/writer.hpp"
 #include "core/stream/control.hpp"
 #include "core/stream/event.hpp"
+#include "host/run/errors_file.hpp"
 #include "host/run/settings.hpp"
 
 namespace ep::run {
@@ -29,7 +29,7 @@ class Discards {
 
   // Opens --errors.
   void open();
-  void begin(const std::optional<Control>& start);
+  void activate(const std::optional<Control>& start, bool shares_errors_file);
 
   // Throws Failure under --strict.
   void reject(const Rejection& rejection);
@@ -37,9 +37,10 @@ class Discards {
   void count_late(const Event& event, std::string_view input, Duration behind, Duration needed);
 
   void flush();
-  void sync();
   // Reports the totals, and closes --errors.
   void close();
+  // For the very end of a tool that may share --errors with others: see ErrorsFile.
+  void wait_for_others() const;
 
   std::uint64_t rejected() const { return rejected_; }
   std::uint64_t late() const { return late_; }
@@ -50,7 +51,7 @@ class Discards {
   void write_errors(void (io::Writer::*step)());
 
   const Settings& settings_;
-  std::optional<io::Writer> errors_;
+  std::optional<ErrorsFile> errors_;
   bool errors_failed_ = false;
   std::uint64_t rejections_ = 0;
   std::uint64_t rejected_ = 0;  // Records.

@@ -78,6 +78,12 @@ bool Input::read_opening() {
   return true;
 }
 
+void Input::ignore_checkpoints() {
+  start_->origin.reset();
+  start_->commits_offsets = true;
+  ignores_checkpoints_ = true;
+}
+
 void Input::refuse_other_formats() const {
   for (const Signature& signature : kOtherFormats) {
     if (!lines_.unread().starts_with(signature.bytes)) continue;

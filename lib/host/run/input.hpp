@@ -27,6 +27,9 @@ class Input {
   bool opened() const { return opened_; }
   // Nothing for plain JSON Lines.
   const std::optional<Control>& start() const { return start_; }
+  // Makes this input look like one from a source that commits offsets without checkpoints.
+  void ignore_checkpoints();
+  bool ignores_checkpoints() const { return ignores_checkpoints_; }
 
   // The next record among the bytes read so far. Rejects those that are neither event nor control.
   Next next();
@@ -58,6 +61,7 @@ class Input {
   std::uint64_t size_at_start_;  // Of a regular file, else 0.
   RecordParser parser_;
   bool opened_ = false;
+  bool ignores_checkpoints_ = false;
   std::optional<Control> start_;
 };
 

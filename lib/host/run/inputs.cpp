@@ -158,7 +158,7 @@ bool Inputs::all_ended() const {
   return std::all_of(lanes_.begin(), lanes_.end(), [](const Lane& lane) { return lane.ended; });
 }
 
-bool Inputs::checkpointed() const { return lanes_[0].input.start() && lanes_[0].input.start()->lineage; }
+bool Inputs::checkpointed() const { return lanes_[0].input.start() && lanes_[0].input.start()->origin; }
 
 void Inputs::refuse_records_after_end() {
   const ProcessingTime deadline = io::now() + kAfterEnd;

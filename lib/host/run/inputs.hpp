@@ -17,9 +17,15 @@ struct Lane {
   EventTime progress = kBeginningOfTime;  // The watermark, or a later idle time.
   // It has come to this checkpoint, and waits there for the others.
   std::optional<std::uint64_t> checkpoint;
+  std::uint64_t lost_at_checkpoint = 0;  // Control::lost of its latest checkpoint record.
+  bool has_been_idle = false;
   bool drained = false;  // Every whole record that was read has been taken.
   bool ended = false;
 
+  // A pipe may turn live after its `start`, and says so with an idle record.
+  bool is_live() const {
+    return !input.file().is_regular() && input.start() && (input.start()->live || has_been_idle);
+  }
   bool is_flowing() const { return !ended && !checkpoint; }
 };
 

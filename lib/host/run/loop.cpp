@@ -22,17 +22,19 @@ using namespace std::chrono_literals;
 
 // A live stream has no end at which to warn of a misspelt property.
 constexpr Duration kLiveWarningDelay = 10s;
+// Sources that are stopped together end within this time of each other.
+constexpr Duration kTimeToStopTogether = 1s;
 
 class Loop {
  public:
-  Loop(const Settings& settings, std::vector<io::File> files, Operator& op, Runtime& runtime)
+  Loop(const Settings& settings, std::vector<io::File> files, Job& job, Runtime& runtime)
       : settings_(settings),
-        op_(op),
+        op_(*job.op),
         runtime_(runtime),
-        inputs_(settings, std::move(files), op, runtime),
-        checkpointing_(settings, op, runtime),
-        absent_(op.projection()),
-        scout_(op) {}
+        inputs_(settings, std::move(files), op_, runtime),
+        checkpointing_(settings, job, runtime),
+        absent_(op_.projection()),
+        scout_(op_) {}
 
   Ending run() {
     if (!open()) return Ending::kStopped;
@@ -55,7 +57,7 @@ class Loop {
   };
 
   bool open() {
-    std::vector<const Input*> opened;
+    std::vector<Input*> opened;
     for (Lane& lane : inputs_.lanes()) {
       opened.push_back(&lane.input);
       info_.input_names.push_back(lane.input.label());
@@ -68,11 +70,12 @@ class Loop {
     const auto is_saved = [](const Input* input) { return input->file().is_regular(); };
     info_.live = start && start->live && !std::ranges::all_of(opened, is_saved);
     info_.commits_offsets = start && start->commits_offsets;
-    unprotected_ = start && !start->lineage && settings_.checkpoint_directory;
+    unprotected_ = start && !start->origin && settings_.checkpoint_directory;
+    if (start) runtime_.note_framed_input();
     checkpointing_.join(start);
     runtime_.begin(start);
     op_.on_start(info_, runtime_);
-    checkpointing_.restore();
+    checkpointing_.restore(info_);
     return true;
   }
 
@@ -118,13 +121,17 @@ class Loop {
 
   bool pass_checkpoint() {
     const std::optional<std::uint64_t> id = inputs_.take_aligned_checkpoint();
-    if (id) checkpointing_.pass(*id);
-    return id.has_value();
+    if (!id) return false;
+    op_.flush(runtime_);
+    std::uint64_t lost = 0;
+    for (const Lane& lane : inputs_.lanes()) lost += lane.lost_at_checkpoint;
+    checkpointing_.pass(*id, lost);
+    return true;
   }
 
   void read_to_end() {
     while (!inputs_.all_ended()) {
-      Lane* const lane = inputs_.await(earlier(op_.deadline(), warning_due_));
+      Lane* const lane = inputs_.await(earlier(earlier(op_.deadline(), warning_due_), blindness_due_));
       now_ = io::now();
       if (const auto deadline = op_.deadline(); deadline && *deadline <= now_) op_.on_timer(now_, runtime_);
       if (lane != nullptr) drain(*lane);
@@ -133,6 +140,20 @@ class Loop {
       warn_while_live();
       runtime_.tick(now_);
       if (inputs_.gave_up()) return;
+      if (stopped_lane_ != nullptr) refuse_to_go_blind();
+    }
+  }
+
+  // With one input stopped, time would stand still for ever while the live ones ran on.
+  void refuse_to_go_blind() {
+    const auto runs_on = [](const Lane& lane) { return !lane.ended && lane.is_live(); };
+    if (io::stop_requested() || std::ranges::none_of(inputs_.lanes(), runs_on)) {
+      blindness_due_.reset();
+    } else if (!blindness_due_) {
+      blindness_due_ = now_ + kTimeToStopTogether;
+    } else if (*blindness_due_ <= now_) {
+      throw Cut{fmt::format("{} has stopped while other inputs are live, so the pipeline ends",
+                            printable(stopped_lane_->input.label()))};
     }
   }
 
@@ -178,25 +199,32 @@ class Loop {
         if (mark.time <= lane.watermark || checkpointing_.finished()) return;
         lane.watermark = mark.time;
         lane.progress = std::max(lane.progress, mark.time);
+        if (control.lateness) runtime_.note_lateness(mark.input, *control.lateness);
         runtime_.note_lead(mark.input, lane.newest - mark.time);
         op_.on_watermark(mark, now_, runtime_);
         return;
       case Control::Kind::kIdle:
+        lane.has_been_idle = true;
         lane.progress = std::max(lane.progress, mark.time);
         op_.on_idle(mark, now_, runtime_);
         return;
-      case Control::Kind::kCheckpoint: lane.checkpoint = control.id; return;
+      case Control::Kind::kCheckpoint:
+        if (!lane.input.ignores_checkpoints()) lane.checkpoint = control.id;
+        lane.lost_at_checkpoint = control.lost;
+        return;
       case Control::Kind::kEnd:
         lost_upstream_ += control.lost;
         if (lane.input.lines().file().is_regular()) {
           runtime_.explain_lost(control.lost, "before the stream was saved");
         }
+        if (control.ending == Ending::kStopped && lane.input.file().is_pipe()) stopped_lane_ = &lane;
         end_lane(lane, control.ending);
         return;
       case Control::Kind::kStart:
         if (control.failed) return;  // Its writer failed just after the real one. The cut comes next.
-        throw Cut{fmt::format("{}, line {}: a stream starts in the middle of another; ep-merge joins streams",
-                              printable(lane.input.label()), lane.input.line_number())};
+        throw Cut{
+            fmt::format("{}, line {}: the stream was cut, and another starts here; ep-merge joins streams",
+                        printable(lane.input.label()), lane.input.line_number())};
       case Control::Kind::kUnknown: runtime_.control(control); return;
     }
   }
@@ -206,8 +234,10 @@ class Loop {
       throw Cut{fmt::format("{} was cut: it stops after line {} with no end record, so nothing pending fires",
                             printable(lane.input.label()), lane.input.line_number())};
     }
-    // The writer of a plain pipe may have died of the same signal.
-    end_lane(lane, io::stop_requested() ? Ending::kStopped : Ending::kComplete);
+    // The writer of a plain pipe may have died of the same signal, or have failed before its first byte.
+    const bool is_void =
+        inputs_.lanes().size() > 1 && lane.input.file().is_pipe() && lane.input.line_number() == 0;
+    end_lane(lane, io::stop_requested() || is_void ? Ending::kStopped : Ending::kComplete);
   }
 
   void end_lane(Lane& lane, Ending ending) {
@@ -261,20 +291,22 @@ class Loop {
   StreamInfo info_;
   bool unprotected_ = false;
   std::optional<ProcessingTime> warning_due_;
+  const Lane* stopped_lane_ = nullptr;
+  std::optional<ProcessingTime> blindness_due_;
 };
 
 }  // namespace
 
-int run_operator(const Settings& settings, Operator& op, std::unique_ptr<Destination> destination) {
-  Runtime runtime{settings, std::move(destination)};
-  runtime.on_stats([&](Stats& stats) { op.report(stats); });
+int run_operator(const Settings& settings, Job& job) {
+  Runtime runtime{settings, std::move(job.destination)};
+  runtime.on_stats([&](Stats& stats) { job.op->report(stats); });
   return runtime.run([&] {
     // Inputs first: opening an output FIFO waits for its reader, which may be waiting for one of ours.
     std::vector<io::File> files;
     files.reserve(settings.inputs.size());
     for (const InputSpec& input : settings.inputs) files.push_back(io::File::open_input(input.path));
     runtime.open();
-    return Loop{settings, std::move(files), op, runtime}.run();
+    return Loop{settings, std::move(files), job, runtime}.run();
   });
 }
 

@@ -9,6 +9,6 @@
 namespace ep::run {
 
 // Nothing if every input is plain JSON Lines. Throws Failure if the inputs cannot be read together.
-std::optional<Control> combined_start(std::span<const Input* const> inputs);
+std::optional<Control> combined_start(std::span<Input* const> inputs);
 
 }  // namespace ep::run

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <poll.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -10,7 +9,6 @@
 #include <numeric>
 
 #include "connect/io/clock.hpp"
-#include "connect/io/overlap.hpp"
 #include "connect/io/signals.hpp"
 #include "connect/sink/file_target.hpp"
 #include "core/base/text.hpp"
@@ -27,31 +25,37 @@ using namespace std::chrono_literals;
 constexpr Duration kLongestUnflushed = 20ms;
 
 std::unique_ptr<Destination> open_stream(const Settings& settings, const std::string& path) {
-  io::File file = io::File::open_output(path);
+  io::File file = io::File::prepare_output(path);
   if (!file.is_stdout() || !file.is_terminal()) return std::make_unique<StreamDestination>(std::move(file));
-  return std::make_unique<Sink>(settings, std::make_unique<FileTarget>(FileTarget::Options{}),
-                                Sink::Options{.checkpoints = false});
+  auto preview = std::make_unique<Sink>(settings, std::make_unique<FileTarget>(FileTarget::Options{}),
+                                        Sink::Options{.is_preview = true});
+  preview->open();
+  return preview;
 }
 
-void refuse_overlap(const Settings& settings, bool writes_stdout) {
-  std::vector<std::string> outputs = settings.side_outputs;
-  outputs.insert(outputs.end(), settings.own_outputs.begin(), settings.own_outputs.end());
-  if (settings.late_path) outputs.push_back(*settings.late_path);
-  if (settings.errors_path) outputs.push_back(*settings.errors_path);
-  if (writes_stdout) outputs.emplace_back("-");
-  io::refuse_overlap(files_read(settings), outputs);
+std::vector<std::unique_ptr<Destination>> main_output(const Settings& settings,
+                                                      std::unique_ptr<Destination> main) {
+  std::vector<std::unique_ptr<Destination>> outputs;
+  outputs.push_back(main ? std::move(main) : open_stream(settings, "-"));
+  return outputs;
 }
 
 }  // namespace
 
 Runtime::Runtime(const Settings& settings, std::unique_ptr<Destination> main)
-    : settings_(settings), discards_(settings), leads_(settings.inputs.size()), last_flush_(io::now()) {
-  outputs_.push_back(main ? std::move(main) : open_stream(settings, "-"));
+    : settings_(settings),
+      outputs_(main_output(settings, std::move(main))),
+      discards_(settings),
+      guard_(settings, outputs_.front()->is_stdout()),
+      leads_(settings.inputs.size()),
+      stated_lateness_(std::max<std::size_t>(settings.inputs.size(), 1)),
+      last_flush_(io::now()) {
   out_.resize(1 + settings.side_outputs.size());
   if (settings.stats_every) stats_due_ = io::now() + *settings.stats_every;
 }
 
 int Runtime::run(const std::function<Ending()>& work) {
+  const bool writes_pipe = outputs_.front()->is_stdout() && io::pipe_id("-", io::standard_streams().output);
   Ending ending = Ending::kCut;
   bool stdout_closed = false;
   bool sound = true;
@@ -62,18 +66,25 @@ int Runtime::run(const std::function<Ending()>& work) {
       stdout_closed = true;
     }
   };
-  attempt([&] {
-    ending = work();
-    flush();  // An output that fails now must keep `end` from all the others.
-  });
+  try {
+    attempt([&] {
+      ending = work();
+      finish(ending);
+    });
+  } catch (const UsageError&) {
+    guard_.announce(io::PipeNote::Verdict::kFailed);
+    throw;
+  }
   attempt([&] { discards_.close(); });
-  if (sound && !stdout_closed && framed_ && ending != Ending::kCut) {
+  if (sound && !stdout_closed && start_ && ending != Ending::kCut) {
     attempt([&] { control({.kind = Control::Kind::kEnd, .ending = ending, .lost = lost()}); });
   }
+  if (!sound) guard_.announce(io::PipeNote::Verdict::kFailed);
   if (!sound && !begun_) attempt([&] { abandon_outputs(); });
   for (std::size_t i = outputs_.size(); begun_ && i-- > 0;) attempt([&] { outputs_[i]->close(); });
 
   const bool failed = !sound || (ending == Ending::kCut && !stdout_closed);
+  if (writes_pipe) discards_.wait_for_others();
   if (settings_.stats || settings_.stats_every) write_stats();
   if (failed) return kExitFailed;
   return lost() > 0 && !stdout_closed ? kExitLost : 0;
@@ -96,15 +107,35 @@ void Runtime::open() {
   discards_.open();
   for (const std::string& path : settings_.side_outputs) outputs_.push_back(open_stream(settings_, path));
   if (settings_.late_path) outputs_.push_back(open_stream(settings_, *settings_.late_path));
-  // Only now do all the files exist, and none has been emptied yet.
-  refuse_overlap(settings_, outputs_.front()->is_stdout());
+  guard_.check_own_files();
 }
 
 void Runtime::begin(const std::optional<Control>& start) {
-  framed_ = start.has_value();
+  start_ = start;
+  guard_.exchange_notes();
   for (std::size_t port = 0; port < outputs_.size(); ++port) outputs_[port]->begin(branch_start(start, port));
-  discards_.begin(start);
   begun_ = true;
+  restore_lost(outputs_.front()->lost_before_checkpoint());
+}
+
+void Runtime::activate() {
+  guard_.exchange_notes();
+  guard_.check_running_programs();
+  for (std::size_t port = 0; port < outputs_.size(); ++port) {
+    outputs_[port]->activate(branch_start(start_, port));
+  }
+  discards_.activate(start_, guard_.shares_errors_file());
+  active_ = true;
+}
+
+void Runtime::finish(Ending ending) {
+  if (begun_ && ending != Ending::kCut) {
+    if (ending == Ending::kComplete && !has_framed_input_) guard_.check_upstream_status();
+    if (ending == Ending::kComplete && !active_ && in_ == 0) guard_.check_empty_input(has_framed_input_);
+    if (in_ > 0 && discards_.rejected() == in_) guard_.announce(io::PipeNote::Verdict::kUnproven);
+    ensure_active();
+  }
+  flush();  // An output that fails now must keep `end` from all the others.
 }
 
 void Runtime::abandon_outputs() {
@@ -114,6 +145,7 @@ void Runtime::abandon_outputs() {
 }
 
 void Runtime::event(const Event& event, Port port) {
+  ensure_active();
   const auto index = static_cast<std::size_t>(port);
   outputs_[index]->write(event);
   ++out_[index];
@@ -124,6 +156,7 @@ bool Runtime::takes_lines() const {
 }
 
 void Runtime::write_lines(std::string_view lines, std::uint64_t events) {
+  ensure_active();
   dynamic_cast<StreamDestination&>(*outputs_.front()).write_lines(lines);
   out_.front() += events;
 }
@@ -131,12 +164,15 @@ void Runtime::write_lines(std::string_view lines, std::uint64_t events) {
 void Runtime::watermark(EventTime time) {
   if (time <= watermark_ || time < kFirstTime) return;
   watermark_ = time;
-  control({.kind = Control::Kind::kWatermark, .time = time});
+  control({.kind = Control::Kind::kWatermark,
+           .time = time,
+           .lateness = std::exchange(lateness_to_state_, std::nullopt)});
 }
 
 void Runtime::idle(EventTime time) { control({.kind = Control::Kind::kIdle, .time = time}); }
 
 void Runtime::control(const Control& control) {
+  ensure_active();
   Control record = control;
   if (record.kind != Control::Kind::kUnknown && record.kind == last_read_.kind &&
       record.time == last_read_.time) {
@@ -145,7 +181,6 @@ void Runtime::control(const Control& control) {
   }
   // The main output goes last, so that no checkpoint completes before the others have all that precedes it.
   const bool is_checkpoint = record.kind == Control::Kind::kCheckpoint;
-  if (is_checkpoint) discards_.sync();
   for (std::size_t i = outputs_.size(); i-- > 0;) {
     outputs_[i]->write(record);
     if (is_checkpoint) outputs_[i]->flush();
@@ -156,11 +191,27 @@ void Runtime::explain_lost(std::uint64_t count, std::string_view when) {
   if (count > 0) warn(fmt::format("{} had been discarded {}", count_of(count, "record"), when));
 }
 
+void Runtime::restore_lost(std::uint64_t count) {
+  add_lost(count);
+  explain_lost(count, "before the checkpoint");
+}
+
+void Runtime::note_lateness(std::size_t input, Duration lateness) {
+  if (std::exchange(stated_lateness_[input], lateness) != lateness) lateness_to_state_ = lateness;
+}
+
 void Runtime::note_lead(std::size_t input, Duration lead) { leads_[input] = std::max(leads_[input], lead); }
 
 void Runtime::late(const Event& event, Duration behind) {
-  discards_.count_late(event, settings_.inputs[event.input].label(), behind, leads_[event.input] + behind);
+  ensure_active();
+  const Duration allowed = stated_lateness_[event.input].value_or(leads_[event.input]);
+  discards_.count_late(event, settings_.inputs[event.input].label(), behind, allowed + behind);
   if (settings_.late_path) outputs_.back()->write(event);
+}
+
+void Runtime::reject(const Rejection& rejection) {
+  if (settings_.errors_path) ensure_active();
+  discards_.reject(rejection);
 }
 
 void Runtime::reject(const Event& event, std::string_view cause) {
@@ -191,6 +242,11 @@ void Runtime::flush() {
   last_flush_ = io::now();
 }
 
+void Runtime::flush_for_checkpoint() {
+  ensure_active();
+  flush();
+}
+
 std::optional<ProcessingTime> Runtime::own_deadline() const {
   return earlier(stats_due_, begun_ ? outputs_.front()->deadline() : std::nullopt);
 }
@@ -216,7 +272,7 @@ std::optional<std::size_t> Runtime::poll(std::span<const int> descriptors, std::
   for (const int descriptor : descriptors) watched.push_back({.fd = descriptor, .events = POLLIN});
   watched.push_back({.fd = stop_announced_ ? -1 : io::stop_descriptor(), .events = POLLIN});
   const std::size_t stdout_index = watched.size();
-  watched.push_back({.fd = outputs_.front()->is_stdout() ? STDOUT_FILENO : -1});
+  watched.push_back({.fd = outputs_.front()->is_stdout() ? io::standard_streams().output : -1});
   if (begun_) {
     for (const int descriptor : outputs_.front()->pipes_to_watch()) watched.push_back({.fd = descriptor});
   }

@@ -11,6 +11,7 @@
 #include "core/engine/operator.hpp"
 #include "host/run/destination.hpp"
 #include "host/run/discards.hpp"
+#include "host/run/output_guard.hpp"
 #include "host/run/settings.hpp"
 
 namespace ep::run {
@@ -30,10 +31,13 @@ class Runtime final : public Output {
   // the exit status. A Failure is reported here and counts as a cut; what was written before it is delivered.
   int run(const std::function<Ending()>& work);
 
-  // These two come first in `work`. open() opens the outputs and --errors, but empties none. `start` is
-  // nothing for plain JSON Lines.
+  // These two come first in `work`. `start` is nothing for plain JSON Lines. No file is created or
+  // emptied until there is a record to write after `start`, or the work has ended well.
   void open();
   void begin(const std::optional<Control>& start);
+  // An input has `start`, so it was written by a tool even if it holds no event.
+  void note_framed_input() { has_framed_input_ = true; }
+  bool ends_pipeline() const { return outputs_.front()->ends_pipeline(); }
 
   using Output::event;
   void event(const Event& event, Port port) override;
@@ -44,7 +48,7 @@ class Runtime final : public Output {
   void warn(std::string_view message) override { say(settings_, message); }
 
   // Throws Failure under --strict.
-  void reject(const Rejection& rejection) { discards_.reject(rejection); }
+  void reject(const Rejection& rejection);
   // Whether stdout is the only stream that is written, so that it can be given events as ready-made lines.
   bool takes_lines() const;
   void write_lines(std::string_view lines, std::uint64_t events);
@@ -52,9 +56,11 @@ class Runtime final : public Output {
   void control(const Control& control);
   // The control record just read. If the tool writes its like, that gets the fields unknown to this version.
   void pass_on_fields_of(const Control& control) { last_read_ = control; }
-  // An input's newest event was this far ahead of its watermark: the nearest we get to its source's
-  // --lateness.
+  // An input's newest event was this far ahead of its watermark. That is its source's allowance for lateness,
+  // unless the source has several files or partitions.
   void note_lead(std::size_t input, Duration lead);
+  // Such a source states its allowance. It is passed on in the next watermark, if it has changed.
+  void note_lateness(std::size_t input, Duration lateness);
 
   // Counts the records read, whether they become events or are rejected.
   void count_input(std::uint64_t records = 1) { in_ += records; }
@@ -63,12 +69,16 @@ class Runtime final : public Output {
   void add_lost(std::uint64_t records) { lost_elsewhere_ += records; }
   // Says why the status will be 3, if the tool that discarded the records is not here to do so.
   void explain_lost(std::uint64_t count, std::string_view when);
+  // Both of the above, for the count in a resumed checkpoint.
+  void restore_lost(std::uint64_t count);
   // `report` adds the tool's own counters to --stats. It is last called at the end of run().
   void on_stats(std::function<void(Stats&)> report) { report_ = std::move(report); }
 
   // Call between blocks of work: lets no output grow stale, and writes --stats-every when it is due.
   void tick(ProcessingTime now);
   void flush();
+  // Call before saving a checkpoint, so that the side files hold all that it covers when they are synced.
+  void flush_for_checkpoint();
   // Returns the index of a descriptor that can be read. If none can, flushes and waits for one. Returns
   // nothing when `deadline` comes, and once when a stop is requested. Throws io::StdoutClosed even while all
   // is silent.
@@ -77,6 +87,12 @@ class Runtime final : public Output {
  private:
   // Also attends to the outputs whose reader has gone.
   std::optional<std::size_t> poll(std::span<const int> descriptors, std::optional<Duration> timeout);
+  void ensure_active() {
+    if (!active_) [[unlikely]]
+      activate();
+  }
+  void activate();
+  void finish(Ending ending);
   void abandon_outputs();
   std::optional<ProcessingTime> own_deadline() const;
   bool succeeds(const std::function<void()>& step);
@@ -86,14 +102,19 @@ class Runtime final : public Output {
   // By port. --late comes last.
   std::vector<std::unique_ptr<Destination>> outputs_;
   Discards discards_;
+  OutputGuard guard_;
   std::function<void(Stats&)> report_;
 
   bool begun_ = false;
-  bool framed_ = false;
+  bool active_ = false;
+  bool has_framed_input_ = false;
+  std::optional<Control> start_;
   bool stop_announced_ = false;
   EventTime watermark_ = kBeginningOfTime;
   Control last_read_;
-  std::vector<Duration> leads_;
+  std::vector<Duration> leads_;                           // By input.
+  std::vector<std::optional<Duration>> stated_lateness_;  // By input.
+  std::optional<Duration> lateness_to_state_;
   ProcessingTime last_flush_;
   std::optional<ProcessingTime> stats_due_;
 

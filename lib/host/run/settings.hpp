@@ -9,6 +9,7 @@
 #include "core/base/size.hpp"
 #include "core/base/time.hpp"
 #include "core/json/validate.hpp"
+#include "host/recovery/options.hpp"
 
 namespace ep::run {
 
@@ -32,8 +33,9 @@ struct Settings {
 
   // The paths of Port 1, 2, ...
   std::vector<std::string> side_outputs;
-  // Files that the destination writes itself. They are only checked against the inputs.
+  // Files that the destination writes itself.
   std::vector<std::string> own_outputs;
+  bool appends = false;  // It adds to them instead of emptying them.
   std::optional<std::string> late_path;
   std::optional<std::string> errors_path;
   bool strict = false;
@@ -46,8 +48,9 @@ struct Settings {
   std::size_t max_depth = json::kDefaultMaxDepth;
 
   std::optional<std::string> checkpoint_directory;
-  // The arguments that shape the tool's state, spelled in one way. They identify it in that directory.
+  // These two are those of recovery::Options.
   std::string command;
+  std::string spelled_command;
 };
 
 // Writes a line to stderr, after the tool's name.
@@ -55,5 +58,9 @@ void say(const Settings& settings, std::string_view message);
 
 // What no output may overwrite.
 std::vector<std::string> files_read(const Settings& settings);
+// The outputs that options name, apart from --errors.
+std::vector<std::string> files_written(const Settings& settings);
+
+recovery::Options checkpoint_options(const Settings& settings);
 
 }  // namespace ep::run

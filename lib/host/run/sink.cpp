@@ -6,44 +6,61 @@
 #include "core/json/text.hpp"
 #include "core/json/walk.hpp"
 #include "core/stream/reserved.hpp"
-#include "host/run/checkpointing.hpp"
 
 namespace ep::run {
 
 void Sink::begin(const std::optional<Control>& start) {
   framed_ = start.has_value();
-  if (start && !start->live) target_->expect_replay();
-  if (!start || !start->lineage || !options_.checkpoints) {
-    open_without_checkpoints();
-    return;
+  if (start && start->live) target_->expect_live();
+  if (start && start->origin && (!options_.is_preview || start->origin->is_automatic)) {
+    recovery::Options options = checkpoint_options(settings_);
+    if (options_.is_preview) options.command = options.spelled_command = "ep-sink";
+    committed_ = start->origin->resumed_from;
+    if (const auto& resumed = checkpoints_.emplace(options, *start->origin).resumed()) {
+      saved_ = resumed->reader();
+      had_event_ = saved_->flag();
+      if (saved_->version() > 1) lost_before_ = saved_->number();
+    }
+  } else if (settings_.checkpoint_directory && !is_stdout()) {
+    refuse_stream_without_checkpoints();
   }
-  checkpoints_.emplace(required_checkpoint_directory(settings_), settings_.command, *start->lineage);
-  if (const std::optional<recovery::Checkpoint>& resumed = checkpoints_->resumed()) {
-    StateReader saved = resumed->reader();
-    had_event_ = saved.flag();
-    target_->open(&saved);
-  } else {
-    target_->open(nullptr);
-    commit(0);
+  if (!target_->is_file()) recover();
+}
+
+void Sink::activate(const std::optional<Control>& /*start*/) {
+  if (!is_recovered_) recover();
+}
+
+// A program upstream that fails may write nothing at all, even if this sink has no part in the directory.
+void Sink::refuse_stream_without_checkpoints() const {
+  const std::string& directory = *settings_.checkpoint_directory;
+  if (framed_ ? recovery::has_checkpoints(checkpoint_options(settings_))
+              : !recovery::Directory::named(directory).participants().empty()) {
+    throw Failure{
+        fmt::format("{} holds checkpoints, but no checkpointed stream came, so the output is left as it is",
+                    printable(directory))};
   }
 }
 
-void Sink::open_without_checkpoints() {
-  const std::optional<std::string>& directory = settings_.checkpoint_directory;
-  if (directory && !is_stdout()) {
-    // A tool upstream that refuses the directory writes nothing at all, even if this sink has no part in it.
-    const recovery::Directory shared{*directory};
-    if (framed_ ? recovery::has_checkpoints(shared, settings_.command) : !shared.members().empty()) {
-      throw Failure{
-          fmt::format("{} holds checkpoints, but no checkpointed stream came, so the output is left as it is",
-                      printable(*directory))};
-    }
-  }
-  target_->open(nullptr);
+void Sink::recover() {
+  target_->recover(saved_ ? &*saved_ : nullptr);
+  is_recovered_ = true;
+  if (!checkpoints_ || saved_) return;
+  prepare(committed_, 0);
+  checkpoints_->wait_until_saved();
 }
 
 void Sink::write(const Event& event) {
-  std::string_view object = framed_ ? restore_reserved_keys(event.object, restored_) : event.object;
+  std::string_view object = event.object;
+  if (framed_) {
+    // Tools trust a stream after `start`, so this is the first to notice what a script has damaged.
+    const auto error = options_.is_preview
+                           ? std::nullopt
+                           : no_properties_.validate_and_scan(object, validated_, json::kDeepestAllowed);
+    if (error) throw RecordError{error->message()};
+    if (options_.is_preview || validated_.may_have_reserved_key())
+      object = restore_reserved_keys(object, restored_);
+  }
   if (options_.time_as) object = with_time(object, event.time);
   target_->write(event.with_object(object));
   had_event_ = true;
@@ -74,19 +91,38 @@ std::string_view Sink::with_time(std::string_view object, std::optional<EventTim
 }
 
 void Sink::write(const Control& control) {
-  if (control.kind == Control::Kind::kCheckpoint && checkpoints_) commit(control.id);
+  if (control.kind == Control::Kind::kIdle) target_->expect_live();
+  if (control.kind == Control::Kind::kCheckpoint && checkpoints_) prepare(control.id, control.lost);
+  if (control.kind == Control::Kind::kEnd) is_complete_ = control.ending == Ending::kComplete;
 }
 
-void Sink::commit(std::uint64_t id) {
+void Sink::prepare(std::uint64_t id, std::uint64_t lost) {
   StateWriter out;
   out.flag(had_event_);
-  target_->commit(out);
-  checkpoints_->save(id, out.bytes());
+  out.number(lost);
+  std::function<void()> make_durable = target_->prepare(id, out);
+  checkpoints_->save(id, out.buffer().str(), std::move(make_durable));
+}
+
+void Sink::commit() {
+  if (!checkpoints_ || checkpoints_->newest_complete() <= committed_) return;
+  committed_ = checkpoints_->newest_complete();
+  target_->commit(committed_);
+}
+
+void Sink::flush() {
+  if (!is_recovered_) return;
+  commit();
+  target_->flush();
 }
 
 void Sink::close() {
   if (options_.had_event != nullptr) *options_.had_event = had_event_;
+  if (!is_recovered_) return;
+  if (checkpoints_) checkpoints_->wait_until_saved();
+  commit();
   target_->close();
+  if (checkpoints_ && is_complete_) checkpoints_->finish();
 }
 
 }  // namespace ep::run

@@ -19,8 +19,8 @@ class Sink final : public Destination {
  public:
   struct Options {
     std::optional<std::string> time_as;
-    // False where a sink merely shows another tool's stream on a terminal.
-    bool checkpoints = true;
+    // It merely shows another tool's stream on a terminal.
+    bool is_preview = false;
     // Set once there has been an event, in this run or the one that it resumes.
     bool* had_event = nullptr;
   };
@@ -28,25 +28,38 @@ class Sink final : public Destination {
   Sink(const Settings& settings, std::unique_ptr<Target> target, Options options)
       : settings_(settings), target_(std::move(target)), options_(std::move(options)) {}
 
+  void open() override { target_->open(); }
   void begin(const std::optional<Control>& start) override;
+  void activate(const std::optional<Control>& /*start*/) override;
   void write(const Event& event) override;
   void write(const Control& control) override;
-  void flush() override { target_->flush(); }
+  void flush() override;
   std::optional<ProcessingTime> deadline() const override { return target_->deadline(); }
   void close() override;
+  bool ends_pipeline() const override { return !options_.is_preview; }
+  std::uint64_t lost_before_checkpoint() const override { return lost_before_; }
   bool is_stdout() const override { return target_->is_stdout(); }
 
  private:
-  void open_without_checkpoints();
-  void commit(std::uint64_t id);
+  void refuse_stream_without_checkpoints() const;
+  void recover();
+  void prepare(std::uint64_t id, std::uint64_t lost);
+  void commit();
   std::string_view with_time(std::string_view object, std::optional<EventTime> time);
 
   const Settings& settings_;
   std::unique_ptr<Target> target_;
   Options options_;
   std::optional<recovery::SinkCheckpoints> checkpoints_;
+  std::optional<StateReader> saved_;  // The target's part of the resumed checkpoint.
+  std::uint64_t committed_ = 0;
+  std::uint64_t lost_before_ = 0;
   bool framed_ = false;
+  bool is_recovered_ = false;
+  bool is_complete_ = false;
   bool had_event_ = false;
+  json::Projection no_properties_;
+  json::Fields validated_;
   calendar::Rfc3339Writer times_;
   Buffer restored_;
   Buffer timed_;

@@ -33,7 +33,7 @@ std::uint64_t size_without_ending(const io::File& file) {
 }  // namespace
 
 std::optional<Control> branch_start(std::optional<Control> start, std::size_t branch) {
-  if (branch > 0 && start && start->lineage) start->lineage->upstream += '/' + std::to_string(branch);
+  if (branch > 0 && start && start->origin) start->origin->upstream += '/' + std::to_string(branch);
   return start;
 }
 
@@ -51,28 +51,32 @@ void announce_failure(const std::string& path) {
 
 bool empty_or_continue(io::File& file, const std::optional<Control>& start) {
   if (!file.is_regular() || file.is_standard()) return false;
+  file.create();
   const std::uint64_t kept = is_resumed(start) ? size_without_ending(io::File::open_input(file.name())) : 0;
   file.truncate(kept);
   return kept > 0;
 }
 
 void StreamDestination::begin(const std::optional<Control>& start) {
-  if (empty_or_continue(writer_.file(), start) || !start) return;
+  if (!is_archive(writer_.file())) write_start(start);
+}
+
+void StreamDestination::activate(const std::optional<Control>& start) {
+  if (is_archive(writer_.file()) && !empty_or_continue(writer_.file(), start)) write_start(start);
+}
+
+void StreamDestination::write_start(const std::optional<Control>& start) {
+  if (!start) return;
   Control record = *start;
-  if (is_archive(writer_.file())) record.lineage.reset();
+  if (is_archive(writer_.file())) record.origin.reset();
   write(record);
-  // At once: from here on, a reader can tell a crash from an empty stream.
   flush();
 }
 
 void StreamDestination::abandon() { announce_failure(is_stdout() ? "-" : writer_.file().name()); }
 
 void StreamDestination::write(const Control& control) {
-  if (control.kind == Control::Kind::kCheckpoint && is_archive(writer_.file())) {
-    flush();
-    writer_.file().sync();
-    return;
-  }
+  if (control.kind == Control::Kind::kCheckpoint && is_archive(writer_.file())) return;
   records_.append(writer_.buffer(), control);
   writer_.flush_if_full();
 }

@@ -15,6 +15,7 @@ class StreamDestination final : public Destination {
   explicit StreamDestination(io::File file) : writer_(std::move(file)) {}
 
   void begin(const std::optional<Control>& start) override;
+  void activate(const std::optional<Control>& start) override;
   void abandon() override;
   void write(const Event& event) override {
     records_.append(writer_.buffer(), event);
@@ -30,6 +31,8 @@ class StreamDestination final : public Destination {
   bool is_stdout() const override { return writer_.file().is_stdout(); }
 
  private:
+  void write_start(const std::optional<Control>& start);
+
   io::Writer writer_;
   RecordWriter records_;
 };
@@ -45,8 +48,8 @@ std::optional<Control> branch_start(std::optional<Control> start, std::size_t br
 // Writes only to a pipe, or to a stdout that holds nothing yet and is no terminal.
 void announce_failure(const std::string& path);
 
-// Prepares a side file: empties it or, for a resumed run, goes on after its last whole record, short of any
-// `end`. Returns whether anything was kept. Does nothing to a pipe.
+// Prepares a side file: creates it, and empties it or, for a resumed run, goes on after its last whole
+// record, short of any `end`. Returns whether anything was kept. Does nothing to a pipe.
 bool empty_or_continue(io::File& file, const std::optional<Control>& start);
 
 }  // namespace ep::run

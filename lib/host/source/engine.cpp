@@ -121,7 +121,7 @@ int Engine::run() {
 
 Ending Engine::work() {
   if (settings_.checkpoint_directory) {
-    checkpoints_.emplace(*settings_.checkpoint_directory, settings_.command);
+    checkpoints_.emplace(run::checkpoint_options(settings_));
   }
   // On `start` a sink empties its file, which may be one of ours. So the files are measured first.
   feed_.measure();
@@ -141,7 +141,7 @@ Ending Engine::work() {
 void Engine::begin() {
   Control start{.kind = Control::Kind::kStart, .live = live_};
   start.commits_offsets = feed_.commits() && !checkpoints_;
-  if (checkpoints_) start.lineage = checkpoints_->lineage();
+  if (checkpoints_) start.origin = checkpoints_->origin();
   out_.begin(start);
   out_.flush();
   out_.on_stats([this](Stats& stats) {
@@ -304,6 +304,7 @@ Ending Engine::finish() {
 }
 
 void Engine::checkpoint(bool last) {
+  out_.flush_for_checkpoint();
   StateWriter state;
   if (opened_) save(state);
   const Control record =

@@ -54,7 +54,7 @@ Backpressure::Backpressure(const Settings& settings, Options options)
 void Backpressure::open() {
   branches_.reserve(options_.outputs.size());
   for (const std::string& path : options_.outputs) branches_.push_back({Outlet{path}});
-  if (options_.overflow) overflow_.emplace(io::File::open_output(*options_.overflow));
+  if (options_.overflow) overflow_.emplace(io::File::prepare_output(*options_.overflow));
 }
 
 void Backpressure::abandon() {
@@ -68,19 +68,26 @@ void Backpressure::begin(const std::optional<Control>& start) {
   const ProcessingTime deadline = io::now() + std::max(options_.timeout, kTimeToConnect);
   for (std::size_t i = 0; i < branches_.size(); ++i) {
     Branch& branch = branches_[i];
-    prepare(branch, i, start);
+    branch.is_archive = branch.outlet.file() != nullptr && is_archive(*branch.outlet.file());
+    if (!branch.is_archive) prepare(branch, i, start);
     settle(i, branch.outlet.make_room(1, deadline - io::now()));
   }
   flush();
 }
 
+void Backpressure::activate(const std::optional<Control>& start) {
+  if (overflow_) overflow_->activate(branch_start(start, branches_.size()));
+  for (std::size_t i = 0; i < branches_.size(); ++i) {
+    if (branches_[i].is_archive) prepare(branches_[i], i, start);
+  }
+}
+
 void Backpressure::prepare(Branch& branch, std::size_t index, const std::optional<Control>& start) {
   io::File* const file = branch.outlet.file();
-  branch.is_archive = file && is_archive(*file);
   const bool continues = file && empty_or_continue(*file, start);
   if (continues || !start || branch.outlet.is_terminal()) return;
   Control own = *branch_start(start, index);
-  if (branch.is_archive) own.lineage.reset();
+  if (branch.is_archive) own.origin.reset();
   branch.start = line_of(own);
   branch.is_behind = true;
 }
@@ -226,9 +233,7 @@ void Backpressure::write(const Control& control) {
   const bool is_watermark = control.kind == Control::Kind::kWatermark;
   for (std::size_t i = 0; i < branches_.size(); ++i) {
     Branch& branch = branches_[i];
-    if (is_checkpoint && branch.is_archive) {
-      branch.outlet.file()->sync();
-    } else if (!branch.outlet.is_terminal()) {
+    if (!branch.outlet.is_terminal() && !(is_checkpoint && branch.is_archive)) {
       const bool taken =
           !rota_.is_resting(i, rota_time()) && settle(i, offer(branch, line, options_.timeout));
       if (taken) continue;

@@ -30,6 +30,7 @@ class Backpressure final : public Destination {
 
   void open() override;
   void begin(const std::optional<Control>& start) override;
+  void activate(const std::optional<Control>& start) override;
   void abandon() override;
   void write(const Event& event) override;
   void write(const Control& control) override;

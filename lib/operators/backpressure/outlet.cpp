@@ -77,7 +77,7 @@ io::File own_terminal(io::File shared) {
 
 Outlet::Outlet(std::string path) : path_(std::move(path)) {
   if (is_named_fifo(path_) && (reopen() || errno == ENXIO)) return;
-  io::File file = io::File::open_output(path_);
+  io::File file = io::File::prepare_output(path_);
   is_stdout_ = file.is_stdout();
   adopt(file.is_standard() && file.is_terminal() ? own_terminal(std::move(file)) : std::move(file));
 }
@@ -158,6 +158,7 @@ Outlet::Status Outlet::measure_room(std::size_t size) {
   if ((events & (POLLERR | POLLHUP | POLLNVAL)) != 0) {
     return fail(kind_ == Kind::kSocket && was_reset(file_->descriptor()) ? ECONNRESET : EPIPE);
   }
+  if (unread() >= kBlock / 4 || size > kBlock / 4) file_->enlarge_pipe();
   if ((events & POLLOUT) == 0) return Status::kNoRoom;
   room_ = kind_ == Kind::kTerminal ? 1 : PIPE_BUF;
   if (kind_ != Kind::kPipe) return Status::kReady;

@@ -66,6 +66,7 @@ class SinkTool final : public cli::Tool {
     const bool is_stdout = io::names_stdout(file_.path);
     if (file_.append && is_stdout) throw UsageError{"--append needs -o FILE"};
     if (!is_stdout) settings().own_outputs.push_back(file_.path);
+    settings().appends = file_.append;
     file_.layout = formats::make_layout(format_, columns_, file_);
     return std::make_unique<run::FileTarget>(std::move(file_));
   }

@@ -1,0 +1,133 @@
+#include "host/run/output_guard.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "connect/io/file.hpp"
+#include "connect/io/upstream_programs.hpp"
+#include "core/base/error.hpp"
+#include "core/base/text.hpp"
+
+namespace ep::run {
+namespace {
+
+using Verdict = io::PipeNote::Verdict;
+
+bool holds_data(const std::string& path) {
+  if (io::names_stdout(path) || io::names_stderr(path)) return false;
+  const std::optional<struct stat> status = io::status_of(path, -1);
+  return status && S_ISREG(status->st_mode) && status->st_size > 0;
+}
+
+// Tools share stderr without harm, whatever file it is.
+io::FileIds ids_of_named_output(const std::optional<std::string>& path) {
+  return path && !io::names_stderr(*path) ? io::ids_of_output(*path) : io::FileIds{};
+}
+
+}  // namespace
+
+OutputGuard::OutputGuard(const Settings& settings, bool writes_stdout)
+    : settings_(settings), outputs_(files_written(settings)), read_(io::ids_of_inputs(files_read(settings))) {
+  if (writes_stdout) outputs_.emplace_back("-");
+  for (const InputSpec& input : settings.inputs) {
+    if (const auto pipe = io::pipe_id(input.path, io::standard_streams().input))
+      inputs_[*pipe].label = input.label();
+  }
+}
+
+OutputGuard::~OutputGuard() {
+  for (const auto& [pipe, input] : inputs_) io::remove_note(pipe);
+  io::remove_stale_notes();
+}
+
+void OutputGuard::check_own_files() const {
+  std::vector<std::string> outputs = outputs_;
+  if (settings_.errors_path) outputs.push_back(*settings_.errors_path);
+  io::refuse_overlap(files_read(settings_), outputs);
+}
+
+void OutputGuard::exchange_notes() {
+  read_notes();
+  refuse_any_of(upstream_.read, "reads");
+  refuse_any_of(upstream_.written, "writes");
+  if (!shares_errors_file()) refuse_any_of(upstream_.error_files, "writes");
+  leave_notes();
+}
+
+void OutputGuard::read_notes() {
+  for (auto& [pipe, input] : inputs_) {
+    std::optional<io::PipeNote> note = io::find_note(pipe);
+    if (!note) continue;
+    upstream_.read.merge(note->read);
+    upstream_.written.merge(note->written);
+    upstream_.error_files.merge(note->error_files);
+    input.note = std::move(note);
+  }
+}
+
+void OutputGuard::leave_notes() const {
+  io::PipeNote note = upstream_;
+  note.verdict = verdict_;
+  note.read.insert(read_.begin(), read_.end());
+  note.error_files.merge(ids_of_named_output(settings_.errors_path));
+  for (const std::string& path : outputs_) note.written.merge(ids_of_named_output(path));
+  for (const std::string& path : outputs_) {
+    if (const auto pipe = io::pipe_id(path, io::standard_streams().output)) io::leave_note(*pipe, note);
+  }
+}
+
+void OutputGuard::refuse_any_of(const io::FileIds& files, std::string_view use) const {
+  const auto check = [&](const std::string& path) {
+    if (!io::intersect(ids_of_named_output(path), files)) return;
+    throw UsageError{
+        fmt::format("{} is the same file as one that a command before this one {}, so it is left as it is",
+                    path == "-" ? "stdout" : printable(path), use)};
+  };
+  for (const std::string& path : outputs_) check(path);
+  if (settings_.errors_path) check(*settings_.errors_path);
+}
+
+void OutputGuard::check_running_programs() const {
+  if (std::ranges::none_of(outputs_, holds_data) && !holds_data(settings_.errors_path.value_or("-"))) return;
+  std::set<std::string> pipes;
+  for (const auto& [pipe, input] : inputs_) pipes.insert(pipe);
+  refuse_any_of(io::files_read_upstream(std::move(pipes)), "reads");
+}
+
+void OutputGuard::check_upstream_status() {
+  read_notes();
+  for (const auto& [pipe, input] : inputs_) {
+    if (!input.note || input.note->verdict != Verdict::kFailed) continue;
+    throw Failure{fmt::format("{} was cut: a tool before this one failed", printable(input.label))};
+  }
+}
+
+void OutputGuard::check_empty_input(bool had_start) {
+  for (const auto& [pipe, input] : inputs_) {
+    if (input.note ? input.note->verdict == Verdict::kSound : had_start) continue;
+    verdict_ = Verdict::kUnproven;
+    const auto kept = std::ranges::find_if(outputs_, holds_data);
+    if (kept == outputs_.end() || (settings_.appends && outputs_.size() == 1)) continue;
+    throw Failure{fmt::format(
+        "a command before this one wrote nothing or rejected everything, and may be wrong, so {} is left as "
+        "it is. If that is to be expected, remove the file first",
+        printable(*kept))};
+  }
+}
+
+void OutputGuard::announce(Verdict verdict) {
+  verdict_ = verdict;
+  leave_notes();
+}
+
+bool OutputGuard::shares_errors_file() const {
+  return io::intersect(ids_of_named_output(settings_.errors_path), upstream_.error_files);
+}
+
+void announce_failure_on_stdout() {
+  if (const auto pipe = io::pipe_id("-", io::standard_streams().output))
+    io::leave_note(*pipe, {.verdict = Verdict::kFailed});
+}
+
+}  // namespace ep::run

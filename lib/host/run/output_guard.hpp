@@ -1,0 +1,62 @@
+// Keeps a tool from touching its files when the pipeline is wrong: when a tool before it reads or writes one
+// of them, or has failed. Tools learn of each other through the notes that they leave on their pipes.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "connect/io/pipe_note.hpp"
+#include "host/run/settings.hpp"
+
+namespace ep::run {
+
+class OutputGuard {
+ public:
+  OutputGuard(const Settings& settings, bool writes_stdout);
+  OutputGuard(const OutputGuard&) = delete;
+  ~OutputGuard();
+
+  // Throws UsageError if the tool's own inputs and outputs overlap.
+  void check_own_files() const;
+  // Reads the notes of the tools before this one, and leaves its own for the next. A writer's note is final
+  // by the time of its first record after `start`. Throws UsageError if an output is one of their files.
+  void exchange_notes();
+  // The same check for any program upstream that is still running. It is slower, so do it once.
+  void check_running_programs() const;
+
+  // Throws Failure if a tool before this one has failed. A stream says that by itself; plain JSON Lines
+  // cannot.
+  void check_upstream_status();
+  // The input has ended without a record. A command that is misspelt or fails at once looks the same, so this
+  // throws Failure if an output holds data and nothing vouches for the input.
+  void check_empty_input(bool had_start);
+  // Tells the next tool what to make of this one's output.
+  void announce(io::PipeNote::Verdict verdict);
+
+  // Whether a tool before this one keeps its rejected records in the same file.
+  bool shares_errors_file() const;
+
+ private:
+  void read_notes();
+  void leave_notes() const;
+  void refuse_any_of(const io::FileIds& files, std::string_view use) const;
+
+  struct InputPipe {
+    std::string label;
+    std::optional<io::PipeNote> note;
+  };
+
+  const Settings& settings_;
+  std::vector<std::string> outputs_;         // Without --errors.
+  std::map<std::string, InputPipe> inputs_;  // By the id of the pipe.
+  io::FileIds read_;
+  io::PipeNote upstream_;  // The files in all the notes.
+  io::PipeNote::Verdict verdict_ = io::PipeNote::Verdict::kSound;
+};
+
+// For a tool that has failed before it had a guard, as on a usage error.
+void announce_failure_on_stdout();
+
+}  // namespace ep::run
