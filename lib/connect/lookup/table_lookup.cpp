@@ -4,8 +4,10 @@
 #include <sys/stat.h>
 
 #include <chrono>
+#include <mutex>
 #include <optional>
 
+#include "connect/io/clock.hpp"
 #include "connect/lookup/table.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
@@ -36,45 +38,25 @@ std::optional<FileVersion> version_of(const std::string& path) {
                      std::chrono::seconds{status.st_mtim.tv_sec} + Duration{status.st_mtim.tv_nsec}};
 }
 
-class TableLookup final : public Lookup {
+// The newest usable version of the file. The look-ups of all threads share it.
+class TableFile {
  public:
-  TableLookup(TableOptions options, Warn warn)
+  TableFile(TableOptions options, Warn warn)
       : options_(std::move(options)),
         warn_(std::move(warn)),
         version_(version_of(options_.path)),
         table_(std::make_shared<const Table>(options_, 0)) {}
-  TableLookup(const TableLookup& other)
-      : options_(other.options_), warn_(other.warn_), table_(other.table_) {}
 
-  void go_live() override { watching_ = version_.has_value(); }
+  // A pipe can be read only once.
+  bool can_change() const { return is_regular_; }
 
-  std::optional<std::string_view> find(std::span<const Value> values, Arena& arena,
-                                       ProcessingTime now) override {
-    if (watching_ && now >= next_check_) [[unlikely]] {
-      next_check_ = now + kCheckEvery;
-      reload_if_changed();
-    }
-    return table_->find(values, arena, scratch_);
-  }
-
-  std::unique_ptr<Lookup> replicate() const override {
-    return watching_ ? nullptr : std::make_unique<TableLookup>(*this);
-  }
-
-  void report(Stats& stats) const override {
-    stats.add("rows", table_->rows());
-    stats.add("reloads", reloads_);
-  }
-
- private:
-  // An empty file is what `command > table` leaves until the command writes, or if it fails.
-  bool is_finished(const FileVersion& version) const {
-    const Duration age = std::chrono::system_clock::now().time_since_epoch() - version.modified;
-    const Duration quiet = version.inode == version_->inode ? kQuietWhenRewritten : kQuietWhenRenamed;
-    return version.size > 0 && std::chrono::abs(age) >= quiet;
+  std::shared_ptr<const Table> table() const {
+    const std::lock_guard lock{mutex_};
+    return table_;
   }
 
   void reload_if_changed() {
+    const std::lock_guard lock{mutex_};
     const std::optional<FileVersion> version = version_of(options_.path);
     if (!version || version == version_ || !is_finished(*version)) return;
     try {
@@ -89,13 +71,53 @@ class TableLookup final : public Lookup {
     version_ = version;
   }
 
-  TableOptions options_;
-  Warn warn_;
+  void report(Stats& stats) const {
+    const std::lock_guard lock{mutex_};
+    stats.add("rows", table_->rows());
+    stats.add("reloads", reloads_);
+  }
+
+ private:
+  // An empty file is what `command > table` leaves until the command writes, or if it fails.
+  bool is_finished(const FileVersion& version) const {
+    const Duration age = std::chrono::system_clock::now().time_since_epoch() - version.modified;
+    const Duration quiet = version.inode == version_->inode ? kQuietWhenRewritten : kQuietWhenRenamed;
+    return version.size > 0 && std::chrono::abs(age) >= quiet;
+  }
+
+  const TableOptions options_;
+  const Warn warn_;
+  mutable std::mutex mutex_;
   std::optional<FileVersion> version_;  // The last one that was tried.
+  const bool is_regular_ = version_.has_value();
   std::shared_ptr<const Table> table_;
-  bool watching_ = false;
-  ProcessingTime next_check_;
   std::uint64_t reloads_ = 0;
+};
+
+class TableLookup final : public Lookup {
+ public:
+  explicit TableLookup(std::shared_ptr<TableFile> file) : file_(std::move(file)) {}
+
+  void go_live() override { is_watching_ = file_->can_change(); }
+
+  std::optional<std::string_view> find(std::span<const Value> values, Arena& arena,
+                                       ProcessingTime /*now*/) override {
+    if (!table_ || (is_watching_ && io::now() >= next_check_)) [[unlikely]] {
+      if (is_watching_) file_->reload_if_changed();
+      table_ = file_->table();
+      next_check_ = io::now() + kCheckEvery;
+    }
+    return table_->find(values, arena, scratch_);
+  }
+
+  std::unique_ptr<Lookup> replicate() const override { return std::make_unique<TableLookup>(file_); }
+  void report(Stats& stats) const override { file_->report(stats); }
+
+ private:
+  std::shared_ptr<TableFile> file_;
+  std::shared_ptr<const Table> table_;
+  bool is_watching_ = false;
+  ProcessingTime next_check_;
   Buffer scratch_;
 };
 
@@ -103,7 +125,7 @@ class TableLookup final : public Lookup {
 
 std::unique_ptr<Lookup> open_table(const TableOptions& options, Warn warn) {
   try {
-    return std::make_unique<TableLookup>(options, std::move(warn));
+    return std::make_unique<TableLookup>(std::make_shared<TableFile>(options, std::move(warn)));
   } catch (const TableTooLarge&) {
     throw;
   } catch (const Failure& failure) {
