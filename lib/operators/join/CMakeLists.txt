@@ -1,0 +1,1 @@
+ep_module(USES operators/common operators/types operators/window)

@@ -1,0 +1,260 @@
+#include "operators/join/join.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "operators/types/key_spelling.hpp"
+
+namespace ep::join {
+namespace {
+
+// Events with a NULL key wait here until their range has passed. No other key is empty.
+constexpr std::string_view kNullKey;
+
+void write_bounds(StateWriter& out, const Bounds& bounds) {
+  const auto bytes = std::bit_cast<std::array<char, sizeof bounds>>(bounds);
+  out.text({bytes.data(), bytes.size()});
+}
+
+Bounds read_bounds(StateReader& in) {
+  std::array<char, sizeof(Bounds)> bytes{};
+  if (in.text().copy(bytes.data(), bytes.size()) != bytes.size()) StateReader::fail();
+  return std::bit_cast<Bounds>(bytes);
+}
+
+}  // namespace
+
+Join::Join(Options options, const sql::Language& language)
+    : options_(std::move(options)),
+      expressions_(language, projection_),
+      classifier_(options_.names, options_.types, expressions_),
+      condition_(options_, language, projection_),
+      results_(options_),
+      diagnosis_(options_, condition_) {
+  if (options_.deleted) deleted_ = condition_.compile_for_right("--deleted", *options_.deleted);
+  if (options_.tumble)
+    windows_ = window::Schedule::tumbling({*options_.tumble, options_.offset, language.zone});
+}
+
+void Join::route(const Event& event, Router& router) {
+  expressions_.begin_event();
+  if (!classifier_.find_types(event) || !classifier_.has_wanted_type()) return;
+  for (const types::Role& role : classifier_.roles(event)) {
+    for (const types::TypeId type : role.types) route_side(static_cast<Side>(type), role, event, router);
+  }
+}
+
+// A payload is the side, the part, any bounds, and the record.
+void Join::route_side(Side side, const types::Role& role, const Event& event, Router& router) {
+  const bool has_key = role.null_part == nullptr;
+  if (!has_key) ++null_keys_;
+  key_.clear();
+  key_.append(has_key ? role.key : kNullKey);
+
+  const bool is_version = options_.latest && side == kRight;
+  const bool is_deletion = is_version && deleted_ && deleted_->holds(event);
+  const Bounds bounds = has_key && !is_deletion ? condition_.examine(side, event, key_) : Bounds::none();
+  Part part = Part::kCandidate;
+  if (bounds.is_none()) part = options_.is_outer(side) && !is_deletion ? Part::kUnmatchable : Part::kDeletion;
+  // A version that is never written still replaces the one before it.
+  if (part == Part::kDeletion && !(is_version && has_key)) return;
+
+  StateWriter& out = router.send(key_.view());
+  out.number(side);
+  out.number(static_cast<std::uint64_t>(part));
+  if (part == Part::kDeletion) return;
+  if (part == Part::kCandidate && condition_.has_bounds()) write_bounds(out, bounds);
+  write_record(side, event, out);
+}
+
+// A record is the object, and if pairs are tested, its place and columns.
+void Join::write_record(Side side, const Event& event, StateWriter& out) {
+  const bool is_ever_written = options_.kind != Kind::kAnti || side == kLeft;
+  out.text(is_ever_written ? nesting_.put_inside(event.object) : "");
+  if (!condition_.tests_pairs()) return;
+  out.number(event.input);
+  out.number(event.line);
+  condition_.write_columns(side, event, out);
+}
+
+void Join::on_arrival(StateReader& payload, State& state, Step& step) {
+  const auto side = static_cast<Side>(payload.index(kSides.size()));
+  const auto part = static_cast<Part>(payload.index(static_cast<std::size_t>(Part::kDeletion) + 1));
+  const bool is_version = options_.latest && side == kRight && step.key() != kNullKey;
+  if (is_version && !state[kRight].empty()) release_oldest(kRight, state[kRight], step);
+  if (part == Part::kDeletion) return schedule(state, step);
+
+  HeldEvent event{.deadline = deadline_of(side, step), .arrival = step.rank()};
+  if (part == Part::kUnmatchable) {
+    event.bounds = Bounds::none();
+  } else if (condition_.has_bounds()) {
+    event.bounds = read_bounds(payload);
+  }
+  event.record = payload.rest();
+  if (part == Part::kCandidate) {
+    diagnosis_.note_event(side, step.key(), step.time());
+    if (!options_.latest) find_partners(side, event, state[other(side)], step);
+  }
+  if (options_.kind == Kind::kAnti && side == kLeft && event.is_matched) return;
+  const bool moves_timer = state[side].empty();
+  state[side].push_back(std::move(event));
+  if (moves_timer) schedule(state, step);
+}
+
+void Join::on_timer(State& state, Step& step) {
+  for (const Side side : kSides) {
+    HeldEvents& events = state[side];
+    while (!events.empty() && events.front().deadline <= step.time()) {
+      if (options_.latest && side == kLeft) find_partners(kLeft, events.front(), state[kRight], step);
+      release_oldest(side, events, step);
+    }
+  }
+  schedule(state, step);
+}
+
+EventTime Join::deadline_of(Side side, const Step& step) {
+  const EventTime time = step.time();
+  if (windows_) return windows_->place(time).first_end - Duration{1};
+  if (side == kLeft) return time + options_.after.value_or(Duration{});
+  if (!options_.latest) return time + options_.before.value_or(Duration{});
+  // Nothing would ever replace a version without a key.
+  if (step.key() == kNullKey) return time;
+  return options_.before ? time + *options_.before : kEndOfTime;
+}
+
+void Join::find_partners(Side side, HeldEvent& event, HeldEvents& others, Step& step) {
+  if (others.empty() || event.bounds.is_none()) return;
+  if (!others.front().bounds.is_none()) diagnosis_.note_candidates();
+  const auto may_match = [&](const Bounds& bounds) {
+    return side == kLeft ? condition_.may_hold(event.bounds, bounds)
+                         : condition_.may_hold(bounds, event.bounds);
+  };
+  for (std::size_t i = others.begin(); (i = others.find(i, may_match)) != others.end(); ++i) {
+    if (!try_pair(side, event.record, others[i].record, step)) continue;
+    event.is_matched = others[i].is_matched = true;
+    if (options_.kind != Kind::kAnti) continue;
+    // One partner settles the fate of a left event.
+    if (side == kLeft) return;
+    others.retire(i);
+  }
+}
+
+// A pair for which --where fails counts as a match, since nothing proves that its events had no partner.
+bool Join::try_pair(Side side, std::string_view record, std::string_view other_record, Step& step) {
+  std::array<std::string_view, 2> objects;
+  Event place;
+  for (const Side each : {other(side), side}) {
+    StateReader in{each == side ? record : other_record};
+    objects[each] = in.text();
+    if (!condition_.tests_pairs()) continue;
+    place.input = in.number();
+    place.line = in.number();
+    condition_.set_columns(each, in);
+  }
+  try {
+    if (condition_.tests_pairs() && !condition_.holds()) return false;
+  } catch (const RecordError& error) {
+    results_.reject_pair(objects, place, error.what(), step);
+    return true;
+  }
+  diagnosis_.close();
+  if (options_.kind != Kind::kAnti) results_.write_pair(objects, step);
+  return true;
+}
+
+void Join::release_oldest(Side side, HeldEvents& events, Step& step) {
+  const HeldEvent& oldest = events.front();
+  if (!oldest.is_matched && options_.is_outer(side)) {
+    results_.write_unmatched(side, StateReader{oldest.record}.text(), oldest.arrival, step);
+  }
+  events.pop_front();
+}
+
+void Join::schedule(State& state, Step& step) const {
+  if (state[kLeft].empty() && state[kRight].empty()) return step.forget();
+  EventTime next = kEndOfTime;
+  for (HeldEvents& events : state) {
+    if (!events.empty()) next = std::min(next, events.front().deadline);
+  }
+  if (next < kEndOfTime || options_.is_outer(kRight)) {
+    step.set_timer(next);
+  } else {
+    step.cancel_timer();
+  }
+}
+
+// What is left without a partner in a window has the time of its last whole millisecond.
+EventTime Join::output_watermark(EventTime watermark) const {
+  if (!windows_ || watermark == kEndOfTime) return watermark;
+  return floor_to_millisecond(watermark);
+}
+
+void Join::absorb(KeyedLogic& replica) {
+  auto& join = static_cast<Join&>(replica);
+  classifier_.census().absorb(join.classifier_.census());
+  results_.absorb(join.results_);
+  diagnosis_.absorb(join.diagnosis_);
+  null_keys_ += std::exchange(join.null_keys_, 0);
+}
+
+void Join::on_live_check(Duration since_first_event, Output& out) {
+  classifier_.census().check_live(since_first_event, out);
+}
+
+void Join::on_end(Ending ending, std::size_t /*keys*/, Output& out) {
+  if (ending == Ending::kCut) return;
+  types::Census& census = classifier_.census();
+  census.warn_of_missing(out);
+  if (census.has_occurred(kLeft) && census.has_occurred(kRight)) diagnosis_.explain(out);
+}
+
+void Join::report(Stats& stats, std::size_t keys, std::size_t waiting_events) const {
+  results_.report(stats);
+  stats.add("null_keys", null_keys_);
+  stats.add("keys", keys);
+  stats.add("buffered", waiting_events);
+}
+
+std::string Join::advice_on_size() const {
+  return std::string{options_.latest ? "let old versions expire with --before" : "use a shorter range"} +
+         ", or drop properties earlier with ep-transform --keep";
+}
+
+std::string Join::show_key(std::string_view key) const {
+  return key == kNullKey ? "null" : types::show_key(key);
+}
+
+void Join::restore(StateReader& in) {
+  classifier_.census().restore(in);
+  diagnosis_.close();
+}
+
+void Join::save_state(const State& state, StateWriter& out) const {
+  for (const HeldEvents& events : state) {
+    out.number(events.end() - events.begin());
+    for (std::size_t i = events.begin(); i < events.end(); ++i) {
+      const HeldEvent& event = events[i];
+      out.time(event.deadline);
+      out.time(event.arrival.time);
+      out.number(event.arrival.sequence);
+      write_bounds(out, event.bounds);
+      out.text(event.record);
+      out.flag(event.is_matched);
+    }
+  }
+}
+
+void Join::restore_state(State& state, StateReader& in) {
+  for (HeldEvents& events : state) {
+    for (std::size_t left = in.count(); left > 0; --left) {
+      events.push_back({.deadline = in.time(),
+                        .arrival = {in.time(), in.number()},
+                        .bounds = read_bounds(in),
+                        .record = std::string{in.text()},
+                        .is_matched = in.flag()});
+    }
+  }
+}
+
+}  // namespace ep::join
