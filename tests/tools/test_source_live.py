@@ -1,10 +1,25 @@
-"""ep-source as time passes: pipes, followed files, signals and --speed."""
+"""ep-source as time passes: backlogs, lateness, the wall clock, pipes, signals and --speed."""
 
 import json
 import signal
 import time
 
-from records import EPOCH
+import pytest
+from conftest import CHECKPOINTED, wait_until
+from records import EPOCH, kcat, kind, late, stamp, to_lines
+
+ABSENCE = "ep-detect 'order not followed by shipment' --type y --key id --within 5m"
+
+
+def orders_then_shipments(count, first=0):
+    """All are shipped in time, but the shipments are listed after all the orders."""
+    return [{"y": y, "id": n, "t": EPOCH + n + delay} for y, delay in (("order", 0), ("shipment", 30))
+            for n in range(first, first + count)]
+
+
+def read_events(source, count):
+    """The records up to and including that many events."""
+    return [record for _ in range(count) for record in source.read_until("event")]
 
 
 def test_a_quiet_pipe_gives_its_watermark_and_then_idle_records(sh):
@@ -17,10 +32,111 @@ def test_a_quiet_pipe_gives_its_watermark_and_then_idle_records(sh):
     assert source.finish().records[-1]["_ep"] == {"control": "end", "reason": "complete"}
 
 
-def test_an_event_from_the_future_moves_no_watermark(sh):
-    result = sh("ep-source --time t --lateness 0", [{"t": "2020-01-01 00:00"}, {"t": "2999-01-01 00:00"}])
-    assert "--max-ahead" in result.stderr and any(r.get("t") == "2999-01-01 00:00" for r in result.records)
-    assert result.records[-2]["_ep"] == {"control": "watermark", "time": "2020-01-01T00:00:00.000Z"}
+@pytest.mark.parametrize("ahead", [600, 3 * 86400, 10**9])
+def test_an_event_ahead_of_the_clock_decides_nothing_even_at_the_end(sh, ahead):
+    now = int(time.time())
+    events = [{"y": "order", "id": 1, "t": now - 20}, {"y": "other", "id": 1, "t": now + ahead},
+              {"y": "order", "id": 2, "t": now - 10}]
+    result = sh(f"ep-source --time t --lateness 5s | tee saved | {ABSENCE}", events)
+    assert result.events == [] and "stdin, line 2" in result.stderr and "--zone" not in result.stderr
+    saved = sh.records("saved")
+    assert sorted(record["t"] for record in saved if "t" in record) == sorted(event["t"] for event in events)
+    assert not late(saved)
+
+
+def test_an_event_ahead_of_the_clock_waits_for_its_time_across_a_restart(sh):
+    due = time.time() + 2.5
+    sh.write("log", [{"t": due}, {"t": due - 60}])
+    command = "trap : TERM; ep-source log --follow --time t --max-ahead 0 | ep-sink"
+    first = sh.start(command, env=CHECKPOINTED)
+    seen = [first.read(), *first.stop(signal.SIGTERM).records]
+    if len(seen) == 1:
+        seen.append(sh.start(command, env=CHECKPOINTED).read())
+    assert time.time() >= due and sorted(event["t"] for event in seen) == [due - 60, due]
+
+
+def test_events_that_are_all_ahead_suggest_a_zone_and_take_bounded_memory(sh):
+    later = int(time.time()) + 7200
+    sh.write("log", [{"t": later + n, "pad": "x" * 100_000} for n in range(200)])
+    source = sh.start("exec ep-source log --follow --time t")
+    passed = source.next("event")
+    result = source.stop(signal.SIGTERM)
+    assert passed["t"] > later + 100 and "--zone" in result.stderr and "watermark" not in result.kinds
+
+
+@pytest.mark.parametrize("flags", ["", "--lateness 1s"])
+@pytest.mark.parametrize("shape", [lambda n, event: event, lambda n, event: kcat(n, event, partition=n // 2500)],
+                         ids=["log", "dump"])
+def test_what_a_followed_file_holds_is_never_late(sh, flags, shape):
+    events = [event for first in range(0, 3000, 500) for event in orders_then_shipments(500, first)]
+    sh.write("log", [shape(n, event) for n, event in enumerate(events)])
+    source = sh.start(f"ep-source log --follow --time t {flags} --idle 100ms")
+    records = read_events(source, len(events)) + source.read_until("idle")
+    assert not late(records)
+    assert max(record["_ep"]["time"] for record in records if kind(record) == "watermark") > stamp(2500)
+
+
+def test_what_piles_up_while_the_output_is_blocked_is_never_late(sh):
+    sh.write("busy", [{"t": EPOCH - 1, "pad": "x" * 1000}] * 5000)
+    sh.write("quiet", [{"t": EPOCH - 2}])
+    source = sh.start("ep-source busy quiet --follow --time t --lateness 0 --idle 0")
+    records = read_events(source, 2)
+    for name, first in (("quiet", 0), ("busy", 2000)):
+        with (sh.folder / name).open("a") as log:
+            log.write(to_lines(orders_then_shipments(1500, first)))
+    time.sleep(0.1)
+    assert not late(records + read_events(source, 4999 + 6000))
+
+
+def test_a_backlog_after_a_restart_is_never_late_and_the_lateness_may_change(sh):
+    sh.write("log", [{"y": "other", "id": 0, "t": EPOCH}])
+    command = "trap : TERM; ep-source log --follow --time t --lateness {} | tee saved | ep-sink"
+    first = sh.start(command.format("2s"), env=CHECKPOINTED)
+    first.read()
+    first.stop(signal.SIGTERM)
+    with (sh.folder / "log").open("a") as log:
+        log.write(to_lines(orders_then_shipments(300)))
+    second = sh.start(command.format("1s"), env=CHECKPOINTED)
+    assert [second.read() for _ in range(600)] == orders_then_shipments(300)
+    sh.wait_for("saved", f'"watermark","time":"{stamp(328)}"')
+    second.stop(signal.SIGTERM)
+    assert not late(sh.records("saved"))
+
+
+def test_the_lateness_follows_the_disorder_and_says_so(sh):
+    sh.write("log", [{"t": EPOCH + n} for n in (100, 101, 61, 62, 102)])
+    source = sh.start("ep-source log --follow --time t 2> errors")
+    sh.wait_for("errors", "the lateness is now 1m")
+    assert source.stop(signal.SIGTERM).times("watermark")[-1] <= stamp(62)
+
+
+def test_a_pipe_that_has_caught_up_is_live_and_a_slow_replay_is_not(sh):
+    live, slow = (sh.start(f"ep-source --time t --idle 100ms 2> {name}") for name in ("live", "slow"))
+    live.send(*({"t": time.time() - age} for age in (9000, 8000, 2, 1)))
+    slow.send({"t": EPOCH + 1000}, {"t": EPOCH + 1001})
+    live.next("watermark")
+    live.next("idle")
+    sh.wait_for("slow", "time is held back by stdin")
+    slow.send({"t": EPOCH})
+    assert slow.finish().kinds == ["start", "event", "event", "event", "watermark", "end"]
+    assert sh.read("live") == b""
+
+
+def test_a_pipe_that_closes_without_a_byte_proves_no_absence(sh):
+    sh.write("orders", [{"y": "order", "id": n, "t": EPOCH + 9000 * n} for n in range(2)])
+    for flags in ("", "--lateness 0"):
+        result = sh(f"ep-source orders <(false) --time t {flags} | {ABSENCE}")
+        assert result.events == [] and "closed without a byte" in result.stderr
+    assert len(sh(f"ep-source orders <(echo) --time t | {ABSENCE}").events) == 1
+    assert "without a byte" in sh("ep-source orders <(false) --follow", status=1).stderr
+
+
+def test_a_stop_does_not_wait_for_the_end_of_a_huge_record(sh):
+    sh("printf '{\"a\":1}\\n{\"a\":\"' > in; truncate -s 1T in")
+    source = sh.start("exec ep-source in --format text --lateness all")
+    source.next("start")
+    wait_until(lambda: int(open(f"/proc/{source.popen.pid}/io").read().split()[1]) > 10**7)
+    assert source.stop(signal.SIGTERM).records[-1]["_ep"]["reason"] == "stopped"
 
 
 def test_a_record_needs_no_newline_to_be_passed_on(sh):
@@ -42,20 +158,6 @@ def test_an_interrupt_loses_nothing_that_was_read(sh):
 def test_branches_of_one_tee_do_not_deadlock(sh):
     sh.write("in", [{"pad": "x" * 100}] * 5000)
     assert sh("mkfifo a b; tee a < in > b & ep-source a b | grep -c pad").stdout == "10000\n"
-
-
-def test_follow_survives_growth_rotation_and_truncation(sh):
-    log = sh.folder / "log"
-    log.write_text('{"n":1}\n{"n"')
-    source = sh.start("ep-source log --follow")
-    assert source.next("event")["n"] == 1
-    with log.open("a") as old:
-        log.rename(sh.folder / "log.1")
-        old.write(":2}\n")
-    log.write_text('{"n":3}\n')
-    assert [source.next("event")["n"] for _ in range(2)] == [2, 3]
-    log.write_text('{"n":4}\n{"n":5}\n')
-    assert [source.next("event")["n"] for _ in range(2)] == [4, 5]
 
 
 def test_speed_keeps_the_pace_and_lets_time_pass_between_events(sh):

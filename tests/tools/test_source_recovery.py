@@ -34,8 +34,9 @@ def test_a_killed_replay_goes_on_where_it_was(sh, content, flags):
             time.sleep(0.005)
         pipeline.stop(signal.SIGKILL)
     for _ in range(2):
-        sh(f"{command} --speed 1e9 | ep-sink -o out", env=CHECKPOINTED)
+        result = sh(f"{command} --speed 1e9 | ep-sink -o out", env=CHECKPOINTED)
         assert sh.read("out") == sh.read("expected")
+    assert "nothing to add" in result.stderr
 
 
 def test_checkpoints_refuse_a_changed_file_and_a_pipe(sh):

@@ -17,7 +17,6 @@ namespace ep::source {
 // A split is a sequence of messages with a watermark of its own: a file, or a partition of a topic. Splits
 // are numbered from 0.
 using SplitId = std::size_t;
-using Lane = SplitId;
 
 // What a feed tells the source besides messages. Each call takes effect after the messages returned so far.
 // The defaults suit a listener that only wants the messages.
@@ -36,8 +35,6 @@ class FeedListener {
   // The split ends here although more was to come, so the watermark never passes it, and the stream ends as
   // `stopped`.
   virtual void interrupt_split(SplitId /*split*/) {}
-  virtual Lane add_lane() { return add_split(); }
-  virtual void finish_lane(Lane lane) { finish_split(lane); }
 
   // No event still to come in the split, or in its backlog if it has one, is older than `time`. This is what
   // moves the watermark of a finite input without --lateness.
@@ -46,6 +43,8 @@ class FeedListener {
   // lateness, so from now on the split's watermark goes no further than the promises made after this call.
   // Call it again for a backlog that follows at once. No backlog is saved in a checkpoint.
   virtual void begin_backlog(SplitId /*split*/) {}
+  // Like promise(), for a backlog that several splits share, so that this one may have no event in it.
+  virtual void limit_backlog(SplitId /*split*/, EventTime /*time*/) {}
   // The last message of the backlog has been returned.
   virtual void end_backlog(SplitId /*split*/) {}
   // The watermark stands still until then, and no idle record is written. Events that arrive meanwhile do not

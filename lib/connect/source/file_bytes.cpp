@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <poll.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 
@@ -35,7 +34,19 @@ std::uint64_t hash_head(const io::File& file, Extent extent) {
                      kMiB);
 }
 
+void fail_as_changed(const std::string& name) {
+  throw Failure{fmt::format(
+      "{} has changed since the checkpoint; put it back, or remove the checkpoint directory to start anew",
+      name)};
+}
+
+bool can_read(const io::File& pipe) {
+  pollfd request{.fd = pipe.descriptor(), .events = POLLIN};
+  return ::poll(&request, 1, 0) > 0;
+}
+
 std::optional<std::size_t> ExtentBytes::read(std::span<char> into) {
+  if (io::stop_requested()) return std::nullopt;
   into = into.first(std::min<std::uint64_t>(into.size(), extent_.size() - done_));
   const std::size_t size = file_.read_at(extent_.begin + done_, into);
   if (size == 0 && !into.empty()) {
@@ -55,41 +66,8 @@ bool ExtentBytes::skip(std::uint64_t bytes) {
   return true;
 }
 
-std::optional<std::size_t> FollowedBytes::read(std::span<char> into) {
-  // Asking before the read leaves no moment at which the last lines of the old file could be missed.
-  const bool replaced = is_replaced();
-  const std::size_t size = file_.read_at(begin_ + done_, into);
-  superseded_ = (tail_ && *tail_ != hash_tail()) || (size == 0 && replaced);
-  if (superseded_) return 0;
-  if (size == 0) return std::nullopt;
-  done_ += size;
-  tail_ = hash_tail();
-  return size;
-}
-
-bool FollowedBytes::skip(std::uint64_t bytes) {
-  done_ += bytes;
-  tail_ = hash_tail();
-  return true;
-}
-
-std::uint64_t FollowedBytes::hash_tail() const {
-  return fingerprint(file_, {begin_ + done_ - std::min<std::uint64_t>(done_, kKiB), begin_ + done_}, kMiB);
-}
-
-// The writer stays with the old file until it has been told of the new one, so that must have something in
-// it.
-bool FollowedBytes::is_replaced() const {
-  struct stat ours{};
-  struct stat named{};
-  if (path_ == "-" || ::fstat(file_.descriptor(), &ours) != 0 || ::stat(path_.c_str(), &named) != 0)
-    return false;
-  return (named.st_ino != ours.st_ino || named.st_dev != ours.st_dev) && named.st_size > 0;
-}
-
 std::optional<std::size_t> PipeBytes::read(std::span<char> into) {
-  pollfd request{.fd = file_.descriptor(), .events = POLLIN};
-  if (stopped_ || ::poll(&request, 1, 0) <= 0) return std::nullopt;
+  if (stopped_ || !can_read(file_)) return std::nullopt;
   const std::size_t size = file_.read(into);
   // Ctrl-C also ends whatever writes to the pipe, and that is not the end of the data.
   if (size == 0 && io::stop_requested()) return std::nullopt;

@@ -25,23 +25,27 @@ std::uint64_t fingerprint(const io::File& file, Extent extent, std::uint64_t bud
 // A hash of the first bytes of `extent`. A file that was emptied and filled again is unlikely to keep it.
 std::uint64_t hash_head(const io::File& file, Extent extent);
 
-// In all of these, the file outlives the source.
+// Throws Failure: the file, or directory, is not the one that the checkpoint was made of.
+[[noreturn]] void fail_as_changed(const std::string& name);
+
+// Whether a read of the pipe would return at once.
+bool can_read(const io::File& pipe);
+
+// In all of these, the file outlives the source. Once a stop is requested, a regular file has nothing to
+// read, so that no long record or decompression can delay the stop.
 class FileBytes : public formats::ByteSource {
  public:
   // How many bytes of the file have been read.
   std::uint64_t done() const { return done_; }
   // From now on a pipe has nothing to read.
   void stop() { stopped_ = true; }
-  // Whether a followed file has been rotated or truncated.
-  bool is_superseded() const { return superseded_; }
 
  protected:
   std::uint64_t done_ = 0;
   bool stopped_ = false;
-  bool superseded_ = false;
 };
 
-// A regular file as far as it went when the run began, so that a look-ahead has seen all that is read.
+// A regular file as far as it went when the run began, so that a prescan has seen all that is read.
 class ExtentBytes final : public FileBytes {
  public:
   // With `head`, which hash_head() gave at that time, the last read fails if the file has been rewritten.
@@ -55,25 +59,6 @@ class ExtentBytes final : public FileBytes {
   const io::File& file_;
   Extent extent_;
   std::optional<std::uint64_t> head_;
-};
-
-// A regular file that is still being written. It ends when it is truncated, or another has taken its path.
-class FollowedBytes final : public FileBytes {
- public:
-  FollowedBytes(const io::File& file, std::string path, std::uint64_t begin)
-      : file_(file), path_(std::move(path)), begin_(begin) {}
-
-  std::optional<std::size_t> read(std::span<char> into) override;
-  bool skip(std::uint64_t bytes) override;
-
- private:
-  std::uint64_t hash_tail() const;
-  bool is_replaced() const;
-
-  const io::File& file_;
-  std::string path_;
-  std::uint64_t begin_;
-  std::optional<std::uint64_t> tail_;  // Of the last bytes read. A file may be emptied and refilled unseen.
 };
 
 class PipeBytes final : public FileBytes {

@@ -1,79 +1,90 @@
-// Files and pipes as a feed. Decides what is looked ahead in, and whose turn it is.
+// Files and pipes as a feed.
 #pragma once
 
 #include <set>
 #include <string>
 #include <vector>
 
-#include "connect/source/feed.hpp"
-#include "connect/source/input_file.hpp"
+#include "connect/source/file_scheduler.hpp"
+#include "connect/source/followed_file.hpp"
 
 namespace ep::source {
 
 struct FileOptions {
-  std::vector<std::string> paths;  // At least one. "-" is stdin.
-  std::string_view format;         // As in formats::ReadOptions. It outlives the feed.
+  std::vector<std::string> arguments;  // Files and directories, at least one. "-" is stdin.
+  std::string_view format;             // As in formats::ReadOptions. It outlives the feed.
   bool follow = false;
-  bool checkpoints = false;
-  bool look_ahead = true;
+  bool from_end = false;
+  std::optional<std::string> checkpoint_directory;
+  bool prescan = true;
 };
 
 class FileFeed final : public Feed {
  public:
-  // `maker` is the one that the messages go to. It and `options` outlive the feed.
-  FileFeed(const FileOptions& files, const Options& options, EventMaker& maker);
+  // `maker` is the one that the messages go to. It and `options` outlive the feed. Lists the directories, and
+  // throws Failure if it cannot.
+  FileFeed(FileOptions files, const Options& options, EventMaker& maker);
+
+  std::vector<std::string> paths() const;
 
   bool is_endless() const override { return context_.follow; }
   bool is_rereadable() const override { return !has_pipe_; }
 
   void measure() override;
   void open(FeedListener& listener, StateReader* position) override;
-  Result next(formats::Message& message, Lane& lane) override;
+  Result next(formats::Message& message, SplitId& split) override;
   std::span<const int> descriptors() const override { return descriptors_; }
   std::optional<ProcessingTime> deadline() const override;
   void save(StateWriter& position) const override;
   bool drain() override;
 
+  std::string name_of(SplitId split) const override;
   std::string description() const override;
   std::optional<Progress> progress() const override;
 
  private:
-  void look_ahead();
+  std::vector<std::string> list_paths() const;
+  void add_file(const std::string& path);
+  void begin();
+  void prescan();
   void restore(StateReader& position);
-  void line_up();
-  bool takes_turns() const { return has_pipe_ || context_.follow; }
-  void choose_next();
-  void choose_furthest_behind();
-  bool stays_with_current();
-  formats::Status read(formats::Message& message, Lane& lane);
-  void retire_current();
+  void start();
+  void find_new_files();
+
+  bool begin_turn();
+  void poll_sleeping();
+  formats::Status read(formats::Message& message, SplitId& split);
   void announce(const InputFile& file);
+  bool waits_for_current();
   Result nothing_yet();
 
+  FileOptions wanted_;
   const Options& options_;
   EventMaker& maker_;
   InputFile::Context context_;
+  std::optional<FollowedFile::Shared> followed_;
   bool has_pipe_ = false;
-  bool may_look_ahead_;
+  bool has_directory_ = false;
 
-  std::vector<InputFile> files_;
-  // Indexes of files: those not opened yet, with the next at the back, and those being read, in order.
-  std::vector<std::size_t> waiting_;
-  std::vector<std::size_t> reading_;
+  FileScheduler::Files files_;
+  FileScheduler scheduler_{files_};
   std::size_t current_ = 0;
   std::uint64_t left_in_turn_ = 0;
+  bool is_in_turn_ = false;  // The current file has been taken from the scheduler.
   std::optional<std::size_t> last_read_;
 
   std::vector<int> descriptors_;
-  // Until a pipe of a replay has tried our patience, pipes are read one after another.
-  bool is_patient_ = false;
-  std::optional<ProcessingTime> patient_until_;
+  ProcessingTime poll_due_;
+  ProcessingTime listing_due_;
+  // The pipes of a replay are read one after another, until one keeps us waiting past this deadline.
+  bool reads_pipes_in_order_ = false;
+  std::optional<ProcessingTime> pipe_deadline_;
   bool draining_ = false;
 
   std::optional<std::string> failure_;
   std::vector<bool> announced_;
   std::set<std::string> announced_formats_;
-  std::optional<std::uint64_t> looked_ahead_;  // Bytes, while it is looking.
+  std::optional<std::uint64_t> prescanned_;  // Bytes, during the prescan.
 };
 
 }  // namespace ep::source

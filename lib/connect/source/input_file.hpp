@@ -1,13 +1,12 @@
-// One of a source's files or pipes: its messages, its lanes and its position.
+// One of a source's files or pipes: its messages, its splits and its position.
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 
 #include "connect/formats/file_reader.hpp"
 #include "connect/source/feed.hpp"
-#include "connect/source/look_ahead.hpp"
+#include "connect/source/partitions.hpp"
 
 namespace ep::source {
 
@@ -19,81 +18,81 @@ class InputFile {
     formats::ReadOptions reading;
     bool follow = false;
     bool checkpoints = false;
-    // Watermarks follow the events, so each partition of a dump needs a lane. Otherwise they follow the
-    // forecast.
+    bool has_several = false;
+    // Watermarks follow the events, so each partition of a dump needs a split. Otherwise they follow the
+    // plan.
     bool has_lateness = false;
   };
 
   // `context` outlives it.
-  InputFile(std::string path, const Context& context) : path_(std::move(path)), context_(context) {}
+  InputFile(std::string path, const Context& context)
+      : path_(std::move(path)), name_(path_ == "-" ? "stdin" : path_), context_(context) {}
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
+  virtual ~InputFile() = default;
 
   // measure() comes first, then begin() or restore(). They throw Failure if the file cannot be read, or has
   // changed.
-  void measure();
-  void begin();
-  void restore(StateReader& in);
-  void look_ahead(EventMaker& maker, const LookAhead& wanted);
+  virtual void measure() = 0;
+  virtual void begin() = 0;
+  virtual void restore(StateReader& in) = 0;
+  virtual void save(StateWriter& out) const = 0;
 
-  // Until it is opened, and once it is finished, a regular file takes no descriptor and next to no memory.
-  void open();
-  bool is_open() const { return reader_ != nullptr; }
-  bool is_finished() const { return finished_; }
-
+  virtual bool is_open() const { return true; }
+  virtual void open() {}
   // Pass the same message each time, and a new one after another file has used it. Throws Failure.
-  formats::Status next(formats::Message& message, Lane& lane);
-  // Reads no more bytes, so that next() gives only what has been read.
-  void stop() { bytes_->stop(); }
-  // Bytes that were read, but are not a whole record.
-  std::size_t bytes_left_over() const { return reader_->input().bytes().size(); }
+  virtual formats::Status next(formats::Message& message, SplitId& split) = 0;
+  // After next() has said kWait: whether it has something to say again. If so, the listener has been told
+  // that the file is not caught up.
+  virtual bool poll() = 0;
+
+  // The reader of the last message, or null if it has been closed.
+  virtual const formats::FileReader* reader() const = 0;
+  virtual std::uint64_t size() const { return 0; }
+  virtual std::uint64_t bytes_read() const { return 0; }
+  // Of a pipe, and otherwise negative.
+  virtual int descriptor() const { return -1; }
+  // A pipe reads no more bytes, so that next() gives only what has been read.
+  virtual void stop() {}
 
   // How far in event time it is known to be.
   EventTime time() const { return time_; }
   std::uint64_t messages_read() const { return messages_; }
-  bool is_pipe() const { return is_pipe_; }
-  bool is_compressed() const { return is_compressed_; }
-  int descriptor() const { return file_->descriptor(); }
-  std::uint64_t size() const { return extent_.size(); }
-  std::uint64_t bytes_read() const { return finished_ ? size() : is_open() ? bytes_->done() : 0; }
+  bool is_finished() const { return finished_; }
+  const std::string& path() const { return path_; }
   const std::string& name() const { return name_; }
-  std::string description() const { return is_open() ? reader_->description() : description_; }
-  bool is_dump() const { return is_open() && reader_->is_dump(); }
+  std::string description() const { return reader() != nullptr ? reader()->description() : description_; }
+  // "orders.dump, partition 3", or nothing if the split is another file's.
+  std::optional<std::string> name_of(SplitId split) const;
 
-  void save(StateWriter& out) const;
-
- private:
-  void open_file();
-  void close_file();
-  void start_reader();
-  formats::Status next_or_reopen(formats::Message& message);
-  void allow_for_missing_part();
-  void advance_forecast();
-  Lane lane_of(const formats::Message& message);
-  void give_lane(Partitions::Partition& partition);
+ protected:
+  SplitId split_of(const formats::Message& message) {
+    return message.partition && context_.has_lateness ? *partition_of(message).split : split_;
+  }
+  // The partition has a split afterwards.
+  Partitions::Partition& partition_of(const formats::Message& message);
+  void give_split(Partitions::Partition& partition);
+  template <typename Visit>
+  void for_each_split(Visit visit) {
+    visit(split_);
+    partitions_.for_each([&](const Partitions::Partition& partition) {
+      if (partition.split) visit(*partition.split);
+    });
+  }
   void set_caught_up(bool caught_up);
   void finish();
-  std::uint64_t identity(Extent extent) const;
+  FeedListener& listener() const { return *context_.listener; }
 
   std::string path_;
   std::string name_;
   const Context& context_;
-  bool is_pipe_ = false;
-  bool is_compressed_ = false;
-  Extent extent_;
-  std::uint64_t head_ = 0;      // For noticing a change while it is read.
-  std::uint64_t identity_ = 0;  // For noticing one between runs.
-  std::string description_;
-
-  std::optional<io::File> file_;
-  FileBytes* bytes_ = nullptr;  // The reader owns it.
-  std::unique_ptr<formats::FileReader> reader_;
-  bool finished_ = false;
-  bool caught_up_ = false;
-
-  Lane lane_ = 0;
-  Outlook outlook_;
-  std::optional<Lane> exhausted_lane_;  // The last message was its last.
+  SplitId split_ = 0;
+  Partitions partitions_;
   std::uint64_t messages_ = 0;
   EventTime time_ = kBeginningOfTime;
+  bool caught_up_ = false;
+  bool finished_ = false;
+  std::string description_;
 };
 
 }  // namespace ep::source

@@ -8,7 +8,7 @@
 
 namespace ep::source {
 
-// Of an input without end, unless --lateness says otherwise.
+// The lateness that a live input starts with, unless --lateness says otherwise.
 inline constexpr Duration kLiveLateness = std::chrono::seconds{5};
 
 struct Lateness {
@@ -22,7 +22,7 @@ struct Lateness {
 struct Timing {
   Lateness lateness;
   Duration idle = std::chrono::seconds{5};
-  Duration max_ahead = std::chrono::hours{24};
+  Duration max_ahead = std::chrono::seconds{1};
   bool skip_missing = false;
   bool sort = false;
   std::optional<double> speed;
@@ -32,6 +32,7 @@ struct Timing {
 struct Options {
   EventOptions events;
   Timing timing;
+  std::size_t prescan_threads = 1;
 
   // Whether a saved stream gets new watermarks in place of its own.
   bool retimes_streams() const { return events.time || timing.lateness.kind != Lateness::Kind::kUnsaid; }

@@ -14,6 +14,15 @@ Partitions::Partition& Partitions::of(const formats::Message& message) {
   return topics_[std::string{message.topic}][*message.partition];
 }
 
+std::optional<std::int64_t> Partitions::number_of(SplitId split) const {
+  for (const auto& [topic, partitions] : topics_) {
+    for (const auto& [number, partition] : partitions) {
+      if (partition.split == split) return number;
+    }
+  }
+  return std::nullopt;
+}
+
 void Partitions::save(StateWriter& out) const {
   out.number(topics_.size());
   for (const auto& [topic, partitions] : topics_) {
@@ -21,8 +30,8 @@ void Partitions::save(StateWriter& out) const {
     out.number(partitions.size());
     for (const auto& [number, partition] : partitions) {
       out.integer(number);
-      out.flag(partition.lane.has_value());
-      if (partition.lane) out.number(*partition.lane);
+      out.flag(partition.split.has_value());
+      if (partition.split) out.number(*partition.split);
       out.number(partition.messages_left);
     }
   }
@@ -33,7 +42,7 @@ void Partitions::restore(StateReader& in) {
     auto& partitions = topics_[std::string{in.text()}];
     for (std::size_t left = in.count(); left > 0; --left, ++size_) {
       Partition& partition = partitions[static_cast<std::int64_t>(in.integer())];
-      if (in.flag()) partition.lane = in.number();
+      if (in.flag()) partition.split = in.number();
       partition.messages_left = in.number();
     }
   }

@@ -1,4 +1,4 @@
-// The partitions in a topic dump, each with its lane.
+// The partitions in a topic dump, each with its split.
 #pragma once
 
 #include <cstdint>
@@ -13,13 +13,14 @@ namespace ep::source {
 class Partitions {
  public:
   struct Partition {
-    std::optional<Lane> lane;
+    std::optional<SplitId> split;
     std::uint64_t messages_left = 0;  // 0 if that is not known.
   };
 
   // Of a message that has a partition. Past a limit that no real topic reaches, they share one.
   Partition& of(const formats::Message& message);
 
+  std::optional<std::int64_t> number_of(SplitId split) const;
   bool empty() const { return topics_.empty(); }
   template <typename Visit>
   void for_each(Visit visit) {

@@ -1,42 +1,64 @@
 #include "core/engine/watermarks.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace ep {
 
 Watermarks::Member Watermarks::add() {
+  const Member member = members_.size();
   members_.emplace_back();
-  combine();
-  return members_.size() - 1;
+  if (member < tree_.size() / 2) {
+    update(member);
+  } else {
+    rebuild();
+  }
+  return member;
 }
 
 void Watermarks::advance(Member member, EventTime time) {
   Progress& progress = members_[member];
-  if (time > progress.time) {
-    progress.time = time;
-    // Only the member that is furthest behind can move the least.
-    if (!holding_back_ || holding_back_ == member) combine();
-  }
-  wake(member);
+  if (time <= progress.time && progress.status != Status::kIdle) return;
+  raise_to(progress.time, time);
+  raise_to(greatest_, time);
+  if (progress.status == Status::kIdle) progress.status = Status::kActive;
+  update(member);
 }
 
 void Watermarks::set_status(Member member, Status status) {
   Status& current = members_[member].status;
   if (current == status || current == Status::kEnded) return;
   current = status;
+  update(member);
+}
+
+void Watermarks::update(Member member) {
+  std::size_t node = (tree_.size() / 2) + member;
+  tree_[node] = members_[member].status == Status::kActive ? member : kNobody;
+  for (node /= 2; node > 0; node /= 2) tree_[node] = further_behind(tree_[2 * node], tree_[(2 * node) + 1]);
   combine();
 }
 
-void Watermarks::combine() {
-  holding_back_.reset();
-  EventTime greatest = kBeginningOfTime;
+void Watermarks::rebuild() {
+  const std::size_t leaves = std::bit_ceil(members_.size());
+  tree_.assign(2 * leaves, kNobody);
+  greatest_ = kBeginningOfTime;
   for (Member member = 0; member < members_.size(); ++member) {
-    greatest = std::max(greatest, of(member));
-    if (members_[member].status != Status::kActive) continue;
-    if (!holding_back_ || of(member) < of(*holding_back_)) holding_back_ = member;
+    raise_to(greatest_, of(member));
+    if (members_[member].status == Status::kActive) tree_[leaves + member] = member;
   }
-  combined_ = std::max(combined_, holding_back_ ? of(*holding_back_) : greatest);
+  for (std::size_t node = leaves - 1; node > 0; --node) {
+    tree_[node] = further_behind(tree_[2 * node], tree_[(2 * node) + 1]);
+  }
+  combine();
 }
+
+Watermarks::Member Watermarks::further_behind(Member first, Member second) const {
+  if (first == kNobody || second == kNobody) return std::min(first, second);
+  return of(second) < of(first) ? second : first;
+}
+
+void Watermarks::combine() { raise_to(combined_, tree_[1] == kNobody ? greatest_ : of(tree_[1])); }
 
 void Watermarks::save(StateWriter& out) const {
   out.time(combined_);
@@ -54,7 +76,7 @@ void Watermarks::restore(StateReader& in) {
     progress.time = in.time();
     progress.status = static_cast<Status>(in.index(static_cast<std::size_t>(Status::kEnded) + 1));
   }
-  combine();
+  rebuild();
 }
 
 }  // namespace ep

@@ -23,7 +23,7 @@ Duration scale(Duration duration, double factor) {
 }  // namespace
 
 void Emitter::event(const Event& event) {
-  if (is_due(event) || (event.time && lanes_.is_late(*event.time))) watermark();
+  if (is_due(event) || (event.time && splits_.is_late(*event.time))) watermark();
   if (sort_ && !has_passed(written_, required_time(event))) {
     held_.push(*event.time, 0).assign(event);
     held_until_ = std::max(held_until_, *event.time);
@@ -33,7 +33,7 @@ void Emitter::event(const Event& event) {
   if (sort_ && *event.time < written_ && !std::exchange(warned_of_late_, true)) {
     out_.warn("--sort: an event is late, so it and any like it are written out of order; raise --lateness");
   }
-  if (speed_) keep_pace(required_time(event), lanes_.watermark());
+  if (speed_) keep_pace(required_time(event), splits_.watermark());
   write(event);
 }
 
@@ -48,7 +48,7 @@ bool Emitter::is_due(const Event& event) {
 }
 
 void Emitter::watermark() {
-  const EventTime watermark = lanes_.watermark();
+  const EventTime watermark = splits_.watermark();
   release(watermark, watermark);
   write_watermark(watermark);
 }
@@ -63,8 +63,7 @@ void Emitter::idle(EventTime time) {
 
 void Emitter::release_all() { release(kEndOfTime, written_); }
 
-void Emitter::complete() {
-  const EventTime newest = lanes_.newest();
+void Emitter::complete(EventTime newest) {
   release(kEndOfTime, newest);
   if (newest == kBeginningOfTime || (ends_with_watermark_ && written_ == newest)) return;
   written_ = newest;
@@ -89,6 +88,8 @@ void Emitter::write(const Event& event) {
 void Emitter::write_watermark(EventTime time) {
   if (time <= written_) return;
   written_ = time;
+  // A reader can tell the lateness of one split from its events, but not that of several.
+  if (splits_.size() > 1 && splits_.lateness()) out_.note_lateness(0, *splits_.lateness());
   out_.watermark(time);
   ends_with_watermark_ = true;
 }

@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "connect/source/lanes.hpp"
 #include "connect/source/options.hpp"
+#include "connect/source/split_watermarks.hpp"
 #include "core/engine/reorder_buffer.hpp"
 #include "host/run/runtime.hpp"
 
@@ -12,18 +12,18 @@ namespace ep::source {
 
 class Emitter {
  public:
-  Emitter(run::Runtime& out, Lanes& lanes, const Timing& timing)
-      : out_(out), lanes_(lanes), sort_(timing.sort), speed_(timing.speed) {}
+  Emitter(run::Runtime& out, SplitWatermarks& splits, const Timing& timing)
+      : out_(out), splits_(splits), sort_(timing.sort), speed_(timing.speed) {}
 
-  // Once `lanes` has observed it. Throws UsageError if it lacks a time that is needed.
+  // Once `splits` has observed it. Throws UsageError if it lacks a time that is needed.
   void event(const Event& event);
   // Writes the watermark, if it has moved.
   void watermark();
   void idle(EventTime time);
   // Writes the events that --sort holds, without moving the watermark for it.
   void release_all();
-  // The input is exhausted: writes all, and a watermark at the newest time.
-  void complete();
+  // The input is exhausted: writes all, and a watermark at the newest event time.
+  void complete(EventTime newest);
 
   // Whether every event has been written that was given by the time when held_until() was `time`.
   EventTime held_until() const { return held_.empty() ? kBeginningOfTime : held_until_; }
@@ -41,7 +41,7 @@ class Emitter {
   void wait_for(EventTime time);
 
   run::Runtime& out_;
-  Lanes& lanes_;
+  SplitWatermarks& splits_;
   EventTime written_ = kBeginningOfTime;
   std::uint64_t bytes_since_watermark_ = 0;
   bool warned_of_late_ = false;

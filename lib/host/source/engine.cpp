@@ -6,14 +6,13 @@
 
 #include "connect/io/clock.hpp"
 #include "connect/io/signals.hpp"
-#include "connect/source/liveness.hpp"
 #include "core/base/error.hpp"
 #include "host/recovery/source_checkpoints.hpp"
 #include "host/run/runtime.hpp"
 #include "host/source/checkpoint_schedule.hpp"
 #include "host/source/committer.hpp"
-#include "host/source/emitter.hpp"
 #include "host/source/progress_line.hpp"
+#include "host/source/timekeeper.hpp"
 
 namespace ep::source {
 namespace {
@@ -21,18 +20,10 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int kMessagesPerTick = 128;
-constexpr Duration kPatienceWithPipe = 5s;
 constexpr Duration kBetweenCommits = 1s;
-constexpr Duration kPatienceWithSinks = 10s;
-constexpr std::uint64_t kMostWarnings = 3;
+constexpr Duration kSinkTimeout = 10s;
 
-std::optional<Duration> lateness_for(const Feed& feed, Lateness lateness) {
-  if (lateness.kind == Lateness::Kind::kDuration) return lateness.duration;
-  if (lateness.kind == Lateness::Kind::kUnsaid && feed.is_endless()) return kLiveLateness;
-  return std::nullopt;
-}
-
-class Engine final : public FeedListener {
+class Engine {
  public:
   Engine(Feed& feed, EventMaker& maker, const Options& options, const run::Settings& settings,
          std::unique_ptr<run::Destination> destination)
@@ -40,28 +31,9 @@ class Engine final : public FeedListener {
         maker_(maker),
         options_(options),
         settings_(settings),
-        out_(settings, std::move(destination)) {
-    if (!feed.is_rereadable() && !live_ && options.timing.lateness.kind == Lateness::Kind::kUnsaid) {
-      pipe_note_due_ = now_ + kPatienceWithPipe;
-    }
-  }
+        out_(settings, std::move(destination)) {}
 
   int run();
-
-  SplitId add_split() override { return lanes_.add(); }
-  void set_caught_up(Lane lane, bool caught_up) override { lanes_.set_caught_up(lane, caught_up); }
-  void finish_split(Lane lane) override { lanes_.finish(lane); }
-  void promise(Lane lane, EventTime time) override { lanes_.promise(lane, time); }
-  void report_missing(std::string_view what) override {
-    if (!options_.timing.skip_missing)
-      throw Failure{fmt::format("{}; --skip-missing goes on without them", what)};
-    warn(what);
-  }
-  void still_opening() override { progress_.update("looking ahead:", feed_, io::now()); }
-  void warn(std::string_view message) override {
-    progress_.clear();
-    out_.warn(message);
-  }
 
  private:
   Ending work();
@@ -70,8 +42,6 @@ class Engine final : public FeedListener {
   void read_all();
   Feed::Result read_some();
   void take_message();
-  void observe(const Event& event);
-  bool is_from_future(EventTime time);
   void take_control(const Control& control);
   void reject(std::string_view cause);
   void tick();
@@ -92,25 +62,17 @@ class Engine final : public FeedListener {
   run::Runtime out_;
   ProcessingTime now_ = io::now();
 
-  const std::optional<Duration> lateness_ = lateness_for(feed_, options_.timing.lateness);
-  const bool live_ = feed_.is_endless() || (!feed_.is_rereadable() && lateness_);
-  Lanes lanes_{lateness_};
-  Liveness liveness_{lanes_, options_.timing, lateness_, now_};
-  Emitter emitter_{out_, lanes_, options_.timing};
-  Committer committer_{feed_};
   ProgressLine progress_{now_};
+  Timekeeper time_{feed_, options_, out_, progress_};
+  Committer committer_{feed_};
 
   formats::Message message_;
-  Lane lane_ = 0;
+  SplitId split_ = 0;
   bool opened_ = false;
   bool finished_ = false;
-  bool relays_stream_ = false;  // It reads a saved stream, which brings its own watermarks and idle records.
-  bool saved_stream_stopped_ = false;
-  std::uint64_t from_future_ = 0;
 
   CheckpointSchedule schedule_{options_.timing.checkpoint_every, !options_.timing.speed, now_};
   ProcessingTime commit_due_ = now_ + kBetweenCommits;
-  std::optional<ProcessingTime> pipe_note_due_;
 };
 
 int Engine::run() {
@@ -132,23 +94,23 @@ Ending Engine::work() {
     if (opened_) read_all();
   } catch (const Failure&) {
     progress_.clear();
-    if (!checkpoints_) emitter_.release_all();
+    if (!checkpoints_) time_.release_all();
     throw;
   }
   return finish();
 }
 
 void Engine::begin() {
-  Control start{.kind = Control::Kind::kStart, .live = live_};
+  Control start{.kind = Control::Kind::kStart, .live = time_.is_live()};
   start.commits_offsets = feed_.commits() && !checkpoints_;
   if (checkpoints_) start.origin = checkpoints_->origin();
   out_.begin(start);
   out_.flush();
   out_.on_stats([this](Stats& stats) {
     maker_.report(stats);
-    if (live_) stats.add("ahead", from_future_);
+    time_.report(stats);
   });
-  maker_.begin(feed_.default_name(), [this](std::string_view message) { warn(message); });
+  maker_.begin(feed_.default_name(), [this](std::string_view message) { time_.warn(message); });
 }
 
 void Engine::open() {
@@ -156,16 +118,21 @@ void Engine::open() {
   if (checkpoints_ && checkpoints_->resumed() && !checkpoints_->resumed()->state.empty()) {
     StateReader state = checkpoints_->resumed()->reader();
     restore(state);
-    feed_.open(*this, &state);
+    feed_.open(time_, &state);
+    if (finished_) {
+      time_.warn(fmt::format("this run had finished, so it has nothing to add; to run it again, remove {}",
+                             *settings_.checkpoint_directory));
+    }
   } else {
-    feed_.open(*this, nullptr);
+    feed_.open(time_, nullptr);
     // Where a live source began, such as the end of a topic, cannot be found again after a crash.
-    if (live_) schedule_.restart(now_);
+    if (time_.is_live()) schedule_.restart(now_);
   }
   opened_ = !io::stop_requested();
 }
 
 void Engine::read_all() {
+  time_.tick(io::now());
   while (!finished_ && !io::stop_requested()) {
     const Feed::Result result = read_some();
     if (finished_) return;
@@ -178,7 +145,7 @@ void Engine::read_all() {
 
 Feed::Result Engine::read_some() {
   for (int left = options_.timing.speed ? 1 : kMessagesPerTick; left > 0; --left) {
-    const Feed::Result result = feed_.next(message_, lane_);
+    const Feed::Result result = feed_.next(message_, split_);
     if (result != Feed::Result::kMessage) {
       finished_ = result == Feed::Result::kFinished;
       return result;
@@ -189,7 +156,7 @@ Feed::Result Engine::read_some() {
 }
 
 void Engine::take_message() {
-  lanes_.set_caught_up(lane_, false);
+  time_.on_message(split_);
   if (message_.control != nullptr) return take_control(*message_.control);
   out_.count_input();
   const Event* event = nullptr;
@@ -199,44 +166,17 @@ void Engine::take_message() {
     reject(error.what());
   }
   if (event == nullptr) return;
-  observe(*event);
-  emitter_.event(*event);
-}
-
-void Engine::observe(const Event& event) {
-  if (live_) liveness_.on_event(lane_, message_.timestamp);
-  if (!event.time || (live_ && is_from_future(*event.time))) return;
-  if (message_.event != nullptr && !options_.retimes_streams()) return;
-  lanes_.observe(lane_, *event.time);
-}
-
-bool Engine::is_from_future(EventTime time) {
-  if (!liveness_.is_too_far_ahead(time, now_) || !liveness_.is_too_far_ahead(time, io::now())) return false;
-  if (++from_future_ <= kMostWarnings) {
-    warn(fmt::format(
-        "{}: an event at {} is more than --max-ahead ({}) in the future, and does not move the watermark",
-        message_.input, calendar::format_rfc3339(time), format_duration(options_.timing.max_ahead)));
-  }
-  return true;
+  time_.on_event(split_, *event, message_);
 }
 
 // A control record of a saved stream.
 void Engine::take_control(const Control& control) {
-  using Kind = Control::Kind;
-  relays_stream_ = !options_.retimes_streams();
   out_.pass_on_fields_of(control);
-  if (control.kind == Kind::kWatermark && relays_stream_) {
-    lanes_.take_watermark(lane_, control.time);
-    emitter_.watermark();
-  } else if (control.kind == Kind::kIdle && relays_stream_ && lanes_.size() == 1) {
-    emitter_.idle(control.time);
-  } else if (control.kind == Kind::kEnd) {
+  time_.on_control(split_, control);
+  if (control.kind == Control::Kind::kEnd) {
     out_.add_lost(control.lost);
     out_.explain_lost(control.lost, "before the stream was saved");
-    saved_stream_stopped_ = saved_stream_stopped_ || control.ending == Ending::kStopped;
-    // A followed file may go on with another stream, and goes idle if it does not.
-    if (control.ending == Ending::kStopped && !feed_.is_endless()) lanes_.hold_at(lane_);
-  } else if (control.kind == Kind::kUnknown) {
+  } else if (control.kind == Control::Kind::kUnknown) {
     out_.control(control);
   }
 }
@@ -258,40 +198,21 @@ void Engine::reject(std::string_view cause) {
 void Engine::tick() {
   now_ = io::now();
   out_.tick(now_);
-  if (live_) liveness_.tick(now_);
+  time_.tick(now_);
   if (checkpoints_ && schedule_.tick(now_)) checkpoint(false);
   if (feed_.commits() && now_ >= commit_due_) commit(false);
-  if (pipe_note_due_ && now_ >= *pipe_note_due_) {
-    pipe_note_due_.reset();
-    if (!relays_stream_ && !maker_.events_lack_time()) {
-      warn(
-          "the input is a pipe, so matches wait for its end; a live pipe wants --lateness, such as "
-          "--lateness 5s");
-    }
-  }
   progress_.update("read", feed_, now_);
 }
 
 void Engine::wait() {
   schedule_.on_caught_up();
-  emitter_.watermark();
-  if (live_ && !relays_stream_) {
-    if (const std::optional<EventTime> time = liveness_.take_idle_time()) emitter_.idle(*time);
-  }
-  ProcessingTime deadline = now_ + (live_ ? Liveness::kTick : kBetweenCommits);
+  ProcessingTime deadline = time_.on_caught_up(now_).value_or(now_ + kBetweenCommits);
   if (checkpoints_) deadline = std::min(deadline, schedule_.due());
   out_.wait(feed_.descriptors(), run::earlier(deadline, feed_.deadline()));
 }
 
 Ending Engine::finish() {
-  const bool complete = finished_ && !saved_stream_stopped_;
-  if (complete) {
-    emitter_.complete();
-  } else if (finished_ || !checkpoints_) {
-    // A run that will be resumed adds nothing for having been stopped.
-    emitter_.watermark();
-    emitter_.release_all();
-  }
+  const Ending ending = time_.finish(finished_, checkpoints_.has_value());
   if (checkpoints_) {
     checkpoint(true);
   } else if (feed_.commits() && opened_) {
@@ -299,8 +220,7 @@ Ending Engine::finish() {
   }
   progress_.clear();
   maker_.report_totals();
-  if (from_future_ > kMostWarnings) warn(fmt::format("{} events were beyond --max-ahead", from_future_));
-  return complete ? Ending::kComplete : Ending::kStopped;
+  return ending;
 }
 
 void Engine::checkpoint(bool last) {
@@ -315,29 +235,27 @@ void Engine::checkpoint(bool last) {
 }
 
 void Engine::save(StateWriter& out) {
-  for (const bool flag : {finished_, relays_stream_, saved_stream_stopped_}) out.flag(flag);
+  out.flag(finished_);
+  time_.save_flags(out);
   out.number(out_.lost());
   maker_.save(out);
-  lanes_.save(out);
-  liveness_.save(out);
-  emitter_.save(out);
+  time_.save(out);
   feed_.save(out);
 }
 
 // All but the feed's position, which is left in `in`.
 void Engine::restore(StateReader& in) {
-  for (bool* flag : {&finished_, &relays_stream_, &saved_stream_stopped_}) *flag = in.flag();
+  finished_ = in.flag();
+  time_.restore_flags(in);
   out_.add_lost(in.number());
   out_.explain_lost(out_.lost(), "before the checkpoint");
   maker_.restore(in);
-  lanes_.restore(in);
-  liveness_.restore(in);
-  emitter_.restore(in);
+  time_.restore(in);
 }
 
 void Engine::commit(bool last) {
   if (!checkpoints_) {
-    committer_.mark([this, held = emitter_.held_until()] { return emitter_.has_written(held); });
+    committer_.mark([this, held = time_.held_until()] { return time_.has_written(held); });
     out_.flush();
   }
   committer_.commit(last);
@@ -346,7 +264,7 @@ void Engine::commit(bool last) {
 
 // The sinks are still at work on it. If they take too long, the next run commits in our place.
 void Engine::commit_last_checkpoint() {
-  const ProcessingTime deadline = io::now() + kPatienceWithSinks;
+  const ProcessingTime deadline = io::now() + kSinkTimeout;
   while (!committer_.is_newest_safe() && io::now() < deadline) std::this_thread::sleep_for(10ms);
   committer_.commit(true);
 }

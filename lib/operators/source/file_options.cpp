@@ -32,7 +32,7 @@ void add_file_options(cli::Tool& tool, FileFlags& flags) {
 
 void add_timing_options(cli::Tool& tool, Timing& timing) {
   tool.add_callback(
-      {"--lateness", "DUR", "how far events may be out of order, or `all`"}, cli::Tool::Uses::kOnce,
+      cli::not_shaping({"--lateness", "DUR", "how far events may be out of order, or `all`"}), cli::Tool::Uses::kOnce,
       [&](const std::vector<std::string>& values) { timing.lateness = parse_lateness(values.front()); });
   tool.add(cli::not_shaping({"--skip-missing", "", "go on if unread events were deleted, rather than fail"}),
            timing.skip_missing);
@@ -40,7 +40,7 @@ void add_timing_options(cli::Tool& tool, Timing& timing) {
   tool.add(cli::not_shaping({"--idle", "DUR", "when a quiet live input counts as idle (default: 5s)"}),
            timing.idle);
   tool.add(cli::not_shaping(
-               {"--max-ahead", "DUR", "live events further in the future move no watermark (default: 1d)"}),
+               {"--max-ahead", "DUR", "hold live events that are further ahead of the clock (default: 1s)"}),
            timing.max_ahead);
   tool.add_callback(
       cli::not_shaping({"--speed", "N", "replay at N times the pace of event time"}), cli::Tool::Uses::kOnce,
@@ -51,17 +51,20 @@ void add_timing_options(cli::Tool& tool, Timing& timing) {
 
 std::unique_ptr<Feed> file_feed(cli::Tool& tool, const FileFlags& flags, const InputFlags& input,
                                 const Options& options, EventMaker& maker) {
-  FileOptions files{.paths = tool.arguments(),
-                    .follow = flags.follow && !input.describe,
-                    .checkpoints = tool.settings().checkpoint_directory.has_value(),
-                    .look_ahead = !input.describe};
-  if (files.paths.empty()) files.paths.emplace_back("-");
-  if (std::count(files.paths.begin(), files.paths.end(), "-") > 1) {
-    throw UsageError{"stdin can be read only once"};
+  if (flags.from && flags.from != "beginning" && !(flags.from == "end" && flags.follow)) {
+    throw UsageError{"--from: a file is read from its beginning, or with --follow from its end"};
   }
+  FileOptions files{.arguments = tool.arguments(),
+                    .follow = flags.follow && !input.describe,
+                    .from_end = flags.from == "end",
+                    .checkpoint_directory = tool.settings().checkpoint_directory,
+                    .prescan = !input.describe};
+  if (files.arguments.empty()) files.arguments.emplace_back("-");
+  if (std::ranges::count(files.arguments, "-") > 1) throw UsageError{"stdin can be read only once"};
   if (!input.format.starts_with("avro")) files.format = input.format;
-  for (const std::string& path : files.paths) tool.settings().inputs.push_back({path});
-  return std::make_unique<FileFeed>(files, options, maker);
+  auto feed = std::make_unique<FileFeed>(std::move(files), options, maker);
+  for (std::string& path : feed->paths()) tool.settings().inputs.push_back({std::move(path)});
+  return feed;
 }
 
 }  // namespace ep::source

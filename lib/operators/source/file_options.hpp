@@ -9,6 +9,7 @@ namespace ep::source {
 
 struct FileFlags {
   bool follow = false;
+  std::optional<std::string> from;
 };
 
 void add_file_options(cli::Tool& tool, FileFlags& flags);

@@ -1,4 +1,5 @@
 // The options of ep-source.
+#include "connect/io/resources.hpp"
 #include "connect/source/events/describe.hpp"
 #include "core/base/error.hpp"
 #include "host/source/engine.hpp"
@@ -34,12 +35,15 @@ class SourceTool final : public cli::Tool {
     maker_.emplace(options_.events);
     if (topic_.given() && (!arguments().empty() || files_.follow)) {
       throw UsageError{
-          "files and --follow do not go with the options for Kafka, such as --topic, --from and --to"};
+          "files and --follow do not go with the options for Kafka, such as --topic and --to"};
     }
+    files_.from = topic_.from;
     feed_ = topic_.given() ? source::kafka_feed(*this, topic_, input_, options_, *maker_)
                            : source::file_feed(*this, files_, input_, options_, *maker_);
     if (!input_.describe) {
       return {.source = [this](std::unique_ptr<run::Destination> destination) {
+        // In a shell pipeline, the other tools have nothing to do until the prescan is over.
+        options_.prescan_threads = destination ? settings().threads : io::usable_cores();
         return source::write_stream(*feed_, *maker_, options_, settings(), std::move(destination));
       }};
     }

@@ -1,4 +1,4 @@
-// Reads through a regular file before the run proper, to learn what lies ahead in it.
+// Reads through a regular file before the run proper, to learn its event times and its partitions.
 #pragma once
 
 #include <functional>
@@ -8,10 +8,11 @@
 #include "connect/source/file_bytes.hpp"
 #include "connect/source/partitions.hpp"
 #include "connect/source/watermark_plan.hpp"
+#include "core/engine/thread_pool.hpp"
 
 namespace ep::source {
 
-struct LookAhead {
+struct PrescanOptions {
   bool for_times = false;
   bool for_partitions = false;
   bool in_saved_streams = false;
@@ -21,14 +22,16 @@ struct LookAhead {
   std::function<void(std::uint64_t)> on_progress;
 };
 
-struct Outlook {
-  WatermarkPlan forecast;
+struct PrescanResult {
+  WatermarkPlan plan;
   Partitions partitions;
-  bool is_cut = false;  // Cut off, or a stream that was stopped.
+  bool is_torn = false;  // The last line is incomplete. The plan allows for that.
+  bool is_cut = false;   // Any amount is missing: the file is cut off, or is a stream that was stopped.
 };
 
 // Reads no further than it must, nor once a stop is requested. A file that fails is left for the run to
-// report, which will fail there too.
-Outlook look_ahead(const io::File& file, Extent extent, EventMaker& maker, const LookAhead& wanted);
+// report, which will fail there too. The result does not depend on the size of `pool`.
+PrescanResult prescan(const io::File& file, Extent extent, EventMaker& maker, const PrescanOptions& options,
+                      ThreadPool& pool);
 
 }  // namespace ep::source

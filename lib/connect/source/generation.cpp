@@ -1,0 +1,128 @@
+#include "connect/source/generation.hpp"
+
+#include <algorithm>
+
+#include "connect/io/clock.hpp"
+#include "connect/io/signals.hpp"
+#include "core/base/text.hpp"
+
+namespace ep::source {
+namespace {
+
+std::uint64_t hash_both_ends(const io::File& file, Extent extent) {
+  const Extent tail{extent.end - std::min<std::uint64_t>(extent.size(), kKiB), extent.end};
+  return (3 * hash_head(file, extent)) + fingerprint(file, tail, kMiB);
+}
+
+}  // namespace
+
+class Generation::Bytes final : public FileBytes {
+ public:
+  explicit Bytes(Generation& owner) : owner_(owner) {}
+
+  std::optional<std::size_t> read(std::span<char> into) override {
+    const Extent extent = owner_.extent_;
+    if (done_ >= extent.size()) return owner_.is_closed_ ? std::optional<std::size_t>{0} : std::nullopt;
+    if (owner_.is_overwritten_ || io::stop_requested()) return std::nullopt;
+    into = into.first(std::min<std::uint64_t>(into.size(), extent.size() - done_));
+    const std::size_t size = owner_.file_.read_at(extent.begin + done_, into);
+    // Checking after the read leaves no moment at which other bytes could be taken for ours.
+    owner_.is_overwritten_ = size < into.size() || hash_both_ends(owner_.file_, extent) != owner_.checksum_;
+    if (owner_.is_overwritten_) return std::nullopt;
+    done_ += size;
+    return size;
+  }
+
+  bool skip(std::uint64_t bytes) override {
+    if (done_ + bytes > owner_.extent_.size()) return false;
+    done_ += bytes;
+    return true;
+  }
+
+ private:
+  Generation& owner_;
+};
+
+Generation::Generation(io::File file, std::uint64_t begin, std::string name,
+                       const formats::ReadOptions& options)
+    : file_(std::move(file)),
+      name_(std::move(name)),
+      options_(options),
+      extent_{begin, begin},
+      checksum_(hash_both_ends(file_, extent_)) {
+  auto bytes = std::make_unique<Bytes>(*this);
+  bytes_ = bytes.get();
+  reader_ = std::make_unique<formats::FileReader>(std::move(bytes), name_, options_);
+  refresh();
+}
+
+void Generation::seek(StateReader& position) { reader_->restore(position); }
+
+bool Generation::refresh() {
+  if (is_closed_ || is_overwritten_) return is_overwritten_;
+  const FileStatus before = std::exchange(status_, FileStatus::of(file_));
+  if (status_ == before) return false;
+  // What is new is measured first, so that the check covers a truncation in between.
+  const Extent extent{extent_.begin, std::max(status_.size, extent_.begin)};
+  const std::uint64_t checksum = hash_both_ends(file_, extent);
+  const FileIdentity identity = identity_.is_distinctive()
+                                    ? identity_
+                                    : FileIdentity::of(status_.inode, read_head(file_, {0, extent.end}));
+  is_overwritten_ = status_.size < extent_.end || hash_both_ends(file_, extent_) != checksum_;
+  if (is_overwritten_) status_.modified = before.modified;
+  if (is_overwritten_ || extent.end == extent_.end) return is_overwritten_;
+  extent_ = extent;
+  checksum_ = checksum;
+  identity_ = identity;
+  grown_at_ = io::now();
+  return true;
+}
+
+std::unique_ptr<formats::FileReader> Generation::fork() {
+  auto reader = std::make_unique<formats::FileReader>(std::make_unique<Bytes>(*this), name_, options_);
+  StateWriter state;
+  reader_->save(state);
+  StateReader saved{state.bytes()};
+  reader->restore(saved);
+  return reader;
+}
+
+void Generation::close() {
+  is_closed_ = true;
+  if (std::exchange(is_overwritten_, false)) extent_.end = extent_.begin + bytes_->done();
+}
+
+bool Generation::has_partial_record() const { return !trim(reader_->input().bytes()).empty(); }
+
+Generation::Position Generation::position() const {
+  StateWriter reader;
+  reader_->save(reader);
+  return {identity_,
+          extent_,
+          checksum_,
+          status_.modified,
+          unread() > 0 || has_partial_record(),
+          std::string{reader.bytes()}};
+}
+
+bool Generation::Position::is_intact_in(const io::File& file) const {
+  return file.size() >= extent.end && hash_both_ends(file, extent) == checksum;
+}
+
+void Generation::Position::save(StateWriter& out) const {
+  identity.save(out);
+  for (const std::uint64_t number : {extent.begin, extent.end, checksum}) out.number(number);
+  out.integer(modified.count());
+  out.flag(has_unread);
+  out.text(reader);
+}
+
+void Generation::Position::restore(StateReader& in) {
+  identity.restore(in);
+  for (std::uint64_t* number : {&extent.begin, &extent.end, &checksum}) *number = in.number();
+  modified = Duration{in.integer()};
+  has_unread = in.flag();
+  reader = in.text();
+}
+
+}  // namespace ep::source

@@ -1,0 +1,74 @@
+// One of the files that a followed path has named. It is read in rounds: refresh() notes how far the file
+// goes, and next() reads that far, so that a prescan can know exactly what is to come.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "connect/formats/file_reader.hpp"
+#include "connect/source/file_identity.hpp"
+
+namespace ep::source {
+
+class Generation {
+ public:
+  // Enough to find the file again, or a copy of it, and to go on in that.
+  struct Position {
+    FileIdentity identity;
+    Extent extent;               // How far the file was known to go.
+    std::uint64_t checksum = 0;  // Of both ends of `extent`.
+    Duration modified{};
+    bool has_unread = false;
+    std::string reader;
+
+    bool is_intact_in(const io::File& file) const;
+    void save(StateWriter& out) const;
+    void restore(StateReader& in);
+  };
+
+  // Reads `file` from the offset `begin`. Messages name it `name`. `options` outlives this.
+  Generation(io::File file, std::uint64_t begin, std::string name, const formats::ReadOptions& options);
+  Generation(const Generation&) = delete;
+  Generation& operator=(const Generation&) = delete;
+  // Goes on from Position::reader. Throws Failure if the file ends before.
+  void seek(StateReader& position);
+
+  // Looks at the file again. Returns whether it has grown or been overwritten.
+  bool refresh();
+  formats::Status next(formats::Message& message) { return reader_->next(message); }
+  // A second reader that will give the same messages as this one, until the next refresh().
+  std::unique_ptr<formats::FileReader> fork();
+
+  // No more will be written to the file, so next() ends where it goes now.
+  void close();
+  bool is_closed() const { return is_closed_; }
+  // The file no longer holds what it did: it was truncated, and perhaps filled again.
+  bool is_overwritten() const { return is_overwritten_; }
+
+  std::uint64_t unread() const { return extent_.size() - std::min(extent_.size(), bytes_->done()); }
+  bool has_partial_record() const;
+  ProcessingTime grown_at() const { return grown_at_; }
+  const FileStatus& status() const { return status_; }
+  const FileIdentity& identity() const { return identity_; }
+  const formats::FileReader& reader() const { return *reader_; }
+  Position position() const;
+
+ private:
+  class Bytes;
+
+  io::File file_;
+  std::string name_;
+  const formats::ReadOptions& options_;
+  FileStatus status_;
+  FileIdentity identity_;
+  Extent extent_;
+  std::uint64_t checksum_;
+  ProcessingTime grown_at_;
+  bool is_closed_ = false;
+  bool is_overwritten_ = false;
+
+  FileBytes* bytes_;  // The reader owns it.
+  std::unique_ptr<formats::FileReader> reader_;
+};
+
+}  // namespace ep::source

@@ -1,0 +1,46 @@
+#include "connect/source/idle_clock.hpp"
+
+#include <algorithm>
+
+namespace ep::source {
+namespace {
+
+constexpr Duration kBetweenIdleRecords = std::chrono::milliseconds{150};
+// A pass visits every split, so a busy source must not make one for each block of events.
+constexpr Duration kBetweenPasses = std::chrono::milliseconds{20};
+constexpr ProcessingTime kNever{kEndOfTime.time_since_epoch()};
+
+}  // namespace
+
+void IdleClock::on_event(SplitId split, std::optional<EventTime> produced) {
+  splits_.note_activity(split);
+  // The next tick brings it down to the time when the event was read.
+  const ProcessingTime time = produced ? ProcessingTime{produced->time_since_epoch()} : kNever;
+  last_produced_ = std::max(last_produced_.value_or(time), time);
+}
+
+Duration IdleClock::tick(ProcessingTime now) {
+  now_ = now;
+  if (last_produced_) last_produced_ = std::min(*last_produced_, now);
+  if (now - last_pass_ < kBetweenPasses) return {};
+  // A longer gap was spent blocked on the output, and says nothing about the input.
+  const Duration elapsed = std::min(now - std::exchange(last_pass_, now), 2 * kTick);
+  splits_.pass_time(elapsed, idle_);
+  return elapsed;
+}
+
+std::optional<EventTime> IdleClock::take_idle_time(EventTime wall) {
+  if (!splits_.lateness() || !splits_.are_all_idle()) return std::nullopt;
+  if (last_idle_record_ && now_ - *last_idle_record_ < kBetweenIdleRecords) return std::nullopt;
+  last_idle_record_ = now_;
+  // With a high --max-ahead, the events themselves may be past the wall clock.
+  EventTime time = wall - *splits_.lateness();
+  if (last_produced_ && splits_.watermark() != kBeginningOfTime) {
+    const EventTime moved_on = splits_.unclamped_watermark() + (now_ - *last_produced_);
+    time = std::max(splits_.watermark(), splits_.watermark() > wall ? moved_on : std::min(time, moved_on));
+  }
+  splits_.note_idle_record(time);
+  return time;
+}
+
+}  // namespace ep::source

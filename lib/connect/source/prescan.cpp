@@ -1,0 +1,157 @@
+#include "connect/source/prescan.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <thread>
+
+#include "connect/source/time_scanner.hpp"
+#include "core/base/error.hpp"
+
+namespace ep::source {
+namespace {
+
+// One pass over the file, or over a part of it.
+class Pass {
+ public:
+  Pass(const io::File& file, Extent extent, EventMaker& maker, const PrescanOptions& options,
+       std::size_t steps)
+      : Pass(std::make_unique<ExtentBytes>(file, extent), file.name(), maker, options, steps) {}
+
+  // Reads some messages, but starts none at or past the offset `until`. Returns false if it has got there, or
+  // if there is no more to learn.
+  bool read_some(std::uint64_t until = UINT64_MAX) {
+    constexpr int kMessages = 1024;
+    for (int left = kMessages; left > 0; --left) {
+      if (is_done || reader.input().offset() >= until) return false;
+      is_done = !read_message() || !take_message();
+    }
+    return !is_done;
+  }
+
+  void append(const Pass& later) {
+    times.append(later.times, messages);
+    messages += later.messages;
+    is_torn = later.is_torn;
+    is_cut = later.is_cut;
+  }
+
+  const FileBytes& bytes;
+  formats::FileReader reader;
+  WatermarkPlan::Builder times;
+  Partitions partitions;
+  std::uint64_t messages = 0;
+  bool is_done = false;
+  bool is_torn = false;
+  bool is_cut = false;
+
+ private:
+  Pass(std::unique_ptr<FileBytes> source, const std::string& name, EventMaker& maker,
+       const PrescanOptions& options, std::size_t steps)
+      : bytes(*source),
+        reader(std::move(source), name, options.reading),
+        times(steps),
+        maker_(maker),
+        options_(options) {}
+
+  bool read_message() {
+    try {
+      return reader.next(message_) == formats::Status::kReady;
+    } catch (const Failure&) {
+      is_cut = true;
+      return false;
+    }
+  }
+
+  bool take_message() {
+    const std::uint64_t position = messages++;
+    is_torn = message_.problem == formats::kCutOff;
+    if (const Control* control = message_.control) {
+      if (!options_.in_saved_streams) return false;
+      is_cut |= control->kind == Control::Kind::kEnd && control->ending == Ending::kStopped;
+    }
+    if (options_.for_partitions && message_.partition) ++partitions.of(message_).messages_left;
+    if (options_.for_times && !maker_.events_lack_time()) {
+      if (const std::optional<EventTime> time = maker_.peek_time(message_)) times.add(position, *time);
+      return true;
+    }
+    // A file whose first good message has no partition is no dump.
+    return options_.for_partitions && (!partitions.empty() || !message_.problem.empty());
+  }
+
+  EventMaker& maker_;
+  const PrescanOptions& options_;
+  formats::Message message_;
+};
+
+// The offsets at which parts of about equal size begin, each after a line break. The first is `from`.
+std::vector<std::uint64_t> divide(const io::File& file, Extent extent, std::uint64_t from) {
+  constexpr std::uint64_t kLeastPart = 2 * kMiB;
+  constexpr std::uint64_t kMostParts = 16;
+  constexpr std::size_t kSearched = 256 * kKiB;
+  const std::uint64_t size = extent.size() - from;
+  const std::uint64_t parts = std::min(size / kLeastPart, kMostParts);
+  std::vector<std::uint64_t> starts{from};
+  Buffer buffer;
+  for (std::uint64_t part = 1; part < parts; ++part) {
+    const std::uint64_t near = from + (size / parts * part);
+    const std::size_t read = file.read_at(extent.begin + near, {buffer.room(kSearched), kSearched});
+    const std::size_t newline = std::string_view{buffer.data(), read}.find('\n');
+    if (newline != std::string_view::npos) starts.push_back(near + newline + 1);
+  }
+  return starts;
+}
+
+// Reads the rest of a file of lines in parts, side by side. Returns false if a part turns out not to begin
+// where the one before ends a record. Then `first` has to go on by itself.
+bool read_in_parts(Pass& first, const io::File& file, Extent extent, const EventMaker& maker,
+                   const PrescanOptions& options, ThreadPool& pool) {
+  const std::vector<std::uint64_t> starts = divide(file, extent, first.reader.input().offset());
+  if (starts.size() == 1) return false;
+  std::vector<std::unique_ptr<TimeScanner>> scanners;
+  std::vector<std::unique_ptr<Pass>> later;
+  for (const std::uint64_t start : std::span{starts}.subspan(1)) {
+    EventMaker& own_maker = scanners.emplace_back(std::make_unique<TimeScanner>(maker))->maker();
+    later.push_back(std::make_unique<Pass>(file, extent, own_maker, options, options.most_steps / 4));
+    later.back()->reader.jump_to_line(start);
+  }
+  const auto pass_of = [&](std::size_t part) -> Pass& { return part == 0 ? first : *later[part - 1]; };
+
+  std::atomic<std::uint64_t> done = starts.front();
+  pool.for_each(starts.size(), [&, caller = std::this_thread::get_id()](std::size_t part) {
+    Pass& pass = pass_of(part);
+    const std::uint64_t end = part + 1 < starts.size() ? starts[part + 1] : UINT64_MAX;
+    for (std::uint64_t counted = starts[part]; pass.read_some(end);) {
+      const std::uint64_t offset = pass.reader.input().offset();
+      done += offset - std::exchange(counted, offset);
+      if (std::this_thread::get_id() == caller) options.on_progress(done);
+    }
+  });
+
+  for (std::size_t part = 1; part < starts.size(); ++part) {
+    const formats::FileReader& before = pass_of(part - 1).reader;
+    if (before.input().offset() != starts[part] || !before.is_between_plain_lines()) return false;
+  }
+  for (const std::unique_ptr<Pass>& pass : later) first.append(*pass);
+  return true;
+}
+
+}  // namespace
+
+PrescanResult prescan(const io::File& file, Extent extent, EventMaker& maker, const PrescanOptions& options,
+                      ThreadPool& pool) {
+  Pass pass{file, extent, maker, options, options.most_steps};
+  bool more = pass.read_some();
+  if (more && pass.reader.is_between_plain_lines() && maker.can_peek_anywhere()) {
+    more = !read_in_parts(pass, file, extent, maker, options, pool);
+  }
+  while (more && pass.read_some()) options.on_progress(pass.bytes.done());
+  maker.rewind();
+  // The writer was stopped in the middle of a line, and what it had still to write is as much out of order as
+  // the rest.
+  if (pass.is_torn && pass.times.newest() != kBeginningOfTime) {
+    pass.times.add(pass.messages, pass.times.newest() - std::max(pass.times.disorder(), kLiveLateness));
+  }
+  return {pass.times.build(), std::move(pass.partitions), pass.is_torn, pass.is_cut};
+}
+
+}  // namespace ep::source

@@ -1,0 +1,104 @@
+#include "connect/source/rotated_files.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <tuple>
+
+#include "core/base/text.hpp"
+
+namespace ep::source {
+namespace {
+
+// Some file systems and compressors keep times only to the second.
+constexpr Duration kTimeResolution = std::chrono::seconds{1};
+
+// The 3 of app.log.3.gz, or 0.
+std::int64_t rotation_number(std::string_view name, std::string_view log) {
+  if (!name.starts_with(log) || name.substr(log.size(), 1) != ".") return 0;
+  name.remove_prefix(log.size() + 1);
+  constexpr std::size_t kMostDigits = 3;  // More are a date.
+  name = name.substr(0, name.find('.'));
+  return name.size() <= kMostDigits ? parse_integer(name).value_or(0) : 0;
+}
+
+}  // namespace
+
+RotatedFiles::RotatedFiles(const std::string& path, DirectoryCache& cache) : cache_(cache) {
+  std::error_code error;
+  std::filesystem::path real = std::filesystem::weakly_canonical(path, error);
+  if (error) real = path;
+  directory_ = real.has_parent_path() ? real.parent_path().native() + '/' : "./";
+  log_ = real.filename();
+}
+
+std::vector<std::string> RotatedFiles::names_like_log() const {
+  return cache_.names(directory_, std::string_view{log_}.substr(0, log_.find('.', 1)));
+}
+
+std::vector<std::string> RotatedFiles::list(Duration since) const {
+  std::vector<std::tuple<Duration, std::int64_t, std::string>> found;
+  const std::vector<std::string> names = names_like_log();
+  for (const std::string& name : names) {
+    if (!is_rotated_name(name, log_)) continue;
+    // While a file is being compressed, only the plain one is whole.
+    if (has_compressed_name(name) && std::ranges::binary_search(names, name.substr(0, name.rfind('.'))))
+      continue;
+    const std::optional<FileStatus> status = FileStatus::at(path_of(name));
+    if (status && status->modified >= since - kTimeResolution) {
+      found.emplace_back(status->modified, -rotation_number(name, log_), path_of(name));
+    }
+  }
+  std::ranges::sort(found);
+  std::vector<std::string> paths;
+  for (auto& [modified, number, path] : found) paths.push_back(std::move(path));
+  return paths;
+}
+
+std::optional<FileSample> RotatedFiles::find(const Generation::Position& position, bool may_be_log) const {
+  // From the best to the worst. A copy is short if lines were written between the copying and the truncation.
+  enum class Match { kSameFile, kWholeCopy, kCompressed, kShortCopy, kNone };
+  std::optional<FileSample> best;
+  std::tuple best_rank{Match::kNone, Duration{}};
+  const auto consider = [&](const std::string& name, bool only_same_file) {
+    const std::optional<FileStatus> status = FileStatus::at(path_of(name));
+    if (!status || (name == log_ && !may_be_log)) return;
+    const bool has_inode = status->inode == position.identity.inode;
+    if (!has_inode && (only_same_file || status->modified < position.modified - kTimeResolution)) return;
+    const bool is_related = name.starts_with(log_) || is_rotated_name(name, log_);
+    if (!has_inode && !is_related && !position.identity.is_distinctive()) return;
+    std::optional<FileSample> sample = FileSample::at(path_of(name));
+    if (!sample || !position.identity.is_start_of(*sample)) return;
+    Match match = sample->is_compressed ? Match::kCompressed : Match::kShortCopy;
+    if (position.is_intact_in(sample->file)) match = has_inode ? Match::kSameFile : Match::kWholeCopy;
+    if (match == Match::kShortCopy && (name == log_ || status->size >= position.extent.end)) return;
+    if (const std::tuple rank{match, status->modified}; rank < best_rank) {
+      best_rank = rank;
+      best = std::move(sample);
+    }
+  };
+  if (may_be_log) consider(log_, true);
+  if (best) return best;
+  for (const std::string& name : names_like_log()) {
+    if (name != log_) consider(name, false);
+  }
+  if (!best) {
+    for (const std::string& name : cache_.names(directory_, "")) consider(name, true);
+  }
+  // The log itself may have been restored from a backup.
+  if (!best) consider(log_, false);
+  return best;
+}
+
+std::optional<std::string> RotatedFiles::find_gap_before(const std::string& rotated) const {
+  const std::vector<std::string> names = names_like_log();
+  const std::int64_t last = rotation_number(std::filesystem::path{rotated}.filename().native(), log_);
+  for (std::int64_t number = 1; number < last; ++number) {
+    const auto has_number = [&](const std::string& name) { return rotation_number(name, log_) == number; };
+    if (std::ranges::none_of(names, has_number)) return fmt::format("{}.{}", log_, number);
+  }
+  return std::nullopt;
+}
+
+}  // namespace ep::source

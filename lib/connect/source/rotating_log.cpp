@@ -1,0 +1,274 @@
+#include "connect/source/rotating_log.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "connect/io/clock.hpp"
+#include "connect/io/signals.hpp"
+#include "core/base/error.hpp"
+
+namespace ep::source {
+namespace {
+
+constexpr std::size_t kMostRemembered = 32;
+// A writer may keep a rotated file open for any length of time, so these stay open for as long as they exist.
+constexpr std::size_t kMostOldGenerations = 4;
+// An old generation that is deleted, or ends in an incomplete line, is closed when it has been quiet this
+// long.
+constexpr Duration kQuietBeforeClosing = std::chrono::seconds{10};
+
+bool has_rotated_name(const std::string& path) {
+  return looks_rotated(std::filesystem::path{path}.filename().native());
+}
+
+}  // namespace
+
+RotatingLog::RotatingLog(const std::string& path, const std::string& name, const InputFile::Context& context,
+                         Registry& registry)
+    : path_(path), name_(name), context_(context), registry_(registry) {
+  registry.logs.push_back(this);
+}
+
+void RotatingLog::begin() {
+  if (path_ == "-") {
+    io::File file = io::File::open_input(path_);
+    const std::uint64_t position = std::min(file.position(), file.size());
+    if (file.size() > 0) generations_.push_back(open(std::move(file), position));
+    return;
+  }
+  if (std::optional<FileSample> sample = FileSample::at(path_)) {
+    named_ = sample->status;
+    written_at_ = sample->status.modified;
+    if (sample->status.size > 0) generations_.push_back(open(std::move(sample->file)));
+  }
+  // Compressing an old file may give it a new time, and then only its content shows that it is old.
+  const std::vector<std::string> paths = rotated_files().list({});
+  for (const std::string& path : std::span{paths}.last(std::min(paths.size(), kMostRemembered))) {
+    try {
+      const std::optional<FileSample> old = FileSample::at(path);
+      if (old && !old->head.empty()) remember(FileIdentity::of(old->status.inode, old->head));
+      if (old && !named_) written_at_ = old->status.modified;
+    } catch (const Failure&) {
+      // Ignored: the user has not asked for this file, and need not be allowed to read it.
+    }
+  }
+}
+
+std::unique_ptr<Generation> RotatingLog::open(io::File file, std::uint64_t begin) const {
+  return std::make_unique<Generation>(std::move(file), begin, name_, context_.reading);
+}
+
+bool RotatingLog::refresh(bool was_away) {
+  was_rotated_ = false;
+  bool has_news = false;
+  for (std::unique_ptr<Generation>& generation : generations_) {
+    has_news = generation->refresh() || has_news;
+    if (generation->is_overwritten()) recover(generation, was_away);
+  }
+  const std::optional<FileStatus> named = FileStatus::at(path_ == "-" ? "/dev/stdin" : path_);
+  if (named && is_open(named->inode)) {
+    named_ = named;
+  } else if (named != named_ || was_rotated_ || (was_away && !named)) {
+    find_new_generations(was_away);
+  }
+  if (named_) written_at_ = named_->modified;
+  return close_old_generations() || has_news || was_rotated_;
+}
+
+bool RotatingLog::is_open(std::uint64_t inode) const {
+  return std::ranges::any_of(generations_, [&](const std::unique_ptr<Generation>& generation) {
+    return generation->status().inode == inode && !generation->is_closed();
+  });
+}
+
+// After `copytruncate`, the rest of the generation is in the copy.
+void RotatingLog::recover(std::unique_ptr<Generation>& generation, bool was_away) {
+  was_rotated_ = true;
+  registry_.directories.clear();
+  if (std::unique_ptr<Generation> copy = reopen(generation->position(), false)) {
+    generation = std::move(copy);
+    return;
+  }
+  if (io::stop_requested()) return;
+  if (generation->unread() > 0) {
+    context_.listener->report_missing(
+        fmt::format("{} was truncated, and no copy has the events in its last {}", name_,
+                    format_size(generation->unread())));
+  } else if (was_away) {
+    context_.listener->report_missing(fmt::format(
+        "{} was truncated while the source was busy, and no copy has the events that it gained meanwhile",
+        name_));
+  } else {
+    context_.listener->warn(fmt::format("{} was truncated; reading it from the start", name_));
+  }
+  generation->close();
+}
+
+// Returns null if no file goes as far as `position`.
+std::unique_ptr<Generation> RotatingLog::reopen(const Generation::Position& position, bool may_be_log) {
+  std::optional<FileSample> found = rotated_files().find(position, may_be_log);
+  if (!found) return nullptr;
+  const std::string path = found->file.name();
+  const std::optional<FileStatus> named = FileStatus::at(path_);
+  const bool is_log = named && named->inode == found->status.inode;
+  const bool is_copy = !is_log && found->status.inode != position.identity.inode;
+  const bool is_compressed = !is_log && found->is_compressed;
+  const bool is_short = !is_compressed && found->status.size < position.extent.end;
+  std::unique_ptr<Generation> generation = open(std::move(found->file), position.extent.begin);
+  if (is_copy || is_compressed) generation->close();
+  try {
+    StateReader reader{position.reader};
+    generation->seek(reader);
+  } catch (const Failure&) {
+    // The copy ends before the position. It must not be taken for a file that is new.
+    remember(generation->identity());
+    return nullptr;
+  }
+  if (is_short && position.has_unread) {
+    context_.listener->report_missing(
+        fmt::format("{} lacks the events that {} gained between being copied and being "
+                    "truncated",
+                    path, name_));
+  }
+  return generation;
+}
+
+// The path names another file than before. Others may have had the name in between.
+void RotatingLog::find_new_generations(bool was_away) {
+  registry_.directories.clear();
+  std::optional<FileSample> newest = FileSample::at(path_ == "-" ? "/dev/stdin" : path_);
+  // The head of a compressed file cannot be judged until it has been written.
+  const bool is_being_compressed =
+      newest && newest->is_compressed && newest->head.size() < FileSample::kHeadSize &&
+      io::now().time_since_epoch() - newest->status.modified < std::chrono::seconds{1};
+  if (is_being_compressed) return;
+  named_ = newest ? std::optional{newest->status} : std::nullopt;
+
+  for (const std::string& path :
+       path_ == "-" ? std::vector<std::string>{} : rotated_files().list(written_at_)) {
+    std::optional<FileSample> sample = FileSample::at(path);
+    if (!sample || sample->status.size == 0 || (newest && sample->status.inode == newest->status.inode))
+      continue;
+    if (is_read_already(*sample, true)) {
+      if (was_away && !generations_.empty() && generations_.back()->identity().matches(*sample))
+        report_gap(path);
+      continue;
+    }
+    generations_.push_back(open(std::move(sample->file)));
+    if (sample->is_compressed) generations_.back()->close();
+    was_rotated_ = true;
+  }
+
+  if (!newest || newest->status.size == 0) return;
+  if (is_read_already(*newest, has_rotated_name(path_))) {
+    if (!knows(*newest, true)) remember(FileIdentity::of(newest->status.inode, newest->head));
+    return;
+  }
+  generations_.push_back(open(std::move(newest->file)));
+  was_rotated_ = true;
+}
+
+void RotatingLog::report_gap(const std::string& rotated) {
+  const std::optional<std::string> gap = rotated_files().find_gap_before(rotated);
+  if (!gap) return;
+  context_.listener->report_missing(
+      fmt::format("{} was rotated more than once, and the events of {} were deleted unread", name_, *gap));
+}
+
+bool RotatingLog::knows(const FileSample& sample, bool only_same_file) const {
+  const auto fits = [&](const FileIdentity& identity) {
+    return only_same_file ? identity.is_same_file(sample) : identity.matches(sample);
+  };
+  return std::ranges::any_of(past_, fits) || std::ranges::any_of(generations_, [&](const auto& generation) {
+           return fits(generation->identity());
+         });
+}
+
+// A new log may well begin as its predecessor did, and have its inode too, so it is known only if it was
+// renamed from another followed path.
+bool RotatingLog::is_read_already(const FileSample& sample, bool may_be_copy) const {
+  return std::ranges::any_of(registry_.logs, [&](const RotatingLog* log) {
+    return may_be_copy ? log->knows(sample, false) : log != this && log->knows(sample, true);
+  });
+}
+
+void RotatingLog::remember(const FileIdentity& identity) {
+  if (past_.size() == kMostRemembered) past_.pop_front();
+  past_.push_back(identity);
+}
+
+void RotatingLog::remove(std::size_t index) {
+  remember(generations_[index]->identity());
+  generations_.erase(generations_.begin() + static_cast<std::ptrdiff_t>(index));
+}
+
+// Returns whether it has closed any.
+bool RotatingLog::close_old_generations() {
+  bool has_closed = false;
+  for (std::size_t i = 0; i < generations_.size(); ++i) {
+    Generation& generation = *generations_[i];
+    const std::size_t newer = generations_.size() - 1 - i;
+    const bool is_deleted = generation.status().is_deleted;
+    const bool is_done = newer > 0
+                             ? is_deleted || newer > kMostOldGenerations || generation.has_partial_record()
+                             : is_deleted && !named_ && path_ != "-";
+    if (generation.is_closed() || !is_done || io::now() - generation.grown_at() < kQuietBeforeClosing)
+      continue;
+    generation.close();
+    has_closed = true;
+  }
+  return has_closed;
+}
+
+void RotatingLog::save(StateWriter& out) const {
+  out.integer(written_at_.count());
+  out.number(past_.size());
+  for (const FileIdentity& identity : past_) identity.save(out);
+  out.number(generations_.size());
+  for (const std::unique_ptr<Generation>& generation : generations_) generation->position().save(out);
+}
+
+void RotatingLog::restore(StateReader& in) {
+  written_at_ = Duration{in.integer()};
+  past_.resize(in.count());
+  for (FileIdentity& identity : past_) identity.restore(in);
+  for (std::size_t left = in.count(); left > 0 && !io::stop_requested(); --left) {
+    Generation::Position position;
+    position.restore(in);
+    if (path_ == "-") {
+      if (!position.is_intact_in(io::File::open_input(path_))) fail_as_changed(name_);
+      StateReader reader{position.reader};
+      generations_.emplace_back(open(io::File::open_input(path_), position.extent.begin))->seek(reader);
+    } else if (std::unique_ptr<Generation> generation = reopen(position, true)) {
+      generations_.push_back(std::move(generation));
+    } else if (io::stop_requested()) {
+      return;
+    } else if (position.has_unread || (left == 1 && !has_rotated_name(path_))) {
+      context_.listener->report_missing(
+          fmt::format("{} has changed since the checkpoint, and no file in its directory has the events that "
+                      "came after the first {}",
+                      name_, format_size(position.extent.size())));
+    }
+  }
+}
+
+void RotatingLog::restore_single(Extent extent, std::uint64_t hash, StateReader* reader) {
+  std::vector<std::string> paths = rotated_files().list({});
+  paths.insert(paths.begin(), path_);
+  for (const std::string& path : paths) {
+    if (path != "-" && !FileStatus::at(path)) continue;
+    io::File file = io::File::open_input(path);
+    if (file.size() < extent.end || fingerprint(file, extent, 256 * kKiB) != hash) continue;
+    if (path == path_) begin();
+    generations_.clear();
+    generations_.push_back(open(std::move(file), extent.begin));
+    written_at_ = generations_.back()->status().modified;
+    if (reader != nullptr) generations_.back()->seek(*reader);
+    return;
+  }
+  fail_as_changed(name_);
+}
+
+}  // namespace ep::source

@@ -1,0 +1,145 @@
+// A source's watermark. Each split has one of its own, and the least of those that are neither idle nor
+// finished counts.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "connect/source/adaptive_lateness.hpp"
+#include "connect/source/feed.hpp"
+#include "core/engine/watermarks.hpp"
+
+namespace ep::source {
+
+class SplitWatermarks {
+ public:
+  struct Split {
+    EventTime newest = kBeginningOfTime;
+    Duration disorder{};  // The most that an event was behind `newest`.
+    // The watermark is the lateness behind `trusted`, but not past `limit`, and at least `promised`.
+    EventTime trusted = kBeginningOfTime;
+    EventTime limit = kEndOfTime;
+    EventTime promised = kBeginningOfTime;
+    // The time of the last event, if that leapt ahead and nothing has confirmed it yet.
+    std::optional<EventTime> leap;
+    std::optional<Duration> quiet = Duration{};  // Nothing if it has had an event since time last passed.
+    std::uint64_t quiet_for_events = 0;          // Of other splits' backlogs.
+    bool caught_up = false;
+    bool interrupted = false;
+    bool changed = false;
+
+    bool is_in_backlog() const { return limit != kEndOfTime; }
+  };
+
+  // Without a duration, the lateness of an input that `may_be_live` is adaptive. That of another is unknown,
+  // and only promises move the watermark.
+  SplitWatermarks(Lateness lateness, bool may_be_live);
+
+  // FeedListener explains these.
+  SplitId add();
+  void finish(SplitId id);
+  void interrupt(SplitId id);
+  void set_caught_up(SplitId id, bool caught_up) {
+    splits_[id].caught_up = caught_up;
+    // A split that has fallen behind holds the watermark back before other splits' events can move it.
+    if (!caught_up) wake(id);
+  }
+  void promise(SplitId id, EventTime time);
+  void limit_backlog(SplitId id, EventTime time);
+  void end_backlog(SplitId id);
+  void set_frozen(bool frozen) { frozen_ = frozen; }
+
+  // The split has had an event, whatever its time, so it is not quiet.
+  void note_activity(SplitId id) {
+    splits_[id].quiet.reset();
+    if (splits_[id].is_in_backlog()) ++backlog_events_;
+    wake(id);
+  }
+  void observe(SplitId id, EventTime time) {
+    Split& split = splits_[id];
+    raise_to(newest_, time);
+    raise_to(split.newest, time);
+    raise_to(split.disorder, split.newest - time);
+    if (!lateness_) return;
+    if (is_adaptive_) {
+      observe_adaptively(split, time);
+    } else {
+      trust(split, time);
+    }
+    note_change(id);
+  }
+  // A watermark in a saved stream, which may lie beyond its events.
+  void take_watermark(SplitId id, EventTime time);
+  // The split will never move on, and never stop holding the watermark back.
+  void hold_forever(SplitId id) { splits_[id].interrupted = true; }
+
+  // Never decreases, and is never past the newest event: a promise may rest on a record that is then
+  // rejected.
+  EventTime watermark() { return std::min(updated().combined(), newest_); }
+  // The first test spares most events the work of combining.
+  bool is_late(EventTime time) { return has_passed(upper_bound_, time) && has_passed(watermark(), time); }
+  EventTime newest() const { return newest_; }
+  // The newest time that is not suspected of being a stray.
+  EventTime most_trusted() const { return most_trusted_; }
+
+  std::optional<Duration> lateness() const { return lateness_; }
+  const AdaptiveLateness& adaptive() const { return adaptive_; }
+
+  // `elapsed` has gone by with the source ready to read. Splits that have been quiet for `idle` become idle.
+  void pass_time(Duration elapsed, Duration idle);
+  bool are_all_idle() const { return all_idle_ && !frozen_; }
+  // Where the watermark would be now if it could move back when the lateness grows.
+  EventTime unclamped_watermark() { return std::min(watermark(), most_trusted_ - *lateness_); }
+  // Tools downstream take an idle record for a watermark, so events are judged against it as well.
+  void note_idle_record(EventTime time) { raise_to(reached_, time + *lateness_); }
+
+  std::size_t size() const { return splits_.size(); }
+  const Split& operator[](SplitId id) const { return splits_[id]; }
+  std::optional<SplitId> holding_back() { return updated().holding_back(); }
+  bool has_backlog() const;
+
+  void save(StateWriter& out);
+  void restore(StateReader& in);
+
+ private:
+  void wake(SplitId id) {
+    all_idle_ = false;
+    if (marks_.is_idle(id)) updated().wake(id);
+  }
+  void trust(Split& split, EventTime time) {
+    raise_to(split.trusted, time);
+    raise_to(most_trusted_, time);
+    raise_to(upper_bound_, time - least_lateness_);
+  }
+  // Combining waits until the result is wanted.
+  void note_change(SplitId id) {
+    if (!std::exchange(splits_[id].changed, true)) changed_.push_back(id);
+  }
+  void observe_adaptively(Split& split, EventTime time);
+  void accept_leap(SplitId id);
+  void raise(SplitId id, EventTime mark);
+  Watermarks& updated();
+
+  bool is_adaptive_;
+  bool holds_until_end_;
+  std::optional<Duration> lateness_;
+  Duration least_lateness_;
+  AdaptiveLateness adaptive_;
+
+  std::vector<Split> splits_;
+  std::vector<SplitId> changed_;
+  Watermarks marks_;
+  std::uint64_t backlog_events_ = 0;  // Since time last passed.
+  bool frozen_ = false;
+  bool all_idle_ = false;
+
+  EventTime newest_ = kBeginningOfTime;
+  EventTime most_trusted_ = kBeginningOfTime;
+  EventTime upper_bound_ = kBeginningOfTime;  // No split's watermark is past it.
+  // The event time that the source as a whole has got to: its watermark or idle time, plus the lateness then.
+  EventTime reached_ = kBeginningOfTime;
+};
+
+}  // namespace ep::source

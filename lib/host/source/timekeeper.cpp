@@ -1,0 +1,310 @@
+#include "host/source/timekeeper.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "connect/io/clock.hpp"
+#include "core/base/error.hpp"
+#include "core/base/text.hpp"
+
+namespace ep::source {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::uint64_t kMostNamedAhead = 3;
+// No time zone is nearer to another than this.
+constexpr Duration kLikeAnotherZone = 10min;
+
+// Unlike io::now(), this follows the system's clock when that is set, or when the machine wakes from sleep.
+EventTime wall_clock() { return EventTime{std::chrono::system_clock::now().time_since_epoch()}; }
+
+std::string roughly(Duration duration) {
+  return format_duration(std::chrono::ceil<std::chrono::seconds>(duration));
+}
+
+std::string place_of(const formats::Message& message) {
+  if (message.line > 0) return fmt::format("{}, line {}", message.input, message.line);
+  return message.offset ? fmt::format("{}, offset {}", message.input, *message.offset)
+                        : std::string{message.input};
+}
+
+}  // namespace
+
+Timekeeper::Timekeeper(const Feed& feed, const Options& options, run::Runtime& out, ProgressLine& progress)
+    : feed_(feed),
+      options_(options),
+      out_(out),
+      progress_(progress),
+      may_become_live_(!feed.is_endless() && !feed.is_rereadable() &&
+                       options.timing.lateness.kind == Lateness::Kind::kUnsaid),
+      live_(feed.is_endless() ||
+            (!feed.is_rereadable() && options.timing.lateness.kind == Lateness::Kind::kDuration)),
+      splits_(options.timing.lateness, live_ || may_become_live_),
+      idle_clock_(splits_, options.timing.idle, io::now()),
+      emitter_(out, splits_, options.timing),
+      replay_note_due_(io::now() + kLiveLateness),
+      ticked_at_(io::now()),
+      wall_(wall_clock()) {}
+
+// Until a pipe proves to be live, it is like a backlog of which nothing is known.
+SplitId Timekeeper::add_split() {
+  const SplitId split = splits_.add();
+  if (may_become_live_) {
+    pipes_.emplace_back();
+    begin_backlog(split);
+  }
+  return split;
+}
+
+void Timekeeper::finish_split(SplitId split) {
+  splits_.finish(split);
+  if (may_become_live_) pipes_[split] = {};
+}
+
+void Timekeeper::interrupt_split(SplitId split) {
+  is_interrupted_ = true;
+  splits_.interrupt(split);
+}
+
+void Timekeeper::promise(SplitId split, EventTime time) {
+  if (splits_[split].is_in_backlog()) splits_.limit_backlog(split, time);
+  if (!live_ || time <= wall_) splits_.promise(split, time);
+}
+
+void Timekeeper::hold_time_until(ProcessingTime until) {
+  raise_to(frozen_until_, until);
+  splits_.set_frozen(ticked_at_ < frozen_until_);
+}
+
+void Timekeeper::report_missing(std::string_view what) {
+  if (!options_.timing.skip_missing)
+    throw Failure{fmt::format("{}; --skip-missing goes on without them", what)};
+  warn(what);
+}
+
+void Timekeeper::still_opening() { progress_.update("looking ahead:", feed_, io::now()); }
+
+void Timekeeper::warn(std::string_view message) {
+  progress_.clear();
+  out_.warn(message);
+}
+
+void Timekeeper::on_event_by_clock(SplitId split, const Event& event, const formats::Message& message) {
+  const bool moves_time = event.time && !keeps_its_watermarks(message);
+  if (moves_time && is_ahead(*event.time)) [[unlikely]] {
+    far_ahead_in_a_row_ = *event.time - wall_ >= kLikeAnotherZone ? far_ahead_in_a_row_ + 1 : 0;
+    // A pipe that has not proved to be live may be a replay, whose order must not depend on the clock.
+    return live_ ? hold(split, event, message) : write_early(event);
+  }
+  far_ahead_in_a_row_ = 0;
+  idle_clock_.on_event(split, message.timestamp);
+  stalls_.on_event(split);
+  if (moves_time) {
+    splits_.observe(split, *event.time);
+    if (may_become_live_) pipes_[split].observe(*event.time, wall_);
+  }
+  emitter_.event(event);
+}
+
+bool Timekeeper::is_ahead(EventTime time) {
+  if (time <= wall_ + options_.timing.max_ahead) return false;
+  read_wall_clock();
+  return time > wall_ + options_.timing.max_ahead;
+}
+
+// The events whose time has come go first, or one that is read next could make them late.
+void Timekeeper::read_wall_clock() {
+  wall_ = wall_clock();
+  while (future_.earliest() <= wall_ + options_.timing.max_ahead) {
+    const FutureEvents::Held held = future_.take_earliest();
+    const Event event = held.event.view();
+    idle_clock_.on_event(held.split, std::nullopt);
+    splits_.observe(held.split, *event.time);
+    emitter_.event(event);
+  }
+}
+
+void Timekeeper::hold(SplitId split, const Event& event, const formats::Message& message) {
+  ++ahead_;
+  if (ahead_named_ < kMostNamedAhead) {
+    ++ahead_named_;
+    warn(fmt::format("{}: the event at {} is {} ahead of the clock, and is held until its time comes",
+                     place_of(message), calendar::format_rfc3339(*event.time), roughly(*event.time - wall_)));
+  }
+  future_.add(split, event);
+  while (future_.is_over_limit()) {
+    if (!std::exchange(has_overflowed_, true)) {
+      warn(fmt::format(
+          "more than {} of events are ahead of the clock, so the furthest are passed on, but move no "
+          "watermark",
+          format_size(FutureEvents::kMostBytes)));
+    }
+    write_early(future_.take_latest().event.view());
+  }
+}
+
+void Timekeeper::write_early(const Event& event) {
+  raise_to(newest_written_early_, *event.time);
+  emitter_.event(event);
+}
+
+void Timekeeper::on_control(SplitId split, const Control& control) {
+  using Kind = Control::Kind;
+  relays_stream_ = !options_.retimes_streams();
+  if (control.kind == Kind::kWatermark && relays_stream_) {
+    splits_.take_watermark(split, control.time);
+    emitter_.watermark();
+  } else if (control.kind == Kind::kIdle && relays_stream_ && splits_.size() == 1) {
+    emitter_.idle(control.time);
+  } else if (control.kind == Kind::kEnd && control.ending == Ending::kStopped) {
+    is_interrupted_ = true;
+    // A followed file may go on with another stream, and goes idle if it does not.
+    if (!feed_.is_endless()) splits_.hold_forever(split);
+  }
+}
+
+void Timekeeper::tick(ProcessingTime now) {
+  if (!live_ && !may_become_live_) return;
+  ticked_at_ = now;
+  splits_.set_frozen(now < frozen_until_);
+  read_wall_clock();
+  const Duration elapsed = idle_clock_.tick(now);
+  if (elapsed == Duration{} || relays_stream_ || !splits_.lateness()) return;
+  for (LivePipeDetector& pipe : pipes_) pipe.pass_time(elapsed);
+  if (live_) announce_lateness();
+  if (may_become_live_ && now >= replay_note_due_) note_replayed_pipe();
+  if (const std::optional<StallDetector::Stall> stall = stalls_.pass_time(elapsed)) report_stall(*stall);
+}
+
+std::optional<ProcessingTime> Timekeeper::on_caught_up(ProcessingTime now) {
+  find_live_pipes();
+  emitter_.watermark();
+  if (!live_ && !may_become_live_) return std::nullopt;
+  if (live_) suggest_zone();
+  if (live_ && !relays_stream_) {
+    if (const std::optional<EventTime> time = idle_clock_.take_idle_time(wall_)) emitter_.idle(*time);
+  }
+  return now + IdleClock::kTick;
+}
+
+void Timekeeper::find_live_pipes() {
+  for (SplitId split = 0; split < pipes_.size(); ++split) {
+    if (pipes_[split].is_live()) splits_.end_backlog(split);
+  }
+  if (live_ || !may_become_live_ || std::ranges::none_of(pipes_, &LivePipeDetector::is_live)) return;
+  live_ = true;
+  // `start` has said that the stream is not live. An idle record is how the tools downstream learn otherwise.
+  emitter_.idle(std::max(splits_.watermark(), kFirstTime));
+}
+
+void Timekeeper::note_replayed_pipe() {
+  const std::optional<SplitId> split = splits_.holding_back();
+  const bool has_times = std::max(splits_.newest(), newest_written_early_) != kBeginningOfTime;
+  if (!has_times || !split || pipes_[*split].is_catching_up() || splits_[*split].interrupted) return;
+  replay_note_due_ = ProcessingTime{kEndOfTime.time_since_epoch()};
+  warn(
+      fmt::format("time is held back by {}: it has had no event of the present time, so results wait for its "
+                  "end; if it is live all the same, give --lateness",
+                  feed_.name_of(*split)));
+  suggest_zone();
+}
+
+// The ups and downs within a backlog delay nothing, so only what comes of them is told.
+void Timekeeper::announce_lateness() {
+  const Duration lateness = splits_.adaptive().value();
+  if (options_.timing.lateness.kind != Lateness::Kind::kUnsaid || lateness == announced_lateness_ ||
+      splits_.has_backlog()) {
+    return;
+  }
+  if (lateness < std::exchange(announced_lateness_, lateness)) {
+    return warn(fmt::format("events are less out of order than before, so the lateness is now {}",
+                            roughly(lateness)));
+  }
+  warn(fmt::format("events are up to {} out of order, so the lateness is now {}{}",
+                   roughly(splits_.adaptive().disorder()), roughly(lateness),
+                   lateness == AdaptiveLateness::kCeiling ? ", which is the most without --lateness" : ""));
+}
+
+void Timekeeper::suggest_zone() {
+  constexpr std::uint64_t kTelling = 10;
+  if (far_ahead_in_a_row_ < (splits_.newest() == kBeginningOfTime ? 1 : kTelling)) return;
+  if (std::exchange(has_suggested_zone_, true)) return;
+  warn("all recent events are ahead of the clock; if their times are local, name the time zone with --zone");
+}
+
+void Timekeeper::report_stall(const StallDetector::Stall& stall) {
+  const std::string name = feed_.name_of(stall.split);
+  const bool has_caught_up = splits_.newest() >= wall_ - LivePipeDetector::kRecent;
+  if (splits_[stall.split].interrupted && live_ && has_caught_up) {
+    throw Failure{fmt::format("{} has ended early, so time cannot move on for the live inputs", name)};
+  }
+  // note_replayed_pipe() has a better explanation.
+  if (may_become_live_ && !pipes_[stall.split].is_live() && !splits_[stall.split].interrupted) return;
+  const std::string why = stall.behind
+                              ? fmt::format("its events are {} behind the others", roughly(*stall.behind))
+                              : why_stalled(stall.split);
+  warn(fmt::format("time is held back by {}: {}", name, why));
+}
+
+std::string Timekeeper::why_stalled(SplitId split) const {
+  if (splits_[split].interrupted) return "it has ended early";
+  if (std::string why = feed_.why_behind(split); !why.empty()) return why;
+  if (!splits_[split].caught_up) return "it has more to read, but nothing arrives";
+  return fmt::format("it is quiet, but is idle only after --idle {}", format_duration(options_.timing.idle));
+}
+
+Ending Timekeeper::finish(bool is_exhausted, bool will_resume) {
+  if (live_) {
+    read_wall_clock();
+    suggest_zone();
+  }
+  // In a live stream, time has not reached the events that are ahead, so the stream stops short of them.
+  const bool is_short = live_ && std::max(future_.latest(), newest_written_early_) > wall_;
+  const bool is_whole = is_exhausted && !is_interrupted_;
+  if (is_whole)
+    emitter_.complete(is_short ? splits_.newest() : std::max(splits_.newest(), newest_written_early_));
+  if (is_exhausted || !will_resume) {
+    emitter_.watermark();
+    release_all();
+  }
+  if (ahead_ > kMostNamedAhead) warn(fmt::format("{} events were ahead of the clock", ahead_));
+  return is_whole && !is_short ? Ending::kComplete : Ending::kStopped;
+}
+
+void Timekeeper::release_all() {
+  while (!future_.empty()) write_early(future_.take_earliest().event.view());
+  emitter_.release_all();
+}
+
+void Timekeeper::report(Stats& stats) const {
+  if (live_) stats.add("ahead", ahead_);
+}
+
+void Timekeeper::save_flags(StateWriter& out) const {
+  out.flag(relays_stream_);
+  out.flag(is_interrupted_);
+}
+
+void Timekeeper::restore_flags(StateReader& in) {
+  relays_stream_ = in.flag();
+  is_interrupted_ = in.flag();
+}
+
+void Timekeeper::save(StateWriter& out) {
+  splits_.save(out);
+  idle_clock_.save(out);
+  emitter_.save(out);
+  future_.save(out);
+}
+
+void Timekeeper::restore(StateReader& in) {
+  splits_.restore(in);
+  idle_clock_.restore(in);
+  emitter_.restore(in);
+  if (in.version() > 1) future_.restore(in, splits_.size());
+}
+
+}  // namespace ep::source

@@ -1,0 +1,115 @@
+// Keeps a source's event time. It listens to the feed, sees every event, and decides when events, watermarks
+// and idle records go to the emitter.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "connect/source/future_events.hpp"
+#include "connect/source/idle_clock.hpp"
+#include "connect/source/live_pipe_detector.hpp"
+#include "connect/source/stall_detector.hpp"
+#include "host/source/emitter.hpp"
+#include "host/source/progress_line.hpp"
+
+namespace ep::source {
+
+class Timekeeper final : public FeedListener {
+ public:
+  Timekeeper(const Feed& feed, const Options& options, run::Runtime& out, ProgressLine& progress);
+
+  SplitId add_split() override;
+  void set_caught_up(SplitId split, bool caught_up) override { splits_.set_caught_up(split, caught_up); }
+  void finish_split(SplitId split) override;
+  void interrupt_split(SplitId split) override;
+  void promise(SplitId split, EventTime time) override;
+  void begin_backlog(SplitId split) override { splits_.limit_backlog(split, kBeginningOfTime); }
+  void limit_backlog(SplitId split, EventTime time) override { splits_.limit_backlog(split, time); }
+  void end_backlog(SplitId split) override { splits_.end_backlog(split); }
+  void hold_time_until(ProcessingTime until) override;
+  void report_missing(std::string_view what) override;
+  void still_opening() override;
+  void warn(std::string_view message) override;
+
+  // A pipe may become live while it is read.
+  bool is_live() const { return live_; }
+
+  // Call for every message, whether or not it makes an event.
+  void on_message(SplitId split) { splits_.set_caught_up(split, false); }
+  void on_event(SplitId split, const Event& event, const formats::Message& message) {
+    if (live_ || may_become_live_) return on_event_by_clock(split, event, message);
+    if (event.time && !keeps_its_watermarks(message)) splits_.observe(split, *event.time);
+    emitter_.event(event);
+  }
+  // A control record of a saved stream.
+  void on_control(SplitId split, const Control& control);
+
+  // Call between blocks of messages. Throws Failure if time can never move again.
+  void tick(ProcessingTime now);
+  // There is nothing to read. Returns when tick() is due.
+  std::optional<ProcessingTime> on_caught_up(ProcessingTime now);
+  // Writes what is left to write. A run that `will_resume` adds nothing for having been stopped.
+  Ending finish(bool is_exhausted, bool will_resume);
+  // Writes the events that are held, without moving the watermark.
+  void release_all();
+
+  // Whether every event has been written that was given by the time when held_until() was `time`.
+  EventTime held_until() const { return std::max(emitter_.held_until(), future_.latest()); }
+  bool has_written(EventTime time) const { return future_.earliest() > time && emitter_.has_written(time); }
+
+  void report(Stats& stats) const;
+
+  // The layout of format 1 has other state between the flags and the rest.
+  void save_flags(StateWriter& out) const;
+  void restore_flags(StateReader& in);
+  void save(StateWriter& out);
+  void restore(StateReader& in);
+
+ private:
+  bool keeps_its_watermarks(const formats::Message& message) const {
+    return message.event != nullptr && !options_.retimes_streams();
+  }
+  void on_event_by_clock(SplitId split, const Event& event, const formats::Message& message);
+  bool is_ahead(EventTime time);
+  void read_wall_clock();
+  void hold(SplitId split, const Event& event, const formats::Message& message);
+  void write_early(const Event& event);
+  void find_live_pipes();
+  void note_replayed_pipe();
+  void announce_lateness();
+  void suggest_zone();
+  void report_stall(const StallDetector::Stall& stall);
+  std::string why_stalled(SplitId split) const;
+
+  const Feed& feed_;
+  const Options& options_;
+  run::Runtime& out_;
+  ProgressLine& progress_;
+
+  const bool may_become_live_;
+  bool live_;
+  SplitWatermarks splits_;
+  IdleClock idle_clock_;
+  StallDetector stalls_{splits_};
+  Emitter emitter_;
+  std::vector<LivePipeDetector> pipes_;  // By split, if may_become_live_.
+  ProcessingTime replay_note_due_;
+  ProcessingTime ticked_at_;
+  ProcessingTime frozen_until_;
+  Duration announced_lateness_ = kLiveLateness;
+
+  bool relays_stream_ = false;  // It reads a saved stream, which brings its own watermarks and idle records.
+  bool is_interrupted_ = false;
+
+  EventTime wall_;
+  FutureEvents future_;
+  EventTime newest_written_early_ = kBeginningOfTime;
+  std::uint64_t ahead_ = 0;
+  std::uint64_t ahead_named_ = 0;
+  std::uint64_t far_ahead_in_a_row_ = 0;
+  bool has_suggested_zone_ = false;
+  bool has_overflowed_ = false;
+};
+
+}  // namespace ep::source

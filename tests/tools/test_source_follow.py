@@ -1,0 +1,160 @@
+"""ep-source --follow through rotation, and directories as inputs."""
+
+import signal
+import time
+
+import pytest
+from conftest import CHECKPOINTED
+
+# `add FILE A B` appends the events A to B. The rotations are those of logrotate.
+HELPERS = """
+add() { seq $2 $3 | sed 's/.*/{"n":&}/' >> $1; }
+shift_old() { for i in 3 2 1; do for z in '' .gz; do [ ! -e log.$i$z ] || mv log.$i$z log.$((i + 1))$z; done; done; }
+rename() { shift_old; mv log log.1; : > log; }
+nocreate() { shift_old; mv log log.1; }
+copytruncate() { shift_old; cp log log.1; : > log; }
+compress() { rename; gzip log.1; }
+copy_and_compress() { copytruncate; gzip log.1; }
+delaycompress() { rename; [ ! -e log.2 ] || { gzip < log.2 > log.2.gz; rm log.2; }; }
+dateext() { mv log log-2026010$(ls | grep -c log); : > log; }
+"""
+ROTATIONS = ["rename", "nocreate", "copytruncate", "compress", "copy_and_compress", "delaycompress", "dateext"]
+FOLLOW = "trap : TERM; ep-source {} --follow | ep-sink"
+
+
+@pytest.fixture
+def run(sh):
+    return lambda commands: sh(HELPERS + commands)
+
+
+def expect(pipeline, first, last):
+    assert [pipeline.read()["n"] for _ in range(first, last + 1)] == list(range(first, last + 1))
+
+
+def expect_nothing_more(pipeline, run, path="log"):
+    run(f"add {path} 0 0")
+    assert pipeline.read()["n"] == 0
+    result = pipeline.stop(signal.SIGTERM)
+    assert result.records == []
+    return result
+
+
+def test_a_record_may_be_completed_in_the_old_file_and_truncation_starts_anew(sh, run):
+    sh.write("log", '{"n":1}\n{"n"')
+    pipeline = sh.start(FOLLOW.format("log"))
+    expect(pipeline, 1, 1)
+    run("mv log log.1; echo :2} >> log.1; add log 3 3")
+    expect(pipeline, 2, 3)
+    run(": > log; add log 4 5")
+    expect(pipeline, 4, 5)
+
+
+def test_a_writer_may_keep_the_old_file_open(sh, run):
+    run("add log 1 1")
+    pipeline = sh.start(FOLLOW.format("log"), env=CHECKPOINTED)
+    expect(pipeline, 1, 1)
+    run("rename; add log 2 2")
+    expect(pipeline, 2, 2)
+    run("add log.1 3 3")
+    expect(pipeline, 3, 3)
+    pipeline.stop(signal.SIGTERM)
+    run("add log.1 4 4")
+    expect(sh.start(FOLLOW.format("log"), env=CHECKPOINTED), 4, 4)
+
+
+@pytest.mark.parametrize("inputs", ["log", "."])
+@pytest.mark.parametrize("rotate", ROTATIONS)
+def test_two_rotations_while_the_source_is_behind(sh, run, rotate, inputs):
+    run(f"add log -5 -1; {rotate}; add log 1 2000")
+    source = sh.start(f"exec ep-source {inputs} --follow")
+    seen = [source.next("event")["n"] for _ in range(2000 if inputs == "log" else 2005)]
+    source.signal(signal.SIGSTOP)
+    run(f"add log 2001 2005; {rotate}; add log 2006 2010; {rotate}; add log 2011 2015")
+    source.signal(signal.SIGCONT)
+    seen += [source.next("event")["n"] for _ in range(15)]
+    if inputs == ".":
+        time.sleep(1.2)  # A compressed file that is new to the directory must not be read a second time.
+    assert source.stop(signal.SIGTERM).events == []
+    assert seen == list(range(1, 2016)) if inputs == "log" else sorted(seen)[5:] == list(range(1, 2016))
+
+
+@pytest.mark.parametrize("rotate", ROTATIONS)
+def test_rotations_while_the_pipeline_is_down(sh, run, rotate):
+    run(f"add log -5 -1; {rotate}; add log 1 10")
+    pipeline = sh.start(FOLLOW.format("log"), env=CHECKPOINTED)
+    expect(pipeline, 1, 10)
+    pipeline.stop(signal.SIGTERM)
+    run(f"add log 11 15; {rotate}; add log 16 20; {rotate}")
+    pipeline = sh.start(FOLLOW.format("log"), env=CHECKPOINTED)
+    expect(pipeline, 11, 20)
+    expect_nothing_more(pipeline, run)
+
+
+def test_copytruncate_in_the_middle_of_a_backlog(sh, run):
+    run("add log 1 400000")
+    source = sh.start("exec ep-source log --follow")
+    source.next("event")
+    run("copytruncate; add log 400001 400010")
+    lines = source.pending
+    while b"400010" not in lines[-1000:]:
+        lines += source.popen.stdout.read(1 << 20)
+    assert lines.decode().split() == [f'{{"n":{n}}}' for n in range(2, 400011)]
+
+
+@pytest.mark.parametrize(
+    ("damage", "named", "left"),
+    [("add log 11 15; rm log; add log 16 20", "log has changed", range(16, 21)),
+     ("rename; add log 11 15; rename; rm log.1; add log 16 20", "log.1", range(16, 21))],
+    ids=["the file", "one in between"])
+def test_events_that_are_gone_fail_the_run_unless_they_are_skipped(sh, run, damage, named, left):
+    run("add log 1 10")
+    pipeline = sh.start(FOLLOW.format("log"), env=CHECKPOINTED)
+    expect(pipeline, 1, 10)
+    pipeline.stop(signal.SIGTERM)
+    run(damage)
+    result = sh(FOLLOW.format("log"), env=CHECKPOINTED, status=1)
+    assert named in result.stderr and "--skip-missing" in result.stderr and result.records == []
+    pipeline = sh.start(FOLLOW.format("log --skip-missing"), env=CHECKPOINTED)
+    expect(pipeline, left[0], left[-1])
+    assert named in expect_nothing_more(pipeline, run).stderr
+
+
+def test_truncation_of_unread_events_fails_the_run(sh, run):
+    run("add log 1 400000")
+    source = sh.start("exec ep-source log --follow")
+    source.next("event")
+    run(": > log")
+    result = source.finish()
+    assert result.status == 1 and "log was truncated" in result.stderr and b'"end"' not in result.raw
+
+
+def test_from_end(sh, run):
+    sh.write("log", '{"n":1}\n{"n"')
+    source = sh.start("exec ep-source log --follow --from end --idle 0")
+    source.next("idle")
+    run("echo :2} >> log")
+    assert source.next("event")["n"] == 2
+    assert "--follow" in sh("ep-source log --from end", status=2).stderr
+
+
+def test_a_directory_stands_for_the_files_below_it(sh, run):
+    run("mkdir -p d/sub d/.git empty; add d/2 1 1; add d/10 2 2; add d/sub/a 3 3; gzip d/sub/a; add d/.git/x 9 9")
+    assert sh("ep-source d").events == [{"n": n} for n in (1, 2, 3)]
+    assert "no file in empty" in sh("ep-source empty", status=1).stderr
+    sh("ep-source d | ep-sink", env=CHECKPOINTED)
+    run("mv d/2 d/3")
+    assert "changed" in sh("ep-source d | ep-sink", env=CHECKPOINTED, status=1).stderr
+
+
+def test_a_followed_directory_gains_and_loses_files(sh, run):
+    run("mkdir d; add d/app-20260101.log 1 2")
+    pipeline = sh.start(FOLLOW.format("d"), env=CHECKPOINTED)
+    expect(pipeline, 1, 2)
+    run("add d/app-20260102.log 3 4")
+    expect(pipeline, 3, 4)
+    pipeline.stop(signal.SIGTERM)
+    run("rm d/app-20260101.log; add d/app-20260102.log 5 5; gzip d/app-20260102.log")
+    run("add d/app-20260103.log 6 6")
+    pipeline = sh.start(FOLLOW.format("d"), env=CHECKPOINTED)
+    assert sorted(pipeline.read()["n"] for _ in range(2)) == [5, 6]
+    expect_nothing_more(pipeline, run, "d/app-20260103.log")
