@@ -11,6 +11,7 @@
 #include "host/migration/operators.hpp"
 #include "host/recovery/checkpoint.hpp"
 #include "operators/batch/batch.hpp"
+#include "operators/detect/detect.hpp"
 #include "operators/merge/merge.hpp"
 #include "operators/summarize/summarize.hpp"
 #include "operators/throttle/throttle.hpp"
@@ -27,10 +28,23 @@ struct Subject {
   ep::migration::Migration migrate;
 };
 
+ep::detect::RuleOptions rule(const std::string& pattern, bool events) {
+  return {.pattern = pattern, .within = 10s, .types = {.type = "type", .keys = {"k"}}, .events = events};
+}
+
+Subject detector(const ep::sql::Language& language, const ep::detect::RuleOptions& options) {
+  const ep::detect::Detect detect{language, options, {}};
+  return {ep::test::keyed<ep::detect::Detect>(language, options, ep::Needs::Idle{}),
+          migration_for(detect.rule())};
+}
+
 std::optional<Subject> subject_for(char choice) {
   using ep::test::keyed;
   const ep::sql::Language language = ep::functions::standard_language();
   switch (ep::to_lower(choice)) {
+    case 'a': return detector(language, rule("2 a followed by b not followed by c", false));
+    case 'c':
+      return detector(language, rule("a as x followed by b[v = x.v] followed by c[v > PREV(v)]", true));
     case 'b': return Subject{keyed<Batch>(Batch::Options{.count = 9, .timeout = 9s}), ep::migration::batch()};
     case 'm': return Subject{keyed<SortedMerge>(MergeOptions{}), ep::migration::sorted_merge()};
     case 't':
@@ -60,7 +74,8 @@ void resume(const Subject& subject, std::string_view bytes, bool is_format_1) {
   harness.resume();
   for (int second = 20; second < 26; ++second) {
     const ep::EventTime time = ep::test::at(std::chrono::seconds{second});
-    harness.event(fmt::format(R"({{"k":{},"v":{}}})", second % 2, second % 4), time);
+    harness.event(fmt::format(R"({{"type":"{}","k":{},"v":{}}})", "abc"[second % 3], second % 2, second % 4),
+                  time);
     harness.watermark(time);
   }
   harness.checkpoint();

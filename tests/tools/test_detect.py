@@ -1,4 +1,4 @@
-"""ep-detect as its users meet it. What matches is tested in unit/operators."""
+"""ep-detect as its users meet it. What matches is tested in unit/detect."""
 
 import json
 
@@ -171,6 +171,10 @@ def test_a_condition_that_fails_later_still_rejects_its_event(sh):
         ("'order -> b' --select n=oder.id", "did you mean order?"),
         ("'a as x' --select n=a.id", "its alias, x"),
         ("'a -> b' --select 'n=SUM(a.v + b.v)'", "one occurrence"),
+        ("'a -> b[v > SUM(v)]'", "runs over one earlier occurrence"),
+        ("'a -> b[v > SUM(a.v + v)]'", "runs over one earlier occurrence"),
+        ("'9 times a -> b[v > AVG(a.v)]'", "write `>=9 times`"),
+        ("a --define 'a=v > PREV(v)'", "PREV belongs in a pattern's [condition]"),
         ("a --select contextKey=a.v", "already has a property called contextKey"),
         ("a --key '\"Case ID\"'", "backtick"),
         ("'a -> b' --key-for a=id", "b has no key"),
@@ -208,12 +212,12 @@ def test_stderr_leads_to_the_cause(sh, arguments, message):
 
 def test_max_state_names_the_largest_context(sh):
     orders = [event(0, "order", id="hot" if n % 10 else n) for n in range(5000)]
-    assert 'the largest is "hot"' in sh(UNSHIPPED + " --max-state 100K", stream(*orders), status=1).stderr
+    assert 'the largest context is "hot"' in sh(UNSHIPPED + " --max-state 100K", stream(*orders), status=1).stderr
     flowing = [record for n in range(5000) for record in (event(n, "order", id=n), watermark(n))]
     assert len(keys_of(sh(UNSHIPPED + " --max-state 100K --at-end fire", stream(*flowing)))) == 5000
 
 
-@pytest.mark.parametrize("words", ["order not followed by shipment", "order FOLLOWED BY shipment", "3 order"])
+@pytest.mark.parametrize("words", ["order not followed by shipment", "a FOLLOWED BY b", "3 order", "a then b"])
 def test_a_pattern_without_quotes_is_not_taken_for_inputs(sh, words):
     assert "pattern in quotes" in sh(f"ep-detect {words} --type type --within 1s", status=2).stderr
 
@@ -225,3 +229,53 @@ def test_an_input_may_be_named_like_a_word_of_a_pattern(sh):
 
 def test_a_selected_name_that_looks_nested_is_refused(sh):
     assert "not a path: x.y" in sh(f"{SHIPPED} --select x.y=1", status=2).stderr
+
+
+def sequence(text):
+    """In the text, b:3 is a b whose v is 3."""
+    fields = [word.partition(":") for word in text.split()]
+    return stream(*(event(n, kind, n=n, v=int(v or 0)) for n, (kind, _, v) in enumerate(fields)))
+
+
+@pytest.mark.parametrize(
+    "pattern, events, wanted",
+    [
+        ("a then b", "a c b a b b a", [[3, 4]]),
+        ("a with b with c", "c x a x b a b", [[0, 2, 4]]),
+        ("2 times a with 2 times b", "a b a x b", [[0, 1, 2, 4]]),
+        ("a with a", "a", []),
+        (">=2 times a followed by b", "a a x a a b", [[0, 1, 3, 4, 5]]),
+        (">=3 times a followed by b[v > 3 * AVG(a.v)]", "a:10 x a:20 a:30 a:20 b:59 b:61", [[0, 2, 3, 4, 6]]),
+        (">=2 times a followed by a as big[v > 3 * AVG(a.v)]", "a:1 a:1 a:2 a:5", [[0, 1, 2, 3]]),
+        (">=2 times a followed by b[COUNT(DISTINCT a.v) > 2]", "a:1 a:2 a:1 b a:3 b", [[0, 1, 2, 4, 5]]),
+        ("a then 0 to 1 m then t", "a t a m t a m m t", [[0, 1], [2, 3, 4]]),
+        ("then followed by with followed by to", "then with to", [[0, 1, 2]]),
+        ("req followed by resp[v = req.v]", "req:1 req:2 resp:1 resp:2", [[0, 2], [1, 3]]),
+        ("req followed by resp[v = req.v]", "req:1 req:1 resp:1 resp:1", [[0, 2]]),
+    ],
+)
+def test_the_events_that_each_form_covers(sh, pattern, events, wanted):
+    result = sh(f"ep-detect '{pattern}' --type type --within 1m --events", sequence(events))
+    assert [[covered["n"] for covered in match["events"]] for match in result.events] == wanted
+
+
+def test_explain_and_trace_know_each_form(sh):
+    detect = "ep-detect '>=2 times a then (b with 0 to 2 c) -> d[v > SUM(a.v)]' --type type --within 1m"
+    assert sh(detect + " --explain").stdout.splitlines()[3:] == [
+        "  first, 2 or more a events, with anything between them, taking every one up to the next part",
+        "  straight after, all of these, in any order, with anything between them:",
+        "    one b event",
+        "    0 to 2 c events in a row",
+        "  later, one d event, where v > SUM(a.v)",
+        "It is reported at its last event, at most 1m after its first.",
+        "It discards only the partial matches that start at one of its events, or end at its last.",
+    ]
+    trace = sh(detect + " --trace all", sequence("a:1 a:1 b d:2 d:3")).stderr
+    assert "waiting for a or b or c" in trace and "changed nothing" in trace and "completed the match" in trace
+
+
+def test_a_typed_event_is_late_even_if_it_could_not_have_mattered(sh):
+    records = stream(watermark(5), event(1, "other", id=1), event(2, "order", id=1), event(3, None))
+    result = sh(SHIPPED + " --late late --trace 1", records)
+    assert [record["type"] for record in sh.records("late") if "type" in record] == ["other", "order"]
+    assert "late by 3s, so it takes no part" in result.stderr

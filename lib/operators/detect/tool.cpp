@@ -1,60 +1,43 @@
 // The options of ep-detect.
 #include <fmt/format.h>
 #include <unistd.h>
+
 #include <algorithm>
+#include <filesystem>
 
 #include "core/base/text.hpp"
-#include "operators/common/members.hpp"
+#include "core/engine/keyed_runner.hpp"
 #include "operators/common/mode_option.hpp"
 #include "operators/common/tools.hpp"
 #include "operators/detect/detect.hpp"
-#include "operators/detect/pattern/explain.hpp"
 #include "operators/detect/pattern/lexer.hpp"
-#include "sql/compiler/parser.hpp"
+#include "operators/detect/pattern/parser.hpp"
+#include "operators/detect/rule_set.hpp"
+#include "operators/types/names.hpp"
 
-namespace ep::operators {
+namespace ep::detect {
 namespace {
 
-using cli::Option;
-using cli::Tool;
-using pattern::AfterMatch;
+bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
-void add_named(Tool& tool, const Option& option, std::vector<pattern::Named>& list) {
-  tool.add_callback(option, Tool::Uses::kMany, [&list, flag = option.name](const auto& values) {
-    auto [name, expression] = cli::split_assignment(values[0]);
-    const std::string bare = pattern::unquoted_name(name);
-    if (flag == "--select" && bare == name) refuse_nested_name(flag, name);
-    sql::refuse_list(flag, expression);
-    list.push_back({bare, std::move(expression)});
-  });
-}
-
-void add_options(Tool& tool, Detect::Options& options) {
-  tool.add({"--type", "EXPR", "the type of an event"}, options.types.type);
-  add_named(tool, {"--define", "NAME=CONDITION", "give the type NAME to the events for which this holds"},
-            options.types.definitions);
-  tool.add({"--key", "EXPR", "match each key on its own; repeat it for a composite key"}, options.types.keys);
-  add_named(tool, {"--key-for", "NAME=EXPR", "the key of the type NAME, instead of --key"},
-            options.types.keys_for);
-  add_named(tool, {"--select", "NAME=EXPR", "add a property to each match, from x.prop and aggregates"},
-            options.select);
-  tool.add({"--events", "", "add the matched events to each match"}, options.events);
-  tool.add_choice({"--after-match", "HOW", "skip (default) the events of a match, or report every start"},
-                  options.after_match, {{"skip", AfterMatch::kSkip}, {"every", AfterMatch::kEvery}});
-  add_mode_option(tool, options.mode);
-  tool.add_choice({"--at-end", "HOW", "hold (default) or fire the absences that the input leaves undecided"},
-                  options.at_end, {{"hold", Detect::AtEnd::kHold}, {"fire", Detect::AtEnd::kFire}});
-  tool.add(cli::not_shaping({"--trace", "KEY", "tell on stderr what happens in one context"}), options.trace);
-  tool.add_late_output();
-  tool.add_max_state(options.max_state);
-  tool.add_expression_options();
+// Whether an argument is a pattern of several words, and no file.
+bool is_pattern(const std::string& argument) {
+  if (exists(argument) || argument.find_first_of(" [>") == std::string::npos) return false;
+  try {
+    pattern::parse(argument);
+    return true;
+  } catch (const UsageError&) {
+    return false;
+  }
 }
 
 // The words of a pattern without quotes would be taken for inputs.
 void refuse_unquoted(const std::string& pattern, const std::vector<std::string>& inputs) {
-  if (inputs.empty() || access(inputs.front().c_str(), F_OK) == 0) return;
-  const bool is_count = std::ranges::all_of(pattern, is_digit);
-  if (!is_count && !pattern::is_reserved(inputs.front())) return;
+  if (inputs.empty() || exists(inputs.front())) return;
+  const std::string word = to_lower(inputs.front());
+  if (!std::ranges::all_of(pattern, is_digit) && !pattern::is_reserved(word) && word != "then" &&
+      word != "with")
+    return;
   throw UsageError{fmt::format("there is no input '{0}'; put the whole pattern in quotes: '{1} {0} ...'",
                                excerpt(inputs.front()), excerpt(pattern))};
 }
@@ -64,38 +47,119 @@ class DetectTool final : public cli::Tool {
   DetectTool()
       : Tool({.name = "ep-detect",
               .summary = "report where a pattern of events occurs",
-              .usage = "PATTERN [[NAME=]INPUT]... --within DUR",
+              .usage = "{PATTERN --within DUR | --rules FILE...} [[NAME=]INPUT]...",
               .example = "ep-source shop.jsonl --time ts |\n"
                          "    ep-detect 'order not followed by shipment' --type type --key id --within 2h"}) {
     add({"--within", "DUR", "the longest time from the first event of a match to its end (required)"},
-        within_);
-    add_options(*this, options_);
+        options_.within);
+    types::add_options(*this, options_.types);
+    add_callback({"--select", "NAME=EXPR", "add a property to each match, from x.prop and aggregates"},
+                 Uses::kMany,
+                 [this](const auto& values) { options_.select.push_back(parse_selected(values[0])); });
+    add({"--events", "", "add the matched events to each match"}, options_.events);
+    add_choice({"--after-match", "HOW", "skip all that overlaps a match, or report every start"},
+               options_.after_match, {{"skip", AfterMatch::kSkip}, {"every", AfterMatch::kEvery}});
+    add_mode_option(*this, mode_);
+    add_choice({"--at-end", "HOW", "hold (default) or fire the absences that the input leaves undecided"},
+               options_.at_end, {{"hold", AtEnd::kHold}, {"fire", AtEnd::kFire}});
+    add(cli::not_shaping(
+            {"--rules", "FILE", "run the rules in this TOML file or directory, instead of PATTERN"}),
+        rule_paths_);
+    add(cli::not_shaping({"--rule", "NAME", "the rule that --explain and --trace are about"}), rule_name_);
     add({"--explain", "", "print the pattern as it is grouped, in words, and exit"}, explain_);
+    add(cli::not_shaping({"--trace", "KEY", "tell on stderr what happens in one context"}), trace_);
+    add_late_output();
+    add_max_state(max_state_);
+    add_expression_options();
   }
 
  private:
   run::Job build() override {
-    options_.pattern = take_argument("PATTERN");
-    refuse_unquoted(options_.pattern, arguments());
-    for (const std::string& key : options_.types.keys) sql::refuse_list("--key", key);
-    for (const run::InputSpec& input : take_named_inputs()) {
-      options_.types.input_types.push_back(input.name);
-    }
-    options_.within = within_.value_or(Duration{});
     options_.keeps_rejected = settings().errors_path.has_value();
-    auto detect = std::make_unique<Detect>(language(), options_);
-    if (explain_) return {.report = [text = pattern::explain(detect->pattern(), within_)] { return text; }};
-    if (!within_) throw UsageError{"--within DUR is required: how long may a match take?"};
-    return {.op = std::move(detect)};
+    return rule_paths_.empty() ? build_pattern() : build_rules();
   }
 
-  Detect::Options options_;
-  std::optional<Duration> within_;
+  Needs::Idle idle() const {
+    return mode_ == operators::IdleMode::kRealTime ? Needs::Idle::kAsWatermark : Needs::Idle::kIgnored;
+  }
+
+  run::Job build_pattern() {
+    if (rule_name_) throw UsageError{"--rule picks one of the rules of --rules FILE, which is missing"};
+    options_.pattern = take_argument("PATTERN");
+    if (options_.pattern.ends_with(".toml"))
+      throw UsageError{"a rule file needs --rules: --rules " + excerpt(options_.pattern)};
+    refuse_unquoted(options_.pattern, arguments());
+    if (const auto second = std::ranges::find_if(arguments(), is_pattern); second != arguments().end()) {
+      throw UsageError{
+          fmt::format("'{}' is a second pattern; to run several in one pass, put them in a file for --rules",
+                      excerpt(*second))};
+    }
+    types::take_inputs(*this, options_.types);
+    options_.trace = trace_;
+    auto runner = make_keyed<Detect>(max_state_, language(), options_, idle());
+    const Rule& rule = dynamic_cast<Detect&>(runner->logic()).rule();
+    if (explain_) return {.report = [text = rule.explain()] { return text; }};
+    if (!options_.within) throw UsageError{"--within DUR is required: how long may a match take?"};
+    return {.op = std::move(runner), .migrate = migration_for(rule)};
+  }
+
+  run::Job build_rules() {
+    // A glob after --rules leaves all but its first file among the arguments.
+    std::erase_if(arguments(), [&](const std::string& argument) {
+      std::error_code ignored;
+      if (!argument.ends_with(".toml") && !std::filesystem::is_directory(argument, ignored)) return false;
+      rule_paths_.push_back(argument);
+      return true;
+    });
+    if (const auto pattern = std::ranges::find_if(arguments(), is_pattern); pattern != arguments().end()) {
+      throw UsageError{
+          fmt::format("with --rules, the pattern '{}' belongs in a rule file too", excerpt(*pattern))};
+    }
+    types::take_inputs(*this, options_.types);
+    const std::vector<std::string> files = list_rule_files(rule_paths_);
+    settings().option_files.insert(settings().option_files.end(), files.begin(), files.end());
+    auto plan = std::make_shared<RuleSet::Plan>(read_rules(files, options_));
+    plan->diagnosed = find_named_rule(plan->rules);
+    if (plan->diagnosed) plan->rules[*plan->diagnosed].options.trace = trace_;
+    auto runner = make_keyed<RuleSet>(max_state_, language(), plan, idle());
+    if (!explain_) return {.op = std::move(runner)};
+
+    std::string text;
+    for (std::size_t index = 0; index < plan->rules.size(); ++index) {
+      if (plan->diagnosed.value_or(index) != index) continue;
+      const Rule& rule = dynamic_cast<RuleSet&>(runner->logic()).rule(index);
+      text += (text.empty() ? "" : "\n") + in_rule(rule.options().name, rule.explain());
+    }
+    return {.report = [text] { return text; }};
+  }
+
+  std::optional<std::size_t> find_named_rule(const std::vector<RuleEntry>& rules) const {
+    if (!rule_name_) {
+      if (rules.size() == 1) return 0;
+      if (trace_) throw UsageError{"--trace follows one rule: name it with --rule NAME"};
+      return std::nullopt;
+    }
+    std::vector<std::string> names;
+    for (const RuleEntry& rule : rules) {
+      if (rule.options.name == *rule_name_) return names.size();
+      names.push_back(rule.options.name);
+    }
+    const std::optional<std::string> meant = nearest(*rule_name_, names);
+    throw UsageError{fmt::format("--rule: there is no rule {}{}", types::spell_name(*rule_name_),
+                                 meant ? "; did you mean " + types::spell_name(*meant) + '?' : "")};
+  }
+
+  RuleOptions options_;
+  operators::IdleMode mode_ = operators::IdleMode::kRealTime;
+  std::vector<std::string> rule_paths_;
+  std::optional<std::string> rule_name_;
+  std::optional<std::string> trace_;
+  std::uint64_t max_state_ = 0;
   bool explain_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<cli::Tool> detect_tool() { return std::make_unique<DetectTool>(); }
+}  // namespace ep::detect
 
-}  // namespace ep::operators
+std::unique_ptr<ep::cli::Tool> ep::operators::detect_tool() { return std::make_unique<detect::DetectTool>(); }

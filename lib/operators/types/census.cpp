@@ -47,12 +47,17 @@ void Census::absorb(const Census& other) {
   for (const std::string& name : other.unknown_types_) note_unwanted(name);
 }
 
-void Census::check_live(Duration since_first_event, Output& out) {
-  if (since_first_event < kLiveDelay || std::exchange(checked_live_, true)) return;
-  warn("has not occurred so far", /*only_misspellings=*/true, out);
+bool Census::has_occurred(std::string_view name) const {
+  return std::ranges::any_of(wanted_, [&](const Wanted& type) { return type.occurred && type.name == name; });
 }
 
-void Census::warn(std::string_view predicate, bool only_misspellings, Output& out) {
+void Census::check_live(Duration since_first_event, Output& out) {
+  if (since_first_event < kLiveDelay || std::exchange(checked_live_, true)) return;
+  warn("has not occurred so far", /*only_misspellings=*/true, {}, out);
+}
+
+void Census::warn(std::string_view predicate, bool only_misspellings, std::span<const std::string> among,
+                  Output& out) {
   if (!has_events_) return;
   std::vector<std::string> unknown{unknown_types_.begin(), unknown_types_.end()};
   std::ranges::sort(unknown);
@@ -64,7 +69,8 @@ void Census::warn(std::string_view predicate, bool only_misspellings, Output& ou
 
   std::size_t warnings = 0;
   for (Wanted& type : wanted_) {
-    if (type.occurred || type.warned) continue;
+    if (type.occurred || type.warned || (!among.empty() && std::ranges::count(among, type.name) == 0))
+      continue;
     const std::optional<std::string> meant = nearest(type.name, only_misspellings ? unknown : seen);
     if (!meant && only_misspellings) continue;
     std::string hint = "events get types from --type, --define, NAME=INPUT or their stream's name";

@@ -30,13 +30,17 @@ class Census {
   void absorb(const Census& other);
 
   bool has_occurred(std::size_t type) const { return wanted_[type].occurred; }
+  bool has_occurred(std::string_view name) const;
 
   // Each of these warns of a type at most once, and says nothing before the first event.
   // For KeyedLogic::on_live_check(): after a few seconds, warns of types that look like typing errors.
   void check_live(Duration since_first_event, Output& out);
   // At the end of the input: warns of those alone, or of all types that never occurred.
-  void warn_of_misspellings(Output& out) { warn("never occurred", /*only_misspellings=*/true, out); }
-  void warn_of_missing(Output& out) { warn("never occurred", /*only_misspellings=*/false, out); }
+  void warn_of_misspellings(Output& out) { warn("never occurred", /*only_misspellings=*/true, {}, out); }
+  // If `among` is not empty, it limits the warnings to those types.
+  void warn_of_missing(Output& out, std::span<const std::string> among = {}) {
+    warn("never occurred", /*only_misspellings=*/false, among, out);
+  }
 
   // By name, so the types that are wanted may change between the two.
   void save(StateWriter& out) const;
@@ -50,7 +54,8 @@ class Census {
   };
 
   void remember_unknown(std::string_view name);
-  void warn(std::string_view predicate, bool only_misspellings, Output& out);
+  void warn(std::string_view predicate, bool only_misspellings, std::span<const std::string> among,
+            Output& out);
 
   std::vector<Wanted> wanted_;
   std::size_t missing_;

@@ -1,4 +1,5 @@
 #include "operators/types/encounters.hpp"
+#include "core/state/memory_account.hpp"
 
 #include <fmt/format.h>
 
@@ -6,11 +7,13 @@
 
 #include "core/base/hash.hpp"
 #include "core/base/text.hpp"
+#include "core/state/memory_account.hpp"
 #include "operators/types/key_spelling.hpp"
 
 namespace ep::types {
 namespace {
 
+// The sample has a fixed size and is not state, so it does not count towards --max-state.
 constexpr std::size_t kSampledKeys = 16'000;
 
 }  // namespace
@@ -27,8 +30,14 @@ void Encounters::expected(std::size_t kind, std::string_view key, EventTime time
 
 void Encounters::open(std::string_view key, EventTime time) {
   if (!first_opener_) first_opener_ = {time, std::string{key}};
+  const MemoryAccount::Scope uncharged{nullptr};
   const std::uint64_t hash = hash_bytes(key);
   if (opened_.size() < kSampledKeys || opened_.contains(hash)) opened_[hash] = time;
+}
+
+void Encounters::close() {
+  const MemoryAccount::Scope uncharged{nullptr};
+  opened_ = decltype(opened_){};
 }
 
 void Encounters::keep_earlier(std::optional<Example>& kept, const std::optional<Example>& other) {

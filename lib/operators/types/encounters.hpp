@@ -26,7 +26,7 @@ class Encounters {
   // Adds the evidence of another replica, which may be done more than once.
   void absorb(Encounters& other);
   // Frees the sample, once there is nothing left to explain.
-  void close() { opened_ = {}; }
+  void close();
 
   bool has_opener() const { return first_opener_.has_value(); }
   std::uint64_t count(std::size_t kind) const { return kinds_[kind].count; }

@@ -5,6 +5,7 @@
 #include "core/json/text.hpp"
 #include "core/json/validate.hpp"
 #include "core/json/walk.hpp"
+#include "sql/value/key.hpp"
 
 namespace ep::types {
 namespace {
@@ -72,6 +73,15 @@ bool is_json_number(std::string_view json) { return json::kind_of(json) == json:
 }
 
 }  // namespace
+
+std::string key_of(std::string_view spelling, std::size_t parts) {
+  Buffer key;
+  Arena arena;
+  if (parts == 1) append_key(key, Value::json(spelling), arena);
+  if (parts <= 1) return key.str();
+  for (const std::string_view part : json::Elements{spelling}) append_key(key, Value::json(part), arena);
+  return key.str();
+}
 
 void append_spelling(Buffer& out, std::string_view key, NumberParts numbers) {
   append_parts(out, key, [&](std::size_t part, std::string_view /*text*/) {

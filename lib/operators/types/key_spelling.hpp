@@ -14,6 +14,9 @@ namespace ep::types {
 // Has a bit for each part of a key that is written as a number rather than as a string.
 using NumberParts = std::uint16_t;
 
+// Returns the bytes of a key of `parts` parts that is written as `spelling`.
+std::string key_of(std::string_view spelling, std::size_t parts);
+
 // Appends `null` for a key without parts, and an array for a composite one.
 void append_spelling(Buffer& out, std::string_view key, NumberParts numbers);
 

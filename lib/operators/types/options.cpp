@@ -1,5 +1,7 @@
 #include "operators/types/options.hpp"
 
+#include <algorithm>
+
 #include "host/cli/tool.hpp"
 #include "operators/types/names.hpp"
 #include "sql/compiler/parser.hpp"
@@ -25,6 +27,11 @@ void add_options(cli::Tool& tool, Options& options) {
 
 void take_inputs(cli::Tool& tool, Options& options) {
   for (const run::InputSpec& input : tool.take_named_inputs()) options.input_types.push_back(input.name);
+}
+
+std::size_t count_key_parts(const Options& options, std::string_view type) {
+  const auto own = static_cast<std::size_t>(std::ranges::count(options.keys_for, type, &Named::name));
+  return own > 0 ? own : options.keys.size();
 }
 
 Named parse_named(std::string_view flag, std::string_view text) {

@@ -36,6 +36,9 @@ void add_options(cli::Tool& tool, Options& options);
 // For a tool's build(): takes the remaining arguments as [NAME=]INPUT..., whose names are types.
 void take_inputs(cli::Tool& tool, Options& options);
 
+// The number of parts in the key of `type`.
+std::size_t count_key_parts(const Options& options, std::string_view type);
+
 // Splits the NAME=EXPR of `flag`. NAME may stand in quotes. Throws UsageError.
 Named parse_named(std::string_view flag, std::string_view text);
 

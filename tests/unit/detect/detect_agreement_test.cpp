@@ -14,12 +14,15 @@
 #include "core/json/walk.hpp"
 #include "operators/detect/detect.hpp"
 #include "operators/detect/pattern/parser.hpp"
+#include "operators/detect/rule_set.hpp"
 #include "support/operator_support.hpp"
 
 namespace ep::test {
 namespace {
 
-using operators::Detect;
+using detect::Detect;
+using detect::RuleOptions;
+using detect::RuleSet;
 
 EventTime second(int count) { return at(std::chrono::seconds{count}); }
 
@@ -31,7 +34,7 @@ struct Item : Happening {
 struct Case {
   std::string pattern;
   int within = 0;
-  bool every = false;
+  std::string after_match;  // Empty for the default.
   std::vector<Item> items;  // In the order of matching.
   bool layouts = true;      // Whether to select the events of each occurrence that has an alias.
 
@@ -42,8 +45,7 @@ struct Case {
   }
 
   std::string describe() const {
-    std::string text =
-        fmt::format("{} --within {}s{}\n", pattern, within, every ? " --after-match every" : "");
+    std::string text = fmt::format("{} --within {}s {}\n", pattern, within, after_match);
     for (std::size_t n = 0; n < items.size(); ++n) text += fmt::format("{}s {}\n", items[n].time, object(n));
     return text;
   }
@@ -57,8 +59,8 @@ std::vector<std::string> selected_aliases(const Case& test, const pattern::Patte
   return aliases;
 }
 
-Detect::Options options_for(const Case& test) {
-  Detect::Options options{.pattern = test.pattern, .within = std::chrono::seconds{test.within}};
+RuleOptions options_for(const Case& test) {
+  RuleOptions options{.pattern = test.pattern, .within = std::chrono::seconds{test.within}};
   options.types = {.type = "'other' || k", .keys = {"k"}};
   for (const char type : {'a', 'b', 'c', 'd', 'O', 'C', 'R'}) {
     if (test.pattern.find(type) == std::string::npos) continue;
@@ -67,8 +69,9 @@ Detect::Options options_for(const Case& test) {
   for (const std::string& alias : selected_aliases(test, pattern::parse(test.pattern))) {
     options.select.push_back({alias, "ARRAY_AGG(" + alias + ".n)"});
   }
-  options.after_match = test.every ? pattern::AfterMatch::kEvery : pattern::AfterMatch::kSkip;
-  options.at_end = Detect::AtEnd::kFire;
+  if (test.after_match == "every") options.after_match = pattern::AfterMatch::kEvery;
+  if (test.after_match == "skip") options.after_match = pattern::AfterMatch::kSkip;
+  options.at_end = detect::AtEnd::kFire;
   return options;
 }
 
@@ -89,12 +92,12 @@ Lines expected(const Case& test) {
       events.push_back(test.items[n]);
       numbers.push_back(n);
     }
-    for (const auto& [layout, end] : brute_force(pattern, events, test.within, test.every)) {
+    for (const auto& [layout, end] : brute_force(pattern, events, test.within, test.after_match)) {
       std::string text = match_text(key, events[layout[0].event].time, end);
       if (pattern.ends_in_absence() && end >= test.items.back().time) text += R"(,"undecided":true)";
       for (const std::string& alias : selected_aliases(test, pattern)) {
         std::string list;
-        for (const Step& step : layout) {
+        for (const Placed& step : layout) {
           if (pattern.terms[step.term].alias != alias) continue;
           list += (list.empty() ? "[" : ",") + std::to_string(numbers[step.event]);
         }
@@ -108,49 +111,35 @@ Lines expected(const Case& test) {
   return lines;
 }
 
-// A detector of two inputs that can be replaced by one restored from its saved state.
-class Trial {
+Harness::Factory detector(const RuleOptions& options) {
+  return keyed<Detect>(language(), options, Needs::Idle::kAsWatermark);
+}
+
+// A detector of two inputs, which is given the events of a case.
+class Trial : public Harness {
  public:
-  Trial(const Case& test, Detect::Options options) : test_(test), options_(std::move(options)) { start(); }
+  Trial(const Case& test, const Factory& factory, std::size_t threads = 1)
+      : Harness(factory, {.input_names = {"left", "right"}}, threads), test_(test) {}
 
-  void event(std::size_t n) {
-    harness_->event(test_.object(n), second(test_.items[n].time), test_.items[n].input);
-  }
-  void watermark(int time, std::size_t input) { harness_->watermark(second(time), input); }
-  bool holds_nothing() const { return detect_->holds_nothing(); }
-
-  void restart() {
-    const std::string state = saved_state(*detect_);
-    start();
-    restore_state(*detect_, state);
-  }
+  void send(std::size_t n) { event(test_.object(n), second(test_.items[n].time), test_.items[n].input); }
 
   Lines finish() {
-    harness_->end();
-    const RecordedOutput& out = harness_->out;
+    end();
     REQUIRE(out.late_events.size() + out.rejections.size() + static_cast<std::size_t>(out.overtaken) == 0);
     return out.events;
   }
 
  private:
-  void start() {
-    const RecordedOutput so_far = harness_ ? harness_->out : RecordedOutput{};
-    detect_.emplace(language(), options_);
-    harness_.emplace(*detect_, StreamInfo{.input_names = {"left", "right"}});
-    harness_->out = so_far;
-  }
-
   const Case& test_;
-  Detect::Options options_;
-  std::optional<Detect> detect_;
-  std::optional<Harness> harness_;
 };
 
-Lines run_in_order(const Case& test) {
-  Trial trial{test, options_for(test)};
-  for (std::size_t n = 0; n < test.items.size(); ++n) trial.event(n);
+Lines run_in_order(const Case& test, const RuleOptions& options) {
+  Trial trial{test, detector(options)};
+  for (std::size_t n = 0; n < test.items.size(); ++n) trial.send(n);
   return trial.finish();
 }
+
+Lines run_in_order(const Case& test) { return run_in_order(test, options_for(test)); }
 
 class Dice {
  public:
@@ -166,13 +155,18 @@ class Dice {
   std::mt19937 engine_;
 };
 
-// Shuffled, with watermarks now and then, with restarts, and with the matcher's rare paths made common.
-Lines run_roughly(const Case& test, Dice& dice) {
-  Detect::Options options = options_for(test);
-  options.thresholds.crowd = dice.pick<std::size_t>({0, 0, 2});
+// Makes the matcher's rare paths common.
+RuleOptions roughened(RuleOptions options, Dice& dice) {
+  options.thresholds.unindexed_runs = dice.pick<std::size_t>({0, 0, 2});
   if (dice.one_in(4)) options.thresholds.automaton_bytes = 0;
   if (dice.one_in(8)) options.trace = "p";
-  Trial trial{test, options};
+  return options;
+}
+
+// The events are shuffled, with watermarks and restarts now and then.
+Lines run_roughly(const Case& test, const Harness::Factory& factory, Dice& dice) {
+  const auto threads = [&] { return dice.one_in(20) ? 3U : 1U; };
+  Trial trial{test, factory, threads()};
 
   // Events of one time and one input have to keep their order.
   std::map<std::pair<int, std::size_t>, int> arrival;
@@ -189,12 +183,16 @@ Lines run_roughly(const Case& test, Dice& dice) {
       for (auto n = next; n != order.end(); ++n) {
         if (test.items[*n].input == input) earliest = std::min(earliest, test.items[*n].time);
       }
-      if (dice.one_in(sparseness)) trial.watermark(earliest, input);
+      if (dice.one_in(sparseness)) trial.watermark(second(earliest), input);
     }
-    if (dice.one_in(12)) trial.restart();
-    trial.event(*next);
+    if (dice.one_in(12)) trial.restart(threads());
+    trial.send(*next);
   }
   return trial.finish();
+}
+
+Lines run_roughly(const Case& test, Dice& dice) {
+  return run_roughly(test, detector(roughened(options_for(test), dice)), dice);
 }
 
 // Every term has an alias, and a condition may read any that is in scope.
@@ -202,32 +200,50 @@ class PatternMaker {
  public:
   explicit PatternMaker(Dice& dice) : dice_(dice), with_conditions_(!dice.one_in(3)) {}
 
+  // Tries again if the pattern is one that the language refuses.
   std::string make() {
+    while (true) {
+      try {
+        const std::string text = chain();
+        detector({.pattern = text})();
+        return text;
+      } catch (const UsageError&) {
+        terms_ = 0;
+      }
+    }
+  }
+
+ private:
+  std::string chain() {
     Lines scope;
     std::string text = part(scope, 0);
     for (int links = dice_.below(4); links > 0; --links) {
       Lines private_scope = scope;
       const bool negated = dice_.one_in(3);
-      text += negated ? " not followed by " : " followed by ";
+      text += negated ? " not followed by " : dice_.one_in(4) ? " then " : " followed by ";
       text += part(negated ? private_scope : scope, 0);
     }
     return text;
   }
 
- private:
   std::string part(Lines& scope, int depth) {
-    if (depth == 2 || terms_ > 5 || !dice_.one_in(3)) return term(scope);
-    const auto link = dice_.pick<std::string>({" or ", " and ", " followed by "});
+    if (depth == 2 || terms_ > 4 || !dice_.one_in(3)) return term(scope);
+    const auto link =
+        dice_.pick<std::string>({" or ", " and ", " with ", " with ", " followed by ", " then "});
     Lines other = scope;
     const std::string first = part(scope, depth + 1);
-    const std::string last = part(link == " followed by " ? scope : other, depth + 1);
+    const std::string last = part(link == " followed by " || link == " then " ? scope : other, depth + 1);
     scope.insert(scope.end(), other.begin(), other.end());
     return '(' + first + link + last + ')';
   }
 
   std::string term(Lines& scope) {
     const std::string alias = fmt::format("x{}", terms_++);
-    std::string text = dice_.pick<std::string>({"", "", "", "", ">=1 ", "2 ", "2 times ", "3 times "});
+    std::string text;
+    if (dice_.one_in(2)) {
+      text = dice_.pick<std::string>({">=1 ", "2 ", "2 times ", "3 times ", ">=1 times ", ">=2 times ",
+                                      "0 to 1 ", "0 to 2 ", "1 to 2 ", "2 to 3 "});
+    }
     text += dice_.pick<std::string>({"a", "a", "b", "b", "c"}) + " as " + alias;
     if (with_conditions_ && dice_.one_in(2)) {
       text += '[' + comparison(scope);
@@ -240,9 +256,14 @@ class PatternMaker {
 
   std::string comparison(const Lines& scope) {
     const std::string left = dice_.one_in(8) ? "PREV(v)" : "v";
-    const auto sign = dice_.pick<std::string>({" = ", " = ", " <> ", " < ", " > "});
-    if (!scope.empty() && !dice_.one_in(4)) return left + sign + dice_.pick(scope) + ".v";
-    return left + sign + dice_.pick<std::string>({"1", "PREV(v)", "PREV(PREV(v))"});
+    const auto sign = dice_.pick<std::string>({" = ", " = ", " <> ", " < ", " > ", " <= ", " >= "});
+    if (scope.empty() || dice_.one_in(4))
+      return left + sign + dice_.pick<std::string>({"1", "PREV(v)", "PREV(PREV(v))"});
+    const std::string form =
+        dice_.one_in(3) ? dice_.pick<std::string>({"COUNT({})", "SUM({}.v)", "MAX({}.v)", "FIRST({}.v)"})
+                        : "{}.v";
+    const std::string right = fmt::format(fmt::runtime(form), dice_.pick(scope));
+    return dice_.one_in(4) ? right + sign + left : left + sign + right;
   }
 
   Dice& dice_;
@@ -268,11 +289,11 @@ unsigned rounds(unsigned usual) {
 
 TEST_CASE("random patterns match as the brute force says, however the events arrive") {
   std::size_t matches = 0;
-  for (unsigned seed = 0; seed < rounds(1500); ++seed) {
+  for (unsigned seed = 0; seed < rounds(1000); ++seed) {
     Dice dice{seed};
     Case test{PatternMaker{dice}.make()};
     test.within = dice.pick<int>({0, 3, 6, 10, 14});
-    test.every = dice.one_in(2);
+    test.after_match = dice.pick<std::string>({"", "", "skip", "every"});
     test.layouts = !dice.one_in(4);
     test.items = random_items(dice, 10 + dice.below(30));
     INFO("seed " << seed << ": " << test.describe());
@@ -281,7 +302,7 @@ TEST_CASE("random patterns match as the brute force says, however the events arr
     REQUIRE(run_roughly(test, dice) == wanted);
     matches += wanted.size();
   }
-  CHECK(matches > rounds(1500));
+  CHECK(matches > rounds(1000));
 }
 
 TEST_CASE("long gaps and crowded contexts match as the brute force says") {
@@ -289,10 +310,15 @@ TEST_CASE("long gaps and crowded contexts match as the brute force says") {
       GENERATE("a as x followed by c as y[v = x.v]", "a as x not followed by c[v = x.v]",
                "a as x followed by b as y[v = x.v] not followed by c[v = y.v]",
                "a as x followed by 2 b as y followed by c as z[x.v = v]",
-               "b as x followed by a as y not followed by c[v = x.v]");
-  for (unsigned seed = 0; seed < 4; ++seed) {
+               "b as x followed by a as y not followed by c[v = x.v]", "a as x followed by c as y[v > x.v]",
+               "a as x -> b as y[v > x.v] -> c as z[v > y.v]",
+               "a as x -> b as y[x.v >= v] -> c as z[v >= y.v AND v < x.v]",
+               "a as x -> b as y[v < x.v] -> c as z[v <= y.v] not followed by a[v = x.v]",
+               "a as x -> b as y[v > x.v] -> c as z[v = x.v]",
+               "a as x -> a as y[v > x.v] -> b as z[v > y.v] -> c as w[v > z.v]");
+  for (unsigned seed = 0; seed < 6; ++seed) {
     Dice dice{seed};
-    Case test{pattern, 80, seed % 2 == 0, random_items(dice, 150)};
+    Case test{pattern, 80, Lines{"", "skip", "every"}[seed % 3], random_items(dice, 120)};
     for (Item& item : test.items) item.v = dice.below(25);
     INFO("seed " << seed << ": " << test.describe());
     const Lines wanted = expected(test);
@@ -305,9 +331,11 @@ TEST_CASE("every short sequence matches as the brute force says") {
   Case test{GENERATE("a as x followed by b as y", "2 a as x followed by >=1 b as y", "a as x and 2 b as y",
                      "2 times a as x not followed by b", ">=1 a as x not followed by a followed by c as y",
                      "a as x not followed by (b followed by c) followed by a as y or c as z",
-                     "a as x followed by b as y not followed by a and c")};
+                     "a as x followed by b as y not followed by a and c",
+                     "a as x then 0 to 1 b as y then c as z", "a as x with 2 times b as y then c as z",
+                     ">=2 times a as x followed by b as y")};
   test.within = 3;
-  test.every = GENERATE(false, true);
+  test.after_match = GENERATE("skip", "every");
   // All sequences of five go into one stream, too far apart to meet. The window cuts out the shorter ones.
   for (int sequence = 0; sequence < 3 * 3 * 3 * 3 * 3; ++sequence) {
     for (int i = 0, rest = sequence; i < 5; ++i, rest /= 3) {
@@ -321,21 +349,48 @@ TEST_CASE("every short sequence matches as the brute force says") {
 TEST_CASE("no state is left once the watermark has passed the window") {
   for (unsigned seed = 0; seed < 200; ++seed) {
     Dice dice{seed};
-    const Case test{PatternMaker{dice}.make(), 10, seed % 2 == 0, random_items(dice, 40)};
-    Detect::Options options = options_for(test);
-    options.thresholds.crowd = seed % 3;
-    Trial trial{test, options};
-    for (std::size_t n = 0; n < test.items.size(); ++n) trial.event(n);
-    for (const std::size_t input : {0U, 1U}) trial.watermark(test.items.back().time + test.within + 1, input);
+    const Case test{PatternMaker{dice}.make(), 10, seed % 2 == 0 ? "every" : "", random_items(dice, 40)};
+    Trial trial{test, detector(roughened(options_for(test), dice))};
+    for (std::size_t n = 0; n < test.items.size(); ++n) trial.send(n);
+    for (const std::size_t input : {0U, 1U})
+      trial.watermark(second(test.items.back().time + test.within + 1), input);
     INFO(test.describe());
-    REQUIRE(trial.holds_nothing());
+    REQUIRE(dynamic_cast<KeyedRunner&>(trial.op()).keys() == 0);
+  }
+}
+
+TEST_CASE("each rule of a set gives the matches that it gives alone, in order of time and then of rule") {
+  for (unsigned seed = 0; seed < rounds(1000) / 10; ++seed) {
+    Dice dice{seed};
+    Case test{.items = random_items(dice, 40)};
+    std::vector<detect::RuleEntry> rules;
+    Lines wanted;
+    std::string patterns;
+    for (int number = 0; number < 5; ++number) {
+      test.pattern = PatternMaker{dice}.make();
+      test.within = dice.pick<int>({3, 6, 10});
+      RuleOptions options = options_for(test);
+      options.name = std::to_string(number);
+      if (dice.one_in(3)) options.types.type.reset();
+      if (dice.one_in(4)) options.types.keys.clear();
+      if (dice.one_in(2)) options.types.definitions = options_for({"a -> b -> c"}).types.definitions;
+      std::ranges::copy(run_in_order(test, options), std::back_inserter(wanted));
+      rules.push_back({roughened(options, dice)});
+      patterns += test.pattern + '\n';
+    }
+    sort_by(wanted, [](const std::string& match) {
+      return std::string{json::find_member(match, "patternMatchTime")};
+    });
+    INFO("seed " << seed << ": " << patterns << test.describe());
+    const auto plan = std::make_shared<RuleSet::Plan>(rules);
+    REQUIRE(run_roughly(test, keyed<RuleSet>(language(), plan, Needs::Idle::kAsWatermark), dice) == wanted);
   }
 }
 
 // "p:a:12:3" is a key, a type, a time and `v`.
 Case read_case(std::string_view line) {
   const auto text = [&](std::string_view name) { return json::unquote(json::find_member(line, name)); };
-  Case test{text("pattern"), std::stoi(text("within")), text("after_match") == "every", {}, false};
+  Case test{text("pattern"), std::stoi(text("within")), text("after_match"), {}, false};
   std::istringstream events{text("events")};
   for (std::string event; events >> event;) {
     const int v = std::stoi(event.substr(event.rfind(':') + 1));

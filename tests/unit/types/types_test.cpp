@@ -2,7 +2,6 @@
 #include "operators/types/encounters.hpp"
 #include "operators/types/key_spelling.hpp"
 #include "sql/functions/library.hpp"
-#include "sql/value/key.hpp"
 #include "support/catch.hpp"
 
 namespace ep::types {
@@ -10,12 +9,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-std::string key_of(std::string_view json) {
-  Buffer bytes;
-  Arena arena;
-  append_key(bytes, Value::json(json), arena);
-  return bytes.str();
-}
+std::string key_of(std::string_view json) { return types::key_of(json, 1); }
 
 // Describes each role of an event as its key and its types.
 std::string roles_of(const Options& options, std::string_view object) {

@@ -1,7 +1,9 @@
-// The [conditions] of a pattern. One that reads only its own event is settled on arrival. The others wait
-// until the event is matched, and read the rows of its Payload.
+// The [conditions] of a pattern. One that reads only its own event is *immediate*: it is tested on arrival.
+// The others are *deferred* until the event is matched, and read its EventRows.
 //
-// *Bindings* are a row of the offered columns: what a partial match remembers of its earlier occurrences.
+// A term whose condition reads an earlier term is a *reader*, and that earlier term is a *source*. The
+// *bindings* of a partial match are what it remembers of its sources: a row with the offered columns,
+// followed by the state of each aggregate.
 #pragma once
 
 #include <optional>
@@ -10,89 +12,135 @@
 #include <utility>
 #include <vector>
 
-#include "operators/detect/pattern/columns.hpp"
+#include "operators/detect/pattern/row_layout.hpp"
+#include "operators/detect/pattern/running_aggregate.hpp"
 #include "operators/detect/pattern/syntax.hpp"
-#include "sql/compiler/expression.hpp"
+#include "operators/types/index_keys.hpp"
+#include "operators/types/shared_expressions.hpp"
 
 namespace ep::pattern {
 
+using types::OrderKey;
+using types::Rounding;
+
+// A comparison of a reader's event with its bindings, such as `v > a.v`, which its condition cannot do
+// without.
+struct Comparison {
+  enum class Wants { kEqual, kGreater, kLess };  // Of the event's side.
+
+  Wants wants = Wants::kEqual;
+  bool is_strict = false;
+  sql::Expression event_side;
+  sql::Expression bound_side;
+};
+
+struct Condition {
+  types::SharedExpression* immediate = nullptr;
+  std::optional<sql::Expression> deferred;
+  std::vector<Comparison> equalities;
+  std::optional<Comparison> inequality;  // Only if there is no equality.
+  // For b in `a -> b[v > a.v] -> c[v > b.v]`: the one inequality through which the next term reads this one.
+  std::optional<Comparison> next_inequality;
+};
+
 class Conditions {
  public:
-  // Throws UsageError. `pattern` must outlive this object.
-  Conditions(const Pattern& pattern, const sql::Language& language, json::Projection& projection);
+  // Throws UsageError. Both arguments must outlive this object.
+  Conditions(const Pattern& pattern, types::SharedExpressions& expressions);
   Conditions(const Conditions&) = delete;
   Conditions& operator=(const Conditions&) = delete;
 
-  // The terms whose conditions read an earlier term, and the terms that they read.
+  const Condition& of(TermId term) const { return conditions_[term]; }
   TermSet readers() const { return readers_; }
-  TermSet sources() const { return offered_.terms(); }
+  TermSet sources() const { return offered_.terms() | aggregated_; }
+  // The sources that an aggregate runs over. All their events are bound, and not only the last.
+  TermSet aggregated() const { return aggregated_; }
+  // Whether an aggregate has a value for every choice of N events out of many.
+  bool aggregates_choices() const { return aggregates_choices_; }
   // The readers and sources of references that lie wholly inside a negated part.
   TermSet private_readers() const { return private_readers_; }
   TermSet private_sources() const { return private_sources_; }
-  // The readers that demand an equality with earlier terms.
+  // The readers that have equalities, and those that have an inequality.
   TermSet equalities() const { return equalities_; }
-  // The terms whose conditions wait until the event is matched.
+  TermSet inequalities() const { return inequalities_; }
   TermSet deferred() const { return deferred_; }
+  // The terms for whose events an expression may fail once they are matched.
+  TermSet fallible() const { return deferred_ | aggregated_; }
   bool uses_previous() const { return previous_depth_ > 0; }
 
-  // On arrival. Returns `terms` without those whose conditions already fail. Throws RecordError.
+  // Returns `terms` without those whose immediate conditions do not hold. Throws RecordError.
   TermSet screen(const Event& event, TermSet terms) const {
     for_each_term(terms & immediate_, [&](TermId term) {
-      if (!rules_[term].test->holds(event)) terms &= ~only(term);
+      if (!conditions_[term].immediate->holds(event)) terms &= ~only(term);
     });
     return terms;
   }
-  void extract(const Event& event, TermSet terms, Payload& payload) const;
+  void extract(const Event& event, TermSet terms, EventRows& rows) const;
 
-  // Gives `payload` the rows of the events before it, which `trail` holds, and adds its own to `trail`.
-  void link(Payload& payload, std::string& trail) const;
+  // Gives `rows` what PREV reads of the events before it, which `recent` holds, and adds its own to `recent`.
+  void link(EventRows& rows, std::string& recent) const;
 
   // The rest is about the event in focus. A condition that fails to evaluate does not hold.
-  void focus(const Payload& payload) { payload_ = &payload; }
+  void focus(const EventRows& rows, std::uint64_t serial) {
+    rows_ = &rows;
+    serial_ = serial;
+  }
   bool holds(TermId term, std::string_view bindings);
-  // Returns `terms` without those of `doubtful` that do not hold.
-  TermSet judge(TermSet terms, TermSet doubtful, std::string_view bindings);
-  // The bindings once the event has ended the occurrence of `source`. Never empty.
-  std::string bind(TermId source, std::string_view bindings) const;
+  // Returns `terms` without those of `untested` whose conditions do not hold.
+  TermSet test(TermSet terms, TermSet untested, std::string_view bindings);
+  // Returns the bindings once `source` has taken the event. They are never empty.
+  std::string bind(TermId source, std::string_view bindings);
+  // Returns only as much of `bindings` as the final absence reads.
+  std::string final_bindings(std::string_view bindings) const;
 
   // The two sides of the equalities of `term`, as hashes. It can hold only if both exist and are equal. Both
-  // are 0 for a term that demands no equality.
+  // are 0 for a term that has no equality.
   std::optional<std::uint64_t> hash_of_event(TermId term);
   std::optional<std::uint64_t> hash_of_bindings(TermId term, std::string_view bindings);
+  // One side of an inequality. It is kUnordered if it fails to evaluate.
+  OrderKey order_of(const sql::Expression& side, std::string_view bindings, Rounding rounding);
 
-  // Why a condition failed to evaluate since the last call, if one did.
+  // Returns why an expression failed to evaluate since the last call, if one did.
   std::optional<std::string> take_failure() { return std::exchange(failure_, std::nullopt); }
+  void set_failure(std::optional<std::string> failure) { failure_ = std::move(failure); }
 
  private:
-  class Binder;
+  class Compiler;  // In condition_compiler.cpp, with the constructor.
 
-  struct Rule {
-    std::optional<sql::Expression> test;
-    std::vector<sql::Expression> event_sides;
-    std::vector<sql::Expression> bound_sides;
+  struct Aggregate {
+    TermId source = 0;
+    TermId reader = 0;
+    RunningAggregate running;
   };
 
-  void compile(TermId term, json::Projection& projection);
-  void find_equalities(TermId term, const sql::Node& condition, Binder& binder);
-  std::optional<std::uint64_t> hash_of(const std::vector<sql::Expression>& sides) const;
+  void note_failure(const RecordError& error);
+  void append_aggregate(std::string& bound, Aggregate& aggregate, TermId source, std::string_view cell);
+  std::optional<std::uint64_t> hash_of(TermId term, const sql::Expression Comparison::* side) const;
 
-  const Pattern& pattern_;
-  sql::Language language_;
-  std::vector<Rule> rules_;
+  calendar::Zone zone_;
+  std::vector<Condition> conditions_;
   TermSet immediate_ = 0;
   TermSet deferred_ = 0;
   TermSet readers_ = 0;
+  TermSet aggregated_ = 0;
+  bool aggregates_choices_ = false;
   TermSet private_readers_ = 0;
   TermSet private_sources_ = 0;
   TermSet equalities_ = 0;
+  TermSet inequalities_ = 0;
 
-  Columns own_;
-  Columns offered_;
-  Columns previous_;
-  std::vector<std::uint32_t> last_stage_;  // For each offered column: the last that reads it.
-  std::size_t previous_depth_ = 0;         // 2 for PREV(PREV(x)).
+  RowLayout own_;
+  RowLayout offered_;
+  RowLayout previous_;
+  std::vector<TermSet> readers_of_column_;  // For each column of the bindings.
+  std::vector<Aggregate> aggregates_;
+  std::vector<TermSet>
+      still_open_;  // For each term: those that may yet be tested once it has taken an event.
+  TermSet final_readers_ = 0;
+  std::size_t previous_depth_ = 0;  // 2 for PREV(PREV(x)).
 
-  const Payload* payload_ = nullptr;
+  const EventRows* rows_ = nullptr;
+  std::uint64_t serial_ = 0;
   std::string_view bindings_;
   std::optional<std::string> failure_;
 };

@@ -11,32 +11,37 @@
 namespace ep::pattern {
 namespace {
 
+const char* link_before(const Node& node, std::size_t part) {
+  if (part == 0) return "";
+  if (node.kind == Node::Kind::kChain) return node.gaps[part].is_empty ? " then " : " followed by ";
+  return node.kind == Node::Kind::kOr ? " or " : node.kind == Node::Kind::kAnd ? " and " : " with ";
+}
+
 std::string group(const Pattern& pattern, NodeId id) {
   const Node& node = pattern.nodes[id];
   if (node.kind == Node::Kind::kTerm) return printable(pattern.text_at(pattern.terms[node.term].span));
-  const char* link = node.kind == Node::Kind::kOr ? " or " : " and ";
-  if (node.kind == Node::Kind::kChain) link = " followed by ";
   std::string text;
   for (std::size_t i = 0; i < node.parts.size(); ++i) {
-    text += (i == 0 ? "" : link) + group(pattern, node.parts[i]);
+    text += link_before(node, i) + group(pattern, node.parts[i]);
     if (node.kind != Node::Kind::kChain) continue;
-    for (const NodeId barred : node.barred[i + 1]) text += " not followed by " + group(pattern, barred);
+    for (const NodeId barred : node.gaps[i + 1].barred) text += " not followed by " + group(pattern, barred);
   }
   return id == pattern.root ? text : '(' + text + ')';
 }
 
-std::string in_words(const Pattern& pattern, const Term& term) {
+std::string count_in_words(const Term& term) {
   const std::string type = spell_name(term.type);
-  std::string text;
-  switch (term.repetition) {
-    case Term::Repetition::kOnce: text = fmt::format("one {} event", type); break;
-    case Term::Repetition::kInARow:
-      text = fmt::format("{} or more {} events in a row", term.count, type);
-      break;
-    case Term::Repetition::kTimes:
-      text = fmt::format("{} {} events, with anything between them", term.count, type);
-      break;
-  }
+  if (term.most == 1) return fmt::format("one {} event{}", type, term.least == 0 ? ", or none" : "");
+  std::string count = std::to_string(term.least);
+  if (term.most != term.least)
+    count += term.most == Term::kUnbounded ? " or more" : fmt::format(" to {}", term.most);
+  if (!term.has_gaps) return fmt::format("{} {} events in a row", count, type);
+  return fmt::format("{} {} events, with anything between them{}", count, type,
+                     term.is_greedy() ? ", taking every one up to the next part" : "");
+}
+
+std::string in_words(const Pattern& pattern, const Term& term) {
+  std::string text = count_in_words(term);
   if (!term.alias.empty()) text += ", called " + spell_name(term.alias);
   if (term.condition) text += ", where " + printable(pattern.text_at(term.condition->span));
   return text;
@@ -59,6 +64,7 @@ class Outline {
       case Node::Kind::kTerm: text_ += in_words(pattern_, pattern_.terms[node.term]) + '\n'; return;
       case Node::Kind::kOr: text_ += "any one of these:\n"; break;
       case Node::Kind::kAnd: text_ += "all of these, back to back in any order:\n"; break;
+      case Node::Kind::kWith: text_ += "all of these, in any order, with anything between them:\n"; break;
       case Node::Kind::kChain: text_ += "this sequence:\n"; break;
     }
     write_parts(node, depth + 1);
@@ -70,9 +76,13 @@ class Outline {
         write_node(node.parts[i], "", depth);
         continue;
       }
-      write_node(node.parts[i], i == 0 ? "first, " : "later, ", depth);
+      write_node(node.parts[i],
+                 i == 0                  ? "first, "
+                 : node.gaps[i].is_empty ? "straight after, "
+                                         : "later, ",
+                 depth);
       const bool last = i + 1 == node.parts.size();
-      for (const NodeId barred : node.barred[i + 1]) {
+      for (const NodeId barred : node.gaps[i + 1].barred) {
         write_node(barred, last ? "until the deadline, not " : "in between, not ", depth);
       }
     }

@@ -3,29 +3,12 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
+#include "operators/types/names.hpp"
 
 namespace ep::pattern {
 namespace {
 
-bool is_quote(char c) { return c == '"' || c == '\'' || c == '`'; }
-
-bool is_word_character(char c) {
-  return is_letter(c) || is_digit(c) || c == '_' || static_cast<unsigned char>(c) >= 0x80;
-}
-
-// A quote is written twice to stand for itself.
-Token read_quoted(std::string_view text, std::size_t begin) {
-  const char quote = text[begin];
-  std::string name;
-  for (std::size_t i = begin + 1; i < text.size(); ++i) {
-    if (text[i] == quote) {
-      ++i;
-      if (i == text.size() || text[i] != quote) return {Token::Kind::kQuoted, name, {begin, i}};
-    }
-    name += text[i];
-  }
-  throw Diagnostic{{begin, text.size()}, "this name is never closed", std::string{"end it with "} + quote};
-}
+using types::is_word_character;
 
 // Reads on through `order-created` or `auth.failed`, in order to suggest quoting all of it.
 Token read_word(std::string_view text, std::size_t begin) {
@@ -62,26 +45,18 @@ Token read_token(std::string_view text, std::size_t offset) {
   while (offset < text.size() && is_space(text[offset])) ++offset;
   if (offset == text.size()) return {Token::Kind::kEnd, "", {offset, offset}};
   const std::string_view rest = text.substr(offset);
-  if (is_quote(rest[0])) return read_quoted(text, offset);
+  if (types::is_quote(rest[0])) {
+    Token name{Token::Kind::kQuoted, "", {offset, offset}};
+    name.text = types::read_quoted_name(text, name.span.end);
+    return name;
+  }
   if (is_word_character(rest[0])) return read_word(text, offset);
   const std::size_t size = rest.starts_with("->") || rest.starts_with(">=") ? 2 : 1;
   return {Token::Kind::kSign, std::string{rest.substr(0, size)}, {offset, offset + size}};
 }
 
-std::string unquoted_name(std::string_view text) {
-  if (text.empty() || !is_quote(text.front())) return std::string{text};
-  const Token name = diagnosing("name", text, [&] { return read_quoted(text, 0); });
-  return name.span.end == text.size() ? name.text : std::string{text};
-}
-
 std::string spell_name(std::string_view name) {
-  if (!name.empty() && !is_digit(name.front()) && !is_reserved(name) &&
-      std::all_of(name.begin(), name.end(), is_word_character)) {
-    return printable(name);
-  }
-  std::string quoted = "\"";
-  for (const char c : printable(name)) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
+  return is_reserved(name) ? types::quote_name(name) : types::spell_name(name);
 }
 
 }  // namespace ep::pattern

@@ -9,6 +9,7 @@
 
 namespace ep::pattern {
 
+// `then`, `with` and `to` are keywords only where no name can stand, so they are not among these.
 inline constexpr std::array<std::string_view, 6> kKeywords{"followed", "not", "and", "or", "as", "times"};
 
 // Whether `word` is one of them, in any case.
@@ -30,10 +31,7 @@ struct Token {
 // The first token at or after `offset`. Throws Diagnostic.
 Token read_token(std::string_view text, std::size_t offset);
 
-// The NAME of an option's NAME=EXPR, without the quotes that it may have, as in a pattern.
-std::string unquoted_name(std::string_view text);
-
-// As a pattern would write it: in quotes where it needs them.
+// Returns a name as a pattern would write it: in quotes if it needs them.
 std::string spell_name(std::string_view name);
 
 }  // namespace ep::pattern

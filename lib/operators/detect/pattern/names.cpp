@@ -23,7 +23,7 @@ TermSet terms_called(const Pattern& pattern, const std::string& name) {
 }
 
 TermId the_only(TermSet terms, const sql::Node& property) {
-  if (std::has_single_bit(terms)) return static_cast<TermId>(std::countr_zero(terms));
+  if (std::has_single_bit(terms)) return first_of(terms);
   const std::string name = spell(property.names.front());
   throw Diagnostic{
       property.span,
@@ -56,7 +56,7 @@ std::optional<TermId> resolve_in_condition(const Pattern& pattern, TermId reader
   }
   if (called == 0 || property.names.size() == 1) return std::nullopt;
 
-  const auto first = static_cast<TermId>(std::countr_zero(called));
+  const TermId first = first_of(called);
   const Term& term = pattern.terms[first];
   // A type that comes only from here on hides nothing: an order may well have a property `shipment`.
   if (first >= reader && term.alias.empty()) return std::nullopt;
@@ -65,7 +65,7 @@ std::optional<TermId> resolve_in_condition(const Pattern& pattern, TermId reader
     throw has_no_events(property);
   }
   throw Diagnostic{property.span, spell(property.names.front()) + " is not an earlier occurrence",
-                   "a condition can read only what must come before it, by `followed by`"};
+                   "a condition can read only what must come before it, by `followed by` or `then`"};
 }
 
 TermId resolve_in_selection(const Pattern& pattern, const sql::Node& property) {
@@ -74,6 +74,11 @@ TermId resolve_in_selection(const Pattern& pattern, const sql::Node& property) {
   if (called != 0) throw has_no_events(property);
   throw Diagnostic{property.span, "the pattern has no occurrence called " + spell(property.names.front()),
                    hint_for_selection(pattern, property)};
+}
+
+bool counts_events(const sql::Node& call) {
+  return call.is_call("COUNT") && call.arguments.size() == 1 &&
+         call.arguments[0].kind == sql::Node::Kind::kProperty && call.arguments[0].names.size() == 1;
 }
 
 sql::Node without_first_names(sql::Node property, std::size_t count) {

@@ -14,6 +14,9 @@ std::optional<TermId> resolve_in_condition(const Pattern& pattern, TermId reader
 // In --select, where every property belongs to a term. Throws Diagnostic.
 TermId resolve_in_selection(const Pattern& pattern, const sql::Node& property);
 
+// Whether a call is COUNT(x), which has no need of the events themselves.
+bool counts_events(const sql::Node& call);
+
 // The `amount` of `x.amount`.
 sql::Node without_first_names(sql::Node property, std::size_t count);
 

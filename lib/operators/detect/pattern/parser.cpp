@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
 #include "core/base/text.hpp"
+#include "operators/detect/pattern/analysis.hpp"
 #include "operators/detect/pattern/lexer.hpp"
 #include "sql/compiler/parser.hpp"
 
@@ -30,16 +32,18 @@ class Parser {
   };
 
   Part chain() {
-    Part chain{{.kind = Node::Kind::kChain, .barred = {{}}}};
-    extend(chain, both());
+    Part chain{{.kind = Node::Kind::kChain, .gaps = {{}}}};
+    extend(chain, unordered());
     while (true) {
-      if (accept("->") || accept_followed_by()) {
-        extend(chain, both());
+      if (token_.is("then")) {
+        close_gap(chain);
       } else if (token_.is("not")) {
         bar(chain);
-      } else {
+        continue;
+      } else if (!accept("->") && !accept_followed_by()) {
         return chain;
       }
+      extend(chain, unordered());
     }
   }
 
@@ -48,31 +52,48 @@ class Parser {
     if (!chain.negation) chain.negation = next.negation;
     if (next.node.kind != Node::Kind::kChain) {
       node.parts.push_back(add(std::move(next.node)));
-      node.barred.emplace_back();
+      node.gaps.emplace_back();
       return;
     }
     node.parts.insert(node.parts.end(), next.node.parts.begin(), next.node.parts.end());
-    node.barred.insert(node.barred.end(), next.node.barred.begin() + 1, next.node.barred.end());
+    node.gaps.insert(node.gaps.end(), next.node.gaps.begin() + 1, next.node.gaps.end());
+  }
+
+  void close_gap(Part& chain) {
+    const Span then = take().span;
+    if (!chain.node.gaps.back().barred.empty()) {
+      throw Diagnostic{then, "`then` leaves no room for what `not followed by` excludes",
+                       "use `followed by`, or negate a sequence: `a not followed by (b then c)`"};
+    }
+    chain.node.gaps.back().is_empty = true;
   }
 
   void bar(Part& chain) {
     const std::size_t begin = take().span.begin;
     if (!accept_followed_by()) fail("`followed by` after `not`", "write `a not followed by b`");
     if (!chain.negation) chain.negation = Span{begin, taken_end_};
-    chain.node.barred.back().push_back(operand(both(), "a negated part"));
+    chain.node.gaps.back().barred.push_back(operand(unordered(), "a negated part"));
   }
 
-  Part both() {
+  Part unordered() {
     Part first = either();
-    if (!token_.is("and")) return first;
-    Node node{.kind = Node::Kind::kAnd, .parts = {operand(std::move(first), "`and`")}};
-    while (token_.is("and")) {
-      if (node.parts.size() == kMaxAndOperands) {
-        throw Diagnostic{token_.span, fmt::format("`and` takes at most {} operands", kMaxAndOperands),
+    if (!token_.is("and") && !token_.is("with")) return first;
+    const std::string word = to_lower(token_.text);
+    const std::string quoted = '`' + word + '`';
+    Node node{.kind = word == "and" ? Node::Kind::kAnd : Node::Kind::kWith,
+              .parts = {operand(std::move(first), quoted)}};
+    while (token_.is(word)) {
+      if (node.parts.size() == kMaxUnorderedOperands) {
+        throw Diagnostic{token_.span,
+                         fmt::format("{} takes at most {} operands", quoted, kMaxUnorderedOperands),
                          "use `followed by` where the order is known"};
       }
       take();
-      node.parts.push_back(operand(either(), "`and`"));
+      node.parts.push_back(operand(either(), quoted));
+    }
+    if (token_.is("and") || token_.is("with")) {
+      throw Diagnostic{token_.span, "`and` and `with` need parentheses to be mixed",
+                       "write `(a and b) with c`, or `a and (b with c)`"};
     }
     return {std::move(node)};
   }
@@ -130,24 +151,34 @@ class Parser {
       return;
     }
     const Token number = take();
-    const bool times = !at_least && accept("times");
+    // In `3 to`, with no number after it, `to` is a type.
+    const bool range = token_.is("to") && read_token(text_, token_.span.end).kind == Token::Kind::kNumber;
+    if (range && at_least) fail("a type", "a range has no >=: write `2 to 4 a`");
+    if (range) take();
+    const Token last = range ? take() : number;
+    if (range && token_.is("times"))
+      fail("a type", "a range counts events in a row; else write `>=2 times a`");
+    const bool times = accept("times");
     if (token_.is("(")) fail("a type after the count", "a count applies to one type, not to a group");
-    if (at_least && token_.is("times")) fail("a type", "`3 times a` already allows more: leave out the >=");
-    if (!at_least && !times && !token_.is_name()) {
+    if (!at_least && !times && !range && !token_.is_name()) {
       throw Diagnostic{number.span, "expected a type after the count",
                        "if this is the type, quote it: " + spell_name(excerpt(number.text))};
     }
+    term.least = count(number, range ? 0 : 1);
+    term.most = range                ? count(last, std::max(term.least, 1U))
+                : times && !at_least ? term.least
+                                     : Term::kUnbounded;
+    term.has_gaps = times && term.most > 1;
+  }
+
+  static std::uint32_t count(const Token& number, std::uint32_t least) {
     const std::int64_t count = parse_integer(number.text).value_or(-1);
-    if (count < 1 || std::cmp_greater(count, kMaxCount)) {
-      throw Diagnostic{number.span, fmt::format("a count must be from 1 to {}", kMaxCount),
-                       count == 0 ? "for an absence, write `a not followed by b`" : ""};
+    if (count < least || std::cmp_greater(count, kMaxCount)) {
+      throw Diagnostic{
+          number.span, fmt::format("a count must be from {} to {}", least, kMaxCount),
+          count == 0 ? "for an absence, write `a not followed by b`; for an optional step, `0 to 1 b`" : ""};
     }
-    term.count = static_cast<std::uint32_t>(count);
-    if (!times) {
-      term.repetition = Term::Repetition::kInARow;
-    } else if (count > 1) {
-      term.repetition = Term::Repetition::kTimes;
-    }
+    return static_cast<std::uint32_t>(count);
   }
 
   std::string name(std::string_view what) {
@@ -207,7 +238,8 @@ class Parser {
   }
 
   [[noreturn]] void fail_after_term(std::string_view closer) const {
-    fail(fmt::format("`followed by`, `not followed by`, `and`, `or` or {}", closer), hint_after_term());
+    fail(fmt::format("`followed by`, `not followed by`, `then`, `and`, `with`, `or` or {}", closer),
+         hint_after_term());
   }
 
   std::string hint_after_term() const {
@@ -215,7 +247,7 @@ class Parser {
     if (token_.is("where")) return "a condition stands in brackets: `a[amount > 10]`";
     if (token_.is("as")) return "an alias follows the type: `a as x[amount > 10]`";
     if (token_.is("[")) return "each type takes one condition: `a[amount > 10 AND region = 'EU']`";
-    if (token_.is("then") || token_.is(",") || token_.is(">")) return "did you mean `followed by`?";
+    if (token_.is(",") || token_.is(">")) return "did you mean `followed by`?";
     if (token_.is("|")) return "did you mean `or`?";
     if (token_.is("&")) return "did you mean `and`?";
     if (token_.is("+") || token_.is("*") || token_.is("{")) return "a count comes first: `>=3 a`";
@@ -235,32 +267,14 @@ class Parser {
   Pattern pattern_;
 };
 
-// Tells each term under `id` where it stands. Returns those that are not barred by this node.
-TermSet locate(Pattern& pattern, NodeId id, Place place) {
-  const Node& node = pattern.nodes[id];
-  if (node.kind == Node::Kind::kTerm) {
-    pattern.terms[node.term].place = place;
-    return only(node.term);
-  }
-  TermSet terms = 0;
-  for (std::size_t i = 0; i < node.parts.size(); ++i) {
-    terms |= locate(pattern, node.parts[i], place);
-    if (node.kind != Node::Kind::kChain) continue;
-    place.earlier |= terms;
-    if (id == pattern.root) ++place.stage;
-    for (const NodeId barred : node.barred[i + 1]) {
-      locate(pattern, barred, {.negated = true, .earlier = place.earlier, .stage = place.stage});
-    }
-  }
-  return terms;
-}
-
 }  // namespace
 
 Pattern parse(std::string_view text) {
-  Pattern pattern = diagnosing(kLabel, text, [&] { return Parser{text}.parse(); });
-  locate(pattern, pattern.root, {});
-  return pattern;
+  return diagnosing(kLabel, text, [&] {
+    Pattern pattern = Parser{text}.parse();
+    analyse(pattern);
+    return pattern;
+  });
 }
 
 }  // namespace ep::pattern

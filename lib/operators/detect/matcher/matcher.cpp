@@ -1,0 +1,241 @@
+// Steps the runs of a key over an event.
+#include "operators/detect/matcher/matcher.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/text.hpp"
+#include "operators/detect/pattern/analysis.hpp"
+
+namespace ep::pattern {
+namespace {
+
+// So many contexts with room for so many starts or runs are kept for reuse, which spares most allocations.
+constexpr std::size_t kSpareContexts = 16;
+constexpr std::size_t kSpareCapacity = 8;
+
+void follow(Run& run, Branch branch, Serial event) {
+  run.state = branch.to;
+  if (branch.completes) run.starts.renew(event);
+}
+
+// Frees what no run needs any more.
+void trim(Context& context) {
+  if (!context.is_indexed()) {
+    StartId unused = context.starts.newest();
+    for (const Run& run : context.runs) unused = std::min(unused, run.starts.after());
+    context.starts.drop_through(unused);
+  }
+  if (!context.extras) return;
+  const Serial oldest =
+      context.starts.empty() ? context.serial + 1 : context.starts[context.starts.oldest()].serial;
+  context.extras->log.drop_before(oldest);
+  std::set<Serial>& ends = context.extras->reported_ends;
+  ends.erase(ends.begin(), ends.lower_bound(oldest));
+}
+
+}  // namespace
+
+Matcher::Matcher(const Pattern& pattern, Conditions& conditions, const Options& options,
+                 std::function<void(const Match&)> on_match)
+    : pattern_(&pattern),
+      conditions_(&conditions),
+      options_(options),
+      on_match_(std::move(on_match)),
+      ends_in_absence_(pattern.ends_in_absence()),
+      keeps_log_(options.with_layouts ||
+                 (options.after_match == AfterMatch::kKeepOthers && has_inner_events(pattern))),
+      needs_only_terms_(!keeps_log_ && conditions.deferred() == 0),
+      automaton_(pattern, conditions),
+      openers_(automaton_.awaited(automaton_.initial())),
+      automaton_limit_(options.thresholds.automaton_bytes),
+      layouts_(closing_terms(pattern)) {}
+
+void Matcher::step(KeyState& state, Arrival& arrival, EventTime time, std::uint64_t sequence,
+                   Observer* observer) {
+  TermSet terms = arrival.terms;
+  const bool is_new = state.empty();
+  if (is_new && (terms & openers_) == 0 && !conditions_->uses_previous()) return;
+  if (observer == nullptr && step_packed(state, arrival, time, sequence)) return;
+
+  Context& context = unpack(state);
+  if (is_new) context.spelling = arrival.spelling;
+  ++context.serial;
+  if (conditions_->uses_previous()) {
+    conditions_->link(arrival.rows, context.with_extras().recent_rows);
+    context.extras->recent_time = time;
+  }
+  conditions_->focus(arrival.rows, context.serial);
+  if (const TermSet untested = terms & conditions_->deferred() & ~conditions_->readers()) {
+    terms = conditions_->test(terms, untested, {});
+  }
+  if ((terms & openers_) != 0) {
+    context.starts.push_back({time, sequence, context.serial});
+    context.runs.push_back({automaton_.initial(), StartSet{context.starts.newest()}});
+    ++counters_.started;
+  }
+  if (keeps_log_ && context.has_runs()) context.with_extras().log.append(context.serial, terms, arrival.rows);
+  step_runs(context, terms, observer);
+  if (!finished_.empty()) report_finished(context, time);
+  pack(state);
+}
+
+// Takes the step without a Context if the key has only one start throughout. Returns whether it could.
+inline bool Matcher::step_packed(KeyState& state, const Arrival& arrival, EventTime time,
+                                 std::uint64_t sequence) {
+  if (!needs_only_terms_ || state.context) return false;
+  if ((arrival.terms & openers_) != 0) {
+    if (state.state != kNoThreads || !arrival.spelling.json.empty()) return false;
+    state.start = time;
+    state.sequence = sequence;
+    state.state = automaton_.initial();
+    state.numbers = arrival.spelling.numbers;
+    ++counters_.started;
+  }
+  const Transition& transition =
+      automaton_.step(state.state, {arrival.terms & automaton_.awaited(state.state)});
+  const bool matches = transition.completes && !ends_in_absence_;
+  state.state = matches ? kNoThreads : transition.to;
+  if (matches) on_match_({{state.numbers}, {state.start, state.sequence}, time});
+  return true;
+}
+
+Context& Matcher::unpack(KeyState& state) {
+  if (state.context) return *state.context;
+  if (spare_contexts_.empty()) spare_contexts_.push_back(std::make_unique<Context>());
+  state.context = std::move(spare_contexts_.back());
+  spare_contexts_.pop_back();
+  Context& context = *state.context;
+  if (state.state == kNoThreads) return context;
+  // Only the order of serials matters, and the events that came after the start have left no trace.
+  context.spelling.numbers = state.numbers;
+  context.serial = 1;
+  context.starts.push_back({state.start, state.sequence, context.serial});
+  context.runs.push_back({std::exchange(state.state, kNoThreads), StartSet{context.starts.newest()}});
+  context.runs.back().starts.renew(context.serial);
+  return context;
+}
+
+// Gives up the key's Context if the KeyState can hold all that is left.
+void Matcher::pack(KeyState& state) {
+  Context& context = *state.context;
+  trim(context);
+  if (context.has_runs()) {
+    const bool fits = context.starts.size() == 1 && context.runs.size() == 1 && !context.extras &&
+                      context.runs.front().bindings.empty() && context.spelling.json.empty();
+    if (!fits) return;
+    const Start& start = context.starts[context.starts.oldest()];
+    if (start.is_spent) {
+      context.runs.clear();
+    } else {
+      state.start = start.time;
+      state.sequence = start.sequence;
+      state.state = context.runs.front().state;
+      state.numbers = context.spelling.numbers;
+    }
+  } else if (context.has_recent_rows()) {
+    return;
+  }
+  const bool is_small = std::max(context.starts.capacity(), context.runs.capacity()) <= kSpareCapacity;
+  if (!is_small || spare_contexts_.size() == kSpareContexts) return state.context.reset();
+  context.spelling.json.clear();
+  context.serial = 0;
+  context.starts.clear();
+  context.runs.clear();
+  context.extras.reset();
+  spare_contexts_.push_back(std::move(state.context));
+}
+
+inline void Matcher::step_runs(Context& context, TermSet terms, Observer* observer) {
+  const bool was_indexed = context.is_indexed();
+  if (was_indexed && observer != nullptr) context.extras->index.take_all(context.runs);
+  if (was_indexed) context.extras->index.step(terms, context.serial, automaton_, *conditions_, context.runs);
+
+  for (Run& run : context.runs) step_run(context, run, terms, observer);
+  for (Run& fork : forks_) context.runs.push_back(std::move(fork));
+  forks_.clear();
+
+  if (conditions_->sources() != 0) {
+    const auto bound =
+        std::ranges::count_if(context.runs, [](const Run& run) { return !run.bindings.empty(); });
+    if (context.is_indexed() || std::cmp_greater(bound, options_.thresholds.unindexed_runs))
+      index_runs(context);
+  }
+  merge_runs(context);
+  if (conditions_->aggregates_choices()) limit_choices(context);
+}
+
+void Matcher::limit_choices(const Context& context) const {
+  if (!context.is_indexed() || context.extras->index.size() <= options_.thresholds.choices) return;
+  throw Failure{
+      fmt::format("one key has over {} choices of events for an aggregate over `N times`, in {}; "
+                  "write `>=N times`, which takes all of them, or shorten the window",
+                  options_.thresholds.choices, excerpt(pattern_->text))};
+}
+
+inline void Matcher::step_run(Context& context, Run& run, TermSet terms, Observer* observer) {
+  while (context.starts[run.starts.after() + 1].is_spent) {
+    run.starts.drop_through(run.starts.after() + 1);
+    if (!run.starts.empty()) continue;
+    run.state = kNoThreads;
+    return;
+  }
+  terms &= automaton_.awaited(run.state);
+  if (const TermSet untested = terms & conditions_->readers() & ~conditions_->private_readers()) {
+    terms = conditions_->test(terms, untested, run.bindings);
+  }
+  const Transition& transition = automaton_.step(run.state, {terms, run.bindings});
+  if (observer != nullptr) observer->on_step(context, run, terms, transition);
+
+  if (!ends_in_absence_ && transition.completes_anywhere()) {
+    finished_.push_back(std::move(run.starts));
+    run.state = kNoThreads;
+    return;
+  }
+  for (const Fork& fork : transition.forks) add_fork(context, run, fork);
+  follow(run, transition, context.serial);
+}
+
+// The forks of neighbouring runs are often equal, and cheapest to merge at once.
+void Matcher::add_fork(const Context& context, const Run& run, const Fork& fork) {
+  Run added{run.state, StartSet{run.starts}, conditions_->bind(fork.source, run.bindings)};
+  follow(added, fork, context.serial);
+  if (!forks_.empty() && forks_.back().state == added.state && forks_.back().bindings == added.bindings) {
+    forks_.back().absorb(std::move(added));
+  } else {
+    forks_.push_back(std::move(added));
+  }
+}
+
+// Leaves the runs that it takes dead, for merge_runs() to remove.
+void Matcher::index_runs(Context& context) {
+  for (Run& run : context.runs) {
+    if (run.bindings.empty() || run.state == kNoThreads) continue;
+    context.with_extras().index.put(std::exchange(run, {}), *conditions_);
+  }
+}
+
+void Matcher::merge_runs(Context& context) {
+  std::vector<Run>& runs = context.runs;
+  if (first_runs_.size() < automaton_.size()) first_runs_.resize(automaton_.size());
+  ++merges_;
+  std::size_t kept = 0;
+  for (Run& run : runs) {
+    if (run.state == kNoThreads) continue;
+    FirstRun& first = first_runs_[run.state];
+    if (first.merge != merges_) first = {merges_, kept};
+    std::size_t twin = first.run;
+    while (twin < kept && (runs[twin].state != run.state || runs[twin].bindings != run.bindings)) ++twin;
+    if (twin < kept) {
+      runs[twin].absorb(std::move(run));
+      continue;
+    }
+    if (&runs[kept] != &run) runs[kept] = std::move(run);
+    ++kept;
+  }
+  runs.resize(kept);
+}
+
+}  // namespace ep::pattern

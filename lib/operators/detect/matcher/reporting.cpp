@@ -1,0 +1,125 @@
+// The two ends of a partial match: it is reported, or its window closes.
+#include <algorithm>
+#include <utility>
+
+#include "operators/detect/matcher/matcher.hpp"
+
+namespace ep::pattern {
+namespace {
+
+// Calls `visit(run)` on the runs that reach back to `start`, then drops all starts through that one.
+template <typename Visit>
+void drop_through(Context& context, StartId start, Visit visit) {
+  for (Run& run : context.runs) {
+    if (!run.starts.reaches_back_to(start)) continue;
+    visit(run);
+    run.starts.drop_through(start);
+  }
+  std::erase_if(context.runs, [](const Run& run) { return run.starts.empty(); });
+  if (context.extras) context.extras->index.drop_through(start, visit);
+}
+
+void spend_start_at(Context& context, Serial event) {
+  const StartId start = context.starts.last_through(event);
+  if (start >= context.starts.oldest() && context.starts[start].serial == event)
+    context.starts[start].is_spent = true;
+}
+
+template <typename Visit>
+void for_each_start(std::span<const StartSet> sets, Visit visit) {
+  for (const StartSet& set : sets) {
+    for (const StartSet::Stretch& stretch : set.stretches()) {
+      for (StartId start = stretch.after + 1; start <= stretch.last; ++start) visit(start);
+    }
+  }
+}
+
+}  // namespace
+
+// The first start of a finished set is never spent, because step_run() drops such starts.
+void Matcher::report_finished(Context& context, EventTime time) {
+  const auto report_from = [&](StartId start) {
+    if (!context.starts[start].is_spent)
+      report(context, start, time, {context.starts[start].serial, context.serial});
+  };
+  if (options_.after_match == AfterMatch::kEvery) {
+    for_each_start(finished_, report_from);
+  } else {
+    report_from(std::ranges::min_element(finished_, {}, &StartSet::after)->after() + 1);
+  }
+  if (options_.after_match == AfterMatch::kKeepOthers) {
+    for_each_start(finished_, [&](StartId start) { context.starts[start].is_spent = true; });
+  } else if (options_.after_match == AfterMatch::kSkip) {
+    context.runs.clear();
+    if (context.extras) context.extras->index = {};
+  }
+  finished_.clear();
+}
+
+void Matcher::report(Context& context, StartId start, EventTime end, const LayoutSearch::Goal& goal) {
+  context.starts[start].is_spent = true;
+  Match match{context.spelling, context.starts[start], end};
+  if (keeps_log_) {
+    // A failure in the search was reported when its event was matched.
+    std::optional<std::string> failure = conditions_->take_failure();
+    match.layout = layouts_.find(goal, context.with_extras().log, automaton_.threads(), *conditions_);
+    conditions_->set_failure(std::move(failure));
+  }
+  if (options_.after_match == AfterMatch::kKeepOthers) {
+    for (const Placement& placement : match.layout) spend_start_at(context, placement.event);
+    spend_start_at(context, goal.last);
+  }
+  on_match_(match);
+}
+
+EventTime Matcher::next_deadline(const KeyState& state) const {
+  if (!state.context) return state.start + options_.within;
+  const StartQueue& starts = state.context->starts;
+  // PREV reaches back as far as a window does.
+  return (starts.empty() ? state.context->extras->recent_time : starts[starts.oldest()].time) +
+         options_.within;
+}
+
+void Matcher::expire(KeyState& state, EventTime time, Observer* observer) {
+  while (!state.empty() && next_deadline(state) <= time) {
+    if (!state.context && observer == nullptr && !keeps_log_) {
+      const bool fires = automaton_.is_armed(std::exchange(state.state, kNoThreads));
+      fires ? on_match_({{state.numbers}, {state.start, state.sequence}, next_deadline(state)})
+            : void(++counters_.expired);
+      return;
+    }
+    Context& context = unpack(state);
+    context.starts.empty() ? context.extras->recent_rows.clear() : expire_oldest(context, observer);
+    pack(state);
+  }
+}
+
+void Matcher::expire_oldest(Context& context, Observer* observer) {
+  const StartId id = context.starts.oldest();
+  const Start start = context.starts[id];
+  StateId state = kNoThreads;  // Of any run that it is in.
+  Serial covered = 0;          // The most that an armed one covers.
+  drop_through(context, id, [&](const Run& run) {
+    state = run.state;
+    if (!automaton_.is_armed(run.state) || run.starts.first_covers() < covered) return;
+    if (run.starts.first_covers() > covered) surviving_bindings_.clear();
+    covered = run.starts.first_covers();
+    if (keeps_log_) surviving_bindings_.push_back(conditions_->final_bindings(run.bindings));
+  });
+
+  StartId last = id;
+  if (state == kNoThreads || start.is_spent) {
+    // It has been dealt with.
+  } else if (covered == 0) {
+    ++counters_.expired;
+    if (observer != nullptr) observer->on_expiry(start, state);
+  } else if (options_.after_match != AfterMatch::kKeepOthers || covered == start.serial ||
+             context.with_extras().reported_ends.insert(covered).second) {
+    report(context, id, start.time + options_.within, {start.serial, covered, surviving_bindings_});
+    if (options_.after_match == AfterMatch::kSkip) last = context.starts.last_through(covered);
+  }
+  if (last > id) drop_through(context, last, [](const Run& /*run*/) {});
+  context.starts.drop_through(std::max(last, id));
+}
+
+}  // namespace ep::pattern

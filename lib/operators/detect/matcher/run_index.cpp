@@ -1,0 +1,76 @@
+#include "operators/detect/matcher/run_index.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace ep::pattern {
+
+std::size_t RunIndex::size() const {
+  std::size_t runs = 0;
+  for (const StateBucket& bucket : buckets_) runs += bucket.size();
+  return runs;
+}
+
+void RunIndex::put(Run run, Conditions& conditions) {
+  auto bucket = std::find_if(buckets_.begin(), buckets_.end(),
+                             [&](const StateBucket& other) { return other.state() == run.state; });
+  if (bucket == buckets_.end()) bucket = buckets_.emplace(bucket, run.state, conditions);
+  bucket->put(std::move(run));
+}
+
+void RunIndex::take_all(std::vector<Run>& out) {
+  for (StateBucket& bucket : buckets_) bucket.take_all(out);
+  buckets_.clear();
+}
+
+void RunIndex::step(TermSet terms, Serial event, Automaton& automaton, Conditions& conditions,
+                    std::vector<Run>& out) {
+  bool moved = false;
+  for (StateBucket& bucket : buckets_) {
+    const TermSet relevant = terms & automaton.awaited(bucket.state());
+    if ((relevant & (conditions.private_readers() | conditions.private_sources())) != 0) {
+      bucket.take_all(out);
+      continue;
+    }
+    const TermSet certain = relevant & ~conditions.readers();
+    const Transition& transition = automaton.step(bucket.state(), {certain});
+    const Branch common = transition;
+    if ((common.completes && !automaton.is_armed(common.to)) || !transition.forks.empty()) {
+      bucket.take_all(out);
+      continue;
+    }
+    // One reader may be passed over if it makes no difference, as when the runs have met its condition
+    // before.
+    bool may_skip = true;
+    for_each_term(relevant & conditions.readers(), [&](TermId reader) {
+      const Transition& with_it = automaton.step(bucket.state(), {certain | only(reader)});
+      const bool is_idle = with_it.forks.empty() && common == with_it;
+      if (!is_idle || !std::exchange(may_skip, false)) bucket.take_satisfied(reader, out);
+    });
+    moved = moved || common.to != bucket.state();
+    bucket.follow(common, event);
+  }
+  if (moved) join_equal_buckets();
+  drop_dead_buckets();
+}
+
+void RunIndex::drop_dead_buckets() {
+  std::erase_if(buckets_,
+                [](const StateBucket& bucket) { return bucket.size() == 0 || bucket.state() == kNoThreads; });
+}
+
+// The smaller bucket goes into the larger, so that no run moves often.
+void RunIndex::join_equal_buckets() {
+  std::vector<Run> moving;
+  for (auto bucket = buckets_.begin(); bucket != buckets_.end(); ++bucket) {
+    const auto first = std::find_if(
+        buckets_.begin(), bucket, [&](const StateBucket& other) { return other.state() == bucket->state(); });
+    if (first == bucket || bucket->state() == kNoThreads) continue;
+    if (first->size() < bucket->size()) std::iter_swap(first, bucket);
+    bucket->take_all(moving);
+    for (Run& run : moving) first->put(std::move(run));
+    moving.clear();
+  }
+}
+
+}  // namespace ep::pattern

@@ -1,0 +1,40 @@
+// The runs with bindings of a context that has too many to step one by one. An event is shown to each state
+// once, and only the runs that it singles out are taken from their buckets.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "operators/detect/matcher/state_bucket.hpp"
+
+namespace ep::pattern {
+
+class RunIndex {
+ public:
+  bool empty() const { return buckets_.empty(); }
+  // The number of runs.
+  std::size_t size() const;
+  std::span<StateBucket> buckets() { return buckets_; }
+
+  void put(Run run, Conditions& conditions);
+  void take_all(std::vector<Run>& out);
+
+  // For the event in focus, which may stand for `terms`: steps the runs that all go the same way, and moves
+  // the others to `out` without stepping them.
+  void step(TermSet terms, Serial event, Automaton& automaton, Conditions& conditions, std::vector<Run>& out);
+
+  // See StateBucket::drop_through().
+  template <typename Visit>
+  void drop_through(StartId start, Visit visit) {
+    for (StateBucket& bucket : buckets_) bucket.drop_through(start, visit);
+    drop_dead_buckets();
+  }
+
+ private:
+  void drop_dead_buckets();
+  void join_equal_buckets();
+
+  std::vector<StateBucket> buckets_;
+};
+
+}  // namespace ep::pattern

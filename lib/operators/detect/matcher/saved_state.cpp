@@ -1,0 +1,127 @@
+// Saves and restores the state of a key, and moves it to a new automaton.
+#include <utility>
+
+#include "operators/detect/matcher/matcher.hpp"
+
+namespace ep::pattern {
+namespace {
+
+void save_starts(const StartQueue& starts, StateWriter& out) {
+  out.number(starts.size());
+  Start previous;
+  for (StartId id = starts.oldest(); id <= starts.newest(); previous = starts[id++]) {
+    out.time(EventTime{starts[id].time - previous.time});
+    out.number(starts[id].sequence);
+    out.number(starts[id].serial - previous.serial);
+    out.flag(starts[id].is_spent);
+  }
+}
+
+void restore_starts(StartQueue& starts, StateReader& in) {
+  Start start;
+  for (std::size_t left = in.count(); left > 0; --left) {
+    start.time += in.time().time_since_epoch();
+    if (start.time < kBeginningOfTime || start.time > kEndOfTime) StateReader::fail();
+    start.sequence = in.number();
+    start.serial = start.serial + in.number();
+    start.is_spent = in.flag();
+    starts.push_back(start);
+  }
+}
+
+void save_extras(const Context::Extras& extras, StateWriter& out) {
+  extras.log.save(out);
+  out.text(extras.recent_rows);
+  out.time(extras.recent_time);
+  out.number(extras.reported_ends.size());
+  for (const Serial end : extras.reported_ends) out.number(end);
+}
+
+void restore_extras(Context::Extras& extras, TermSet all_terms, StateReader& in) {
+  extras.log.restore(in, all_terms);
+  extras.recent_rows = in.text();
+  extras.recent_time = in.time();
+  for (std::size_t left = in.count(); left > 0; --left) extras.reported_ends.insert(in.number());
+}
+
+}  // namespace
+
+// A packed state begins with the saved form of its automaton state, which is never empty.
+void Matcher::save(const KeyState& state, StateWriter& out) const {
+  out.text(state.context ? "" : automaton_.saved_form(state.state));
+  if (!state.context) {
+    out.time(state.start);
+    out.number(state.sequence);
+    out.number(state.numbers);
+    return;
+  }
+  const Context& context = *state.context;
+  context.spelling.save(out);
+  out.number(context.serial);
+  save_starts(context.starts, out);
+
+  out.number(context.runs.size() + (context.extras ? context.extras->index.size() : 0));
+  const auto save_run = [&](const Run& run) {
+    out.text(automaton_.saved_form(run.state));
+    run.starts.save(out, context.starts.newest());
+    out.text(run.bindings);
+  };
+  for (const Run& run : context.runs) save_run(run);
+  if (context.extras) {
+    for (const StateBucket& bucket : context.extras->index.buckets()) bucket.for_each(save_run);
+  }
+
+  out.flag(context.extras != nullptr);
+  if (context.extras) save_extras(*context.extras, out);
+}
+
+void Matcher::restore(KeyState& state, StateReader& in) {
+  if (const std::string_view packed = in.text(); !packed.empty()) {
+    state.state = automaton_.restore(packed);
+    state.start = in.time();
+    state.sequence = in.number();
+    state.numbers = static_cast<types::NumberParts>(in.number());
+    return;
+  }
+  Context& context = unpack(state);
+  context.spelling.restore(in);
+  context.serial = in.number();
+  restore_starts(context.starts, in);
+  context.runs.resize(in.count());
+  for (Run& run : context.runs) {
+    run.state = automaton_.restore(in.text());
+    run.starts.restore(in, context.starts.newest());
+    run.bindings = in.text();
+  }
+  if (in.flag()) restore_extras(context.with_extras(), pattern_->all_terms(), in);
+  if (!context.has_runs() && !context.has_recent_rows()) StateReader::fail();
+  if (context.runs.size() > options_.thresholds.unindexed_runs) {
+    index_runs(context);
+    merge_runs(context);
+    context.runs.shrink_to_fit();
+  }
+  pack(state);
+}
+
+void Matcher::begin_shrinking() {
+  old_automaton_ = std::exchange(automaton_, Automaton{*pattern_, *conditions_});
+}
+
+void Matcher::carry_over(KeyState& state) {
+  const auto carried = [&](StateId old) { return automaton_.restore(old_automaton_->saved_form(old)); };
+  if (!state.context) {
+    if (!state.empty()) state.state = carried(state.state);
+    return;
+  }
+  for (Run& run : state.context->runs) run.state = carried(run.state);
+  if (!state.context->extras) return;
+  for (StateBucket& bucket : state.context->extras->index.buckets())
+    bucket.follow({carried(bucket.state())}, 0);
+}
+
+void Matcher::end_shrinking() {
+  old_automaton_.reset();
+  automaton_limit_ = 2 * automaton_.table_size() + options_.thresholds.automaton_bytes;
+}
+
+}  // namespace ep::pattern

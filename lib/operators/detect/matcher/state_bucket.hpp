@@ -1,0 +1,94 @@
+// Runs that are all in one state and differ in their bindings, indexed so that few need to be looked at.
+#pragma once
+
+#include <set>
+#include <vector>
+
+#include "operators/detect/matcher/hash_multimap.hpp"
+#include "operators/detect/matcher/range_index.hpp"
+#include "operators/detect/matcher/run.hpp"
+
+namespace ep::pattern {
+
+class StateBucket {
+ public:
+  StateBucket(StateId state, Conditions& conditions);
+
+  StateId state() const { return state_; }
+  std::size_t size() const { return by_start_.size(); }
+
+  // Takes every run along a branch at once. `event` is the one being matched.
+  void follow(Branch branch, Serial event);
+
+  // A run with the same bindings absorbs it.
+  void put(Run run);
+
+  // Each of these moves runs to the end of `out`.
+  void take_all(std::vector<Run>& out);
+  // Takes those that have something to gain from the event in focus as `reader`.
+  void take_satisfied(TermId reader, std::vector<Run>& out);
+
+  // Calls `visit(run)` on the runs that reach back to `start`, then drops all starts through that one.
+  template <typename Visit>
+  void drop_through(StartId start, Visit visit) {
+    while (size() > 0 && by_start_.begin()->first < start) {
+      const Slot slot = by_start_.begin()->second;
+      visit(refreshed(slot));
+      change_run(slot, [&](Run& run) { run.starts.drop_through(start); });
+    }
+  }
+
+  // Calls `visit(run)` with a copy of each run.
+  template <typename Visit>
+  void for_each(Visit visit) const {
+    for (const auto& [after, slot] : by_start_) {
+      Run run = slots_[slot].run;
+      refresh(run, slots_[slot].as_of);
+      visit(run);
+    }
+  }
+
+ private:
+  // follow() changes only the bucket. A run catches up when it is next touched.
+  struct Stored {
+    Run run;
+    Serial as_of = 0;
+  };
+
+  // The index for the condition of one reader. Only one of its two parts is in use.
+  struct ReaderIndex {
+    HashMultimap equal;
+    RangeIndex ordered;
+  };
+
+  void refresh(Run& run, Serial as_of) const;
+  Run& refreshed(Slot slot);
+  Run take(Slot slot);
+  void vacate(Slot slot);
+  void build_index(TermId reader);
+  void add_to_index(TermId reader, Slot slot);
+  double find_candidates(TermId reader, std::vector<Slot>& out);
+
+  template <typename Change>
+  void change_run(Slot slot, Change change) {
+    Run& run = refreshed(slot);
+    auto entry = by_start_.extract({run.starts.after(), slot});
+    change(run);
+    if (run.starts.empty()) return vacate(slot);
+    entry.value().first = run.starts.after();
+    by_start_.insert(std::move(entry));
+  }
+
+  StateId state_;
+  Serial renewed_ = 0;
+  Conditions* conditions_;
+  std::vector<Stored> slots_;
+  std::vector<Slot> vacant_;
+  std::set<std::pair<StartId, Slot>> by_start_;  // By StartSet::after().
+  HashMultimap by_bindings_;
+  // A reader gets its index when it is first asked about.
+  TermSet indexed_ = 0;
+  std::vector<ReaderIndex> by_reader_;
+};
+
+}  // namespace ep::pattern

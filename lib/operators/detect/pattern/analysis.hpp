@@ -1,0 +1,21 @@
+// What follows from the shape of a pattern.
+#pragma once
+
+#include "operators/detect/pattern/syntax.hpp"
+
+namespace ep::pattern {
+
+// The parser's second pass. It fills in each Place, Node::terms and Node::is_optional, and throws Diagnostic
+// for a pattern that has no meaning or would take too long to match.
+void analyse(Pattern& pattern);
+
+// Whether an event can make a difference merely by standing between two others.
+bool minds_adjacency(const Pattern& pattern);
+
+// Whether a match can cover events between its first and its last.
+bool has_inner_events(const Pattern& pattern);
+
+// The terms that can stand only for the last event of a match.
+TermSet closing_terms(const Pattern& pattern);
+
+}  // namespace ep::pattern

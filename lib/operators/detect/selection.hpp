@@ -1,0 +1,51 @@
+// What --select and --events add to a match.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "operators/detect/matcher/layout.hpp"
+#include "operators/detect/pattern/row_layout.hpp"
+#include "operators/types/options.hpp"
+
+namespace ep::pattern {
+
+class Selection {
+ public:
+  // Throws UsageError.
+  Selection(const Pattern& pattern, std::span<const types::Named> properties, bool with_events,
+            const sql::Language& language, json::Projection& projection);
+  Selection(const Selection&) = delete;
+  Selection& operator=(const Selection&) = delete;
+
+  bool empty() const { return properties_.empty() && !events_; }
+  // Of the properties that it adds.
+  std::vector<std::string_view> names() const;
+  // The terms whose events it reads.
+  TermSet terms() const { return columns_.terms(); }
+
+  void extract(const Event& event, TermSet terms, EventRows& rows) const {
+    columns_.extract(event, terms, rows.selected);
+  }
+
+  // Appends members to the object that `out` ends in. Throws RecordError.
+  void append(Buffer& out, std::span<const Placement> layout);
+
+ private:
+  class Binder;
+
+  struct Property {
+    std::string name;
+    sql::Expression value;
+  };
+
+  RowLayout columns_;
+  std::vector<Property> properties_;
+  std::optional<RowLayout::Reader> events_;
+
+  std::span<const Placement> layout_;
+  std::string_view row_;  // The row that an aggregate is reading.
+};
+
+}  // namespace ep::pattern

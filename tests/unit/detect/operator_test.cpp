@@ -1,0 +1,115 @@
+// What the two detectors do besides matching: warnings, memory, and rules that change between runs.
+#include <fmt/format.h>
+
+#include "operators/detect/detect.hpp"
+#include "operators/detect/rule_set.hpp"
+#include "support/operator_support.hpp"
+
+namespace ep::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+detect::RuleOptions rule(const std::string& name, const std::string& pattern) {
+  return {name, pattern, 10s, {.type = "type", .keys = {"id"}}};
+}
+
+Harness::Factory one_pattern(const std::string& pattern, std::uint64_t max_state = UINT64_MAX) {
+  return [=] {
+    return make_keyed<detect::Detect>(max_state, language(), rule("", pattern), Needs::Idle::kAsWatermark);
+  };
+}
+
+void send(Harness& harness, std::string_view type, int id, Duration time) {
+  harness.event(fmt::format(R"({{"type":"{}","id":{}}})", type, id), at(time));
+}
+
+TEST_CASE("a live stream need not end for a misspelt type to be pointed out") {
+  Harness harness{one_pattern("order not followed by shipment"), {.live = true}};
+  send(harness, "Order", 1, 1s);
+  for (auto now = 1s; now <= 10s; ++now) harness.set_clock(now);
+  CHECK(harness.out.warnings ==
+        Lines{"warning: the type order has not occurred so far; did you mean Order?"});
+}
+
+TEST_CASE("an open order takes less than 160 bytes") {
+  constexpr int kOrders = 20'000;
+  Harness harness{one_pattern("order not followed by shipment", 160 * kOrders)};
+  for (int id = 0; id < kOrders; ++id) {
+    send(harness, "order", id, id * 1us);
+    if (id % 100 == 99) harness.watermark(at((id + 1) * 1us));
+  }
+  CHECK(dynamic_cast<KeyedRunner&>(harness.op()).keys() == kOrders);
+}
+
+TEST_CASE("too many choices for an aggregate fail the run with the reason") {
+  detect::RuleOptions options = rule("", "3 times a -> b[id > SUM(a.v)]");
+  options.thresholds.choices = 100;
+  Harness harness{keyed<detect::Detect>(language(), options, Needs::Idle::kAsWatermark)};
+  for (int bit = 0; bit < 12; ++bit)
+    harness.event(fmt::format(R"({{"type":"a","id":1,"v":{}}})", 1 << bit), at(1s));
+  CHECK_THROWS_WITH(harness.end(), contains("write `>=N times`"));
+}
+
+// Runs `rules`, which may be changed before a restart.
+struct ChangingRules {
+  std::vector<detect::RuleEntry> rules;
+  Harness harness{[this] {
+    return make_keyed<detect::RuleSet>(UINT64_MAX, language(), std::make_shared<detect::RuleSet::Plan>(rules),
+                                       Needs::Idle::kAsWatermark);
+  }};
+
+  // Returns the rule and the key of each match.
+  Lines finish() {
+    harness.watermark(at(100s));
+    harness.end();
+    Lines matches;
+    for (const std::string& match : harness.out.events)
+      matches.push_back(match.substr(0, match.find(",\"patternMatchTime")));
+    return matches;
+  }
+};
+
+TEST_CASE("a rule keeps its state and its waiting events while others come, change and go") {
+  const std::string unshipped = "order not followed by shipment";
+  ChangingRules run{{{rule("gone", unshipped)}, {rule("kept", unshipped)}, {rule("changed", unshipped)}}};
+  send(run.harness, "order", 1, 1s);
+  run.harness.watermark(at(2s));
+  send(run.harness, "order", 2, 3s);
+  run.rules = {{rule("new", unshipped)},
+               {rule("changed", "order not followed by refund")},
+               {rule("kept", "order NOT followed by  shipment")}};
+  run.harness.restart(2);
+  send(run.harness, "order", 3, 4s);
+  CHECK(run.finish() == Lines{R"({"rule":"kept","contextKey":1)", R"({"rule":"kept","contextKey":2)",
+                              R"({"rule":"new","contextKey":3)", R"({"rule":"changed","contextKey":3)",
+                              R"({"rule":"kept","contextKey":3)"});
+}
+
+TEST_CASE("a new rule fires no absence for an event that was read before it came") {
+  ChangingRules run{{{rule("other", "refund")}}};
+  send(run.harness, "shipment", 1, 5s);
+  run.rules.push_back({rule("new", "order not followed by shipment")});
+  run.harness.restart();
+  run.harness.restart();
+  send(run.harness, "order", 1, 4s);
+  send(run.harness, "order", 2, 6s);
+  CHECK(run.finish() == Lines{R"({"rule":"new","contextKey":2)"});
+}
+
+TEST_CASE("a rule that was away does not find its old state") {
+  const detect::RuleEntry unshipped{rule("away", "order not followed by shipment")};
+  ChangingRules run{{unshipped, {rule("other", "order followed by refund")}}};
+  send(run.harness, "order", 1, 1s);
+  run.harness.watermark(at(2s));
+  run.rules.erase(run.rules.begin());
+  run.harness.restart();
+  send(run.harness, "shipment", 1, 3s);
+  run.rules.push_back(unshipped);
+  run.harness.restart();
+  send(run.harness, "refund", 1, 4s);
+  CHECK(run.finish() == Lines{R"({"rule":"other","contextKey":1)"});
+}
+
+}  // namespace
+}  // namespace ep::test
