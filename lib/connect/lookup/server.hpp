@@ -18,7 +18,7 @@
 namespace ep::lookup {
 
 struct RemoteOptions {
-  std::uint64_t concurrency = 32;
+  std::uint64_t concurrency = 1;
   Duration timeout = std::chrono::seconds{10};  // For each try.
   Duration retry_for = std::chrono::seconds{30};
   Duration cache_for = std::chrono::minutes{1};

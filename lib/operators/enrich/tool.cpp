@@ -20,6 +20,11 @@ namespace {
 using cli::not_shaping;
 
 constexpr std::uint64_t kMostConnections = 512;
+// The defaults. PostgreSQL allows 100 in all, and SQLite works on this machine, where threads would take
+// turns.
+constexpr std::uint64_t kHttpConnections = 64;
+constexpr std::uint64_t kPostgresConnections = 32;
+constexpr std::uint64_t kSqliteConnections = 1;
 
 void require(bool holds, std::string_view message) {
   if (!holds) throw UsageError{std::string{message}};
@@ -58,8 +63,9 @@ class EnrichTool final : public cli::Tool {
         remote_.cache_for);
     add_size(not_shaping({"--cache-size", "SIZE", "the most memory for such answers (default: 64MiB)"}),
              remote_.cache_bytes);
-    add_number(not_shaping({"--concurrency", "N", "the most connections to a server (default: 32)"}),
-               concurrency_, 1, kMostConnections);
+    add_number(
+        not_shaping({"--concurrency", "N", "the most connections (default: 64; PostgreSQL 32, SQLite 1)"}),
+        concurrency_, 1, kMostConnections);
     add(not_shaping({"--timeout", "DUR", "how long one try may take (default: 10s)"}), remote_.timeout);
     add(not_shaping({"--retry-for", "DUR", "how long to try before the run fails (default: 30s)"}),
         remote_.retry_for);
@@ -81,7 +87,6 @@ class EnrichTool final : public cli::Tool {
     require(remote_.timeout > Duration{0}, "--timeout: it must be more than 0");
     remote_.max_depth = settings().max_depth;
     remote_.cache_bytes = std::min(remote_.cache_bytes, table_.max_bytes);
-    if (concurrency_ > 0) remote_.concurrency = concurrency_;
 
     const Enrich::OpenLookup open = table_path_ ? plan_table() : database_ ? plan_database() : plan_http();
     return {.op = std::make_unique<Enrich>(options_, language(), open)};
@@ -121,13 +126,12 @@ class EnrichTool final : public cli::Tool {
     const lookup::Query query{*query_, parameters_.size()};
     std::string_view url = *database_;
     if (url.starts_with("postgresql://") || url.starts_with("postgres://")) {
-      return opener(lookup::postgres_server(*database_, query, remote_));
+      return opener(lookup::postgres_server(*database_, query, remote_), kPostgresConnections);
     }
     require(url.starts_with("sqlite:"), "--database: expected postgresql://USER@HOST/NAME or sqlite:FILE");
     url.remove_prefix(url.starts_with("sqlite://") ? std::size("sqlite://") - 1 : std::size("sqlite:") - 1);
-    // Its work is done on this machine, where more threads would only take turns.
-    if (concurrency_ == 0) remote_.concurrency = 1;
-    return opener(lookup::sqlite_server(settings().option_files.emplace_back(url), query, remote_));
+    return opener(lookup::sqlite_server(settings().option_files.emplace_back(url), query, remote_),
+                  kSqliteConnections);
   }
 
   Enrich::OpenLookup plan_http() {
@@ -136,10 +140,11 @@ class EnrichTool final : public cli::Tool {
     if (http_.ca_file) settings().option_files.push_back(*http_.ca_file);
     options_.label = "--url";
     options_.values = http_.url.expressions;
-    return opener(lookup::http_server(http_, remote_));
+    return opener(lookup::http_server(http_, remote_), kHttpConnections);
   }
 
-  Enrich::OpenLookup opener(std::unique_ptr<lookup::Server> server) {
+  Enrich::OpenLookup opener(std::unique_ptr<lookup::Server> server, std::uint64_t default_connections) {
+    remote_.concurrency = concurrency_ > 0 ? concurrency_ : default_connections;
     server_ = std::move(server);
     return [this] { return std::make_unique<lookup::RemoteLookup>(std::move(server_), remote_, warn()); };
   }
