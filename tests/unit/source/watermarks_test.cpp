@@ -212,13 +212,13 @@ TEST_CASE_METHOD(AdaptiveSource, "the lateness follows the disorder up to its ce
   events({1000, 1001, 999});
   CHECK(splits.watermark() == at(996s));
   events({961, 962});
-  CHECK(*splits.lateness() == 60s);
+  CHECK((splits.lateness() == 60s));
   events({1050, 995});
   CHECK(splits.watermark() == at(996s));
   events({751, 752});
-  CHECK(*splits.lateness() == AdaptiveLateness::kCeiling);
+  CHECK((splits.lateness() == AdaptiveLateness::kCeiling));
   for (int i = 0; i < 9000; ++i) events({1050 + i});
-  CHECK(*splits.lateness() == 5s);
+  CHECK((splits.lateness() == 5s));
 }
 
 TEST_CASE_METHOD(AdaptiveSource, "one stray event neither stalls time nor pushes it on") {
@@ -247,7 +247,7 @@ TEST_CASE_METHOD(AdaptiveSource, "events that come in batches teach a lateness t
   wait(20s);
   CHECK(idle_time() == at(1016s));
   events({1002, 1003});
-  CHECK(*splits.lateness() == 30s);
+  CHECK((splits.lateness() == 30s));
 }
 
 TEST_CASE("a pipe is live once its events have stayed near the wall clock") {
