@@ -1,1 +1,1 @@
-ep_module(WITH simdjson::simdjson PkgConfig::xxhash)
+ep_module(WITH simdjson::simdjson PkgConfig::icu PkgConfig::nettle PkgConfig::xxhash)
