@@ -26,13 +26,6 @@ char* write_digits(char* out, std::uint32_t value, int count) {
   return out + count;
 }
 
-// The digits of each number below 1000, a byte each, in the order in which they are written.
-constexpr auto kThreeDigits = [] {
-  std::array<std::uint32_t, 1000> table{};
-  for (std::uint32_t n = 0; n < table.size(); ++n) table[n] = n / 100 | n / 10 % 10 << 8 | n % 10 << 16;
-  return table;
-}();
-
 // The nanoseconds in "" or ".123", or -1.
 int read_fraction(std::string_view text) {
   static constexpr std::array<int, 10> kScales{0,      100'000'000, 10'000'000, 1'000'000, 100'000,
@@ -45,10 +38,11 @@ int read_fraction(std::string_view text) {
 
 }  // namespace
 
-EventTime Rfc3339Reader::read_in_general(std::string_view text) {
+EventTime Rfc3339Reader::read_or_never(std::string_view text) {
   constexpr std::size_t kFractionAt = kMinutePrefixSize + sizeof ":00" - 1;
   if (text.size() <= kFractionAt || text[kMinutePrefixSize] != ':' || text.back() != 'Z') return kEndOfTime;
-  if (!is_same_minute(text) && !read_minute(text)) return kEndOfTime;
+  const bool is_same_minute = std::memcmp(text.data(), prefix_.data(), prefix_.size()) == 0;
+  if (!is_same_minute && !read_minute(text)) return kEndOfTime;
 
   const int second = read_digits(&text[kMinutePrefixSize + 1], 2);
   const int nanos = read_fraction({text.begin() + kFractionAt, text.end() - 1});
@@ -80,14 +74,14 @@ char* Rfc3339Writer::write(char* out, EventTime time) {
   }
   const auto nanos = static_cast<std::uint64_t>((time - minute_).count());
   const auto millis = static_cast<std::uint32_t>(nanos / kNanosPerMilli);
-  const std::uint64_t seconds =
-      kZeroSeconds + kThreeDigits[millis / 1000] + (std::uint64_t{kThreeDigits[millis % 1000]} << 32);
-  std::memcpy(out, prefix_.data(), prefix_.size());
-  std::memcpy(out + prefix_.size(), &seconds, sizeof seconds);
+  char* at = std::copy(prefix_.begin(), prefix_.end(), out);
+  *at++ = ':';
+  at = write_digits(at, millis / 1000, 2);
+  *at++ = '.';
+  at = write_digits(at, millis % 1000, 3);
 
   const auto rest = static_cast<std::uint32_t>(nanos % kNanosPerMilli);
-  if (rest == 0) return out + kUsualTimeSize;
-  char* at = write_digits(out + kUsualTimeSize - 1, rest / 1000, 3);
+  if (rest != 0) at = write_digits(at, rest / 1000, 3);
   if (rest % 1000 != 0) at = write_digits(at, rest % 1000, 3);
   *at = 'Z';
   return at + 1;

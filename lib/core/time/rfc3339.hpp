@@ -3,7 +3,6 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cstring>
 #include <optional>
 #include <string>
@@ -18,10 +17,6 @@ inline constexpr std::size_t kMinutePrefixSize = sizeof "2026-01-01T09:00" - 1;
 inline constexpr std::size_t kUsualTimeSize = sizeof "2026-01-01T09:00:00.000Z" - 1;
 inline constexpr std::size_t kLongestTimeSize = sizeof "2026-01-01T09:00:00.123456789Z" - 1;
 
-// ":00.000Z" as a word.
-inline constexpr auto kZeroSeconds =
-    std::bit_cast<std::uint64_t>(std::array{':', '0', '0', '.', '0', '0', '0', 'Z'});
-
 class Rfc3339Reader {
  public:
   Rfc3339Reader() { std::memcpy(prefix_.data(), "1970-01-01T00:00", prefix_.size()); }
@@ -31,27 +26,10 @@ class Rfc3339Reader {
     const EventTime time = read_or_never(text);
     return time == kEndOfTime ? std::nullopt : std::optional{time};
   }
-  // The same with kEndOfTime for nothing. Unlike an optional, that comes back in registers.
-  EventTime read_or_never(std::string_view text) {
-    if (text.size() != kUsualTimeSize || !is_same_minute(text)) return read_in_general(text);
-    // All of ":00.000Z" at once. Where the text fits, this leaves the digits, and 0 for the other bytes.
-    static_assert(std::endian::native == std::endian::little);
-    std::uint64_t bytes = 0;
-    std::memcpy(&bytes, &text[kMinutePrefixSize], sizeof bytes);
-    bytes ^= kZeroSeconds;
-    constexpr std::uint64_t kMost = 0x00'09'09'09'00'09'05'00;
-    constexpr std::uint64_t kHighBits = 0x8080'8080'8080'8080;
-    if (((bytes | (bytes + (~kHighBits - kMost))) & kHighBits) != 0) return read_in_general(text);
-    const std::uint64_t pairs = 10 * bytes + (bytes >> 8);
-    const std::uint64_t millis = (pairs >> 8 & 0xFF) * 1000 + (pairs >> 32 & 0xFF) * 10 + (bytes >> 48);
-    return minute_ + Duration{millis * 1'000'000};
-  }
+  // As read(), but returns kEndOfTime for any other spelling. Unlike an optional, that fits in registers.
+  EventTime read_or_never(std::string_view text);
 
  private:
-  bool is_same_minute(std::string_view text) const {
-    return std::memcmp(text.data(), prefix_.data(), prefix_.size()) == 0;
-  }
-  EventTime read_in_general(std::string_view text);
   bool read_minute(std::string_view text);
 
   std::array<char, kMinutePrefixSize> prefix_{};
@@ -66,7 +44,7 @@ class Rfc3339Writer {
     char* const begin = out.room(kLongestTimeSize);
     out.commit(static_cast<std::size_t>(write(begin, time) - begin));
   }
-  // The same into kLongestTimeSize bytes. Returns the end.
+  // As append(), into a buffer of kLongestTimeSize bytes. Returns the end of the text.
   char* write(char* out, EventTime time);
 
  private:
