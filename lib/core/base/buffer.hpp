@@ -1,4 +1,4 @@
-// Bytes under construction. Unlike std::string, appending is inlined and reserving does not fill.
+// A growable array of bytes. Unlike std::string, appending is inlined and reserving does not fill.
 #pragma once
 
 #include <cstddef>
@@ -32,7 +32,7 @@ class Buffer {
     ++size_;
   }
 
-  // Space for at least `bytes` more. Write there, then commit() what was used.
+  // Returns space for at least `bytes` more. Write there, then commit() what was used.
   char* room(std::size_t bytes) {
     if (capacity_ - size_ < bytes) [[unlikely]] {
       grow(bytes);

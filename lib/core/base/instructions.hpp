@@ -3,10 +3,10 @@
 
 namespace ep::simd {
 
-// Tests ask for the code that a lesser processor would run.
+// Tests ask for kPortable to run the code that older processors get.
 enum class Instructions { kPortable, kAvx2 };
 
-// The most that this processor has.
+// The fastest set that this processor has.
 Instructions best_instructions();
 
 }  // namespace ep::simd

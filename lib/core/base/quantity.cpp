@@ -5,7 +5,7 @@
 namespace ep {
 
 std::optional<Quantity> take_quantity(std::string_view& text) {
-  constexpr std::size_t kMostDigits = 19;  // So that no unit overflows 128 bits.
+  constexpr std::size_t kMostDigits = 19;  // The limit keeps any unit from overflowing 128 bits.
   Quantity quantity;
   std::size_t digits = 0;
   bool in_fraction = false;

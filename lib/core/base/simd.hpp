@@ -41,7 +41,7 @@ struct Literal {
   std::array<char, kLongest> mask{};
 };
 
-// The definition of what the others compute, and what any other architecture runs.
+// The reference for the vector classes. Architectures without one of those run this.
 class Plain {
  public:
   explicit Plain(const char* bytes) { std::memcpy(bytes_.data(), bytes, kWindow); }
@@ -54,7 +54,7 @@ class Plain {
     for (std::size_t i = 0; i < kWindow; ++i) mask |= Mask{bytes_[i] >= low && bytes_[i] <= high} << i;
     return mask;
   }
-  // What interrupts the plain text of a JSON string.
+  // The bytes that interrupt the plain text of a JSON string.
   Mask string_stops() const { return equal('"') | equal('\\') | between(0, 0x1F); }
   bool is_ascii() const { return between(0, 0x7F) == ~Mask{0}; }
 
@@ -65,7 +65,7 @@ class Plain {
     return mask;
   }
 
-  // Reads Literal::kLongest bytes.
+  // Whether `literal` stands at `at`, where Literal::kLongest bytes must be readable.
   static bool stands_at(const Literal& literal, const char* at) {
     using Words = std::uint64_t __attribute__((vector_size(16)));
     const auto differences = [&](std::size_t i) {

@@ -36,7 +36,7 @@ bool names(const Unit& unit, std::string_view name) {
 }
 
 std::optional<Duration> length_of(std::string_view spelling) {
-  if (spelling == "M") return std::nullopt;  // Could be a month.
+  if (spelling == "M") return std::nullopt;  // "M" could mean a month.
   const std::string name = to_lower(spelling);
   for (const Unit& unit : kUnits) {
     if (names(unit, name)) return unit.length;

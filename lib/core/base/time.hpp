@@ -24,7 +24,7 @@ using ProcessingTime = std::chrono::time_point<ProcessingClock, Duration>;
 inline constexpr EventTime kFirstTime{std::chrono::seconds{-62'135'596'800}};
 inline constexpr EventTime kLastTime{Duration{std::chrono::seconds{253'402'300'800}} - Duration{1}};
 
-// Beyond every event, with room to add any duration without overflow.
+// These lie beyond every event, with room to add any duration without overflow.
 inline constexpr EventTime kBeginningOfTime{Duration{-(Int128{1} << 100)}};
 inline constexpr EventTime kEndOfTime{Duration{Int128{1} << 100}};
 

@@ -13,34 +13,65 @@
 namespace ep::run {
 namespace {
 
-// Names are gathered from each of the first events, and after that from one in so many.
+// Paths are gathered from each of the first events, and after that from one in so many.
+constexpr std::uint64_t kFirstSampled = 100;
 constexpr std::uint64_t kSampleEvery = 1009;
-constexpr std::size_t kMostNames = 1000;
+constexpr std::size_t kMostPaths = 1000;  // Of each length.
 constexpr std::size_t kLongestName = 200;
+
+// The names of a path, with a dotted key counted as several, and an empty one for `[]`.
+std::vector<std::string> parts_of(const json::Path& path) {
+  std::vector<std::string> parts;
+  for (const json::Step& step : path) {
+    parts.emplace_back();
+    for (const char c : step.name) {
+      if (c == '.') {
+        parts.emplace_back();
+      } else {
+        parts.back() += c;
+      }
+    }
+  }
+  return parts;
+}
+
+std::string without_punctuation(std::string text) {
+  std::erase_if(text, [](char c) { return std::string_view{"._- `"}.find(c) != std::string_view::npos; });
+  return to_lower(text);
+}
+
+// How many parts of `wanted` are misspellings of those of `seen`. Nothing if the two are unrelated.
+std::optional<std::size_t> count_misspellings(const json::Path& wanted, const json::Path& seen) {
+  if (without_punctuation(json::to_string(wanted)) == without_punctuation(json::to_string(seen))) return 0;
+  const std::vector<std::string> parts = parts_of(wanted);
+  const std::vector<std::string> others = parts_of(seen);
+  if (parts.size() != others.size()) return std::nullopt;
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    if (parts[i] == others[i]) continue;
+    if (!nearest(parts[i], {&others[i], 1})) return std::nullopt;
+    ++count;
+  }
+  return count;
+}
 
 }  // namespace
 
-AbsentProperties::AbsentProperties(const json::Projection& projection)
-    : nodes_(projection.nodes()), names_(nodes_.size()) {
-  std::vector<bool> expected(nodes_.size());
-  for (auto slot = static_cast<json::Slot>(nodes_.size() - 1); slot > 0; --slot) {
-    if (!nodes_[slot].expected && !expected[slot]) continue;
-    expected[nodes_[slot].parent] = true;
+AbsentProperties::AbsentProperties(const json::Projection& projection) : nodes_(projection.nodes()) {
+  for (json::Slot slot = 1; slot < nodes_.size(); ++slot) {
+    if (!nodes_[slot].expected) continue;
     absent_.push_back(slot);
+    seen_.resize(std::max(seen_.size(), parts_of(path_of(slot)).size()));
   }
-  std::reverse(absent_.begin(), absent_.end());
 }
 
 bool AbsentProperties::look_for_absent(const json::Fields& fields) {
   try {
     const bool found = std::erase_if(absent_, [&](json::Slot slot) { return is_in(fields, slot); }) > 0;
     ++events_;
-    if (events_ > kSampleEvery && events_ % kSampleEvery != 0) return found;
-    for (const json::Slot slot : absent_) {
-      const json::Slot parent = nodes_[slot].parent;
-      sample_names(parent, fields[parent]);
-      if (!nodes_[slot].in_elements || json::kind_of(fields[parent]) != json::Kind::kArray) continue;
-      for (const std::string_view element : json::Elements{fields[parent]}) sample_names(parent, element);
+    if (!absent_.empty() && (events_ <= kFirstSampled || events_ % kSampleEvery == 0)) {
+      json::Path path;
+      sample_paths(fields[0], path);
     }
     return found;
   } catch (const RecordError&) {
@@ -50,52 +81,73 @@ bool AbsentProperties::look_for_absent(const json::Fields& fields) {
 
 bool AbsentProperties::is_in(const json::Fields& fields, json::Slot slot) const {
   const json::Projection::Node& node = nodes_[slot];
-  if (!node.in_elements || fields[node.parent].empty()) return !fields[slot].empty();
-  // Anything but an array of objects is beyond this simple look.
-  if (json::kind_of(fields[node.parent]) != json::Kind::kArray)
-    return json::kind_of(fields[node.parent]) != json::Kind::kNull;
-  for (const std::string_view element : json::Elements{fields[node.parent]}) {
-    if (json::kind_of(element) == json::Kind::kArray || !json::find_member(element, node.name).empty())
-      return true;
+  const std::string_view array = fields[node.parent];
+  if (!node.in_elements || json::is_null_or_missing(array)) return !fields[slot].empty();
+  // Anything but an array of objects gets the benefit of the doubt.
+  if (json::kind_of(array) != json::Kind::kArray) return true;
+  for (const std::string_view element : json::Elements{array}) {
+    if (json::kind_of(element) == json::Kind::kArray) return true;
+    if (json::kind_of(element) != json::Kind::kObject) continue;
+    for (const json::Member& member : json::Members{element}) {
+      const bool begins_dotted_key = member.key.substr(1).starts_with(node.name + '.');
+      if (begins_dotted_key || member.is_named(node.name)) return true;
+    }
   }
   return false;
 }
 
-void AbsentProperties::sample_names(json::Slot parent, std::string_view object) {
-  if (json::kind_of(object) != json::Kind::kObject) return;
-  for (const json::Member& member : json::Members{object}) {
-    if (names_[parent].size() == kMostNames) return;
-    if (member.key.size() <= kLongestName) names_[parent].insert(json::unquote(member.key));
+void AbsentProperties::sample_paths(std::string_view raw, json::Path& path) {
+  if (path.size() == seen_.size()) return;
+  auto& seen = seen_[path.size()];
+  path.emplace_back();
+  if (json::kind_of(raw) == json::Kind::kObject) {
+    for (const json::Member& member : json::Members{raw}) {
+      if (member.key.size() > kLongestName) continue;
+      path.back().name = json::unquote(member.key);
+      if (seen.size() < kMostPaths) seen.try_emplace(json::to_string(path), path);
+      sample_paths(member.value, path);
+    }
+  } else if (json::kind_of(raw) == json::Kind::kArray) {
+    path.back().kind = json::Step::Kind::kEveryElement;
+    for (const std::string_view element : json::Elements{raw}) sample_paths(element, path);
   }
+  path.pop_back();
 }
 
 std::vector<std::string> AbsentProperties::take_warnings() {
   std::vector<std::string> warnings;
   if (events_ == 0) return warnings;
   for (const json::Slot slot : absent_) {
-    const bool parent_absent = std::binary_search(absent_.begin(), absent_.end(), nodes_[slot].parent);
-    if (!parent_absent) warnings.push_back(warning(slot));
+    const bool parent_absent = std::ranges::binary_search(absent_, nodes_[slot].parent);
+    if (!parent_absent) warnings.push_back(warning(path_of(slot)));
   }
   absent_.clear();
   return warnings;
 }
 
-std::string AbsentProperties::warning(json::Slot slot) const {
-  const json::Projection::Node& node = nodes_[slot];
-  const std::vector<std::string> names{names_[node.parent].begin(), names_[node.parent].end()};
-  std::string message = fmt::format("warning: no event had the property {}", spell(slot, node.name));
-  if (const std::optional<std::string> near = nearest(node.name, names)) {
-    message += fmt::format("; did you mean {}?", spell(slot, *near));
+// Suggests a path only if each of its names is the wanted one or close to it.
+std::string AbsentProperties::warning(const json::Path& path) const {
+  std::map<std::size_t, std::vector<std::string>> by_misspellings;
+  for (const auto& paths : seen_) {
+    for (const auto& [text, seen] : paths) {
+      if (const auto count = count_misspellings(path, seen)) by_misspellings[*count].push_back(text);
+    }
   }
-  return message;
+  const std::string wanted = json::to_string(path);
+  std::string message = "warning: no event had the property " + printable(wanted);
+  if (by_misspellings.empty()) return message;
+  const std::vector<std::string>& candidates = by_misspellings.begin()->second;
+  return fmt::format("{}; did you mean {}?", message,
+                     printable(nearest(wanted, candidates).value_or(candidates.front())));
 }
 
-// The path of `slot`, with `name` in the place of its own.
-std::string AbsentProperties::spell(json::Slot slot, const std::string& name) const {
-  json::Path path{{.name = name}};
-  if (nodes_[slot].in_elements) path.insert(path.begin(), {.kind = json::Step::Kind::kEveryElement});
-  while ((slot = nodes_[slot].parent) != 0) path.insert(path.begin(), {.name = nodes_[slot].name});
-  return printable(json::to_string(path));
+json::Path AbsentProperties::path_of(json::Slot slot) const {
+  json::Path path;
+  for (; slot != 0; slot = nodes_[slot].parent) {
+    path.insert(path.begin(), {.name = nodes_[slot].name});
+    if (nodes_[slot].in_elements) path.insert(path.begin(), {.kind = json::Step::Kind::kEveryElement});
+  }
+  return path;
 }
 
 }  // namespace ep::run

@@ -2,10 +2,11 @@
 #pragma once
 
 #include <cstdint>
-#include <set>
+#include <map>
 #include <string>
 #include <vector>
 
+#include "core/json/path.hpp"
 #include "core/json/projection.hpp"
 
 namespace ep::run {
@@ -25,14 +26,14 @@ class AbsentProperties {
  private:
   bool look_for_absent(const json::Fields& fields);
   bool is_in(const json::Fields& fields, json::Slot slot) const;
-  void sample_names(json::Slot parent, std::string_view object);
-  std::string warning(json::Slot slot) const;
-  std::string spell(json::Slot slot, const std::string& name) const;
+  void sample_paths(std::string_view raw, json::Path& path);
+  json::Path path_of(json::Slot slot) const;
+  std::string warning(const json::Path& path) const;
 
   const std::vector<json::Projection::Node>& nodes_;
   std::vector<json::Slot> absent_;
-  // By slot: names that were seen in that object.
-  std::vector<std::set<std::string>> names_;
+  // The paths that sampled events had, by their number of steps, up to the longest that is absent.
+  std::vector<std::map<std::string, json::Path>> seen_;
   std::uint64_t events_ = 0;
 };
 

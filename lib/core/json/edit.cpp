@@ -1,292 +1,97 @@
-// The edits' paths are merged into one tree, which is then walked in step with the text. Checked against a
-// plain reference in tests/unit/json/edit_test.cpp.
+// Finds the keys that the edits' paths stand for in each object, and applies the tree of edits for those
+// keys.
 #include "core/json/edit.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <optional>
 
-#include "core/base/error.hpp"
-#include "core/base/text.hpp"
-#include "core/json/text.hpp"
-#include "core/json/walk.hpp"
+#include "core/json/dotted_keys.hpp"
+#include "core/json/edit_tree.hpp"
 
 namespace ep::json {
-
-// What happens to the value at one place, and to those inside it.
-struct Editor::Node {
-  Step step;
-  std::string place;  // The path, for messages.
-  // An element that has a child of its own takes no notice of the child for every element.
-  std::vector<Node> children;
-
-  std::optional<std::size_t> value;  // Which of the values is set here.
-  bool needs_object = false;         // Something is set inside.
-  bool needs_array = false;
-  decltype(Conversion::convert) convert;
-  bool kept = false;
-  bool keeps_members = false;
-  bool keeps_elements = false;
-  bool dropped = false;
-  std::string key;  // `"name":` as it is written.
-  bool renamed = false;
-  std::vector<std::size_t> usurpers;  // Siblings that take this one's name, if they are there.
-
-  bool seen = false;  // In the object that is being walked.
-
-  bool is_created() const { return value || needs_object || needs_array; }
-};
-
 namespace {
 
-using Node = Editor::Node;
+// Events of one stream spell a path in few ways.
+constexpr std::size_t kMostVariants = 64;
 
-// Keeps a slip of the finger from padding each event with gigabytes of nulls.
-constexpr std::size_t kMaxSetIndex = 100'000;
+// The actual paths, in the order in which for_each_path() visits the edits.
+using Resolution = std::vector<std::vector<Path>>;
 
-Node* find_child(Node& parent, Step::Kind kind, std::string_view name = {}, std::size_t index = 0) {
-  for (Node& child : parent.children) {
-    if (child.step.kind == kind && child.step.name == name && child.step.index == index) return &child;
-  }
-  return nullptr;
-}
-
-Node& child_for(Node& parent, const Step& step) {
-  if (Node* known = find_child(parent, step.kind, step.name, step.index)) return *known;
-  Node child;
-  if (step.kind == Step::Kind::kMember) child.key = quote(step.name) + ':';
-  if (step.kind == Step::Kind::kElement) {
-    if (const Node* every = find_child(parent, Step::Kind::kEveryElement)) child = *every;
-  }
-  child.step = step;
-  return parent.children.emplace_back(std::move(child));
-}
-
-// Calls `visit(node, rest)` for each node on the way, with the steps that remain.
 template <typename Visit>
-void follow(Node& node, std::span<const Step> rest, const Visit& visit) {
-  visit(node, rest);
-  if (rest.empty()) return;
-  Node& child = child_for(node, rest.front());
-  if (rest.front().kind != Step::Kind::kEveryElement) return follow(child, rest.subspan(1), visit);
-  for (Node& element : node.children) {
-    if (element.step.kind != Step::Kind::kMember) follow(element, rest.subspan(1), visit);
-  }
+void for_each_path(const Edits& edits, const Visit& visit) {
+  for (const Path& path : edits.set) visit(path, Spellings::kPreferred);
+  for (const Conversion& conversion : edits.convert) visit(conversion.path, Spellings::kPreferred);
+  for (const Path& path : edits.keep) visit(path, Spellings::kPreferred);
+  // Otherwise the path would still find a value after it is dropped.
+  for (const Path& path : edits.drop) visit(path, Spellings::kAll);
+  for (const Rename& rename : edits.rename) visit(rename.path, Spellings::kPreferred);
 }
 
-void forget_sets(Node& node) {
-  node.value.reset();
-  node.needs_object = node.needs_array = false;
-  for (Node& child : node.children) forget_sets(child);
+// Repeats each edit for each of its actual paths. `sources` gets the original index of each path that is set.
+Edits respell(const Edits& edits, const Resolution& resolution, std::vector<std::size_t>& sources) {
+  Edits result;
+  auto paths = resolution.begin();
+  for (std::size_t i = 0; i < edits.set.size(); ++i) {
+    for (const Path& path : *paths++) result.set.push_back(path);
+    sources.resize(result.set.size(), i);
+  }
+  for (const Conversion& conversion : edits.convert) {
+    for (const Path& path : *paths++) result.convert.push_back({path, conversion.convert});
+  }
+  for (std::size_t i = 0; i < edits.keep.size() + edits.drop.size(); ++i) {
+    for (const Path& path : *paths++) (i < edits.keep.size() ? result.keep : result.drop).push_back(path);
+  }
+  for (const Rename& rename : edits.rename) {
+    for (const Path& path : *paths++) result.rename.push_back({path, rename.name});
+  }
+  return result;
 }
-
-void add_set(Node& root, const Path& path, std::size_t value) {
-  if (std::any_of(path.begin(), path.end(), [](const Step& step) { return step.index > kMaxSetIndex; })) {
-    throw UsageError{fmt::format("cannot set {}: the highest index is {}", to_string(path), kMaxSetIndex)};
-  }
-  follow(root, path, [&](Node& node, std::span<const Step> rest) {
-    const auto is_every = [](const Step& step) { return step.kind == Step::Kind::kEveryElement; };
-    if (rest.empty()) {
-      forget_sets(node);
-      node.value = value;
-    } else if (std::none_of(rest.begin(), rest.end(), is_every)) {
-      node.needs_object |= rest.front().kind == Step::Kind::kMember;
-      node.needs_array |= rest.front().kind == Step::Kind::kElement;
-      node.place = to_string({path.begin(), path.end() - std::ssize(rest)});
-    }
-  });
-}
-
-void add_keep(Node& root, const Path& path) {
-  follow(root, path, [](Node& node, std::span<const Step> rest) {
-    if (rest.empty()) {
-      node.kept = true;
-    } else if (rest.front().kind == Step::Kind::kMember) {
-      node.keeps_members = true;
-    } else {
-      node.keeps_elements = true;
-    }
-  });
-}
-
-void add_rename(Node& root, const Rename& rename) {
-  if (rename.path.back().kind != Step::Kind::kMember) {
-    throw UsageError{
-        fmt::format("cannot rename {}: an array's elements have no names", to_string(rename.path))};
-  }
-  follow(root, rename.path, [&](Node& node, std::span<const Step> rest) {
-    if (rest.size() == 1) child_for(node, {.name = rename.name});
-    if (!rest.empty()) return;
-    node.key = quote(rename.name) + ':';
-    node.renamed = node.step.name != rename.name;
-  });
-}
-
-// Of members that end up with one name, a renamed one wins, and of those the one whose old name sorts last.
-void find_usurpers(Node& parent) {
-  for (Node& child : parent.children) {
-    find_usurpers(child);
-    for (std::size_t i = 0; i < parent.children.size(); ++i) {
-      const Node& other = parent.children[i];
-      if (other.renamed && other.key == child.key && (!child.renamed || other.step.name > child.step.name)) {
-        child.usurpers.push_back(i);
-      }
-    }
-  }
-}
-
-// One application of the tree to a text. `kept` says that the value at hand lies in one that is kept whole.
-class Pass {
- public:
-  Pass(Buffer& out, Buffer& name, std::span<const std::string_view> values)
-      : out_(out), name_(name), values_(values) {}
-
-  void write(Node& node, std::string_view raw, bool kept) {
-    if (!node.convert) return write_unconverted(node, raw, kept);
-    if (node.children.empty()) return node.convert(out_, raw);
-    Buffer edited;  // Rare: a value is edited inside, and converted as well.
-    Pass{edited, name_, values_}.write_unconverted(node, raw, kept);
-    node.convert(out_, edited.view());
-  }
-
- private:
-  // What stands at `node` before the edits inside it. `raw` is empty if the event has nothing there.
-  std::string_view starting_value(const Node& node, std::string_view raw) const {
-    if (node.value) raw = values_[*node.value];
-    if (!node.needs_object && !node.needs_array) return raw;
-    if (is_null_or_missing(raw)) raw = node.needs_object ? "{}" : "[]";
-    if (node.needs_object) require(Kind::kObject, node, raw);
-    if (node.needs_array) require(Kind::kArray, node, raw);
-    return raw;
-  }
-
-  static void require(Kind kind, const Node& node, std::string_view raw) {
-    if (kind_of(raw) == kind) return;
-    throw RecordError{fmt::format("cannot set anything in {}, which is not {}: {}", node.place,
-                                  describe(kind), excerpt(raw))};
-  }
-
-  static bool survives(const Node& node, std::string_view raw, bool kept) {
-    if (raw.empty() || node.dropped) return false;
-    return kept || node.kept || (node.keeps_members && kind_of(raw) == Kind::kObject) ||
-           (node.keeps_elements && kind_of(raw) == Kind::kArray);
-  }
-
-  bool is_usurped(const Node& parent, const Node& child, std::string_view object, bool kept) const {
-    return std::any_of(child.usurpers.begin(), child.usurpers.end(), [&](std::size_t index) {
-      const Node& other = parent.children[index];
-      return survives(other, starting_value(other, find_member(object, other.step.name)), kept);
-    });
-  }
-
-  void write_unconverted(Node& node, std::string_view raw, bool kept) {
-    const Kind kind = node.children.empty() ? Kind::kMissing : kind_of(raw);
-    if (kind == Kind::kObject) return write_object(node, raw, kept || node.kept);
-    if (kind == Kind::kArray) return write_array(node, raw, kept || node.kept);
-    out_.append(raw);
-  }
-
-  void write_object(Node& node, std::string_view object, bool kept) {
-    for (Node& child : node.children) child.seen = false;
-    out_.push_back('{');
-    const char* previous_end = nullptr;
-    for (const Member& member : Members{object}) {
-      if (Node* child = find_child(node, Step::Kind::kMember, unquote(member.key, name_))) {
-        child->seen = true;
-        write_member(node, *child, object, member, kept);
-      } else if (kept) {
-        copy(member.text(), previous_end, '{');
-      }
-      previous_end = member.value.data() + member.value.size();
-    }
-    for (Node& child : node.children) {
-      if (!child.seen && child.step.kind == Step::Kind::kMember) write_member(node, child, object, {}, kept);
-    }
-    out_.push_back('}');
-  }
-
-  // `member` is empty if `object` has none of the child's name.
-  void write_member(const Node& parent, Node& child, std::string_view object, const Member& member,
-                    bool kept) {
-    const std::string_view raw = starting_value(child, member.value);
-    if (!survives(child, raw, kept) || is_usurped(parent, child, object, kept)) return;
-    separate('{');
-    const bool has_own_key = !member.key.empty() && !child.renamed;
-    out_.append(has_own_key ? std::string_view{member.key.begin(), member.value.begin()} : child.key);
-    write(child, raw, kept);
-  }
-
-  void write_array(Node& node, std::string_view array, bool kept) {
-    Node* every = find_child(node, Step::Kind::kEveryElement);
-    out_.push_back('[');
-    std::size_t index = 0;
-    const char* previous_end = nullptr;
-    const auto write_next = [&](std::string_view element) {
-      Node* own = find_child(node, Step::Kind::kElement, {}, ++index);
-      if (Node* child = own ? own : every) {
-        write_element(*child, element, kept);
-      } else if (kept) {
-        copy(element, previous_end, '[');
-      }
-    };
-    for (const std::string_view element : Elements{array}) {
-      write_next(element);
-      previous_end = element.data() + element.size();
-    }
-    previous_end = nullptr;
-    const std::size_t length = node.needs_array ? least_length(node) : 0;
-    for (std::size_t i = index; i < length; ++i) write_next("null");
-    out_.push_back(']');
-  }
-
-  static std::size_t least_length(const Node& array) {
-    std::size_t length = 0;
-    for (const Node& child : array.children) {
-      if (child.is_created()) length = std::max(length, child.step.index);
-    }
-    return length;
-  }
-
-  void write_element(Node& child, std::string_view element, bool kept) {
-    const std::string_view raw = starting_value(child, element);
-    if (!survives(child, raw, kept)) return;
-    separate('[');
-    write(child, raw, kept);
-  }
-
-  // An untouched item brings along the comma and the spacing that stood before it.
-  void copy(std::string_view item, const char* previous_end, char opening) {
-    if (previous_end && out_.back() != opening) return out_.append({previous_end, item.data() + item.size()});
-    separate(opening);
-    out_.append(item);
-  }
-
-  void separate(char opening) {
-    if (out_.back() != opening) out_.push_back(',');
-  }
-
-  Buffer& out_;
-  Buffer& name_;
-  std::span<const std::string_view> values_;
-};
 
 }  // namespace
 
-Editor::Editor(const Edits& edits) : root_(std::make_unique<Node>()) {
-  for (std::size_t i = 0; i < edits.set.size(); ++i) add_set(*root_, edits.set[i], i);
-  for (const Conversion& conversion : edits.convert) {
-    follow(*root_, conversion.path, [&](Node& node, std::span<const Step> rest) {
-      if (rest.empty()) node.convert = conversion.convert;
+struct Editor::State {
+  struct Variant {
+    Resolution resolution;
+    std::vector<std::size_t> sources;
+    EditTree tree;
+  };
+
+  // A key may also hide behind escapes.
+  bool may_have_dotted_key(std::string_view object) const {
+    const auto occurs = [&](std::string_view text) { return object.find(text) != std::string_view::npos; };
+    return !dotted_parts.empty() &&
+           (std::ranges::any_of(dotted_parts, occurs) || occurs("\\u") || occurs("\\/"));
+  }
+
+  Variant& variant_for(std::string_view object) {
+    Resolution resolution;
+    for_each_path(edits, [&](const Path& path, Spellings wanted) {
+      std::vector<Path>& paths = resolution.emplace_back();
+      if (path.size() > 1) paths = find_spellings(object, path, wanted);
+      if (paths.empty()) paths.push_back(path);
     });
+    const auto known = std::ranges::find(variants, resolution, &Variant::resolution);
+    if (known != variants.end()) return *known;
+    if (variants.size() == kMostVariants) variants.clear();
+    Variant variant{std::move(resolution)};
+    variant.tree = EditTree::build(respell(edits, variant.resolution, variant.sources));
+    return variants.emplace_back(std::move(variant));
   }
-  root_->kept = edits.keep.empty();
-  for (const Path& path : edits.keep) add_keep(*root_, path);
-  for (const Path& path : edits.drop) {
-    follow(*root_, path, [](Node& node, std::span<const Step> rest) { node.dropped |= rest.empty(); });
-  }
-  for (const Rename& rename : edits.rename) add_rename(*root_, rename);
-  find_usurpers(*root_);
+
+  Edits edits;
+  EditTree nested;                        // For an object without dotted keys.
+  std::vector<std::string> dotted_parts;  // ".b" and ".c" for a.b.c. A dotted key holds one of them.
+  std::vector<Variant> variants;
+  std::vector<std::string_view> values;
+  Buffer result;
+};
+
+Editor::Editor(const Edits& edits) : state_(std::make_unique<State>(State{edits, EditTree::build(edits)})) {
+  for_each_path(edits, [&](const Path& path, Spellings /*wanted*/) {
+    for (std::size_t i = 1; i < path.size(); ++i) {
+      if (path[i - 1].kind != Step::Kind::kMember || path[i].kind != Step::Kind::kMember) continue;
+      state_->dotted_parts.push_back('.' + path[i].name);
+    }
+  });
 }
 
 Editor::Editor(Editor&& other) noexcept = default;
@@ -294,9 +99,17 @@ Editor& Editor::operator=(Editor&& other) noexcept = default;
 Editor::~Editor() = default;
 
 std::string_view Editor::apply(std::string_view object, std::span<const std::string_view> values) {
-  result_.clear();
-  Pass{result_, name_, values}.write(*root_, object, false);
-  return result_.view();
+  State& state = *state_;
+  state.result.clear();
+  if (state.may_have_dotted_key(object)) {
+    State::Variant& variant = state.variant_for(object);
+    state.values.clear();
+    for (const std::size_t source : variant.sources) state.values.push_back(values[source]);
+    variant.tree.apply(state.result, object, state.values);
+  } else {
+    state.nested.apply(state.result, object, values);
+  }
+  return state.result.view();
 }
 
 }  // namespace ep::json

@@ -1,4 +1,4 @@
-// Changes properties of an object in one pass over its text. All else is copied through.
+// Changes properties of an object in one pass over its text. Everything else is copied through.
 #pragma once
 
 #include <functional>
@@ -26,6 +26,7 @@ struct Rename {
 
 // These take effect in the order of the fields. No path is empty, and no edit moves what another's path leads
 // to: dropping `xs[1]` and `xs[2]` drops the first two, and renaming `a` to `b` and `b` to `a` swaps them.
+// A path that leads to nothing nested also finds a dotted key, as in dotted_keys.hpp.
 struct Edits {
   // Left to right. A property keeps its place, and a new one goes last. What is missing or null on the way
   // becomes an object, or an array padded with nulls. Any other value in the way is a RecordError.
@@ -33,7 +34,7 @@ struct Edits {
   std::vector<Path> set;
   // Only what exists and stays is converted, after any edits inside it. A value's last conversion counts.
   std::vector<Conversion> convert;
-  // If there are any, all goes but these and the objects and arrays on the way to them.
+  // If there are any, only these stay, with the objects and arrays on the way to them.
   std::vector<Path> keep;
   std::vector<Path> drop;
   // A renamed member keeps its place, and replaces a neighbour that has its new name.
@@ -53,16 +54,13 @@ class Editor {
   Editor& operator=(Editor&& other) noexcept;
   ~Editor();
 
-  // `values` holds raw JSON for each path of Edits::set. The result dies at the next call. Members that share
-  // a name are edited alike. Throws RecordError.
+  // `values` holds raw JSON for each path of Edits::set. The result dies at the next call. Of edited members
+  // that share a name, only the last stays. Throws RecordError.
   std::string_view apply(std::string_view object, std::span<const std::string_view> values = {});
 
-  struct Node;
-
  private:
-  std::unique_ptr<Node> root_;
-  Buffer result_;
-  Buffer name_;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace ep::json

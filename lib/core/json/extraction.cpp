@@ -5,24 +5,24 @@
 #include "core/base/error.hpp"
 #include "core/base/simd.hpp"
 #include "core/base/utf8.hpp"
-#include "core/json/checker.hpp"
-#include "core/json/skimmer.hpp"
+#include "core/json/comma_finder.hpp"
+#include "core/json/fast_validator.hpp"
 #include "core/json/text.hpp"
 
 namespace ep::json {
 namespace {
 
-// Picks the wanted members of one object, given the brace and the commas before each.
-class Picker {
+// Finds the wanted members of one object, given the brace or the comma before each. A later member overwrites
+// an earlier one of the same name.
+class MemberMatcher {
  public:
-  Picker(Nodes nodes, Slot parent, std::string_view object, std::string_view* values,
-         std::uint64_t also_initials = 0)
+  MemberMatcher(Nodes nodes, Slot parent, std::string_view object, std::string_view* values,
+                std::uint64_t also_initials = 0)
       : nodes_(nodes),
         children_(nodes[parent].children),
         initials_(nodes[parent].initials | also_initials),
         last_(&object.back()),
-        values_(values),
-        missing_(children_.size()) {}
+        values_(values) {}
 
   [[gnu::always_inline]] void take(const char* window, Mask separators) {
     for (; separators != 0; separators &= separators - 1) {
@@ -36,8 +36,7 @@ class Picker {
     if (open_ != 0) close(last_);
   }
 
-  bool has_all() const { return missing_ == 0; }
-  bool sound() const { return sound_; }
+  bool valid() const { return valid_; }
   bool saw_underscore() const { return saw_underscore_; }
 
  private:
@@ -45,7 +44,7 @@ class Picker {
     saw_underscore_ |= key[1] == '_' || key[1] == '\\';
     for (const Slot child : children_) {
       const char* const end = match(key, nodes_[child].name);
-      if (end == nullptr || !values_[child].empty()) continue;
+      if (end == nullptr) continue;
       const char* const colon = skip_space(end);
       if (*colon != ':') return;
       open_ = child;
@@ -56,12 +55,11 @@ class Picker {
 
   [[gnu::always_inline]] void close(const char* end) {
     values_[open_] = value_between(value_, end);
-    sound_ &= !values_[open_].empty();
+    valid_ &= !values_[open_].empty();
     open_ = 0;
-    --missing_;
   }
 
-  // The position after the key, if it spells `name`.
+  // Returns the position after the key, if it spells `name`.
   [[gnu::always_inline]] const char* match(const char* key, std::string_view name) const {
     const char* at = key + 1;
     if (last_ - at <= static_cast<std::ptrdiff_t>(name.size())) return nullptr;
@@ -89,27 +87,25 @@ class Picker {
   std::uint64_t initials_;
   const char* last_;
   std::string_view* values_;
-  std::size_t missing_;
   Slot open_ = 0;  // The member whose value, at value_, ends at the next separator.
   const char* value_ = nullptr;
-  bool sound_ = true;
+  bool valid_ = true;
   bool saw_underscore_ = false;
 };
 
-// `object` lies in `whole`, which is at least a window long or has a Readable's padding.
+// `object` lies in `whole`, which is at least a window long or has a PaddedText's padding.
 template <typename Vector>
-[[gnu::always_inline]] inline bool skim_object(Picker picker, std::string_view object,
+[[gnu::always_inline]] inline bool skim_object(MemberMatcher matcher, std::string_view object,
                                                std::string_view whole) {
-  Skimmer skimmer;
+  CommaFinder finder;
   Mask brace = 1;
   for (const char* at = object.data(); at < &object.back(); at += kWindow, brace = 0) {
     const Window<Vector> window{at, whole.end()};
-    picker.take(at, skimmer.commas(window, before(at, &object.back()) & ~brace) | brace);
-    if (picker.has_all()) return picker.sound();
+    matcher.take(at, finder.commas(window, before(at, &object.back()) & ~brace) | brace);
     if (object.end() - at <= kWindow) break;
   }
-  picker.finish();
-  return picker.sound() && skimmer.balanced();
+  matcher.finish();
+  return matcher.valid() && finder.balanced();
 }
 
 // Parents come before their children, so one pass over the nodes reaches every level.
@@ -130,39 +126,39 @@ template <typename Vector>
 [[gnu::always_inline]] inline bool check_object(Nodes nodes, std::string_view object,
                                                 std::string_view* values, std::size_t max_depth,
                                                 bool& may_have_reserved_key) {
-  Picker picker{nodes, 0, object, values, initial_bit('_') | initial_bit('\\')};
-  Checker checker;
+  MemberMatcher matcher{nodes, 0, object, values, initial_bit('_') | initial_bit('\\')};
+  FastValidator validator;
   Mask brace = 1;
   for (const char* at = object.data();; at += kWindow, brace = 0) {
     const Window<Vector> window{at, object.end()};
-    picker.take(at, checker.commas(window, at, before(at, &object.back()) & ~brace) | brace);
+    matcher.take(at, validator.commas(window, at, before(at, &object.back()) & ~brace) | brace);
     if (object.end() - at <= kWindow) break;
   }
-  picker.finish();
-  may_have_reserved_key = picker.saw_underscore();
-  return checker.accepted(max_depth) && (checker.only_ascii() || utf8::is_valid(object)) &&
+  matcher.finish();
+  may_have_reserved_key = matcher.saw_underscore();
+  return validator.accepted(max_depth) && (validator.only_ascii() || utf8::is_valid(object)) &&
          skim_from<Vector>(1, nodes, object, values);
 }
 
-// Calls `scan(text)` with a text that is fit for Window.
+// Calls `scan(text)` with a text that is long enough for Window.
 template <typename Scan>
-[[gnu::always_inline]] inline bool scan_readable(Nodes nodes, std::string_view object,
-                                                 std::string_view* values, const Scan& scan) {
+[[gnu::always_inline]] inline bool scan_padded(Nodes nodes, std::string_view object, std::string_view* values,
+                                               const Scan& scan) {
   for (std::size_t slot = 1; slot < nodes.size(); ++slot) values[slot] = {};
-  const Readable readable{object};
-  const bool sound = scan(readable.text());
-  if (readable.text().data() == object.data()) return sound;
+  const PaddedText padded{object};
+  const bool valid = scan(padded.text());
+  if (padded.text().data() == object.data()) return valid;
   for (std::size_t slot = 1; slot < nodes.size(); ++slot) {
-    if (!values[slot].empty()) values[slot] = {readable.original(values[slot].data()), values[slot].size()};
+    if (!values[slot].empty()) values[slot] = {padded.original(values[slot].data()), values[slot].size()};
   }
-  return sound;
+  return valid;
 }
 
 }  // namespace
 
 bool extract(simd::Instructions instructions, Nodes nodes, std::string_view object,
              std::string_view* values) {
-  return scan_readable(nodes, object, values, [&](std::string_view text) {
+  return scan_padded(nodes, object, values, [&](std::string_view text) {
     return simd::run(instructions,
                      [&]<typename Vector>() { return skim_from<Vector>(0, nodes, text, values); });
   });
@@ -170,7 +166,7 @@ bool extract(simd::Instructions instructions, Nodes nodes, std::string_view obje
 
 bool check_and_extract(simd::Instructions instructions, Nodes nodes, std::string_view object,
                        std::string_view* values, std::size_t max_depth, bool& may_have_reserved_key) {
-  return scan_readable(nodes, object, values, [&](std::string_view text) {
+  return scan_padded(nodes, object, values, [&](std::string_view text) {
     return simd::run(instructions, [&]<typename Vector>() {
       return check_object<Vector>(nodes, text, values, max_depth, may_have_reserved_key);
     });

@@ -13,8 +13,8 @@ constexpr std::uint64_t initial_bit(char first) { return std::uint64_t{1} << (fi
 
 using Nodes = std::span<const Projection::Node>;
 
-// Both fill `values` from slot 1 on, for an `object` that starts and ends with a brace. False means that it
-// is malformed or, when it is checked, perhaps only too deep.
+// Both fill `values` from slot 1 on, for an `object` that starts and ends with a brace. They return false if
+// it is malformed. check_and_extract() also does for one that is nested more than 32 deep.
 bool extract(simd::Instructions instructions, Nodes nodes, std::string_view object, std::string_view* values);
 bool check_and_extract(simd::Instructions instructions, Nodes nodes, std::string_view object,
                        std::string_view* values, std::size_t max_depth, bool& may_have_reserved_key);

@@ -10,7 +10,7 @@
 namespace ep::json {
 
 struct Limits {
-  std::size_t max_record = 64 * kMiB;  // Of one record's JSON.
+  std::size_t max_record = 64 * kMiB;  // The bytes of one record's JSON.
   std::size_t max_depth = kDefaultMaxDepth;
 };
 

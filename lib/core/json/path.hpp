@@ -1,4 +1,4 @@
-// The way to a property: `customer.address.city`, `items[1].sku`, `items[].sku`.
+// The path of a property: `customer.address.city`, `items[1].sku`, `items[].sku`.
 #pragma once
 
 #include <cstddef>
@@ -11,15 +11,15 @@ struct Step {
   enum class Kind { kMember, kElement, kEveryElement };
 
   Kind kind = Kind::kMember;
-  std::string name;       // Of a kMember.
-  std::size_t index = 0;  // Of a kElement, from 1.
+  std::string name;       // For kMember.
+  std::size_t index = 0;  // For kElement. The first is 1.
 
   bool operator==(const Step&) const = default;
 };
 
 using Path = std::vector<Step>;
 
-// As an expression would write it, with backticks where a name needs them.
+// Spells a path as an expression would, with backticks where a name needs them.
 std::string to_string(const Path& path);
 
 }  // namespace ep::json

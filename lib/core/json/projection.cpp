@@ -2,10 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <atomic>
+#include <utility>
 
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
+#include "core/json/dotted_keys.hpp"
 #include "core/json/extraction.hpp"
 #include "core/json/shapes.hpp"
 #include "core/json/text.hpp"
@@ -16,9 +19,9 @@ namespace {
 // Learning shapes pays only for a Fields that is used again and again.
 constexpr std::size_t kScansBeforeShapes = 16;
 
-std::uint64_t new_edition() {
-  static std::atomic<std::uint64_t> editions{0};
-  return ++editions;
+std::uint64_t new_revision() {
+  static std::atomic<std::uint64_t> revisions{0};
+  return ++revisions;
 }
 
 bool has_braces(std::string_view text) { return text.starts_with('{') && text.ends_with('}'); }
@@ -37,13 +40,49 @@ Fields& Fields::operator=(Fields&&) noexcept = default;
 Fields::~Fields() = default;
 
 Projection::Projection(simd::Instructions instructions)
-    : instructions_(instructions), edition_(new_edition()) {}
+    : instructions_(instructions), revision_(new_revision()) {}
 
 Slot Projection::add(const std::vector<std::string>& names, Presence presence) {
   Slot slot = 0;
   for (const std::string& name : names) slot = add_child(slot, name);
   nodes_[slot].expected |= presence == Presence::kExpected;
+
+  // A dotted key may begin at any name. As in find_path(), the deepest and then the shortest is preferred.
+  Slot parent = slot;
+  for (auto first = names.end(); first != names.begin();) {
+    parent = nodes_[parent].parent;
+    std::string key = *--first;
+    for (auto last = first + 1; last != names.end() && std::cmp_less(last - first, kMostNamesInKey); ++last) {
+      key.append(".").append(*last);
+      add_fallback({slot, add_child(parent, key), {last + 1, names.end()}});
+    }
+  }
   return slot;
+}
+
+std::vector<Slot> Projection::include(const Projection& other) {
+  std::vector<Slot> slots{0};
+  for (const Node& node : std::span{other.nodes_}.subspan(1)) {
+    Node& own = nodes_[slots.emplace_back(add_child(slots[node.parent], node.name))];
+    own.expected |= node.expected;
+    own.in_elements |= node.in_elements;
+  }
+  for (const Fallback& fallback : other.fallbacks_) {
+    add_fallback({slots[fallback.target], slots[fallback.dotted_key], fallback.rest});
+  }
+  return slots;
+}
+
+void Projection::add_fallback(Fallback fallback) {
+  if (std::ranges::find(fallbacks_, fallback) == fallbacks_.end()) fallbacks_.push_back(std::move(fallback));
+}
+
+inline void Projection::apply_fallbacks(Fields& fields) const {
+  for (const Fallback& fallback : fallbacks_) {
+    const std::string_view dotted = fields[fallback.dotted_key];
+    if (dotted.empty() || !fields[fallback.target].empty()) continue;
+    fields.values_[fallback.target] = find_path(dotted, fallback.rest);
+  }
 }
 
 void Projection::expect_in_elements(Slot array, const std::string& name) {
@@ -55,7 +94,7 @@ Slot Projection::add_child(Slot parent, const std::string& name) {
   for (const Slot child : nodes_[parent].children) {
     if (nodes_[child].name == name) return child;
   }
-  edition_ = new_edition();
+  revision_ = new_revision();
   const auto child = static_cast<Slot>(nodes_.size());
   nodes_[parent].children.push_back(child);
   nodes_[parent].initials |= initial_bit(name.empty() ? '"' : name.front()) | initial_bit('\\');
@@ -64,8 +103,8 @@ Slot Projection::add_child(Slot parent, const std::string& name) {
 }
 
 inline void Projection::reset(Fields& fields, std::string_view object) const {
-  if (fields.edition_ != edition_) [[unlikely]] {
-    fields.edition_ = edition_;
+  if (fields.revision_ != revision_) [[unlikely]] {
+    fields.revision_ = revision_;
     fields.values_.resize(nodes_.size());
     fields.shapes_.reset();
     fields.scans_without_shapes_ = 0;
@@ -75,8 +114,9 @@ inline void Projection::reset(Fields& fields, std::string_view object) const {
 
 void Projection::scan(std::string_view object, Fields& fields) const {
   reset(fields, object);
-  if (nodes_.size() == 1 || (fields.shapes_ && fields.shapes_->skim(object, fields.values_.data()))) return;
-  scan_any_shape(object, fields);
+  if (nodes_.size() == 1) return;
+  if (!fields.shapes_ || !fields.shapes_->skim(object, fields.values_.data())) scan_any_shape(object, fields);
+  apply_fallbacks(fields);
 }
 
 std::optional<SyntaxError> Projection::validate_and_scan(std::string_view text, Fields& fields,
@@ -87,6 +127,7 @@ std::optional<SyntaxError> Projection::validate_and_scan(std::string_view text, 
     return validate_any_shape(text, fields, max_depth);
   }
   fields.may_have_reserved_key_ = fields.shapes_->met_reserved_key();
+  apply_fallbacks(fields);
   return std::nullopt;
 }
 
@@ -95,7 +136,7 @@ std::optional<SyntaxError> Projection::validate_and_scan(std::string_view text, 
   if (!has_braces(object) || !extract(instructions_, nodes_, object, fields.values_.data())) {
     throw RecordError{explain(object, kDeepestAllowed).value_or(SyntaxError{}).message()};
   }
-  offer_shape(fields, object);
+  learn_shape(fields, object);
 }
 
 [[gnu::noinline]] std::optional<SyntaxError> Projection::validate_any_shape(std::string_view text,
@@ -104,7 +145,8 @@ std::optional<SyntaxError> Projection::validate_and_scan(std::string_view text, 
   const std::string_view object = trim(text);
   if (has_braces(object) && check_and_extract(instructions_, nodes_, object, fields.values_.data(), max_depth,
                                               fields.may_have_reserved_key_)) {
-    offer_shape(fields, object);
+    learn_shape(fields, object);
+    apply_fallbacks(fields);
     return std::nullopt;
   }
   if (std::optional<SyntaxError> error = explain(text, max_depth)) return error;
@@ -114,7 +156,7 @@ std::optional<SyntaxError> Projection::validate_and_scan(std::string_view text, 
   return std::nullopt;
 }
 
-void Projection::offer_shape(Fields& fields, std::string_view object) const {
+void Projection::learn_shape(Fields& fields, std::string_view object) const {
   if (!fields.shapes_ && ++fields.scans_without_shapes_ > kScansBeforeShapes) {
     fields.shapes_ = std::make_unique<Shapes>(instructions_);
   }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,7 +14,7 @@
 
 namespace ep::json {
 
-// Where a scan leaves one property.
+// The index under which a scan stores one property.
 using Slot = std::uint32_t;
 
 class Shapes;
@@ -27,11 +28,19 @@ class Fields {
   Fields& operator=(Fields&&) noexcept;
   ~Fields();
 
-  // The raw value, or an empty view if the event lacks it. Of two members with one name, the first counts.
+  // The raw value, or an empty view if the event lacks it. Of two members with one name, the last counts.
   std::string_view operator[](Slot slot) const { return values_[slot]; }
+
+  // The raw values, by slot.
+  std::span<const std::string_view> values() const { return values_; }
 
   // For keeping the result of a scan while `other` is used again.
   void copy_values(const Fields& other) { values_ = other.values_; }
+  // Takes slot i from values[slots[i]], where `slots` comes from Projection::include().
+  void select_values(std::span<const std::string_view> values, std::span<const Slot> slots) {
+    values_.resize(slots.size());
+    for (std::size_t i = 0; i < slots.size(); ++i) values_[i] = values[slots[i]];
+  }
 
   // After a validating scan: false means that no top-level key can be of the form `_+ep`.
   bool may_have_reserved_key() const { return may_have_reserved_key_; }
@@ -41,7 +50,7 @@ class Fields {
 
   std::vector<std::string_view> values_;
   bool may_have_reserved_key_ = false;
-  std::uint64_t edition_ = 0;  // Of the projection that last scanned.
+  std::uint64_t revision_ = 0;  // The revision of the projection that last scanned.
   std::unique_ptr<Shapes> shapes_;
   std::size_t scans_without_shapes_ = 0;
 };
@@ -55,7 +64,7 @@ class Projection {
     Slot parent = 0;
     std::vector<Slot> children;
     std::uint64_t initials = 0;  // The first bytes of the children's names: see initial_bit().
-    bool expected = false;       // Worth a warning if no event has it.
+    bool expected = false;       // The user is warned if no event has it.
     bool in_elements = false;    // It is sought in the elements of its parent, where a scan does not look.
   };
 
@@ -64,14 +73,19 @@ class Projection {
   Projection() : Projection(simd::best_instructions()) {}
   explicit Projection(simd::Instructions instructions);
 
-  // `names` leads through nested objects: {"customer", "id"}. Asking twice gives the same slot.
+  // `names` leads through nested objects: {"customer", "id"}, or else to a dotted key such as "customer.id".
+  // Asking twice gives the same slot.
   Slot add(const std::vector<std::string>& names, Presence presence = Presence::kExpected);
 
-  // For `items[].sku` or `items[1].sku`: worth a warning if no element of any event's array has that member.
+  // Adds everything that `other` wants. Returns this projection's slot for each slot of `other`.
+  std::vector<Slot> include(const Projection& other);
+
+  // For `items[].sku` or `items[1].sku`: the user is warned if no element of any event's array has that
+  // member.
   void expect_in_elements(Slot array, const std::string& name);
 
-  // For an object that was validated before. Stops as soon as it has everything. Memory-safe on any bytes:
-  // throws RecordError if what it reads is malformed.
+  // For an object that was validated before. Memory-safe on any bytes: throws RecordError if what it reads is
+  // malformed.
   void scan(std::string_view object, Fields& fields) const;
 
   // Validates all of `text` in the same pass. A value that is not an object is an error too.
@@ -81,16 +95,28 @@ class Projection {
   const std::vector<Node>& nodes() const { return nodes_; }
 
  private:
+  // Where `target` is sought if nothing is nested there: at `rest`, inside the value of a dotted key.
+  struct Fallback {
+    Slot target;
+    Slot dotted_key;
+    std::vector<std::string> rest;
+
+    bool operator==(const Fallback&) const = default;
+  };
+
+  void add_fallback(Fallback fallback);
+  void apply_fallbacks(Fields& fields) const;
   Slot add_child(Slot parent, const std::string& name);
   void reset(Fields& fields, std::string_view object) const;
   void scan_any_shape(std::string_view object, Fields& fields) const;
   std::optional<SyntaxError> validate_any_shape(std::string_view text, Fields& fields,
                                                 std::size_t max_depth) const;
-  void offer_shape(Fields& fields, std::string_view object) const;
+  void learn_shape(Fields& fields, std::string_view object) const;
 
   simd::Instructions instructions_;
-  std::uint64_t edition_;  // Projections with the same one have the same nodes.
+  std::uint64_t revision_;  // Projections with the same revision have the same nodes.
   std::vector<Node> nodes_{1};
+  std::vector<Fallback> fallbacks_;  // For one target, in order of preference.
 };
 
 }  // namespace ep::json

@@ -9,12 +9,13 @@
 namespace ep::json {
 namespace {
 
-constexpr std::size_t kMostSlots = 64;
 constexpr std::size_t kDeepest = 32;
 // Trying more than this many steps from one state would cost more than it saves.
 constexpr std::size_t kMostAlternatives = 8;
-// Once the first allowance is used up, one byte is learned for so many that were refused.
-constexpr std::size_t kRefusedPerLearned = 512;
+// Learning a byte costs as much as scanning some hundreds. So after the first few objects, one byte is
+// learned for this many that were refused, which bounds the loss on a stream whose shapes never repeat.
+constexpr std::size_t kRefusedPerLearned = 8192;
+constexpr std::size_t kLearnedAtOnce = 65536;
 
 bool may_be_reserved(const Member& member) {
   const std::string name = unquote(member.key);
@@ -31,7 +32,7 @@ class ShapeLearner {
   void learn() {
     visit(object_, 0, "", 1);
     cut(object_.end(), Then::kEnd, "");
-    // Backwards, so that each step can name the one after it.
+    // The steps are added backwards, so that each step can name the one after it.
     const Step* next = nullptr;
     for (; !drafts_.empty(); drafts_.pop_back()) next = add(drafts_.back(), next);
     shapes_.start_ = next;
@@ -41,7 +42,6 @@ class ShapeLearner {
   using Step = Shapes::Step;
   using Then = Step::Then;
   static constexpr Slot kUnwanted = ~Slot{0};
-  static constexpr std::uint64_t kReservedKey = 1;  // In `claimed_`, where slot 0 needs no bit.
 
   struct Place {
     const char* at;
@@ -55,14 +55,13 @@ class ShapeLearner {
 
   void visit(std::string_view value, Slot slot, const std::string& path, std::size_t depth) {
     const bool marked = slot != 0 && slot != kUnwanted;
-    if (marked) places_.push_back({value.data(), slot, false});
+    if (marked) mark_begin(value.data(), slot);
     const Kind kind = kind_of(value);
     if (kind == Kind::kObject || kind == Kind::kArray) shapes_.deepest_ = std::max(shapes_.deepest_, depth);
     if (kind == Kind::kObject) {
       for (const Member& member : Members{value}) {
-        const Slot child = claim(slot, member);
-        // Of two members with one name only the first is wanted, so the slot is part of the path.
-        visit(member.value, child, path + std::string{member.key} + std::to_string(child), depth + 1);
+        met_reserved_key_ |= slot == 0 && may_be_reserved(member);
+        visit(member.value, slot_of(slot, member), path + std::string{member.key}, depth + 1);
       }
     } else if (kind == Kind::kArray) {
       for (const std::string_view element : Elements{value}) visit(element, kUnwanted, path + '[', depth + 1);
@@ -76,22 +75,24 @@ class ShapeLearner {
     if (marked) places_.push_back({value.end(), slot, true});
   }
 
-  Slot claim(Slot parent, const Member& member) {
+  // A value that begins is empty until it ends. Marking those inside it too forgets what an earlier member of
+  // the same name held.
+  void mark_begin(const char* at, Slot slot) {
+    places_.push_back({at, slot, false});
+    for (const Slot child : nodes_[slot].children) mark_begin(at, child);
+  }
+
+  Slot slot_of(Slot parent, const Member& member) const {
     if (parent == kUnwanted) return kUnwanted;
-    if (parent == 0 && may_be_reserved(member)) claimed_ |= kReservedKey;
     for (const Slot child : nodes_[parent].children) {
-      const std::uint64_t bit = std::uint64_t{1} << child;
-      if ((claimed_ & bit) != 0 || !member.is_named(nodes_[child].name)) continue;
-      claimed_ |= bit;
-      return child;
+      if (member.is_named(nodes_[child].name)) return child;
     }
     return kUnwanted;
   }
 
-  // Makes steps of the text up to `end`. They lead to the state after the value at `path`, which also depends
-  // on the wanted values met so far, since those decide the marks that may follow.
+  // Makes steps of the text up to `end`. They lead to the state after the value at `path`.
   void cut(const char* end, Then then, const std::string& path) {
-    const std::string next_state = std::to_string(claimed_) + ' ' + path;
+    const std::string next_state = (met_reserved_key_ ? '!' : ' ') + path;
     std::string_view rest{text_begin_, end};
     while (rest.size() > simd::Literal::kLongest) {
       const std::string_view part = rest.substr(0, simd::Literal::kLongest);
@@ -109,12 +110,9 @@ class ShapeLearner {
     const char* const limit = text.end() + (then == Then::kMoreText ? 0 : 1);
     for (; placed_ < places_.size() && places_[placed_].at < limit; ++placed_) {
       const Place& place = places_[placed_];
-      step.marks.push_back({static_cast<std::uint8_t>(place.slot),
-                            static_cast<std::uint8_t>(place.at - text.data()), place.ends});
-      if (place.ends && nodes_[place.slot].parent == 0) ++ended_;
+      step.marks.push_back({place.slot, static_cast<std::uint8_t>(place.at - text.data()), place.ends});
     }
-    step.completes = ended_ == nodes_[0].children.size();
-    step.after_reserved_key = (claimed_ & kReservedKey) != 0;
+    step.after_reserved_key = met_reserved_key_;
     drafts_.push_back({state_, std::move(step)});
   }
 
@@ -138,16 +136,15 @@ class ShapeLearner {
   std::string state_;
   std::vector<Place> places_;
   std::size_t placed_ = 0;
-  std::uint64_t claimed_ = 0;
-  std::size_t ended_ = 0;
+  bool met_reserved_key_ = false;
   std::vector<Draft> drafts_;
 };
 
 void Shapes::offer(std::span<const Projection::Node> nodes, std::string_view object) {
-  if (object.size() > kLongestObject || nodes.size() > kMostSlots) return;
-  allowance_ += 1 + object.size() / kRefusedPerLearned;
-  if (allowance_ < object.size()) return;
-  allowance_ -= object.size();
+  if (object.size() > kLongestObject) return;
+  refused_bytes_ += object.size();
+  if (learned_bytes_ + object.size() > kLearnedAtOnce + (refused_bytes_ / kRefusedPerLearned)) return;
+  learned_bytes_ += object.size();
   if (validate_plainly(object, kDeepest)) return;
 
   // Starting over lets the automaton follow a stream whose shapes change.

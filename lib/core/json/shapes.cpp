@@ -2,39 +2,14 @@
 
 #include <cstring>
 
-#include "core/base/short_text.hpp"
 #include "core/base/utf8.hpp"
 #include "core/json/tokens.hpp"
 
 namespace ep::json {
-namespace {
 
-// Eight at a time, so that the length of a number is no branch to mispredict.
-const char* skip_padded_digits(const char* at) {
-  static_assert(std::endian::native == std::endian::little);
-  for (;; at += sizeof kEachByte) {
-    const auto bytes = simd::load<std::uint64_t>(at);
-    const std::uint64_t others =
-        ((bytes + (0x7F - '9') * kEachByte) | (bytes - '0' * kEachByte)) & 0x80 * kEachByte;
-    if (others != 0) return at + first_bit(others) / 8;
-  }
-}
-
-const char* skip_padded_scalar(const char* const begin) {
-  if (*begin < '1' || *begin > '9') return skip_scalar(begin);
-  const char* at = skip_padded_digits(begin);
-  if (*at == '.') {
-    if (!is_digit(at[1])) return nullptr;
-    at = skip_padded_digits(at + 1);
-  }
-  return *at == 'e' || *at == 'E' ? skip_scalar(begin) : at;
-}
-
-}  // namespace
-
-// The object in hand: a copy with zeros after it, which stop every loop, and a map of where strings may stop.
-// Each value begins where the one before it ends, so what counts is how soon that is known, and a look at the
-// map takes half as long as comparing a vector of the text.
+// A copy of the object, followed by zeros that stop every loop, with a bitmap of the bytes that can end a
+// string. The next value cannot be read until this one's end is known, and the bitmap gives that in half the
+// time that a vector comparison takes.
 class Shapes::Text {
  public:
   Text(char* bytes, Mask* stops) : bytes_(bytes), stops_(stops) {}
@@ -51,7 +26,7 @@ class Shapes::Text {
       ascii &= window.is_ascii();
       return window.string_stops();
     };
-    // From the original, since a load from the copy would wait for the stores.
+    // Loads from the original, since a load from the copy would wait for the stores.
     const auto copy_window = [&](std::size_t at) {
       const Mask stops = stops_at(&object[at]);
       std::memcpy(bytes_ + at, &object[at], kWindow);
@@ -77,14 +52,14 @@ class Shapes::Text {
 
   const char* at(std::size_t offset) const { return bytes_ + offset; }
 
-  // These two move `at` over a value, and return whether it is sound.
+  // These two move `at` over a value, and return whether it is valid.
   bool cross_scalar(std::size_t& at) const {
-    const char* const end = skip_padded_scalar(bytes_ + at);
+    const char* const end = skip_scalar(bytes_ + at);
     if (end != nullptr) at = static_cast<std::size_t>(end - bytes_);
     return end != nullptr;
   }
 
-  // From the first byte of a string to its closing quote.
+  // Moves from the first byte of a string to its closing quote.
   bool cross_string(std::size_t& at) const {
     while (true) {
       const Mask ahead = stops_[at / kStride + 1] >> (at % kStride);
@@ -111,12 +86,12 @@ class Shapes::Text {
 };
 
 template <typename Vector, bool kCheck>
-std::size_t Shapes::follow(std::string_view object, std::string_view* values) {
+bool Shapes::follow(std::string_view object, std::string_view* values) {
   // Where keys come in any order, most objects are refused here, before they are copied.
   const Step* step = start_;
   while (object.size() >= simd::Literal::kLongest && !Vector::stands_at(step->text, object.data())) {
     step = step->alternative;
-    if (step == nullptr) return 0;
+    if (step == nullptr) return false;
   }
 
   Text text{padded_.data(), stops_.data()};
@@ -129,7 +104,7 @@ std::size_t Shapes::follow(std::string_view object, std::string_view* values) {
                       (step->then != Step::Then::kScalar || text.cross_scalar(after));
     if (!fits) {
       step = step->alternative;
-      if (step == nullptr) return at;
+      if (step == nullptr) return false;
       continue;
     }
     if (!step->marks.empty()) [[unlikely]] {
@@ -137,13 +112,12 @@ std::size_t Shapes::follow(std::string_view object, std::string_view* values) {
         const char* const place = object.data() + at + mark.offset;
         values[mark.slot] = {mark.ends ? values[mark.slot].data() : place, place};
       }
-      if (!kCheck && step->completes) return kAccepted;
     }
     if (step->then == Step::Then::kString) {
-      if (!text.cross_string(after)) return after;
+      if (!text.cross_string(after)) return false;
     } else if (step->then == Step::Then::kEnd) {
       met_reserved_key_ = step->after_reserved_key;
-      return after == object.size() && (!kCheck || ascii || utf8::is_valid(object)) ? kAccepted : at;
+      return after == object.size() && (!kCheck || ascii || utf8::is_valid(object));
     }
     at = after;
     step = step->next;
@@ -152,23 +126,14 @@ std::size_t Shapes::follow(std::string_view object, std::string_view* values) {
 
 bool Shapes::check(std::string_view object, std::string_view* values, std::size_t max_depth) {
   if (start_ == nullptr || object.size() > kLongestObject || deepest_ > max_depth) return false;
-  return simd::run(instructions_, [=, this]<typename Vector>() {
-           return follow<Vector, true>(object, values);
-         }) == kAccepted;
+  return simd::run(instructions_,
+                   [=, this]<typename Vector>() { return follow<Vector, true>(object, values); });
 }
 
 bool Shapes::skim(std::string_view object, std::string_view* values) {
-  if (start_ == nullptr) return false;
-  if (++skims_ == 0) reach_ = kWindow;  // Or one long object would slow all that follow.
-  while (true) {
-    const std::string_view front = object.substr(0, reach_);
-    const std::size_t stop = simd::run(
-        instructions_, [=, this]<typename Vector>() { return follow<Vector, false>(front, values); });
-    if (stop == kAccepted) return true;
-    const bool ran_out = front.size() < object.size() && stop + kWindow > front.size();
-    if (!ran_out || reach_ + kWindow > kLongestObject) return false;
-    reach_ += kWindow;
-  }
+  if (start_ == nullptr || object.size() > kLongestObject) return false;
+  return simd::run(instructions_,
+                   [=, this]<typename Vector>() { return follow<Vector, false>(object, values); });
 }
 
 }  // namespace ep::json

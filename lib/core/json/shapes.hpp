@@ -24,14 +24,14 @@ class Shapes {
  public:
   explicit Shapes(simd::Instructions instructions) : instructions_(instructions) {}
 
-  // Both fill `values` from slot 1 on. check() reads everything, and skim() stops when it has all it wants.
+  // Both fill `values` from slot 1 on. skim() is for an object that was validated before.
   bool check(std::string_view object, std::string_view* values, std::size_t max_depth);
   bool skim(std::string_view object, std::string_view* values);
 
-  // Of the last object that check() accepted. See Fields::may_have_reserved_key().
+  // Describes the last object that check() accepted. See Fields::may_have_reserved_key().
   bool met_reserved_key() const { return met_reserved_key_; }
 
-  // Offers an object that was refused. It is learned if that stays a small part of the work.
+  // Offers an object that was refused. Its shape is learned, unless learning has taken too much of the time.
   void offer(std::span<const Projection::Node> nodes, std::string_view object);
 
  private:
@@ -42,18 +42,18 @@ class Shapes {
 
   // A wanted value begins or ends at this offset in a step's text.
   struct Mark {
-    std::uint8_t slot;
+    Slot slot;
     std::uint8_t offset;
     bool ends;
   };
 
   struct alignas(32) Step {
+    // What follows the text.
     enum class Then : std::uint8_t { kString, kScalar, kMoreText, kEnd };
 
     simd::Literal text;
     std::uint32_t size = 0;
     Then then = Then::kEnd;
-    bool completes = false;  // Every wanted value has ended by the end of its text.
     bool after_reserved_key = false;
     const Step* next = nullptr;   // The first step of the state that this one leads to.
     Step* alternative = nullptr;  // Another step from the same state.
@@ -62,10 +62,8 @@ class Shapes {
 
   class Text;
 
-  static constexpr std::size_t kAccepted = SIZE_MAX;
-  // Returns kAccepted, or the offset at which no step fitted.
   template <typename Vector, bool kCheck>
-  std::size_t follow(std::string_view object, std::string_view* values);
+  bool follow(std::string_view object, std::string_view* values);
 
   simd::Instructions instructions_;
   std::deque<Step> steps_;
@@ -74,9 +72,8 @@ class Shapes {
   bool met_reserved_key_ = false;
   std::size_t deepest_ = 0;
   std::size_t slots_ = 0;
-  std::size_t allowance_ = 4 * kLongestObject;  // The bytes that may be learned.
-  std::uint16_t skims_ = 0;
-  std::size_t reach_ = kWindow;  // How much of an object a skim copies.
+  std::size_t refused_bytes_ = 0;
+  std::size_t learned_bytes_ = 0;
 
   // The memory of a Text.
   std::vector<char> padded_ = std::vector<char>(kLongestObject + 2 * kWindow);

@@ -13,7 +13,7 @@ namespace ep::json {
 
 enum class Kind { kMissing, kNull, kBoolean, kNumber, kString, kArray, kObject };
 
-// Judges by the first byte. An empty view stands for a missing property.
+// Looks at the first byte only. An empty view stands for a missing property.
 constexpr Kind kind_of(std::string_view raw) {
   if (raw.empty()) return Kind::kMissing;
   switch (raw.front()) {

@@ -1,5 +1,5 @@
-// The plain validator: a byte at a time, with a word for every mistake. The fast one in checker.hpp only says
-// yes or no, leaves the explaining to this one, and is tested against it.
+// The plain validator: a byte at a time, with a message for every mistake. The fast one in fast_validator.hpp
+// only says yes or no, leaves the explaining to this one, and is tested against it.
 #include "core/json/validate.hpp"
 
 #include <fmt/format.h>

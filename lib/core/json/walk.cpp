@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "core/base/error.hpp"
+#include "core/base/hash.hpp"
 #include "core/base/simd.hpp"
 #include "core/json/text.hpp"
 #include "core/json/tokens.hpp"
@@ -27,18 +28,19 @@ Walk::Walk(std::string_view raw) : raw_(trim(raw)) {
   if (skip_space(raw_.data() + 1) == &raw_.back()) raw_ = {};
 }
 
-// From the byte after one separator up to the next, which may be the closing bracket.
+// Returns the text from after one separator up to the next, which may be the closing bracket.
 std::string_view Walk::next_item() {
   const std::size_t last = raw_.size() - 1;
-  for (; commas_ == 0 && skimmed_ < last; skimmed_ += kWindow) {
-    const Readable readable{raw_};
-    const std::string_view text = readable.text();
-    const Window<simd::Portable> window{&text[skimmed_], text.end()};
-    commas_ = skimmer_.commas(window, before(&text[skimmed_], &text.back()) & ~Mask{skimmed_ == 0});
+  for (; commas_ == 0 && searched_ < last; searched_ += kWindow) {
+    const PaddedText padded{raw_};
+    const std::string_view text = padded.text();
+    const Window<simd::Portable> window{&text[searched_], text.end()};
+    commas_ = finder_.commas(window, before(&text[searched_], &text.back()) & ~Mask{searched_ == 0});
   }
-  if (commas_ == 0 && !skimmer_.balanced()) fail();
+  if (commas_ == 0 && !finder_.balanced()) fail();
   const std::size_t begin = separator_ + 1;
-  separator_ = commas_ == 0 ? last : skimmed_ - kWindow + static_cast<std::size_t>(std::countr_zero(commas_));
+  separator_ =
+      commas_ == 0 ? last : searched_ - kWindow + static_cast<std::size_t>(std::countr_zero(commas_));
   commas_ &= commas_ - 1;
   return {raw_.data() + begin, separator_ - begin};
 }
@@ -67,10 +69,21 @@ void Walk::fail() const { throw RecordError{fmt::format("invalid JSON in {}", ex
 
 std::string_view find_member(std::string_view raw, std::string_view name) {
   if (kind_of(raw) != Kind::kObject) return {};
+  std::string_view found;
   for (const Member& member : Members{raw}) {
-    if (member.is_named(name)) return member.value;
+    if (member.is_named(name)) found = member.value;
   }
-  return {};
+  return found;
+}
+
+std::vector<Member> distinct_members(std::string_view object) {
+  std::vector<Member> members;
+  TextMap<std::size_t> places;
+  for (const Member& member : Members{object}) {
+    const auto [place, is_new] = places.try_emplace(unquote(member.key), members.size());
+    (is_new ? members.emplace_back() : members[place->second]) = member;
+  }
+  return members;
 }
 
 }  // namespace ep::json

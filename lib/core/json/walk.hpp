@@ -4,8 +4,9 @@
 
 #include <iterator>
 #include <string_view>
+#include <vector>
 
-#include "core/json/skimmer.hpp"
+#include "core/json/comma_finder.hpp"
 
 namespace ep::json {
 
@@ -18,12 +19,12 @@ struct Member {
   std::string_view text() const { return {key.data(), value.data() + value.size()}; }
 };
 
-// Hands out the items of one container.
+// Hands out the members of one object, repeated names included, or the elements of one array.
 class Walk {
  public:
   explicit Walk(std::string_view raw);
 
-  // False at the closing bracket.
+  // Both return false at the closing bracket.
   bool next(Member& member);
   bool next(std::string_view& element);
 
@@ -33,9 +34,9 @@ class Walk {
 
   std::string_view raw_;
   std::size_t separator_ = 0;  // The bracket or comma before the next item.
-  std::size_t skimmed_ = 0;
-  Mask commas_ = 0;  // Those left in the window that ends at skimmed_.
-  Skimmer skimmer_;
+  std::size_t searched_ = 0;
+  Mask commas_ = 0;  // The commas that are left in the window that ends at searched_.
+  CommaFinder finder_;
 };
 
 // A range for one pass.
@@ -73,7 +74,10 @@ using Members = Items<Member>;
 // for (std::string_view element : Elements{array}) ...
 using Elements = Items<std::string_view>;
 
-// The raw value of the first member called `name`. Empty if there is none, or if `raw` is not an object.
+// The raw value of the last member called `name`. Empty if there is none, or if `raw` is not an object.
 std::string_view find_member(std::string_view raw, std::string_view name);
+
+// The members of an object with each name once, in the place of its first occurrence and with its last value.
+std::vector<Member> distinct_members(std::string_view object);
 
 }  // namespace ep::json

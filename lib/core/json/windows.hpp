@@ -39,15 +39,15 @@ class Window {
   Vector bytes_;
 };
 
-// Makes a text of any length fit for Window: a short one is copied to the end of 64 bytes.
-class Readable {
+// Window needs 64 readable bytes, so a shorter text is copied to the end of a buffer of that size.
+class PaddedText {
  public:
-  explicit Readable(std::string_view text) : original_(text), text_(text) {
+  explicit PaddedText(std::string_view text) : original_(text), text_(text) {
     if (text.size() >= kWindow) return;
     copy_.fill(' ');
     text_ = {std::copy_backward(text.begin(), text.end(), copy_.end()), text.size()};
   }
-  Readable(const Readable&) = delete;
+  PaddedText(const PaddedText&) = delete;
 
   std::string_view text() const { return text_; }
   const char* original(const char* at) const { return original_.data() + (at - text_.data()); }

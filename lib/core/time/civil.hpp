@@ -36,7 +36,7 @@ constexpr Integer floor_mod(Integer number, std::type_identity_t<Integer> diviso
   return (number % divisor) + (number % divisor < 0 ? divisor : 0);
 }
 
-// What the last of `digits` digits after the seconds' decimal point counts. `digits` is 0 to 9.
+// The nanoseconds in one unit of the last digit, in a fraction of `digits` digits. `digits` is 0 to 9.
 constexpr int nanos_per_digit(int digits) {
   int nanos = 1;
   for (; digits < 9; ++digits) nanos *= 10;

@@ -18,7 +18,7 @@ struct Period {
 
 class Region {
  public:
-  // Null if the database has no such name. A region is loaded once, and lives as long as the process.
+  // Returns null if the database has no such name. A region is loaded once, and lives as long as the process.
   static const Region* find(std::string_view name);
   static std::vector<std::string> all_names();
 

@@ -13,7 +13,7 @@
 
 namespace ep::calendar {
 
-// To look ahead, copy it.
+// A position in a text. To look ahead, copy it.
 class Scanner {
  public:
   explicit Scanner(std::string_view text) : rest_(text) {}

@@ -27,7 +27,8 @@ class TimePattern {
   // Appends what the clocks of `zone` show at `time`.
   void format(Buffer& out, EventTime time, Zone zone) const;
 
-  // Nothing if `text` does not fit. Fields that the pattern lacks are those of `default_year`-01-01T00:00.
+  // Returns nothing if `text` does not fit. Fields that the pattern lacks are those of
+  // `default_year`-01-01T00:00.
   std::optional<Timestamp> parse(std::string_view text, int default_year = 1970) const;
 
   // Whether it has a field with any of these letters.
@@ -38,7 +39,7 @@ class TimePattern {
   struct Item {
     char letter = 0;
     int count = 0;
-    int width = 0;  // What a run of `p` before it pads it to.
+    int width = 0;  // The padded width, which a run of `p` before it gives.
     std::string literal;
 
     bool is_number() const;

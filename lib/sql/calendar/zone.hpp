@@ -13,12 +13,12 @@ namespace ep::calendar {
 
 class Region;
 
-// A handle: cheap to copy, and safe to share between threads. Only a region needs the zone database.
+// A Zone is cheap to copy, and safe to share between threads. Only a region needs the zone database.
 class Zone {
  public:
   // UTC.
   Zone() = default;
-  // Always `offset` ahead of UTC.
+  // A zone that is always `offset` ahead of UTC.
   explicit Zone(std::chrono::seconds offset) : offset_(offset) {}
 
   // Knows "UTC", "Z", "+05:30", "GMT+5", "Europe/London" and Java's short ids, such as "PST".

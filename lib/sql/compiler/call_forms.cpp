@@ -159,7 +159,7 @@ class CallParser {
   void keyword(std::string_view word) { call_.arguments.push_back(parser_.implied(Value::string(word))); }
   void close() { tokens_.expect(")"); }
 
-  // A comma serves too.
+  // A comma may stand in place of the keyword.
   void separator(std::string_view word) {
     if (!tokens_.accept(",")) tokens_.expect(word);
   }

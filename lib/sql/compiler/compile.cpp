@@ -33,16 +33,12 @@ class Bound final : public Evaluator {
   Binding binding_;
 };
 
-class Member final : public Evaluator {
+class MemberAccess final : public Evaluator {
  public:
-  Member(Site site, Operand object, std::span<const std::string> names)
+  MemberAccess(Site site, Operand object, std::span<const std::string> names)
       : Evaluator(site), object_(std::move(object)), names_(names.begin(), names.end()) {}
 
-  Value evaluate(const Event& event) override {
-    Value value = object_.evaluate(event);
-    for (const std::string& name : names_) value = member_of(value, name);
-    return value;
-  }
+  Value evaluate(const Event& event) override { return member_at(object_.evaluate(event), names_); }
 
  private:
   Operand object_;
@@ -164,7 +160,7 @@ class Compilation {
     check_type(object, Type::kRow, "the value before the dot");
     const bool is_constant = object.constant.has_value();
     Operand result{.failure = std::move(object.failure)};
-    result.evaluator = std::make_unique<Member>(site(node), std::move(object), names);
+    result.evaluator = std::make_unique<MemberAccess>(site(node), std::move(object), names);
     if (is_constant) fold(result);
     return result;
   }
@@ -202,7 +198,7 @@ class Compilation {
     return build(checked);
   }
 
-  // Apart from call(), which recurses, to keep its frame small.
+  // This is kept out of call(), which recurses, so that call()'s stack frame stays small.
   [[gnu::noinline]] Operand build(Call& checked) {
     const Function& function = checked.function;
     shared_.deterministic &= function.deterministic;
@@ -237,7 +233,7 @@ class Compilation {
   Bindings* bindings_;
   Shared& shared_;
   const Scope* scope_ = nullptr;
-  const Node* subject_ = nullptr;  // Of that scope.
+  const Node* subject_ = nullptr;  // The subject of scope_.
   std::map<const Node*, json::Slot> slots_;
 };
 

@@ -37,14 +37,14 @@ class EvaluationError : public RecordError {
   std::size_t cause_offset_;
 };
 
-// A part of an expression.
+// The place of an evaluator in its expression, for messages and for the shared working memory.
 struct Site {
   Shared* shared = nullptr;
   Span span;
 
   Arena& arena() const { return shared->workspace.arena; }
   calendar::Zone zone() const { return shared->workspace.zone; }
-  // On one line, and cut short.
+  // The source text of this part, on one line and cut short.
   std::string text() const;
   // Throws EvaluationError: "label: text: cause".
   [[noreturn]] void fail(std::string_view cause) const;
@@ -88,7 +88,7 @@ struct Operand {
   FullType type;
   std::optional<Value> constant;
   std::optional<json::Slot> slot;
-  // A constant part of it that cannot be evaluated: a mistake, unless its branch may never be taken.
+  // The error of a constant part. It is reported, unless it lies in a branch that may never be taken.
   std::unique_ptr<Diagnostic> failure;
 
   Value evaluate(const Event& event) const {
@@ -120,7 +120,7 @@ std::unique_ptr<Evaluator> make(Call& call) {
 // The evaluator that runs the function's body. Takes the operands.
 std::unique_ptr<Evaluator> call_body(Call& call);
 
-// For a cause: " (qty is 7, refunds is 0)". Leaves constants out.
+// Lists the operands for a message: " (qty is 7, refunds is 0)". Leaves constants out.
 std::string show_operands(std::span<const Operand> operands, std::span<const Value> values);
 
 }  // namespace ep::sql

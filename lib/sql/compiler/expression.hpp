@@ -32,7 +32,7 @@ class Expression {
   Expression& operator=(Expression&&) noexcept;
   ~Expression();
 
-  // Never of type kJson.
+  // The result is decoded, so it is never of type kJson.
   Value evaluate(const Event& event) const;
   // A property that passes through untouched stays a kJson, and so keeps its bytes.
   Value evaluate_verbatim(const Event& event) const;
@@ -46,12 +46,12 @@ class Expression {
 
   const std::string& label() const;
   const std::string& text() const;
-  // As far as it is known before any input.
+  // The type of the result, as far as it is known before any input.
   FullType type() const;
   bool is_constant() const;
   // False if it calls RAND, NOW or the like.
   bool is_deterministic() const;
-  // If the expression is just a property of the event, such as `customer.id`: where a scan leaves it.
+  // If the expression is just a property of the event, such as `customer.id`, this is its slot.
   std::optional<json::Slot> slot() const;
 
   // For a key, a type or a time, where a constant is surely a property name in the wrong quotes. Throws

@@ -31,7 +31,7 @@ namespace ep::sql {
 class Evaluator;
 struct Call;
 
-// What the functions of one expression work with.
+// The working memory and the zone that the functions of one expression share.
 struct Workspace {
   Arena arena;
   Buffer scratch;
@@ -53,9 +53,9 @@ class Arguments {
   // Decoded, unless the parameter has type kJson, which takes any value as it comes.
   Value operator[](std::size_t index) const { return values_[index]; }
 
-  // Also for BYTES. A result may be a part of it.
+  // The text of a STRING or of BYTES. A function's result may point into it.
   std::string_view string(std::size_t index) const { return values_[index].text(); }
-  // Anywhere in the range of a BIGINT, even if the parameter says INT.
+  // The value may lie anywhere in the range of a BIGINT, even if the parameter says INT.
   std::int64_t integer(std::size_t index) const { return values_[index].as_integer(); }
   double real(std::size_t index) const { return values_[index].as_double(); }
   bool boolean(std::size_t index) const { return values_[index].is_true(); }
@@ -140,7 +140,7 @@ struct Function {
   Nulls nulls = Nulls::kPropagate;
   // False keeps a call with constant arguments from being evaluated only once.
   bool deterministic = true;
-  // Whether its first argument decides which others are evaluated. One that always fails is then no mistake.
+  // Whether its first argument decides which others are evaluated, so that a failing constant may go unused.
   bool chooses = false;
   std::string_view summary;
   Example examples[kMaxExamples];

@@ -188,7 +188,7 @@ class Lexer {
     return utf8::join_surrogates(*first, *second);
   }
 
-  // Nothing at a character that stands for itself, as the escape does if it is written twice.
+  // Returns nothing if no escape starts here. A doubled escape character stands for itself.
   std::optional<char32_t> take_code_unit(std::string_view& rest, char escape) const {
     if (!rest.starts_with(escape) || rest.substr(1).starts_with(escape)) return std::nullopt;
     const bool is_long = rest.substr(1).starts_with('+');

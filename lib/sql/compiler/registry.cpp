@@ -9,7 +9,7 @@
 namespace ep::sql {
 namespace {
 
-// What people bring from other dialects, where the spelling is too far off to guess.
+// Functions of other SQL dialects, whose names are too unlike ours for nearest() to find.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 16> kForeignNames{{
     {"LENGTH", "CHAR_LENGTH"},
     {"LEN", "CHAR_LENGTH"},

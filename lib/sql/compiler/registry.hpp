@@ -52,10 +52,10 @@ class Registry {
   // All the text in `function` must outlive the registry.
   void add(const Function& function);
 
-  // By name or alias, in upper case. Null if there is none.
+  // Finds a function by its name or alias, in upper case. Returns null if there is none.
   const Function* find(std::string_view name) const;
   std::span<const Family> families() const { return families_; }
-  // For an unknown name: "did you mean UPPER?", or where to look.
+  // Returns a hint for an unknown name: "did you mean UPPER?", or where to look.
   std::string did_you_mean(std::string_view name) const;
 
  private:

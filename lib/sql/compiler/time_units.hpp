@@ -1,4 +1,4 @@
-// The units of time that intervals, EXTRACT, FLOOR and their kin name.
+// The units of time that intervals, EXTRACT, FLOOR and similar functions take.
 #pragma once
 
 #include <array>
@@ -40,8 +40,8 @@ struct TimeUnit {
   TimeField field;
   int months = 0;
   std::int64_t nanos = 0;
-  std::int64_t cycle = 0;  // For a part of the time of day: after how many it starts again.
-  char separator = 0;  // In an interval of several fields: what parts it from the unit above it in the table.
+  std::int64_t cycle = 0;  // How many make the next larger unit, up to a day.
+  char separator = 0;      // What stands before this field in an interval such as '1 02:03'.
 
   // In months or in nanoseconds.
   std::int64_t length() const { return months + nanos; }
@@ -71,7 +71,7 @@ inline constexpr std::array<TimeUnit, 19> kTimeUnits{{
     {"EPOCH", TimeField::kEpoch},
 }};
 
-// By any of its spellings: "days", "SQL_TSI_DAY". Null if there is none.
+// Finds a unit by any of its spellings: "days", "SQL_TSI_DAY". Null if there is none.
 const TimeUnit* find_unit(std::string_view spelling);
 
 const TimeUnit& expect_unit(Tokens& tokens);

@@ -19,7 +19,7 @@ struct TypeName {
   bool padded = false;
 };
 
-// A phrase stands before its own first word.
+// A name of several words is listed before the name that is its first word.
 constexpr std::array<TypeName, 31> kTypeNames{{
     {"BOOLEAN", Type::kBoolean},
     {"TINYINT", Type::kTinyint},

@@ -65,7 +65,7 @@ class Search {
   bool any_compared_ = false;
 };
 
-// From 1, or 0 if it is not there.
+// The position counts from 1, and is 0 if the element is not there.
 std::int64_t position_of(Arguments args) {
   Search search{args};
   std::int64_t position = 0;
@@ -98,7 +98,7 @@ Value slice(Arguments args) {
   return Value::array({elements.begin() + first - 1, elements.begin() + last});
 }
 
-// One order for all: strings are read as numbers or times only if the array has some of those.
+// All elements need one order, so strings are read as numbers or times only if the array has some of those.
 std::span<Value> sort_keys(Values elements, Arguments args) {
   const std::span<Value> keys = copy_of(elements, args.arena());
   Type other = Type::kString;

@@ -56,7 +56,7 @@ std::optional<Value> to_approximate(Value value, Type type) {
   return Value::approximate(*number, type);
 }
 
-// A number that does not fit becomes NULL, and a string that does not is an error. So it is in Flink.
+// A number that does not fit becomes NULL, and a string that does not is an error, as in Flink.
 std::optional<Value> to_exact(Value value, FullType type, Arena& arena) {
   std::optional<Decimal> number;
   if (is_exact(value.type())) {

@@ -8,7 +8,7 @@
 
 namespace ep::functions {
 
-// Nothing if `value`, which may be a kJson, has no counterpart of that type.
+// Returns nothing if `value`, which may be a kJson, has no counterpart of that type.
 std::optional<Value> cast(Value value, const sql::DeclaredType& target, sql::Workspace& workspace);
 
 // Whether cast() can succeed for some value of `type`.

@@ -29,7 +29,7 @@ void add_location(Registry& registry);
 void add_hash(Registry& registry);
 void add_random(Registry& registry);
 
-// Parts of the larger families, which add them.
+// The larger families are split over several files, and call these.
 void add_string_search(Registry& registry);
 void add_string_encoding(Registry& registry);
 void add_url(Registry& registry);

@@ -14,7 +14,7 @@ namespace {
 
 using Directive = JavaFormat::Directive;
 
-// Past the limit on values, all counts are alike.
+// A count is clamped, since any count past the limit on values fails in the same way.
 std::size_t take_count(std::string_view& rest) {
   std::size_t count = 0;
   for (; !rest.empty() && is_digit(rest.front()); rest.remove_prefix(1)) {
@@ -97,7 +97,7 @@ class Digits {
 
   std::int64_t point() const { return point_; }
 
-  // Half up.
+  // Rounds half up.
   void round_to(std::int64_t count) {
     if (count >= std::ssize(digits_)) return;
     const bool up = at(count) >= '5';
@@ -190,7 +190,7 @@ void write_number(Buffer& field, Value number, const Directive& directive) {
   if (!std::isinf(real)) pad_with_zeros(field, sign_size, directive);
 }
 
-// In two's complement, as wide as the integer's type.
+// A negative number is written in two's complement, as wide as the integer's type.
 void write_bits(Buffer& field, Value number, const Directive& directive) {
   const std::uint64_t mask = ~std::uint64_t{0} >> (64 - bits_of(number.type()));
   const std::uint64_t pattern = static_cast<std::uint64_t>(number.as_integer()) & mask;

@@ -15,7 +15,7 @@ namespace ep::functions {
 
 class JavaFormat {
  public:
-  // An invalid format is no error: it suits no values.
+  // An invalid format does not throw. Instead, append() returns false for any values.
   static JavaFormat compile(std::string_view format);
 
   // Returns false if the values, which are decoded, do not suit the format.

@@ -84,7 +84,7 @@ class PathSearch {
     if (kind_of(raw) == Kind::kArray) {
       for (const Raw element : json::Elements{raw}) list.push_back(element);
     } else if (kind_of(raw) == Kind::kObject) {
-      for (const json::Member& member : json::Members{raw}) list.push_back(member.value);
+      for (const json::Member& member : json::distinct_members(raw)) list.push_back(member.value);
     }
     return list.items();
   }
@@ -137,7 +137,7 @@ class PathSearch {
         for (const Raw child : children(value)) out.push_back(child);
         return;
       case Step::Kind::kFilter:
-        // After `..`, the objects in an array get a turn of their own.
+        // After `..`, the objects in an array are searched too.
         for (const Raw item : is_array ? children(value) : std::span{&value, 1}) {
           if (is_array && step.at_any_depth && is_container(item)) continue;
           if (holds(step.filter, item)) out.push_back(item);
@@ -189,7 +189,7 @@ class PathSearch {
     if (function == Function::kKeys) {
       if (is_array) return std::nullopt;
       RawList keys{arena_};
-      for (const json::Member& member : json::Members{container}) keys.push_back(member.key);
+      for (const json::Member& member : json::distinct_members(container)) keys.push_back(member.key);
       return array_of(keys.items());
     }
     if (!is_array || items.empty()) return std::nullopt;

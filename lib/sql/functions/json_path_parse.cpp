@@ -153,7 +153,7 @@ class PathParser {
     return rest_.starts_with('\'') || rest_.starts_with('"');
   }
 
-  // Up to the next `end` that no backslash stands before.
+  // Reads up to the next `end` that is not escaped.
   std::string_view take_delimited(char end) {
     std::size_t size = 0;
     while (size < rest_.size() && rest_[size] != end) size += rest_[size] == '\\' ? 2 : 1;

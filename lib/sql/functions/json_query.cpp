@@ -38,7 +38,7 @@ struct Lookup {
   std::string_view raw;
   std::string_view error;
 
-  // What is an error for a strict path leaves a lax one empty.
+  // Where a strict path gives an error, a lax path gives an empty result.
   static Lookup miss(const JsonPath& path, std::string_view why) { return {.error = path.lax ? "" : why}; }
 };
 

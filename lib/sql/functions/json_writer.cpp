@@ -8,6 +8,7 @@
 #include "core/base/error.hpp"
 #include "core/json/text.hpp"
 #include "core/json/validate.hpp"
+#include "core/json/walk.hpp"
 #include "sql/value/json.hpp"
 #include "sql/value/text.hpp"
 
@@ -17,6 +18,13 @@ void JsonWriter::write(Value value) {
   const Type type = value.type();
   if (is_raw_number(value)) {
     write_number(value.text());
+  } else if (type == Type::kJson && value.text().starts_with('{')) {
+    // decode() would hide a key that occurs twice.
+    ArenaList<Entry> members{arena_};
+    for (const json::Member& member : json::Members{value.text()}) {
+      members.push_back({decode(Value::json(member.key), arena_), Value::json(member.value)});
+    }
+    write_object(members.items());
   } else if (type == Type::kJson) {
     write(decode(value, arena_));
   } else if (type == Type::kArray) {

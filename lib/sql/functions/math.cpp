@@ -25,7 +25,7 @@ FullType rounded_type(std::span<const FullType> types) {
 std::optional<double> round_quickly(double number, int digits, Rounding rounding) {
   constexpr int kMostDigits = 9;
   constexpr double kLargest = 1e10;
-  constexpr double kMargin = 1e-4;  // Well above the error of a product below kLargest.
+  constexpr double kMargin = 1e-4;  // This is well above the error of a product below kLargest.
   if (digits < 0 || digits > kMostDigits) return std::nullopt;
   const auto factor = static_cast<double>(static_cast<std::int64_t>(power_of_ten(digits)));
   const double scaled = (std::abs(number) * factor) + (rounding == Rounding::kHalfUp ? 0.5 : 0);
@@ -62,7 +62,7 @@ Value round_decimal(Value number, int digits, Rounding rounding, Arena& arena) {
 
 template <Rounding Mode>
 Value round_to_digits(Arguments args) {
-  constexpr std::int64_t kFar = 400;  // Beyond the digits of any DOUBLE.
+  constexpr std::int64_t kFar = 400;  // No DOUBLE has this many digits.
   const auto digits = static_cast<int>(args.has(1) ? std::clamp(args.integer(1), -kFar, kFar) : 0);
   const Value number = args[0];
   if (is_approximate(number.type())) {

@@ -10,7 +10,7 @@
 namespace ep::functions {
 namespace {
 
-// Both members are patterns of ICU's.
+// Both members are patterns for ICU's UnicodeSet.
 struct NamedClass {
   std::string_view name;
   std::string_view ascii;

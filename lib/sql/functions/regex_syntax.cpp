@@ -188,7 +188,7 @@ class Translator {
     }
   }
 
-  // After the backslash of \d, \P{Lu} and the like.
+  // Reads what follows the backslash of \d, \P{Lu} and the like.
   std::optional<CharacterSet> read_class_escape() {
     if (rest_.empty()) return std::nullopt;
     const char letter = rest_.front();
@@ -226,7 +226,7 @@ class Translator {
     return number;
   }
 
-  // After \u. Takes a second escape too if the two are a surrogate pair.
+  // Reads what follows \u. Takes a second escape too if the two are a surrogate pair.
   UChar32 read_utf16() {
     const UChar32 first = read_digits(16, 4, 4);
     const std::string_view after_first = rest_;
@@ -265,7 +265,7 @@ class Translator {
     }
   }
 
-  // After the opening bracket.
+  // Reads a class from after its opening bracket.
   CharacterSet read_class(int depth) {
     if (depth > kMaxClassDepth) throw RecordError{"its character classes nest too deeply"};
     const bool negated = accept("^");

@@ -18,14 +18,15 @@ enum Relation : std::uint8_t {
   kDifferent = kLess | kGreater | kUnordered,
 };
 
-// Of decoded values. Unknown if either is NULL. Throws RecordError if they cannot be compared.
+// Compares decoded values. The result is unknown if either is NULL. Throws RecordError if they cannot be
+// compared.
 sql::Truth relate(Value a, Relation relation, Value b, calendar::Zone zone, Arena& arena);
 
 // Throws Diagnostic unless the first operand can be compared with each other one. A constant string that
 // meets a number or a time is read as one here, once.
 void check_comparable(sql::Call& call);
 
-// For `a relation b`.
+// Returns a faster evaluator for `a relation b` if one is a property and the other a constant, or null.
 std::unique_ptr<sql::Evaluator> specialize_comparison(sql::Call& call, Relation relation);
 
 }  // namespace ep::functions

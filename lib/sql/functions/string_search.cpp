@@ -109,7 +109,7 @@ Value split_index(Arguments args) {
   return result;
 }
 
-// What each character becomes.
+// Maps each character to its replacement.
 class Translation {
  public:
   static Translation between(std::string_view from, std::optional<std::string_view> to) {

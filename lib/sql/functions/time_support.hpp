@@ -16,7 +16,7 @@ std::chrono::time_point<Clock, Duration> cut_to(std::chrono::time_point<Clock, D
          Duration{calendar::floor_mod(time.time_since_epoch().count(), calendar::nanos_per_digit(digits))};
 }
 
-// By the system's clock, to the millisecond.
+// The present time by the system's clock, to the millisecond.
 inline EventTime present_time() {
   return EventTime{
       std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now().time_since_epoch())};

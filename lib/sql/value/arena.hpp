@@ -20,7 +20,7 @@ void check_value_size(std::size_t bytes);
 
 class Arena {
  public:
-  // Not initialised, and aligned to 8 bytes. Throws RecordError past either limit.
+  // Returns uninitialised memory that is aligned to 8 bytes. Throws RecordError past either limit.
   char* allocate(std::size_t bytes) {
     if (bytes >= static_cast<std::size_t>(end_ - next_)) [[unlikely]] {
       grow(bytes);
@@ -40,7 +40,7 @@ class Arena {
 
   std::string_view keep(std::string_view text);
 
-  // Everything allocated dies. The newest block, which is the largest, is used again.
+  // Frees everything that was allocated. The newest block, which is the largest, is used again.
   void reset() {
     if (blocks_.size() > 1) [[unlikely]] {
       drop_old_blocks();

@@ -11,7 +11,7 @@
 namespace ep {
 namespace {
 
-// A DECIMAL result that needs more than 38 digits gives up fraction digits, but not these.
+// A DECIMAL result that needs more than 38 digits gives up fraction digits, but keeps this many.
 constexpr int kProtectedScale = 6;
 
 bool is_additive(Operation operation) {
@@ -58,7 +58,7 @@ std::optional<FullType> temporal_type(Operation operation, FullType a, FullType 
   return common_type(a, b) ? std::optional<FullType>{Type::kTimeInterval} : std::nullopt;
 }
 
-// Of types that values have.
+// Both types are those of actual values, so neither is kAny, kNumber or kTemporal.
 std::optional<FullType> exact_result_type(Operation operation, FullType a, FullType b) {
   return is_number(a.id) && is_number(b.id) ? number_type(operation, a, b) : temporal_type(operation, a, b);
 }
@@ -149,7 +149,7 @@ Value read_operand(Value operand, Value other, calendar::Zone zone, Arena& arena
   if (operand.type() != Type::kString) return operand;
   if (const std::optional<Value> number = parse_number(operand.text(), arena)) return *number;
   const Value temporal = parse_temporal(operand.text(), zone).value_or(operand);
-  // A date in a string never asked to be a DATE, so it keeps the hours that are added to it.
+  // A date in a string was not declared a DATE, so adding hours to it gives a TIMESTAMP.
   const bool gains_time = temporal.type() == Type::kDate && other.type() == Type::kTimeInterval &&
                           other.duration().count() % calendar::kNanosPerDay != 0;
   return gains_time ? *coerce(temporal, Type::kTimestamp, zone, arena) : temporal;

@@ -21,8 +21,8 @@ std::optional<FullType> result_type(Operation operation, FullType a, FullType b)
 // "cannot add a boolean and an integer".
 std::string describe_mismatch(Operation operation, Type a, Type b);
 
-// `number` as an integer of `type`, which becomes BIGINT if a loose one needs it. Throws RecordError if it
-// does not fit.
+// Returns `number` as an integer of `type`. A loose one (see Value::is_loose) widens to BIGINT. Throws
+// RecordError if it does not fit.
 Value checked_integer(Int128 number, Type type, bool loose = false);
 
 }  // namespace ep

@@ -36,7 +36,7 @@ int compare_arrays(std::span<const Value> a, std::span<const Value> b, calendar:
   return order(a.size(), b.size());
 }
 
-// The values in turn, or the keys and values in order of key.
+// Lists the values by position, or else each key and its value, sorted by key.
 std::span<const Value> flatten(std::span<const Entry> entries, bool by_position, Arena& arena) {
   const std::span<Value> flat = arena.make_array<Value>(entries.size() * (by_position ? 1 : 2));
   auto next = flat.begin();
@@ -57,7 +57,7 @@ int compare_entries(Value a, Value b, calendar::Zone zone, Arena& arena) {
                         zone, arena);
 }
 
-// Nothing if the types do not go together.
+// Returns nothing if the types do not go together.
 std::optional<int> compare_alike(Value a, Value b, calendar::Zone zone, Arena& arena) {
   if (is_number(a.type()) && is_number(b.type())) return compare_numbers(a, b);
   if (has_entries(a.type()) && has_entries(b.type())) return compare_entries(a, b, zone, arena);

@@ -9,16 +9,16 @@
 
 namespace ep {
 
-// Negative, zero or positive. A string that meets a number, a time or a boolean is read as one. NULL comes
-// first and NaN last, and each equals itself. Throws RecordError if the two cannot be compared.
+// The result has the sign of a - b. A string that meets a number, a time or a boolean is read as one. NULL
+// comes first and NaN last, and each equals itself. Throws RecordError if the two cannot be compared.
 int compare(Value a, Value b, calendar::Zone zone, Arena& arena);
-// The same, but gives nothing if the two themselves cannot be compared.
+// As compare(), but returns nothing if the types of `a` and `b` do not go together.
 std::optional<int> try_compare(Value a, Value b, calendar::Zone zone, Arena& arena);
 // Whether compare() gives zero, except that a number simply differs from a string that is not a number. A
 // column of codes may well hold both 71053 and "85123A".
 bool are_equal(Value a, Value b, calendar::Zone zone, Arena& arena);
 
-// A string as the value that it spells when it meets one of type `other`. Anything else as it is.
+// Reads a string as the type `other` that it is compared with. Any other value is returned unchanged.
 Value read_as(Value text, Type other, Arena& arena, calendar::Zone zone = {});
 
 // Whether compare() can succeed for some values of these types.

@@ -39,7 +39,7 @@ std::optional<Value> coerce_temporal(Value value, Type wanted, calendar::Zone zo
                   zone);
 }
 
-// Of an event's values only numbers widen, so the others keep their bytes.
+// Only an event's numbers widen, so the others keep their bytes.
 Value decode_if_number(Value value, Arena& arena) {
   return is_raw_number(value) ? decode(value, arena) : value;
 }

@@ -20,11 +20,11 @@ std::optional<Value> parse_temporal(std::string_view text, calendar::Zone zone =
 // "true", "yes", "t", "y", "1" and their opposites, in any case.
 std::optional<bool> parse_boolean(std::string_view text);
 
-// Of a DATE, TIME, TIMESTAMP or TIMESTAMP_LTZ: what the clocks of `zone` show, and when they show it.
+// Convert a DATE, TIME, TIMESTAMP or TIMESTAMP_LTZ to a wall-clock time in `zone`, or to an instant.
 calendar::LocalTime local_time_in(Value temporal, calendar::Zone zone);
 EventTime instant_in(Value temporal, calendar::Zone zone);
 
-// `value` where a `wanted` is needed, or nothing if it cannot serve as one. NULL serves as anything.
+// Converts `value` to the type `wanted`, or returns nothing if it cannot. NULL serves as anything.
 //   an integer type    any whole number in the range of a BIGINT, also in a string
 //   kNumber, kDouble   any number, also in a string
 //   kBytes             also a string

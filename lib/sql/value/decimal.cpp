@@ -27,7 +27,7 @@ Uint256 aligned(Decimal number, int scale) {
   return full_product(magnitude_of(number.unscaled), unsigned_power(scale - number.scale));
 }
 
-// For up to 76 digits.
+// This works for up to 76 digits.
 std::optional<Uint256> shifted_left(Uint256 number, int digits) {
   const int first = std::min(digits, kMaxDecimalDigits);
   const std::optional<Uint256> part = checked_product(number, unsigned_power(first));
@@ -140,7 +140,7 @@ int compare(Decimal a, Decimal b) {
 }
 
 double to_double(Decimal number) {
-  // While both sides are exact as doubles, so that one division rounds correctly.
+  // If both operands are exact as doubles, one division rounds correctly.
   constexpr Uint128 kExactIntegers = Uint128{1} << 53;
   constexpr int kExactPowers = 18;
   if (magnitude_of(number.unscaled) <= kExactIntegers && number.scale <= kExactPowers) {

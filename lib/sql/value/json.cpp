@@ -8,6 +8,7 @@
 #include "core/json/text.hpp"
 #include "core/json/walk.hpp"
 #include "sql/value/convert.hpp"
+#include "sql/value/key.hpp"
 #include "sql/value/nesting.hpp"
 #include "sql/value/text.hpp"
 
@@ -63,12 +64,26 @@ Value decode_array(std::string_view raw, Arena& arena) {
   return Value::array(elements.items());
 }
 
+// For a few members, comparing each pair is cheaper than sorting them.
+bool may_repeat_a_name(std::span<const Entry> members) {
+  constexpr std::size_t kMostCompared = 32;
+  if (members.size() > kMostCompared) return true;
+  for (std::size_t i = 0; i < members.size(); ++i) {
+    for (const Entry& earlier : members.first(i)) {
+      if (earlier.key.text() == members[i].key.text()) return true;
+    }
+  }
+  return false;
+}
+
+// Of members that share a name, the last counts.
 Value decode_object(std::string_view raw, Arena& arena) {
   ArenaList<Entry> members{arena, kUsualItems};
   for (const json::Member& member : json::Members{raw}) {
     members.push_back({decode_string(member.key, arena), Value::json(member.value)});
   }
-  return Value::row(members.items());
+  return Value::row(may_repeat_a_name(members.items()) ? make_map(members.items(), arena).entries()
+                                                       : members.items());
 }
 
 void append_value(Buffer& out, Value value, std::size_t start);

@@ -15,7 +15,7 @@ namespace ep {
 // points into `raw` or `arena`.
 Value decode_json(std::string_view raw, Arena& arena);
 
-// The same value, but never of type kJson.
+// Decodes a kJson, and returns any other value unchanged.
 inline Value decode(Value value, Arena& arena) {
   return value.type() == Type::kJson ? decode_json(value.text(), arena) : value;
 }
@@ -27,7 +27,7 @@ inline bool is_raw_number(Value value) {
 // A kJson keeps its bytes. Dates, times and intervals are ISO 8601 strings, and BYTES are base64.
 void append_json(Buffer& out, Value value);
 std::string to_json(Value value);
-// The same text, in `scratch` unless the value is JSON already.
+// Returns what append_json() writes. The text lies in `scratch`, unless the value is JSON already.
 inline std::string_view json_of(Value value, Buffer& scratch) {
   if (value.type() == Type::kJson) return value.text();
   scratch.clear();

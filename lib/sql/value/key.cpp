@@ -29,7 +29,7 @@ void append_scalar(Buffer& out, char tag, std::string_view text) {
   out.append(text);
 }
 
-// Goes by the digits that an event has, so that ids too long for any type stay apart.
+// Uses the digits that the event has, so that ids too long for any type stay apart.
 void append_number_text(Buffer& out, Value number) {
   if (is_integer(number.type())) return json::append_integer(out, number.as_integer());
   if (is_approximate(number.type()) && !std::isfinite(number.as_double())) {
@@ -64,7 +64,7 @@ void append_container_key(Buffer& out, Value value, Arena& arena, KeyForm form) 
 template <typename Item, typename KeyOf>
 std::span<const KeyedIndex> sorted(std::span<const Item> items, Arena& arena, KeyOf key_of) {
   const std::span<KeyedIndex> keyed = arena.make_array<KeyedIndex>(items.size());
-  // Borrowed rather than shared, since the key of a container comes back here.
+  // The buffer is moved out while it is used, since the key of a container calls this function again.
   thread_local Buffer spare;
   Buffer key = std::move(spare);
   for (std::size_t i = 0; i < items.size(); ++i) {

@@ -9,7 +9,7 @@ namespace ep {
 
 inline constexpr int kMaxValueNesting = 2000;
 
-// One on the stack for each level.
+// A recursive function keeps one of these on its stack. It throws RecordError past the limit.
 class NestingGuard {
  public:
   NestingGuard() {

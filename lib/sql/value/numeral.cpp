@@ -10,9 +10,9 @@
 namespace ep {
 namespace {
 
-// Far beyond any number that can be computed with, and small enough to add to.
+// Exponents are clamped to this, which is beyond any usable number and cannot overflow a sum.
 constexpr std::int64_t kMaxExponent = 1'000'000'000'000;
-// Zeros that a canonical numeral spells out.
+// The most zeros that a canonical numeral spells out before it takes an exponent.
 constexpr std::int64_t kMaxPadding = 400;
 
 bool take(std::string_view& rest, std::string_view any_of) {

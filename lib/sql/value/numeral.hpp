@@ -20,7 +20,7 @@ struct Numeral {
   bool has_exponent = false;
 
   std::int64_t size() const { return static_cast<std::int64_t>(whole.size() + fraction.size()); }
-  // Counts through both parts, and is '0' outside them.
+  // The index counts through the whole part and then the fraction. Digits outside them are '0'.
   char digit(std::int64_t index) const {
     if (index < 0 || index >= size()) return '0';
     const auto at = static_cast<std::size_t>(index);
@@ -33,7 +33,7 @@ struct Numeral {
   std::int64_t end_of_significant() const;
 };
 
-// Nothing unless all of `text` is a number.
+// Returns nothing unless all of `text` is a number.
 std::optional<Numeral> read_numeral(std::string_view text);
 
 // The fewest digits that identify a finite number. The result points into `storage`.

@@ -195,7 +195,7 @@ void append_plain_text(Buffer& out, Value value, Arena& arena) {
 }
 
 std::string show(Value value) {
-  constexpr std::size_t kShownBytes = 1024;  // More than an excerpt takes.
+  constexpr std::size_t kShownBytes = 1024;  // This is more than an excerpt shows.
   if (value.type() == Type::kString) value = Value::string(value.text().substr(0, kShownBytes));
   return value.is_null() ? "NULL" : excerpt(to_json(value));
 }

@@ -50,7 +50,7 @@ constexpr bool is_temporal(Type type) {
   return (type >= Type::kDate && type <= Type::kTimeInterval) || type == Type::kTemporal;
 }
 constexpr bool has_entries(Type type) { return type == Type::kMap || type == Type::kRow; }
-// Whether a value of this type may turn out to be anything.
+// Whether the type says nothing yet about what the value will be.
 constexpr bool is_open(Type type) { return type == Type::kAny || type == Type::kJson || type == Type::kNull; }
 
 // The width of an integer type.

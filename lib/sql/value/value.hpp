@@ -29,7 +29,7 @@ class Value {
   constexpr Value() = default;
 
   static constexpr Value boolean(bool truth) { return {Type::kBoolean, truth ? 1U : 0U}; }
-  // An INT, unless told otherwise. `number` fits the type.
+  // `number` must fit the type.
   static constexpr Value integer(std::int64_t number, Type type = Type::kInt) {
     return {type, static_cast<std::uint64_t>(number)};
   }
@@ -61,7 +61,7 @@ class Value {
   // These throw RecordError past 10,000 years.
   static Value month_interval(Int128 months);
   static Value time_interval(Duration length);
-  // Either kind: `length` counts months or nanoseconds.
+  // `length` counts months or nanoseconds, depending on `type`.
   static Value interval(Int128 length, Type type);
 
   static Value array(std::span<const Value> elements) {
@@ -79,8 +79,8 @@ class Value {
   bool is_true() const { return type() == Type::kBoolean && word_ != 0; }
   bool is_false() const { return type() == Type::kBoolean && word_ == 0; }
 
-  // An integer from an event, or computed from one. Its producer might as well have written `10.0`, so it is
-  // never divided as an integer, and it has the range of a BIGINT.
+  // A loose integer comes from an event, or is computed from one. Its producer might as well have written
+  // `10.0`, so it is never divided as an integer, and it has the range of a BIGINT.
   bool is_loose() const { return (head_ & kLoose) != 0; }
   Value loose(bool is_loose = true) const {
     Value marked = *this;
@@ -88,25 +88,25 @@ class Value {
     return marked;
   }
 
-  // Of any integer type, or the months of an interval.
+  // For any integer type, and for an interval of months.
   std::int64_t as_integer() const { return static_cast<std::int64_t>(word_); }
-  // Of any exact number.
+  // For an integer or a DECIMAL.
   Decimal as_decimal() const;
-  // Of any number.
+  // For any number.
   double as_double() const {
     if (is_approximate(type())) return std::bit_cast<double>(word_);
     return is_integer(type()) ? static_cast<double>(as_integer()) : to_double(as_decimal());
   }
-  // Of a kString, kBytes or kJson.
+  // For a kString, kBytes or kJson.
   std::string_view text() const { return {static_cast<const char*>(address()), size()}; }
-  // Of a TIME (since midnight) or a kTimeInterval. Of a date or a timestamp, since 1970.
+  // The length of a kTimeInterval, the time since midnight of a TIME, or else the time since 1970.
   Duration duration() const { return Duration{wide()}; }
-  // Of a DATE (its midnight), a TIME (on 1970-01-01) or a TIMESTAMP.
+  // For a DATE (its midnight), a TIME (on 1970-01-01) or a TIMESTAMP.
   calendar::LocalTime local_time() const { return calendar::LocalTime{duration()}; }
-  // Of a TIMESTAMP_LTZ.
+  // For a TIMESTAMP_LTZ.
   EventTime instant() const { return EventTime{duration()}; }
   std::span<const Value> elements() const { return {static_cast<const Value*>(address()), size()}; }
-  // Of a MAP or a ROW.
+  // For a MAP or a ROW.
   std::span<const Entry> entries() const;
 
  private:

@@ -72,11 +72,11 @@ std::string print(const Tree& tree, bool kept) {
   };
   std::string text;
   for (const Tree& child : tree.children) {
-    const auto usurps = [&](const Tree& other) {
+    const auto replaces = [&](const Tree& other) {
       return survives(other) && other.new_name == child.new_name.value_or(child.name) &&
              (!child.new_name || other.name > child.name);
     };
-    if (!survives(child) || std::any_of(tree.children.begin(), tree.children.end(), usurps)) continue;
+    if (!survives(child) || std::any_of(tree.children.begin(), tree.children.end(), replaces)) continue;
     if (!text.empty()) text += ',';
     if (tree.kind == Kind::kObject) text += quote(child.new_name.value_or(child.name)) + ':';
     text += print(child, kept || child.kept);
@@ -221,6 +221,32 @@ TEST_CASE("what is not edited keeps its spacing and its escapes") {
 
 TEST_CASE("members that share a name are all dropped") {
   CHECK(Editor{{.drop = {path_of({"a"})}}}.apply(R"({"a":1,"b":2,"a":3})") == R"({"b":2})");
+}
+
+TEST_CASE("of members that share a name, the last is edited") {
+  CHECK(Editor{{.keep = {path_of({"a", "b"})}}}.apply(R"({"a":{"b":1},"a":2})") == "{}");
+  CHECK(Editor{{.rename = {{path_of({"a"}), "c"}}}}.apply(R"({"a":1,"b":2,"a":3})") == R"({"b":2,"c":3})");
+  const std::vector<std::string_view> values{"0"};
+  CHECK(Editor{{.set = {path_of({"a", "b"})}}}.apply(R"({"a":1,"a":{}})", values) == R"({"a":{"b":0}})");
+}
+
+TEST_CASE("an edit finds a dotted key if nothing is nested there") {
+  const Path level = path_of({"log", "level"});
+  const std::string_view dotted = R"({"log":{"origin":1},"log.level":2})";
+  const std::string_view both = R"({"log.level":2,"log":{"level":3}})";
+  Editor keep{{.keep = {level}}};
+  CHECK(keep.apply(dotted) == R"({"log.level":2})");
+  CHECK(keep.apply(both) == R"({"log":{"level":3}})");
+  CHECK(keep.apply(R"({"log\u002elevel":2})") == R"({"log\u002elevel":2})");
+  Editor drop{{.drop = {level}}};
+  CHECK(drop.apply(dotted) == R"({"log":{"origin":1}})");
+  CHECK(drop.apply(both) == R"({"log":{}})");
+  CHECK(Editor{{.rename = {{level, "l"}}}}.apply(dotted) == R"({"log":{"origin":1},"l":2})");
+  const std::vector<std::string_view> values{"8", "9"};
+  CHECK(Editor{{.set = {level, path_of({"log", "new"})}}}.apply(dotted, values) ==
+        R"({"log":{"origin":1,"new":9},"log.level":8})");
+  CHECK(Editor{{.drop = {path_of({"xs", "[]", "a", "b"})}}}.apply(R"({"xs":[{"a.b":1},{"a":{"b":2}}]})") ==
+        R"({"xs":[{},{"a":{}}]})");
 }
 
 TEST_CASE("a conversion replaces only what exists") {

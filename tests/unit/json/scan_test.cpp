@@ -5,6 +5,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
+#include "core/json/dotted_keys.hpp"
 #include "core/json/extraction.hpp"
 #include "core/json/shapes.hpp"
 #include "core/json/text.hpp"
@@ -26,7 +27,12 @@ std::string reference(const std::string& text, const Names& names) {
   simdjson::dom::parser parser;
   simdjson::dom::element element = parser.parse(text).value();
   for (const std::string& name : names) {
-    if (element.at_key(name).get(element) != simdjson::SUCCESS) return "";
+    simdjson::dom::object object;
+    if (element.get(object) != simdjson::SUCCESS || object.at_key(name).error() != simdjson::SUCCESS)
+      return "";
+    for (const auto [key, value] : object) {
+      if (key == name) element = value;
+    }
   }
   return simdjson::minify(element);
 }
@@ -152,6 +158,43 @@ TEST_CASE("a remembered shape judges a value of any length, in any place, as the
       if (valid && (!shapes.skim(text, values.data()) || values[slot] != value)) FAIL(text);
     }
   }
+}
+
+// The value at each path, in the general scans and then, once the shape has been learned, in those of shapes.
+void check_scans(const std::string& text, const std::vector<std::pair<Names, std::string_view>>& expected) {
+  Projection own;
+  Projection merged;
+  merged.add({"other", "name"});
+  for (const auto& [names, value] : expected) own.add(names);
+  const std::vector<Slot> slots = merged.include(own);
+  Fields trusted;
+  Fields validated;
+  Fields selected;
+  for (int round = 0; round < 20; ++round) {
+    own.scan(text, trusted);
+    REQUIRE_FALSE(merged.validate_and_scan(text, validated));
+    selected.select_values(validated.values(), slots);
+    for (const auto& [names, value] : expected) {
+      CAPTURE(text, names, round);
+      REQUIRE(trusted[own.add(names)] == value);
+      REQUIRE(selected[own.add(names)] == value);
+      REQUIRE(find_path(text, names) == value);
+    }
+  }
+}
+
+TEST_CASE("of a repeated key the last counts") {
+  check_scans(R"({"a":1,"pad":")" + std::string(300, 'x') + R"(","\u0061":2})", {{{"a"}, "2"}});
+  check_scans(R"({"a":{"b":1,"c":2},"a":{"c":3,"c":4}})", {{{"a", "b"}, ""}, {{"a", "c"}, "4"}});
+  check_scans(R"({"a":{"b":1},"a":null})", {{{"a", "b"}, ""}, {{"a"}, "null"}});
+}
+
+TEST_CASE("a path finds a dotted key if nothing is nested there") {
+  check_scans(R"({"a.b":1,"a":{"c":2}})", {{{"a", "b"}, "1"}, {{"a", "c"}, "2"}, {{"a", "d"}, ""}});
+  check_scans(R"({"a":{"b":null},"a.b":1})", {{{"a", "b"}, "null"}, {{"a.b"}, "1"}});
+  check_scans(R"({"a.b.c":1,"a.b":{"c":2,"d.e":3},"a":{"b.c":4}})",
+              {{{"a", "b", "c"}, "4"}, {{"a", "b", "d", "e"}, "3"}, {{"a", "b", "d"}, ""}});
+  check_scans(R"({"a.b.c":1,"a.b":{"c":2}})", {{{"a", "b", "c"}, "2"}, {{"a"}, ""}});
 }
 
 TEST_CASE("every token may straddle the end of a window") {

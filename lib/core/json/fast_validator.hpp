@@ -12,7 +12,7 @@
 
 namespace ep::json {
 
-class Checker {
+class FastValidator {
  public:
   // Give it each window of the object in turn; `at` is where the window starts. `inner` leaves out the
   // object's own two braces. Returns the commas between the object's own members.
@@ -34,10 +34,11 @@ class Checker {
     ascii_ &= window.is_ascii();
 
     // An integer is right if it has no leading zero. Any other scalar is read from its first other byte.
-    faults_ |= after_zero_.shift(zeros) & digits;
-    const Mask odd_scalars = first_non_digit_.add(digits, scalar_starts & digits) | (scalar_starts & ~digits);
-    faults_ |= controls & strings.inside;
-    visit(at, strings.escaped, odd_scalars & scalars & ~digits, controls);
+    errors_ |= after_zero_.shift(zeros) & digits;
+    const Mask other_scalars =
+        first_non_digit_.add(digits, scalar_starts & digits) | (scalar_starts & ~digits);
+    errors_ |= controls & strings.inside;
+    visit(at, strings.escaped, other_scalars & scalars & ~digits, controls);
 
     const Nesting nesting = follow_brackets(at, (opening | closing) & inner);
     const Mask starts = opening | string_starts | scalar_starts;
@@ -46,19 +47,19 @@ class Checker {
     // may be empty.
     const Mask after_separator = after_separator_.next(commas | colons, between_tokens);
     const Mask after_opening = after_opening_.next(opening, between_tokens);
-    faults_ |= (after_separator | (after_opening & ~closing)) ^ (starts & inner);
+    errors_ |= (after_separator | (after_opening & ~closing)) ^ (starts & inner);
     // In an object it is a key that follows the brace and each comma. A colon follows a key, and nothing
     // else.
     const Mask keys = after_member_.next((opening | commas) & ~nesting.in_array, between_tokens) & ~closing;
-    faults_ |= keys & ~string_starts;
-    faults_ |= after_key_.next(keys, between_tokens) ^ colons;
+    errors_ |= keys & ~string_starts;
+    errors_ |= after_key_.next(keys, between_tokens) ^ colons;
     return commas & ~nesting.nested;
   }
 
-  // After the last window. UTF-8 is left to the caller, and so is nesting deeper than the stack holds.
+  // Call it after the last window. It does not check UTF-8, and refuses nesting deeper than its stack holds.
   bool accepted(std::size_t max_depth) const {
     const std::size_t levels = std::min(max_depth, kLevels) - 1;
-    return faults_ == 0 && stack_ == 0 && !strings_.in_string() && stacks_seen_ >> (2 * levels) == 0;
+    return errors_ == 0 && stack_ == 0 && !strings_.in_string() && stacks_seen_ >> (2 * levels) == 0;
   }
   bool only_ascii() const { return ascii_; }
 
@@ -103,7 +104,7 @@ class Checker {
       const Mask outer = stack_ >> (closes & 2);
       const Mask inner = outer << 2 | kind;
       const Mask from_here = -lowest_bit(brackets);
-      faults_ |= (inner ^ stack_) & closes;
+      errors_ |= (inner ^ stack_) & closes;
       nesting.in_array ^= from_here & all_if(((outer ^ kind) & 2) != 0);
       nesting.nested ^= from_here & all_if(outer == 0);
       stacks_seen_ |= inner;
@@ -112,14 +113,14 @@ class Checker {
     return nesting;
   }
 
-  [[gnu::always_inline]] void visit(const char* at, Mask escaped, Mask odd_scalars, Mask controls) {
-    for (Mask rest = escaped | odd_scalars | controls; rest != 0; rest &= rest - 1) {
+  [[gnu::always_inline]] void visit(const char* at, Mask escaped, Mask other_scalars, Mask controls) {
+    for (Mask rest = escaped | other_scalars | controls; rest != 0; rest &= rest - 1) {
       const char* const byte = at + std::countr_zero(rest);
       const Mask bit = lowest_bit(rest);
-      const bool sound = (bit & escaped) != 0    ? is_escape(byte)
+      const bool valid = (bit & escaped) != 0    ? is_escape(byte)
                          : (bit & controls) != 0 ? is_space(*byte)
                                                  : ends_scalar(byte);
-      faults_ |= Mask{!sound};
+      errors_ |= Mask{!valid};
     }
   }
 
@@ -138,7 +139,7 @@ class Checker {
   Carry after_key_;
   Mask stack_ = 0;
   Mask stacks_seen_ = 0;
-  Mask faults_ = 0;
+  Mask errors_ = 0;
   bool ascii_ = true;
 };
 

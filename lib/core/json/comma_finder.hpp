@@ -5,7 +5,7 @@
 
 namespace ep::json {
 
-class Skimmer {
+class CommaFinder {
  public:
   // Give it each window of the container in turn. `wanted` leaves out the container's own two brackets, and
   // whatever follows it.
@@ -25,7 +25,7 @@ class Skimmer {
     return window.equal(',') & outside & ~nested;
   }
 
-  // After the last window, for a text that ends with the container.
+  // Whether every bracket was closed. Call it after the last window.
   bool balanced() const { return depth_ == 0; }
 
  private:

@@ -1,0 +1,42 @@
+"""Values that are easily read wrongly, through whole pipelines."""
+
+import json
+
+import pytest
+
+
+def lines_of(result):
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+@pytest.mark.parametrize("source", ["cat in", "ep-source in --time t"])
+def test_of_a_repeated_key_the_last_counts(sh, source):
+    result = sh("""printf '{"t":%s,"state":"new","state":"paid"}\\n' $(seq 40) > in; """
+                f"""{source} | ep-filter 'state = "paid"' | ep-transform --keep state | ep-sink""")
+    assert result.stdout == '{"state":"paid"}\n' * 40
+
+
+def test_a_path_finds_a_dotted_key_without_a_warning(sh):
+    events = [{"n": 1, "log.level": "ERROR", "spans": [{"http.status": 500}]}, {"n": 2, "log.level": "INFO"}]
+    result = sh("""ep-filter 'log.level = "ERROR" AND spans[1].http.status = 500' | ep-transform --keep log.level""",
+                events)
+    assert (lines_of(result), result.stderr) == ([{"log.level": "ERROR"}], "")
+
+
+@pytest.mark.parametrize("path, suggestion", [
+    ("id.orig_p", "`id.orig_h`"),
+    ("id.vlan", None),
+    ("custmer.name", "customer.name"),
+    ("customer.tier", None),
+    ("user.name", "user_name"),
+    ("users.email", None),
+])
+def test_a_missing_dotted_name_suggests_only_a_related_one(sh, path, suggestion):
+    event = {"uid": 1, "id.orig_h": 2, "customer": {"name": 3}, "user_name": 4, "user": 5}
+    hint = f"; did you mean {suggestion}?" if suggestion else ""
+    assert sh(f"ep-filter '{path} = 1'", [event]).stderr == \
+        f"ep-filter: warning: no event had the property {path}{hint}\n"
+
+
+def test_a_name_in_double_quotes_is_not_silently_a_constant(sh):
+    assert "`Country`" in sh("""ep-filter '"Country" = "France"'""", [], status=2).stderr
