@@ -26,6 +26,16 @@ void for_each_path(const Edits& edits, const Visit& visit) {
   for (const Rename& rename : edits.rename) visit(rename.path, Spellings::kPreferred);
 }
 
+// Hardly any writer spells a printable ASCII character as \u00XX, but a key may hide behind that.
+bool has_escaped_ascii(std::string_view text) {
+  constexpr std::string_view kStart = "\\u00";
+  for (std::size_t at = 0; (at = text.find(kStart, at)) != std::string_view::npos;) {
+    at += kStart.size();
+    if (at < text.size() && text[at] >= '2' && text[at] <= '7') return true;
+  }
+  return false;
+}
+
 // Repeats each edit for each of its actual paths. `sources` gets the original index of each path that is set.
 Edits respell(const Edits& edits, const Resolution& resolution, std::vector<std::size_t>& sources) {
   Edits result;
@@ -55,11 +65,10 @@ struct Editor::State {
     EditTree tree;
   };
 
-  // A key may also hide behind escapes.
   bool may_have_dotted_key(std::string_view object) const {
-    const auto occurs = [&](std::string_view text) { return object.find(text) != std::string_view::npos; };
-    return !dotted_parts.empty() &&
-           (std::ranges::any_of(dotted_parts, occurs) || occurs("\\u") || occurs("\\/"));
+    if (dotted_parts.empty()) return false;
+    const auto occurs = [&](std::string_view part) { return object.find(part) != std::string_view::npos; };
+    return std::ranges::any_of(dotted_parts, occurs) || has_escaped_ascii(object);
   }
 
   Variant& variant_for(std::string_view object) {
@@ -89,7 +98,12 @@ Editor::Editor(const Edits& edits) : state_(std::make_unique<State>(State{edits,
   for_each_path(edits, [&](const Path& path, Spellings /*wanted*/) {
     for (std::size_t i = 1; i < path.size(); ++i) {
       if (path[i - 1].kind != Step::Kind::kMember || path[i].kind != Step::Kind::kMember) continue;
-      state_->dotted_parts.push_back('.' + path[i].name);
+      const std::string& name = path[i].name;
+      const auto may_be_escaped = [](char c) {
+        return c < ' ' || c > '~' || c == '"' || c == '\\' || c == '/';
+      };
+      state_->dotted_parts.push_back('.' +
+                                     std::string{name.begin(), std::ranges::find_if(name, may_be_escaped)});
     }
   });
 }

@@ -20,6 +20,8 @@ class CallParser {
 
   void plain() {
     if (call_.is_call("COUNT") && tokens_.accept("* )")) return;
+    if (tokens_.at("* )"))
+      throw Diagnostic{call_.function_span, "only COUNT takes *", "did you mean COUNT(*)?"};
     if (!tokens_.at("DISTINCT") || !(begins_operand(tokens_.next()) || tokens_.next().is("-"))) {
       return parser_.list(call_, ")");
     }

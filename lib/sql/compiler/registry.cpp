@@ -10,7 +10,7 @@ namespace ep::sql {
 namespace {
 
 // Functions of other SQL dialects, whose names are too unlike ours for nearest() to find.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 16> kForeignNames{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 18> kForeignNames{{
     {"LENGTH", "CHAR_LENGTH"},
     {"LEN", "CHAR_LENGTH"},
     {"SIZE", "CARDINALITY"},
@@ -24,9 +24,11 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 16> kForeign
     {"DATE_ADD", "TIMESTAMPADD"},
     {"TO_CHAR", "DATE_FORMAT"},
     {"JSON_EXTRACT", "JSON_VALUE"},
-    {"MAX", "GREATEST or ARRAY_MAX"},
-    {"MIN", "LEAST or ARRAY_MIN"},
-    {"COUNT", "CARDINALITY"},
+    {"MAX", "GREATEST or ARRAY_MAX, or the aggregate of ep-aggregate"},
+    {"MIN", "LEAST or ARRAY_MIN, or the aggregate of ep-aggregate"},
+    {"COUNT", "CARDINALITY, or the aggregate of ep-aggregate"},
+    {"SUM", "the aggregate of ep-aggregate"},
+    {"AVG", "the aggregate of ep-aggregate"},
 }};
 
 }  // namespace

@@ -5,7 +5,6 @@
 #include <functional>
 
 #include "core/base/error.hpp"
-#include "core/base/short_text.hpp"
 #include "sql/value/nesting.hpp"
 
 namespace ep {
@@ -214,7 +213,8 @@ void StoredValue::assign(Value value) {
   if (value.is_null()) return encoded_.clear();
   const std::size_t size = simple_size(value);
   if (size == 0 || (has_text(value.type()) && lies_in(encoded_, value.text()))) {
-    return overwrite(encoded_, encoded(value));
+    encoded_ = encoded(value);
+    return;
   }
   if (encoded_.size() != size) encoded_.resize(size);
   encode_simple(encoded_.data(), value);

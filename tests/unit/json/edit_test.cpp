@@ -238,6 +238,7 @@ TEST_CASE("an edit finds a dotted key if nothing is nested there") {
   CHECK(keep.apply(dotted) == R"({"log.level":2})");
   CHECK(keep.apply(both) == R"({"log":{"level":3}})");
   CHECK(keep.apply(R"({"log\u002elevel":2})") == R"({"log\u002elevel":2})");
+  CHECK(Editor{{.drop = {path_of({"a", "größe"})}}}.apply(R"({"a.gr\u00f6\u00dfe":1})") == "{}");
   Editor drop{{.drop = {level}}};
   CHECK(drop.apply(dotted) == R"({"log":{"origin":1}})");
   CHECK(drop.apply(both) == R"({"log":{}})");
