@@ -98,6 +98,15 @@ def test_an_assignment_that_fails_rejects_only_its_result(sh):
     assert json.loads(sh.records("bad")[0]["record"]) == {"k": 1, "n": 0}
 
 
+def test_aggregates_that_look_alike_keep_their_own_values(sh):
+    calls = {"MIN(v)": 1, "MAX(v)": 3, "MAX(v) FILTER (WHERE v < 3)": 1, "MIN(-v)": -3, "COUNT(v)": 3, "COUNT(*)": 4,
+             "LAST_VALUE(v)": 3, "COUNT(DISTINCT v)": 2, "SUM(v)": 5, "AVG(DISTINCT v)": 2, "MEDIAN(v)": 1,
+             "PERCENTILE(v, 1)": 3, "MIN_BY(-v, v)": -1, "MIN_BY(v, -v)": 3}
+    assignments = " ".join(f"'a{i}={call}'" for i, call in enumerate(calls))
+    [result] = sh(f"ep-aggregate {assignments}", [{"v": v} for v in (1, 1, 3, None)]).events
+    assert list(result.values()) == list(calls.values())
+
+
 def test_keys_are_named_and_can_be_read(sh):
     events = [{"a": {"id": id}, "v": 3} for id in (42, "42", 42.0, None)] + [{"v": 3}]
     command = "ep-aggregate --key a.id --key 'odd=v % 2' 'n=COUNT(*)' 'x=a.id + id + odd + v % 2'"

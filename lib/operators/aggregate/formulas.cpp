@@ -43,7 +43,13 @@ Formulas::Formulas(const Query& query, Scope scope, aggregates::Extent extent, j
     sql::Expression expression = sql::Compiler{query.language, projection, &binder}.expression(label, text);
     assignments_.push_back({name, std::move(expression)});
   }
-  for (const Aggregate& aggregate : aggregates_) factories_.push_back(aggregate.call.factory(extent));
+  for (std::size_t i = 0; i < aggregates_.size(); ++i) {
+    const aggregates::Call& call = aggregates_[i].call;
+    factories_.push_back(call.factory(extent));
+    const auto alike = std::ranges::find_if(
+        readers_, [&](const Readers& readers) { return aggregates_[readers.front()].call.reads_like(call); });
+    (alike == readers_.end() ? readers_.emplace_back() : *alike).push_back(i);
+  }
   inputs_.keys.resize(keys_.size());
   inputs_.properties.resize(properties_.size());
   inputs_.lags.resize(lags_.size());
@@ -78,8 +84,8 @@ void Formulas::refuse_taken_name(std::string_view label, const std::string& name
 
 void Formulas::write_samples(const Event& event, StateWriter& out) {
   aggregates::Sample sample;
-  for (Aggregate& aggregate : aggregates_) {
-    if (!aggregate.call.read(event, sample)) {
+  for (const Readers& readers : readers_) {
+    if (!aggregates_[readers.front()].call.read(event, sample)) {
       out.number(0);
       continue;
     }
@@ -94,12 +100,12 @@ void Formulas::add_samples(StateReader& in, aggregates::Accumulators& accumulato
   if (!accumulators) accumulators = aggregates::Accumulators{factories_};
   arena_.reset();
   aggregates::Sample sample{.order = order, .pane = pane};
-  for (std::size_t i = 0; i < factories_.size(); ++i) {
+  for (const Readers& readers : readers_) {
     const std::uint64_t bits = in.number();
     if (bits == 0) continue;
     sample.value = (bits & kHasValue) != 0 ? read_value(in, arena_) : Value{};
     sample.key = (bits & kHasKey) != 0 ? read_value(in, arena_) : Value{};
-    accumulators[i].add(sample, aggregates_[i].call.context());
+    for (const std::size_t i : readers) accumulators[i].add(sample, aggregates_[i].call.context());
   }
 }
 

@@ -89,6 +89,9 @@ class Formulas {
     bool has_warned = false;
   };
 
+  // The aggregates that read alike. The first reads for all of them.
+  using Readers = std::vector<std::size_t>;
+
   void name_key(const cli::Assignment& key);
   void refuse_taken_name(std::string_view label, const std::string& name) const;
 
@@ -97,6 +100,7 @@ class Formulas {
   std::vector<Key> keys_;
   std::vector<Assignment> assignments_;
   std::vector<Aggregate> aggregates_;
+  std::vector<Readers> readers_;
   std::vector<aggregates::Factory> factories_;
   std::vector<sql::Expression> properties_;
   std::vector<Lag> lags_;

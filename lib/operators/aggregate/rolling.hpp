@@ -49,6 +49,9 @@ class RollingAggregate final : public KeyedOperator<RollingState> {
   void absorb(KeyedLogic& replica) override;
   void on_live_check(Duration since_first_event, Output& out) override;
   void on_end(Ending ending, std::size_t keys, Output& out) override;
+  void report(Stats& stats, std::size_t keys, std::size_t /*waiting_events*/) const override {
+    stats.add("keys", keys);
+  }
   std::string advice_on_size() const override;
 
  private:

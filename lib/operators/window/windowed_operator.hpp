@@ -91,6 +91,10 @@ class WindowedOperator : public KeyedOperator<WindowState<Contents>> {
     }
   }
 
+  void report(Stats& stats, std::size_t keys, std::size_t /*waiting_events*/) const final {
+    stats.add("keys", keys);
+  }
+
   void save_state(const State& state, StateWriter& out) const final {
     state.first_event.save(out);
     out.integer(state.next);

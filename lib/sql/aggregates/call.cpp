@@ -105,6 +105,7 @@ Call::Call(const sql::Node& node, const sql::Compiler& compiler, std::string_vie
       configure(plain, parameter, argument);
     } else {
       check_argument(plain, parameter, argument);
+      inputs_ += sql::dump(plain) + ',';
       (value_ ? key_ : value_) = std::move(argument);
     }
   }
@@ -116,6 +117,7 @@ Call::Call(const sql::Node& node, const sql::Compiler& compiler, std::string_vie
   }
   if (!node.is_call(kFilter)) return;
   refuse_inner_call({.arguments = {node.arguments.back()}});
+  inputs_ += sql::dump(node.arguments.back());
   filter_ = compiler.predicate(label, text, node.arguments.back());
 }
 
@@ -163,6 +165,12 @@ bool Call::read(const Event& event, Sample& sample) {
   }
   if (!aggregate_->reads_value) sample.value = {};
   return true;
+}
+
+bool Call::reads_like(const Call& other) const {
+  return aggregate_->prepare == other.aggregate_->prepare &&
+         aggregate_->reads_value == other.aggregate_->reads_value && is_distinct_ == other.is_distinct_ &&
+         inputs_ == other.inputs_;
 }
 
 Value Call::result(Accumulator& accumulator) {

@@ -42,6 +42,8 @@ class Call {
   // Sets the `value` and the `key` of `sample`, which die with the event or at the next call. Returns false
   // if the aggregate skips the event. Throws RecordError for a value that it cannot take.
   bool read(const Event& event, Sample& sample);
+  // Whether read() gives the same samples as that of `other`, as for MIN(x) and MAX(x).
+  bool reads_like(const Call& other) const;
   // Dies at the next use of this call or of the accumulator. Throws RecordError.
   Value result(Accumulator& accumulator);
 
@@ -54,6 +56,7 @@ class Call {
   const Aggregate* aggregate_;
   std::string label_;
   std::string text_;
+  std::string inputs_;  // The trees of the arguments that are read, and of the condition.
   std::optional<sql::Expression> filter_;
   std::optional<sql::Expression> value_;
   std::optional<sql::Expression> key_;

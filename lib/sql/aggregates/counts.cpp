@@ -22,24 +22,35 @@ class Count {
 };
 
 struct Cardinality : HyperLogLog {
-  void add(Value coupon, int sign) { set(static_cast<Coupon>(coupon.as_integer()), sign > 0); }
+  void add(Value coupon, int /*sign*/) { raise(static_cast<Coupon>(coupon.as_integer())); }
   Value result(Context& /*context*/) const { return Value::bigint(estimate()).loose(); }
 };
 
-// The coupon is also the key, so that a sliding window knows when the last sample with it has left.
+class SlidingCardinality final : public Accumulator {
+ public:
+  void add(const Sample& sample, Context& /*context*/) override {
+    sketch_.add(static_cast<HyperLogLog::Coupon>(sample.value.as_integer()), sample.pane);
+  }
+  void expire(Pane first_kept, Context& /*context*/) override { sketch_.expire(first_kept); }
+  Value result(Context& /*context*/) override { return Value::bigint(sketch_.estimate()).loose(); }
+  void save(StateWriter& out) const override { sketch_.save(out); }
+  void restore(StateReader& in, Context& /*context*/) override { sketch_.restore(in); }
+
+ private:
+  SlidingHyperLogLog sketch_;
+};
+
 bool prepare_coupon(Sample& sample, Arena& arena) {
   if (sample.value.is_null()) return false;
   thread_local Buffer key;
   key.clear();
   append_key(key, sample.value, arena);
-  const HyperLogLog::Coupon coupon = HyperLogLog::coupon_of(hash_bytes(key.view()));
-  sample.value = Value::bigint(coupon);
-  sample.key = Value::bytes(arena.keep({reinterpret_cast<const char*>(&coupon), sizeof coupon}));
+  sample.value = Value::bigint(HyperLogLog::coupon_of(hash_bytes(key.view())));
   return true;
 }
 
 Factory cardinality_factory(Extent extent) {
-  return extent == Extent::kGrowing ? kFactory<Growing<Cardinality>> : kFactory<SlidingDistinct<Cardinality>>;
+  return extent == Extent::kGrowing ? kFactory<Growing<Cardinality>> : kFactory<SlidingCardinality>;
 }
 
 }  // namespace
@@ -68,7 +79,8 @@ std::vector<Aggregate> counts() {
                         .summary =
                             "An estimate of COUNT(DISTINCT x) that does not keep the values. Its "
                             "standard error is 0.8%, and it is the same on every run. It takes at most "
-                            "64 KiB, or a few megabytes in a hopping or rolling window.",
+                            "64 KiB. A sliding window also notes what expires when, which takes a few "
+                            "megabytes for a large count in a hop, and about ten in a rolling window.",
                         .examples = {{"APPROX_COUNT_DISTINCT(item)", "3"}}},
           .prepare = prepare_coupon,
           .factory = cardinality_factory,

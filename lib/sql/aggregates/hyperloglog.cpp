@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <numbers>
+#include <ranges>
 
 namespace ep::aggregates {
 namespace {
@@ -27,9 +28,16 @@ HyperLogLog::Coupon HyperLogLog::coupon_of(std::uint64_t hash) {
 }
 
 void HyperLogLog::set(Coupon coupon, bool present) {
-  const std::uint32_t bit = 1U << ((coupon >> kIndexBits) % kRanks);
+  const std::uint32_t bit = rank_bit(coupon);
   std::uint32_t& ranks = ranks_at(coupon % kRegisters);
   assign(ranks, present ? ranks | bit : ranks & ~bit);
+}
+
+bool HyperLogLog::raise(Coupon coupon) {
+  std::uint32_t& ranks = ranks_at(coupon % kRegisters);
+  if (ranks >= rank_bit(coupon)) return false;
+  assign(ranks, rank_bit(coupon));
+  return true;
 }
 
 void HyperLogLog::assign(std::uint32_t& ranks, std::uint32_t changed) {
@@ -74,6 +82,63 @@ void HyperLogLog::restore(StateReader& in) {
   for (std::size_t count = in.count(); count > 0; --count) {
     std::uint32_t& ranks = ranks_at(static_cast<std::uint32_t>(in.index(kRegisters)));
     assign(ranks, static_cast<std::uint32_t>(in.number()));
+  }
+}
+
+void SlidingHyperLogLog::add(Coupon coupon, Pane pane) {
+  constexpr std::size_t kSlack = 64;
+  panes_[pane].push_back(coupon);
+  if (++copies_[coupon] == 1) sketch_.set(coupon, true);
+  if (++size_ > (2 * size_after_pruning_) + kSlack) prune();
+}
+
+void SlidingHyperLogLog::expire(Pane first_kept) {
+  panes_.expire(first_kept, [&](const InPane<std::vector<Coupon>>& pane) {
+    for (const Coupon coupon : pane.item) release(coupon);
+  });
+}
+
+void SlidingHyperLogLog::release(Coupon coupon) {
+  --size_;
+  const auto found = copies_.find(coupon);
+  if (--found.value() > 0) return;
+  copies_.erase(found);
+  sketch_.set(coupon, false);
+}
+
+void SlidingHyperLogLog::prune() {
+  HyperLogLog later;
+  for (InPane<std::vector<Coupon>>& pane : std::views::reverse(panes_)) {
+    std::vector<Coupon>& coupons = pane.item;
+    std::ranges::sort(coupons, std::greater{});
+    std::size_t kept = 0;
+    for (const Coupon coupon : coupons) {
+      if (later.raise(coupon)) {
+        coupons[kept++] = coupon;
+      } else {
+        release(coupon);
+      }
+    }
+    coupons.resize(kept);
+    if (coupons.capacity() > 4 * kept) coupons.shrink_to_fit();
+  }
+  panes_.erase_if([](const InPane<std::vector<Coupon>>& pane) { return pane.item.empty(); });
+  size_after_pruning_ = size_;
+}
+
+void SlidingHyperLogLog::save(StateWriter& out) const {
+  out.number(panes_.size());
+  for (const auto& [pane, coupons] : panes_) {
+    out.integer(pane);
+    out.number(coupons.size());
+    for (const Coupon coupon : coupons) out.number(coupon);
+  }
+}
+
+void SlidingHyperLogLog::restore(StateReader& in) {
+  for (std::size_t panes = in.count(); panes > 0; --panes) {
+    const Pane pane = in.integer();
+    for (std::size_t count = in.count(); count > 0; --count) add(static_cast<Coupon>(in.number()), pane);
   }
 }
 

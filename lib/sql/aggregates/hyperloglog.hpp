@@ -5,11 +5,13 @@
 // than only the highest, so that a sliding window can take one out again.
 #pragma once
 
+#include <tsl/robin_map.h>
+
 #include <array>
 #include <cstdint>
 #include <vector>
 
-#include "core/base/state.hpp"
+#include "sql/aggregates/panes.hpp"
 
 namespace ep::aggregates {
 
@@ -20,6 +22,8 @@ class HyperLogLog {
   static Coupon coupon_of(std::uint64_t hash);
 
   void set(Coupon coupon, bool present);
+  // Sets it unless its register has that rank or a higher one. Returns whether it did.
+  bool raise(Coupon coupon);
   std::int64_t estimate() const;
 
   void save(StateWriter& out) const;
@@ -36,6 +40,7 @@ class HyperLogLog {
     std::uint32_t ranks;  // Bit i stands for rank i + 1.
   };
 
+  static std::uint32_t rank_bit(Coupon coupon) { return 1U << ((coupon >> kIndexBits) % kRanks); }
   std::uint32_t& ranks_at(std::uint32_t index);
   void assign(std::uint32_t& ranks, std::uint32_t changed);
 
@@ -44,6 +49,34 @@ class HyperLogLog {
   std::vector<std::uint32_t> dense_;
   // How many registers have each highest rank.
   std::array<std::uint16_t, kRanks + 1> histogram_{kRegisters};
+};
+
+// The same estimate for a sliding window, after Chabchoub and Hébrail's sliding HyperLogLog. A coupon matters
+// only until its register gets one that is as high and stays as long, which leaves a few for each register.
+class SlidingHyperLogLog {
+ public:
+  using Coupon = HyperLogLog::Coupon;
+
+  void add(Coupon coupon, Pane pane);
+  void expire(Pane first_kept);
+  std::int64_t estimate() const { return sketch_.estimate(); }
+
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
+
+ private:
+  struct Scatter {
+    std::size_t operator()(Coupon coupon) const { return (coupon * 0x9E37'79B9'7F4A'7C15ULL) >> 32; }
+  };
+
+  void release(Coupon coupon);
+  void prune();
+
+  HyperLogLog sketch_;
+  PaneQueue<std::vector<Coupon>> panes_;
+  tsl::robin_map<Coupon, std::uint32_t, Scatter> copies_;  // Of each coupon, in all panes.
+  std::size_t size_ = 0;
+  std::size_t size_after_pruning_ = 0;
 };
 
 }  // namespace ep::aggregates

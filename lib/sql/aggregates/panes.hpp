@@ -44,6 +44,10 @@ class PaneQueue {
   Item& push_back(Pane pane) { return items_.emplace_back(InPane<Item>{pane}).item; }
   Iterator insert(Iterator before, Pane pane) { return items_.insert(before, {pane}); }
   Iterator erase(Iterator first, Iterator last) { return items_.erase(first, last); }
+  template <typename Test>
+  void erase_if(Test test) {
+    erase(std::remove_if(begin(), end(), test), end());
+  }
 
   // Shows `leave` each item of an earlier pane, and drops it.
   template <typename Leave>
@@ -103,7 +107,7 @@ class ExpiryQueue {
 
   template <typename Test>
   void erase_if(Test test) {
-    in_order_.erase(std::remove_if(in_order_.begin(), in_order_.end(), test), in_order_.end());
+    in_order_.erase_if(test);
     std::erase_if(late_, test);
     std::ranges::make_heap(late_, std::greater{}, &InPane<Item>::pane);
   }

@@ -294,6 +294,20 @@ TEST_CASE("APPROX_COUNT_DISTINCT keeps to its stated error and size") {
   CHECK(std::sqrt(squared_errors / estimates) < 0.008);
 }
 
+TEST_CASE("a sliding APPROX_COUNT_DISTINCT forgets only what cannot matter") {
+  constexpr int kPaneSize = 40'000;
+  Running sliding{"APPROX_COUNT_DISTINCT(x)", Extent::kHopping};
+  Running last_panes{"APPROX_COUNT_DISTINCT(x)", Extent::kGrowing};
+  for (int i = 0; i < 5 * kPaneSize; ++i) {
+    const std::string object = fmt::format(R"({{"x":{}}})", i);
+    sliding.add(object, i / kPaneSize, i);
+    if (i >= 3 * kPaneSize) last_panes.add(object, 0, i);
+  }
+  CHECK(sliding.save_and_restore() < 256 * kKiB);
+  sliding.expire(3);
+  CHECK(sliding.result() == last_panes.result());
+}
+
 TEST_CASE("APPROX_PERCENTILE keeps to its stated error and size") {
   for (const double p : {0.0, 0.01, 0.5, 0.99, 0.999, 1.0}) {
     std::mt19937 random{3};
