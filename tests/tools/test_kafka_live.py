@@ -66,6 +66,17 @@ def test_a_network_that_swallows_everything_is_not_silence(sh, lone_broker):
         sh.wait_for("errors", "reached again")
 
 
+def test_a_new_outage_is_not_blamed_on_the_cause_of_an_old_one(sh, lone_broker):
+    sh.start(f"{source(lone_broker)} --idle 100ms 2>errors").read_until("idle")
+    lone_broker.set_down(1)
+    sh.wait_for("errors", "Connection refused")
+    lone_broker.set_up(1)
+    sh.wait_for("errors", "reached again")
+    lone_broker.set_delay(1, 60_000)
+    sh.wait_for("errors", "cannot reach", times=2)
+    assert sh.read("errors").count(b"refused") == 1
+
+
 def test_a_blocked_pipe_makes_no_partition_idle_and_commits_nothing_unwritten(sh, cluster):
     cluster.produce("t", numbered(range(6000), partitions=2, padding=1000))
     reader = sh.start(f"{source(cluster)} --idle 100ms --lateness 0 --group g --partitions 0,1")

@@ -102,6 +102,12 @@ def test_no_secret_is_printed_or_saved(sh, lone_broker, refusing_address):
     assert saved and not any(PASSWORD.encode() in content for content in saved)
 
 
+def test_a_group_that_may_not_be_read_is_named_as_such(sh, lone_broker):
+    lone_broker.fail_requests(mock.FIND_COORDINATOR, *[mock.GROUP_AUTHORIZATION_FAILED] * 100)
+    message = sh(f"{source(lone_broker)} --group theirs", status=1).stderr
+    assert "group theirs" in message and "Group authorization failed" in message
+
+
 def test_every_wrong_connection_ends_with_its_cause(sh, cluster, lone_broker, refusing_address, silent_address):
     """Most of these wait some seconds before they give up, so they all run at once."""
     cluster.create_topic("orders")

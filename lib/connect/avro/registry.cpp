@@ -17,7 +17,7 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-constexpr auto kPatience = 8s;
+constexpr auto kRetryTime = 8s;
 constexpr auto kUnknownFor = 5s;
 constexpr std::size_t kMaxReferences = 1000;
 
@@ -124,13 +124,13 @@ void Registry::collect_references(std::string_view answer, References& reference
 }
 
 std::optional<std::string> Registry::get(const std::string& url) {
-  for (http::Backoff backoff{kPatience};;) {
+  for (http::Backoff backoff{kRetryTime};;) {
     http::Response response = http_.get(url);
     if (response.status == 200) return std::move(response.body);
     if (says_not_found(response.status, response.body)) return std::nullopt;
     if (!response.worth_retrying) fail(explain(response));
     const auto pause = backoff.next_pause();
-    if (!pause) fail(explain(response) + fmt::format(" (tried for {}s)", kPatience.count()));
+    if (!pause) fail(explain(response) + fmt::format(" (tried for {}s)", kRetryTime.count()));
     std::this_thread::sleep_for(*pause);
   }
 }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "connect/io/clock.hpp"
 #include "connect/io/signals.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
@@ -18,7 +19,7 @@ using std::chrono::milliseconds;
 using Clock = std::chrono::steady_clock;
 using ErrorText = std::array<char, 512>;
 
-constexpr milliseconds kPatience = 8s;
+constexpr milliseconds kTimeout = 8s;
 constexpr std::size_t kMaxLogLines = 10'000;
 constexpr int kFirstVersionWithSoundScram = 0x020601'00;
 
@@ -123,6 +124,7 @@ void Client::on_log(const rd_kafka_t* client, int level, const char* facility, c
   const std::scoped_lock lock{self.mutex_};
   if (kind == "FAIL" && level < LOG_DEBUG) {
     self.connection_trouble_ = text;
+    self.trouble_at_ = io::now();
     ++self.connection_failures_;
   }
   // Other trouble is reported in our own words, when it matters.
@@ -161,8 +163,8 @@ void Client::serve(milliseconds wait) {
 // Timeouts start short, so that a rejection is noticed early, and grow, so that a slow link gets its answer.
 void Client::insist(std::string_view goal, const std::function<Error(int)>& request,
                     milliseconds after_stop) {
-  Clock::time_point give_up_at = Clock::now() + kPatience;
-  for (milliseconds timeout = 500ms;; timeout = std::min(2 * timeout, kPatience / 2)) {
+  Clock::time_point give_up_at = Clock::now() + kTimeout;
+  for (milliseconds timeout = 500ms;; timeout = std::min(2 * timeout, kTimeout / 2)) {
     const milliseconds left = std::chrono::ceil<milliseconds>(give_up_at - Clock::now());
     const Error error = request(static_cast<int>(std::clamp(left, 100ms, timeout).count()));
     serve(error == kNoError ? 0ms : 50ms);
@@ -180,6 +182,11 @@ std::string Client::explain(Error error) const {
   if (!is_silence(error)) return rd_kafka_err2str(error);
   if (connection_trouble_.empty()) return "timed out with no answer";
   return redact(without_statistics(connection_trouble_));
+}
+
+void Client::forget_trouble(ProcessingTime before) {
+  const std::scoped_lock lock{mutex_};
+  if (trouble_at_ < before) connection_trouble_.clear();
 }
 
 std::string Client::hint_for(std::string_view cause) const {

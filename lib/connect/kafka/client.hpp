@@ -13,6 +13,7 @@
 #include "connect/kafka/config.hpp"
 #include "connect/kafka/handles.hpp"
 #include "core/base/text.hpp"
+#include "core/base/time.hpp"
 
 namespace ep::kafka {
 
@@ -49,6 +50,8 @@ class Client {
 
   // `error` in words, with the latest trouble of a connection if that is what lies behind it.
   std::string explain(Error error) const;
+  // Trouble from before that time is over, and explains nothing any more.
+  void forget_trouble(ProcessingTime before);
   std::string redact(std::string_view text) const { return config_.redact(text); }
   // Grows whenever a connection fails.
   std::uint64_t connection_failures() const { return connection_failures_; }
@@ -71,8 +74,9 @@ class Client {
   Warn warn_;
   std::string rejection_;  // Of our credentials or of the broker's certificate.
 
-  mutable std::mutex mutex_;  // Guards the next two.
+  mutable std::mutex mutex_;  // Guards the next three.
   std::string connection_trouble_;
+  ProcessingTime trouble_at_;
   std::vector<std::string> log_;
   std::atomic<std::uint64_t> connection_failures_ = 0;
   std::atomic<std::uint64_t> refreshes_ = 0;

@@ -10,7 +10,7 @@ namespace {
 
 // Brokers drop the offsets of a group without members some days after their last commit.
 constexpr std::chrono::minutes kRenewal{10};
-constexpr std::chrono::seconds kPatienceAfterStop{2};
+constexpr std::chrono::seconds kTimeoutAfterStop{2};
 
 bool means_group_in_use(Error error) {
   return error == RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID || error == RD_KAFKA_RESP_ERR_ILLEGAL_GENERATION;
@@ -24,7 +24,8 @@ Group::Group(Client& client, std::string name, Warn warn)
     : client_(client),
       name_(std::move(name)),
       warn_(std::move(warn)),
-      replies_(rd_kafka_queue_new(client.get())) {}
+      replies_(rd_kafka_queue_new(client.get())),
+      notices_(rd_kafka_queue_get_consumer(client.get())) {}
 
 Offsets Group::committed(std::span<const Partition> partitions) const {
   Offsets offsets;
@@ -35,7 +36,7 @@ Offsets Group::committed(std::span<const Partition> partitions) const {
     const Error error =
         OffsetList::first_error(rd_kafka_committed(client_.get(), list.get(), timeout_ms), list.get());
     if (error == kNoError) offsets = list.offsets();
-    return error;
+    return refusal_or(error);
   });
   std::erase_if(offsets, [](const auto& entry) { return entry.second < 0; });
   return offsets;
@@ -64,7 +65,7 @@ void Group::commit_and_wait(const Offsets& offsets) {
     return error;
   };
   try {
-    client_.insist(goal(), attempt, kPatienceAfterStop);
+    client_.insist(goal(), attempt, kTimeoutAfterStop);
   } catch (const Failure& failure) {
     if (!io::stop_requested()) throw;
     warn_(failure.what());
@@ -88,6 +89,15 @@ std::optional<Error> Group::receive(int timeout_ms) {
     confirmed_at_ = std::chrono::steady_clock::now();
   }
   in_flight_.reset();
+  return refusal_or(error);
+}
+
+// A broker that will not name the group's coordinator says why on another queue, and the request times out.
+Error Group::refusal_or(Error error) const {
+  while (const EventHandle notice{rd_kafka_queue_poll(notices_.get(), 0)}) {
+    const Error cause = rd_kafka_event_error(notice.get());
+    if (error != kNoError && is_refusal(cause)) error = cause;
+  }
   return error;
 }
 

@@ -29,12 +29,14 @@ class Group {
   Error send(const Offsets& offsets);
   // The outcome of the commit in flight, if it comes in time.
   std::optional<Error> receive(int timeout_ms);
+  Error refusal_or(Error error) const;
   std::string goal() const;
 
   Client& client_;
   std::string name_;
   Warn warn_;
   QueueHandle replies_;
+  QueueHandle notices_;
   std::optional<Offsets> in_flight_;
   Offsets confirmed_;
   std::chrono::steady_clock::time_point confirmed_at_;

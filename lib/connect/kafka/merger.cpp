@@ -44,7 +44,7 @@ void Merger::sweep(bool are_ends_current, ProcessingTime now) {
   is_waiting_ = has_gap_ = false;
   for (Split* split : empty_) {
     is_waiting_ = split->is_awaited(now) || is_waiting_;
-    has_gap_ = has_gap_ || split->reader().gap() != Gap::kNone;
+    has_gap_ = has_gap_ || split->has_gap();
     split->update_caught_up(are_ends_current);
   }
 }

@@ -17,9 +17,10 @@ class OutageNotice {
   // `subject` is like "topic orders".
   OutageNotice(std::string subject, Warn warn) : subject_(std::move(subject)), warn_(std::move(warn)) {}
 
-  void update(Error error, const Client& client, ProcessingTime now,
-              std::span<const Partition> unreachable = {}) {
+  void update(Error error, Client& client, ProcessingTime now, std::span<const Partition> unreachable = {}) {
     if (error == kNoError) {
+      // A connection fails a moment before its requests do.
+      client.forget_trouble(since_ ? now : now - 2 * kQuietFor);
       since_.reset();
       if (std::exchange(announced_, false)) warn_(subject_ + " can be reached again");
       return;

@@ -84,8 +84,8 @@ bool Split::promise(ProcessingTime now) {
 // long. The partition still holds the watermark back.
 bool Split::is_awaited(ProcessingTime now) {
   constexpr std::chrono::seconds kTimeout{3};
-  if (cursor_.end != kUnbounded || reader_->gap() != Gap::kNone) return true;
-  if (!scan_to_ && !reader_->is_verifying() && (reader_->read_to() >= backlog_end_ || reader_->is_at_end())) {
+  if (cursor_.end != kUnbounded) return true;
+  if (!scan_to_ && is_in_place() && (reader_->read_to() >= backlog_end_ || reader_->is_at_end())) {
     awaited_since_.reset();
     return false;
   }
@@ -94,8 +94,7 @@ bool Split::is_awaited(ProcessingTime now) {
 }
 
 void Split::update_caught_up(bool is_end_current) {
-  set_caught_up(is_end_current && !backlog_ && !reader_->is_verifying() && reader_->gap() == Gap::kNone &&
-                reader_->read_to() >= end_);
+  set_caught_up(is_end_current && !backlog_ && is_in_place() && reader_->read_to() >= end_);
 }
 
 void Split::set_caught_up(bool caught_up) {

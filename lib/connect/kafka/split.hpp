@@ -30,6 +30,7 @@ class Split {
   // Never waits. Returns whether reader() has a head that may be passed on. Throws Failure.
   bool find_head(ProcessingTime now);
   PartitionReader& reader() { return *reader_; }
+  bool has_gap() const { return reader_->gap() != Gap::kNone; }
   Cursor& cursor() const { return cursor_; }
 
   // The partition ends at `end`, and what lies before `backlog_end` has waited long enough to be a backlog.
@@ -51,6 +52,7 @@ class Split {
   }
 
  private:
+  bool is_in_place() const { return !reader_->is_verifying() && !has_gap(); }
   void begin_backlog();
   void end_backlog();
   bool scan();

@@ -34,8 +34,8 @@ Error Subscription::try_find_leaders(int timeout_ms, Leaders& leaders) const {
 }
 
 // Each named topic is asked for by itself first, so that an error can name it.
-Subscription::Leaders Subscription::find_leaders(std::chrono::milliseconds grace) const {
-  for (const Topic& topic : named_) topic.count_partitions(grace);
+Subscription::Leaders Subscription::find_leaders() const {
+  for (const Topic& topic : named_) topic.count_partitions();
   Leaders leaders;
   client_.insist(fmt::format("open {} on {}", topics_.description(), client_.brokers()),
                  [&](int timeout_ms) { return try_find_leaders(timeout_ms, leaders); });
@@ -57,10 +57,10 @@ Error Subscription::try_list(int timeout_ms, Partitions& partitions) const {
   return error;
 }
 
-Partitions Subscription::list(std::chrono::milliseconds grace) const { return choose(find_leaders(grace)); }
+Partitions Subscription::list() const { return choose(find_leaders()); }
 
 std::size_t Subscription::check() const {
-  const Leaders leaders = find_leaders({});
+  const Leaders leaders = find_leaders();
   if (leaders.empty()) {
     throw Failure{fmt::format("nothing on {} matches {}; --describe lists the topics", client_.brokers(),
                               topics_.description())};

@@ -1,7 +1,7 @@
 // Finds the partitions that a source is to read.
 #pragma once
 
-#include <chrono>
+#include <cstdint>
 #include <list>
 #include <map>
 #include <string>
@@ -24,8 +24,7 @@ class Subscription {
   Partitions find_unreachable() const;
 
   // These insist, and throw Failure.
-  // A named topic that is missing gets `grace` to appear.
-  Partitions list(std::chrono::milliseconds grace = {}) const;
+  Partitions list() const;
   // Checks that the options can be meant for the topics. Returns how many partitions these have, chosen or
   // not.
   std::size_t check() const;
@@ -35,7 +34,7 @@ class Subscription {
 
   // Of all the partitions of the topics, chosen or not.
   Error try_find_leaders(int timeout_ms, Leaders& leaders) const;
-  Leaders find_leaders(std::chrono::milliseconds grace) const;
+  Leaders find_leaders() const;
   Partitions choose(const Leaders& leaders) const;
 
   Client& client_;

@@ -144,9 +144,12 @@ void TopicReader::sweep(ProcessingTime now) {
   verify_if_interrupted(status);
   if (!position_->has_fixed_ends()) follow(status, now);
   merger_->sweep(status.is_current, now);
-  if (merger_->has_gap()) skip_gaps_found();
   sweep_at_ = now + kSweepInterval;
-  if (now >= serve_at_) serve(status, now);
+  if (now < serve_at_) return;
+  serve(status, now);
+  if (merger_->has_gap() &&
+      (status.error == kNoError || status.error == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION))
+    skip_gaps_found();
 }
 
 void TopicReader::follow(const Monitor::Status& status, ProcessingTime now) {
@@ -170,19 +173,28 @@ void TopicReader::verify_if_interrupted(const Monitor::Status& status) {
   const bool outage_begins = !std::exchange(is_outage_, status.is_outage) && status.is_outage;
   if (std::exchange(interruptions_, interruptions) == interruptions && !outage_begins) return;
   for (Split& split : merger_->edit_splits()) {
-    if (split.cursor().last && !split.reader().is_verifying() && split.reader().gap() == Gap::kNone)
-      split.restart();
+    if (split.cursor().last && !split.reader().is_verifying() && !split.has_gap()) split.restart();
   }
 }
 
+// If the brokers cannot say what they hold, the gaps stay until they can.
 void TopicReader::skip_gaps_found() {
-  const Partitions listed = options_.subscription.list(kDeniedForGood);
+  Partitions listed;
+  if (options_.subscription.try_list(kRequestTimeoutMillis, listed) != kNoError) return;
   has_lost_partitions_ = !std::ranges::includes(listed, partitions_);
   if (has_lost_partitions_) return;
-  const Extent extent = Extent::of(client(), Partitions{partitions_.begin(), partitions_.end()});
+  Partitions partitions;
+  for (const Split& split : merger_->splits()) {
+    if (split.has_gap()) partitions.push_back(split.cursor().partition);
+  }
+  Extent extent;
+  if (try_offsets(client(), partitions, kEarliest, kRequestTimeoutMillis, extent.earliest) != kNoError ||
+      try_offsets(client(), partitions, kLatest, kRequestTimeoutMillis, extent.latest) != kNoError) {
+    return;
+  }
   for (Split& split : merger_->edit_splits()) {
     Cursor& cursor = split.cursor();
-    if (split.reader().gap() == Gap::kNone) continue;
+    if (!split.has_gap()) continue;
     if (skip_gap(options_.subscription.client(), extent, cursor, split.reader().gap(), options_.listener)) {
       position_->cluster = client().cluster_id();
       split.start_over(extent.latest.at(cursor.partition));
