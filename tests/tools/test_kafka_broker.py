@@ -172,3 +172,8 @@ def test_the_sink_stamps_what_the_topic_keeps_and_the_source_gets_the_event_time
     expected = sh("ep-source in --time at --time-format seconds").times()
     assert sh(f"ep-source {topic.flags} --to end").times() == expected
     assert sh(f"kcat -CJeq -b {topic.broker.brokers} -t {topic.name} | ep-source").times() == expected
+
+
+def test_from_a_time_keeps_messages_without_a_timestamp(sh, topic):
+    topic.create([Message({"n": n, "at": EPOCH_MS}, 0, stamp) for n, stamp in enumerate([1, EPOCH_MS, -1, 2])])
+    assert numbers(sh(f"ep-source {topic.flags} --from {EPOCH_MS} --to end --time at").records) == [1, 2]

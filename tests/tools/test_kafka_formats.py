@@ -176,3 +176,19 @@ def test_credentials_need_an_address_with_a_scheme(read, flags):
         result = read(flags.format(registry.url.removeprefix("http://")), framed(1, b"\2"), status=None)
     assert result.status != 0 and "https://" in result.stderr and "hunter2" not in result.stderr
     assert registry.requests == []
+
+
+def test_registry_ca_replaces_the_systems_certificates(sh, lone_broker):
+    """The system is made to trust the registry, in a mount namespace that only the command sees."""
+    if sh("test -d /etc/ssl/certs && unshare -rm true", status=None).status != 0:
+        pytest.skip("needs a mount namespace")
+    tls = make_certificate(sh.folder, "registry")
+    make_certificate(sh.folder, "other", "DNS:other.invalid")
+    sh("mkdir certs && cp registry.pem certs && openssl rehash certs && cp registry.pem certs/ca-certificates.crt")
+    lone_broker.produce("t", [Message(framed(1, b"\2"))])
+    with Registry(tls=tls) as registry:
+        registry.add("/schemas/ids/1", V1)
+        command = ("env -u CURL_CA_BUNDLE -u SSL_CERT_FILE unshare -rm sh -c 'mount --bind certs /etc/ssl/certs && "
+                   f"exec \"$@\"' - {source(lone_broker)} --to end --registry {registry.url}")
+        assert sh(command).events[0]["n"] == 1
+        assert "certificate" in sh(f"{command} --registry-ca other.pem", status=1).stderr

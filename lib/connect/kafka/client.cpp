@@ -19,7 +19,7 @@ using std::chrono::milliseconds;
 using Clock = std::chrono::steady_clock;
 using ErrorText = std::array<char, 512>;
 
-constexpr milliseconds kTimeout = 8s;
+constexpr milliseconds kInsistTime = 8s;
 constexpr std::size_t kMaxLogLines = 10'000;
 constexpr int kFirstVersionWithSoundScram = 0x020601'00;
 
@@ -163,8 +163,8 @@ void Client::serve(milliseconds wait) {
 // Timeouts start short, so that a rejection is noticed early, and grow, so that a slow link gets its answer.
 void Client::insist(std::string_view goal, const std::function<Error(int)>& request,
                     milliseconds after_stop) {
-  Clock::time_point give_up_at = Clock::now() + kTimeout;
-  for (milliseconds timeout = 500ms;; timeout = std::min(2 * timeout, kTimeout / 2)) {
+  Clock::time_point give_up_at = Clock::now() + kInsistTime;
+  for (milliseconds timeout = 500ms;; timeout = std::min(2 * timeout, kInsistTime / 2)) {
     const milliseconds left = std::chrono::ceil<milliseconds>(give_up_at - Clock::now());
     const Error error = request(static_cast<int>(std::clamp(left, 100ms, timeout).count()));
     serve(error == kNoError ? 0ms : 50ms);

@@ -11,7 +11,7 @@ namespace {
 constexpr std::chrono::milliseconds kPause{200};
 constexpr std::chrono::seconds kOverdueAfter{1};
 constexpr Duration kLongestBackoff = std::chrono::seconds{10};
-constexpr int kTimeoutMillis = 2000;
+constexpr int kRoundTimeoutMillis = 2000;
 
 bool has_shrunk(const Offsets& before, const Offsets& after) {
   return std::ranges::any_of(before, [&](const auto& entry) { return after.at(entry.first) < entry.second; });
@@ -31,7 +31,7 @@ Monitor::Monitor(const Subscription& subscription, Partitions partitions, bool i
       partitions_(std::move(partitions)),
       status_{.hold_until = is_after_outage ? io::now() + reconnect_time(kLongestBackoff) : ProcessingTime{}},
       confirmed_at_(io::now()),
-      overdue_at_(confirmed_at_ + std::chrono::milliseconds{kTimeoutMillis}),
+      overdue_at_(confirmed_at_ + std::chrono::milliseconds{kRoundTimeoutMillis}),
       thread_([this] { run(); }) {}
 
 Monitor::~Monitor() {
@@ -87,12 +87,14 @@ Error Monitor::ask(bool list_again, Report& report) {
   report.asked_at = io::now();
   if (list_again) {
     Partitions listed;
-    if (const Error error = subscription_.try_list(kTimeoutMillis, listed); error != kNoError) return error;
+    if (const Error error = subscription_.try_list(kRoundTimeoutMillis, listed); error != kNoError)
+      return error;
     // A broker that has just started may know of fewer for a moment.
     if (!std::ranges::includes(listed, partitions_)) return RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION;
     partitions_ = std::move(listed);
   }
-  const Error error = try_offsets(subscription_.client(), partitions_, kLatest, kTimeoutMillis, report.ends);
+  const Error error =
+      try_offsets(subscription_.client(), partitions_, kLatest, kRoundTimeoutMillis, report.ends);
   // This is long enough for the next round to take over, even on a slow link.
   const ProcessingTime now = io::now();
   report.expires_at = now + 2 * kPause + std::min<Duration>(2 * (now - report.asked_at), 5 * kPause);

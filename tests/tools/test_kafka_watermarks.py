@@ -1,0 +1,122 @@
+"""A topic's backlog is never late, and an outage proves no absence."""
+
+import random
+import signal
+import time
+
+import pytest
+from conftest import CHECKPOINTED
+from kafka_support import source
+from mock_cluster import Message
+from records import EPOCH_MS, kind, late
+
+DETECT = "ep-detect 'order not followed by shipment' --type type --key id --within 10s"
+
+
+def disordered(ids):
+    """An order each second and, for nine in ten, its shipment. Messages are up to 40s out of order."""
+    rng = random.Random(ids[0])
+    events = [{"id": n, "type": "order", "at": EPOCH_MS + 1000 * n} for n in ids]
+    events += [{"id": n, "type": "shipment", "at": EPOCH_MS + 1000 * n + 2000} for n in ids if n % 10]
+    events.sort(key=lambda event: event["at"] + rng.randrange(40_000))
+    return [Message(event, rng.randrange(3), event["at"]) for event in events]
+
+
+def read_events(reader, count):
+    records = []
+    for _ in range(count):
+        records += reader.read_until("event")
+    return records
+
+
+def watermarks_before_last_event(records):
+    kinds = [kind(record) for record in records]
+    return kinds[:len(kinds) - kinds[::-1].index("event")].count("watermark")
+
+
+@pytest.mark.parametrize("flags", ["", "--time at", "--lateness 0", "--to end", "--to end --time at"])
+def test_a_backlog_has_watermarks_throughout_and_no_late_event(sh, cluster, flags):
+    messages = disordered(range(3000))
+    cluster.produce("t", messages, {"batch.num.messages": "200"})
+    records = read_events(sh.start(f"{source(cluster)} {flags}"), len(messages))
+    assert not late(records) and watermarks_before_last_event(records) > 10
+
+
+def test_a_backlog_gives_the_alerts_of_a_finite_read_also_after_a_restart(sh, cluster):
+    command = f"{source(cluster)} --idle 1h --lateness 0 | {DETECT} | ep-sink -o out.jsonl"
+    for start, end in (0, 500), (600, 1100):
+        closing = [Message({}, partition, EPOCH_MS + 1000 * (end + 50)) for partition in range(3)]
+        cluster.produce("t", disordered(range(start, end)) + closing)
+        pipeline = sh.start(command, CHECKPOINTED)
+        sh.wait_for("out.jsonl", f'"contextKey":{end - 10},')
+        pipeline.stop(signal.SIGTERM)
+    finite = sh(f"{source(cluster)} --to end | {DETECT} | ep-sink").records
+    assert len(finite) == 100 and sh.records("out.jsonl") == finite
+
+
+def test_what_piles_up_behind_a_blocked_pipe_is_not_late(sh, cluster):
+    first = [Message({"pad": "x" * 100_000}, n % 3, EPOCH_MS) for n in range(30)]
+    cluster.produce("t", first)
+    reader = sh.start(f"{source(cluster)} --lateness 0")
+    records = reader.read_until("event")
+    later = disordered(range(100, 1100))
+    cluster.produce("t", later)
+    time.sleep(2)
+    records += read_events(reader, len(first) + len(later) - 1)
+    assert not late(records)
+
+
+def test_what_piles_up_while_the_source_is_suspended_is_not_late(sh, cluster):
+    cluster.produce("t", [Message({}, partition, EPOCH_MS) for partition in range(3)])
+    reader = sh.start(f"exec {source(cluster)} --lateness 0 --idle 1h")
+    records = reader.read_until("watermark")
+    reader.signal(signal.SIGSTOP)
+    time.sleep(1)
+    messages = disordered(range(100, 1100))
+    cluster.produce("t", messages)
+    time.sleep(1.5)
+    reader.signal(signal.SIGCONT)
+    records += read_events(reader, len(messages) + 3 - [kind(record) for record in records].count("event"))
+    assert not late(records)
+
+
+def test_after_an_outage_time_waits_for_producers_to_come_back(sh, lone_broker):
+    def now():
+        return int(time.time() * 1000)
+
+    reader = sh.start(f"{source(lone_broker)} --idle 100ms --lateness 1s 2> errors")
+    records = reader.read_until("idle")
+    lone_broker.set_down(1)
+    sh.wait_for("errors", "cannot reach")
+    held_by_a_slow_producer = [Message({}, partition, now()) for partition in range(3)]
+    lone_broker.set_up(1)
+    sh.wait_for("errors", "reached again")
+    time.sleep(1.5)
+    lone_broker.produce("t", [Message({}, partition, now()) for partition in range(3)])
+    records += read_events(reader, 3) + reader.read_for(0.5)
+    lone_broker.produce("t", held_by_a_slow_producer)
+    records += read_events(reader, 3)
+    moments = [record["_ep"]["time"] for record in records if kind(record) in ("idle", "watermark")]
+    assert max(moments) < records[-1]["_ep"]["time"]
+    reader.read_until("idle")
+
+
+def test_the_partition_whose_broker_is_down_is_named(sh, cluster):
+    sh.start(f"{source(cluster)} --idle 100ms 2> errors").read_until("idle")
+    cluster.set_down(2)
+    sh.wait_for("errors", "topic t, partition 1")
+
+
+def test_skip_missing_goes_on_after_retention_with_the_state_intact(sh, lone_broker):
+    def pipeline(flags):
+        return f"{source(lone_broker)} --partitions 0 {flags} | tee stream | {DETECT} | ep-sink -o out.jsonl"
+
+    lone_broker.produce("t", [Message({"id": 1, "type": "order"}, 0, EPOCH_MS)])
+    first = sh.start(pipeline("--idle 1h"), CHECKPOINTED)
+    sh.wait_for("stream", "order")
+    first.stop(signal.SIGTERM)
+    lone_broker.produce("t", [Message({"pad": "x" * 100_000}, 0, EPOCH_MS + 1000 * n) for n in range(80)])
+    refused = sh(pipeline("--idle 1h"), status=1, env=CHECKPOINTED).stderr
+    assert "partition 0: retention has removed offsets 1 to " in refused and "--skip-missing" in refused
+    sh.start(pipeline("--idle 1h --skip-missing"), CHECKPOINTED)
+    sh.wait_for("out.jsonl", '"contextKey":1')
