@@ -16,9 +16,8 @@ def spread(bench: Bench, files: int, overlapping: bool) -> str:
         for file in range(files):
             numbers = range(file, bench.events, files) if overlapping else range(
                 file * bench.events // files, (file + 1) * bench.events // files)
-            # Every other event is a little out of order, so that the source must ask whether it is late.
             (draft / f"{file}.jsonl").write_text("".join(
-                f'{{"t":{1_767_258_000_000 + n - n % 2 * 500},"id":"o-{n}","note":"{"x" * 100}"}}\n' for n in numbers))
+                f'{{"t":{1_767_258_000 + n},"id":"o-{n}","note":"{"x" * 100}"}}\n' for n in numbers))
         draft.rename(folder)
     return folder.name
 

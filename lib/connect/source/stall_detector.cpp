@@ -1,26 +1,28 @@
 #include "connect/source/stall_detector.hpp"
 
 namespace ep::source {
+namespace {
+
+constexpr Duration kStall = std::chrono::seconds{10};
+constexpr Duration kFarBehind = std::chrono::minutes{1};
+constexpr Duration kBetweenReports = std::chrono::minutes{10};
+
+}  // namespace
 
 std::optional<StallDetector::Stall> StallDetector::pass_time(Duration elapsed) {
-  constexpr Duration kStall = std::chrono::seconds{10};
-  constexpr Duration kBetweenReports = std::chrono::minutes{10};
   clock_ += elapsed;
   const std::optional<SplitId> holder = splits_.holding_back();
-  if (holder && holder == suspect_ && clock_ - suspected_at_ < kStall) return std::nullopt;
-
-  const std::optional<Stall> stall = holder && holder == suspect_ ? judge(*holder) : std::nullopt;
-  suspect_ = holder;
-  suspected_at_ = clock_;
-  has_had_event_ = false;
-  std::erase_if(reported_at_, [&](const auto& report) { return clock_ - report.second >= kBetweenReports; });
-  return stall && reported_at_.emplace(stall->split, clock_).second ? stall : std::nullopt;
+  if (std::exchange(suspect_, holder) != holder) suspected_at_ = last_event_at_ = clock_;
+  if (!holder || clock_ - suspected_at_ < kStall) return std::nullopt;
+  const std::optional<Stall> stall = judge(*holder);
+  if (!stall || clock_ < next_report_at_[*holder]) return std::nullopt;
+  next_report_at_[*holder] = clock_ + kBetweenReports;
+  return stall;
 }
 
 std::optional<StallDetector::Stall> StallDetector::judge(SplitId id) const {
-  constexpr Duration kFarBehind = std::chrono::minutes{1};
   const SplitWatermarks::Split& split = splits_[id];
-  if (!has_had_event_) {
+  if (clock_ - last_event_at_ >= kStall) {
     // A quiet split that is caught up delays nothing unless others have moved on.
     const bool is_harmless = split.caught_up && !split.interrupted && split.newest >= splits_.newest();
     return is_harmless ? std::nullopt : std::optional{Stall{id, std::nullopt}};

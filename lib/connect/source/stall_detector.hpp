@@ -18,7 +18,9 @@ class StallDetector {
 
   explicit StallDetector(SplitWatermarks& splits) : splits_(splits) {}
 
-  void on_event(SplitId split) { has_had_event_ = has_had_event_ || split == suspect_; }
+  void on_event(SplitId split) {
+    if (split == suspect_) last_event_at_ = clock_;
+  }
   // `elapsed` has gone by with the source ready to read. A split is reported again only after a long while.
   std::optional<Stall> pass_time(Duration elapsed);
 
@@ -29,8 +31,8 @@ class StallDetector {
   Duration clock_{};
   std::optional<SplitId> suspect_;
   Duration suspected_at_{};
-  bool has_had_event_ = false;
-  std::map<SplitId, Duration> reported_at_;
+  Duration last_event_at_{};
+  std::map<SplitId, Duration> next_report_at_;
 };
 
 }  // namespace ep::source

@@ -200,15 +200,19 @@ void Timekeeper::find_live_pipes() {
   emitter_.idle(std::max(splits_.watermark(), kFirstTime));
 }
 
+bool Timekeeper::is_replayed_pipe(SplitId split) const {
+  return may_become_live_ && splits_[split].is_in_backlog() && !splits_[split].interrupted;
+}
+
 void Timekeeper::note_replayed_pipe() {
   const std::optional<SplitId> split = splits_.holding_back();
   const bool has_times = std::max(splits_.newest(), newest_written_early_) != kBeginningOfTime;
-  if (!has_times || !split || pipes_[*split].is_catching_up() || splits_[*split].interrupted) return;
+  if (!has_times || !split || !is_replayed_pipe(*split) || pipes_[*split].is_catching_up()) return;
   replay_note_due_ = ProcessingTime{kEndOfTime.time_since_epoch()};
-  warn(
-      fmt::format("time is held back by {}: it has had no event of the present time, so results wait for its "
-                  "end; if it is live all the same, give --lateness",
-                  feed_.name_of(*split)));
+  warn(fmt::format(
+      "time is held back by {}: it has had no event of the present time, so results wait for one, "
+      "or for its end; if it is live and runs behind the clock, give --lateness",
+      feed_.name_of(*split)));
   suggest_zone();
 }
 
@@ -242,16 +246,15 @@ void Timekeeper::report_stall(const StallDetector::Stall& stall) {
     throw Failure{fmt::format("{} has ended early, so time cannot move on for the live inputs", name)};
   }
   // note_replayed_pipe() has a better explanation.
-  if (may_become_live_ && !pipes_[stall.split].is_live() && !splits_[stall.split].interrupted) return;
-  const std::string why = stall.behind
-                              ? fmt::format("its events are {} behind the others", roughly(*stall.behind))
-                              : why_stalled(stall.split);
-  warn(fmt::format("time is held back by {}: {}", name, why));
+  if (is_replayed_pipe(stall.split)) return;
+  warn(fmt::format("time is held back by {}: {}", name, why_stalled(stall)));
 }
 
-std::string Timekeeper::why_stalled(SplitId split) const {
+std::string Timekeeper::why_stalled(const StallDetector::Stall& stall) const {
+  const SplitId split = stall.split;
   if (splits_[split].interrupted) return "it has ended early";
   if (std::string why = feed_.why_behind(split); !why.empty()) return why;
+  if (stall.behind) return fmt::format("its events are {} behind the others", roughly(*stall.behind));
   if (!splits_[split].caught_up) return "it has more to read, but nothing arrives";
   return fmt::format("it is quiet, but is idle only after --idle {}", format_duration(options_.timing.idle));
 }

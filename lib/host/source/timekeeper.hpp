@@ -76,11 +76,12 @@ class Timekeeper final : public FeedListener {
   void hold(SplitId split, const Event& event, const formats::Message& message);
   void write_early(const Event& event);
   void find_live_pipes();
+  bool is_replayed_pipe(SplitId split) const;
   void note_replayed_pipe();
   void announce_lateness();
   void suggest_zone();
   void report_stall(const StallDetector::Stall& stall);
-  std::string why_stalled(SplitId split) const;
+  std::string why_stalled(const StallDetector::Stall& stall) const;
 
   const Feed& feed_;
   const Options& options_;
