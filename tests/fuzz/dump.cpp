@@ -35,7 +35,7 @@ std::vector<std::string> read_all(std::string_view bytes, const formats::ReadOpt
       if (messages.size() == kMostMessages) break;
       if (restore_after-- == 0) file.resume();
     }
-  } catch (const Failure&) {
+  } catch (const std::runtime_error&) {
     messages.emplace_back("failure");
   }
   return messages;
@@ -48,7 +48,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   // A longer archive can stand for gigabytes.
   constexpr std::size_t kLongestArchive = 128;
   if (size > kLongestArchive && !formats::compression_of(bytes).empty()) return -1;
-  for (const std::string_view format : {"", "text"}) {
+  for (const std::string format : {"", "text"}) {
     const formats::ReadOptions roomy{format, {.max_record = kMiB}};
     if (read_all(bytes, roomy, kMiB, SIZE_MAX) != read_all(bytes, roomy, 1 + (size % 13), size % 5)) {
       std::abort();

@@ -19,7 +19,7 @@ from mock_registry import Registry
 READ = "ep-source --time '`n` + 1700000000' --drop event_time"
 ORDER = record("Order", n="long", note="string")
 ORDERS = [{"n": n, "note": f"order {n} " * (n % 7)} for n in range(3000)]
-CODECS = ["deflate", "snappy", "zstandard"]
+CODECS = ["deflate", "snappy", "zstandard", "bzip2"]
 MARKER = b"0123456789abcdef"
 
 
@@ -94,7 +94,7 @@ def test_every_record_of_a_damaged_block_is_counted(sh):
         (container(ORDER, [(1, b"\0\0")])[:-3], "cut short"),
         (container(ORDER, [(1, b"\0\0")])[:-1] + b"X", "sync marker"),
         (container(ORDER, []) + long(1) + long(1 << 50), "a block is damaged"),
-        (container(ORDER, [], "bzip2"), '"bzip2" is not supported'),
+        (container(ORDER, [], "brotli"), '"brotli" is not supported'),
         (container(record("R", a="Missing"), []), 'unknown type "Missing"'),
     ],
     ids=["cut", "marker", "size", "codec", "schema"],

@@ -1,7 +1,10 @@
 """ep-source on files: event time, properties and --describe."""
 
+import signal
+
 import pytest
-from records import EPOCH, kcat
+from conftest import CHECKPOINTED
+from records import EPOCH, kcat, late
 
 
 def test_a_file_becomes_a_stream(sh):
@@ -95,12 +98,34 @@ def test_a_null_key_is_not_taken_for_an_input_without_keys(sh):
     assert "no Kafka key" in sh("ep-source --key-as k", [{"a": 1}]).stderr
 
 
-def test_a_first_time_that_spells_a_date_gets_a_note(sh):
-    source = """printf '{"d":"20260101"}\\n{"d":20260102}\\n' | ep-source --time d"""
-    note = "ep-source: 20260101 is read as an epoch number; if it is a date, give --time-format yyyyMMdd\n"
-    assert sh(source).stderr == note
-    assert sh(f"{source} --time-format yyyyMMdd").stderr == ""
-    assert sh(f"{source} --time-format seconds").stderr == ""
+@pytest.mark.parametrize("time", [{"seconds": EPOCH, "nanos": 0}, [2026, 1, 1, 9, 0, 0], {"$date": EPOCH * 1000}])
+def test_a_time_may_be_an_object_or_an_array(sh, time):
+    sh.write("in", [{"at": time, "n": [1, 2, 3]}])
+    for command in ("ep-source in", "ep-source in --time at", sh("ep-source in --describe").stdout.splitlines()[-1]):
+        assert sh(command).times() == ["2026-01-01T09:00:00.000Z"]
+    assert sh("ep-source in --cast at=timestamp-tz").events[0]["at"] == "2026-01-01T09:00:00Z"
+
+
+def test_of_a_repeated_time_the_last_counts(sh):
+    assert sh("ep-source", '{"at":"2020-01-01","at":"2026-01-01 09:00"}').times() == ["2026-01-01T09:00:00.000Z"]
+
+
+def test_each_file_has_its_own_way_through_the_repeated_hour(sh):
+    sh.write("a", [{"t": f"2026-10-25 02:{minute}:00"} for minute in ("10", "55", "05") for _ in range(2000)])
+    sh.write("b", [{"t": "2026-10-25 02:20:00"}] * 6000)
+    result = sh("ep-source a b --time t --zone Europe/Berlin")
+    assert {time[11:16] for time in result.times()} == {"00:10", "00:55", "01:05", "00:20"}
+    assert not late(result.records) and "2026-10-25T01:05:00.000Z" in result.times("watermark")[:-1]
+
+
+def test_the_repeated_hour_is_remembered_across_a_checkpoint(sh):
+    for local, expected in (("02:55", "00:55"), ("02:05", "01:05")):
+        with (sh.folder / "log").open("a") as log:
+            log.write(f'{{"t":"2020-10-25 {local}"}}\n')
+        pipeline = sh.start("trap : TERM; ep-source log --follow --zone Europe/Berlin | ep-sink --time-as t",
+                            env=CHECKPOINTED)
+        assert pipeline.read() == {"t": f"2020-10-25T{expected}:00.000Z"}
+        pipeline.stop(signal.SIGTERM)
 
 
 @pytest.mark.parametrize("flags, spelling", [("", "{} 10:00:00"), ("--time-format 'HH MMM d'", "10 {}")])

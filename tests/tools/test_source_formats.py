@@ -3,7 +3,7 @@
 import gzip
 import json
 import random
-from base64 import b64decode
+import subprocess
 
 import pytest
 from conftest import ROOT
@@ -16,7 +16,10 @@ CLEAN = to_lines(EVENTS).replace("\\u00eb", "ë")
 SAVED_AS = {
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
-    "utf-16 without a mark": CLEAN.encode("utf-16-be"),
+    "pretty, with carriage returns": json.dumps(EVENTS, indent=0, ensure_ascii=False).replace("\n", "\r").encode(),
+    "holes": (bytes(300_000) + CLEAN.encode().replace(b"\n", b"\n" + bytes(5))),
+    "encoded twice": "".join(json.dumps(line) + "\n" for line in CLEAN.splitlines()).encode(),
+    "arrays among the lines": "{}\n[]\n[{}, {}]\n".format(*CLEAN.splitlines()).encode(),
     "utf-32": CLEAN.encode("utf-32"),
     "blank lines": ("\n" + CLEAN.replace("\n", "\n \n")).encode(),
     "run together": CLEAN.replace("\n", "").encode(),
@@ -36,13 +39,75 @@ def test_files_as_people_save_them_read_like_clean_ones(sh, way):
         assert sh(command).raw == expected
 
 
-def test_zstd_frames(sh):
-    frame = b64decode("KLUv/SAIQQAAeyJhIjoxfQo=")
-    sh.write("in", frame * 2)
-    assert sh("ep-source in").events == [{"a": 1}] * 2
-    sh.write("in", (frame * 2)[:-6])
-    result = sh("ep-source in", status=1)
-    assert result.events[0] == {"a": 1} and "cut off" in result.stderr
+def compressed(tool, data):
+    return subprocess.run([tool, "-c"], input=data, stdout=subprocess.PIPE, check=True).stdout
+
+
+@pytest.mark.parametrize("tool", ["gzip", "zstd", "xz", "bzip2", "lz4"])
+def test_compression(sh, tool):
+    events = [{"n": n, "r": random.Random(n).random()} for n in range(8000)]
+    first, empty, second = (compressed(tool, to_lines(part).encode()) for part in (events[:7000], [], events[7000:]))
+    sh.write("in", first + second)
+    assert sh("ep-source in").events == events
+    assert sh("(head -c 5 in; sleep 0.1; tail -c +6 in) | ep-source").events == events
+    assert f"({tool})" in sh("ep-source in --describe").stdout
+    assert sh("ep-source", empty).events == []
+    middle = len(first) // 2
+    for damaged in (first + second[:-9], first + b"??" + second[2:], first[:middle] + b"????" + first[middle + 4:]):
+        result = sh("ep-source", damaged, status=1)
+        assert "end" not in result.kinds and ("cut off" in result.stderr or "damaged" in result.stderr)
+
+
+def test_a_wrong_gzip_checksum_is_noticed(sh):
+    damaged = gzip.compress(b'{"amount":100}\n', compresslevel=0).replace(b"100", b"900")
+    assert "damaged" in sh("ep-source", damaged, status=1).stderr
+
+
+@pytest.mark.parametrize(("encoding", "text"), [("windows-1252", "Zoë €"), ("Shift_JIS", "表"), ("UTF-16BE", "Zoë")])
+def test_an_encoding_is_named_and_never_guessed(sh, encoding, text):
+    sh.write("in", gzip.compress(f"n,name\n1,{text}\n".encode(encoding)))
+    assert sh(f"ep-source in --encoding {encoding}").events == [{"n": 1, "name": text}]
+    assert "--encoding" in sh("ep-source in", status=None).stderr
+    assert "unknown" in sh("ep-source in --encoding klingon", status=2).stderr
+
+
+def test_a_byte_that_is_not_utf8_is_replaced_and_counted(sh):
+    result = sh("ep-source --format text --stats", b"ren\xe9 \xff\nok \xef\xbf\xbd\n")
+    assert result.events == [{"line": "ren\ufffd \ufffd"}, {"line": "ok \ufffd"}]
+    assert result.stats["invalid_bytes"] == 2
+
+
+def test_nan_and_infinity_become_strings(sh):
+    values = [float("nan"), float("inf"), [float("-inf")], 'NaN \\" NaN']
+    sh.write("in", [{"v": value, "t": EPOCH - n} for n, value in enumerate(values)])
+    result = sh("ep-source in --time t")
+    assert [event["v"] for event in result.events] == ["NaN", "Infinity", ["-Infinity"], values[-1]]
+    assert not late(result.records)
+
+
+@pytest.mark.parametrize("lines", [300, 30_000])
+def test_any_amount_of_start_up_text_costs_no_event(sh, lines):
+    banner = "Mar  2 10:00:01 h app[1]: loading\n" if lines < 1000 else "10:00:01,123 INFO loading, please wait\n"
+    sh.write("in", banner * lines + CLEAN + "oops\n")
+    result = sh("ep-source in --errors bad --stats")
+    assert result.events == EVENTS and result.stats["rejected"] == lines + 1
+    assert sh.records("bad")[-1]["line"] == lines + 4
+
+
+def test_a_message_may_hold_several_events(sh):
+    payloads = [[{"t": EPOCH + 9}, 5, {"t": EPOCH}], [], json.dumps({"t": EPOCH + 1}), [{"n": 1}, {"t": EPOCH + 2}]]
+    sh.write("in", [{**kcat(n, {}, key="k"), "payload": json.dumps(payload)} for n, payload in enumerate(payloads)])
+    result = sh("ep-source in --time t --key-as k --errors bad")
+    assert result.events == [{"t": EPOCH + n, "k": "k"} for n in (9, 0, 1, 2)]
+    assert [error["record"] for error in sh.records("bad")] == ["5", '{"n": 1}']
+
+
+def test_each_opens_a_wrapper(sh):
+    wrappers = [{"a": [{"Records": [{"t": EPOCH + 9000 - n - 1000 * k} for n in range(1000)]}]} for k in range(5)]
+    sh.write("in", [*wrappers, {"a": [{"Records": []}]}, {"other": 1}])
+    result = sh("ep-source in --each 'a[].Records' --time t", status=3)
+    assert result.events == [{"t": EPOCH + 9000 - n} for n in range(5000)] and not late(result.records)
+    assert "line 7: --each" in result.stderr
 
 
 @pytest.mark.parametrize("line", ["[1,2]", "[INFO] starting", "[2026-01-01 09:00] a, b"])
@@ -54,13 +119,16 @@ def test_a_first_line_in_brackets_is_one_bad_record(sh, line):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"id,t\n1,2\n3,4\n", "CSV"),
+        (b"1,2,x\n3,4,y\n", "--columns"),
+        (b'web | {"a":1}\n', "--format prefixed-json"),
+        (b"some words\n" * 50_000, "--describe"),
+        (b"PK\3\4" + bytes(range(1, 99)), "spreadsheet"),
         (b"<a>\n</a>\n", "XML"),
-        (b"PAR1\0\0", "Parquet"),
         (b"{'a': 1}\n", "Python"),
         (b"Jan 1 sshd: hello\n", "--format text"),
         (bytes(range(256)) * 9, "binary"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_what_we_do_not_read_gets_one_message(sh, content, cause):
     sh.write("in", content)
@@ -68,7 +136,8 @@ def test_what_we_do_not_read_gets_one_message(sh, content, cause):
     assert cause in result.stderr and len(result.stderr.splitlines()) == 1
 
 
-@pytest.mark.parametrize("pack", [lambda data: data, gzip.compress], ids=["plain", "gzip"])
+@pytest.mark.parametrize("pack", [lambda data: b"[" + data.replace(b"\n", b",\n"), gzip.compress],
+                         ids=["array", "gzip"])
 def test_a_cut_off_file_gives_its_good_events_and_no_end(sh, pack):
     whole = [{"t": EPOCH + n} for n in range(2000)]
     data = pack(to_lines(whole).encode())
@@ -83,13 +152,22 @@ def test_a_cut_off_file_gives_its_good_events_and_no_end(sh, pack):
     assert result.times("watermark") and max(result.times("watermark")) <= stamp(len(good) - 1)
 
 
-@pytest.mark.parametrize("orders", [3000, 200_000], ids=["small", "read in halves"])
-def test_what_is_missing_from_a_cut_off_file_is_not_taken_to_be_absent(sh, orders):
+def test_what_is_missing_from_a_cut_off_file_is_not_taken_to_be_absent(sh):
+    orders = 3000
     whole = to_lines({"type": type, "id": n, "t": EPOCH + n} for type in ("order", "shipment") for n in range(orders))
-    sh.write("cut", whole[: whole.index("\n", len(whole) // 2) - 3])
+    sh.write("cut", gzip.compress(whole[: len(whole) // 2].encode())[:-9])
     result = sh("ep-source cut --time t | ep-detect 'order not followed by shipment' --type type --key id --within 1m",
                 status=1)
     assert result.events == [] and "--lateness" in result.stderr
+
+
+@pytest.mark.parametrize("content", [
+    '{"n":1}\n{"n":', 'Offset:0\t{"n":1}\nOffset:1\t{"n":', 'n,s\n1,a\n2,"b',
+    '2026-01-01T09:00:00Z stdout F {"n":1}\n2026-01-01T09:00:01Z stdout F {"n"'],
+    ids=["json", "console", "csv", "cri"])
+def test_a_torn_last_line_ends_the_stream_as_stopped(sh, content):
+    result = sh("ep-source", content, status=3)
+    assert [event["n"] for event in result.events] == [1] and result.records[-1]["_ep"]["reason"] == "stopped"
 
 
 def test_a_file_whose_size_means_nothing_is_read_whole(sh):
@@ -182,7 +260,7 @@ def test_a_stopped_stream_gets_no_exact_watermarks(sh):
 
 def test_no_partition_of_a_cut_off_dump_has_ended(sh):
     sh.write("cut", to_lines([kcat(0, {}, partition=1), *(kcat(n, {}) for n in range(3000))])[:-5])
-    assert sh("ep-source cut --lateness 0", status=1).times("watermark") == [stamp(0)]
+    assert sh("ep-source cut --lateness 0", status=3).times("watermark") == [stamp(0)]
 
 
 @pytest.mark.parametrize("flags", ["", "--lateness 0"])

@@ -1,14 +1,16 @@
 #include "connect/avro/codec.hpp"
 
 #define ZLIB_CONST
+#include <fmt/format.h>
 #include <snappy-c.h>
 #include <zlib.h>
-#include <zstd.h>
 
 #include <memory>
 #include <new>
+#include <utility>
 
 #include "connect/avro/cursor.hpp"
+#include "connect/compression/archive.hpp"
 #include "core/base/size.hpp"
 
 namespace ep::avro {
@@ -53,41 +55,27 @@ void unsnap_block(std::string_view block, Buffer& out, std::size_t limit) {
   out.commit(size);
 }
 
-void unzstd_block(std::string_view block, Buffer& out, std::size_t limit) {
-  const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context{ZSTD_createDCtx(), ZSTD_freeDCtx};
-  if (!context) throw std::bad_alloc{};
-  ZSTD_inBuffer input{block.data(), block.size(), 0};
-  for (bool done = false; !done;) {
-    ZSTD_outBuffer output{out.room(kStep), kStep, 0};
-    const std::size_t wanted = ZSTD_decompressStream(context.get(), &output, &input);
-    const bool used_up = input.pos == input.size;
-    done = used_up && wanted == 0;
-    if (ZSTD_isError(wanted) != 0 || (!done && used_up && output.pos == 0)) {
-      throw RecordError{"the zstandard data is damaged"};
+void unpack_block(std::string_view codec, std::string_view block, Buffer& out, std::size_t limit) {
+  compression::Decompressor decompressor{codec == "zstandard" ? "zstd" : codec,
+                                         [&block] { return std::exchange(block, {}); }};
+  try {
+    for (std::string_view plain; !(plain = decompressor.next()).empty();) {
+      out.append(plain);
+      check_size(out.size(), limit);
     }
-    out.commit(output.pos);
-    check_size(out.size(), limit);
+  } catch (const compression::DamagedData&) {
+    throw RecordError{fmt::format("the {} data is damaged", codec)};
   }
 }
 
 }  // namespace
 
-std::optional<Codec> find_codec(std::string_view name) {
-  if (name == "null") return Codec::kNull;
-  if (name == "deflate") return Codec::kDeflate;
-  if (name == "snappy") return Codec::kSnappy;
-  if (name == "zstandard") return Codec::kZstandard;
-  return std::nullopt;
-}
-
-void decompress(Codec codec, std::string_view block, Buffer& out, std::size_t limit) {
+void decompress(std::string_view codec, std::string_view block, Buffer& out, std::size_t limit) {
   out.clear();
-  switch (codec) {
-    case Codec::kNull: return out.append(block);
-    case Codec::kDeflate: return inflate_block(block, out, limit);
-    case Codec::kSnappy: return unsnap_block(block, out, limit);
-    case Codec::kZstandard: return unzstd_block(block, out, limit);
-  }
+  if (codec == "null") return out.append(block);
+  if (codec == "deflate") return inflate_block(block, out, limit);
+  if (codec == "snappy") return unsnap_block(block, out, limit);
+  unpack_block(codec, block, out, limit);
 }
 
 }  // namespace ep::avro

@@ -3,6 +3,7 @@
 #include "connect/avro/container.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>
@@ -19,7 +20,7 @@ constexpr std::size_t kMarkerSize = 16;
 struct Header {
   std::string bytes;
   Schema schema;
-  Codec codec;
+  std::string_view codec;
   std::string marker;
 };
 
@@ -37,10 +38,10 @@ Header read_header(Cursor& in) {
     }
   }
   const std::string_view marker = in.take(kMarkerSize);
-  const std::optional<Codec> codec = find_codec(codec_name);
-  if (!codec) {
-    throw RecordError{fmt::format(
-        "the codec \"{}\" is not supported, only null, deflate, snappy and zstandard", excerpt(codec_name))};
+  const auto* codec = std::ranges::find(kCodecs, codec_name);
+  if (codec == kCodecs.end()) {
+    throw RecordError{fmt::format("the codec \"{}\" is not supported, only {}", excerpt(codec_name),
+                                  fmt::join(kCodecs, ", "))};
   }
   try {
     return {std::string{start.substr(0, start.size() - in.rest().size())}, Schema{schema}, *codec,

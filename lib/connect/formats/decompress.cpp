@@ -3,128 +3,175 @@
 #define ZLIB_CONST
 #include <fmt/format.h>
 #include <zlib.h>
-#include <zstd.h>
 
 #include <algorithm>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
 #include <new>
+#include <thread>
 
+#include "connect/compression/archive.hpp"
+#include "core/base/buffer.hpp"
 #include "core/base/error.hpp"
+#include "core/base/size.hpp"
 
 namespace ep::formats {
 namespace {
 
-// What the two libraries have in common: members that must be whole, and damage that is reported last.
-class Decompressor : public Decoder {
+// libarchive reads gzip too, but it does not verify the checksum, so a damaged file would give wrong values.
+class Gunzip final : public Decoder {
  public:
-  Decompressor(std::string_view compression, std::string name)
-      : compression_(compression), name_(std::move(name)) {}
-  Decompressor(const Decompressor&) = delete;
-  Decompressor& operator=(const Decompressor&) = delete;
+  explicit Gunzip(std::string name) : name_(std::move(name)) {
+    constexpr int kWithGzipHeader = 16;
+    if (inflateInit2(&stream_, MAX_WBITS + kWithGzipHeader) != Z_OK) throw std::bad_alloc{};
+  }
+  Gunzip(const Gunzip&) = delete;
+  Gunzip& operator=(const Gunzip&) = delete;
+  ~Gunzip() override { inflateEnd(&stream_); }
 
-  std::size_t decode(std::string_view& in, std::span<char> out) final {
+  std::size_t decode(std::string_view& in, std::span<char> out) override {
     while (damage_.empty()) {
       if (!in_member_) {
         in.remove_prefix(std::min(in.find_first_not_of('\0'), in.size()));  // Padding, as tar adds.
         if (in.empty()) return 0;
       }
-      const Step step = advance(in, out);
-      in.remove_prefix(step.taken);
-      in_member_ = !step.ends_member;
-      damage_ = step.damage;
-      if (step.given > 0 || (in.empty() && damage_.empty())) return step.given;
+      const std::size_t size = inflate_some(in, out);
+      if (size > 0 || (in.empty() && damage_.empty())) return size;
     }
-    throw Failure{fmt::format("{}: the {} data is damaged: {}", name_, compression_, damage_)};
+    throw Failure{fmt::format("{}: the gzip data is damaged: {}", name_, damage_)};
   }
 
-  void finish() const final {
-    if (in_member_) throw Failure{fmt::format("{} is cut off: its {} data ends early", name_, compression_)};
+  void finish() const override {
+    if (in_member_) throw Failure{fmt::format("{} is cut off: its gzip data ends early", name_)};
   }
-
- protected:
-  struct Step {
-    std::size_t taken = 0;
-    std::size_t given = 0;
-    bool ends_member = false;
-    std::string_view damage;
-  };
-
-  virtual Step advance(std::string_view in, std::span<char> out) = 0;
 
  private:
-  std::string_view compression_;
-  std::string name_;
-  bool in_member_ = false;
-  std::string damage_;
-};
-
-class Gzip final : public Decompressor {
- public:
-  explicit Gzip(std::string name) : Decompressor("gzip", std::move(name)) {
-    constexpr int kWithGzipHeader = 16;
-    if (inflateInit2(&stream_, MAX_WBITS + kWithGzipHeader) != Z_OK) throw std::bad_alloc{};
-  }
-  ~Gzip() override { inflateEnd(&stream_); }
-
- private:
-  Step advance(std::string_view in, std::span<char> out) override {
+  std::size_t inflate_some(std::string_view& in, std::span<char> out) {
     stream_.next_in = reinterpret_cast<const Bytef*>(in.data());
     stream_.avail_in = static_cast<uInt>(in.size());
     stream_.next_out = reinterpret_cast<Bytef*>(out.data());
     stream_.avail_out = static_cast<uInt>(out.size());
     const int result = inflate(&stream_, Z_NO_FLUSH);
-    Step step{.taken = in.size() - stream_.avail_in, .given = out.size() - stream_.avail_out};
-    if (result == Z_STREAM_END) {
-      step.ends_member = true;
+    in.remove_prefix(in.size() - stream_.avail_in);
+    in_member_ = result != Z_STREAM_END;
+    if (!in_member_) {
       inflateReset(&stream_);
     } else if (result != Z_OK && result != Z_BUF_ERROR) {
-      step.damage = stream_.msg != nullptr ? stream_.msg : zError(result);
+      damage_ = stream_.msg != nullptr ? stream_.msg : zError(result);
     }
-    return step;
+    return out.size() - stream_.avail_out;
   }
 
+  std::string name_;
   z_stream stream_{};
+  bool in_member_ = false;
+  std::string damage_;
 };
 
-class Zstd final : public Decompressor {
+// libarchive waits for its input, and a ByteSource must never wait. So it runs as a coroutine: on a thread of
+// its own, which takes turns with the caller's.
+class ArchiveSource final : public ByteSource {
  public:
-  explicit Zstd(std::string name) : Decompressor("zstd", std::move(name)), stream_(ZSTD_createDStream()) {
-    if (stream_ == nullptr) throw std::bad_alloc{};
+  ArchiveSource(std::string_view method, std::string_view head, std::unique_ptr<ByteSource> rest,
+                std::string name)
+      : method_(method), name_(std::move(name)), source_(std::move(rest)) {
+    input_.append(head);
+    worker_ = std::thread{[this] { work(); }};
   }
-  ~Zstd() override { ZSTD_freeDStream(stream_); }
+  ArchiveSource(const ArchiveSource&) = delete;
+  ArchiveSource& operator=(const ArchiveSource&) = delete;
+  ~ArchiveSource() override {
+    is_closing_ = true;
+    if (!is_done_) switch_to(Side::kWorker);
+    worker_.join();
+  }
+
+  std::optional<std::size_t> read(std::span<char> into) override {
+    while (output_.empty() && !is_done_) {
+      if (wants_input_) {
+        input_.clear();
+        const std::optional<std::size_t> size = source_->read({input_.room(kInputSize), kInputSize});
+        if (!size) return std::nullopt;
+        input_.commit(*size);
+        wants_input_ = false;
+      }
+      switch_to(Side::kWorker);
+    }
+    if (error_) std::rethrow_exception(error_);
+    const std::size_t size = output_.copy(into.data(), into.size());
+    output_.remove_prefix(size);
+    return size;
+  }
 
  private:
-  Step advance(std::string_view in, std::span<char> out) override {
-    // A call that fails does not say what it gave before. So it is offered no more than one block, and only
-    // once it has given all of the one before.
-    in = in.substr(0, filled_output_ ? 0 : wanted_);
-    ZSTD_inBuffer from{in.data(), in.size(), 0};
-    ZSTD_outBuffer to{out.data(), out.size(), 0};
-    const std::size_t result = ZSTD_decompressStream(stream_, &to, &from);
-    if (ZSTD_isError(result) != 0) return {.damage = ZSTD_getErrorName(result)};
-    filled_output_ = result != 0 && to.pos == to.size;
-    wanted_ = result > kBlockHeader ? result - kBlockHeader : 1;
-    return {.taken = from.pos, .given = to.pos, .ends_member = result == 0};
+  enum class Side { kCaller, kWorker };
+  static constexpr std::size_t kInputSize = 64 * kKiB;
+
+  void work() {
+    wait_for_turn(Side::kWorker);
+    try {
+      compression::Decompressor decompressor{method_, [this] { return supply(); }};
+      while (!is_closing_ && !(output_ = decompressor.next()).empty()) switch_to(Side::kCaller);
+    } catch (const std::exception& error) {
+      error_ = std::make_exception_ptr(
+          Failure{fmt::format("{}: the {} data is cut off or damaged: {}", name_, method_, error.what())});
+    }
+    is_done_ = true;
+    give_turn(Side::kCaller);
   }
 
-  static constexpr std::size_t kBlockHeader = 3;
+  std::string_view supply() {
+    if (std::exchange(has_supplied_head_, true) && !is_closing_) {
+      wants_input_ = true;
+      switch_to(Side::kCaller);
+    }
+    return is_closing_ ? std::string_view{} : input_.view();
+  }
 
-  ZSTD_DStream* stream_;
-  std::size_t wanted_ = 1;
-  bool filled_output_ = false;
+  // Lets the other side run until it switches back.
+  void switch_to(Side other) {
+    give_turn(other);
+    wait_for_turn(other == Side::kWorker ? Side::kCaller : Side::kWorker);
+  }
+  void give_turn(Side side) {
+    const std::scoped_lock lock{mutex_};
+    turn_ = side;
+    turn_changed_.notify_one();
+  }
+  void wait_for_turn(Side side) {
+    std::unique_lock lock{mutex_};
+    turn_changed_.wait(lock, [&] { return turn_ == side; });
+  }
+
+  std::string_view method_;
+  std::string name_;
+  std::unique_ptr<ByteSource> source_;
+
+  Buffer input_;
+  std::string_view output_;
+  std::exception_ptr error_;
+  bool has_supplied_head_ = false;
+  bool wants_input_ = false;
+  bool is_closing_ = false;
+  bool is_done_ = false;
+
+  std::mutex mutex_;
+  std::condition_variable turn_changed_;
+  Side turn_ = Side::kCaller;
+  std::thread worker_;
 };
 
 }  // namespace
 
 std::string_view compression_of(std::string_view head) {
-  if (head.starts_with("\x1f\x8b")) return "gzip";
-  // pzstd starts with a skippable frame.
-  if (head.starts_with("\x28\xb5\x2f\xfd") || head.starts_with("\x50\x2a\x4d\x18")) return "zstd";
-  return {};
+  return head.starts_with("\x1f\x8b") ? "gzip" : compression::identify(head);
 }
 
-std::unique_ptr<Decoder> make_decompressor(std::string_view compression, std::string name) {
-  if (compression == "gzip") return std::make_unique<Gzip>(std::move(name));
-  return std::make_unique<Zstd>(std::move(name));
+std::unique_ptr<ByteSource> decompressed(std::string_view method, std::string_view head,
+                                         std::unique_ptr<ByteSource> rest, std::string name) {
+  if (method == "gzip") return decoded(head, std::move(rest), std::make_unique<Gunzip>(std::move(name)));
+  return std::make_unique<ArchiveSource>(method, head, std::move(rest), std::move(name));
 }
 
 }  // namespace ep::formats

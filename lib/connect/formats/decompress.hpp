@@ -1,4 +1,5 @@
-// gzip and zstd, also in several members one after another, as `cat` and parallel compressors leave them.
+// Undoes the compression of an input, which may have several members, as `cat` and parallel compressors
+// leave.
 #pragma once
 
 #include <memory>
@@ -9,10 +10,12 @@
 
 namespace ep::formats {
 
-// "gzip" or "zstd" if the first four bytes of an input say so, else empty.
+// Returns "gzip", "zstd", "xz", "bzip2" or "lz4" if the first compression::kSignatureSize bytes of an input
+// say so, else nothing.
 std::string_view compression_of(std::string_view head);
 
-// `compression` is a result of compression_of(). `name` is the input's, for messages.
-std::unique_ptr<Decoder> make_decompressor(std::string_view compression, std::string name);
+// The plain bytes of `head` and `rest`. `method` is a result of compression_of(), and `name` is for messages.
+std::unique_ptr<ByteSource> decompressed(std::string_view method, std::string_view head,
+                                         std::unique_ptr<ByteSource> rest, std::string name);
 
 }  // namespace ep::formats

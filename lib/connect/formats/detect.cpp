@@ -1,65 +1,23 @@
 #include "connect/formats/detect.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <array>
+#include <vector>
 
 #include "connect/avro/container.hpp"
-#include "connect/formats/console_reader.hpp"
-#include "core/base/error.hpp"
+#include "connect/compression/archive.hpp"
+#include "connect/formats/dumps/console_reader.hpp"
+#include "connect/formats/logs/cursor.hpp"
+#include "connect/formats/table/layout.hpp"
 #include "core/base/text.hpp"
 #include "core/base/utf8.hpp"
 
 namespace ep::formats {
 namespace {
 
-using namespace std::string_view_literals;
+constexpr std::size_t kLinesOfLog = 20;
 
-// Banners and bad records may come first, but no more than this.
-constexpr int kMostLines = 200;
-
-struct Foreign {
-  std::string_view magic;
-  std::string_view advice;
-};
-
-constexpr std::array kForeign{
-    Foreign{"PAR1", "a Parquet file; convert it to JSON Lines first"},
-    Foreign{"PK\x03\x04", "a zip archive or a spreadsheet; unpack it, or convert it to JSON Lines"},
-    Foreign{"BZh9", "compressed with bzip2; pipe it through bzcat"},
-    Foreign{"\xfd\x37zXZ", "compressed with xz; pipe it through xzcat"},
-    Foreign{"\x04\x22\x4d\x18", "compressed with lz4; pipe it through lz4cat"},
-    Foreign{"SQLite format", "an SQLite database; export it as JSON first"},
-};
-
-[[noreturn]] void refuse(std::string_view name, std::string_view advice) {
-  throw Failure{fmt::format("{} seems to be {}", name, advice)};
-}
-
-void refuse_foreign(std::string_view head, std::string_view name) {
-  for (const Foreign& foreign : kForeign) {
-    if (head.starts_with(foreign.magic)) refuse(name, foreign.advice);
-  }
-  constexpr std::size_t kTarMagicOffset = 257;
-  if (std::min(head.find('\n'), head.size()) > kTarMagicOffset &&
-      head.substr(kTarMagicOffset).starts_with("ustar") && head[kTarMagicOffset - 1] == '\0') {
-    refuse(name, "a tar archive; unpack it first");
-  }
-}
-
-std::string_view advice_for(std::string_view head, std::string_view first_line) {
-  if (is_binary(head)) return "binary data, and not JSON, a topic dump or Avro";
-  if (first_line.starts_with('<')) return "XML or HTML; convert it to JSON Lines first";
-  if (first_line.starts_with("{'")) return "printed by Python, and not JSON; write it with json.dumps";
-  const std::string_view second_line = head.substr(std::min(head.find('\n'), head.size()));
-  for (const char separator : ",;\t"sv) {
-    if (first_line.find(separator) != std::string_view::npos &&
-        second_line.find(separator) != std::string_view::npos) {
-      return "CSV or another table; convert it to JSON Lines first, or read its lines with --format text";
-    }
-  }
-  return "text, and not JSON or a topic dump; read its lines with --format text";
+std::string_view without_mark(std::string_view text) {
+  return text.substr(text.starts_with(utf8::kByteOrderMark) ? utf8::kByteOrderMark.size() : 0);
 }
 
 // `text` runs from the start of a line to the end of the head.
@@ -90,6 +48,85 @@ bool is_beyond_chance(std::string_view line, std::string_view text) {
   return tab != std::string_view::npos && surely_opens_object(text.substr(tab + 1));
 }
 
+// `text` runs from the start of `line` to the end of the head.
+const Format* format_of_line(std::string_view line, std::string_view text, bool is_first) {
+  const bool is_json = trim(text) == "[" || trim(text) == "{" || !json::validate(line);
+  if (!is_json && looks_like_console_record(line)) return &kConsole;
+  const bool is_encoded_twice = is_json && line.starts_with("\"{");
+  return opens_json(text, is_first) || is_encoded_twice || (is_json && is_first) ? &kJson : nullptr;
+}
+
+// Looks for a line that starts JSON or a dump, among the first `most_lines` that a Kafka client did not add.
+const Format* find_records(const Head& head, bool is_start, std::size_t most_lines) {
+  std::string_view text = without_mark(head.text);
+  bool met_binary = false;
+  std::size_t lines = 0;
+  while (lines < most_lines) {
+    text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n\x1e"), text.size()));
+    const std::string_view after_nuls = text.substr(std::min(text.find_first_not_of('\0'), text.size()));
+    if (surely_opens_object(after_nuls) && !looks_like_console_record(text.substr(0, text.find('\n'))))
+      return &kJson;
+    const std::string_view line = text.substr(0, text.find('\n'));
+    // A live input may not end its line until the next record comes.
+    const bool is_whole =
+        line.size() < text.size() || (head.is_paused && (line.ends_with('}') || line.ends_with("}]")));
+    if (!head.is_complete && (!is_whole || trim(text) == "[" || trim(text) == "{")) return nullptr;
+    if (line.empty()) break;
+    met_binary = met_binary || is_binary(line);
+    if (!met_binary || is_beyond_chance(line, text)) {
+      if (const Format* format = format_of_line(line, text, is_start && lines == 0)) return format;
+    }
+    if (!is_chatter(line)) ++lines;
+    text.remove_prefix(line.size());
+  }
+  return is_start && lines == 0 && head.has_ended ? &kJson : nullptr;
+}
+
+// The first lines that are not indented, as those of a stack trace are.
+std::vector<std::string_view> first_lines(const Head& head) {
+  std::vector<std::string_view> lines;
+  for (LineCursor in{without_mark(head.whole_lines())}; !in.rest().empty() && lines.size() < kLinesOfLog;) {
+    in.take(in.rest().find_first_not_of('\0'));
+    const std::string_view line = in.take_until('\n');
+    if (!line.empty() && !is_space(line.front()))
+      lines.push_back(line.substr(0, line.find_last_not_of('\r') + 1));
+  }
+  return lines;
+}
+
+template <typename Predicate>
+bool holds_for_most(const std::vector<std::string_view>& lines, Predicate holds) {
+  return !lines.empty() && 2 * std::ranges::count_if(lines, holds) >= std::ssize(lines);
+}
+
+const Format* detect_log(std::vector<std::string_view> lines) {
+  // A header speaks for the lines below it.
+  if (!lines.empty() && lines.front().starts_with('#')) lines.resize(1);
+  for (const Format* format : all_formats()) {
+    if (format->is_typical != nullptr && holds_for_most(lines, format->is_typical)) return format;
+  }
+  return nullptr;
+}
+
+bool is_prefixed_json(const Head& head) {
+  const auto converter = kPrefixedJson.make_converter({});
+  return holds_for_most(first_lines(head),
+                        [&](std::string_view line) { return converter->can_convert(line); });
+}
+
+// Returns nothing for other text.
+std::string_view advice_for_foreign(std::string_view text) {
+  const std::string_view start = trim(without_mark(text));
+  if (compression::holds_files(text)) return "an archive or a spreadsheet; unpack it, or save it as CSV";
+  if (is_binary(start.substr(std::min(start.find_first_not_of('\0'), start.size())))) {
+    return "binary data; convert it to JSON Lines or CSV, or give --encoding if it is text such as UTF-16";
+  }
+  if (starts_like(start, "<A") || start.starts_with("<?") || start.starts_with("<!")) {
+    return "XML or HTML; convert it to JSON Lines first";
+  }
+  return start.starts_with("{'") ? "printed by Python, and not JSON; write it with json.dumps" : "";
+}
+
 }  // namespace
 
 bool is_binary(std::string_view text) {
@@ -97,36 +134,42 @@ bool is_binary(std::string_view text) {
       text, [](char c) { return static_cast<unsigned char>(c) < ' ' && !is_space(c) && c != '\x1b'; });
 }
 
-std::optional<Family> detect_family(std::string_view head, Status rest, std::string_view name) {
-  if (head.starts_with(avro::kContainerMagic)) return Family::kAvro;
-  refuse_foreign(head, name);
-  const bool is_all = rest == Status::kEnd || head.size() >= kMostHeadBytes;
-  head = head.substr(0, kMostHeadBytes);
-  if (head.starts_with(utf8::kByteOrderMark)) head.remove_prefix(utf8::kByteOrderMark.size());
+const Format* detect_format(const Head& head, const ReadOptions& options) {
+  if (head.text.starts_with(avro::kContainerMagic)) return &kAvro;
+  // A log or a table with JSON in it may pass for a dump without labels.
+  const Format* first = find_records(head, true, 1);
+  const std::string_view line = without_mark(head.text.substr(0, head.text.find('\n')));
+  if (first == &kJson || (first != nullptr && has_console_label(line))) return first;
+  if ((!head.is_complete && !head.is_paused) || compression::holds_files(head.text)) return nullptr;
 
-  std::string_view first_line;
-  std::string_view text = head;
-  bool met_binary = false;
-  for (int lines = 0; lines < kMostLines; ++lines) {
-    text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n\x1e"), text.size()));
-    const std::string_view line = text.substr(0, text.find('\n'));
-    // A live input may not end its line until the next record comes.
-    const bool is_whole =
-        line.size() < text.size() || (rest == Status::kWait && (line.ends_with('}') || line.ends_with("}]")));
-    const bool is_lone_bracket = trim(text) == "[" || trim(text) == "{";
-    if (!is_all && (!is_whole || is_lone_bracket)) return std::nullopt;
-    if (line.empty()) break;
-    met_binary = met_binary || is_binary(line);
-    if (!met_binary || is_beyond_chance(line, text)) {
-      const bool is_json = is_lone_bracket || !json::validate(line);
-      if (!is_json && looks_like_console_record(line)) return Family::kConsole;
-      if (opens_json(text, first_line.empty()) || (is_json && first_line.empty())) return Family::kJson;
-    }
-    if (first_line.empty() && !is_chatter(line)) first_line = line;
-    text.remove_prefix(line.size());
-  }
-  if (first_line.empty()) return Family::kJson;
-  refuse(name, advice_for(trim(head), first_line));
+  const Format* log = detect_log(first_lines(head));
+  const Format* records = find_records(head, true, SIZE_MAX);
+  if (log != nullptr && records != &kJson) return log;
+  const FoundTable table = find_table(head, options);
+  const bool is_table =
+      table.certainty == FoundTable::Certainty::kCertain && (table.has_rows || head.has_ended);
+  return is_table && first == nullptr && log == nullptr ? &kCsv : records;
+}
+
+const Format* detect_records(const Head& head, bool is_start) {
+  if (is_start && head.text.starts_with(avro::kContainerMagic)) return &kAvro;
+  return find_records(head, is_start, SIZE_MAX);
+}
+
+const Format* guess_format(const Head& head, const ReadOptions& options) {
+  if (!advice_for_foreign(head.text).empty()) return nullptr;
+  if (is_prefixed_json(head)) return &kPrefixedJson;
+  return find_table(head, options).certainty == FoundTable::Certainty::kRegular ? &kCsv : &kTextLines;
+}
+
+std::string_view advice_for(const Head& head) {
+  if (const std::string_view advice = advice_for_foreign(head.text); !advice.empty()) return advice;
+  const Format* guess = guess_format(head, {});
+  if (guess == &kPrefixedJson) return "JSON behind a prefix; read it with --format prefixed-json";
+  if (guess == &kCsv)
+    return "a table with no header; give --columns, or --format csv if its first row is one";
+  return "text of no format that can be told; --describe suggests how to read it, as with --regex or "
+         "--format text";
 }
 
 }  // namespace ep::formats

@@ -1,22 +1,24 @@
-// Tells from the first bytes of an input which reader it needs.
+// Tells the format of an input from its first bytes, where it cannot be mistaken.
 #pragma once
 
-#include <optional>
 #include <string_view>
 
-#include "connect/formats/input.hpp"
-#include "core/base/size.hpp"
+#include "connect/formats/head.hpp"
+#include "connect/formats/registry.hpp"
 
 namespace ep::formats {
 
-// How much of an input may be looked at to tell its format.
-inline constexpr std::size_t kMostHeadBytes = 256 * kKiB;
+// Returns null if the head does not tell. Unless it is complete, a longer one may.
+const Format* detect_format(const Head& head, const ReadOptions& options);
 
-enum class Family { kJson, kText, kConsole, kAvro };
+// As detect_format(), but only for JSON, topic dumps and Avro, which any amount of other text may precede.
+const Format* detect_records(const Head& head, bool is_start);
 
-// `rest` is what reading on has just given. Returns nothing if it must see more than `head`. Throws a Failure
-// that says what the input called `name` seems to be, if it is nothing that we read.
-std::optional<Family> detect_family(std::string_view head, Status rest, std::string_view name);
+// The likeliest format of a head that did not tell, or null if it is not text that we can read.
+const Format* guess_format(const Head& head, const ReadOptions& options);
+
+// Ends the sentence "FILE seems to be ...", for a head that did not tell.
+std::string_view advice_for(const Head& head);
 
 // Whether it has control characters that no text has.
 bool is_binary(std::string_view text);

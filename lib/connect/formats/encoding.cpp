@@ -7,11 +7,10 @@
 #include <string>
 
 #include "core/base/error.hpp"
+#include "core/base/text.hpp"
 
 namespace ep::formats {
 namespace {
-
-using namespace std::string_view_literals;
 
 void check(UErrorCode status) {
   if (U_FAILURE(status) && status != U_BUFFER_OVERFLOW_ERROR) {
@@ -21,7 +20,7 @@ void check(UErrorCode status) {
 
 class Transcoder final : public Decoder {
  public:
-  explicit Transcoder(std::string_view encoding) : from_(open(std::string{encoding})), to_(open("UTF-8")) {}
+  explicit Transcoder(const std::string& encoding) : from_(open(encoding)), to_(open("UTF-8")) {}
 
   std::size_t decode(std::string_view& in, std::span<char> out) override {
     const char* source = in.empty() ? "" : in.data();
@@ -42,7 +41,10 @@ class Transcoder final : public Decoder {
   static Converter open(const std::string& encoding) {
     UErrorCode status = U_ZERO_ERROR;
     Converter converter{ucnv_open(encoding.c_str(), &status), ucnv_close};
-    check(status);
+    if (!converter) {
+      throw UsageError{fmt::format(
+          "--encoding: \"{}\" is unknown; try a name such as windows-1252 or Shift_JIS", excerpt(encoding))};
+    }
     return converter;
   }
 
@@ -55,17 +57,16 @@ class Transcoder final : public Decoder {
 
 }  // namespace
 
-std::string_view wide_encoding_of(std::string_view head) {
-  if (head.starts_with("\xff\xfe\0\0"sv)) return "UTF-32LE";
-  if (head.starts_with("\0\0\xfe\xff"sv)) return "UTF-32BE";
-  // Without a byte order mark, only the start of JSON is telling.
-  const auto opens = [&](std::size_t at) { return head[at] == '{' || head[at] == '['; };
-  if (head.starts_with("\xff\xfe") || (head.size() > 1 && opens(0) && head[1] == '\0')) return "UTF-16LE";
-  if (head.starts_with("\xfe\xff") || (head.size() > 1 && head[0] == '\0' && opens(1))) return "UTF-16BE";
-  return {};
+std::string_view marked_encoding(std::string_view head) {
+  constexpr std::size_t kLongestMark = 4;
+  head = head.substr(0, kLongestMark);
+  UErrorCode status = U_ZERO_ERROR;
+  const char* name =
+      ucnv_detectUnicodeSignature(head.data(), static_cast<int>(head.size()), nullptr, &status);
+  return name != nullptr ? name : "";
 }
 
-std::unique_ptr<Decoder> make_transcoder(std::string_view encoding) {
+std::unique_ptr<Decoder> make_transcoder(const std::string& encoding) {
   return std::make_unique<Transcoder>(encoding);
 }
 

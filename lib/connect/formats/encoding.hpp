@@ -1,17 +1,18 @@
-// Text that was saved as UTF-16 or UTF-32, as PowerShell and Notepad do.
+// Converts text to UTF-8, through ICU.
 #pragma once
 
 #include <memory>
+#include <string>
 #include <string_view>
 
 #include "connect/formats/byte_source.hpp"
 
 namespace ep::formats {
 
-// "UTF-16LE" or the like if the first four bytes of an input say so, else empty.
-std::string_view wide_encoding_of(std::string_view head);
+// The encoding that a byte order mark in the first four bytes names, such as "UTF-16LE", or nothing.
+std::string_view marked_encoding(std::string_view head);
 
-// From a result of wide_encoding_of() to UTF-8.
-std::unique_ptr<Decoder> make_transcoder(std::string_view encoding);
+// Throws UsageError if ICU does not know the encoding.
+std::unique_ptr<Decoder> make_transcoder(const std::string& encoding);
 
 }  // namespace ep::formats

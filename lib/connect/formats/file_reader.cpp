@@ -2,22 +2,18 @@
 
 #include <fmt/format.h>
 
-#include "connect/formats/avro_reader.hpp"
-#include "connect/formats/console_reader.hpp"
-#include "connect/formats/json_reader.hpp"
+#include <algorithm>
+#include <array>
+
+#include "connect/formats/detect.hpp"
+#include "connect/formats/logs/log_reader.hpp"
 #include "core/base/error.hpp"
 
 namespace ep::formats {
-
 namespace {
 
-constexpr std::string_view kText = "text";
-
-std::optional<Family> family_named(std::string_view format) {
-  if (format.empty() || format == kText) return std::nullopt;
-  if (format == ConsoleReader::kName) return Family::kConsole;
-  return Family::kJson;
-}
+// Fewer may be the start of a binary key.
+constexpr std::size_t kLeastHoleSize = 16;
 
 class MemorySource final : public ByteSource {
  public:
@@ -33,61 +29,100 @@ class MemorySource final : public ByteSource {
   std::string_view bytes_;
 };
 
-}  // namespace
-
-std::vector<std::string> format_names() {
-  std::vector<std::string> names{"json", "jsonl", std::string{kText}, std::string{ConsoleReader::kName}};
-  for (const DumpFormat& format : dump_formats()) names.emplace_back(format.name);
-  return names;
+// A log that was truncated under its writer starts with a hole of NUL bytes. The last few stay, so that a
+// hole which is read in pieces is still known for one.
+void skip_hole(Input& input, Status status) {
+  const std::string_view bytes = input.bytes();
+  const std::size_t nuls = std::min(bytes.find_first_not_of('\0'), bytes.size());
+  if (nuls >= kLeastHoleSize)
+    input.consume(nuls < bytes.size() || status == Status::kEnd ? nuls : nuls - kLeastHoleSize);
 }
 
-Status FileReader::detect_and_read(Message& message) {
-  std::optional<Family> family = family_named(options_.format);
-  while (!family) {
-    const Status status = input_.fill();
+}  // namespace
 
-    try {
-      family = options_.format == kText ? family_of_text(status)
-                                        : detect_family(input_.bytes(), status, input_.name());
-    } catch (const Failure&) {
-      input_.throw_if_failed();
-      throw;
+Status FileReader::detect_and_read(Message& message) {
+  const Format* format = format_named(options_.format);
+  if (format != nullptr && format->make_converter != nullptr)
+    format = nullptr;  // It may be that of a dump's payloads.
+  while (format == nullptr) {
+    const Status status = input_.bytes().size() < kMostHeadBytes ? input_.fill() : Status::kReady;
+    skip_hole(input_, status);
+    format = detect({input_, status});
+    if (skipped_lines_ > rejected_lines_ && (format != nullptr || status == Status::kWait)) {
+      reject_skipped_text(message);
+      return Status::kReady;
     }
-    if (!family && status == Status::kWait) return status;
+    if (format == nullptr && status == Status::kWait) return status;
   }
-  choose(*family);
+  message = {.input = message.input};
+  choose(*format);
   return reader_->next(message);
 }
 
-// The text of a dump is that of its messages. Any other input is read by lines.
-std::optional<Family> FileReader::family_of_text(Status rest) const {
-  const std::string_view head = input_.bytes();
-  const bool has_line = head.find('\n') != std::string_view::npos;
-  const bool is_enough =
-      rest == Status::kEnd || head.size() >= kMostHeadBytes || (rest == Status::kWait && has_line);
-  if (!is_enough) return std::nullopt;
-  FileReader trial{std::make_unique<MemorySource>(head), input_.name(), {.limits = options_.limits}};
+// Returns null if it must see more.
+const Format* FileReader::detect(const Head& head) {
+  if (const Format* named = format_named(options_.format)) return dump_or(named, head);
+  if (const Format* format =
+          skipped_lines_ == 0 ? detect_format(head, options_) : detect_records(head, false)) {
+    return format;
+  }
+  const bool has_lines = !head.whole_lines().empty();
+  if (skipped_lines_ == 0 && (head.is_complete || (options_.may_guess && head.is_paused && has_lines))) {
+    const Format* guess = guess_format(head, options_);
+    if (guess != nullptr && options_.may_guess) return guess;
+    advice_ = fmt::format("{} seems to be {}", input_.name(), advice_for(head));
+    if (guess == nullptr || !has_lines) {
+      input_.throw_if_failed();
+      throw Failure{advice_};
+    }
+  }
+  if (head.has_ended) {
+    input_.throw_if_failed();
+    throw Failure{advice_};
+  }
+  if (head.is_complete) skip_unknown_text(head);
+  return nullptr;
+}
+
+// The lines of a dump are the payloads of its messages.
+const Format* FileReader::dump_or(const Format* format, const Head& head) const {
+  if (!head.is_complete && (!head.is_paused || head.whole_lines().empty())) return nullptr;
+  const Format* records = detect_records(head, true);
+  if (records != &kJson && records != &kConsole) return format;
+  FileReader trial{std::make_unique<MemorySource>(head.text), input_.name(), {.limits = options_.limits}};
+  trial.choose(*records);
   Message first;
   try {
     trial.next(first);
   } catch (const Failure&) {
-    return Family::kText;
+    return format;
   }
   // A line with a tab in it may pass for a key and a payload, but says nothing of where it was.
-  return trial.is_dump() && (first.partition || first.offset || first.timestamp) ? trial.family_
-                                                                                 : Family::kText;
+  return trial.is_dump() && (first.partition || first.offset || first.timestamp) ? records : format;
 }
 
-void FileReader::choose(Family family) {
-  family_ = family;
-  const json::Limits& limits = options_.limits;
-  const std::string_view format = options_.format == kText ? "" : options_.format;
-  switch (family) {
-    case Family::kJson: reader_ = std::make_unique<JsonReader>(input_, limits, format); break;
-    case Family::kText: reader_ = std::make_unique<TextReader>(input_, limits.max_record); break;
-    case Family::kConsole: reader_ = std::make_unique<ConsoleReader>(input_, limits); break;
-    case Family::kAvro: reader_ = std::make_unique<AvroReader>(input_, limits); break;
-  }
+void FileReader::skip_unknown_text(const Head& head) {
+  const std::string_view text = head.whole_lines().empty() ? head.text : head.whole_lines();
+  if (skipped_lines_ == rejected_lines_) skipped_text_ = text.substr(0, kKeptOfLongRecord);
+  skipped_lines_ += static_cast<std::uint64_t>(std::ranges::count(text, '\n'));
+  input_.consume(text.size());
+}
+
+void FileReader::reject_skipped_text(Message& message) {
+  message = {.problem = "these lines are text, and not JSON; --describe suggests how to read a log",
+             .records = skipped_lines_ - rejected_lines_,
+             .input = message.input,
+             .line = rejected_lines_ + 1,
+             .original = skipped_text_};
+  rejected_lines_ = skipped_lines_;
+}
+
+void FileReader::choose(const Format& format) {
+  format_ = &format;
+  reader_ = format.make_reader != nullptr
+                ? format.make_reader(input_, options_)
+                : make_log_reader(input_, options_, format.make_converter(options_));
+  reader_->count_lines_from(skipped_lines_ + 1);
 }
 
 std::string FileReader::description() const {
@@ -96,28 +131,41 @@ std::string FileReader::description() const {
   return input_.wrapping().empty() ? format : fmt::format("{} ({})", format, input_.wrapping());
 }
 
-bool FileReader::is_between_plain_lines() const {
-  return reader_ && family_ == Family::kJson && input_.wrapping().empty() &&
-         static_cast<const JsonReader&>(*reader_).is_between_event_lines();
-}
-
-void FileReader::jump_to_line(std::uint64_t offset) {
-  auto reader = std::make_unique<JsonReader>(input_, options_.limits, "json");
-  reader->jump_to_line(offset);
-  reader_ = std::move(reader);
+void FileReader::jump_to_line(const FileReader& other, std::uint64_t offset) {
+  StateWriter saved;
+  other.save(saved);
+  StateReader state{saved.bytes()};
+  restore(state);
+  reader_->jump_to_line(offset);
 }
 
 void FileReader::save(StateWriter& out) const {
   out.flag(reader_ != nullptr);
-  if (!reader_) return;
-  out.number(static_cast<std::uint64_t>(family_));
-  reader_->save(out);
+  if (reader_) {
+    out.text(format_->name);
+    reader_->save(out);
+    return;
+  }
+  for (const std::uint64_t number : {input_.offset(), skipped_lines_, rejected_lines_}) out.number(number);
+  out.text(skipped_lines_ > rejected_lines_ ? skipped_text_ : "");
+  out.text(advice_);
 }
 
 void FileReader::restore(StateReader& in) {
-  if (!in.flag()) return;
-  choose(static_cast<Family>(in.index(static_cast<std::size_t>(Family::kAvro) + 1)));
-  reader_->restore(in);
+  constexpr std::array kOfVersion1{&kJson, &kTextLines, &kConsole, &kAvro};
+  if (in.flag()) {
+    const Format* format =
+        in.version() == 1 ? kOfVersion1.at(in.index(kOfVersion1.size())) : format_named(in.text());
+    if (format == nullptr || (format == &kRegex && options_.regex.empty())) StateReader::fail();
+    choose(*format);
+    reader_->restore(in);
+  } else if (in.version() > 1) {
+    input_.skip_to(in.number());
+    skipped_lines_ = in.number();
+    rejected_lines_ = in.number();
+    skipped_text_ = in.text();
+    advice_ = in.text();
+  }
 }
 
 }  // namespace ep::formats

@@ -3,57 +3,70 @@
 
 #include <memory>
 #include <string>
-#include <vector>
 
-#include "connect/formats/detect.hpp"
+#include "connect/formats/head.hpp"
+#include "connect/formats/read_options.hpp"
 #include "connect/formats/reader.hpp"
 
 namespace ep::formats {
 
-// What a reader can be told to read. With "json", every record is an event, even if it looks like part of a
-// dump.
-std::vector<std::string> format_names();
-
-struct ReadOptions {
-  std::string_view format;  // One of format_names(), or empty to have it detected.
-  json::Limits limits;
-};
+struct Format;
 
 class FileReader {
  public:
   FileReader(std::unique_ptr<ByteSource> source, std::string name, const ReadOptions& options)
-      : input_(std::move(source), std::move(name)), options_(options) {}
+      : input_(std::move(source), std::move(name), options.encoding), options_(options) {}
   FileReader(const FileReader&) = delete;
   FileReader& operator=(const FileReader&) = delete;
 
-  // Pass the same message each time, and a new one after another reader has used it. Throws Failure.
+  // Pass the same message each time, and a new one after another reader has used it. Throws Failure, and
+  // UsageError if the input needs an option.
   Status next(Message& message) {
     message.input = input_.name();
     return reader_ ? reader_->next(message) : detect_and_read(message);
   }
+
+  // After kWait, a reader may be holding a record that could go on in the next line. This says that next()
+  // will now give it up, although no bytes have come.
+  bool has_record_due() { return input_.stall_timer().is_due(); }
+  // No more bytes will be read, so such a record is due at once.
+  void stop_waiting() { input_.stall_timer().cancel(); }
 
   // "kcat dump (gzip)".
   std::string description() const;
   bool is_dump() const { return reader_ && reader_->is_dump(); }
   const Input& input() const { return input_; }
 
-  // Whether the file is uncompressed JSON Lines, and the reader stands between two lines.
-  bool is_between_plain_lines() const;
-  // For a new reader of such a file: starts at a line in the middle.
-  void jump_to_line(std::uint64_t offset);
+  // Whether the file is uncompressed UTF-8 with a record to a line, and the reader stands between two lines.
+  bool is_between_plain_lines() const {
+    return reader_ && input_.wrapping().empty() && reader_->is_between_lines();
+  }
+  // For a new reader of the file that `other` stands so in: starts at a later line. A row of a table may have
+  // several lines, so that was the start of a record only if `other` comes to stand there too.
+  void jump_to_line(const FileReader& other, std::uint64_t offset);
 
   void save(StateWriter& out) const;
   void restore(StateReader& in);
 
  private:
   Status detect_and_read(Message& message);
-  std::optional<Family> family_of_text(Status rest) const;
-  void choose(Family family);
+  const Format* detect(const Head& head);
+  const Format* dump_or(const Format* format, const Head& head) const;
+  void skip_unknown_text(const Head& head);
+  void reject_skipped_text(Message& message);
+  void choose(const Format& format);
 
   Input input_;
   ReadOptions options_;
-  Family family_ = Family::kJson;
+  const Format* format_ = nullptr;
   std::unique_ptr<Reader> reader_;
+
+  // A program may print any amount of text before its first JSON record. What does not fit in the head is
+  // skipped, and rejected as one.
+  std::uint64_t skipped_lines_ = 0;
+  std::uint64_t rejected_lines_ = 0;  // Of those.
+  std::string skipped_text_;          // The start of it.
+  std::string advice_;
 };
 
 }  // namespace ep::formats

@@ -4,27 +4,34 @@
 
 #include <algorithm>
 
+#include "connect/compression/archive.hpp"
 #include "connect/formats/decompress.hpp"
 #include "connect/formats/encoding.hpp"
 #include "core/base/error.hpp"
 #include "core/base/size.hpp"
+#include "core/base/text.hpp"
 
 namespace ep::formats {
 namespace {
 
 constexpr std::size_t kBlock = 64 * kKiB;  // Stays in the cache while it is worked on.
-constexpr std::size_t kMagicSize = 4;
-constexpr int kMostDecoders = 3;  // An archive can hold itself.
+constexpr int kMostLayers = 3;             // A compressed file can hold itself.
+
+// A live input may pause after a record that is shorter than the signature of a compressed file.
+bool is_plain_start(std::string_view head) {
+  return head.starts_with('{') || head.starts_with('[') || head.find('\n') != std::string_view::npos;
+}
 
 }  // namespace
 
-Input::Input(std::unique_ptr<ByteSource> source, std::string name)
-    : source_(std::move(source)), name_(std::move(name)) {
+Input::Input(std::unique_ptr<ByteSource> source, std::string name, std::string encoding)
+    : source_(std::move(source)), name_(std::move(name)), encoding_(std::move(encoding)) {
   // Doubling from here holds a record of 64 MiB and a block without doubling once more.
   buffer_.room(kBlock + (kBlock / 8));
 }
 
 Status Input::fill() {
+  stall_timer_.on_read();
   const std::size_t kept = window_.size();
   if (unwrapped_ && kept < buffer_.size()) buffer_.drop_front(buffer_.size() - kept);
   const Status status = unwrapped_ ? read_block() : unwrap();
@@ -38,6 +45,7 @@ Status Input::read_block() {
   try {
     const std::optional<std::size_t> size = source_->read({buffer_.room(kBlock), kBlock});
     if (!size) return Status::kWait;
+    if (has_carriage_returns_) std::replace(buffer_.room(0), buffer_.room(0) + *size, '\r', '\n');
     buffer_.commit(*size);
     ended_ = size == 0;
   } catch (const Failure& failure) {
@@ -49,28 +57,38 @@ Status Input::read_block() {
 
 // Puts decoders before the source until its first bytes are plain.
 Status Input::unwrap() {
-  while (decoders_ < kMostDecoders) {
-    while (buffer_.size() < kMagicSize && !buffer_.view().ends_with('\n') && !ended_) {
-      if (read_block() == Status::kWait) return Status::kWait;
-    }
-    if (const std::string_view compression = compression_of(buffer_.view()); !compression.empty()) {
-      add_decoder(compression, make_decompressor(compression, name_));
-    } else if (const std::string_view encoding = wide_encoding_of(buffer_.view()); !encoding.empty()) {
-      add_decoder(encoding, make_transcoder(encoding));
-    } else {
+  while (layers_ < kMostLayers && !is_transcoded_) {
+    while (buffer_.size() < compression::kSignatureSize && !ended_) {
+      if (read_block() != Status::kWait) continue;
+      if (!is_plain_start(buffer_.view())) return Status::kWait;
       break;
     }
+    const std::string_view head = buffer_.view();
+    if (const std::string_view method = compression_of(head); !method.empty()) {
+      read_through(method, decompressed(method, head, std::move(source_), name_));
+      continue;
+    }
+    const std::string encoding{marked_encoding(head).empty() ? encoding_ : marked_encoding(head)};
+    if (encoding.empty() || equals_ignoring_case(encoding, "UTF-8")) break;
+    read_through(encoding, decoded(head, std::move(source_), make_transcoder(encoding)));
+    is_transcoded_ = true;
   }
   unwrapped_ = true;
   return buffer_.empty() ? read_block() : Status::kReady;
 }
 
-void Input::add_decoder(std::string_view name, std::unique_ptr<Decoder> decoder) {
-  source_ = decoded(buffer_.view(), std::move(source_), std::move(decoder));
-  wrapping_ += fmt::format("{}{}", wrapping_.empty() ? "" : ", ", name);
-  ++decoders_;
+void Input::read_through(std::string_view wrapping, std::unique_ptr<ByteSource> source) {
+  source_ = std::move(source);
+  wrapping_ += fmt::format("{}{}", wrapping_.empty() ? "" : ", ", wrapping);
+  ++layers_;
   buffer_.clear();
   ended_ = false;
+}
+
+void Input::end_lines_with_carriage_returns() {
+  has_carriage_returns_ = true;
+  std::replace(buffer_.room(0) - window_.size(), buffer_.room(0), '\r', '\n');
+  searched_until_ = 0;
 }
 
 void Input::throw_if_failed() const {

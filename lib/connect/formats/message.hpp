@@ -12,6 +12,8 @@
 
 namespace ep::formats {
 
+class Converter;
+
 struct Header {
   std::string_view name;
   std::optional<std::string_view> value;
@@ -25,6 +27,8 @@ struct Message {
   bool decoded = false;
   // The payload is known to have no line break, and no space around it.
   bool one_line = false;
+  // Set if the payload is a row of a table or a line of a log. It belongs to the reader.
+  const Converter* converter = nullptr;
 
   // In a saved stream: the event whose object is the payload, or the control record that stands here instead.
   const Event* event = nullptr;

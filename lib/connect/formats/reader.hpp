@@ -18,13 +18,22 @@ class Reader {
  public:
   virtual ~Reader() = default;
 
-  // Sets only the fields that its format can have. Throws Failure, after the last message, if the input was
-  // cut off.
+  // Sets only the fields that its format can have. If a plain file ends in the middle of a line, that line
+  // comes last, with the problem kCutOff. Any other input that is cut off throws Failure after its last
+  // message.
   virtual Status next(Message& message) = 0;
 
   // For people: "JSON Lines", "kcat". It may be a guess until a message has had a payload.
   virtual std::string_view format() const = 0;
   virtual bool is_dump() const { return false; }
+
+  // Whether it stands between two lines, and could read on from any later line that starts a record.
+  virtual bool is_between_lines() const { return false; }
+  // If so: goes on at such a line. Line numbers mean nothing from then on.
+  virtual void jump_to_line(std::uint64_t /*offset*/) {}
+
+  // For a new reader, if the lines before this one have been consumed already.
+  virtual void count_lines_from(std::uint64_t /*line*/) {}
 
   // The position after the last message. Restore before reading.
   virtual void save(StateWriter& out) const = 0;

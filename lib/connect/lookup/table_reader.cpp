@@ -63,14 +63,12 @@ void read_table(const TableOptions& options, const std::function<void(Row, std::
   const std::string name = printable(options.path);
   const source::EventOptions event_options{.find_time = false,
                                            .language = options.language,
-                                           .text = options.format == "text",
+                                           .reading = {.format = options.format, .limits = options.limits},
                                            .payload = {.limits = options.limits},
                                            .limits = options.limits};
   source::EventMaker maker{event_options};
   maker.begin("", [](std::string_view /*note*/) {});
-  formats::FileReader reader{std::make_unique<TableBytes>(options.path),
-                             options.path,
-                             {.format = options.format, .limits = options.limits}};
+  formats::FileReader reader{std::make_unique<TableBytes>(options.path), options.path, event_options.reading};
 
   json::Projection projection;
   std::vector<json::Slot> slots;
@@ -93,16 +91,17 @@ void read_table(const TableOptions& options, const std::function<void(Row, std::
     ++records;
     const std::uint64_t line = message.line > 0 ? message.line : records;
     try {
-      const Event* event = maker.make(message);
-      if (event == nullptr) continue;
-      const std::string_view object = restore_reserved_keys(event->object, unprotected);
-      projection.scan(object, fields);
-      if (first_row.empty()) first_row = object;
-      for (std::size_t i = 0; i < slots.size(); ++i) {
-        key[i] = Value::json(fields[slots[i]]);
-        if (!fields[slots[i]].empty()) has_occurred[i] = true;
+      for (const Event* event = maker.make(message); event != nullptr;
+           event = maker.has_more() ? maker.make_next(message) : nullptr) {
+        const std::string_view object = restore_reserved_keys(event->object, unprotected);
+        projection.scan(object, fields);
+        if (first_row.empty()) first_row = object;
+        for (std::size_t i = 0; i < slots.size(); ++i) {
+          key[i] = Value::json(fields[slots[i]]);
+          if (!fields[slots[i]].empty()) has_occurred[i] = true;
+        }
+        take({object, line}, key);
       }
-      take({object, line}, key);
     } catch (const RecordError& error) {
       throw Failure{fmt::format("{}, line {}: {}", name, line, error.what())};
     }

@@ -139,6 +139,7 @@ bool FileFeed::drain() {
   for (const std::unique_ptr<InputFile>& file : files_) {
     if (file->descriptor() >= 0) file->stop();
   }
+  scheduler_.wake();
   draining_ = true;
   reads_pipes_in_order_ = false;
   return has_pipe_;

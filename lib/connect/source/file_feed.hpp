@@ -12,7 +12,6 @@ namespace ep::source {
 
 struct FileOptions {
   std::vector<std::string> arguments;  // Files and directories, at least one. "-" is stdin.
-  std::string_view format;             // As in formats::ReadOptions. It outlives the feed.
   bool follow = false;
   bool from_end = false;
   std::optional<std::string> checkpoint_directory;

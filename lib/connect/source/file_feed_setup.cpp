@@ -18,7 +18,7 @@ FileFeed::FileFeed(FileOptions files, const Options& options, EventMaker& maker)
     : wanted_(std::move(files)), options_(options), maker_(maker) {
   const std::vector<std::string> paths = list_paths();
   const Lateness::Kind lateness = options.timing.lateness.kind;
-  context_ = {.reading = {wanted_.format, options.events.limits},
+  context_ = {.reading = options.events.reading,
               .follow = wanted_.follow,
               .checkpoints = wanted_.checkpoint_directory.has_value(),
               .has_several = paths.size() > 1,
@@ -76,6 +76,7 @@ void FileFeed::begin() {
   for (const std::unique_ptr<InputFile>& file : files_) {
     if (io::stop_requested()) return;
     file->begin();
+    if (wanted_.prescan) file->survey(maker_);
     if (auto* followed = dynamic_cast<FollowedFile*>(file.get()); followed != nullptr && wanted_.from_end) {
       followed->skip_to_end();
     }

@@ -44,6 +44,16 @@ void FiniteFile::close_file() {
 
 std::uint64_t FiniteFile::identity() const { return fingerprint(*file_, extent_, 32 * kMiB); }
 
+void FiniteFile::survey(EventMaker& maker) {
+  if (is_pipe_) return;
+  open_file();
+  {
+    formats::FileReader reader{std::make_unique<ExtentBytes>(*file_, extent_), name_, context_.reading};
+    maker.survey(reader);
+  }
+  close_file();
+}
+
 void FiniteFile::prescan(EventMaker& maker, const PrescanOptions& options, ThreadPool& pool) {
   if (is_pipe_) return;
   open_file();
@@ -108,7 +118,7 @@ Status FiniteFile::next(formats::Message& message, SplitId& split) {
 }
 
 bool FiniteFile::poll() {
-  if (!can_read(*file_)) return false;
+  if (!can_read(*file_) && !reader_->has_record_due()) return false;
   set_caught_up(false);
   return true;
 }

@@ -17,6 +17,7 @@ class FiniteFile final : public InputFile {
   void begin() override;
   void prescan(EventMaker& maker, const PrescanOptions& options, ThreadPool& pool);
   void restore(StateReader& in) override;
+  void survey(EventMaker& maker) override;
   void save(StateWriter& out) const override;
 
   // Until it is opened, and once it is finished, a regular file takes no descriptor and next to no memory.
@@ -29,7 +30,10 @@ class FiniteFile final : public InputFile {
   std::uint64_t size() const override { return extent_.size(); }
   std::uint64_t bytes_read() const override { return finished_ ? size() : is_open() ? bytes_->done() : 0; }
   int descriptor() const override { return is_pipe_ && file_ ? file_->descriptor() : -1; }
-  void stop() override { bytes_->stop(); }
+  void stop() override {
+    bytes_->stop();
+    reader_->stop_waiting();
+  }
 
  private:
   void open_file();

@@ -28,6 +28,10 @@ void FollowedFile::begin() {
   log_.begin();
 }
 
+void FollowedFile::survey(EventMaker& maker) {
+  for (const std::unique_ptr<Generation>& generation : log_.generations()) maker.survey(*generation->fork());
+}
+
 // Reading them, rather than seeking, takes in a header and keeps the line numbers right.
 void FollowedFile::skip_to_end() {
   formats::Message message;
@@ -95,7 +99,9 @@ Status FollowedFile::read_round(formats::Message& message) {
 bool FollowedFile::poll() {
   const ProcessingTime now = io::now();
   const bool was_away = now - std::exchange(polled_at_, now) > kLongAway;
-  if (!log_.refresh(was_away)) return !is_named_ && log_.is_gone() && std::exchange(caught_up_, false);
+  const auto has_record_due = [](const auto& generation) { return generation->reader().has_record_due(); };
+  if (!log_.refresh(was_away) && std::ranges::none_of(log_.generations(), has_record_due))
+    return !is_named_ && log_.is_gone() && std::exchange(caught_up_, false);
   if (log_.was_rotated()) reader_ = nullptr;
   if (caught_up_) set_caught_up(false);
   reading_ = 0;

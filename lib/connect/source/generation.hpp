@@ -50,7 +50,7 @@ class Generation {
   ProcessingTime grown_at() const { return grown_at_; }
   const FileStatus& status() const { return status_; }
   const FileIdentity& identity() const { return identity_; }
-  const formats::FileReader& reader() const { return *reader_; }
+  formats::FileReader& reader() const { return *reader_; }
   Position position() const;
 
  private:

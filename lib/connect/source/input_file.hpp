@@ -5,6 +5,7 @@
 #include <string>
 
 #include "connect/formats/file_reader.hpp"
+#include "connect/source/events/event_maker.hpp"
 #include "connect/source/feed.hpp"
 #include "connect/source/partitions.hpp"
 
@@ -36,6 +37,9 @@ class InputFile {
   virtual void measure() = 0;
   virtual void begin() = 0;
   virtual void restore(StateReader& in) = 0;
+  // After begin(): lets the maker see what only the file as a whole can tell, such as the order of day and
+  // month.
+  virtual void survey(EventMaker& maker) = 0;
   virtual void save(StateWriter& out) const = 0;
 
   virtual bool is_open() const { return true; }

@@ -112,7 +112,7 @@ bool read_in_parts(Pass& first, const io::File& file, Extent extent, const Event
   for (const std::uint64_t start : std::span{starts}.subspan(1)) {
     EventMaker& own_maker = scanners.emplace_back(std::make_unique<TimeScanner>(maker))->maker();
     later.push_back(std::make_unique<Pass>(file, extent, own_maker, options, options.most_steps / 4));
-    later.back()->reader.jump_to_line(start);
+    later.back()->reader.jump_to_line(first.reader, start);
   }
   const auto pass_of = [&](std::size_t part) -> Pass& { return part == 0 ? first : *later[part - 1]; };
 

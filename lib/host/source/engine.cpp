@@ -42,6 +42,7 @@ class Engine {
   void read_all();
   Feed::Result read_some();
   void take_message();
+  void take_event(const Event* (EventMaker::*make)(const formats::Message&));
   void take_control(const Control& control);
   void reject(std::string_view cause);
   void tick();
@@ -158,10 +159,15 @@ Feed::Result Engine::read_some() {
 void Engine::take_message() {
   time_.on_message(split_);
   if (message_.control != nullptr) return take_control(*message_.control);
+  take_event(&EventMaker::make);
+  while (maker_.has_more()) take_event(&EventMaker::make_next);
+}
+
+inline void Engine::take_event(const Event* (EventMaker::*make)(const formats::Message&)) {
   out_.count_input();
   const Event* event = nullptr;
   try {
-    event = maker_.make(message_);
+    event = (maker_.*make)(message_);
   } catch (const RecordError& error) {
     reject(error.what());
   }
@@ -185,7 +191,7 @@ void Engine::reject(std::string_view cause) {
   run::Rejection rejection{.cause = cause,
                            .input = message_.input,
                            .line = message_.line,
-                           .record = message_.original,
+                           .record = maker_.rejected_text(message_),
                            .count = message_.records};
   if (message_.line == 0) {
     rejection.offset = message_.offset ? static_cast<std::uint64_t>(*message_.offset) : message_.byte_offset;

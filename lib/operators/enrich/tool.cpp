@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "connect/formats/file_reader.hpp"
+#include "connect/formats/registry.hpp"
 #include "connect/http/client.hpp"
 #include "connect/lookup/databases.hpp"
 #include "connect/lookup/http_server.hpp"

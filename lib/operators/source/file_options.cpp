@@ -31,9 +31,10 @@ void add_file_options(cli::Tool& tool, FileFlags& flags) {
 }
 
 void add_timing_options(cli::Tool& tool, Timing& timing) {
-  tool.add_callback(
-      cli::not_shaping({"--lateness", "DUR", "how far events may be out of order, or `all`"}), cli::Tool::Uses::kOnce,
-      [&](const std::vector<std::string>& values) { timing.lateness = parse_lateness(values.front()); });
+  tool.add_callback(cli::not_shaping({"--lateness", "DUR", "how far events may be out of order, or `all`"}),
+                    cli::Tool::Uses::kOnce, [&](const std::vector<std::string>& values) {
+                      timing.lateness = parse_lateness(values.front());
+                    });
   tool.add(cli::not_shaping({"--skip-missing", "", "go on if unread events were deleted, rather than fail"}),
            timing.skip_missing);
   tool.add({"--sort", "", "write events in event-time order"}, timing.sort);
@@ -61,7 +62,6 @@ std::unique_ptr<Feed> file_feed(cli::Tool& tool, const FileFlags& flags, const I
                     .prescan = !input.describe};
   if (files.arguments.empty()) files.arguments.emplace_back("-");
   if (std::ranges::count(files.arguments, "-") > 1) throw UsageError{"stdin can be read only once"};
-  if (!input.format.starts_with("avro")) files.format = input.format;
   auto feed = std::make_unique<FileFeed>(std::move(files), options, maker);
   for (std::string& path : feed->paths()) tool.settings().inputs.push_back({std::move(path)});
   return feed;

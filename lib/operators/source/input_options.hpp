@@ -9,6 +9,12 @@ namespace ep::source {
 struct InputFlags {
   EventOptions events;
   std::string format;
+  std::optional<std::string> encoding;
+  std::optional<std::string> delimiter;
+  std::optional<std::string> columns;
+  std::string decimal;
+  std::optional<std::string> regex;
+  bool multiline = false;
   std::optional<std::string> schema;
   std::optional<std::string> registry;
   std::optional<std::string> registry_user;

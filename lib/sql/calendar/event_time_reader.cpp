@@ -58,8 +58,9 @@ std::string list_readings(std::string_view number) {
   return fmt::format("{}", fmt::join(readings, ", "));
 }
 
-// Patterns that fit a text such as "03.04.2026 08:05", with the day first and with the month first.
-std::string suggest_formats(std::string_view text) {
+}  // namespace
+
+std::array<std::string, 2> formats_for_date(std::string_view text) {
   Scanner in{trim(text)};
   const auto field = [&](char letter) {
     return std::string(in.take_while(is_digit).size() == 2 ? 2 : 1, letter);
@@ -79,11 +80,10 @@ std::string suggest_formats(std::string_view text) {
     if (in.accept('.')) rest += '.' + std::string(in.take_while(is_digit).size(), 'S');
     if (has_half_day) rest += " a";
   }
-  return fmt::format("'{0}{2}{1}{2}{3}' or '{1}{2}{0}{2}{3}'", is_padded ? "dd" : "d", is_padded ? "MM" : "M",
-                     separator, rest);
+  const std::string day = is_padded ? "dd" : "d";
+  const std::string month = is_padded ? "MM" : "M";
+  return {day + separator + month + separator + rest, month + separator + day + separator + rest};
 }
-
-}  // namespace
 
 struct EventTimeReader::Reading {
   std::variant<EventTime, Unreadable> result;
@@ -123,7 +123,8 @@ std::string EventTimeReader::explain(Unreadable problem, std::string_view text) 
   if (unit_) return "is not a number, which --time-format says it is";
   switch (problem) {
     case Unreadable::kAmbiguousOrder:
-      return "can be read in more than one way; give --time-format, such as " + suggest_formats(text);
+      return fmt::format("can be read in more than one way; give --time-format, such as '{}'",
+                         fmt::join(formats_for_date(text), "' or '"));
     case Unreadable::kAmbiguousYear:
       return "can be read in more than one way; give --time-format, such as dd/MM/yy or dd-MMM-yy";
     case Unreadable::kAmbiguousUnit: return "can be read in more than one way: " + list_readings(text);

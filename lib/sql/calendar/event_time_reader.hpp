@@ -1,6 +1,7 @@
 // Reads an event's time, however its producer spelled it: what --time-format, --zone and --year govern.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,6 +20,9 @@ struct TimeSettings {
   Zone zone;                // For times that name no zone, or an abbreviation.
   std::optional<int> year;  // The year of the first time that names none.
 };
+
+// Patterns that fit a text such as "03.04.2026 08:05", with the day first and with the month first.
+std::array<std::string, 2> formats_for_date(std::string_view text);
 
 // Each input needs its own reader, because earlier times settle what a later one leaves open: its year, the
 // order of its day and month, and which of two instants it means in the hour that the clocks repeat.

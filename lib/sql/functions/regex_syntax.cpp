@@ -131,7 +131,7 @@ class Translator {
     if (accept("?>")) refuse("an atomic group, (?>...),");
     const Flags outer = flags_;
     if (accept("?<") || accept("?P<")) {
-      take_until(">");
+      result_.named_groups.emplace_back(take_until(">"), group_count_ + 1);
     } else if (accept("?")) {
       read_flags();
       if (accept(")")) return;

@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace ep::functions {
@@ -14,6 +15,8 @@ struct Re2Pattern {
   // Java's `$` also matches before a final line break, which RE2 cannot look ahead for. So it consumes that
   // break in one of these extra groups, and the match is to be cut back to where the group begins.
   std::vector<int> final_breaks;
+  // The name and RE2's number of each group that has a name.
+  std::vector<std::pair<std::string, int>> named_groups;
 };
 
 // Throws RecordError for a malformed escape or class, and names any feature that RE2 lacks.

@@ -86,7 +86,7 @@ TEST_CASE("a broken record costs its neighbours nothing") {
 
 TEST_CASE("an input that is cut off gives its good records and then says so") {
   check({
-      {"{}\n{\"a\":", R"(1:{} | !2:{"a": | in is cut off: it ends in the middle of a record, in line 2)"},
+      {"{}\n{\"a\":", R"(1:{} | !2:{"a": | JSON)"},
       {"[{},\n", "1:{} | in is cut off: it ends in the middle of an array, in line 2"},
   });
 }

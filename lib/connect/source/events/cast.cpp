@@ -7,6 +7,7 @@
 #include <limits>
 #include <utility>
 
+#include "connect/source/events/time_candidates.hpp"
 #include "connect/source/events/time_finder.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
@@ -49,11 +50,12 @@ const CastType& type_named(std::string_view name) {
 }  // namespace
 
 Cast::Cast(CastOption option, const EventOptions& options)
-    : option_(std::move(option)), zone_(options.language.zone) {
-  const CastType& type = type_named(option_.type);
-  type_ = type.type;
-  times_ = TimeReaders{{std::string{type.epoch_unit}, zone_, options.year}};
-  if (type.epoch_unit.empty() && !options.time_format.empty()) {
+    : option_(std::move(option)),
+      type_(type_named(option_.type).type),
+      zone_(options.language.zone),
+      has_year_(options.year.has_value()),
+      times_({std::string{type_named(option_.type).epoch_unit}, zone_, options.year}) {
+  if (type_named(option_.type).epoch_unit.empty() && !options.time_format.empty()) {
     formatted_times_.emplace(time_settings(options));
   }
 }
@@ -105,14 +107,21 @@ std::optional<Value> Cast::to_number(std::string_view text) {
 }
 
 std::optional<Value> Cast::to_timestamp(std::string_view text, std::string_view input) {
-  const bool is_formatted = formatted_times_ && formatted_times_->of(input).can_read(text);
-  calendar::EventTimeReader& reader = (is_formatted ? *formatted_times_ : times_).of(input);
-  if (!reader.can_read(text)) return std::nullopt;
-  const EventTime time = reader.read(text);
+  const bool is_formatted = formatted_times_ && formatted_times_->of(input).reader().can_read(text);
+  InputTimes& times = (is_formatted ? *formatted_times_ : times_).of(input);
+  if (!times.reader().can_read(text)) return std::nullopt;
+  const EventTime time = times.read(text);
   if (type_ == Type::kTimestampLtz) return Value::timestamp_ltz(time, kMaxFractionDigits);
   const calendar::LocalTime local = zone_.to_local(time);
   return calendar::is_in_range(local) ? std::optional{Value::timestamp(local, kMaxFractionDigits)}
                                       : std::nullopt;
+}
+
+bool Cast::learn_date_order(std::string_view raw, std::string_view input) {
+  if (!is_timestamp() || formatted_times_) return false;
+  if (json::is_null_or_missing(raw)) return true;
+  const std::string_view text = time_text_of(raw, scratch_);
+  return starts_with_day_and_month(text) && !times_.of(input).reader().learn_date_order(text);
 }
 
 std::string Cast::failure_report() const {
@@ -121,13 +130,12 @@ std::string Cast::failure_report() const {
 }
 
 void Cast::save(StateWriter& out) const {
-  if (!times_.depends_on_order()) return;
   times_.save(out);
   if (formatted_times_) formatted_times_->save(out);
 }
 
 void Cast::restore(StateReader& in) {
-  if (!times_.depends_on_order()) return;
+  if (in.version() == 1 && !has_year_) return;
   times_.restore(in);
   if (formatted_times_) formatted_times_->restore(in);
 }

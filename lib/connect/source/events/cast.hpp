@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "connect/source/events/options.hpp"
 #include "connect/source/events/time_readers.hpp"
-#include "connect/source/options.hpp"
 #include "sql/value/value.hpp"
 
 namespace ep::source {
@@ -24,18 +24,24 @@ class Cast {
   // "--cast n=integer: 2 values did not convert and became null, such as "x""
   std::string failure_report() const;
 
-  // The year that each input has reached. Without --year there is no state.
+  // Returns whether later values could still tell in which order the input writes day and month.
+  bool learn_date_order(std::string_view raw, std::string_view input);
+  bool depends_on_order() const { return is_timestamp() && times_.depends_on_order(); }
+
+  // What the times of each input have shown so far.
   void save(StateWriter& out) const;
   void restore(StateReader& in);
 
  private:
+  bool is_timestamp() const { return type_ == Type::kTimestamp || type_ == Type::kTimestampLtz; }
   bool convert(Buffer& out, std::string_view raw, std::string_view input);
   std::optional<Value> to_number(std::string_view text);
   std::optional<Value> to_timestamp(std::string_view text, std::string_view input);
 
   CastOption option_;
-  Type type_ = Type::kString;
+  Type type_;
   calendar::Zone zone_;
+  bool has_year_;
   TimeReaders times_;
   std::optional<TimeReaders> formatted_times_;  // For those that --time-format describes.
   Arena arena_;

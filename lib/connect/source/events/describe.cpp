@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "connect/source/events/sample.hpp"
+#include "connect/source/events/suggestion.hpp"
 #include "core/base/text.hpp"
 #include "core/base/utf8.hpp"
 
@@ -39,16 +40,6 @@ void add_to_list(std::string& list, std::string_view item, std::string_view sepa
   list += item;
 }
 
-std::string for_shell(const std::string& word) {
-  const auto is_plain = [](char c) {
-    return is_letter(c) || is_digit(c) || std::string_view{"_-./:,=@+"}.find(c) != std::string_view::npos;
-  };
-  if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return word;
-  std::string quoted = "'";
-  for (const char c : printable(word)) quoted += c == '\'' ? std::string{R"('\'')"} : std::string{c};
-  return quoted + "'";
-}
-
 std::string_view type_name(json::Kind kind) {
   const std::string_view name = json::describe(kind);
   return name.substr(name.rfind(' ') + 1);
@@ -65,10 +56,6 @@ class Report {
   Table properties() const;
   Table times() const;
   std::string disorder(const Disorder& times) const;
-  bool wants_text() const { return sample_.rejected_text > sample_.profile.events(); }
-  const Profile::Property* best_time() const;
-  Duration worst_disorder() const;
-  std::string suggestion(const InputCommand& input) const;
 
   const Sample& sample_;
   const EventOptions& options_;
@@ -81,7 +68,10 @@ std::string Report::text(const InputCommand& input) const {
     const Table candidates = times();
     text += "\nCandidates for --time\n" + (candidates.empty() ? "  none\n" : render(candidates, "  "));
   }
-  return fmt::format("{}\nTry\n  {}\n", text, suggestion(input));
+  text += "\nTry\n";
+  for (const std::string& command : suggest_commands(sample_, options_, input))
+    text += fmt::format("  {}\n", command);
+  return text;
 }
 
 Table Report::summary() const {
@@ -93,6 +83,9 @@ Table Report::summary() const {
   if (sample_.tombstones > 0) table.push_back({"Tombstones", std::to_string(sample_.tombstones)});
   if (sample_.rejected > 0) {
     table.push_back({"Rejected", fmt::format("{}, such as {}", sample_.rejected, sample_.first_rejection)});
+  }
+  if (sample_.invalid_bytes > 0) {
+    table.push_back({"Not UTF-8", count_of(sample_.invalid_bytes, "byte") + " (--encoding NAME)"});
   }
   if (!sample_.failure.empty()) table.push_back({"Problem", sample_.failure});
   if (!sample_.partitions.empty()) table.push_back({"Partitions", std::to_string(sample_.partitions.size())});
@@ -129,9 +122,17 @@ Table Report::times() const {
   };
   add(options_.time ? "(as given)" : "(as saved)", sample_.event_times);
   add("(Kafka timestamp)", sample_.timestamps);
+  const auto add_candidate = [&](const std::string& name, const TimeCandidate& candidate) {
+    add(name, candidate.disorder());
+    if (!candidate.problem().empty()) table.push_back({name, candidate.problem()});
+    if (candidate.guessed_year()) table.push_back({name, "has no year; correct --year if it is another"});
+  };
+  add_candidate("(of the format)", sample_.format_times);
+  if (const LineTimes::Spelling* spelling = sample_.line_times.best())
+    add_candidate("(in the line)", spelling->times);
   for (const Profile::Property& property : sample_.profile.properties()) {
-    add(printable(property.path), property.disorder);
-    if (!property.time_problem.empty()) table.push_back({printable(property.path), property.time_problem});
+    const bool is_of_format = property.path == "time" && sample_.format_times.count() > 0;
+    if (property.time && !is_of_format) add_candidate(printable(property.path), *property.time);
   }
   return table;
 }
@@ -140,42 +141,9 @@ std::string Report::disorder(const Disorder& times) const {
   if (times.out_of_order == 0) return "in order";
   std::string text =
       fmt::format("{} out of order, by up to {}", times.out_of_order, format_duration(times.worst));
-  if (times.worst_in_lane == times.worst) return text;
-  return fmt::format("{} ({} within a {})", text, format_duration(times.worst_in_lane),
+  if (times.worst_in_split == times.worst) return text;
+  return fmt::format("{} ({} within a {})", text, format_duration(times.worst_in_split),
                      sample_.partitions.empty() ? "file" : "partition");
-}
-
-// The time that most events have, and of those the first. Null if they have none, or have their time already.
-const Profile::Property* Report::best_time() const {
-  if (options_.time || sample_.event_times.count > 0 || wants_text()) return nullptr;
-  const Profile::Property* best = nullptr;
-  for (const Profile::Property& property : sample_.profile.properties()) {
-    if (property.disorder.count > (best == nullptr ? 0 : best->disorder.count)) best = &property;
-  }
-  return best;
-}
-
-// Of the times that the suggested command would go by.
-Duration Report::worst_disorder() const {
-  if (const Profile::Property* best = best_time()) return best->disorder.worst;
-  return sample_.event_times.count > 0 ? sample_.event_times.worst : sample_.timestamps.worst;
-}
-
-std::string Report::suggestion(const InputCommand& input) const {
-  std::string command = "ep-source";
-  for (const std::string& argument : input.arguments) add_to_list(command, for_shell(argument), " ");
-  if (wants_text() || !input.format.empty()) command += " --format " + (wants_text() ? "text" : input.format);
-  if (options_.time) command += " --time " + for_shell(*options_.time);
-  if (const Profile::Property* best = best_time()) command += " --time " + for_shell(best->path);
-  if (input.is_endless && worst_disorder() > kLiveLateness) {
-    command += " --lateness " + format_duration(worst_disorder());
-  }
-  if (!options_.time_format.empty()) command += " --time-format " + for_shell(options_.time_format);
-  if (options_.year) command += fmt::format(" --year {}", *options_.year);
-  if (const std::string zone = options_.language.zone.name(); zone != "UTC") {
-    command += " --zone " + for_shell(zone);
-  }
-  return sample_.key ? command + " --key-as kafka_key" : command;
 }
 
 }  // namespace

@@ -4,63 +4,25 @@
 
 #include <utility>
 
+#include "connect/formats/registry.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
-#include "core/base/utf8.hpp"
 #include "core/json/text.hpp"
 #include "core/stream/reserved.hpp"
-#include "sql/compiler/path_parser.hpp"
 
 namespace ep::source {
-
-using Basis = TimeFinder::Basis;
 
 EventMaker::EventMaker(const EventOptions& options)
     : options_(options),
       decoder_(options.payload),
+      unpacker_(options),
       times_(options, projection_),
-      properties_(options, decoder_) {
-  if (const json::Edits wanted = edits(); !wanted.empty()) editor_.emplace(wanted);
-  if (editor_) absent_.emplace(edited_);
+      properties_(options, decoder_),
+      editor_(options, properties_.paths(), warn_) {
+  const formats::Format* format = formats::format_named(options.reading.format);
+  if (format != nullptr && format->make_converter != nullptr)
+    payload_converter_ = format->make_converter(options.reading);
   event_.fields = &fields_;
-}
-
-json::Edits EventMaker::edits() {
-  json::Edits edits;
-  for (const CastOption& option : options_.casts) {
-    Cast& cast = casts_.emplace_back(option, options_);
-    edits.convert.push_back(
-        {edited_path("--cast", option.path), [this, &cast](Buffer& out, std::string_view raw) {
-           const bool had_failed = cast.failures() > 0;
-           cast.apply(out, raw, edited_message_->input);
-           if (!had_failed && cast.failures() > 0) warn_(cast.failure_report());
-         }});
-  }
-  for (const std::string& path : options_.keep) edits.keep.push_back(edited_path("--keep", path));
-  for (const std::string& path : options_.drop) edits.drop.push_back(edited_path("--drop", path));
-  // Who asks for a key wants to keep it.
-  if (!edits.keep.empty()) {
-    edits.keep.insert(edits.keep.end(), properties_.paths().begin(), properties_.paths().end());
-  }
-  return edits;
-}
-
-json::Path EventMaker::edited_path(std::string_view label, std::string_view text) {
-  json::Path path = sql::parse_path(label, text);
-  std::vector<std::string> names;
-  for (const json::Step& step : path) {
-    if (step.kind != json::Step::Kind::kMember) break;
-    names.push_back(step.name);
-  }
-  edited_.add(names);
-  return path;
-}
-
-// Costs a scan only until every edited property has been seen.
-void EventMaker::look_for_edited() {
-  edited_.scan(event_.object, edited_fields_);
-  absent_->observe(edited_fields_);
-  if (!absent_->has_warnings()) absent_.reset();
 }
 
 void EventMaker::begin(std::string_view default_name, Warn warn) {
@@ -70,40 +32,126 @@ void EventMaker::begin(std::string_view default_name, Warn warn) {
 
 const Event* EventMaker::make(const formats::Message& message) {
   if (is_skipped(message)) {
+    unpacker_.close();
     ++tombstones_;
     return nullptr;
   }
-  read(message);
-  if (!has_made_event_) [[unlikely]] {
-    has_made_event_ = true;
-    if (const std::optional<std::string> note = times_.doubt(event_)) warn_(*note);
-  }
-  if (absent_) look_for_edited();
-  if (editor_) {
-    edited_message_ = &message;
-    event_.object = editor_->apply(event_.object);
-  }
-  // A saved stream's keys have their underscore already.
-  if (may_have_reserved_key_ && message.event == nullptr) {
-    event_.object = protect_reserved_keys(event_.object, protected_);
-  }
-  return &event_;
+  return read_first(message) ? finish(message) : nullptr;
+}
+
+const Event* EventMaker::make_next(const formats::Message& message) {
+  read_next();
+  return finish(message);
+}
+
+std::string_view EventMaker::rejected_text(const formats::Message& message) const {
+  return is_unpacked_ ? unpacker_.last_of_several().value_or(message.original) : message.original;
 }
 
 bool EventMaker::is_skipped(const formats::Message& message) const {
   return !message.payload && message.problem.empty() && !options_.keep_tombstones;
 }
 
-// All but the edits, which come after the time so that `--drop` may name its property.
-inline void EventMaker::read(const formats::Message& message) {
-  event_.object = text_of(message);
-  if (event_.object.size() > options_.limits.max_record) throw RecordError{std::string{formats::kTooLong}};
+// Makes the message's first object that of the event, with its fields. Returns false if it has none.
+bool EventMaker::read_first(const formats::Message& message) {
+  if (std::exchange(is_unpacked_, false)) unpacker_.close();
+  format_time_ = {};
+  if (!message.problem.empty()) throw RecordError{std::string{message.problem}};
+  if (!message.payload) {
+    replace_object("{}");
+    return true;
+  }
+  if (message.converter != nullptr) return read_converted(*message.converter, *message.payload);
+  if (payload_converter_) return read_converted(*payload_converter_, *message.payload);
+  return read_json(message.decoded ? *message.payload : decode_payload(decoder_, message), message.one_line);
+}
+
+bool EventMaker::read_converted(const formats::Converter& converter, std::string_view record) {
+  writer_.take_invalid_bytes();
+  const formats::Converter::Result result = converter.convert(record, writer_);
+  format_time_ = result.time;
+  if (!result.is_checked || unpacker_.opens_all()) return read_json(result.object, false);
+  check_size(result.object);
+  replace_object(result.object);
+  may_have_reserved_key_ = false;
+  return true;
+}
+
+inline bool EventMaker::read_json(std::string_view text, bool is_one_line) {
+  check_size(text);
+  if (unpacker_.opens_all() || projection_.validate_and_scan(text, fields_, options_.limits.max_depth))
+      [[unlikely]] {
+    return unpack(text);
+  }
+  event_.object = text;
+  may_have_reserved_key_ = fields_.may_have_reserved_key();
+  if (!is_one_line) tidy_up();
+  return true;
+}
+
+[[gnu::noinline]] bool EventMaker::unpack(std::string_view text) {
+  if (!unpacker_.open(text)) {
+    throw RecordError{
+        projection_.validate_and_scan(text, fields_, options_.limits.max_depth).value().message()};
+  }
+  is_unpacked_ = true;
+  if (!has_more()) return false;
+  read_next();
+  return true;
+}
+
+void EventMaker::read_next() {
+  event_.object = unpacker_.next();
   if (const auto error = projection_.validate_and_scan(event_.object, fields_, options_.limits.max_depth)) {
     throw RecordError{error->message()};
   }
-  may_have_reserved_key_ = fields_.may_have_reserved_key() || !properties_.empty();
-  if (!message.one_line) tidy_up();
+  may_have_reserved_key_ = fields_.may_have_reserved_key();
+  tidy_up();
+}
 
+inline void EventMaker::check_size(std::string_view text) const {
+  if (text.size() > options_.limits.max_record) throw RecordError{std::string{formats::kTooLong}};
+}
+
+// An event is one line.
+void EventMaker::tidy_up() {
+  event_.object = trim(event_.object);
+  if (event_.object.find('\n') == std::string_view::npos &&
+      event_.object.find('\r') == std::string_view::npos) {
+    return;
+  }
+  compact_.clear();
+  json::append_compact(compact_, event_.object);
+  replace_object(compact_.view());
+}
+
+void EventMaker::replace_object(std::string_view object) {
+  event_.object = object;
+  projection_.scan(object, fields_);
+}
+
+// The edits come after the time, so that --drop may name its property.
+inline const Event* EventMaker::finish(const formats::Message& message) {
+  find_time(message);
+  has_made_event_ = true;
+  event_.object = editor_.apply(event_.object, message.input);
+  // A saved stream's keys have their underscore already.
+  if ((may_have_reserved_key_ || !properties_.empty()) && (message.event == nullptr || is_unpacked_)) {
+    event_.object = protect_reserved_keys(event_.object, protected_);
+  }
+  if (const std::uint64_t count = writer_.take_invalid_bytes(); count > 0) [[unlikely]] {
+    if (invalid_bytes_ == 0) {
+      warn_(fmt::format(
+          "{} has bytes that are not UTF-8, and each becomes U+FFFD; --encoding converts them, as in "
+          "--encoding windows-1252",
+          message.input));
+    }
+    invalid_bytes_ += count;
+  }
+  return &event_;
+}
+
+void EventMaker::find_time(const formats::Message& message) {
   event_.stream = name_.empty() && !options_.name ? message.stream : name_;
   event_.envelope = {};
   event_.time.reset();
@@ -113,46 +161,20 @@ inline void EventMaker::read(const formats::Message& message) {
     event_.time = saved->time;
     if (!options_.time) return;
   }
-  find_time(message);
-}
-
-inline std::string_view EventMaker::text_of(const formats::Message& message) {
-  if (!message.problem.empty()) throw RecordError{std::string{message.problem}};
-  if (!message.payload) return "{}";
-  if (!options_.text) {
-    if (message.decoded) return *message.payload;
-    return decode_payload(decoder_, message);
+  prepare_for_time(message);
+  if (!events_lack_time()) event_.time = times_.find(record(message));
+  if (times_.basis() == TimeFinder::Basis::kMessageTimestamp && !options_.time_as) {
+    event_.object = properties_.add_default_time(event_.object, *event_.time);
   }
-
-  if (!utf8::is_valid(*message.payload)) throw RecordError{"the text is not UTF-8"};
-  line_.clear();
-  line_.append(R"({"line":)");
-  json::append_quoted(line_, *message.payload);
-  line_.push_back('}');
-  return line_.view();
 }
 
-// An event is one line.
-void EventMaker::tidy_up() {
-  event_.object = trim(event_.object);
-  if (event_.object.find('\n') == std::string_view::npos &&
-      event_.object.find('\r') == std::string_view::npos)
-    return;
-  compact_.clear();
-  json::append_compact(compact_, event_.object);
-  replace_object(compact_.view());
-}
-
-inline void EventMaker::find_time(const formats::Message& message) {
-  if (times_.basis() == Basis::kUndecided) [[unlikely]] {
-    if (const std::optional<std::string> note = times_.decide(message, event_.object)) warn_(*note);
+void EventMaker::prepare_for_time(const formats::Message& message) {
+  if (times_.must_decide(record(message))) [[unlikely]] {
+    if (is_replica_) throw RecordError{"only the original decides where the time is"};
+    if (const std::optional<std::string> note = times_.decide(record(message))) warn_(*note);
     replace_object(event_.object);
   }
   if (!properties_.empty()) add_properties(message);
-  if (!events_lack_time()) event_.time = times_.find(message, event_);
-  if (times_.basis() == Basis::kMessageTimestamp && !options_.time_as) {
-    event_.object = properties_.add_default_time(event_.object, *event_.time);
-  }
 }
 
 void EventMaker::add_properties(const formats::Message& message) {
@@ -165,45 +187,35 @@ void EventMaker::add_properties(const formats::Message& message) {
   replace_object(properties_.add_to(event_.object, message));
 }
 
-void EventMaker::replace_object(std::string_view object) {
-  event_.object = object;
-  projection_.scan(object, fields_);
+bool EventMaker::can_make_anywhere() const {
+  return has_made_event_ && !unpacker_.opens_all() && !times_.depends_on_order() &&
+         !editor_.depends_on_order() && !editor_.is_looking_for_properties();
 }
 
-std::optional<EventTime> EventMaker::peek_time(const formats::Message& message) {
-  if (is_skipped(message) || !message.problem.empty() || message.control != nullptr) return std::nullopt;
-  if (times_.basis() == Basis::kMessageTimestamp) return message_time(message);
-  try {
-    if (can_peek_anywhere()) {
-      replace_object(message.one_line ? text_of(message) : trim(text_of(message)));
-      if (message.payload && times_.is_absent(fields_)) return std::nullopt;
-      return times_.find(message, event_);
-    }
-    read(message);
-    return event_.time;
-  } catch (const RecordError&) {
-    return std::nullopt;
+const Event* EventMaker::try_make(const formats::Message& message) {
+  if (!std::exchange(is_replica_, true)) {
+    warn_ = [](std::string_view) {};
+    editor_.stop_looking_for_properties();
   }
-}
-
-bool EventMaker::can_peek_anywhere() const {
-  return times_.basis() == Basis::kProperty && properties_.empty() && !times_.depends_on_order();
+  const auto counted = [this] { return invalid_bytes_ + editor_.failed_casts() + times_.continuations(); };
+  const std::uint64_t counted_before = counted();
+  try {
+    const Event* event = make(message);
+    return counted() == counted_before && !has_more() && can_make_anywhere() ? event : nullptr;
+  } catch (const std::runtime_error&) {
+    return nullptr;
+  }
 }
 
 void EventMaker::report(Stats& stats) const {
-  std::uint64_t failed_casts = 0;
-  for (const Cast& cast : casts_) failed_casts += cast.failures();
   stats.add("tombstones", tombstones_);
-  if (!casts_.empty()) stats.add("failed_casts", failed_casts);
+  editor_.report(stats);
+  if (invalid_bytes_ > 0) stats.add("invalid_bytes", invalid_bytes_);
 }
 
 void EventMaker::report_totals() {
-  if (absent_) {
-    for (const std::string& warning : absent_->take_warnings()) warn_(warning);
-  }
-  for (const Cast& cast : casts_) {
-    if (cast.failures() > 1) warn_(cast.failure_report());
-  }
+  editor_.report_totals();
+  if (invalid_bytes_ > 1) warn_(fmt::format("{} bytes were not UTF-8", invalid_bytes_));
   if (tombstones_ > 0) {
     warn_(fmt::format("skipped {}; --keep-tombstones makes events of them",
                       count_of(tombstones_, "tombstone")));
@@ -212,12 +224,12 @@ void EventMaker::report_totals() {
 
 void EventMaker::save(StateWriter& out) const {
   times_.save(out);
-  for (const Cast& cast : casts_) cast.save(out);
+  editor_.save(out);
 }
 
 void EventMaker::restore(StateReader& in) {
   times_.restore(in);
-  for (Cast& cast : casts_) cast.restore(in);
+  editor_.restore(in);
 }
 
 }  // namespace ep::source

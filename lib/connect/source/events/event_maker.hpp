@@ -1,25 +1,23 @@
 // Turns a message into an event: decodes and validates its payload, finds its time and edits its properties.
 #pragma once
 
-#include <deque>
-#include <functional>
+#include <memory>
 #include <optional>
 #include <string_view>
 
-#include "connect/formats/message.hpp"
-#include "connect/source/events/cast.hpp"
+#include "connect/formats/converter.hpp"
+#include "connect/formats/file_reader.hpp"
+#include "connect/source/events/event_editor.hpp"
 #include "connect/source/events/message_properties.hpp"
 #include "connect/source/events/time_finder.hpp"
+#include "connect/source/events/unpacker.hpp"
 #include "connect/source/options.hpp"
-#include "core/engine/absent_properties.hpp"
 #include "core/engine/stats.hpp"
 
 namespace ep::source {
 
 class EventMaker {
  public:
-  using Warn = std::function<void(std::string_view)>;
-
   // `options` outlives it. Throws UsageError.
   explicit EventMaker(const EventOptions& options);
   EventMaker(const EventMaker&) = delete;
@@ -28,17 +26,41 @@ class EventMaker {
   // Before the first message. `default_name` is the stream's name if there is no --name, and outlives this.
   void begin(std::string_view default_name, Warn warn);
 
-  // The event dies with the message, and at the next call. Returns null for a tombstone that is skipped.
-  // Throws RecordError.
+  // The event dies with the message, and at the next call. Returns null for a tombstone that is skipped, and
+  // for an empty array. Throws RecordError.
   const Event* make(const formats::Message& message);
+  // A message may be an array of events. make() then gives the first, and make_next() each of the others.
+  bool has_more() const { return unpacker_.has_more(); }
+  const Event* make_next(const formats::Message& message);
+  // After a RecordError: the part of the message that is lost.
+  std::string_view rejected_text(const formats::Message& message) const;
 
-  // For looking ahead, and much cheaper: the time that make() will find. A message that make() will reject
-  // may have one too. Call rewind() before reading the messages again.
+  // Whether ordinary messages neither need nor change its state, so that replicas can make them on other
+  // threads. A replica is a new maker with the saved state of this one.
+  bool can_make_anywhere() const;
+  // For a replica: as make(), but returns null for a message that the original must make in its turn, such as
+  // one that is rejected or counted, has several events, or takes the time of the line before.
+  const Event* try_make(const formats::Message& message);
+  // For the original, before make() and save(): the time of the last event of `input`, which a replica made.
+  void note_time(std::string_view input, EventTime time) { times_.set_previous(input, time); }
+
+  // Before a file is read: looks through it for a date that shows whether the day or the month comes first.
+  // Stops at the first event unless its time is of that kind. A failure is left for the run to report.
+  void survey(formats::FileReader& reader);
+
+  // For looking ahead, and much cheaper: the least time that make() and make_next() will find. A message that
+  // they will reject may have one too. Call rewind() before reading the messages again.
   std::optional<EventTime> peek_time(const formats::Message& message);
   void rewind() { times_.rewind(); }
   // Whether another maker, given this one's saved state, can peek at any part of the input.
   bool can_peek_anywhere() const;
-  bool events_lack_time() const { return times_.basis() == TimeFinder::Basis::kNone; }
+  bool events_lack_time() const { return times_.events_lack_time(); }
+
+  // For --multiline: whether a line has a time, and so starts a record.
+  bool has_time(const formats::Message& line);
+  // For --describe: the time that the format gave the last event, as it was written, or nothing.
+  std::string_view format_time() const { return format_time_; }
+  std::uint64_t invalid_bytes() const { return invalid_bytes_; }
 
   const EventOptions& options() const { return options_; }
   avro::PayloadDecoder& decoder() { return decoder_; }
@@ -50,42 +72,56 @@ class EventMaker {
   void restore(StateReader& in);
 
  private:
-  void read(const formats::Message& message);
-  std::string_view text_of(const formats::Message& message);
-  void tidy_up();
-  void find_time(const formats::Message& message);
-  void add_properties(const formats::Message& message);
-  void replace_object(std::string_view object);
-  json::Edits edits();
-  json::Path edited_path(std::string_view label, std::string_view text);
-  void look_for_edited();
   bool is_skipped(const formats::Message& message) const;
+  bool read_first(const formats::Message& message);
+  bool read_converted(const formats::Converter& converter, std::string_view record);
+  bool read_json(std::string_view text, bool is_one_line);
+  bool unpack(std::string_view text);
+  void read_next();
+  void check_size(std::string_view text) const;
+  void tidy_up();
+  void replace_object(std::string_view object);
+
+  void prepare_for_time(const formats::Message& message);
+  void add_properties(const formats::Message& message);
+  void find_time(const formats::Message& message);
+  const Event* finish(const formats::Message& message);
+  TimeFinder::Record record(const formats::Message& message) const { return {message, event_, format_time_}; }
+
+  bool scan_without_validating(const formats::Message& message);
+  template <typename Visit>
+  void for_each_object(const formats::Message& message, Visit visit);
 
   const EventOptions& options_;
-  Warn warn_;
+  Warn warn_ = [](std::string_view) {};
   std::string_view name_;
 
   avro::PayloadDecoder decoder_;
+  // For the payloads of messages, if --format or --regex says that they are text.
+  std::shared_ptr<const formats::Converter> payload_converter_;
+  formats::ObjectWriter writer_;
+  Unpacker unpacker_;
   json::Projection projection_;
   TimeFinder times_;
   MessageProperties properties_;
-  std::deque<Cast> casts_;
-  std::optional<json::Editor> editor_;
-  const formats::Message* edited_message_ = nullptr;  // While the editor runs.
-  // What --cast, --keep and --drop name, to warn of a misspelling.
-  json::Projection edited_;
-  json::Fields edited_fields_;
-  std::optional<run::AbsentProperties> absent_;
+  EventEditor editor_;
 
   Event event_;
   json::Fields fields_;
+  std::string_view format_time_;
   bool may_have_reserved_key_ = false;
-  Buffer line_;
+  bool is_unpacked_ = false;
   Buffer compact_;
   Buffer protected_;
+
   std::uint64_t tombstones_ = 0;
+  std::uint64_t invalid_bytes_ = 0;
   bool has_added_properties_ = false;
   bool has_made_event_ = false;
+  bool is_replica_ = false;
 };
+
+// For ReadOptions::make_time_test.
+formats::ReadOptions::TimeTest make_time_test(const EventOptions& options);
 
 }  // namespace ep::source

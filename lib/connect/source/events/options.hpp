@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "connect/avro/payload.hpp"
-#include "connect/formats/reader.hpp"
+#include "connect/formats/read_options.hpp"
 #include "core/base/time.hpp"
 #include "sql/compiler/language.hpp"
 
@@ -33,7 +33,8 @@ struct EventOptions {
   bool find_time = true;   // Without `time`.
   sql::Language language;  // Also holds --zone.
 
-  bool text = false;
+  formats::ReadOptions reading;
+  std::optional<std::string> each;
   avro::PayloadOptions payload;
   json::Limits limits;
 

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
-#include "connect/source/events/time_finder.hpp"
+#include "connect/io/clock.hpp"
+#include "connect/source/events/time_candidates.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
 #include "core/json/walk.hpp"
-#include "sql/calendar/epoch_number.hpp"
+#include "core/time/civil.hpp"
 
 namespace ep::source {
 namespace {
@@ -25,20 +26,46 @@ void add_once(std::vector<T>& items, T item) {
 
 }  // namespace
 
-void Disorder::add(EventTime time, const std::string& lane) {
-  EventTime& newest_in_lane = newest_by_lane_.try_emplace(lane, time).first->second;
-  newest_in_lane = std::max(newest_in_lane, time);
+void Disorder::add(EventTime time, const std::string& split) {
+  EventTime& newest_in_split = newest_by_split_.try_emplace(split, time).first->second;
+  newest_in_split = std::max(newest_in_split, time);
   newest = std::max(newest, time);
   oldest = std::min(oldest, time);
   worst = std::max(worst, newest - time);
-  worst_in_lane = std::max(worst_in_lane, newest_in_lane - time);
+  worst_in_split = std::max(worst_in_split, newest_in_split - time);
   ++count;
   if (time < newest) ++out_of_order;
 }
 
-void Profile::add(std::string_view object, const std::string& lane) {
+void TimeCandidate::add(std::string_view text, const std::string& split) {
+  if (disorder_.count == 0 && !settings_.year && !reader_.can_read(text)) guess_year(text);
+  const bool is_open = reader_.needs_date_order(text);
+  if (is_open && open_dates_++ > 0) return;
+  if (is_open) open_date_ = text;
+  try {
+    disorder_.add(reader_.read(text), split);
+  } catch (const RecordError& error) {
+    if (problem_.empty()) problem_ = error.what();
+  }
+}
+
+void TimeCandidate::guess_year(std::string_view text) {
+  constexpr int kYearsBetweenLeapDays = 4;
+  const EventTime tomorrow{io::now().time_since_epoch() + std::chrono::days{1}};
+  const int this_year = calendar::to_fields(settings_.zone.to_local(tomorrow)).date.year;
+  for (int year = this_year; year >= this_year - kYearsBetweenLeapDays; --year) {
+    const calendar::TimeSettings settings{settings_.format, settings_.zone, year};
+    calendar::EventTimeReader reader{settings};
+    if (!reader.can_read(text) || reader.read(text) > tomorrow) continue;
+    reader_ = reader;
+    guessed_year_ = year;
+    return;
+  }
+}
+
+void Profile::add(std::string_view object, const std::string& split) {
   ++events_;
-  lane_ = lane;
+  split_ = split;
   add_value(object);
 }
 
@@ -51,11 +78,15 @@ void Profile::add_value(std::string_view raw) {
     add_value(value);
     path_.pop_back();
   };
-  if (kind == Kind::kObject && path_.size() < kMostDepth) {
+  // An object or an array may be a time, as in Protobuf.
+  const bool is_container = kind == Kind::kObject || kind == Kind::kArray;
+  const bool is_opened =
+      is_container && path_.size() < kMostDepth && (path_.empty() || !reader_.looks_like_timestamp(raw));
+  if (is_opened && kind == Kind::kObject) {
     for (const json::Member& member : json::Members{raw}) {
       descend({.name = json::unquote(member.key)}, member.value);
     }
-  } else if (kind == Kind::kArray && path_.size() < kMostDepth) {
+  } else if (is_opened) {
     for (const std::string_view element : json::Elements{raw}) {
       descend({json::Step::Kind::kEveryElement}, element);
     }
@@ -69,34 +100,18 @@ void Profile::add_leaf(std::string_view raw) {
     is_partial_ = properties_.size() == kMostProperties;
     if (is_partial_) return;
     index_[path] = properties_.size();
-    properties_.push_back({.path = path});
+    properties_.push_back({.steps = path_, .path = path});
   }
   Property& property = properties_[index_[path]];
   if (std::exchange(property.last_event, events_) != events_) ++property.events;
   add_once(property.kinds, json::kind_of(raw));
   if (raw == "null") return;
+  const bool is_member = path_.back().kind == json::Step::Kind::kMember;
+  if (property.examples.empty() && is_member && looks_like_time(path_.back().name, raw, reader_)) {
+    property.time.emplace(settings_);
+  }
   if (property.examples.size() < kMostExamples) add_once(property.examples, excerpt(raw, kExampleLength));
-  add_time(property, raw);
-}
-
-void Profile::add_time(Property& property, std::string_view raw) {
-  using Role = Property::Role;
-  if (property.role == Role::kUnseen) {
-    const auto is_member = [](const json::Step& step) { return step.kind == json::Step::Kind::kMember; };
-    const bool is_time =
-        std::all_of(path_.begin(), path_.end(), is_member) && looks_like_time(path_.back().name, raw, times_);
-    property.role = is_time ? Role::kTime : Role::kNoTime;
-  }
-  if (property.role != Role::kTime) return;
-  const std::string text = json::kind_of(raw) == Kind::kString ? json::unquote(raw) : std::string{raw};
-  if (property.disorder.count == 0 && property.time_problem.empty() && !times_.has_format()) {
-    property.time_problem = calendar::doubt_about_epoch_number(text).value_or("");
-  }
-  try {
-    property.disorder.add(times_.read(text), lane_);
-  } catch (const RecordError& error) {
-    if (property.time_problem.empty()) property.time_problem = error.what();
-  }
+  if (property.time) property.time->add(time_text_of(raw, scratch_), split_);
 }
 
 }  // namespace ep::source

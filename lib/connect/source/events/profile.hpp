@@ -1,8 +1,9 @@
-// What a sample of events has in it: its properties, and those that could serve as its time.
+// What a sample of events has in it: its properties, and what could serve as its time.
 #pragma once
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,39 +17,68 @@ namespace ep::source {
 // How far a sequence of times is out of order.
 class Disorder {
  public:
-  // `lane` tells partitions and files apart.
-  void add(EventTime time, const std::string& lane);
+  // `split` tells partitions and files apart.
+  void add(EventTime time, const std::string& split);
 
   std::uint64_t count = 0;
   std::uint64_t out_of_order = 0;
   EventTime oldest = kEndOfTime;
   EventTime newest = kBeginningOfTime;
   Duration worst{};
-  Duration worst_in_lane{};
+  Duration worst_in_split{};
 
  private:
-  std::map<std::string, EventTime> newest_by_lane_;
+  std::map<std::string, EventTime> newest_by_split_;
+};
+
+// The values of something that could be the event time, and the options that it takes to read them.
+class TimeCandidate {
+ public:
+  explicit TimeCandidate(const calendar::TimeSettings& settings) : settings_(settings), reader_(settings) {}
+
+  void add(std::string_view text, const std::string& split);
+
+  const Disorder& disorder() const { return disorder_; }
+  // Why some values could not be read.
+  std::string problem() const { return open_date_.empty() || !open_date().empty() ? problem_ : ""; }
+  // How many values could be read, at least given the right order of day and month.
+  std::uint64_t count() const { return disorder_.count + open_dates_; }
+  // For times without a year: the latest in which the first is not in the future.
+  std::optional<int> guessed_year() const { return guessed_year_; }
+  // A date such as 03/04/2026, if no other has shown whether the day or the month is first.
+  std::string_view open_date() const {
+    return reader_.needs_date_order(open_date_) ? std::string_view{open_date_} : "";
+  }
+
+ private:
+  void guess_year(std::string_view text);
+
+  calendar::TimeSettings settings_;
+  calendar::EventTimeReader reader_;
+  Disorder disorder_;
+  std::string problem_;
+  std::optional<int> guessed_year_;
+  std::string open_date_;
+  std::uint64_t open_dates_ = 0;
 };
 
 class Profile {
  public:
   struct Property {
+    json::Path steps;
     std::string path;
     std::vector<json::Kind> kinds;
     std::vector<std::string> examples;
-    std::uint64_t events = 0;      // That have it.
-    std::uint64_t last_event = 0;  // That had it, from 1.
-
-    enum class Role { kUnseen, kNoTime, kTime };
-    Role role = Role::kUnseen;  // By its first value that is not null.
-    Disorder disorder;
-    std::string time_problem;
+    std::uint64_t events = 0;      // The number of events that have it.
+    std::uint64_t last_event = 0;  // The last of those, counted from 1.
+    // Set if its first value that is not null looks like a time.
+    std::optional<TimeCandidate> time;
   };
 
-  explicit Profile(const calendar::TimeSettings& settings) : times_(settings) {}
+  explicit Profile(const calendar::TimeSettings& settings) : settings_(settings), reader_(settings) {}
 
   // `object` is valid.
-  void add(std::string_view object, const std::string& lane);
+  void add(std::string_view object, const std::string& split);
 
   std::uint64_t events() const { return events_; }
   // In the order in which they first appeared.
@@ -59,15 +89,16 @@ class Profile {
  private:
   void add_value(std::string_view raw);
   void add_leaf(std::string_view raw);
-  void add_time(Property& property, std::string_view raw);
 
-  calendar::EventTimeReader times_;
+  calendar::TimeSettings settings_;
+  calendar::EventTimeReader reader_;
   std::vector<Property> properties_;
   TextMap<std::size_t> index_;
   std::uint64_t events_ = 0;
   bool is_partial_ = false;
   json::Path path_;
-  std::string lane_;
+  std::string split_;
+  Buffer scratch_;
 };
 
 }  // namespace ep::source

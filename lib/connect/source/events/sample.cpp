@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "connect/formats/detect.hpp"
+#include "connect/formats/registry.hpp"
 #include "connect/io/clock.hpp"
 #include "connect/io/signals.hpp"
 #include "core/base/error.hpp"
@@ -27,7 +28,8 @@ constexpr Duration kLongestSilence = 2s;
 
 // Neither binary, nor an attempt at a JSON object.
 bool is_plain_text(const formats::Message& message) {
-  if (!message.payload || !message.problem.empty() || message.decoded) return false;
+  if (!message.payload || !message.problem.empty() || message.decoded || message.converter != nullptr)
+    return false;
   const std::string_view text = trim(*message.payload);
   return !text.starts_with('{') && !formats::is_binary(text) && utf8::is_valid(text);
 }
@@ -35,7 +37,7 @@ bool is_plain_text(const formats::Message& message) {
 class Sampler final : public FeedListener {
  public:
   Sampler(Feed& feed, EventMaker& maker)
-      : feed_(feed), maker_(maker), sample_{.profile = Profile{time_settings(maker.options())}} {}
+      : feed_(feed), maker_(maker), sample_(time_settings(maker.options())) {}
 
   // Call it once.
   Sample read();
@@ -45,11 +47,13 @@ class Sampler final : public FeedListener {
  private:
   bool wait(ProcessingTime deadline) const;
   void add(const formats::Message& message);
+  void add_event(const formats::Message& message, bool is_first, const std::string& split);
   void add_kafka_parts(const formats::Message& message);
 
   Feed& feed_;
   EventMaker& maker_;
   Sample sample_;
+  std::optional<std::shared_ptr<const formats::Converter>> last_converter_;
 };
 
 Sample Sampler::read() {
@@ -80,6 +84,7 @@ Sample Sampler::read() {
   }
   sample_.format = feed_.description();
   sample_.payload_format = maker_.decoder().format_name();
+  sample_.invalid_bytes = maker_.invalid_bytes();
   return std::move(sample_);
 }
 
@@ -94,22 +99,37 @@ bool Sampler::wait(ProcessingTime deadline) const {
 
 void Sampler::add(const formats::Message& message) {
   ++sample_.messages;
-  const std::string lane = message.partition ? fmt::format("{} {}", message.topic, *message.partition)
-                                             : std::string{message.input};
-  if (message.partition) sample_.partitions.insert(lane);
-  if (message.timestamp) sample_.timestamps.add(*message.timestamp, lane);
+  const std::string split = message.partition ? fmt::format("{} {}", message.topic, *message.partition)
+                                              : std::string{message.input};
+  if (message.partition) sample_.partitions.insert(split);
+  if (message.timestamp) sample_.timestamps.add(*message.timestamp, split);
   if (!message.payload && message.problem.empty()) ++sample_.tombstones;
+  const formats::Converter* converter = message.converter;
+  if (message.problem.empty() && (!last_converter_ || last_converter_->get() != converter)) {
+    last_converter_ = converter != nullptr ? converter->shared_from_this() : nullptr;
+    sample_.format_arguments.insert(converter != nullptr ? converter->arguments()
+                                                         : std::vector<std::string>{});
+  }
+  add_event(message, true, split);
+  while (maker_.has_more()) add_event(message, false, split);
+}
+
+void Sampler::add_event(const formats::Message& message, bool is_first, const std::string& split) {
   try {
-    add_kafka_parts(message);
-    const Event* event = maker_.make(message);
+    if (is_first) add_kafka_parts(message);
+    const Event* event = is_first ? maker_.make(message) : maker_.make_next(message);
     if (event == nullptr) return;
-    sample_.profile.add(event->object, lane);
-    if (event->time) sample_.event_times.add(*event->time, lane);
+    sample_.profile.add(event->object, split);
+    if (event->time) sample_.event_times.add(*event->time, split);
+    if (!maker_.format_time().empty()) sample_.format_times.add(maker_.format_time(), split);
+    if (message.converter != nullptr && message.converter->traits().format == formats::kTextLines.name) {
+      sample_.line_times.add(message.original, split);
+    }
   } catch (const RecordError& error) {
-    const bool is_first = sample_.rejected == 0;
     sample_.rejected += message.records;
-    if (!maker_.options().text && is_plain_text(message)) ++sample_.rejected_text;
-    if (!is_first) return;
+    if (maker_.options().reading.format != formats::kTextLines.name && is_plain_text(message))
+      ++sample_.rejected_text;
+    if (!sample_.first_rejection.empty()) return;
     sample_.first_rejection =
         message.line > 0 ? fmt::format("line {}: {}", message.line, error.what()) : error.what();
   }

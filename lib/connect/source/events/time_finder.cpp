@@ -3,56 +3,35 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <vector>
 
 #include "connect/source/events/message_properties.hpp"
+#include "connect/source/events/time_candidates.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
 #include "core/json/path.hpp"
 #include "core/json/text.hpp"
 #include "core/json/walk.hpp"
-#include "sql/calendar/epoch_number.hpp"
 #include "sql/value/convert.hpp"
 #include "sql/value/text.hpp"
 
 namespace ep::source {
 namespace {
 
-using json::Kind;
-
 std::string as_path(const std::string& name) { return json::to_string({json::Step{.name = name}}); }
 
-// "created_at" and "createdAt" give "created" and "at".
-std::vector<std::string> words_of(std::string_view name) {
-  std::vector<std::string> words;
-  char previous = ' ';
-  for (const char c : name) {
-    const bool hump = c != to_lower(c) && previous == to_lower(previous);
-    if (is_letter(c) && (!is_letter(previous) || hump)) words.emplace_back();
-    if (is_letter(c)) words.back().push_back(to_lower(c));
-    previous = c;
-  }
-  return words;
+bool is_row(const formats::Message& message) {
+  return message.converter != nullptr && message.converter->traits().is_table;
 }
 
-// `response_time` and `time_ms` may well be durations, so most names count only with a number that is recent
-// as an epoch.
-bool is_named_like_time(std::string_view name, std::string_view number) {
-  constexpr std::array<std::string_view, 5> kSure{"t", "ts", "time", "timestamp", "eventtime"};
-  constexpr std::array<std::string_view, 12> kLikely{"ts",      "time",    "timestamp", "datetime",
-                                                     "epoch",   "date",    "when",      "at",
-                                                     "created", "updated", "unixtime",  "timemillis"};
-  constexpr std::size_t kEpochDigits = 9;
-  const auto is_among = [](const auto& set, std::string_view word) {
-    return std::find(set.begin(), set.end(), word) != set.end();
-  };
-  const std::vector<std::string> words = words_of(name);
-  std::string joined;
-  for (const std::string& word : words) joined += word;
-  if (is_among(kSure, joined) && std::none_of(name.begin(), name.end(), is_digit)) return true;
-  return std::min(number.find_first_not_of("0123456789"), number.size()) >= kEpochDigits &&
-         std::any_of(words.begin(), words.end(), [&](const auto& word) { return is_among(kLikely, word); });
+// A cell that has lost its date format holds the days since 1900. These are the years 1982 to 2064.
+bool may_be_spreadsheet_date(std::string_view text) {
+  const std::optional<std::int64_t> days = parse_integer(text.substr(0, text.find('.')));
+  return days && *days >= 30'000 && *days < 60'000 && formats::is_json_number(text);
+}
+
+bool is_line_of_log(const formats::Message& message) {
+  return message.converter != nullptr && message.converter->traits().has_continuations;
 }
 
 }  // namespace
@@ -70,20 +49,13 @@ calendar::TimeSettings time_settings(const EventOptions& options) {
   return settings;
 }
 
-bool looks_like_time(std::string_view name, std::string_view raw, const calendar::EventTimeReader& reader) {
-  const Kind kind = json::kind_of(raw);
-  if (kind != Kind::kString && kind != Kind::kNumber) return false;
-  const std::string text = kind == Kind::kString ? json::unquote(raw) : std::string{raw};
-  if (kind == Kind::kString && reader.looks_like_timestamp(text)) return true;
-  return is_named_like_time(name, text) && reader.can_read(text);
-}
-
 TimeFinder::TimeFinder(const EventOptions& options, json::Projection& projection)
     : projection_(projection), zone_(options.language.zone), readers_(time_settings(options)) {
   if (!options.time) {
     if (!options.find_time) basis_ = Basis::kNone;
     return;
   }
+  is_given_ = true;
   label_ = *options.time;
   expression_ = sql::Compiler{options.language, projection}.expression("--time", label_);
   expression_->refuse_constant();
@@ -91,17 +63,31 @@ TimeFinder::TimeFinder(const EventOptions& options, json::Projection& projection
   slot_ = expression_->slot().value_or(0);
 }
 
-std::optional<std::string> TimeFinder::decide(const formats::Message& message, std::string_view object) {
+bool TimeFinder::goes_by_format(const Record& record) const {
+  const formats::Converter* converter = record.message.converter;
+  if (is_given_ || converter == nullptr) return false;
+  return !record.format_time.empty() || converter->traits().is_timed ||
+         (has_format_times_ && converter->traits().has_continuations);
+}
+
+std::optional<std::string> TimeFinder::decide(const Record& record) {
+  const formats::Message& message = record.message;
   if (message.timestamp) {
     basis_ = Basis::kMessageTimestamp;
     return std::nullopt;
   }
+  if (is_line_of_log(message) && !message.converter->starts_record(message.original)) {
+    throw RecordError{"the line continues a record that is not in the input"};
+  }
   std::vector<std::string> names;
   std::string listing;
-  for (const json::Member& member : json::Members{object}) {
+  for (const json::Member& member : json::Members{record.event.object}) {
     std::string name = json::unquote(member.key);
-    if (!looks_like_time(name, member.value, readers_.shared())) continue;
-    if (!names.empty() && names.front() == name) continue;
+    // Of a repeated name, the last value counts.
+    if (!looks_like_time(name, member.value, readers_.unused()) ||
+        json::find_member(record.event.object, name).data() != member.value.data()) {
+      continue;
+    }
     listing += fmt::format("\n  {}: {}", excerpt(as_path(name)), excerpt(member.value));
     names.push_back(std::move(name));
   }
@@ -121,55 +107,130 @@ void TimeFinder::choose_property(const std::string& name) {
   slot_ = projection_.add({name});
 }
 
-[[gnu::noinline]] EventTime TimeFinder::find_unusual(const formats::Message& message, const Event& event) {
+[[gnu::noinline]] EventTime TimeFinder::find_unusual(const Record& record) {
+  InputTimes& times = readers_.of(record.message.input);
+  if (goes_by_format(record)) has_format_times_ = true;
+  return is_line_of_log(record.message) ? find_in_log(record, times) : read(record, value_in(record), times);
+}
+
+EventTime TimeFinder::find_in_log(const Record& record, InputTimes& times) {
+  has_continuations_ = true;
+  if (!times.previous) return times.previous.emplace(read(record, value_in(record), times));
+  const std::optional<Value> value = time_in_line(record);
+  try {
+    if (value) return times.previous.emplace(read(record, *value, times));
+  } catch (const RecordError&) {
+    if (times.reader().looks_like_timestamp(value->text)) throw;
+  }
+  ++continuations_;
+  return *times.previous;
+}
+
+// Throws RecordError if an expression fails.
+TimeFinder::Value TimeFinder::value_in(const Record& record) {
+  const formats::Message& message = record.message;
+  if (goes_by_format(record)) return {record.format_time};
   // A tombstone has no payload that could hold a time.
   if (basis_ == Basis::kMessageTimestamp || (!message.payload && message.timestamp)) {
-    if (!message.timestamp) {
-      throw RecordError{"the message has no timestamp; --time reads one from the payload"};
-    }
-    return *message_time(message);
+    return {.instant = message_time(message)};
   }
-  if (basis_ == Basis::kExpression) return evaluate(message, event);
-
-  const std::string_view raw = (*event.fields)[slot_];
-  switch (json::kind_of(raw)) {
-    case Kind::kString: return read(message, json::unquote(raw, scratch_));
-    case Kind::kNumber: return read(message, raw);
-    default: reject_value(raw, event.object);
+  if (basis_ == Basis::kProperty && !is_absent(*record.event.fields)) {
+    return {time_text_of((*record.event.fields)[slot_], scratch_)};
   }
-}
-
-std::optional<std::string> TimeFinder::doubt(const Event& event) {
-  if (basis_ != Basis::kProperty || readers_.shared().has_format()) return std::nullopt;
-  const std::string_view raw = (*event.fields)[slot_];
-  return calendar::doubt_about_epoch_number(json::kind_of(raw) == Kind::kString ? json::unquote(raw, scratch_)
-                                                                                : raw);
-}
-
-EventTime TimeFinder::evaluate(const formats::Message& message, const Event& event) {
-  const Value value = expression_->evaluate_verbatim(event);
-  if (value.is_null()) reject_value("null", event.object);
-  if (has_date(value.type())) return instant_in(value, zone_);
+  if (basis_ != Basis::kExpression) return {};
+  const ep::Value value = expression_->evaluate_verbatim(record.event);
+  if (value.is_null()) return {};
+  if (has_date(value.type())) return {.instant = instant_in(value, zone_)};
   scratch_.clear();
   append_plain_text(scratch_, value, expression_->arena());
-  return read(message, scratch_.view());
+  return {scratch_.view()};
 }
 
-EventTime TimeFinder::read(const formats::Message& message, std::string_view text) {
+// Returns nothing for a line that plainly has no time. Every spelling of one has a digit.
+std::optional<TimeFinder::Value> TimeFinder::time_in_line(const Record& record) {
   try {
-    return readers_.of(message.input).read(text);
+    const Value value = value_in(record);
+    if (value.instant || std::ranges::any_of(value.text, is_digit)) return value;
+  } catch (const RecordError&) {
+    return std::nullopt;
+  }
+  return std::nullopt;
+}
+
+EventTime TimeFinder::read(const Record& record, const Value& value, InputTimes& times) {
+  if (value.instant) return *value.instant;
+  if (value.text.empty()) reject_missing(record);
+  if (!times.previous && basis_ == Basis::kProperty && !times.reader().has_format() &&
+      is_row(record.message) && may_be_spreadsheet_date(value.text)) {
+    throw UsageError{
+        fmt::format("{0}, line {1}: {2} is {3}, which may be a spreadsheet's count of days; if so, give "
+                    "--time 'ROUND(({2} - 25569) * 86400)', and if not, --time-format seconds",
+                    record.message.input, record.message.line, excerpt(label_), excerpt(value.text))};
+  }
+  try {
+    const EventTime time = times.read(value.text);
+    if (record.message.converter != nullptr) times.previous = time;
+    return time;
   } catch (const RecordError& error) {
-    throw RecordError{fmt::format("no usable time in {}: {}", excerpt(label_), error.what())};
+    const std::string cause = goes_by_format(record)
+                                  ? fmt::format("no usable time: {}", error.what())
+                                  : fmt::format("no usable time in {}: {}", excerpt(label_), error.what());
+    // What all the times of a table or a log have in common is said once.
+    const bool is_of_all = times.previous
+                               ? times.has_day_and_month() && times.reader().needs_date_order(value.text)
+                               : times.reader().looks_like_timestamp(value.text);
+    if (record.message.converter == nullptr || !is_of_all) throw RecordError{cause};
+    throw UsageError{fmt::format("{}, line {}: {}", record.message.input, record.message.line, cause)};
   }
 }
 
-void TimeFinder::reject_value(std::string_view raw, std::string_view object) {
+std::optional<EventTime> TimeFinder::peek_unconverted(const formats::Message& message) {
+  const formats::Converter& converter = *message.converter;
+  // The time of a row that will be rejected must not bear on the others.
+  if (depends_on_order() && !converter.traits().has_continuations) return std::nullopt;
+  std::string_view text = has_format_times_ ? converter.peek_time(*message.payload) : "";
+  if (text.empty() && basis_ == Basis::kProperty && projection_.nodes()[slot_].parent == 0) {
+    text = converter.peek_property(*message.payload, projection_.nodes()[slot_].name);
+  }
+  InputTimes& times = readers_.of(message.input);
+  // The first time gets a closer look.
+  if (text.empty() || !times.previous) return std::nullopt;
+  try {
+    return times.previous.emplace(times.read(text));
+  } catch (const RecordError&) {
+    return std::nullopt;
+  }
+}
+
+bool TimeFinder::has_time(const Record& record) {
+  const std::optional<Value> value = time_in_line(record);
+  const calendar::EventTimeReader& reader = readers_.unused();
+  return value &&
+         (value->instant || reader.can_read(value->text) || reader.looks_like_timestamp(value->text));
+}
+
+bool TimeFinder::learn_date_order(const Record& record) {
+  const std::string_view text = value_in(record).text;
+  calendar::EventTimeReader& reader = readers_.of(record.message.input).reader();
+  return !reader.has_format() && starts_with_day_and_month(text) && !reader.learn_date_order(text);
+}
+
+void TimeFinder::set_previous(std::string_view input, EventTime time) { readers_.of(input).previous = time; }
+
+void TimeFinder::reject_missing(const Record& record) {
+  if (goes_by_format(record) || basis_ == Basis::kNone) throw RecordError{"the record has no time"};
+  if (basis_ == Basis::kMessageTimestamp) {
+    throw RecordError{"the message has no timestamp; --time reads one from the payload"};
+  }
+  const std::string_view raw = basis_ == Basis::kProperty ? (*record.event.fields)[slot_] : "null";
   std::string cause = fmt::format("no usable time: {} is {}", excerpt(label_),
-                                  raw.empty() ? "missing" : json::describe(json::kind_of(raw)));
+                                  raw.empty()     ? "missing"
+                                  : raw == "null" ? "null"
+                                                  : "empty");
   if (raw.empty() && suggestions_left_ > 0) {
     --suggestions_left_;
     std::vector<std::string> names;
-    for (const json::Member& member : json::Members{object}) {
+    for (const json::Member& member : json::Members{record.event.object}) {
       names.push_back(as_path(json::unquote(member.key)));
     }
     if (const auto name = nearest(label_, names)) cause += fmt::format("; did you mean {}?", excerpt(*name));
@@ -183,6 +244,7 @@ void TimeFinder::save(StateWriter& out) const {
   out.flag(basis_ == Basis::kNone);
   out.flag(basis_ == Basis::kMessageTimestamp);
   readers_.save(out);
+  out.flag(has_format_times_);
 }
 
 void TimeFinder::restore(StateReader& in) {
@@ -190,6 +252,7 @@ void TimeFinder::restore(StateReader& in) {
   if (in.flag()) basis_ = Basis::kNone;
   if (in.flag()) basis_ = Basis::kMessageTimestamp;
   readers_.restore(in);
+  has_format_times_ = in.version() > 1 && in.flag();
 }
 
 }  // namespace ep::source

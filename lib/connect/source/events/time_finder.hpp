@@ -1,13 +1,14 @@
-// Finds each event's time: where --time says, or else where the first event suggests.
+// Finds each event's time: where --time says, where the format has it, or where the first event suggests.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "connect/formats/converter.hpp"
 #include "connect/formats/message.hpp"
+#include "connect/source/events/options.hpp"
 #include "connect/source/events/time_readers.hpp"
-#include "connect/source/options.hpp"
 #include "core/json/projection.hpp"
 #include "core/json/text.hpp"
 #include "sql/calendar/event_time_reader.hpp"
@@ -17,59 +18,98 @@ namespace ep::source {
 
 calendar::TimeSettings time_settings(const EventOptions& options);
 
-// Whether a property is probably a timestamp: a string that reads as one, or a number named like a time.
-bool looks_like_time(std::string_view name, std::string_view raw, const calendar::EventTimeReader& reader);
-
 class TimeFinder {
  public:
+  // Where the time is, for a record whose format does not say.
   enum class Basis { kUndecided, kNone, kMessageTimestamp, kProperty, kExpression };
+
+  // A record whose time is sought. The event has its fields.
+  struct Record {
+    const formats::Message& message;
+    const Event& event;
+    std::string_view format_time;  // The time that its converter gave, if any.
+  };
 
   // Adds what it reads to `projection`, also later. Throws UsageError.
   TimeFinder(const EventOptions& options, json::Projection& projection);
 
   Basis basis() const { return basis_; }
+  bool events_lack_time() const { return basis_ == Basis::kNone && !has_format_times_; }
+  // Whether decide() must come before find().
+  bool must_decide(const Record& record) const {
+    return basis_ == Basis::kUndecided && !goes_by_format(record);
+  }
   // Settles the basis by the first event, which must then be scanned again. Returns a note for the user, or
   // nothing. Throws UsageError if there are several candidates.
-  std::optional<std::string> decide(const formats::Message& message, std::string_view object);
+  std::optional<std::string> decide(const Record& record);
 
-  // Not for Basis::kNone. `event` has its fields. Throws RecordError.
-  EventTime find(const formats::Message& message, const Event& event) {
-    const bool is_in_payload = basis_ == Basis::kProperty && message.payload;
-    const std::string_view raw = is_in_payload ? (*event.fields)[slot_] : std::string_view{};
+  // Not if events lack time. Throws RecordError, or UsageError if the times of a table or a log need an
+  // option.
+  EventTime find(const Record& record) {
+    const formats::Message& message = record.message;
+    const bool is_in_json = basis_ == Basis::kProperty && message.payload && message.converter == nullptr;
+    const std::string_view raw = is_in_json ? (*record.event.fields)[slot_] : std::string_view{};
     // A usual time has no escapes to undo.
     const EventTime time =
-        raw.starts_with('"') ? readers_.shared().read_if_usual({raw.data() + 1, raw.size() - 2}) : kEndOfTime;
-    return time != kEndOfTime ? time : find_unusual(message, event);
+        raw.starts_with('"') ? usual_.read_if_usual({raw.data() + 1, raw.size() - 2}) : kEndOfTime;
+    return time != kEndOfTime ? time : find_unusual(record);
   }
-  // After find(): a note for the user if the time was read as an epoch number, but may be a date.
-  std::optional<std::string> doubt(const Event& event);
 
+  // What find() will give for a row or a line, without converting it, or nothing if that cannot be told so.
+  std::optional<EventTime> peek_unconverted(const formats::Message& message);
   // Whether a scan has shown that find() would throw, which is slow.
   bool is_absent(const json::Fields& fields) const { return json::is_null_or_missing(fields[slot_]); }
 
-  // Whether a time can depend on those before it, as one without a year does.
+  // Whether the record has what looks like a time, even one that needs another option to be read.
+  bool has_time(const Record& record);
+  // For a record that has a time. Returns whether later ones could still tell in which order the input writes
+  // day and month.
+  bool learn_date_order(const Record& record);
+
+  // Whether any time can depend on those before it, as one without a year does.
   bool depends_on_order() const { return readers_.depends_on_order(); }
+  // Whether the time is a property or the format's own, and no record takes that of the one before.
+  bool is_in_each_record() const {
+    return (basis_ == Basis::kProperty || has_format_times_) && !has_continuations_;
+  }
+  // How many lines have taken the time of the line before.
+  std::uint64_t continuations() const { return continuations_; }
+  void set_previous(std::string_view input, EventTime time);
   void rewind() { readers_.rewind(); }
 
   void save(StateWriter& out) const;
   void restore(StateReader& in);
 
  private:
+  // A time as it was written, or as an expression or Kafka gave it. It is missing if both are empty.
+  struct Value {
+    std::string_view text;
+    std::optional<EventTime> instant;
+  };
+
+  bool goes_by_format(const Record& record) const;
   void choose_property(const std::string& name);
-  EventTime find_unusual(const formats::Message& message, const Event& event);
-  EventTime evaluate(const formats::Message& message, const Event& event);
-  EventTime read(const formats::Message& message, std::string_view text);
-  [[noreturn]] void reject_value(std::string_view raw, std::string_view object);
+  EventTime find_unusual(const Record& record);
+  EventTime find_in_log(const Record& record, InputTimes& times);
+  Value value_in(const Record& record);
+  std::optional<Value> time_in_line(const Record& record);
+  EventTime read(const Record& record, const Value& value, InputTimes& times);
+  [[noreturn]] void reject_missing(const Record& record);
 
   json::Projection& projection_;
   Basis basis_ = Basis::kUndecided;
-  std::string label_;  // The property or the expression, as the user would write it.
+  bool is_given_ = false;  // By --time.
+  std::string label_;      // The property or the expression, as the user would write it.
   std::optional<std::string> found_name_;
   json::Slot slot_ = 0;
   std::optional<sql::Expression> expression_;
+  bool has_format_times_ = false;
+  bool has_continuations_ = false;
+  std::uint64_t continuations_ = 0;
 
   calendar::Zone zone_;
   TimeReaders readers_;
+  calendar::EventTimeReader usual_ = readers_.unused();
   Buffer scratch_;
   int suggestions_left_ = 10;
 };

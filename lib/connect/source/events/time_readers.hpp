@@ -1,7 +1,8 @@
-// A reader of times for each input, since a time without a year depends on those before it in its own input.
+// Reads the times of each input apart, since a time may depend on those before it in its own input.
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -9,28 +10,87 @@
 
 namespace ep::source {
 
+// Whether `text` starts like 3/4/2026 or 13.03.2026, whose day and month may stand in either order.
+bool starts_with_day_and_month(std::string_view text);
+
+// Remembers the last time that was read. Its neighbours mostly differ only in their seconds, in any spelling.
+class MinuteCache {
+ public:
+  // Without `knows_seconds`, only the very same text is found again.
+  void remember(std::string_view text, EventTime time, bool knows_seconds);
+  // Returns kEndOfTime for a text of another minute.
+  EventTime find(std::string_view text) const;
+  void clear() { text_.clear(); }
+
+ private:
+  std::optional<Duration> read_seconds(std::string_view text) const;
+
+  std::string text_;
+  // Where the seconds and their fraction are. Both are 0 if that is not known.
+  std::size_t seconds_begin_ = 0;
+  std::size_t seconds_end_ = 0;
+  EventTime minute_;
+};
+
+// The times of one input.
+class InputTimes {
+ public:
+  explicit InputTimes(calendar::EventTimeReader reader) : reader_(std::move(reader)) {}
+
+  // Throws RecordError.
+  EventTime read(std::string_view text) {
+    const EventTime time = reader_.read_if_usual(text);
+    return time != kEndOfTime ? time : read_unusual(text);
+  }
+  calendar::EventTimeReader& reader() { return reader_; }
+
+  // Whether any time has been a date such as 13.03.2026, which says how the others are read.
+  bool has_day_and_month() const { return has_day_and_month_; }
+
+  // The time of the last event.
+  std::optional<EventTime> previous;
+
+  void rewind();
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
+
+ private:
+  EventTime read_unusual(std::string_view text);
+
+  calendar::EventTimeReader reader_;
+  MinuteCache cache_;
+  bool has_day_and_month_ = false;
+};
+
 class TimeReaders {
  public:
   // Throws UsageError.
-  explicit TimeReaders(const calendar::TimeSettings& settings = {})
-      : shared_(settings), completes_years_(settings.year.has_value()) {}
+  explicit TimeReaders(const calendar::TimeSettings& settings) : unused_(settings) {}
+  TimeReaders(const TimeReaders&) = delete;
+  TimeReaders& operator=(const TimeReaders&) = delete;
 
-  calendar::EventTimeReader& of(std::string_view input) { return completes_years_ ? own_of(input) : shared_; }
-  // For what does not depend on earlier times. Do not read() with it.
-  calendar::EventTimeReader& shared() { return shared_; }
+  InputTimes& of(std::string_view input) {
+    return last_ != nullptr && last_->first == input ? last_->second : look_up(input);
+  }
+  // For questions that do not depend on earlier times.
+  const calendar::EventTimeReader& unused() const { return unused_; }
 
-  bool depends_on_order() const { return completes_years_; }
-  void rewind() { by_input_.clear(); }
+  // Whether a time can be read differently for those that were read before it.
+  bool depends_on_order() const;
+  void rewind();
 
   void save(StateWriter& out) const;
   void restore(StateReader& in);
 
  private:
-  calendar::EventTimeReader& own_of(std::string_view input);
+  using Map = std::map<std::string, InputTimes, std::less<>>;
 
-  calendar::EventTimeReader shared_;
-  bool completes_years_;
-  std::map<std::string, calendar::EventTimeReader, std::less<>> by_input_;
+  InputTimes& look_up(std::string_view input);
+
+  calendar::EventTimeReader unused_;
+  Map by_input_;
+  Map::value_type* last_ = nullptr;
+  bool had_day_and_month_ = false;  // In an input other than the last.
 };
 
 }  // namespace ep::source

@@ -1,0 +1,176 @@
+#include "connect/formats/dumps/console_reader.hpp"
+
+#include <algorithm>
+
+#include "core/base/text.hpp"
+
+namespace ep::formats {
+namespace {
+
+constexpr std::size_t kNotFound = std::string_view::npos;
+
+// Takes the first column off `rest` if it starts with `label`, and returns what follows the label.
+std::optional<std::string_view> take_column(std::string_view& rest, std::string_view label) {
+  const std::size_t tab = rest.starts_with(label) ? rest.find('\t') : kNotFound;
+  if (tab == kNotFound) return std::nullopt;
+  const std::string_view value = rest.substr(label.size(), tab - label.size());
+  rest.remove_prefix(tab + 1);
+  return value;
+}
+
+// Returns the columns that have no label: headers, key and value.
+std::string_view read_labelled_columns(std::string_view rest, Message& message) {
+  for (const std::string_view label : {"CreateTime:", "LogAppendTime:", "NO_TIMESTAMP"}) {
+    if (const auto millis = take_column(rest, label)) {
+      message.timestamp = kafka_timestamp(parse_integer(*millis));
+    }
+  }
+  if (const auto partition = take_column(rest, "Partition:")) message.partition = parse_integer(*partition);
+  if (const auto offset = take_column(rest, "Offset:")) message.offset = parse_integer(*offset);
+  for (const std::string_view label : {"Delivery:", "Epoch:"}) take_column(rest, label);
+  return rest;
+}
+
+std::string_view unlabelled_columns(std::string_view record) {
+  Message ignored;
+  return read_labelled_columns(record, ignored);
+}
+
+std::optional<std::string_view> unless_null(std::string_view text) {
+  return text == "null" ? std::nullopt : std::optional{text};
+}
+
+}  // namespace
+
+bool has_console_label(std::string_view line) { return unlabelled_columns(line).size() < line.size(); }
+
+bool looks_like_console_record(std::string_view line) {
+  if (has_console_label(line)) return true;
+  // A key, or headers and a key, before an object. In JSON a tab comes after punctuation or other space.
+  const std::size_t tab = line.find("\t{");
+  if (tab == kNotFound || trim(line.substr(0, tab)).empty() ||
+      std::count(line.begin(), line.begin() + tab, '\t') > 1) {
+    return false;
+  }
+  return std::string_view{":,[ "}.find(line[tab - 1]) == kNotFound;
+}
+
+Status ConsoleReader::next(Message& message) {
+  for (;;) {
+    const Status status = peek_line();
+    if (status != Status::kReady && (!record_start_ || status == Status::kWait)) return status;
+    if (status != Status::kReady) break;
+    const std::string_view line = line_.original;
+    if (record_start_ && (starts_record(line) || is_chatter(line) || !line_.problem.empty())) break;
+
+    const LineSplitter::Position start = *std::exchange(line_start_, std::nullopt);
+    if (record_start_) {
+      record_.push_back('\n');
+    } else if (trim(line).empty() || is_chatter(line)) {
+      continue;
+    } else {
+      labelled_ = labelled_ || has_console_label(line);
+      record_.clear();
+      record_start_ = start;
+      problem_ = line_.problem;
+    }
+    record_.append(line);
+    if (record_.size() > limits_.max_record) problem_ = kTooLong;
+    if (!problem_.empty() || is_whole()) break;
+  }
+  parse(message);
+  const bool is_torn = lines_.has_ended_in_line() && !line_start_ && message.payload &&
+                       message.payload->starts_with('{') && !is_whole();
+  if (is_torn) message.problem = kCutOff;
+  record_start_.reset();
+  return Status::kReady;
+}
+
+Status ConsoleReader::peek_line() {
+  if (line_start_) return Status::kReady;
+  const LineSplitter::Position start = lines_.position();
+  const Status status = lines_.next(line_);
+  if (status == Status::kReady) line_start_ = start;
+  return status;
+}
+
+bool ConsoleReader::starts_record(std::string_view line) const {
+  if (labelled_) return has_console_label(line);
+  return line.starts_with("\t{\"") || (line.find('\t') != kNotFound && !is_space(line.front()));
+}
+
+// By default the console consumer prints no column but the value.
+bool ConsoleReader::is_lone_value(std::string_view line) const {
+  return !labelled_ && (line == "null" || line.starts_with('{'));
+}
+
+// Whether the record can end with the line that was added last.
+bool ConsoleReader::is_whole() const {
+  const std::string_view record = record_.view();
+  const std::size_t newline = record.rfind('\n');
+  if (newline == kNotFound && (!starts_record(record) || record.ends_with("\tnull"))) return true;
+  // An indented line does not close a payload. Not asking saves validating it again and again.
+  const std::string_view line = record.substr(newline + 1);
+  if (newline != kNotFound && line.starts_with("  ") && line.size() < record.size() / 16) return false;
+  const std::string_view columns = unlabelled_columns(record);
+  return trim(line).ends_with('}') && !json::validate(columns.substr(find_value(columns)), limits_.max_depth);
+}
+
+// Both key and value may hold tabs. The value starts at the first column from which the rest is a payload.
+std::size_t ConsoleReader::find_value(std::string_view columns) const {
+  constexpr int kMostColumns = 8;
+  std::size_t start = 0;
+  for (int column = 0; column < kMostColumns; ++column) {
+    const std::string_view rest = columns.substr(start);
+    const std::size_t tab = rest.substr(0, rest.find('\n')).find('\t');
+    if (tab == kNotFound || (rest.starts_with('{') && !json::validate(rest, limits_.max_depth))) break;
+    start += tab + 1;
+  }
+  return start;
+}
+
+void ConsoleReader::parse(Message& message) {
+  message = {
+      .problem = problem_, .input = message.input, .line = record_start_->line, .original = record_.view()};
+  if (problem_.empty() && !starts_record(record_.view()) && !is_lone_value(record_.view())) {
+    message.problem = "the line lacks the columns of kafka-console-consumer";
+  }
+  const std::string_view columns = read_labelled_columns(record_.view(), message);
+  const std::size_t value = find_value(columns);
+  message.payload = unless_null(columns.substr(value));
+  if (value == 0) return;
+
+  // A single column with a colon may be headers or a key, so it serves as both.
+  std::string_view key = columns.substr(0, value - 1);
+  const std::string_view first = key.substr(0, key.find('\t'));
+  const bool has_headers = first == "NO_HEADERS" || (first.find(':') != kNotFound && !first.starts_with('{'));
+  if (has_headers) {
+    parse_headers(first);
+    message.headers = headers_;
+    if (first.size() < key.size()) key.remove_prefix(first.size() + 1);
+  }
+  if (key != "NO_HEADERS") message.key = unless_null(key);
+}
+
+void ConsoleReader::parse_headers(std::string_view column) {
+  headers_.clear();
+  for (std::size_t colon = column.find(':'); colon != kNotFound; colon = column.find(':')) {
+    // The value runs up to the comma before the next name.
+    const std::size_t next_colon = column.find(':', column.find(',', colon));
+    const std::size_t end = next_colon == kNotFound ? column.size() : column.rfind(',', next_colon);
+    headers_.push_back({column.substr(0, colon), unless_null(column.substr(colon + 1, end - colon - 1))});
+    column.remove_prefix(std::min(end + 1, column.size()));
+  }
+}
+
+void ConsoleReader::save(StateWriter& out) const {
+  record_start_.value_or(line_start_.value_or(lines_.position())).save(out);
+  out.flag(labelled_);
+}
+
+void ConsoleReader::restore(StateReader& in) {
+  lines_.restore(in);
+  labelled_ = in.flag();
+}
+
+}  // namespace ep::formats

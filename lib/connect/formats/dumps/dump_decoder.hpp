@@ -1,0 +1,41 @@
+// Takes a message out of the JSON that a Kafka tool has wrapped it in.
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "connect/formats/dumps/dump_formats.hpp"
+#include "connect/formats/message.hpp"
+#include "core/base/buffer.hpp"
+#include "sql/calendar/event_time_reader.hpp"
+
+namespace ep::formats {
+
+class DumpDecoder {
+ public:
+  // `record` is valid JSON, except that its strings may hold any bytes. What is set in `message` dies with
+  // it, and at the next call. Throws RecordError.
+  void decode(const DumpFormat& format, std::string_view record, Message& message);
+
+ private:
+  using Bytes = std::optional<std::string_view>;
+
+  Bytes bytes_of(std::string_view raw, Encoding encoding);
+  Bytes unwrap(std::string_view raw);
+  std::string_view text_of(std::string_view raw);
+  Bytes from_base64(std::string_view text);
+  std::string_view from_byte_array(std::string_view raw);
+  std::optional<EventTime> time_of(std::string_view raw);
+  void read_headers(const DumpFormat& format, std::string_view raw);
+  Buffer& fresh_buffer();
+
+  std::deque<Buffer> buffers_;
+  std::size_t buffers_used_ = 0;
+  bool may_be_lossy_ = false;  // A string had U+FFFD, which some tools write for a byte that is not UTF-8.
+  std::vector<Header> headers_;
+  calendar::EventTimeReader times_;
+};
+
+}  // namespace ep::formats

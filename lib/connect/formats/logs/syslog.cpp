@@ -1,0 +1,143 @@
+// Syslog, as RFC 3164 and RFC 5424 have it, and as rsyslog and journalctl write it.
+//
+//   Mar  2 10:00:07 gate sshd[71]: Failed password for root
+//   2026-03-02T10:00:07.123456+00:00 gate sshd[71]: Failed password for root
+//   <38>1 2026-03-02T10:00:07Z gate sshd 71 - - Failed password for root
+#include "connect/formats/logs/cursor.hpp"
+#include "connect/formats/registry.hpp"
+#include "core/base/utf8.hpp"
+#include "core/json/text.hpp"
+
+namespace ep::formats {
+namespace {
+
+struct SyslogLine {
+  std::optional<std::int64_t> priority;
+  std::string_view time, host, program, pid, message_id, data, message;
+};
+
+std::optional<std::int64_t> take_priority(LineCursor& in) {
+  constexpr std::int64_t kHighest = 191;
+  LineCursor ahead = in;
+  if (!ahead.accept("<")) return std::nullopt;
+  const std::optional<std::int64_t> priority = parse_integer(ahead.take_until('>'));
+  if (!priority || *priority < 0 || *priority > kHighest) return std::nullopt;
+  in = ahead;
+  return priority;
+}
+
+// Also takes the fraction and the zone, which follow without a space.
+std::string_view take_syslog_time(LineCursor& in) {
+  for (const std::string_view shape : {"AAA 99 99:99:99", "AAA  9 99:99:99", "9999-99-99T99:99:99",
+                                       "AAA 9 99:99:99", "AAA 99 9999 99:99:99", "AAA  9 9999 99:99:99"}) {
+    if (!starts_like(in.rest(), shape)) continue;
+    std::string_view time = in.take(in.rest().find_first_of(" \n", shape.size()));
+    in.accept(" ");
+    if (time.ends_with(':')) time.remove_suffix(1);
+    return time;
+  }
+  return {};
+}
+
+// Takes `[id name="value"]...`, in whose values a backslash escapes a quote.
+std::string_view take_structured_data(LineCursor& in) {
+  const std::string_view text = in.rest();
+  while (in.accept("[")) {
+    while (!in.rest().empty() && !in.accept("]")) {
+      if (in.take(1) == "\"") in.take_quoted();
+    }
+  }
+  return text.substr(0, text.size() - in.rest().size());
+}
+
+void parse_rfc5424(LineCursor& in, SyslogLine& line) {
+  for (std::string_view* field : {&line.time, &line.host, &line.program, &line.pid, &line.message_id}) {
+    *field = unless_dash(in.take_until(' '));
+  }
+  if (!in.accept("-")) line.data = take_structured_data(in);
+  in.accept(" ");
+  in.accept(utf8::kByteOrderMark);
+}
+
+// Takes `program:` or `program[pid]:`, if that comes next.
+bool take_tag(LineCursor& in, SyslogLine& line) {
+  std::string_view tag = in.rest().substr(0, in.rest().find(' '));
+  if (!tag.ends_with(':') || tag.ends_with("::")) return false;
+  in.take(tag.size() + 1);
+  tag.remove_suffix(1);
+  const std::size_t bracket = tag.ends_with(']') ? tag.rfind('[') : std::string_view::npos;
+  line.program = tag.substr(0, bracket);
+  if (bracket != std::string_view::npos) line.pid = tag.substr(bracket + 1, tag.size() - bracket - 2);
+  return true;
+}
+
+std::optional<SyslogLine> parse_syslog(std::string_view text) {
+  LineCursor in{text};
+  SyslogLine line{.priority = take_priority(in)};
+  if (line.priority && in.accept("1 ")) {
+    parse_rfc5424(in, line);
+  } else {
+    line.time = take_syslog_time(in);
+    if (line.time.empty()) return std::nullopt;
+    // A program that logs to the local socket leaves out the host.
+    if (!take_tag(in, line)) {
+      line.host = in.take_until(' ');
+      take_tag(in, line);
+    }
+  }
+  line.message = in.rest();
+  return line;
+}
+
+class SyslogConverter final : public Converter {
+ public:
+  explicit SyslogConverter(const ReadOptions& /*options*/)
+      : Converter({.format = kSyslog.name, .is_timed = true, .has_continuations = true}) {}
+
+  Result convert(std::string_view record, ObjectWriter& out) const override {
+    const SyslogLine line = parse_syslog(record).value_or(SyslogLine{.message = record});
+    out.begin();
+    out.add_optional_string(R"(,"time":)", line.time);
+    out.add_optional_string(R"(,"host":)", line.host);
+    out.add_optional_string(R"(,"program":)", line.program);
+    out.add_cell(R"(,"pid":)", line.pid);
+    out.add_string(R"(,"message":)", line.message);
+    if (line.priority) {
+      constexpr int kSeverities = 8;
+      out.json().append(R"(,"facility":)");
+      json::append_integer(out.json(), *line.priority / kSeverities);
+      out.json().append(R"(,"severity":)");
+      json::append_integer(out.json(), *line.priority % kSeverities);
+    }
+    if (!line.message_id.empty()) out.add_string(R"(,"msgid":)", line.message_id);
+    if (!line.data.empty()) out.add_string(R"(,"data":)", line.data);
+    return {out.finish(), line.time};
+  }
+
+  std::string_view peek_time(std::string_view record) const override {
+    LineCursor in{record};
+    return take_syslog_time(in);
+  }
+
+  bool starts_record(std::string_view line) const override { return parse_syslog(line).has_value(); }
+};
+
+// Many other logs start with a time, a level and a name. rsyslog's own time has microseconds and an offset.
+bool is_typical_of_syslog(std::string_view text) {
+  const std::optional<SyslogLine> line = parse_syslog(text);
+  if (!line || line->time.empty()) return false;
+  if (line->priority) return true;
+  if (line->host.empty() || line->program.empty() || line->host.starts_with('[') ||
+      is_log_level(line->host)) {
+    return false;
+  }
+  return is_letter(line->time.front()) || parse_integer(line->pid).has_value() ||
+         line->time.size() == std::string_view{"2026-03-02T10:00:07.123456+00:00"}.size();
+}
+
+}  // namespace
+
+constinit const Format kSyslog{
+    .name = "syslog", .make_converter = converter_of<SyslogConverter>, .is_typical = is_typical_of_syslog};
+
+}  // namespace ep::formats

@@ -1,0 +1,75 @@
+#include "connect/formats/table/cells.hpp"
+
+#include <algorithm>
+
+namespace ep::formats {
+namespace {
+
+constexpr std::size_t kNoQuote = std::string_view::npos;
+
+std::size_t skip_padding(std::string_view row, std::size_t at, char delimiter) {
+  while (at < row.size() && (row[at] == ' ' || row[at] == '\r') && row[at] != delimiter) ++at;
+  return at;
+}
+
+bool ends_cell(std::string_view row, std::size_t at, char delimiter) {
+  at = skip_padding(row, at, delimiter);
+  return at == row.size() || row[at] == delimiter;
+}
+
+bool starts_cell(std::string_view row, std::size_t at, char delimiter) {
+  while (at > 0 && row[at - 1] == ' ' && delimiter != ' ') --at;
+  return at == 0 || row[at - 1] == delimiter;
+}
+
+// `at` is inside the quotes.
+std::size_t find_closing_quote(std::string_view row, std::size_t at) {
+  while ((at = row.find('"', at)) != kNoQuote && at + 1 < row.size() && row[at + 1] == '"') at += 2;
+  return at;
+}
+
+}  // namespace
+
+std::string_view Cell::text(Buffer& scratch) const {
+  if (!is_quoted || raw.find('"') == kNoQuote) return raw;
+  scratch.clear();
+  for (std::size_t at = 0; at < raw.size(); at += raw[at] == '"' ? 2 : 1) scratch.push_back(raw[at]);
+  return scratch.view();
+}
+
+Cell take_cell(std::string_view row, std::size_t& at, char delimiter) {
+  const std::size_t begin = at;
+  const std::size_t opening = skip_padding(row, begin, delimiter);
+  const bool opens = opening < row.size() && row[opening] == '"';
+  const std::size_t closing = opens ? find_closing_quote(row, opening + 1) : kNoQuote;
+  const std::size_t end = std::min(row.find(delimiter, closing == kNoQuote ? begin : closing), row.size());
+  at = end + 1;
+  if (closing != kNoQuote && ends_cell(row, closing + 1, delimiter)) {
+    return {.raw = row.substr(opening + 1, closing - opening - 1), .is_quoted = true};
+  }
+  return {.raw = row.substr(begin, end - begin), .is_unclosed = opens && closing == kNoQuote};
+}
+
+RowScanner::Verdict RowScanner::scan(std::string_view text) {
+  const bool has_lines = in_quotes_;
+  for (std::size_t at = scanned_;
+       (at = in_quotes_ ? find_closing_quote(text, at) : text.find('"', at)) != kNoQuote; ++at) {
+    if (in_quotes_ && has_lines && (!ends_cell(text, at + 1, delimiter_) || ++closed_cells_ > most_cells_)) {
+      return Verdict::kStrayQuote;
+    }
+    in_quotes_ = !in_quotes_ && starts_cell(text, at, delimiter_);
+  }
+  scanned_ = text.size();
+  if (in_quotes_) return Verdict::kOpen;
+  return has_lines && has_too_many_cells(text) ? Verdict::kStrayQuote : Verdict::kWhole;
+}
+
+bool RowScanner::has_too_many_cells(std::string_view row) const {
+  for (std::size_t at = 0, count = 1; at <= row.size(); ++count) {
+    const std::string_view raw = take_cell(row, at, delimiter_).raw;
+    if (count > most_cells_ && skip_padding(raw, 0, delimiter_) < raw.size()) return true;
+  }
+  return false;
+}
+
+}  // namespace ep::formats

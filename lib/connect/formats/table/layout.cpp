@@ -1,0 +1,191 @@
+#include "connect/formats/table/layout.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "connect/formats/registry.hpp"
+#include "connect/formats/table/cells.hpp"
+#include "connect/formats/table/decimal.hpp"
+#include "connect/formats/table/sample.hpp"
+#include "core/base/text.hpp"
+#include "core/base/utf8.hpp"
+
+namespace ep::formats {
+namespace {
+
+constexpr std::size_t kRowsForLayout = 100;
+
+// The text as one delimiter splits it.
+class Candidate {
+ public:
+  Candidate(std::string_view text, char delimiter, const std::vector<std::string>& given_names)
+      : delimiter_(delimiter), rows_(sample_rows(text, delimiter, kRowsForLayout)), names_(given_names) {
+    if (rows_.empty()) return;
+    const std::size_t titles = count_titles(rows_);
+    if (names_.empty()) names_ = rows_[titles].cells;
+    if (is_header(rows_[titles])) header_ = titles;
+  }
+
+  char delimiter() const { return delimiter_; }
+  const std::vector<std::string>& names() const { return names_; }
+  const SampleRow* header() const { return header_ ? &rows_[*header_] : nullptr; }
+  std::span<const SampleRow> all_rows() const { return rows_; }
+  std::span<const SampleRow> data() const { return all_rows().subspan(header_ ? *header_ + 1 : 0); }
+
+  // The greater is the likelier.
+  auto rank() const {
+    const std::size_t fit = percent_that_fit(data(), names_.size());
+    return std::tuple{names_.size() > 1 && fit >= 50, header_ && header()->has_names(), fit, names_.size()};
+  }
+
+  // Whether the header has a space after each delimiter, or before each.
+  bool is_padded() const {
+    if (!header_ || delimiter_ == ' ') return false;
+    const std::string_view text = header()->text;
+    bool all_before = true;
+    bool all_after = true;
+    for (std::size_t at = 0; take_cell(text, at, delimiter_), at < text.size();) {
+      all_before = all_before && at >= 2 && text[at - 2] == ' ';
+      all_after = all_after && (text[at] == ' ' || text[at] == '"');
+    }
+    return all_before || (all_after && text.find(std::string{delimiter_, ' '}) != std::string_view::npos);
+  }
+
+ private:
+  // --columns may mend some of the names in a header.
+  bool is_header(const SampleRow& row) const {
+    std::size_t same = 0;
+    for (std::size_t i = 0; i < std::min(names_.size(), row.cells.size()); ++i) {
+      if (row.cells[i] == names_[i]) ++same;
+    }
+    return 2 * same >= names_.size();
+  }
+
+  char delimiter_;
+  std::vector<SampleRow> rows_;
+  std::vector<std::string> names_;
+  std::optional<std::size_t> header_;
+};
+
+// Takes the line by which Excel is told the delimiter.
+std::optional<char> take_separator_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  const std::string_view words = line.substr(line.starts_with('"') ? 1 : 0);
+  constexpr std::string_view kStart = "sep=";
+  if (!words.starts_with(kStart) || words.size() == kStart.size() || is_letter(words[kStart.size()]))
+    return {};
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  return words[kStart.size()];
+}
+
+Candidate best_candidate(std::string_view text, const ReadOptions& options, std::optional<char> declared) {
+  if (options.format == kTsv.name) declared = '\t';
+  if (options.delimiter) declared = options.delimiter;
+  Candidate best{text, declared.value_or(kDelimiters.front()), options.columns};
+  for (const char delimiter : declared ? "" : kDelimiters.substr(1)) {
+    Candidate other{text, delimiter, options.columns};
+    if (std::get<0>(other.rank()) && other.rank() > best.rank()) best = std::move(other);
+  }
+  return best;
+}
+
+// What the cells of a column prove counts first, and then what those of all the columns do.
+void find_decimal_marks(std::string_view data, TableLayout& layout) {
+  struct Evidence {
+    bool point = false;
+    bool comma = false;
+
+    DecimalMark mark() const {
+      return point == comma ? DecimalMark::kEither : point ? DecimalMark::kPoint : DecimalMark::kComma;
+    }
+  };
+  Evidence in_all;
+  std::vector<Evidence> in_column(layout.columns.size());
+  for (const SampleRow& row : sample_rows(data, layout.delimiter, SIZE_MAX)) {
+    for (std::size_t i = 0; i < std::min(row.width, in_column.size()); ++i) {
+      const DecimalMark mark = decimal_mark_of(row.cells[i]);
+      if (mark == DecimalMark::kPoint) in_column[i].point = in_all.point = true;
+      if (mark == DecimalMark::kComma) in_column[i].comma = in_all.comma = true;
+    }
+  }
+  for (std::size_t i = 0; i < in_column.size(); ++i) {
+    layout.columns[i].decimal_mark =
+        (in_column[i].point || in_column[i].comma ? in_column[i] : in_all).mark();
+  }
+}
+
+}  // namespace
+
+FoundTable find_table(const Head& head, const ReadOptions& options) {
+  FoundTable found;
+  TableLayout& layout = found.layout;
+  const std::size_t carriage_return = head.text.find('\r');
+  layout.has_carriage_returns = head.text.find('\n') == std::string_view::npos &&
+                                carriage_return != std::string_view::npos &&
+                                carriage_return + 1 < head.text.size();
+  std::string whole{head.whole_lines(layout.has_carriage_returns ? '\r' : '\n')};
+  if (layout.has_carriage_returns) std::ranges::replace(whole, '\r', '\n');
+
+  std::string_view text = whole;
+  text.remove_prefix(std::min(text.find_first_not_of('\0'), text.size()));
+  if (text.starts_with(utf8::kByteOrderMark)) text.remove_prefix(utf8::kByteOrderMark.size());
+  const std::optional<char> declared = take_separator_line(text);
+  const Candidate table = best_candidate(text, options, declared);
+  layout.delimiter = table.delimiter();
+  layout.is_padded = table.is_padded();
+  for (const std::string& name : table.names()) {
+    layout.columns.push_back({name, options.decimal_mark.value_or(DecimalMark::kPoint)});
+  }
+
+  const SampleRow* header = table.header();
+  if (declared || (header != nullptr && is_surely_header(*header, table.data(), layout.is_padded))) {
+    found.certainty = FoundTable::Certainty::kCertain;
+  } else if (options.columns.empty() && are_regular(table.all_rows())) {
+    found.certainty = FoundTable::Certainty::kRegular;
+    if (options.may_guess && options.format.empty()) {
+      header = nullptr;
+      for (std::size_t i = 0; i < layout.columns.size(); ++i) layout.columns[i].name = default_column_name(i);
+    }
+  }
+  if (header != nullptr) {
+    layout.header = header->text.substr(0, header->text.find_last_not_of('\r') + 1);
+    text = {std::min(header->text.end() + 1, text.end()), text.end()};
+  }
+  found.preamble_size = whole.size() - text.size();
+  found.preamble_lines = static_cast<std::uint64_t>(std::count(whole.c_str(), text.data(), '\n'));
+  found.has_rows = !table.data().empty();
+  layout.has_short_rows = std::ranges::any_of(table.data(), [&](const SampleRow& row) {
+    return row.cells.size() < layout.columns.size() && row.text.end() != text.end();
+  });
+  if (layout.delimiter == ';' && !options.decimal_mark) find_decimal_marks(text, layout);
+  return found;
+}
+
+std::string default_column_name(std::size_t index) { return fmt::format("column{}", index + 1); }
+
+void TableLayout::save(StateWriter& out) const {
+  out.number(static_cast<unsigned char>(delimiter));
+  for (const bool flag : {has_carriage_returns, is_padded, has_short_rows}) out.flag(flag);
+  out.text(header);
+  out.number(columns.size());
+  for (const Column& column : columns) {
+    out.text(column.name);
+    out.number(static_cast<std::uint64_t>(column.decimal_mark));
+  }
+}
+
+void TableLayout::restore(StateReader& in) {
+  delimiter = static_cast<char>(in.index(0x80));
+  for (bool* flag : {&has_carriage_returns, &is_padded, &has_short_rows}) *flag = in.flag();
+  header = in.text();
+  columns.resize(in.count());
+  for (Column& column : columns) {
+    column.name = in.text();
+    column.decimal_mark =
+        static_cast<DecimalMark>(in.index(static_cast<std::size_t>(DecimalMark::kEither) + 1));
+  }
+}
+
+}  // namespace ep::formats

@@ -1,0 +1,43 @@
+// Makes a JSON object of a row, with a property for each column.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "connect/formats/converter.hpp"
+#include "connect/formats/table/cells.hpp"
+#include "connect/formats/table/layout.hpp"
+
+namespace ep::formats {
+
+class RowConverter final : public Converter {
+ public:
+  RowConverter(const TableLayout& layout, const ReadOptions& options);
+
+  Result convert(std::string_view record, ObjectWriter& out) const override;
+  std::string_view peek_property(std::string_view record, std::string_view name) const override;
+  std::vector<std::string> arguments() const override;
+
+ private:
+  struct Column {
+    std::string name;
+    std::string key;  // Followed by padding, so that it can be copied in large steps.
+    std::size_t key_size = 0;
+    DecimalMark decimal_mark = DecimalMark::kPoint;
+    bool is_named = true;  // If not, an empty cell makes no property.
+    bool is_text = false;
+    bool is_ordinary = true;  // None of the above needs attention.
+  };
+
+  static bool add_plain_cell(const Column& column, std::string_view cell, Buffer& json);
+  void add_any_cell(const Column& column, const Cell& cell, ObjectWriter& out) const;
+  void check_surplus(std::string_view record, std::size_t at) const;
+
+  std::vector<Column> columns_;
+  char delimiter_;
+  bool is_padded_;
+  bool has_header_;
+  bool has_underscore_ = false;
+};
+
+}  // namespace ep::formats

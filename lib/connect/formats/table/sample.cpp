@@ -1,0 +1,163 @@
+#include "connect/formats/table/sample.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "connect/formats/logs/cursor.hpp"
+#include "connect/formats/object_writer.hpp"
+#include "connect/formats/table/cells.hpp"
+
+namespace ep::formats {
+namespace {
+
+constexpr std::size_t kMostTitles = 30;
+constexpr std::size_t kMostSampledCells = 10'000;
+
+bool contains_like(std::string_view text, std::string_view shape) {
+  for (; !text.empty(); text.remove_prefix(1)) {
+    if (starts_like(text, shape)) return true;
+  }
+  return false;
+}
+
+std::size_t count_words(std::string_view text) {
+  return 1 + static_cast<std::size_t>(std::ranges::count(text, ' '));
+}
+
+bool could_be_name(std::string_view cell) {
+  constexpr std::size_t kLongestName = 200;
+  const auto is_of_word = [](char c) { return is_letter(c) || static_cast<unsigned char>(c) >= 0x80; };
+  const auto is_control = [](char c) {
+    return static_cast<unsigned char>(c) < ' ' && c != '\n' && c != '\r';
+  };
+  return (std::ranges::any_of(cell, is_of_word) || cell == "#" || cell == "%") &&
+         cell.size() <= kLongestName && literal_of(cell).empty() && cell != "null" &&
+         !contains_like(cell, "9:99") && cell.find_first_of("{}<=;|") == std::string_view::npos &&
+         std::ranges::none_of(cell, is_control);
+}
+
+// A number, a date or an address, in any spelling.
+bool is_numeric(std::string_view cell) {
+  return std::ranges::any_of(cell, is_digit) &&
+         cell.find_first_not_of("0123456789+-.,:/ TZ") == std::string_view::npos;
+}
+
+std::size_t row_size(std::string_view text, char delimiter) {
+  const auto line_end = [text](std::size_t from) { return std::min(text.find('\n', from), text.size()); };
+  RowScanner scanner{delimiter, kMostSampledCells};
+  for (std::size_t end = line_end(0);; end = line_end(end + 1)) {
+    const RowScanner::Verdict verdict = scanner.scan(text.substr(0, end));
+    if (verdict == RowScanner::Verdict::kWhole) return end;
+    if (verdict == RowScanner::Verdict::kStrayQuote || end == text.size()) return line_end(0);
+  }
+}
+
+// The commonest width, and of those that tie the least. A single cell counts only if no row has more.
+std::size_t usual_width(std::span<const SampleRow> rows) {
+  std::map<std::size_t, std::size_t> counts{{1, 0}};
+  for (const SampleRow& row : rows) {
+    if (row.width > 1) ++counts[row.width];
+  }
+  return std::ranges::max_element(counts, {}, [](const auto& count) { return count.second; })->first;
+}
+
+template <typename Predicate>
+bool has_column_where(std::span<const SampleRow> rows, std::size_t columns, Predicate holds) {
+  for (std::size_t column = 0; column < columns; ++column) {
+    const auto count = std::ranges::count_if(rows, [&](const SampleRow& row) {
+      return column < row.cells.size() && holds(row.cells[column], column);
+    });
+    if (count > 0 && 2 * count >= std::ssize(rows)) return true;
+  }
+  return false;
+}
+
+bool has_numeric_column(std::span<const SampleRow> rows, std::size_t columns) {
+  return has_column_where(rows, columns, [](std::string_view cell, std::size_t) { return is_numeric(cell); });
+}
+
+}  // namespace
+
+bool SampleRow::has_names() const {
+  // Some columns may be named by a year or a number, but not most, nor the first.
+  const auto names = static_cast<std::size_t>(std::ranges::count_if(cells, could_be_name));
+  const auto numbers = static_cast<std::size_t>(
+      std::ranges::count_if(cells, [](std::string_view cell) { return parse_integer(cell).has_value(); }));
+  return names + numbers == filled && names > 2 * numbers && !parse_integer(cells.front());
+}
+
+std::vector<SampleRow> sample_rows(std::string_view text, char delimiter, std::size_t most) {
+  std::vector<SampleRow> rows;
+  Buffer scratch;
+  while (!text.empty() && rows.size() < most) {
+    SampleRow row{.text = text.substr(0, row_size(text, delimiter))};
+    text.remove_prefix(std::min(row.text.size() + 1, text.size()));
+    for (std::size_t at = 0; at <= row.text.size();) {
+      if (row.cells.emplace_back(trim(take_cell(row.text, at, delimiter).text(scratch))).empty()) continue;
+      ++row.filled;
+      row.width = row.cells.size();
+    }
+    if (row.filled > 0) rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+std::size_t count_titles(std::span<const SampleRow> rows) {
+  const std::size_t usual = usual_width(rows);
+  const auto is_title = [usual](const SampleRow& row) {
+    if (row.text.starts_with("# ") && !row.has_names()) return true;
+    if (row.filled >= usual) return false;
+    return row.width == 1 || (usual > 2 && 2 * row.filled <= usual) || !row.has_names() ||
+           (row.text.starts_with('#') && row.cells.size() < usual);
+  };
+  const auto titles = static_cast<std::size_t>(std::ranges::find_if_not(rows, is_title) - rows.begin());
+  // If no header follows, the first row may be a poor one, and the others data.
+  if (titles > kMostTitles || titles == rows.size()) return 0;
+  if (rows[titles].has_names()) return titles;
+  const auto is_wide = [](const SampleRow& row) { return row.width > 1; };
+  return static_cast<std::size_t>(std::ranges::find_if(rows.first(titles), is_wide) - rows.begin());
+}
+
+std::size_t percent_that_fit(std::span<const SampleRow> rows, std::size_t columns) {
+  const auto fit = std::ranges::count_if(rows, [columns](const SampleRow& row) {
+    return row.width <= columns && 2 * row.cells.size() > columns && !row.text.starts_with("{\"");
+  });
+  return rows.empty() ? 100 : 100 * static_cast<std::size_t>(fit) / rows.size();
+}
+
+bool is_surely_header(const SampleRow& header, std::span<const SampleRow> rows, bool is_padded) {
+  constexpr std::size_t kMostWords = 3;
+  const std::vector<std::string>& names = header.cells;
+  if (header.width < 2 || !header.has_names() || percent_that_fit(rows, names.size()) < 50) return false;
+  // A name that comes again below is a value, such as the level of a log.
+  const auto is_name_again = [&](std::string_view cell, std::size_t column) {
+    return !cell.empty() && cell == names[column];
+  };
+  const auto differs = [&](const SampleRow& row) { return row.text != header.text; };
+  if (std::ranges::all_of(rows, differs) && has_column_where(rows, names.size(), is_name_again)) return false;
+  if (is_log_level(names[0].substr(0, names[0].find(' '))) &&
+      to_upper(names[0].substr(0, 4)) == names[0].substr(0, 4)) {
+    return false;
+  }
+  const auto is_number_under_name = [&](std::string_view cell, std::size_t column) {
+    return is_numeric(cell) && !is_numeric(names[column]);
+  };
+  if (has_column_where(rows, names.size(), is_number_under_name)) return true;
+  return std::ranges::all_of(names, [&](std::string_view name) {
+    return count_words(name) <= (is_padded ? 1 : kMostWords) && !is_numeric(name) && !name.ends_with('.') &&
+           name.find(": ") == std::string_view::npos;
+  });
+}
+
+bool are_regular(std::span<const SampleRow> rows) {
+  if (rows.size() < 2) return false;
+  const std::size_t columns = rows.front().cells.size();
+  // Log4j writes a comma before the milliseconds.
+  const auto is_regular = [columns](const SampleRow& row) {
+    return row.cells.size() == columns && !contains_like(row.text, ":99,999 ") &&
+           row.text.find("{\"") == std::string_view::npos && std::ranges::none_of(row.cells, is_log_level);
+  };
+  return columns > 2 && std::ranges::all_of(rows, is_regular) && has_numeric_column(rows, columns);
+}
+
+}  // namespace ep::formats
