@@ -125,6 +125,7 @@ void Formulas::Binder::refuse_nesting(const sql::Node& call) const {
 
 void Formulas::Binder::refuse_property(const sql::Node& property) const {
   std::vector<std::string> known;
+  known.reserve(formulas_.keys_.size() + formulas_.assignments_.size());
   for (const Key& key : formulas_.keys_) known.push_back(key.name);
   for (const Assignment& assignment : formulas_.assignments_) known.push_back(assignment.name);
   const std::string written =

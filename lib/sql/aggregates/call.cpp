@@ -92,6 +92,10 @@ Call::Call(const sql::Node& node, const sql::Compiler& compiler, std::string_vie
   const sql::Node& call = without_filter(node);
   const sql::Function& signature = aggregate_->signature;
   refuse_inner_call(call);
+  if (signature.declared_parameters().size() == 1 && call.arguments.size() > 1 &&
+      call.arguments.front().is_call(kDistinct)) {
+    throw Diagnostic{call.span, "DISTINCT takes one value", "for combinations, write DISTINCT ROW(a, b)"};
+  }
   sql::check_count(signature, call);
   std::vector<FullType> types;
   for (const sql::Node& written : call.arguments) {

@@ -114,7 +114,8 @@ class DistinctList final : public Accumulator {
 
   Value result(Context& context) override {
     if (occurrences_.empty()) return {};
-    const std::span<const Element*> firsts = context.arena.make_array<const Element*>(occurrences_.size());
+    thread_local std::vector<const Element*> firsts;
+    firsts.resize(occurrences_.size());
     std::ranges::transform(occurrences_, firsts.begin(),
                            [](const auto& entry) { return &entry.second.begin()->item; });
     std::ranges::sort(firsts, {}, &Element::order);

@@ -142,7 +142,8 @@ class Histogram {
     by = std::max(by, -bucket->count);
     count_ += by;
     if (is_before_cursor) before_cursor_ += by;
-    if ((bucket->count += by) > 0) return;
+    bucket->count += by;
+    if (bucket->count > 0) return;
     buckets_.erase(bucket);
     if (is_before_cursor) --cursor_;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <map>
 #include <random>
 #include <sstream>
 
@@ -239,6 +240,7 @@ TEST_CASE("mistakes in a call show before any event") {
       {"MEAN(x)", "did you mean AVG?"},
       {"UPER(MAX(x))", "did you mean UPPER?"},
       {"SUM(x, y)", "SUM takes 1 argument, not 2"},
+      {"COUNT(DISTINCT x, y)", "write DISTINCT ROW(a, b)"},
       {"PERCENTILE(x)", "write PERCENTILE(x, p)"},
       {"PERCENTILE(x, 99)", "p must be from 0 to 1"},
       {"PERCENTILE(x, y)", "p must be a constant"},
