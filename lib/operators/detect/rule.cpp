@@ -1,5 +1,7 @@
 #include "operators/detect/rule.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -49,11 +51,18 @@ Rule::Rule(RuleOptions options, std::size_t position, types::SharedExpressions& 
       after_match_(options_.after_match.value_or(conditions_.readers() != 0 ? AfterMatch::kKeepOthers
                                                                             : AfterMatch::kSkip)),
       matcher_(pattern_, conditions_,
-               {options_.within.value_or(Duration{}), after_match_, !selection_.empty(), options_.thresholds},
+               {options_.within.value_or(Duration{}), after_match_, selection_.needs_layout(),
+                options_.thresholds},
                [this](const pattern::Match& match) { on_match(match); }),
       writer_(options_.name, selection_),
       diagnosis_(pattern_, matcher_.openers(), options_.within.value_or(Duration{})),
       all_terms_(pattern_.all_terms()),
+      terms_with_content_(conditions_.uses_previous()
+                              ? all_terms_
+                              : all_terms_ & (pattern_.terms_where([](const pattern::Term& term) {
+                                  return term.condition != nullptr;
+                                }) | conditions_.sources() |
+                                              selection_.terms())),
       minds_adjacency_(pattern::minds_adjacency(pattern_)),
       reads_every_event_(conditions_.uses_previous() || options_.trace),
       needs_rows_(conditions_.deferred() != 0 || selection_.terms() != 0),
@@ -111,8 +120,38 @@ void Rule::on_arrival(Payload& payload, KeyState& state, Step& step) {
   matcher_.step(state, payload, step.time(), step.sequence(), observer);
   if (observer != nullptr) trace_->end();
   if (conditions_.deferred() == 0) return;
+  check_combinations(state, step);
   const std::optional<std::string> failure = conditions_.take_failure();
   if (failure && payload.has_origin) step.reject(payload.origin.view(), in_rule(options_.name, *failure));
+}
+
+// Conditions that read several earlier events can need a run for each combination of them. How bad that gets
+// depends on the data, so it cannot be refused beforehand.
+void Rule::check_combinations(const KeyState& state, Step& step) {
+  constexpr std::size_t kWarnsAtOneIn = 10;
+  if (!state.context || !state.context->is_indexed()) return;
+  const pattern::Context& context = *state.context;
+  const std::size_t runs = context.extras->index.size();
+  const std::size_t events = context.serial - context.starts[context.starts.oldest()].serial + 1;
+  const std::size_t limit = options_.thresholds.combinations;
+  if (runs <= limit / kWarnsAtOneIn || runs <= kWarnsAtOneIn * events) return;
+  const bool must_stop = runs > limit && conditions_.aggregates_choices();
+  if (!must_stop && std::exchange(has_warned_of_combinations_, true)) return;
+  const std::string problem = in_rule(
+      options_.name,
+      fmt::format(
+          "the key {} has {} partial matches for {}, one for each combination that a condition reads; {}",
+          types::show_key(step.key()), runs, count_of(events, "event"),
+          conditions_.aggregates_choices()
+              ? "aggregate over `>=N times`, which takes all events, or shorten the window"
+              : "a finer key, a shorter window or an equality makes it quicker"));
+  if (must_stop) throw Failure{problem};
+  step.warn("warning: " + problem);
+}
+
+void Rule::catch_up(pattern::Arrival& arrival, Rank rank, KeyState& state, Step& step) {
+  step_ = &step;
+  matcher_.step(state, arrival, rank.time, rank.sequence, nullptr);
 }
 
 void Rule::on_timer(KeyState& state, Step& step) {

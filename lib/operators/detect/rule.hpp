@@ -70,6 +70,9 @@ class Rule {
   bool minds_adjacency() const { return minds_adjacency_; }
   bool reads_every_event() const { return reads_every_event_; }
 
+  // The terms for which it reads more of an event than its type and its time.
+  TermSet terms_with_content() const { return terms_with_content_; }
+
   // Returns what to send of an event whose types are those of `typed`, or null if it can make no difference.
   // The result dies at the next call. Throws RecordError.
   const Payload* make_payload(const Event& event, const types::Role& role, TermSet typed) {
@@ -79,6 +82,8 @@ class Rule {
   }
 
   void on_arrival(Payload& payload, KeyState& state, Step& step);
+  // For an event at an earlier `rank`, which completes no match.
+  void catch_up(pattern::Arrival& arrival, Rank rank, KeyState& state, Step& step);
   void on_timer(KeyState& state, Step& step);
   // For the deadline of a state, and for saving, restoring and shrinking it.
   pattern::Matcher& matcher() { return matcher_; }
@@ -96,6 +101,7 @@ class Rule {
  private:
   const Payload& fill_payload(const Event& event, const types::Role& role, TermSet typed, TermSet terms);
   pattern::Observer* begin_step(Step& step, const Payload* payload);
+  void check_combinations(const KeyState& state, Step& step);
   void on_match(const pattern::Match& match);
 
   RuleOptions options_;
@@ -112,10 +118,12 @@ class Rule {
   std::vector<std::string> type_names_;
   std::vector<TermSet> terms_by_type_;
   TermSet all_terms_;
+  TermSet terms_with_content_;
   bool minds_adjacency_;
   bool reads_every_event_;
   bool needs_rows_;
   Duration rank_offset_;
+  bool has_warned_of_combinations_ = false;
   Counters counters_;
 
   Payload payload_;

@@ -107,6 +107,11 @@ Selection::Selection(const Pattern& pattern, std::span<const types::Named> prope
   if (with_events) events_ = columns_.add_whole_event(~pattern.negated_terms());
 }
 
+bool Selection::needs_layout() const {
+  return events_ || std::ranges::any_of(
+                        properties_, [](const Property& property) { return !property.value.is_constant(); });
+}
+
 std::vector<std::string_view> Selection::names() const {
   std::vector<std::string_view> names;
   if (events_) names.emplace_back("events");

@@ -19,7 +19,8 @@ class Selection {
   Selection(const Selection&) = delete;
   Selection& operator=(const Selection&) = delete;
 
-  bool empty() const { return properties_.empty() && !events_; }
+  // False if it adds only constants.
+  bool needs_layout() const;
   // Of the properties that it adds.
   std::vector<std::string_view> names() const;
   // The terms whose events it reads.

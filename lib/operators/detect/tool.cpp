@@ -12,7 +12,7 @@
 #include "operators/detect/detect.hpp"
 #include "operators/detect/pattern/lexer.hpp"
 #include "operators/detect/pattern/parser.hpp"
-#include "operators/detect/rule_set.hpp"
+#include "operators/detect/rules/rule_set.hpp"
 #include "operators/types/names.hpp"
 
 namespace ep::detect {

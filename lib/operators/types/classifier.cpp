@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "core/base/short_text.hpp"
 #include "core/base/text.hpp"
 #include "core/json/text.hpp"
 #include "operators/types/names.hpp"
@@ -111,7 +110,7 @@ inline std::optional<TypeId> Classifier::find_type(std::string_view name) const 
     return entry == type_ids_.end() ? std::nullopt : std::optional{entry->second};
   }
   for (TypeId type = 0; type < types_.size(); ++type) {
-    if (is_same_text(types_[type].name, name)) return type;
+    if (types_[type].name == name) return type;
   }
   return std::nullopt;
 }

@@ -14,7 +14,7 @@
 #include "core/json/walk.hpp"
 #include "operators/detect/detect.hpp"
 #include "operators/detect/pattern/parser.hpp"
-#include "operators/detect/rule_set.hpp"
+#include "operators/detect/rules/rule_set.hpp"
 #include "support/operator_support.hpp"
 
 namespace ep::test {
@@ -360,7 +360,7 @@ TEST_CASE("no state is left once the watermark has passed the window") {
 }
 
 TEST_CASE("each rule of a set gives the matches that it gives alone, in order of time and then of rule") {
-  for (unsigned seed = 0; seed < rounds(1000) / 10; ++seed) {
+  for (unsigned seed = 0; seed < rounds(1000) / 5; ++seed) {
     Dice dice{seed};
     Case test{.items = random_items(dice, 40)};
     std::vector<detect::RuleEntry> rules;
@@ -368,12 +368,19 @@ TEST_CASE("each rule of a set gives the matches that it gives alone, in order of
     std::string patterns;
     for (int number = 0; number < 5; ++number) {
       test.pattern = PatternMaker{dice}.make();
-      test.within = dice.pick<int>({3, 6, 10});
+      if (dice.one_in(3)) {
+        test.pattern = dice.pick<std::string>(
+            {"a -> b", "c as x -> 2 times a -> b", "a with b with c", "b -> c not followed by a",
+             "a not followed by b followed by c", ">=2 times c -> (a or b) -> a"});
+      }
+      test.within = dice.pick<int>({1, 3, 6, 10});
+      test.layouts = dice.one_in(2);
       RuleOptions options = options_for(test);
       options.name = std::to_string(number);
       if (dice.one_in(3)) options.types.type.reset();
       if (dice.one_in(4)) options.types.keys.clear();
       if (dice.one_in(2)) options.types.definitions = options_for({"a -> b -> c"}).types.definitions;
+      if (dice.one_in(4)) options.select.push_back({"events", "COUNT(*)"});
       std::ranges::copy(run_in_order(test, options), std::back_inserter(wanted));
       rules.push_back({roughened(options, dice)});
       patterns += test.pattern + '\n';

@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "operators/detect/detect.hpp"
-#include "operators/detect/rule_set.hpp"
+#include "operators/detect/rules/rule_set.hpp"
 #include "support/operator_support.hpp"
 
 namespace ep::test {
@@ -44,11 +44,23 @@ TEST_CASE("an open order takes less than 160 bytes") {
 
 TEST_CASE("too many choices for an aggregate fail the run with the reason") {
   detect::RuleOptions options = rule("", "3 times a -> b[id > SUM(a.v)]");
-  options.thresholds.choices = 100;
+  options.thresholds.combinations = 100;
   Harness harness{keyed<detect::Detect>(language(), options, Needs::Idle::kAsWatermark)};
   for (int bit = 0; bit < 12; ++bit)
     harness.event(fmt::format(R"({{"type":"a","id":1,"v":{}}})", 1 << bit), at(1s));
-  CHECK_THROWS_WITH(harness.end(), contains("write `>=N times`"));
+  CHECK_THROWS_WITH(harness.end(), contains("aggregate over `>=N times`"));
+}
+
+TEST_CASE("a key with very many combinations gets one warning, and its match") {
+  detect::RuleOptions options = rule("", "a as x -> a as y -> b[id < x.v + y.v]");
+  options.thresholds.combinations = 100;
+  Harness harness{keyed<detect::Detect>(language(), options, Needs::Idle::kAsWatermark)};
+  for (int v = 0; v < 40; ++v) harness.event(fmt::format(R"({{"type":"a","id":1,"v":{}}})", v), at(1s));
+  send(harness, "b", 1, 2s);
+  harness.end();
+  REQUIRE(harness.out.warnings.size() == 1);
+  CHECK_THAT(harness.out.warnings[0], contains("one for each combination"));
+  CHECK(harness.out.events.size() == 1);
 }
 
 // Runs `rules`, which may be changed before a restart.

@@ -69,6 +69,8 @@ TEST_CASE("a bad pattern gets a caret and a way forward") {
            {"a not followed by b then c", "leaves no room"},
            {"a and b with c", "need parentheses"},
            {"2 times a" + repeated(" and 2 times a", 7), "would take too long"},
+           {"20 times a" + repeated(" and 20 times a", 5), "would take too long"},
+           {"50 times a" + repeated(" with 50 times a", 7), "would take too long"},
            {"a and (b not followed by c)", "cannot stand inside `and`"},
            {"(a not followed by b -> c) or d", "cannot stand inside `or`"},
            {"a not followed by (b not followed by c)", "cannot stand inside a negated part"},

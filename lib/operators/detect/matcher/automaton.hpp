@@ -24,8 +24,7 @@ struct Branch {
   bool operator==(const Branch&) const = default;
 };
 
-// The threads for which the event is bound to `source`, for a later condition. They need bindings of their
-// own.
+// The threads that bind the event to `source` for a later condition. They need a run of their own.
 struct Fork : Branch {
   TermId source = 0;
 };
@@ -51,7 +50,7 @@ class Automaton {
   // Every StateId so far is less than this.
   std::size_t size() const { return states_.size(); }
 
-  // The terms of `symbol` are among the awaited. The result dies at the next call.
+  // `symbol` has only terms that `from` awaits. The result dies at the next call.
   const Transition& step(StateId from, InputSymbol symbol) {
     for (const auto& [terms, transition] : states_[from].first_seen) {
       if (terms == symbol.terms) return transitions_[transition];
@@ -79,7 +78,7 @@ class Automaton {
   struct State {
     TermSet awaited = 0;
     bool armed = false;
-    // Most states only ever see a few symbols. Further ones go to `edges_`.
+    // The transitions for the first few symbols, which is all that most states see. The rest are in `edges_`.
     std::vector<std::pair<TermSet, std::uint32_t>> first_seen;
     mutable std::string saved_form;
   };

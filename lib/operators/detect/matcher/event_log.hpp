@@ -1,5 +1,4 @@
-// The events of one context that a match may yet turn out to be made of. It is kept only if layouts are
-// needed.
+// The events of one context that a match may yet turn out to be made of, for LayoutSearch.
 #pragma once
 
 #include <tsl/robin_map.h>
@@ -37,10 +36,10 @@ class EventLog {
   void restore(StateReader& in, TermSet all_terms);
 
  private:
-  // Where the entries are that may stand for each term, and with each value if it demands an equality.
+  // Lists the entries that may stand for each term, by the hash of the value that its equalities compare.
   struct Index {
     tsl::robin_map<std::uint64_t, std::vector<std::uint32_t>> places;
-    std::size_t covered = 0;
+    std::size_t covered = 0;  // The entries before this one are listed.
   };
 
   const Index& updated_index(Conditions& conditions);

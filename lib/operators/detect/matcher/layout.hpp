@@ -1,5 +1,5 @@
-// Which events a match is made of. The matcher finds only where a match starts and ends, since that is all
-// that partial matches have in common. This is a depth-first search between the two, which tries the moves
+// Finds which events a match is made of. The matcher gives only its first and last events, because it merges
+// partial matches that differ in between. This is a depth-first search from one to the other. It tries moves
 // in the order of the layout rule: earlier occurrences take the earliest events, and as many as they can.
 #pragma once
 

@@ -1,12 +1,9 @@
 // Steps the runs of a key over an event.
 #include "operators/detect/matcher/matcher.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <utility>
 
-#include "core/base/text.hpp"
 #include "operators/detect/pattern/analysis.hpp"
 
 namespace ep::pattern {
@@ -164,15 +161,6 @@ inline void Matcher::step_runs(Context& context, TermSet terms, Observer* observ
       index_runs(context);
   }
   merge_runs(context);
-  if (conditions_->aggregates_choices()) limit_choices(context);
-}
-
-void Matcher::limit_choices(const Context& context) const {
-  if (!context.is_indexed() || context.extras->index.size() <= options_.thresholds.choices) return;
-  throw Failure{
-      fmt::format("one key has over {} choices of events for an aggregate over `N times`, in {}; "
-                  "write `>=N times`, which takes all of them, or shorten the window",
-                  options_.thresholds.choices, excerpt(pattern_->text))};
 }
 
 inline void Matcher::step_run(Context& context, Run& run, TermSet terms, Observer* observer) {

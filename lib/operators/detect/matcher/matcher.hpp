@@ -60,9 +60,9 @@ class Matcher {
     std::size_t unindexed_runs = 16;
     // An automaton that grows by more than this forgets the states that no run is in.
     std::size_t automaton_bytes = 32 * kMiB;
-    // The run fails, rather than all but stand still, if Conditions::aggregates_choices() gives a key more
-    // runs.
-    std::size_t choices = 1'000'000;
+    // Partial matches that combine events are too many if a key has more than this: see
+    // Rule::check_combinations().
+    std::size_t combinations = 1'000'000;
   };
 
   struct Options {
@@ -114,7 +114,6 @@ class Matcher {
   void step_runs(Context& context, TermSet terms, Observer* observer);
   void step_run(Context& context, Run& run, TermSet terms, Observer* observer);
   void add_fork(const Context& context, const Run& run, const Fork& fork);
-  void limit_choices(const Context& context) const;
   void index_runs(Context& context);
   void merge_runs(Context& context);
 

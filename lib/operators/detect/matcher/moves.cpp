@@ -103,10 +103,7 @@ void Threads::with_moves(const Position& at, InputSymbol symbol, std::vector<Mov
     const Node& operand = pattern_->nodes[parts[i]];
     if ((at.progress >> i & 1U) != 0 || (operand.terms & symbol.terms) == 0) continue;
     operand_moves(at, i, symbol, out);
-    if (operand.kind != Node::Kind::kTerm || contains(selective_ | conditions_->sources(), operand.term))
-      continue;
-    const Term& term = pattern_->terms[operand.term];
-    if ((term.has_gaps || term.is_single()) && !term.place.end_matters) may_pass = false;
+    may_pass = may_pass && !should_take(parts[i], symbol);
   }
   for (std::size_t i = 0; may_pass && i < sets_[at.inner].size(); ++i) {
     may_pass = can_pass(sets_[at.inner][i].position, symbol);
@@ -168,11 +165,24 @@ void Threads::chain_moves(const Position& at, InputSymbol symbol, std::vector<Mo
   }
 }
 
-// Whether the event begins a term with `times`, which gains nothing by beginning later.
+// Whether the event begins a part of a chain that gains nothing by beginning later.
 bool Threads::should_begin(NodeId id, InputSymbol symbol) const {
   const Node& node = pattern_->nodes[id];
+  if (node.kind == Node::Kind::kWith) {
+    return !node.is_optional &&
+           std::ranges::any_of(node.parts, [&](NodeId part) { return should_take(part, symbol); });
+  }
   return node.kind == Node::Kind::kTerm && contains(symbol.terms & ~selective_, node.term) &&
          pattern_->terms[node.term].has_gaps;
+}
+
+// Whether the event fits an operand of a `with` that gains nothing by waiting for a later one.
+bool Threads::should_take(NodeId id, InputSymbol symbol) const {
+  const Node& node = pattern_->nodes[id];
+  if (node.kind != Node::Kind::kTerm) return false;
+  const Term& term = pattern_->terms[node.term];
+  return contains(symbol.terms & ~selective_ & ~conditions_->sources(), node.term) &&
+         (term.has_gaps || term.is_single()) && !term.place.end_matters;
 }
 
 // Returns the inner threads of a gap after the event, or nothing if the event completes a negated part.

@@ -22,7 +22,7 @@ class StartSet {
   struct Stretch {
     StartId after = 0;
     StartId last = 0;
-    // Valid as long as the set's `renewed_` equals `as_of`.
+    // The last event that their matches cover. A later renew() overrides it, which `as_of` tells.
     Serial covered = 0;
     Serial as_of = 0;
   };
@@ -35,7 +35,7 @@ class StartSet {
   ~StartSet() = default;
 
   bool empty() const { return !many_ && only_.after == only_.last; }
-  // In order. Dies at the next change.
+  // The result is in order, and dies at the next change.
   std::span<const Stretch> stretches() const {
     if (many_) return std::span{many_->stretches}.subspan(many_->dropped);
     return {&only_, empty() ? 0U : 1U};

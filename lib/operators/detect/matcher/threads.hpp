@@ -117,6 +117,7 @@ class Threads {
   bool can_pass(PositionId position, InputSymbol symbol);
   bool rest_is_optional(const Position& at) const;
   bool should_begin(NodeId id, InputSymbol symbol) const;
+  bool should_take(NodeId id, InputSymbol symbol) const;
 
   const Pattern* pattern_;
   Conditions* conditions_;

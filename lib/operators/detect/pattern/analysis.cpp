@@ -8,8 +8,11 @@
 namespace ep::pattern {
 namespace {
 
-// The automaton follows this many ways through an `and` or a `with` in some tens of microseconds.
+// Beyond these, an event would take the automaton a millisecond or so: see count_ways().
 constexpr double kMaxWays = 64;
+constexpr double kMaxWork = 4096;
+// An `and` with fewer ways costs little more than its largest count does.
+constexpr double kFewWays = 16;
 
 Span span_of(const Pattern& pattern, TermSet terms) {
   const auto last = static_cast<std::size_t>(std::bit_width(terms)) - 1;
@@ -117,13 +120,19 @@ double count_ways(const Pattern& pattern, NodeId id) {
   }
   const bool is_and = node.kind == Node::Kind::kAnd;
   const double ways = is_and ? orders * widest : node.kind == Node::Kind::kWith ? product : widest;
-  if (ways <= kMaxWays) return ways;
-  throw Diagnostic{span_of(pattern, node.terms),
-                   fmt::format("this `{}` would take too long to match: each event would have to be tried in "
-                               "about {} ways, and the limit is {}",
-                               is_and ? "and" : "with", ways, kMaxWays),
-                   is_and ? "use `with` if other events may come between the operands, or count fewer of them"
-                          : "count fewer operands, or use `followed by` where the order is known"};
+  // Each event that an operand has yet to count can have a partial match of its own.
+  double counts = 0;
+  for_each_term(node.terms,
+                [&](TermId term) { counts += pattern.terms[term].has_gaps ? pattern.terms[term].least : 0; });
+  double work = is_and && ways >= kFewWays ? ways * counts : 0;
+  if (node.kind == Node::Kind::kWith) work = 2 * ways * counts * static_cast<double>(node.parts.size());
+  if (ways <= kMaxWays && work <= kMaxWork) return ways;
+  throw Diagnostic{
+      span_of(pattern, node.terms),
+      fmt::format("this `{}` would take too long to match: its operands can be combined in too many ways",
+                  is_and ? "and" : "with"),
+      is_and ? "use fewer or smaller counts, or `with` if other events may come between the operands"
+             : "use fewer or smaller counts, or `followed by` where the order is known"};
 }
 
 // The most events that a node covers, but no more than 3.
@@ -135,6 +144,14 @@ std::uint32_t longest(const Pattern& pattern, NodeId id) {
                                           : events + longest(pattern, part);
   }
   return std::min(events, 3U);
+}
+
+TermSet required_terms(const Pattern& pattern, NodeId id) {
+  const Node& node = pattern.nodes[id];
+  if (node.is_optional || node.kind == Node::Kind::kOr) return 0;
+  TermSet terms = node.kind == Node::Kind::kTerm ? node.terms : 0;
+  for (const NodeId part : node.parts) terms |= required_terms(pattern, part);
+  return terms;
 }
 
 TermSet closing_terms(const Pattern& pattern, NodeId id) {
@@ -165,6 +182,8 @@ bool minds_adjacency(const Pattern& pattern) {
 }
 
 bool has_inner_events(const Pattern& pattern) { return longest(pattern, pattern.root) > 2; }
+
+TermSet required_terms(const Pattern& pattern) { return required_terms(pattern, pattern.root); }
 
 TermSet closing_terms(const Pattern& pattern) { return closing_terms(pattern, pattern.root); }
 

@@ -15,6 +15,9 @@ bool minds_adjacency(const Pattern& pattern);
 // Whether a match can cover events between its first and its last.
 bool has_inner_events(const Pattern& pattern);
 
+// The terms that every match has.
+TermSet required_terms(const Pattern& pattern);
+
 // The terms that can stand only for the last event of a match.
 TermSet closing_terms(const Pattern& pattern);
 

@@ -9,13 +9,13 @@
 
 namespace ep::pattern {
 
-// On one line, with parentheses around every group: `(a and (b or c)) followed by d`.
+// Returns the pattern on one line, with parentheses around every group: `(a and (b or c)) followed by d`.
 std::string grouped(const Pattern& pattern);
 
-// grouped(), then an outline in words. Ends with a newline.
+// Returns grouped() and then an outline in words, with a final newline.
 std::string explain(const Pattern& pattern, std::optional<Duration> within);
 
-// The types of `terms`, each once: "order or refund".
+// Returns the types of `terms`, each once: "order or refund".
 std::string list_types(const Pattern& pattern, TermSet terms);
 
 }  // namespace ep::pattern

@@ -1,4 +1,4 @@
-#include "operators/detect/rule_file.hpp"
+#include "operators/detect/rules/rule_file.hpp"
 
 #include <fmt/format.h>
 #include <toml++/toml.h>

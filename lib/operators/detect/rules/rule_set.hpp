@@ -1,0 +1,134 @@
+// ep-detect with --rules: many patterns in one pass.
+//
+// An event is classified once for each group of rules, and sent to its key once, with its types and a Payload
+// for each rule that reads more of it. Most partial matches come to nothing, so where it can, a rule *waits*:
+// the key only notes the types of its recent events, once for all rules. When every type that a rule requires
+// has occurred, the rule gets a state and catches up.
+#pragma once
+
+#include <tsl/robin_map.h>
+
+#include <memory>
+#include <queue>
+#include <vector>
+
+#include "core/engine/keyed_operator.hpp"
+#include "operators/detect/rules/catalog.hpp"
+
+namespace ep::detect {
+
+// What the rules remember of one key.
+struct RuleStates {
+  using Deadline = std::pair<EventTime, RuleIndex>;
+
+  struct Active {
+    KeyState state;
+    // A rule that can wait stays active until then, so that it never catches up with an event twice.
+    EventTime until = kBeginningOfTime;
+  };
+
+  // An event with several types has one of these for each.
+  struct RecentEvent {
+    Rank rank;
+    TypeIndex type = 0;
+    pattern::KeySpelling spelling;
+  };
+
+  // A rule stays here, even if its state has become empty, until its one entry in `deadlines` comes up.
+  tsl::robin_map<RuleIndex, Active> active;
+  std::priority_queue<Deadline, std::vector<Deadline>, std::greater<>> deadlines;
+  std::vector<RuleIndex> minding_adjacency;  // Those of `active` that do.
+  std::size_t live = 0;                      // How many of `active` have a state that is not empty.
+
+  // Old events are dropped in batches: when the vector is full, and at `recent_until`.
+  std::vector<RecentEvent> recent;
+  TypeFilter recent_types;
+  EventTime recent_until = kEndOfTime;
+
+  bool empty() const { return live == 0 && recent.empty(); }
+  EventTime next_deadline() const {
+    return std::min(deadlines.empty() ? kEndOfTime : deadlines.top().first, recent_until);
+  }
+};
+
+class RuleSet final : public KeyedOperator<RuleStates> {
+ public:
+  // All replicas share this.
+  struct Plan {
+    std::vector<RuleEntry> rules;
+    std::optional<std::size_t> diagnosed;  // The rule that --rule names.
+    // For each rule that was added after a checkpoint: the time up to which it may have missed events, and so
+    // ignores them. Only restore() writes it.
+    std::vector<EventTime> blind_until = std::vector<EventTime>(rules.size(), kBeginningOfTime);
+  };
+
+  // Throws UsageError.
+  RuleSet(const sql::Language& language, std::shared_ptr<Plan> plan, Needs::Idle idle);
+
+  const Rule& rule(std::size_t index) const { return *catalog_.rules[index].rule; }
+
+  Needs needs() const override { return {.idle = idle_}; }
+  const json::Projection& projection() const override { return catalog_.projection; }
+  void route(const Event& event, Router& router) override;
+  void on_arrival(StateReader& payload, RuleStates& states, Step& step) override;
+  void on_timer(RuleStates& states, Step& step) override;
+
+  void save_state(const RuleStates& states, StateWriter& out) const override;
+  void restore_state(RuleStates& states, StateReader& in) override;
+  void tidy(const std::function<void(const StateVisitor&)>& for_each_state) override;
+  void save(StateWriter& out) const override;
+  void restore(StateReader& in) override;
+  bool changes_restored_states() const override { return have_rules_changed_; }
+  void absorb(KeyedLogic& replica) override;
+  void on_late(const Event& event, Duration behind, Output& out) override;
+  void on_live_check(Duration since_first_event, Output& out) override;
+  void on_end(Ending ending, std::size_t keys, Output& out) override;
+  void report(Stats& stats, std::size_t keys, std::size_t waiting_events) const override;
+  std::string_view key_noun() const override { return "context"; }
+  std::string show_key(std::string_view key) const override {
+    return key.empty() ? "" : types::show_key(key);
+  }
+  std::string advice_on_size() const override {
+    return "A shorter `within` holds less; --stats counts for each rule";
+  }
+
+ private:
+  // routing.cpp
+  void route(Catalog::Group& group, const Event& event, Router& router);
+  void send(Catalog::Group& group, const types::Role& role, const Event& event, Router& router);
+
+  // rule_set.cpp
+  void read_types(StateReader& payload, RuleStates& states, const Step& step);
+  void step_readers(StateReader& payload, RuleStates& states, Step& step);
+  void step_listeners(RuleStates& states, Step& step);
+  void step_rule(RuleIndex index, Payload& payload, RuleStates& states, Step& step);
+  void catch_up(RuleIndex index, KeyState& state, const RuleStates& states, Step& step);
+  void activate(RuleIndex index, RuleStates::Active active, RuleStates& states);
+  EventTime deadline_of(RuleIndex index, const RuleStates::Active& active) const;
+  void remember(RuleStates::RecentEvent event, RuleStates& states) const;
+  void drop_recent_before(EventTime time, RuleStates& states) const;
+
+  Rule::Counters totals() const;
+
+  std::shared_ptr<Plan> plan_;
+  Needs::Idle idle_;
+  Catalog catalog_;
+
+  bool have_rules_changed_ = false;
+  std::uint64_t untyped_ = 0;
+  EventTime newest_ = kBeginningOfTime;
+  EventTime previous_ = kEndOfTime;  // The time of the last event that was routed.
+  std::uint64_t arrivals_ = 0;
+  std::uint64_t arrivals_at_tidy_ = 0;
+  std::vector<std::uint64_t>
+      last_arrivals_;  // For each rule: the number of the last arrival that it has seen.
+
+  // The rest is working memory.
+  std::vector<RuleIndex> readers_;
+  std::vector<TypeIndex> types_;
+  pattern::KeySpelling spelling_;
+  Payload read_payload_;
+  Payload bare_payload_;  // It has only terms and a spelling.
+};
+
+}  // namespace ep::detect
