@@ -38,5 +38,11 @@ def test_a_missing_dotted_name_suggests_only_a_related_one(sh, path, suggestion)
         f"ep-filter: warning: no event had the property {path}{hint}\n"
 
 
+def test_an_ordered_log_stays_in_order_through_the_hour_that_the_clocks_repeat(sh):
+    events = [{"t": f"2026-10-25 {time}"} for time in ("02:55", "02:05", "04:00")]
+    result = sh("cat > in; ep-source in --time t --zone Europe/Berlin | ep-sink --time-as t", events)
+    assert [event["t"][11:16] for event in lines_of(result)] == ["00:55", "01:05", "03:00"]
+
+
 def test_a_name_in_double_quotes_is_not_silently_a_constant(sh):
     assert "`Country`" in sh("""ep-filter '"Country" = "France"'""", [], status=2).stderr

@@ -34,7 +34,7 @@ char32_t next(std::string_view text, std::size_t& offset) {
   const auto* const bytes = reinterpret_cast<const std::uint8_t*>(&text[offset]);
   std::size_t size = 0;
   UChar32 code_point = 0;
-  U8_NEXT(bytes, size, text.size() - offset, code_point);
+  U8_NEXT(bytes, size, text.size() - offset, code_point);  // NOLINT(bugprone-inc-dec-in-conditions)
   offset += code_point < 0 ? 1 : size;
   return code_point < 0 ? kReplacement : static_cast<char32_t>(code_point);
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <string_view>
 #include <variant>
 
@@ -21,8 +20,5 @@ struct EpochUnit {
 // Reads a decimal number exactly. The default unit is the largest of seconds, millis, micros and nanos that
 // gives a time before the year 5138. A number of 18 digits has no default: it is Unreadable::kAmbiguousUnit.
 std::variant<EventTime, Unreadable> read_epoch_number(std::string_view text, std::optional<EpochUnit> unit);
-
-// Always nothing: digits that spell a date are read as that date.
-inline std::optional<std::string> doubt_about_epoch_number(std::string_view /*text*/) { return std::nullopt; }
 
 }  // namespace ep::calendar

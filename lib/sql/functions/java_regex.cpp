@@ -43,7 +43,8 @@ struct JavaRegex::Compiled {
     while (from <= text.size() &&
            engine.Match(piece(text), from, text.size(), RE2::UNANCHORED, groups.data(), count)) {
       from = static_cast<std::size_t>(groups[0].data() - text.data());
-      if (from == text.size() || !utf8::is_continuation(text[from++])) return true;
+      if (from == text.size() || !utf8::is_continuation(text[from])) return true;
+      ++from;
     }
     return false;
   }
