@@ -111,7 +111,9 @@ EventTime EventTimeReader::read_unusual(std::string_view text) {
   }
   if (reading.day_without_year) latest_day_ = std::max(latest_day_, reading.day_without_year);
   note_order(reading.order);
-  return previous_.emplace(std::get<EventTime>(reading.result));
+  // With a fixed zone, threads may read the parts of an input in any order.
+  if (!zone_.is_fixed()) previous_ = std::get<EventTime>(reading.result);
+  return std::get<EventTime>(reading.result);
 }
 
 std::string EventTimeReader::explain(Unreadable problem, std::string_view text) const {
