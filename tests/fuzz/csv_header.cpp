@@ -2,6 +2,7 @@
 #include <cstdint>
 
 #include "connect/sink/csv_layout.hpp"
+#include "connect/sink/csv_text.hpp"
 #include "connect/sink/table_layout.hpp"
 #include "core/base/error.hpp"
 #include "fuzz/input.hpp"
@@ -12,7 +13,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   ep::formats::CsvLayout csv{{}};
   ep::formats::TableLayout table;
   for (ep::run::Layout* layout : std::initializer_list<ep::run::Layout*>{&csv, &table}) {
-    ep::Buffer out;
+    ep::Buffer buffer;
+    const ep::run::Layout::Output out{buffer, [] {}};
+    ep::MemoryChangeLog log;
+    layout->use_log(log);
     try {
       layout->append(out, text);
     } catch (const ep::RecordError&) {

@@ -30,6 +30,12 @@ PIPELINES = {
     "timers": "SOURCE shop | ep-throttle --rate 20 --per 50ms --dimensions type --overflow over | "
     "ep-summarize --key id --complete-when 'v = 0' --delay 20ms --expire 100ms --latest v=v --emit final | "
     "ep-batch --count 7 --timeout 15ms | ep-batch --count 7 --timeout 15ms",
+    "windows": "SOURCE shop --lateness 30ms | ep-aggregate --hop 300ms --every 100ms --key type --key v --late late "
+    "'ids=COUNT(DISTINCT id)' 'mean=AVG(id / 7)' 'p=MEDIAN(id)' 'last=LAST(id)' | ep-top 2 --by ids --per-window",
+    "sessions": "SOURCE shop | ep-aggregate --session 200ms --key id 'vs=ARRAY_AGG(v)' | "
+    "ep-top 3 --by 'CARDINALITY(vs)' --hop 400ms --every 100ms | ep-aggregate --key id 'n=COUNT(*)'",
+    "rolling": "SOURCE shop | ep-aggregate --rolling 500ms --key id 'most=MAX(v)' 'before=LAG(v)' | "
+    "ep-dedupe --key id --key most --within 300ms --renew --duplicates again",
     "kafka": f"SOURCE --brokers BROKERS --topic t --to end --lateness 1s | {ABSENCE} --events",
 }
 

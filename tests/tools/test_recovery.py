@@ -5,17 +5,14 @@ import shutil
 import signal
 
 import pytest
+from checkpoints import newest_complete, wait_for_checkpoint
 from conftest import CHECKPOINTED, ROOT, wait_until
-from records import EPOCH
+from records import END, EPOCH, control
 
 SOURCE = "ep-source shop --time t --checkpoint-every 20ms"
 DETECT = "ep-detect 'order not followed by shipment' --type type --key id --within 10s"
 PIPELINE = f"{SOURCE} | {DETECT} | ep-sink -o out"
 SLOW = PIPELINE.replace("20ms", "20ms --speed 50")
-
-
-def newest_complete(sh):
-    return max((int(path.stem) for path in sh.folder.glob("state/ep-sink-*/*.checkpoint")), default=0)
 
 
 def snapshot(sh):
@@ -28,8 +25,7 @@ def get_under_way(sh, command):
     """Returns the running pipeline once a complete checkpoint has output in it."""
     process = sh.start(f"trap : INT; {command}", CHECKPOINTED)
     sh.wait_for("out", "\n")
-    first = newest_complete(sh)
-    wait_until(lambda: newest_complete(sh) > first + 1)
+    wait_for_checkpoint(sh)
     return process
 
 
@@ -91,7 +87,7 @@ def damage(path):
 FAULTS = {
     "pattern": (lambda sh: None, PIPELINE.replace("shipment", "payment"), "saved by:"),
     "window": (lambda sh: None, PIPELINE.replace("10s", "11s"), "has changed"),
-    "source": (lambda sh: None, PIPELINE.replace("--time t", "--time t --lateness 1s"), "has changed"),
+    "source": (lambda sh: None, PIPELINE.replace("--time t", "--time t --sort"), "has changed"),
     "input": (lambda sh: damage(sh.folder / "shop"), PIPELINE, "changed"),
     "output": (lambda sh: sh.write("out", "x\n"), PIPELINE, "output out has changed"),
     "damaged source": (lambda sh: damage(checkpoint_of(sh, "ep-source")), PIPELINE, "damaged"),
@@ -152,9 +148,51 @@ def test_every_released_format_resumes(sh):
         assert 0 < resumed.stats["in"] < len(sh.records(f"{version.name}/a"))
 
 
-@pytest.mark.parametrize("first, stage", [("bad", "cat"), ('{"t":1}', "ep-throttle --rate n")])
+@pytest.mark.parametrize("first, stage", [
+    ("bad", "cat"), ('{"t":1}', "ep-throttle --rate n"), ('{"t":1,"n":"x"}', "ep-filter 'n + 1 > 0'"),
+    ('{"t":1,"n":"x"}', "ep-filter 'n + 1 > 0' --else rest | ep-tap --number | ep-filter TRUE")])
 def test_a_resumed_run_explains_earlier_losses(sh, first, stage):
     sh.write("in", first + '\n{"t":2,"n":1}\n')
     pipeline = f"ep-source in --time t | {stage} | ep-sink -o out"
     sh(pipeline, env=CHECKPOINTED, status=3)
-    assert "1 record had been discarded before the checkpoint" in sh(pipeline, env=CHECKPOINTED, status=3).stderr
+    for _ in range(2):
+        assert "1 record had been discarded before the checkpoint" in sh(pipeline, env=CHECKPOINTED, status=3).stderr
+
+
+@pytest.mark.parametrize("before, after", [
+    ("--within 10s", "--within 10000ms"),
+    ("--key id", "--key id --at-end hold --zone UTC"),
+    ("--type type --key id", "--key=id --type type"),
+    ("--time t", "--time t --lateness 1s"),
+])
+def test_a_command_may_be_spelled_in_another_way(sh, expected, before, after):
+    get_under_way(sh, SLOW).stop(signal.SIGINT)
+    sh(PIPELINE.replace(before, after).replace("shop", "shop --stats 2> stats"), env=CHECKPOINTED)
+    assert sh.read("out") == expected and sh.records("stats")[0]["in"] < 10_000
+
+
+def test_a_migrated_directory_no_longer_depends_on_spelling(sh):
+    sh(f"cp -r {ROOT}/tests/data/checkpoints/v1/* .; bash pipeline; mv out undisturbed")
+    sh(f"cp {ROOT}/tests/data/checkpoints/v1/out .; bash pipeline", env=CHECKPOINTED)
+    sh("sed 's/--within 40s/--within 40000ms/; s/--lateness 8s/--lateness 9s/' pipeline | bash", env=CHECKPOINTED)
+    assert sh.read("out") == sh.read("undisturbed")
+    assert sh("find state -mindepth 1 -type d -perm /077").stdout == ""
+
+
+def test_rows_that_wait_for_their_header_survive_a_crash(sh):
+    sh.write("in", [{"t": EPOCH + n, f"p{n // 2500}": n} for n in range(10_000)])
+    command = "ep-source in --time t --checkpoint-every 20ms | ep-sink --format csv -o out"
+    run = sh.start(command.replace("20ms", "20ms --speed 50"), CHECKPOINTED)
+    wait_until(lambda: newest_complete(sh) > 0 and any(sh.folder.glob("state/ep-sink-*/*.log")))
+    wait_for_checkpoint(sh)
+    run.stop(signal.SIGKILL)
+    for _ in range(2):
+        sh(command, env=CHECKPOINTED)
+        assert sh.read("out") == sh("ep-source in --time t | ep-sink --format csv").raw
+    assert sh.read("out").startswith(b"t,p0,p1,p2,p3\n")
+
+
+def test_a_stream_cannot_choose_a_path(sh):
+    origin = {"resumed": 0, "upstream": "x", "participants": ["ep-../../elsewhere"]}
+    start = control("start", version=1, live=False, checkpoints=origin)
+    assert "names no tool" in sh("ep-sink", [start, END], status=1, env=CHECKPOINTED).stderr

@@ -2,6 +2,10 @@
 
 import csv
 import io
+import os
+
+import pytest
+from records import END, START, control, event, idle
 
 
 def test_csv_reads_back(sh):
@@ -10,11 +14,36 @@ def test_csv_reads_back(sh):
     assert list(csv.reader(io.StringIO(result.stdout, newline=""))) == [["x", "y"], [text, ""], ["", '{"z":[1]}']]
 
 
-def test_appended_csv_has_one_header_and_a_new_property_is_not_lost(sh):
-    sh("ep-sink --format csv -o out --append", [{"a": 1, "b": 2}])
-    sh("ep-sink --format csv -o out --append --errors bad", [{"b": 4, "a": 3}, {"c": 5}])
-    assert (sh.folder / "out").read_text() == "a,b\n1,2\n3,4\n"
-    assert [error["record"] for error in sh.records("bad")] == ['{"c":5}']
+def test_appended_csv_goes_on_under_the_last_header(sh):
+    for events in ([{"a": 1, "b": "x\n\ny"}], [{"b": 4, "a": 3}], [{"c": 5}], [{"c": 6, "a": 7}]):
+        sh("ep-sink --format csv -o out --append", events)
+    assert sh.read("out") == b'a,b\n1,"x\n\ny"\n3,4\n\na,b,c\n,,5\n7,,6\n'
+
+
+@pytest.mark.parametrize("output", ["-o out", "| cat > out"])
+def test_finite_input_gets_a_complete_header_in_bounded_memory(sh, output):
+    rows = "yes '{\"a\":\"%s\"}' | head -100000" % ("x" * 1000)
+    cap = "" if os.environ.get("EP_SANITIZED") else "ulimit -d 60000;"
+    sh(f"""({rows}; echo '{{"b":1}}') > in; ({cap} ep-sink in --format csv {output})""")
+    assert sh("uniq -c out | tr -d ' x'").stdout == "1a,b\n100000,\n1,1\n"
+    assert {path.name for path in sh.folder.iterdir()} == {"in", "out"}
+
+
+def test_a_pause_in_a_finite_stream_does_not_split_the_header(sh):
+    run = sh.start("ep-sink --format csv")
+    run.send(START, event(1, "a"))
+    assert run.read(timeout=1) is None
+    run.send(event(2, "b", n=1), END)
+    assert run.finish().stdout == "type,n\na,\nb,1\n"
+
+
+@pytest.mark.parametrize("opening", [[control("start", version=1, live=True)], [START, idle(0)]])
+def test_a_live_stream_starts_a_new_header_for_a_new_property(sh, opening):
+    run = sh.start("ep-sink --format csv -o out")
+    run.send(*opening, event(1, "a"))
+    sh.wait_for("out", "type\na\n")
+    run.send(event(2, "b", n=1), END)
+    assert run.finish().status == 0 and sh.read("out") == b"type\na\n\ntype,n\nb,1\n"
 
 
 def test_rows_do_not_wait_for_a_quiet_input(sh):

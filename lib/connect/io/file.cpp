@@ -305,7 +305,8 @@ PipeReader reader_of_pipe(int descriptor) {
   const bool is_drained = ioctl(descriptor, FIONREAD, &unread) == 0 && unread == 0;
   if (has_other_lock(descriptor)) return PipeReader::kTool;
   pollfd pipe{.fd = descriptor};
-  return is_drained && poll(&pipe, 1, 0) == 0 ? PipeReader::kOtherProgram : PipeReader::kUnknown;
+  if (poll(&pipe, 1, 0) > 0) return PipeReader::kGone;
+  return is_drained ? PipeReader::kOtherProgram : PipeReader::kUnknown;
 }
 
 std::string read_file(const std::string& path) {

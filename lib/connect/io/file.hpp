@@ -118,8 +118,8 @@ void sync_folder(const std::string& path);
 // Makes a file and its name durable. One that has been moved away is left to whoever moved it.
 void sync_file(const std::string& path);
 
-// Who reads the pipe that `descriptor` writes to. It is known only once the pipe has been drained.
-enum class PipeReader { kUnknown, kTool, kOtherProgram };
+// Who reads the pipe that `descriptor` writes to. Another program is known only once it has read all.
+enum class PipeReader { kUnknown, kGone, kTool, kOtherProgram };
 PipeReader reader_of_pipe(int descriptor);
 
 // All of a small file.

@@ -12,10 +12,7 @@ constexpr std::size_t kBlockSize = 256 * kKiB;
 
 }  // namespace
 
-void LineReader::forget_lines() {
-  buffer_.drop_front(begin_);
-  forgotten_ += std::exchange(begin_, 0);
-}
+void LineReader::forget_lines() { buffer_.drop_front(std::exchange(begin_, 0)); }
 
 void LineReader::feed(std::string_view bytes) {
   forget_lines();
@@ -37,7 +34,7 @@ std::optional<Line> LineReader::after_skipped(std::size_t size) {
 
 std::optional<Line> LineReader::without_newline() {
   if (skipping_) begin_ = buffer_.size();
-  const std::size_t size = unread().size();
+  const std::size_t size = searched_ = unread().size();
   if (size > longest_line_) {
     skipping_ = true;
   } else if (!saw_end_ || size == 0) {

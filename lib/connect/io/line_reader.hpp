@@ -7,7 +7,6 @@
 
 #include "connect/io/file.hpp"
 #include "core/base/buffer.hpp"
-#include "core/base/newlines.hpp"
 
 namespace ep::io {
 
@@ -34,15 +33,14 @@ class LineReader {
   void skip_lines(std::uint64_t count) { line_number_ += count; }
   // The next line among the bytes read so far.
   std::optional<Line> next() {
-    const std::size_t size = newlines_.find(unread(), forgotten_ + begin_);
+    const std::size_t size = find_newline();
     if (size == std::string_view::npos) return without_newline();
-    newlines_.skip();
     if (skipping_) return after_skipped(size);
     return take(size, 1, Line::Kind::kWhole);
   }
   // The text that next() will give if that is a whole line, and else nothing.
   std::span<char> peek() {
-    const std::size_t size = newlines_.find(unread(), forgotten_ + begin_);
+    const std::size_t size = find_newline();
     return {buffer_.data() + begin_, size > longest_line_ || skipping_ ? 0 : size};
   }
 
@@ -55,12 +53,14 @@ class LineReader {
   const File& file() const { return file_; }
 
  private:
+  std::size_t find_newline() const { return unread().find('\n', searched_); }
   void forget_lines();
   std::optional<Line> without_newline();
   std::optional<Line> after_skipped(std::size_t size);
   Line take(std::size_t size, std::size_t newline_size, Line::Kind kind) {
     const std::span<char> text{buffer_.data() + begin_, size};
     begin_ += size + newline_size;
+    searched_ = 0;
     ++line_number_;
     return {text, size > longest_line_ ? Line::Kind::kTooLong : kind};
   }
@@ -69,11 +69,10 @@ class LineReader {
   std::size_t longest_line_;
   Buffer buffer_;
   std::size_t begin_ = 0;
-  std::uint64_t forgotten_ = 0;  // The bytes that came before the buffer.
+  std::size_t searched_ = 0;  // The unread bytes known to hold no newline, so a long line is searched once.
   std::uint64_t line_number_ = 0;
   bool skipping_ = false;
   bool saw_end_ = false;
-  Newlines newlines_;
 };
 
 }  // namespace ep::io

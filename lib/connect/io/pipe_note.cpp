@@ -31,6 +31,7 @@ std::optional<std::string> pipe_id(const std::string& path, int standard_descrip
 void leave_note(const std::string& pipe, const PipeNote& note) {
   StateWriter out;
   out.number(static_cast<std::uint64_t>(note.verdict));
+  out.flag(note.is_finite);
   for (const FileIds* ids : {&note.read, &note.written, &note.error_files}) {
     out.number(ids->size());
     for (const std::string& id : *ids) out.text(id);
@@ -50,7 +51,7 @@ std::optional<PipeNote> find_note(const std::string& pipe) {
   try {
     const std::string bytes = read_file(path);
     StateReader in{bytes};
-    PipeNote note{.verdict = static_cast<PipeNote::Verdict>(in.index(3))};
+    PipeNote note{.verdict = static_cast<PipeNote::Verdict>(in.index(3)), .is_finite = in.flag()};
     for (FileIds* ids : {&note.read, &note.written, &note.error_files}) {
       for (std::size_t count = in.count(); count > 0; --count) ids->emplace(in.text());
     }

@@ -20,6 +20,7 @@ struct PipeNote {
   };
 
   Verdict verdict = Verdict::kSound;
+  bool is_finite = false;  // All that the writer has comes from regular files.
   // The files of the writer and of all the tools before it.
   FileIds read;
   FileIds written;

@@ -51,6 +51,7 @@ class Consumer final : public source::Feed {
   bool is_endless() const override { return is_live_; }
   bool is_rereadable() const override { return true; }
   bool commits() const override { return group_name_.has_value(); }
+  std::string cluster() const override { return std::string{config_.find("bootstrap.servers")}; }
 
   void open(source::FeedListener& listener, StateReader* saved) override {
     listener_ = &listener;

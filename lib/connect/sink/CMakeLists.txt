@@ -1,1 +1,1 @@
-ep_module(USES connect/io core/stream WITH PkgConfig::icu)
+ep_module(USES connect/io core/state core/stream WITH PkgConfig::icu)

@@ -1,150 +1,156 @@
 #include "connect/sink/csv_layout.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <array>
 
+#include "connect/sink/csv_text.hpp"
 #include "core/base/error.hpp"
+#include "core/base/size.hpp"
 #include "core/base/text.hpp"
-#include "core/base/utf8.hpp"
 #include "core/json/text.hpp"
 
 namespace ep::formats {
 namespace {
 
-// Makes a spreadsheet show a cell as text.
-constexpr char kGuard = '\'';
-
-bool looks_like_formula(std::string_view text) {
-  // The full-width signs start a formula in East Asian locales.
-  constexpr std::array<std::string_view, 8> kSigns{"=", "+", "-", "@", "＝", "＋", "－", "＠"};
-  if (text.empty() || is_letter(text.front()) || is_digit(text.front())) return false;
-  if (text.front() == '\t' || text.front() == '\r') return true;
-  const std::string_view start = trim(text);
-  return std::any_of(kSigns.begin(), kSigns.end(),
-                     [&](std::string_view sign) { return start.starts_with(sign); });
-}
-
-// Spreadsheets also split at semicolons and tabs. An empty string is quoted to tell it from null.
-bool needs_quotes(std::string_view text) {
-  const auto is_special = [](char c) {
-    return c == ',' || c == '"' || c == ';' || c == '\t' || c == '\n' || c == '\r';
-  };
-  return text.empty() || std::any_of(text.begin(), text.end(), is_special);
-}
-
-void append_field(Buffer& out, std::string_view text) {
-  const bool quoted = needs_quotes(text);
-  if (quoted) out.push_back('"');
-  if (looks_like_formula(text)) out.push_back(kGuard);
-  if (!quoted) return out.append(text);
-  for (const char c : text) {
-    if (c == '"') out.push_back('"');
-    out.push_back(c);
-  }
-  out.push_back('"');
-}
+constexpr std::size_t kMostHeldInMemory = kMiB;
+// If events keep bringing new properties, the columns start afresh rather than grow for ever. The first limit
+// is that of spreadsheets. The second is lower because each new property then costs a whole header.
+constexpr std::size_t kMostColumnsWhileHolding = 16'384;
+constexpr std::size_t kMostColumnsWhileFlowing = 256;
 
 }  // namespace
-
-std::vector<std::string> parse_csv_header(std::string_view text) {
-  if (text.starts_with(utf8::kByteOrderMark)) text.remove_prefix(utf8::kByteOrderMark.size());
-  std::vector<std::string> names(1);
-  bool quoted = false;
-  for (std::size_t i = 0; i < text.size() && (quoted || (text[i] != '\n' && text[i] != '\r')); ++i) {
-    if (text[i] == '"') {
-      quoted = !quoted;
-      if (quoted && i > 0 && text[i - 1] == '"') names.back() += '"';
-    } else if (text[i] == ',' && !quoted) {
-      names.emplace_back();
-    } else {
-      names.back() += text[i];
-    }
-  }
-  for (std::string& name : names) {
-    if (name.starts_with(kGuard) && looks_like_formula(std::string_view{name}.substr(1))) name.erase(0, 1);
-  }
-  return names;
-}
 
 CsvLayout::CsvLayout(const Options& options)
     : has_chosen_columns_(!options.columns.empty()),
       for_terminal_(options.for_terminal),
-      columns_(options.existing.empty() ? options.columns : parse_csv_header(options.existing)),
-      has_header_(!options.existing.empty()) {
+      columns_(options.existing.empty() ? options.columns : options.existing),
+      has_written_(!options.existing.empty()),
+      is_header_new_(has_chosen_columns_ && !has_written_),
+      is_holding_(!has_chosen_columns_) {
   if (has_chosen_columns_ && columns_.names() != options.columns) {
     throw UsageError{"--columns differs from the header of the file that is appended to"};
   }
 }
 
-void CsvLayout::append(Buffer& out, std::string_view object) {
-  if (has_chosen_columns_) release(out);
-  const std::span<const std::string_view> cells = columns_.spread(object);
-  const std::vector<std::string_view>& strays = columns_.strays();
-  if (!strays.empty() && !has_chosen_columns_ &&
-      (has_header_ || held_.would_burst(columns_.size() + strays.size()))) {
-    throw RecordError{fmt::format("the CSV header has no column for {}; --columns names them in advance",
-                                  excerpt(strays.front()))};
+void CsvLayout::append(const Output& out, std::string_view object) {
+  std::span<const std::string_view> cells = columns_.spread(object);
+  if (columns_.missing() > 0 && !has_chosen_columns_) {
+    add_columns(out, object);
+    cells = columns_.spread(object);
   }
-  if (has_header_) return append_row(out, cells);
-  columns_.add_strays();
-  held_.add(object);
-  if (held_.is_full(columns_.size())) release(out);
+  if (is_holding_) return hold(cells);
+  write_header_if_new(out.buffer);
+  const std::size_t start = out.buffer.size();
+  append_cells(out.buffer, cells);
+  end_row(out.buffer, cells.size(), out.buffer.size() == start);
 }
 
-void CsvLayout::release(Buffer& out) {
-  if (has_header_ || (held_.empty() && !has_chosen_columns_)) return;
+void CsvLayout::add_columns(const Output& out, std::string_view object) {
+  if (columns_.size() >= (is_holding_ ? kMostColumnsWhileHolding : kMostColumnsWhileFlowing)) {
+    release(out);
+    columns_ = Columns{};
+    columns_.spread(object);
+  }
+  columns_.add_missing();
+  is_header_new_ = true;
+}
+
+void CsvLayout::hold(std::span<const std::string_view> cells) {
+  row_.clear();
+  append_cells(row_, cells);
+  held_.number(cells.size());
+  held_.text(row_.view());
+  if (held_.bytes().size() >= kMostHeldInMemory) spill();
+}
+
+void CsvLayout::spill() {
+  if (!held_.bytes().empty()) log_->append(held_.bytes());
+  held_.buffer().clear();
+}
+
+// Rows without any property stay held, since no header can stand above them.
+void CsvLayout::release(const Output& out) {
+  if (columns_.size() == 0) return;
+  write_header_if_new(out.buffer);
+  if (!std::exchange(is_holding_, false)) return;
+  log_->replay([&](std::string_view rows) {
+    write_held(out.buffer, rows);
+    out.drain();
+  });
+  write_held(out.buffer, held_.bytes());
+  held_ = {};
+  log_->start_segment();
+  log_->drop_earlier_segments();
+}
+
+void CsvLayout::write_held(Buffer& out, std::string_view rows) const {
+  for (StateReader in{rows}; !in.at_end();) {
+    const std::size_t cells = in.index(columns_.size() + 1);
+    const std::string_view row = in.text();
+    out.append(row);
+    end_row(out, cells, row.empty());
+  }
+}
+
+void CsvLayout::write_header_if_new(Buffer& out) {
+  if (!std::exchange(is_header_new_, false)) return;
+  if (std::exchange(has_written_, true)) out.push_back('\n');
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     if (i > 0) out.push_back(',');
     append_text(out, columns_.names()[i]);
   }
   out.push_back('\n');
-  has_header_ = true;
-  for (std::size_t row = 0; row < held_.size(); ++row) append_row(out, columns_.spread(held_[row]));
-  held_ = {};
 }
 
-void CsvLayout::append_row(Buffer& out, std::span<const std::string_view> cells) {
-  // Readers skip a blank line, so that a row would be lost.
-  if (cells.size() == 1 && json::is_null_or_missing(cells.front())) out.append(R"("")");
+void CsvLayout::append_cells(Buffer& out, std::span<const std::string_view> cells) {
   for (std::size_t i = 0; i < cells.size(); ++i) {
     if (i > 0) out.push_back(',');
-    append_cell(out, cells[i]);
+    switch (json::kind_of(cells[i])) {
+      case json::Kind::kMissing:
+      case json::Kind::kNull: break;
+      case json::Kind::kBoolean:
+      case json::Kind::kNumber: out.append(cells[i]); break;
+      case json::Kind::kString: append_text(out, json::unquote(cells[i], text_)); break;
+      case json::Kind::kArray:
+      case json::Kind::kObject: append_text(out, cells[i]); break;
+    }
   }
-  out.push_back('\n');
 }
 
-void CsvLayout::append_cell(Buffer& out, std::string_view raw) {
-  switch (json::kind_of(raw)) {
-    case json::Kind::kMissing:
-    case json::Kind::kNull: return;
-    case json::Kind::kBoolean:
-    case json::Kind::kNumber: return out.append(raw);
-    case json::Kind::kString: return append_text(out, json::unquote(raw, text_));
-    case json::Kind::kArray:
-    case json::Kind::kObject: return append_text(out, raw);
-  }
+// Adds empty cells for the columns that came after the row.
+void CsvLayout::end_row(Buffer& out, std::size_t cells, bool is_blank) const {
+  for (std::size_t i = std::max<std::size_t>(cells, 1); i < columns_.size(); ++i) out.push_back(',');
+  // Readers skip a blank line, so the row would be lost.
+  if (is_blank && columns_.size() == 1) out.append(R"("")");
+  out.push_back('\n');
 }
 
 void CsvLayout::append_text(Buffer& out, std::string_view text) const {
   if (for_terminal_) {
-    append_field(out, printable(text));
+    append_csv_text(out, printable(text));
   } else {
-    append_field(out, text);
+    append_csv_text(out, text);
   }
 }
 
-void CsvLayout::save(StateWriter& out) const {
-  out.flag(has_header_);
+void CsvLayout::save(StateWriter& out) {
+  spill();
+  out.flag(has_written_);
   columns_.save(out);
-  held_.save(out);
+  out.flag(is_header_new_);
+  out.flag(is_holding_);
 }
 
 void CsvLayout::restore(StateReader& in) {
-  has_header_ = in.flag();
+  has_written_ = in.flag();
   columns_.restore(in);
-  held_.restore(in);
+  if (in.version() > 1) {
+    is_header_new_ = in.flag();
+    is_holding_ = in.flag();
+    return;
+  }
+  is_header_new_ = !has_written_ && columns_.size() > 0;
+  is_holding_ = !has_written_ && !has_chosen_columns_;
+  for (std::size_t rows = in.count(); rows > 0; --rows) hold(columns_.spread(in.text()));
 }
 
 }  // namespace ep::formats

@@ -1,9 +1,11 @@
 #include "connect/sink/file_target.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 #include "connect/io/clock.hpp"
 #include "core/base/error.hpp"
@@ -14,21 +16,37 @@
 namespace ep::run {
 namespace {
 
-// How long a layout may hold rows back, in order to choose its columns, while the input is quiet.
+// How long a layout may hold rows back, in order to choose its columns, while someone may be waiting for
+// them.
 constexpr Duration kLongestHeld = std::chrono::milliseconds{400};
+// A stream of unknown length that brings this many events in that time is taken for a finite one.
+constexpr std::uint64_t kFewestEventsOfReplay = 1000;
 
 }  // namespace
 
 FileTarget::FileTarget(Options options)
     : path_(std::move(options.path)), append_(options.append), layout_(std::move(options.layout)) {}
 
+void FileTarget::open() {
+  writer_.file() = io::File::prepare_output(path_);
+  is_terminal_ = writer_.file().is_terminal();
+}
+
+// The output's own disk must have room for the rows anyway, whereas /tmp may be memory.
+std::string FileTarget::temporary_folder() const {
+  if (is_ours() && eaccess(io::parent_of(path_).c_str(), W_OK) == 0) return io::parent_of(path_);
+  const char* const chosen = std::getenv("TMPDIR");
+  return chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
+}
+
 void FileTarget::recover(StateReader* saved) {
+  if (layout_) layout_->use_log(log_ != nullptr ? *log_ : temporary_log_.emplace(temporary_folder()));
   if (saved == nullptr) writer_.file().create();
   if (saved != nullptr) {
     const std::uint64_t size = saved->number();
     const std::uint64_t expected = saved->number();
     if (layout_) layout_->restore(*saved);
-    holding_ = layout_ != nullptr;
+    recent_events_ = layout_ ? 1 : 0;
     if (is_ours()) cut_back(size, expected);
   } else if (is_ours() && append_) {
     finish_last_line();
@@ -67,8 +85,8 @@ void FileTarget::cut_back(std::uint64_t size, std::uint64_t expected_fingerprint
 
 void FileTarget::write(const Event& event) {
   if (layout_) {
-    layout_->append(writer_.buffer(), event.object);
-    holding_ = true;
+    layout_->append(output_, event.object);
+    ++recent_events_;
   } else {
     writer_.buffer().append(event.object);
     writer_.buffer().push_back('\n');
@@ -77,15 +95,23 @@ void FileTarget::write(const Event& event) {
 }
 
 void FileTarget::flush() {
-  const bool is_awaited = is_live_ || !writer_.file().is_regular();
-  if (holding_ && is_awaited && !release_due_) release_due_ = io::now() + kLongestHeld;
-  if (release_due_ && *release_due_ <= io::now()) release();
+  const bool is_awaited = is_terminal_ || pace_ != Pace::kFinite;
+  if (!is_awaited) release_due_.reset();
+  if (is_awaited && recent_events_ > 0 && !release_due_) release_due_ = io::now() + kLongestHeld;
+  if (release_due_ && *release_due_ <= io::now()) {
+    if (pace_ == Pace::kUnknown && !is_terminal_ && recent_events_ >= kFewestEventsOfReplay) {
+      recent_events_ = 1;
+      release_due_ = io::now() + kLongestHeld;
+    } else {
+      release();
+    }
+  }
   writer_.flush();
 }
 
 void FileTarget::release() {
-  if (layout_) layout_->release(writer_.buffer());
-  holding_ = false;
+  if (layout_) layout_->release(output_);
+  recent_events_ = 0;
   release_due_.reset();
 }
 

@@ -7,6 +7,7 @@
 #include "connect/io/writer.hpp"
 #include "connect/sink/layout.hpp"
 #include "connect/sink/target.hpp"
+#include "connect/sink/temporary_log.hpp"
 
 namespace ep::run {
 
@@ -20,9 +21,10 @@ class FileTarget final : public Target {
 
   explicit FileTarget(Options options);
 
-  void open() override { writer_.file() = io::File::prepare_output(path_); }
+  void open() override;
   bool is_file() const override { return is_ours(); }
-  void expect_live() override { is_live_ = true; }
+  void expect(Pace pace) override { pace_ = pace; }
+  void use_log(ChangeLog& log) override { log_ = &log; }
   void recover(StateReader* saved) override;
   void write(const Event& event) override;
   void flush() override;
@@ -37,13 +39,19 @@ class FileTarget final : public Target {
   void cut_back(std::uint64_t size, std::uint64_t expected_fingerprint);
   void finish_last_line();
   void release();
+  std::string temporary_folder() const;
 
   std::string path_;
   io::Writer writer_{io::File{-1, path_}};
   bool append_;
   std::unique_ptr<Layout> layout_;
-  bool is_live_ = false;
-  bool holding_ = false;
+  Layout::Output output_{writer_.buffer(), [this] { writer_.flush_if_full(); }};
+  std::optional<TemporaryLog> temporary_log_;
+  ChangeLog* log_ = nullptr;
+  Pace pace_ = Pace::kUnknown;
+  bool is_terminal_ = false;
+  // The events since the last release(), or since it was last put off. The layout may be holding them.
+  std::uint64_t recent_events_ = 0;
   std::optional<ProcessingTime> release_due_;
 };
 

@@ -3,24 +3,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "connect/sink/csv_layout.hpp"
+#include "connect/sink/csv_text.hpp"
 #include "connect/sink/table_layout.hpp"
 #include "core/base/error.hpp"
 #include "core/base/list.hpp"
-#include "core/base/size.hpp"
 
 namespace ep::formats {
 namespace {
 
-// Enough for a header. Empty unless `path` is a regular file.
-std::string read_start(const std::string& path) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
-  std::string text(std::min(static_cast<std::size_t>(status.st_size), 4 * kMiB), '\0');
-  text.resize(io::File::open_input(path).read_at(0, text));
-  return text;
+std::vector<std::string> existing_header(const run::FileTarget::Options& file) {
+  const std::optional<struct stat> status = io::status_of(file.path, -1);
+  if (!file.append || !status || !S_ISREG(status->st_mode)) return {};
+  return read_last_csv_header(io::File::open_input(file.path));
 }
 
 }  // namespace
@@ -47,7 +42,7 @@ std::unique_ptr<run::Layout> make_layout(OutputFormat format, const std::vector<
   if (format == OutputFormat::kTable) return std::make_unique<TableLayout>(columns);
   return std::make_unique<CsvLayout>(CsvLayout::Options{
       .columns = columns,
-      .existing = file.append ? read_start(file.path) : "",
+      .existing = existing_header(file),
       .for_terminal = io::names_stdout(file.path) && isatty(io::standard_streams().output) == 1});
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/base/size.hpp"
 #include "core/base/text.hpp"
 #include "core/base/utf8.hpp"
 #include "core/json/text.hpp"
@@ -16,6 +17,8 @@ constexpr std::size_t kGap = 2;
 constexpr std::size_t kWidestColumn = 120;
 // If events keep bringing new properties, the table starts afresh rather than grow for ever.
 constexpr std::size_t kMostColumnsKept = 256;
+constexpr std::size_t kPageBytes = 4 * kMiB;
+constexpr std::size_t kPageCells = 1'000'000;
 
 std::size_t width_of(char32_t code_point) {
   const auto c = static_cast<UChar32>(code_point);
@@ -51,38 +54,39 @@ std::size_t append_shown(Buffer& out, std::string_view text) {
 TableLayout::TableLayout(const std::vector<std::string>& columns)
     : has_chosen_columns_(!columns.empty()), columns_(columns) {}
 
-void TableLayout::append(Buffer& out, std::string_view object) {
+void TableLayout::append(const Output& out, std::string_view object) {
+  columns_.spread(object);
   if (!has_chosen_columns_) {
-    columns_.spread(object);
-    if (held_.would_burst(columns_.size() + columns_.strays().size())) {
+    if (held_.size() * (columns_.size() + columns_.missing()) > 8 * kPageCells) {
       release(out);
       columns_.spread(object);
     }
-    columns_.add_strays();
+    columns_.add_missing();
   }
-  held_.add(object);
-  if (held_.is_full(columns_.size())) release(out);
+  held_bytes_ += held_.emplace_back(object).size();
+  if (held_bytes_ >= kPageBytes || held_.size() * columns_.size() >= kPageCells) release(out);
 }
 
-void TableLayout::release(Buffer& out) {
+void TableLayout::release(const Output& out) {
   if (held_.empty()) return;
   for (std::size_t i = widths_.size(); i < columns_.size(); ++i) {
     widths_.push_back(0);
     widen(i, columns_.names()[i]);
     needs_header_ = true;
   }
-  for (std::size_t row = 0; row < held_.size(); ++row) {
-    const auto cells = columns_.spread(held_[row]);
+  for (const std::string& row : held_) {
+    const auto cells = columns_.spread(row);
     for (std::size_t i = 0; i < cells.size(); ++i) widen(i, text_of(cells[i]));
   }
   if (std::exchange(needs_header_, false)) {
-    append_line(out, [&](std::size_t i) -> std::string_view { return columns_.names()[i]; });
+    append_line(out.buffer, [&](std::size_t i) -> std::string_view { return columns_.names()[i]; });
   }
-  for (std::size_t row = 0; row < held_.size(); ++row) {
-    const auto cells = columns_.spread(held_[row]);
-    append_line(out, [&](std::size_t i) { return text_of(cells[i]); });
+  for (const std::string& row : held_) {
+    const auto cells = columns_.spread(row);
+    append_line(out.buffer, [&](std::size_t i) { return text_of(cells[i]); });
   }
   held_.clear();
+  held_bytes_ = 0;
   if (!has_chosen_columns_ && columns_.size() > kMostColumnsKept) {
     columns_ = Columns{};
     widths_.clear();
@@ -118,12 +122,13 @@ void TableLayout::append_line(Buffer& out, const CellText& cell_text) {
   out.push_back('\n');
 }
 
-void TableLayout::save(StateWriter& out) const {
+void TableLayout::save(StateWriter& out) {
   columns_.save(out);
   out.number(widths_.size());
   for (const std::size_t width : widths_) out.number(width);
   out.flag(needs_header_);
-  held_.save(out);
+  out.number(held_.size());
+  for (const std::string& row : held_) out.text(row);
 }
 
 void TableLayout::restore(StateReader& in) {
@@ -131,7 +136,7 @@ void TableLayout::restore(StateReader& in) {
   widths_.resize(in.index(columns_.size() + 1));
   for (std::size_t& width : widths_) width = in.index(kWidestColumn + 1);
   needs_header_ = in.flag();
-  held_.restore(in);
+  for (std::size_t rows = in.count(); rows > 0; --rows) held_bytes_ += held_.emplace_back(in.text()).size();
 }
 
 }  // namespace ep::formats

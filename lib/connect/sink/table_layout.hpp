@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "connect/sink/held_rows.hpp"
+#include "connect/sink/columns.hpp"
 #include "connect/sink/layout.hpp"
 
 namespace ep::formats {
@@ -15,9 +15,9 @@ class TableLayout final : public run::Layout {
   // If there are any `columns`, just these are shown.
   explicit TableLayout(const std::vector<std::string>& columns = {});
 
-  void append(Buffer& out, std::string_view object) override;
-  void release(Buffer& out) override;
-  void save(StateWriter& out) const override;
+  void append(const Output& out, std::string_view object) override;
+  void release(const Output& out) override;
+  void save(StateWriter& out) override;
   void restore(StateReader& in) override;
 
  private:
@@ -30,7 +30,8 @@ class TableLayout final : public run::Layout {
   Columns columns_;
   std::vector<std::size_t> widths_;
   bool needs_header_ = true;
-  HeldRows held_;
+  std::vector<std::string> held_;
+  std::size_t held_bytes_ = 0;
   Buffer unquoted_;
   Buffer shown_;
 };

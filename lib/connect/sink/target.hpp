@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "core/base/state.hpp"
+#include "core/state/change_log.hpp"
 #include "core/stream/event.hpp"
 
 namespace ep::run {
@@ -22,8 +23,11 @@ class Target {
   // If so, recover() is not called until the pipeline is known to be sound.
   virtual bool is_file() const { return false; }
   virtual bool is_stdout() const { return false; }
-  // Until this is called, the stream is taken for a finite one, whose output should not depend on its pace.
-  virtual void expect_live() {}
+  // Called when more is learned of the stream. The output of a finite one should not depend on its pace.
+  enum class Pace { kUnknown, kFinite, kLive };
+  virtual void expect(Pace /*pace*/) {}
+  // With checkpoints, this comes before recover(). The log is for what is too large to save at each barrier.
+  virtual void use_log(ChangeLog& /*log*/) {}
 
   // Comes before the first write(). `saved` is what prepare() wrote at the checkpoint that is being resumed,
   // and whatever came after that should be undone. It is null on a first run.

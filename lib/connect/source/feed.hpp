@@ -79,6 +79,8 @@ class Feed {
   virtual bool is_rereadable() const = 0;
   // Whether it wants commit().
   virtual bool commits() const { return false; }
+  // If so, what tells its cluster from others, such as the list of brokers.
+  virtual std::string cluster() const { return {}; }
 
   // Before open(), and before anything is written: notes what there is to read, so that a later change to it
   // cannot pass unnoticed. Never waits. Throws Failure.

@@ -20,7 +20,8 @@ bool can_take_part(const CheckpointOrigin& origin) {
 void decline(const CheckpointOrigin& origin) {
   for (const std::string& name : origin.participants) {
     const Folder folder = Directory::automatic().folder(name);
-    if (folder.exists()) io::File::open_private((folder.path() + '/').append(kDeclinedFile));
+    if (name.starts_with("ep-source-") && folder.exists())
+      io::File::open_private((folder.path() + '/').append(kDeclinedFile));
   }
 }
 

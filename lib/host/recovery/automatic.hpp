@@ -7,7 +7,7 @@
 
 namespace ep::recovery {
 
-// In a source's folder: a tool has found that this run cannot be checkpointed.
+// In a source's folder: see decline().
 inline constexpr std::string_view kDeclinedFile = "declined";
 // In a sink's folder: it has taken a finite stream to its end.
 inline constexpr std::string_view kFinishedFile = "finished";
@@ -16,7 +16,8 @@ inline constexpr std::string_view kFinishedFile = "finished";
 // that comes from another machine or user. Throws Failure if the stream names what cannot be a participant.
 bool can_take_part(const CheckpointOrigin& origin);
 
-// Tells the sources that no checkpoint will complete, because their stream has met one without checkpoints.
+// Tells the sources not to count on a sink: their stream has met one without checkpoints, or has left ep's
+// tools.
 void decline(const CheckpointOrigin& origin);
 
 }  // namespace ep::recovery

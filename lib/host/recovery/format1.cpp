@@ -11,8 +11,9 @@ namespace ep::recovery::format1 {
 
 std::string spell_command(const std::string& tool, std::span<const std::string> arguments,
                           std::vector<OptionUse> options) {
-  std::erase_if(options,
-                [](const OptionUse& option) { return option.is_ignored && option.name != "--lateness"; });
+  std::erase_if(options, [](const OptionUse& option) {
+    return option.is_ignored && option.name != "--lateness" && option.name != "--header";
+  });
   std::ranges::stable_sort(options, {},
                            [](const OptionUse& option) { return option.is_repeatable ? "" : option.name; });
   return join_command(tool, arguments, options);

@@ -23,6 +23,7 @@ SourceCheckpoints::SourceCheckpoints(const Options& options)
     fed.push_back(sink.folder);
   }
   if (is_automatic() && is_spent(pipeline)) forget(std::exchange(pipeline, {}));
+  participant_.folder().remove_file(kDeclinedFile);
 
   id_ = directory.newest_complete(pipeline);
   resumed_ = participant_.resume(id_);
@@ -34,8 +35,7 @@ SourceCheckpoints::SourceCheckpoints(const Options& options)
 // source's folder.
 bool SourceCheckpoints::is_spent(const Pipeline& pipeline) const {
   const auto is_finished = [](const Pipeline::Sink& sink) { return sink.folder.has(kFinishedFile); };
-  return std::ranges::all_of(pipeline.sinks, is_finished) || participant_.folder().ids().empty() ||
-         is_declined();
+  return std::ranges::all_of(pipeline.sinks, is_finished) || participant_.folder().ids().empty();
 }
 
 // The lock files stay, because this source holds one, and so may another that is starting beside it.
@@ -67,7 +67,10 @@ bool SourceCheckpoints::has_running_sink() const {
                              [](const Pipeline::Sink& sink) { return sink.folder.is_locked(); });
 }
 
-bool SourceCheckpoints::is_declined() const { return participant_.folder().has(kDeclinedFile); }
+bool SourceCheckpoints::is_unused() const {
+  return participant_.folder().has(kDeclinedFile) && !has_running_sink() &&
+         newest_complete() <= origin().resumed_from;
+}
 
 void SourceCheckpoints::discard() {
   participant_.wait_until_saved();

@@ -31,8 +31,8 @@ class SourceCheckpoints {
   // The newest checkpoint that every participant has made durable, or 0.
   std::uint64_t newest_complete() const;
   bool has_running_sink() const;
-  // Whether a tool has found that this run's automatic checkpoints cannot complete.
-  bool is_declined() const;
+  // Whether the checkpoints are automatic, a tool has declined them, and no sink has shown up in this run.
+  bool is_unused() const;
 
   // Gives up automatic checkpoints that no sink has used, so that the next run starts from the group's
   // offsets.

@@ -82,6 +82,7 @@ void Discards::write_errors(void (io::Writer::*step)()) {
 }
 
 void Discards::count_late(const Event& event, std::string_view input, Duration behind, Duration needed) {
+  needed = std::chrono::ceil<std::chrono::milliseconds>(needed);
   lateness_needed_ = std::max(lateness_needed_, needed);
   if (++late_ > kMostReported) return;
   say(settings_,

@@ -69,6 +69,7 @@ void OutputGuard::read_notes() {
 void OutputGuard::leave_notes() const {
   io::PipeNote note = upstream_;
   note.verdict = verdict_;
+  note.is_finite = reads_only_files(settings_);
   note.read.insert(read_.begin(), read_.end());
   note.error_files.merge(ids_of_named_output(settings_.errors_path));
   for (const std::string& path : outputs_) note.written.merge(ids_of_named_output(path));
@@ -123,6 +124,14 @@ void OutputGuard::announce(Verdict verdict) {
 
 bool OutputGuard::shares_errors_file() const {
   return io::intersect(ids_of_named_output(settings_.errors_path), upstream_.error_files);
+}
+
+bool reads_only_files(const Settings& settings) {
+  return std::ranges::all_of(settings.inputs, [](const InputSpec& input) {
+    const std::optional<std::string> pipe = io::pipe_id(input.path, io::standard_streams().input);
+    const std::optional<io::PipeNote> note = pipe ? io::find_note(*pipe) : std::nullopt;
+    return note ? note->is_finite : !io::can_be_read_only_once(input.path);
+  });
 }
 
 void announce_failure_on_stdout() {

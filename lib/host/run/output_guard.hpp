@@ -56,6 +56,10 @@ class OutputGuard {
   io::PipeNote::Verdict verdict_ = io::PipeNote::Verdict::kSound;
 };
 
+// Whether the tool, and each tool before it, reads regular files or such tools. Unless its `start` says that
+// it is live, the stream is then finite.
+bool reads_only_files(const Settings& settings);
+
 // For a tool that has failed before it had a guard, as on a usage error.
 void announce_failure_on_stdout();
 

@@ -6,25 +6,40 @@
 #include "core/json/text.hpp"
 #include "core/json/walk.hpp"
 #include "core/stream/reserved.hpp"
+#include "host/run/output_guard.hpp"
 
 namespace ep::run {
 
 void Sink::begin(const std::optional<Control>& start) {
   framed_ = start.has_value();
-  if (start && start->live) target_->expect_live();
+  is_saved_ = !settings_.inputs.empty() && !options_.is_preview &&
+              !io::can_be_read_only_once(settings_.inputs[0].path);
+  if (start && start->live && !is_saved_) {
+    expect(Target::Pace::kLive);
+  } else if (reads_only_files(settings_)) {
+    expect(Target::Pace::kFinite);
+  }
   if (start && start->origin && (!options_.is_preview || start->origin->is_automatic)) {
     recovery::Options options = checkpoint_options(settings_);
     if (options_.is_preview) options.command = options.spelled_command = "ep-sink";
+    options.command += options_.identity;
+    options.spelled_command += options_.identity;
     committed_ = start->origin->resumed_from;
     if (const auto& resumed = checkpoints_.emplace(options, *start->origin).resumed()) {
       saved_ = resumed->reader();
       had_event_ = saved_->flag();
       if (saved_->version() > 1) lost_before_ = saved_->number();
     }
+    target_->use_log(checkpoints_->log());
   } else if (settings_.checkpoint_directory && !is_stdout()) {
     refuse_stream_without_checkpoints();
   }
   if (!target_->is_file()) recover();
+}
+
+void Sink::expect(Target::Pace pace) {
+  pace_ = pace;
+  target_->expect(pace);
 }
 
 void Sink::activate(const std::optional<Control>& /*start*/) {
@@ -53,6 +68,8 @@ void Sink::recover() {
 void Sink::write(const Event& event) {
   std::string_view object = event.object;
   if (framed_) {
+    // A source that reads a pipe says when that turns live, but it can only tell by the events' times.
+    if (pace_ == Target::Pace::kUnknown && event.time) expect(Target::Pace::kFinite);
     // Tools trust a stream after `start`, so this is the first to notice what a script has damaged.
     const auto error = options_.is_preview
                            ? std::nullopt
@@ -91,7 +108,7 @@ std::string_view Sink::with_time(std::string_view object, std::optional<EventTim
 }
 
 void Sink::write(const Control& control) {
-  if (control.kind == Control::Kind::kIdle) target_->expect_live();
+  if (control.kind == Control::Kind::kIdle && !is_saved_) expect(Target::Pace::kLive);
   if (control.kind == Control::Kind::kCheckpoint && checkpoints_) prepare(control.id, control.lost);
   if (control.kind == Control::Kind::kEnd) is_complete_ = control.ending == Ending::kComplete;
 }

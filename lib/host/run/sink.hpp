@@ -19,6 +19,8 @@ class Sink final : public Destination {
  public:
   struct Options {
     std::optional<std::string> time_as;
+    // Added to the command in checkpoints, for a kind of target whose own options may change between runs.
+    std::string identity;
     // It merely shows another tool's stream on a terminal.
     bool is_preview = false;
     // Set once there has been an event, in this run or the one that it resumes.
@@ -42,6 +44,7 @@ class Sink final : public Destination {
 
  private:
   void refuse_stream_without_checkpoints() const;
+  void expect(Target::Pace pace);
   void recover();
   void prepare(std::uint64_t id, std::uint64_t lost);
   void commit();
@@ -54,6 +57,8 @@ class Sink final : public Destination {
   std::optional<StateReader> saved_;  // The target's part of the resumed checkpoint.
   std::uint64_t committed_ = 0;
   std::uint64_t lost_before_ = 0;
+  Target::Pace pace_ = Target::Pace::kUnknown;
+  bool is_saved_ = false;  // The input is a regular file, so it is finite whatever it says.
   bool framed_ = false;
   bool is_recovered_ = false;
   bool is_complete_ = false;

@@ -10,6 +10,18 @@ namespace ep::run {
 // How long a FIFO's reader that is started together with us may take to open it.
 inline constexpr Duration kTimeToConnect = std::chrono::seconds{1};
 
+// Declines a stream's automatic checkpoints if it leaves ep's tools at this output, so that its source
+// commits what it writes. A reader that has failed, or has yet to start, is not taken for another program.
+class StreamExitWatch {
+ public:
+  void begin(const std::optional<Control>& start);
+  // Call at each checkpoint, and with `is_last` after `end`, which waits until the reader is known.
+  void check(const io::File& file, bool is_last);
+
+ private:
+  std::optional<CheckpointOrigin> undecided_;
+};
+
 class StreamDestination final : public Destination {
  public:
   explicit StreamDestination(io::File file) : writer_(std::move(file)) {}
@@ -27,7 +39,7 @@ class StreamDestination final : public Destination {
     writer_.flush_if_full();
   }
   void flush() override { writer_.flush(); }
-  void close() override { writer_.close(); }
+  void close() override;
   bool is_stdout() const override { return writer_.file().is_stdout(); }
 
  private:
@@ -35,6 +47,8 @@ class StreamDestination final : public Destination {
 
   io::Writer writer_;
   RecordWriter records_;
+  StreamExitWatch exit_watch_;
+  bool has_end_ = false;
 };
 
 // A side output that is a regular file is read later, so it takes no part in this run's checkpoints.

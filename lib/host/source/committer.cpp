@@ -1,26 +1,73 @@
 #include "host/source/committer.hpp"
 
+#include <thread>
+
+#include "connect/io/clock.hpp"
+#include "connect/io/pipe_note.hpp"
+#include "connect/io/signals.hpp"
+
 namespace ep::source {
 
-void Committer::mark(std::function<bool()> is_safe) {
+std::optional<recovery::Options> checkpoint_options(const Feed& feed, const run::Settings& settings) {
+  recovery::Options options = run::checkpoint_options(settings);
+  if (options.directory) return options;
+  if (!feed.commits() || !io::pipe_id("-", io::standard_streams().output)) return std::nullopt;
+  // All of a user's pipelines share the directory, and other clusters may have the same topic and group.
+  options.command += " at " + feed.cluster();
+  options.spelled_command = options.command;
+  return options;
+}
+
+void Committer::mark(std::function<bool()> is_written, std::uint64_t checkpoint) {
   // While nothing becomes safe, the newest mark moves on instead of being joined by more.
   constexpr std::size_t kMostMarks = 64;
   if (!feed_.commits()) return;
   if (marks_.size() == kMostMarks) marks_.pop_back();
   StateWriter position;
   feed_.save(position);
-  marks_.push_back({std::string{position.bytes()}, std::move(is_safe)});
+  marks_.push_back({std::string{position.bytes()}, std::move(is_written), checkpoint});
 }
 
 void Committer::commit(bool last) {
+  const bool by_writing = goes_by_writing();
+  const std::uint64_t complete = by_writing ? 0 : checkpoints_->newest_complete();
+  const auto is_safe = [&](const Mark& mark) {
+    return by_writing ? mark.is_written() : mark.checkpoint <= complete;
+  };
   bool has_moved = false;
-  for (; !marks_.empty() && marks_.front().is_safe(); marks_.pop_front()) {
+  for (; !marks_.empty() && is_safe(marks_.front()); marks_.pop_front()) {
     safe_position_ = std::move(marks_.front().position);
     has_moved = true;
   }
   if (!safe_position_ || !(has_moved || last)) return;
   StateReader position{*safe_position_};
   feed_.commit(position, last);
+}
+
+void Committer::finish() {
+  if (marks_.empty()) return commit(true);
+  wait_for_sinks();
+  commit(true);
+  if (goes_by_writing()) checkpoints_->discard();
+}
+
+// If the sinks fail, or take too long after an interrupt, the next run commits in this one's place.
+void Committer::wait_for_sinks() const {
+  using namespace std::chrono_literals;
+  constexpr Duration kTimeForSinkToAppear = 2s;
+  constexpr Duration kTimeoutAfterStop = 10s;
+  ProcessingTime sink_seen = io::now();
+  ProcessingTime not_stopped = sink_seen;
+  while (checkpoints_->newest_complete() < marks_.back().checkpoint) {
+    // A program in between may hold all of the stream back until its end. That matters if there is state to
+    // lose.
+    if (goes_by_writing() && !checkpoints_->resumed()) return;
+    const ProcessingTime now = io::now();
+    if (checkpoints_->has_running_sink()) sink_seen = now;
+    if (!io::stop_requested()) not_stopped = now;
+    if (now - sink_seen > kTimeForSinkToAppear || now - not_stopped > kTimeoutAfterStop) return;
+    std::this_thread::sleep_for(10ms);
+  }
 }
 
 }  // namespace ep::source

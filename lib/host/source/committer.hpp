@@ -3,29 +3,45 @@
 
 #include <deque>
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "connect/source/feed.hpp"
+#include "host/recovery/source_checkpoints.hpp"
+#include "host/run/settings.hpp"
 
 namespace ep::source {
 
+// The source's checkpoints, if it has any. One that commits to a group and writes to a pipe gets them
+// unasked, because the tools after it may hold events for a long time, or fail to deliver them.
+std::optional<recovery::Options> checkpoint_options(const Feed& feed, const run::Settings& settings);
+
+// A position is safe once it is in a complete checkpoint. Where there are none, or the stream leaves ep's
+// tools without passing a sink, it is safe once all the events before it have been written.
 class Committer {
  public:
-  explicit Committer(Feed& feed) : feed_(feed) {}
+  Committer(Feed& feed, std::optional<recovery::SourceCheckpoints>& checkpoints)
+      : feed_(feed), checkpoints_(checkpoints) {}
 
-  // Takes the feed's position now, to be committed once `is_safe` holds. Positions become safe in order.
-  void mark(std::function<bool()> is_safe);
+  // Takes the feed's position now, which is that of `checkpoint` if there are checkpoints.
+  void mark(std::function<bool()> is_written, std::uint64_t checkpoint = 0);
   // Commits the newest position that is safe. `last` is for the end of the run.
   void commit(bool last);
-  bool is_newest_safe() const { return marks_.empty() || marks_.back().is_safe(); }
+  // For a run with checkpoints whose stream has ended: waits for the sinks, and commits.
+  void finish();
 
  private:
   struct Mark {
     std::string position;
-    std::function<bool()> is_safe;
+    std::function<bool()> is_written;
+    std::uint64_t checkpoint;
   };
 
+  bool goes_by_writing() const { return !checkpoints_ || checkpoints_->is_unused(); }
+  void wait_for_sinks() const;
+
   Feed& feed_;
+  std::optional<recovery::SourceCheckpoints>& checkpoints_;
   std::deque<Mark> marks_;
   std::optional<std::string> safe_position_;
 };

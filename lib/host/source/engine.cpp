@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <thread>
-
 #include "connect/io/clock.hpp"
 #include "connect/io/signals.hpp"
 #include "core/base/error.hpp"
@@ -21,7 +19,6 @@ using namespace std::chrono_literals;
 
 constexpr int kMessagesPerTick = 128;
 constexpr Duration kBetweenCommits = 1s;
-constexpr Duration kSinkTimeout = 10s;
 
 class Engine {
  public:
@@ -52,8 +49,8 @@ class Engine {
   void checkpoint(bool last);
   void save(StateWriter& out);
   void restore(StateReader& in);
+  void mark_position(std::uint64_t checkpoint);
   void commit(bool last);
-  void commit_last_checkpoint();
 
   Feed& feed_;
   EventMaker& maker_;
@@ -65,7 +62,7 @@ class Engine {
 
   ProgressLine progress_{now_};
   Timekeeper time_{feed_, options_, out_, progress_};
-  Committer committer_{feed_};
+  Committer committer_{feed_, checkpoints_};
 
   formats::Message message_;
   SplitId split_ = 0;
@@ -78,15 +75,12 @@ class Engine {
 
 int Engine::run() {
   const int status = out_.run([this] { return work(); });
-  if (checkpoints_ && feed_.commits() && opened_ && status != run::kExitFailed) commit_last_checkpoint();
+  if (checkpoints_ && feed_.commits() && opened_ && status != run::kExitFailed) committer_.finish();
   return status;
 }
 
 Ending Engine::work() {
-  if (settings_.checkpoint_directory) {
-    checkpoints_.emplace(run::checkpoint_options(settings_));
-  }
-  // On `start` a sink empties its file, which may be one of ours. So the files are measured first.
+  if (const auto options = checkpoint_options(feed_, settings_)) checkpoints_.emplace(*options);
   feed_.measure();
   out_.open();
   begin();
@@ -103,7 +97,9 @@ Ending Engine::work() {
 
 void Engine::begin() {
   Control start{.kind = Control::Kind::kStart, .live = time_.is_live()};
-  start.commits_offsets = feed_.commits() && !checkpoints_;
+  // Automatic checkpoints are dropped when a finite run has finished, so that the next reads what is new.
+  start.commits_offsets =
+      feed_.commits() && (!checkpoints_ || (checkpoints_->is_automatic() && !feed_.is_endless()));
   if (checkpoints_) start.origin = checkpoints_->origin();
   out_.begin(start);
   out_.flush();
@@ -120,7 +116,7 @@ void Engine::open() {
     StateReader state = checkpoints_->resumed()->reader();
     restore(state);
     feed_.open(time_, &state);
-    if (finished_) {
+    if (finished_ && !checkpoints_->is_automatic()) {
       time_.warn(fmt::format("this run had finished, so it has nothing to add; to run it again, remove {}",
                              *settings_.checkpoint_directory));
     }
@@ -235,7 +231,7 @@ void Engine::checkpoint(bool last) {
   if (opened_) save(state);
   const Control record =
       opened_ ? checkpoints_->save(state.bytes(), last) : checkpoints_->save_unchanged(last);
-  if (opened_) committer_.mark([this, id = record.id] { return checkpoints_->newest_complete() >= id; });
+  if (opened_) mark_position(record.id);
   out_.control(record);
   schedule_.on_checkpoint(io::now());
 }
@@ -259,20 +255,17 @@ void Engine::restore(StateReader& in) {
   time_.restore(in);
 }
 
+void Engine::mark_position(std::uint64_t checkpoint) {
+  committer_.mark([this, held = time_.held_until()] { return time_.has_written(held); }, checkpoint);
+}
+
 void Engine::commit(bool last) {
   if (!checkpoints_) {
-    committer_.mark([this, held = time_.held_until()] { return time_.has_written(held); });
+    mark_position(0);
     out_.flush();
   }
   committer_.commit(last);
   commit_due_ = io::now() + kBetweenCommits;
-}
-
-// The sinks are still at work on it. If they take too long, the next run commits in our place.
-void Engine::commit_last_checkpoint() {
-  const ProcessingTime deadline = io::now() + kSinkTimeout;
-  while (!committer_.is_newest_safe() && io::now() < deadline) std::this_thread::sleep_for(10ms);
-  committer_.commit(true);
 }
 
 }  // namespace

@@ -20,23 +20,28 @@ using namespace std::chrono_literals;
 // At the end, outputs are waited for in turns this long, so that a stuck one does not hold up the others.
 constexpr Duration kTurn = 20ms;
 
-std::string describe_failure(const Outlet& outlet) {
-  std::string_view cause = std::strerror(outlet.error());
-  if (outlet.error() == EPIPE) cause = "its reader has gone";
-  if (outlet.error() == ECONNRESET) {
+std::string describe_failure(const NonBlockingWriter& writer) {
+  std::string_view cause = std::strerror(writer.error());
+  if (writer.error() == EPIPE) cause = "its reader has gone";
+  if (writer.error() == ECONNRESET) {
     cause = "its reader has gone, and what it left unread in the socket is lost";
   }
-  return fmt::format("cannot write to {}: {}", printable(outlet.name()), cause);
+  return fmt::format("cannot write to {}: {}", printable(writer.name()), cause);
 }
 
-bool has_lost_reader(const Outlet& outlet) { return outlet.error() == EPIPE || outlet.error() == ECONNRESET; }
+bool has_lost_reader(const NonBlockingWriter& writer) {
+  return writer.error() == EPIPE || writer.error() == ECONNRESET;
+}
 
-bool is_closed_stdout(const Outlet& outlet) { return outlet.is_stdout() && outlet.error() == EPIPE; }
+bool is_closed_stdout(const NonBlockingWriter& writer) {
+  return writer.is_stdout() && writer.error() == EPIPE;
+}
 
 bool is_control_record(std::string_view line) {
   if (!line.starts_with(kRecordOpening)) return false;
+  json::Member envelope;
   try {
-    return !json::find_member(json::find_member(line, "_ep"), "control").empty();
+    return json::Walk{line}.next(envelope) && !json::find_member(envelope.value, "control").empty();
   } catch (const RecordError&) {
     return false;  // After a `start`, a malformed event may pass unnoticed. A control record cannot.
   }
@@ -47,13 +52,13 @@ bool is_control_record(std::string_view line) {
 Backpressure::Backpressure(const Settings& settings, Options options)
     : settings_(settings),
       options_(std::move(options)),
-      rota_(options_.outputs.size(), options_.steps),
+      turns_(options_.outputs.size(), options_.steps),
       is_only_stdout_(!options_.overflow && options_.outputs.size() == 1 &&
                       io::names_stdout(options_.outputs[0])) {}
 
 void Backpressure::open() {
   branches_.reserve(options_.outputs.size());
-  for (const std::string& path : options_.outputs) branches_.push_back({Outlet{path}});
+  for (const std::string& path : options_.outputs) branches_.push_back({NonBlockingWriter{path}});
   if (options_.overflow) overflow_.emplace(io::File::prepare_output(*options_.overflow));
 }
 
@@ -64,13 +69,14 @@ void Backpressure::abandon() {
 
 void Backpressure::begin(const std::optional<Control>& start) {
   is_framed_ = start.has_value();
+  exit_watch_.begin(start);
   if (overflow_) overflow_->begin(branch_start(start, branches_.size()));
   const ProcessingTime deadline = io::now() + std::max(options_.timeout, kTimeToConnect);
   for (std::size_t i = 0; i < branches_.size(); ++i) {
     Branch& branch = branches_[i];
-    branch.is_archive = branch.outlet.file() != nullptr && is_archive(*branch.outlet.file());
+    branch.is_archive = branch.writer.file() != nullptr && is_archive(*branch.writer.file());
     if (!branch.is_archive) prepare(branch, i, start);
-    settle(i, branch.outlet.make_room(1, deadline - io::now()));
+    settle(i, branch.writer.make_room(1, deadline - io::now()));
   }
   flush();
 }
@@ -83,9 +89,9 @@ void Backpressure::activate(const std::optional<Control>& start) {
 }
 
 void Backpressure::prepare(Branch& branch, std::size_t index, const std::optional<Control>& start) {
-  io::File* const file = branch.outlet.file();
+  io::File* const file = branch.writer.file();
   const bool continues = file && empty_or_continue(*file, start);
-  if (continues || !start || branch.outlet.is_terminal()) return;
+  if (continues || !start || branch.writer.is_terminal()) return;
   Control own = *branch_start(start, index);
   if (branch.is_archive) own.origin.reset();
   branch.start = line_of(own);
@@ -99,7 +105,9 @@ std::string Backpressure::line_of(const Control& control) {
 }
 
 // Reading the clock for each event would cost as much as all the rest.
-ProcessingTime Backpressure::rota_time() const { return rota_.has_trouble() ? io::now() : ProcessingTime{}; }
+ProcessingTime Backpressure::time_if_needed() const {
+  return turns_.has_trouble() ? io::now() : ProcessingTime{};
+}
 
 // What ep-sink would print for an event's line. Dies at the next call.
 std::string_view Backpressure::as_shown(std::string_view line) {
@@ -124,69 +132,69 @@ void Backpressure::write(const Event& event) {
 
 bool Backpressure::deal(std::string_view line) {
   for (std::size_t tries = 0; tries < branches_.size() && !is_closing_; ++tries) {
-    const std::optional<std::size_t> turn = rota_.take_turn(rota_time());
+    const std::optional<std::size_t> turn = turns_.take_turn(time_if_needed());
     if (!turn) break;
     Branch& branch = branches_[*turn];
-    const bool is_shown = branch.outlet.is_terminal();
+    const bool is_shown = branch.writer.is_terminal();
     if (!settle(*turn, offer(branch, is_shown ? as_shown(line) : line, options_.timeout))) continue;
     if (is_shown) branch.last_shown = line;
     ++branch.events;
     // A line that is longer than the room goes out in pieces, while we are here to wait for it.
-    if (!branch.outlet.has_room(1)) settle(*turn, branch.outlet.send(options_.timeout));
+    if (!branch.writer.has_room(1)) settle(*turn, branch.writer.send(options_.timeout));
     return true;
   }
   return false;
 }
 
 // Adds `line`, after whatever control records the branch has missed, unless it has no room for them.
-Backpressure::Status Backpressure::offer(Branch& branch, std::string_view line, Duration patience) {
-  const Status status = branch.is_behind ? catch_up(branch, patience) : Status::kReady;
-  return status == Status::kReady ? put(branch.outlet, line, patience) : status;
+Backpressure::Status Backpressure::offer(Branch& branch, std::string_view line, Duration timeout) {
+  const Status status = branch.is_behind ? catch_up(branch, timeout) : Status::kReady;
+  return status == Status::kReady ? put(branch.writer, line, timeout) : status;
 }
 
 // A pipeline resumes only from a checkpoint that all its tools have, so none is left out. They are still in
 // their place, as the branch has had no event since. The watermark may be newer than they are, and goes last.
-Backpressure::Status Backpressure::catch_up(Branch& branch, Duration patience) {
-  Outlet& outlet = branch.outlet;
-  Status status = outlet.make_room(1, patience);
-  if (status == Status::kReady && outlet.is_blank()) status = put(outlet, branch.start, patience);
+Backpressure::Status Backpressure::catch_up(Branch& branch, Duration timeout) {
+  NonBlockingWriter& writer = branch.writer;
+  Status status = writer.make_room(1, timeout);
+  if (status == Status::kReady && writer.is_blank()) status = put(writer, branch.start, timeout);
   Ring<std::uint64_t>& missed = branch.missed_checkpoints;
   while (status == Status::kReady && !missed.empty()) {
-    status = put(outlet, line_of({.kind = Control::Kind::kCheckpoint, .id = missed.front()}), patience);
+    status = put(writer, line_of({.kind = Control::Kind::kCheckpoint, .id = missed.front()}), timeout);
     if (status == Status::kReady) missed.pop_front();
   }
-  if (status == Status::kReady) status = put(outlet, watermark_, patience);
+  if (status == Status::kReady) status = put(writer, watermark_, timeout);
   if (status == Status::kReady) branch.is_behind = false;
   return status;
 }
 
-Backpressure::Status Backpressure::put(Outlet& outlet, std::string_view line, Duration patience) {
+Backpressure::Status Backpressure::put(NonBlockingWriter& writer, std::string_view line, Duration timeout) {
   const Status status =
-      outlet.has_room(line.size()) ? Status::kReady : outlet.make_room(line.size(), patience);
-  if (status == Status::kReady && !line.empty()) outlet.add(line);
+      writer.has_room(line.size()) ? Status::kReady : writer.make_room(line.size(), timeout);
+  if (status == Status::kReady && !line.empty()) writer.add(line);
   return status;
 }
 
 // Draws the consequences of an attempt to write, and returns whether it went well.
 bool Backpressure::settle(std::size_t index, Status status) {
   Branch& branch = branches_[index];
-  if (branch.outlet.take_progress()) rota_.reset(index);
+  if (branch.writer.take_progress()) turns_.reset(index);
   if (status == Status::kReady) return true;
-  rota_.rest(index, io::now());
+  turns_.rest(index, io::now());
   if (status == Status::kNoRoom) return false;
-  if (is_only_stdout_ && has_lost_reader(branch.outlet)) throw io::StdoutClosed{};
+  if (is_only_stdout_ && has_lost_reader(branch.writer)) throw io::StdoutClosed{};
   if (!is_closing_ && !branch.reported_error) {
-    branch.reported_error = branch.outlet.error();
-    say(settings_, describe_failure(branch.outlet));
+    branch.reported_error = branch.writer.error();
+    say(settings_, describe_failure(branch.writer));
   }
-  branch.is_behind = !branch.outlet.is_terminal() && (!branch.start.empty() || !watermark_.empty());
+  branch.is_behind = !branch.writer.is_terminal() && (!branch.start.empty() || !watermark_.empty());
   branch.missed_checkpoints.clear();  // They were for the reader that has gone.
-  take_back(branch, branch.outlet.take_back());
+  take_back(branch, branch.writer.take_back());
   return false;
 }
 
 void Backpressure::take_back(Branch& branch, std::string_view lines) {
-  if (branch.outlet.is_terminal() && !lines.empty()) lines = branch.last_shown;  // It holds one at a time.
+  if (branch.writer.is_terminal() && !lines.empty()) lines = branch.last_shown;  // It holds one at a time.
   while (!lines.empty()) {
     const std::string_view line = lines.substr(0, lines.find('\n') + 1);
     lines.remove_prefix(line.size());
@@ -216,7 +224,7 @@ void Backpressure::overflow(const Event& event) {
 
 bool Backpressure::has_any_failed() const {
   return std::ranges::any_of(branches_, [](const Branch& branch) {
-    return branch.reported_error && !is_closed_stdout(branch.outlet);
+    return branch.reported_error && !is_closed_stdout(branch.writer);
   });
 }
 
@@ -229,13 +237,14 @@ void Backpressure::write(const Control& control) {
   if (overflow_) overflow_->write(control);
   const bool is_checkpoint = control.kind == Control::Kind::kCheckpoint;
   if (overflow_ && is_checkpoint) overflow_->flush();
+  if (is_checkpoint) watch_exit(false);
   const std::string line = line_of(control);
   const bool is_watermark = control.kind == Control::Kind::kWatermark;
   for (std::size_t i = 0; i < branches_.size(); ++i) {
     Branch& branch = branches_[i];
-    if (!branch.outlet.is_terminal() && !(is_checkpoint && branch.is_archive)) {
+    if (!branch.writer.is_terminal() && !(is_checkpoint && branch.is_archive)) {
       const bool taken =
-          !rota_.is_resting(i, rota_time()) && settle(i, offer(branch, line, options_.timeout));
+          !turns_.is_resting(i, time_if_needed()) && settle(i, offer(branch, line, options_.timeout));
       if (taken) continue;
       if (is_checkpoint) branch.missed_checkpoints.push_back(control.id);
       branch.is_behind |= is_watermark || is_checkpoint;
@@ -245,26 +254,30 @@ void Backpressure::write(const Control& control) {
   deal_taken_back();
 }
 
+void Backpressure::watch_exit(bool is_last) {
+  if (const io::File* const file = branches_.front().writer.file()) exit_watch_.check(*file, is_last);
+}
+
 // What a dead reader left in a FIFO must be taken back before the next reader opens it.
 std::span<const int> Backpressure::pipes_to_watch() {
   watched_.clear();
   for (Branch& branch : branches_) {
-    if (branch.outlet.is_working_pipe()) watched_.push_back(branch.outlet.file()->descriptor());
+    if (branch.writer.is_working_pipe()) watched_.push_back(branch.writer.file()->descriptor());
   }
   return watched_;
 }
 
 void Backpressure::flush() {
   for (std::size_t i = 0; i < branches_.size(); ++i) {
-    if (branches_[i].outlet.check_reader() == Status::kFailed) settle(i, Status::kFailed);
+    if (branches_[i].writer.check_reader() == Status::kFailed) settle(i, Status::kFailed);
   }
   do {
     deal_taken_back();
     for (std::size_t i = 0; i < branches_.size(); ++i) {
       Branch& branch = branches_[i];
-      if (rota_.is_resting(i, rota_time())) continue;
+      if (turns_.is_resting(i, time_if_needed())) continue;
       if (branch.is_behind && !settle(i, offer(branch, {}, 0s))) continue;
-      settle(i, branch.outlet.send(0s));
+      settle(i, branch.writer.send(0s));
     }
   } while (!taken_back_.empty());
   if (overflow_) overflow_->flush();
@@ -272,9 +285,9 @@ void Backpressure::flush() {
 
 std::optional<ProcessingTime> Backpressure::deadline() const {
   std::optional<ProcessingTime> first;
-  for (std::size_t i = 0; i < branches_.size() && rota_.has_trouble(); ++i) {
-    if (!branches_[i].is_behind && branches_[i].outlet.unsent().empty()) continue;
-    first = std::min(rota_.rests_until(i), first.value_or(ProcessingTime::max()));
+  for (std::size_t i = 0; i < branches_.size() && turns_.has_trouble(); ++i) {
+    if (!branches_[i].is_behind && branches_[i].writer.unsent().empty()) continue;
+    first = std::min(turns_.rests_until(i), first.value_or(ProcessingTime::max()));
   }
   return first;
 }
@@ -284,6 +297,7 @@ void Backpressure::close() {
   is_closing_ = true;
   if (end_ && !overflow_ && has_any_failed()) end_->lost += shed_;
   std::vector<std::string> problems = finish_all();
+  if (end_ && problems.empty()) watch_exit(true);
   deal_taken_back();
   if (overflow_ && end_) overflow_->write(*end_);
   if (overflow_) overflow_->close();
@@ -299,48 +313,48 @@ void Backpressure::close() {
 
 // Gives each output its last records, and says what is wrong with those that do not take them.
 std::vector<std::string> Backpressure::finish_all() {
-  const ProcessingTime deadline = io::now() + rota_.longest_step();
+  const ProcessingTime deadline = io::now() + turns_.longest_step();
   std::vector<std::string> problems;
   std::vector<bool> done(branches_.size());
-  for (Duration patience = 0s; std::find(done.begin(), done.end(), false) != done.end(); patience = kTurn) {
+  for (Duration timeout = 0s; std::find(done.begin(), done.end(), false) != done.end(); timeout = kTurn) {
     const bool is_last_round = io::now() >= deadline;
     for (std::size_t i = 0; i < branches_.size(); ++i) {
       if (done[i]) continue;
       Branch& branch = branches_[i];
-      const Status status = finish(branch, patience);
+      const Status status = finish(branch, timeout);
       settle(i, status);
       done[i] = status != Status::kNoRoom || is_last_round;
-      if (status == Status::kFailed && !is_closed_stdout(branch.outlet)) {
-        const bool is_news = branch.reported_error != branch.outlet.error();
-        problems.push_back(is_news ? describe_failure(branch.outlet)
-                                   : printable(branch.outlet.name()) + " has not recovered");
+      if (status == Status::kFailed && !is_closed_stdout(branch.writer)) {
+        const bool is_news = branch.reported_error != branch.writer.error();
+        problems.push_back(is_news ? describe_failure(branch.writer)
+                                   : printable(branch.writer.name()) + " has not recovered");
       } else if (status == Status::kNoRoom && is_last_round) {
-        take_back(branch, branch.outlet.unsent());
-        problems.push_back(fmt::format("{} {} after {}", printable(branch.outlet.name()),
-                                       branch.outlet.file() ? "is still stuck" : "still has no reader",
-                                       format_duration(rota_.longest_step())));
+        take_back(branch, branch.writer.unsent());
+        problems.push_back(fmt::format("{} {} after {}", printable(branch.writer.name()),
+                                       branch.writer.file() ? "is still stuck" : "still has no reader",
+                                       format_duration(turns_.longest_step())));
       }
     }
   }
   return problems;
 }
 
-Backpressure::Status Backpressure::finish(Branch& branch, Duration patience) {
+Backpressure::Status Backpressure::finish(Branch& branch, Duration timeout) {
   Status status = Status::kReady;
   if (!branch.has_end) {
-    const bool gets_end = end_ && !branch.outlet.is_terminal();
+    const bool gets_end = end_ && !branch.writer.is_terminal();
     // Even with no record to write, an output that has no room counts as stuck.
-    status = branch.outlet.make_room(1, patience);
-    if (status == Status::kReady) status = offer(branch, gets_end ? line_of(*end_) : "", patience);
+    status = branch.writer.make_room(1, timeout);
+    if (status == Status::kReady) status = offer(branch, gets_end ? line_of(*end_) : "", timeout);
     branch.has_end = status == Status::kReady;
   }
-  if (status == Status::kReady) status = branch.outlet.send(patience);
-  return status == Status::kReady && branch.outlet.error() != 0 ? Status::kFailed : status;
+  if (status == Status::kReady) status = branch.writer.send(timeout);
+  return status == Status::kReady && branch.writer.error() != 0 ? Status::kFailed : status;
 }
 
 void Backpressure::report(Stats& stats) const {
   Stats outputs;
-  for (const Branch& branch : branches_) outputs.add(branch.outlet.name(), branch.events);
+  for (const Branch& branch : branches_) outputs.add(branch.writer.name(), branch.events);
   stats.add("overflow", shed_);
   stats.add_raw("outputs", outputs.json());
 }

@@ -12,8 +12,8 @@
 #include "host/run/destination.hpp"
 #include "host/run/settings.hpp"
 #include "host/run/stream_destination.hpp"
-#include "operators/backpressure/outlet.hpp"
-#include "operators/backpressure/rota.hpp"
+#include "operators/backpressure/non_blocking_writer.hpp"
+#include "operators/backpressure/round_robin.hpp"
 
 namespace ep::run {
 
@@ -44,10 +44,10 @@ class Backpressure final : public Destination {
   void report(Stats& stats) const override;
 
  private:
-  using Status = Outlet::Status;
+  using Status = NonBlockingWriter::Status;
 
   struct Branch {
-    Outlet outlet;
+    NonBlockingWriter writer;
     std::string start;       // The line that its reader gets first.
     bool is_behind = false;  // It has missed `start`, a watermark or a checkpoint.
     Ring<std::uint64_t> missed_checkpoints;
@@ -60,27 +60,29 @@ class Backpressure final : public Destination {
 
   void prepare(Branch& branch, std::size_t index, const std::optional<Control>& start);
   std::string line_of(const Control& control);
-  ProcessingTime rota_time() const;
+  ProcessingTime time_if_needed() const;
   std::string_view as_shown(std::string_view line);
 
   bool deal(std::string_view line);
-  Status offer(Branch& branch, std::string_view line, Duration patience);
-  Status catch_up(Branch& branch, Duration patience);
-  static Status put(Outlet& outlet, std::string_view line, Duration patience);
+  Status offer(Branch& branch, std::string_view line, Duration timeout);
+  Status catch_up(Branch& branch, Duration timeout);
+  static Status put(NonBlockingWriter& writer, std::string_view line, Duration timeout);
   bool settle(std::size_t index, Status status);
   void take_back(Branch& branch, std::string_view lines);
   void deal_taken_back();
   void overflow(const Event& event);
   bool has_any_failed() const;
+  void watch_exit(bool is_last);
 
-  Status finish(Branch& branch, Duration patience);
+  Status finish(Branch& branch, Duration timeout);
   std::vector<std::string> finish_all();
 
   const Settings& settings_;
   Options options_;
-  Rota rota_;
+  RoundRobin turns_;
   std::vector<Branch> branches_;
   std::optional<StreamDestination> overflow_;
+  StreamExitWatch exit_watch_;  // Of the first output.
   std::vector<int> watched_;
   bool is_only_stdout_;
   bool is_framed_ = false;

@@ -1,1 +1,1 @@
-ep_module(USES operators/source)
+ep_module(USES connect/actions operators/source)

@@ -1,4 +1,9 @@
 // The options of ep-sink.
+#include <algorithm>
+#include <array>
+
+#include "connect/actions/command.hpp"
+#include "connect/actions/webhook.hpp"
 #include "connect/kafka/producer.hpp"
 #include "connect/sink/file_target.hpp"
 #include "connect/sink/layouts.hpp"
@@ -10,20 +15,7 @@
 namespace ep::operators {
 namespace {
 
-void add_kafka_options(cli::Tool& tool, kafka::ProducerOptions& kafka) {
-  using kafka::Stamp;
-  add_kafka_client_options(tool, kafka.client);
-  tool.add({"--topic", "TOPIC", "write to this Kafka topic"}, kafka.topic);
-  tool.add({"--key", "EXPR", "the message key, which picks the partition"}, kafka.key);
-  tool.add_callback({"--header", "NAME=EXPR", "add a message header"}, cli::Tool::Uses::kMany,
-                    [&](const std::vector<std::string>& values) {
-                      const auto [name, text] = cli::split_assignment(values.front());
-                      kafka.headers.emplace_back(name, text);
-                    });
-  tool.add_choice({"--timestamp", "WHICH", "the message timestamp (default: event)"}, kafka.stamp,
-                  {{"event", Stamp::kEventTime}, {"now", Stamp::kNow}});
-  tool.add_expression_options();
-}
+using namespace std::chrono_literals;
 
 class SinkTool final : public cli::Tool {
  public:
@@ -41,28 +33,70 @@ class SinkTool final : public cli::Tool {
                  [this](const auto& values) { columns_ = formats::parse_columns(values[0]); });
     add({"--time-as", "NAME", "add the event time as this property"}, sink_.time_as);
     add(cli::not_shaping({"--exit-status", "", "exit 4 if there was no event"}), exit_status_);
-    add_kafka_options(*this, topic_);
+    add_kafka_options();
+    add_action_options();
   }
 
  private:
+  using Format = formats::OutputFormat;
+
+  void add_kafka_options() {
+    add_kafka_client_options(*this, topic_.client);
+    add({"--topic", "TOPIC", "write to this Kafka topic"}, topic_.topic);
+    add({"--key", "EXPR", "the message key, which picks the partition"}, topic_.key);
+    add(cli::not_shaping(
+            {"--header", "HEADER", "add a header: NAME=EXPR for Kafka, 'Name: value' for --url"}),
+        headers_);
+    add_choice({"--timestamp", "WHICH", "the message timestamp (default: event)"}, topic_.stamp,
+               {{"event", kafka::Stamp::kEventTime}, {"now", kafka::Stamp::kNow}});
+    add_expression_options();
+  }
+
+  // They may hold secrets, and a wrong one must be open to correction, so checkpoints ignore them all.
+  void add_action_options() {
+    add(cli::not_shaping({"--url", "URL", "POST each event here"}), url_);
+    add(cli::not_shaping({"--ca", "FILE", "trust these certificates instead of the system's"}), ca_file_);
+    add(cli::not_shaping({"--timeout", "DUR", "how long one try may take (default: 10s)"}), timeout_);
+    add(cli::not_shaping({"--retry-for", "DUR", "how long to try before the run fails (default: 30s)"}),
+        retry_for_);
+    add(cli::not_shaping({"--exec", "COMMAND", "run this for each event, with the event on stdin"}), script_);
+  }
+
   run::Job build() override {
     auto pass = std::make_unique<PassThrough>();
     for (const std::string& name : columns_) {
       // The stream has `_ep` with one more underscore.
       if (name != sink_.time_as && !is_reserved_name(name)) pass->expect_property(name);
     }
+    std::unique_ptr<run::Target> target = make_target();
     return {.op = std::move(pass),
-            .destination = std::make_unique<run::Sink>(settings(), make_target(), sink_),
+            .destination = std::make_unique<run::Sink>(settings(), std::move(target), sink_),
             .status_on_success = [this] { return exit_status_ && !had_event_ ? run::kExitNoEvents : 0; }};
   }
 
   std::unique_ptr<run::Target> make_target() {
-    if (topic_.given()) {
-      if (file_.path != "-" || file_.append || format_ != Format::kJsonLines || !columns_.empty()) {
-        throw UsageError{"-o, --append, --format and --columns are for files, not for Kafka"};
+    if (!url_) {
+      if (ca_file_ || timeout_ || retry_for_) throw UsageError{"--ca, --timeout and --retry-for need --url"};
+      for (const std::string& header : headers_) {
+        const auto [name, text] = cli::split_assignment(header);
+        topic_.headers.emplace_back(name, text);
       }
-      return kafka::make_producer(topic_, language(), warnings_of(*this));
     }
+    const auto others =
+        std::ranges::count(std::array{topic_.given(), url_.has_value(), script_.has_value()}, true);
+    if (others > 1) throw UsageError{"give only one of --url, --exec and the options for Kafka"};
+    if (others == 0) return make_file_target();
+    if (file_.path != "-" || file_.append || format_ != Format::kJsonLines || !columns_.empty()) {
+      throw UsageError{"-o, --append, --format and --columns are for files, not for Kafka, --url or --exec"};
+    }
+    if (url_) return make_webhook();
+    if (!script_) return kafka::make_producer(topic_, language(), warnings_of(*this));
+    if (script_->empty()) throw UsageError{"--exec: the command is empty"};
+    sink_.identity = " --exec";
+    return std::make_unique<actions::Command>(*script_);
+  }
+
+  std::unique_ptr<run::Target> make_file_target() {
     const bool is_stdout = io::names_stdout(file_.path);
     if (file_.append && is_stdout) throw UsageError{"--append needs -o FILE"};
     if (!is_stdout) settings().own_outputs.push_back(file_.path);
@@ -70,7 +104,16 @@ class SinkTool final : public cli::Tool {
     file_.layout = formats::make_layout(format_, columns_, file_);
     return std::make_unique<run::FileTarget>(std::move(file_));
   }
-  using Format = formats::OutputFormat;
+
+  std::unique_ptr<run::Target> make_webhook() {
+    http::Options options{.url = *url_, .ca_file = ca_file_, .timeout = timeout_.value_or(10s)};
+    if (options.timeout <= 0s) throw UsageError{"--timeout must be more than 0"};
+    if (ca_file_) settings().option_files.push_back(*ca_file_);
+    for (const std::string& header : headers_)
+      options.headers.push_back(http::parse_header("--header", header));
+    sink_.identity = " --url";
+    return std::make_unique<actions::Webhook>(options, retry_for_.value_or(30s), warnings_of(*this));
+  }
 
   run::FileTarget::Options file_;
   Format format_ = Format::kJsonLines;
@@ -79,6 +122,12 @@ class SinkTool final : public cli::Tool {
   run::Sink::Options sink_{.had_event = &had_event_};
   bool exit_status_ = false;
   kafka::ProducerOptions topic_;
+  std::vector<std::string> headers_;
+  std::optional<std::string> url_;
+  std::optional<std::string> ca_file_;
+  std::optional<Duration> timeout_;
+  std::optional<Duration> retry_for_;
+  std::optional<std::string> script_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "connect/sink/csv_layout.hpp"
+#include "connect/sink/csv_text.hpp"
 #include "connect/sink/table_layout.hpp"
 #include "core/base/error.hpp"
 #include "support/catch.hpp"
@@ -12,26 +13,57 @@ namespace {
 
 using Lines = std::vector<std::string>;
 
-std::string page(run::Layout& layout, const Lines& objects) {
-  Buffer out;
-  for (const std::string& object : objects) layout.append(out, object);
-  layout.release(out);
-  return out.str();
+// Drives a layout as a file target does.
+class Sheet {
+ public:
+  using Maker = std::function<std::unique_ptr<run::Layout>()>;
+
+  explicit Sheet(Maker make) : make_(std::move(make)) { renew(); }
+
+  void append(const std::string& object) { layout_->append(out_, object); }
+  // Appends, releases, and returns what has been written since the last call.
+  std::string page(const Lines& objects) {
+    for (const std::string& object : objects) append(object);
+    layout_->release(out_);
+    return std::exchange(buffer_, {}).str();
+  }
+  void restart() {
+    StateWriter saved;
+    layout_->save(saved);
+    StateReader reader{saved.bytes()};
+    renew();
+    layout_->restore(reader);
+  }
+
+ private:
+  void renew() {
+    layout_ = make_();
+    layout_->use_log(log_);
+  }
+
+  Maker make_;
+  MemoryChangeLog log_;
+  std::unique_ptr<run::Layout> layout_;
+  Buffer buffer_;
+  run::Layout::Output out_{buffer_, [] {}};
+};
+
+Sheet::Maker csv_with(const CsvLayout::Options& options = {}) {
+  return [options] { return std::make_unique<CsvLayout>(options); };
 }
+
+std::unique_ptr<run::Layout> make_table() { return std::make_unique<TableLayout>(); }
 
 std::string csv(const Lines& objects, const CsvLayout::Options& options = {}) {
-  CsvLayout layout{options};
-  return page(layout, objects);
+  return Sheet{csv_with(options)}.page(objects);
 }
 
-std::string table(const Lines& objects) {
-  TableLayout layout;
-  return page(layout, objects);
-}
+std::string table(const Lines& objects) { return Sheet{make_table}.page(objects); }
 
-TEST_CASE("CSV has a column for every property of the first rows") {
+TEST_CASE("CSV has a column for every property of the rows that were held") {
   CHECK(csv({R"({"a":1,"b":"x"})", R"({"c":true,"a":12.50})"}) == "a,b,c\n1,x,\n12.50,,true\n");
-  CHECK(csv({R"({"a":1,"a":2})"}) == "a,a\n1,2\n");
+  CHECK(csv({R"({"a":1,"a":2})"}) == "a\n2\n");
+  CHECK(csv({"{}", R"({"a":null})", R"({"b":1})"}) == "a,b\n,\n,\n,1\n");
   CHECK(csv({R"({"a":null})", R"({"a":1})"}) == "a\n\"\"\n1\n");
   CHECK(csv({}).empty());
 }
@@ -56,25 +88,33 @@ TEST_CASE("CSV cells are quoted where they must be, and are never formulas") {
   CHECK(csv({R"({"a":"\u001b[2J"})"}, {.for_terminal = true}) == "a\n\\x1b[2J\n");
 }
 
-TEST_CASE("a property that comes after the CSV header rejects its event, unless columns were chosen") {
-  CsvLayout layout{{}};
-  CHECK(page(layout, {R"({"a":1})"}) == "a\n1\n");
-  CHECK_THROWS_WITH(page(layout, {R"({"a":2,"z":3})"}), test::contains(R"(no column for "z")"));
-  CHECK(page(layout, {R"({"a":4})"}) == "4\n");
-  CHECK(csv({R"({"a":1,"z":3})"}, {.columns = {"b", "a"}}) == "b,a\n,1\n");
+TEST_CASE("a property that comes after the CSV header starts a new one, unless columns were chosen") {
+  Sheet sheet{csv_with()};
+  CHECK(sheet.page({R"({"a":1})"}) == "a\n1\n");
+  CHECK(sheet.page({R"({"a":2,"z":3})"}) == "\na,z\n2,3\n");
+  CHECK(sheet.page({R"({"a":4})"}) == "4,\n");
+  CHECK(csv({R"({"a":1,"z":3})"}, {.columns = {"b", "a", "a"}}) == "b,a,a\n,1,1\n");
 }
 
 TEST_CASE("CSV that is appended follows the header that is there") {
-  const std::string first = csv({R"({"@t":1,"say \"a,b\"\n":2,"":3})"});
-  CHECK(csv({R"({"":6,"say \"a,b\"\n":5,"@t":4})"}, {.existing = first}) == "4,5,6\n");
-  CHECK_THROWS_AS(csv({}, {.columns = {"x"}, .existing = first}), UsageError);
+  const Lines header = parse_csv_header(csv({R"({"@t":1,"say \"a,b\"\n":2,"":3})"}));
+  CHECK(csv({R"({"":6,"say \"a,b\"\n":5,"@t":4})"}, {.existing = header}) == "4,5,6\n");
+  CHECK_THROWS_AS(csv({}, {.columns = {"x"}, .existing = header}), UsageError);
 }
 
-TEST_CASE("rows are held back only up to a limit") {
-  CsvLayout layout{{}};
-  Buffer out;
-  for (int i = 0; i < 5000; ++i) layout.append(out, R"({"a":")" + std::string(1000, 'x') + "\"}");
-  CHECK(out.size() == 2 + 5000 * 1001);
+TEST_CASE("the CSV header is complete however many rows come before the last property") {
+  Lines objects(3000, R"({"a":")" + std::string(1000, 'x') + "\"}");
+  objects.emplace_back(R"({"b":1})");
+  std::string expected = "a,b\n";
+  for (int i = 0; i < 3000; ++i) expected += std::string(1000, 'x') + ",\n";
+  CHECK((csv(objects) == expected + ",1\n"));
+}
+
+TEST_CASE("ever new properties do not widen a live CSV for ever") {
+  Sheet sheet{csv_with()};
+  std::string last;
+  for (int i = 0; i <= 256; ++i) last = sheet.page({"{\"p" + std::to_string(i) + "\":1}"});
+  CHECK(last == "\np256\n1\n");
 }
 
 TEST_CASE("a table aligns by display width and shows control characters as escapes") {
@@ -84,39 +124,27 @@ TEST_CASE("a table aligns by display width and shows control characters as escap
 }
 
 TEST_CASE("a table repeats its header when its columns move") {
-  TableLayout layout;
-  CHECK(page(layout, {R"({"a":10,"b":1})"}) == "a   b\n10  1\n");
-  CHECK(page(layout, {R"({"a":1,"b":1000})"}) == "1   1000\n");
-  CHECK(page(layout, {R"({"a":100})"}) == "a    b\n100\n");
-  CHECK(page(layout, {R"({"c":1})"}) == "a    b     c\n           1\n");
+  Sheet sheet{make_table};
+  CHECK(sheet.page({R"({"a":10,"b":1})"}) == "a   b\n10  1\n");
+  CHECK(sheet.page({R"({"a":1,"b":1000})"}) == "1   1000\n");
+  CHECK(sheet.page({R"({"a":100})"}) == "a    b\n100\n");
+  CHECK(sheet.page({R"({"c":1})"}) == "a    b     c\n           1\n");
 }
 
 TEST_CASE("a layout that is saved and restored at any point writes the same") {
-  using Maker = std::function<std::unique_ptr<run::Layout>()>;
-  const auto run = [](const Maker& make, unsigned seed, bool restoring) {
+  const auto run = [](const Sheet::Maker& make, unsigned seed, bool restoring) {
     std::mt19937 dice{seed};
-    std::unique_ptr<run::Layout> layout = make();
-    Buffer out;
+    Sheet sheet{make};
+    std::string written;
     for (int i = 0; i < 30; ++i) {
-      try {
-        const std::string name(1, static_cast<char>('a' + dice() % 4));
-        layout->append(out, "{\"" + name + "\":" + std::string(1 + dice() % 9, '7') + '}');
-      } catch (const RecordError& error) {
-        out.append(error.what());
-      }
-      if (dice() % 8 == 0) layout->release(out);
-      if (dice() % 3 != 0 || !restoring) continue;
-      StateWriter saved;
-      layout->save(saved);
-      StateReader reader{saved.bytes()};
-      layout = make();
-      layout->restore(reader);
+      const std::string name(1, static_cast<char>('a' + dice() % 4));
+      sheet.append("{\"" + name + "\":" + std::string(1 + dice() % 9, '7') + '}');
+      if (dice() % 8 == 0) written += sheet.page({});
+      if (dice() % 3 == 0 && restoring) sheet.restart();
     }
-    layout->release(out);
-    return out.str();
+    return written + sheet.page({});
   };
-  for (const Maker& make : {Maker{[] { return std::make_unique<CsvLayout>(CsvLayout::Options{}); }},
-                            Maker{[] { return std::make_unique<TableLayout>(); }}}) {
+  for (const Sheet::Maker& make : {csv_with(), Sheet::Maker{make_table}}) {
     for (unsigned seed = 0; seed < 20; ++seed) CHECK(run(make, seed, true) == run(make, seed, false));
   }
 }

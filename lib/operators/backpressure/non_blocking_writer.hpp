@@ -17,21 +17,21 @@
 
 namespace ep::run {
 
-class Outlet {
+class NonBlockingWriter {
  public:
   enum class Status { kReady, kNoRoom, kFailed };
 
   // "-" is stdout. A FIFO that has no reader yet is opened once it has. Throws Failure.
-  explicit Outlet(std::string path);
+  explicit NonBlockingWriter(std::string path);
 
   // Whether a line of this size can be added without make_room().
   bool has_room(std::size_t size) const { return size <= room_; }
   // Sends what was added, and waits for room. A line that is longer than the kernel can ever hold gets all
   // the room there is, and goes out piece by piece.
-  Status make_room(std::size_t size, Duration patience);
+  Status make_room(std::size_t size, Duration timeout);
   void add(std::string_view line);
-  // Gives up once the reader has taken nothing for `patience`.
-  Status send(Duration patience);
+  // Gives up once the reader has taken nothing for `timeout`.
+  Status send(Duration timeout);
 
   // Whether it is a pipe that has had no failure since it was opened.
   bool is_working_pipe() const { return file_ && kind_ == Kind::kPipe && error_ == 0; }
@@ -61,10 +61,10 @@ class Outlet {
 
   void adopt(io::File file);
   bool reopen();
-  Status wait_for_room(std::size_t size, Duration patience);
+  Status wait_for_room(std::size_t size, Duration timeout);
   Status measure_room(std::size_t size);
   std::size_t unread() const;
-  Status send_some(Duration patience);
+  Status send_some(Duration timeout);
   Status write_some();
   void forget_what_was_read();
   std::size_t line_start(std::size_t offset) const;

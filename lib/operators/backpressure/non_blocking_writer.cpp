@@ -1,4 +1,4 @@
-#include "operators/backpressure/outlet.hpp"
+#include "operators/backpressure/non_blocking_writer.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -75,14 +75,14 @@ io::File own_terminal(io::File shared) {
 
 }  // namespace
 
-Outlet::Outlet(std::string path) : path_(std::move(path)) {
+NonBlockingWriter::NonBlockingWriter(std::string path) : path_(std::move(path)) {
   if (is_named_fifo(path_) && (reopen() || errno == ENXIO)) return;
   io::File file = io::File::prepare_output(path_);
   is_stdout_ = file.is_stdout();
   adopt(file.is_standard() && file.is_terminal() ? own_terminal(std::move(file)) : std::move(file));
 }
 
-void Outlet::adopt(io::File file) {
+void NonBlockingWriter::adopt(io::File file) {
   if (file.is_pipe()) {
     kind_ = Kind::kPipe;
   } else if (file.is_terminal()) {
@@ -93,7 +93,7 @@ void Outlet::adopt(io::File file) {
   file_ = std::move(file);
 }
 
-bool Outlet::reopen() {
+bool NonBlockingWriter::reopen() {
   const int descriptor = open(path_.c_str(), O_WRONLY | O_APPEND | O_NONBLOCK | O_CLOEXEC);
   if (descriptor < 0) return false;
   adopt({descriptor, path_});
@@ -102,39 +102,39 @@ bool Outlet::reopen() {
   return true;
 }
 
-void Outlet::add(std::string_view line) {
+void NonBlockingWriter::add(std::string_view line) {
   lines_.append(line);
   room_ -= std::min(room_, line.size());
   is_blank_ = false;
 }
 
-Outlet::Status Outlet::make_room(std::size_t size, Duration patience) {
-  const Status status = send(patience);
-  return status == Status::kReady ? wait_for_room(size, patience) : status;
+NonBlockingWriter::Status NonBlockingWriter::make_room(std::size_t size, Duration timeout) {
+  const Status status = send(timeout);
+  return status == Status::kReady ? wait_for_room(size, timeout) : status;
 }
 
-Outlet::Status Outlet::send(Duration patience) {
+NonBlockingWriter::Status NonBlockingWriter::send(Duration timeout) {
   Status status = Status::kReady;
-  while (status == Status::kReady && sent_ < lines_.size()) status = send_some(patience);
+  while (status == Status::kReady && sent_ < lines_.size()) status = send_some(timeout);
   room_ = 0;
   if (status == Status::kReady && file_) forget_what_was_read();
   return status;
 }
 
 // A terminal may refuse a write although poll() says that it has room.
-Outlet::Status Outlet::send_some(Duration patience) {
-  const ProcessingTime deadline = io::now() + patience;
+NonBlockingWriter::Status NonBlockingWriter::send_some(Duration timeout) {
+  const ProcessingTime deadline = io::now() + timeout;
   while (true) {
     Status status = wait_for_room(1, deadline - io::now());
     if (status == Status::kReady) status = write_some();
     const Duration left = deadline - io::now();
     if (status != Status::kNoRoom || left <= 0s) return status;
-    pause_to_retry(patience - left, left);
+    pause_to_retry(timeout - left, left);
   }
 }
 
-Outlet::Status Outlet::wait_for_room(std::size_t size, Duration patience) {
-  const ProcessingTime deadline = io::now() + patience;
+NonBlockingWriter::Status NonBlockingWriter::wait_for_room(std::size_t size, Duration timeout) {
+  const ProcessingTime deadline = io::now() + timeout;
   while (true) {
     const Status status = measure_room(size);
     const Duration left = deadline - io::now();
@@ -142,12 +142,12 @@ Outlet::Status Outlet::wait_for_room(std::size_t size, Duration patience) {
     if (file_ && room_ == 0) {
       poll_output(file_->descriptor(), POLLOUT, left);
     } else {
-      pause_to_retry(patience - left, left);
+      pause_to_retry(timeout - left, left);
     }
   }
 }
 
-Outlet::Status Outlet::measure_room(std::size_t size) {
+NonBlockingWriter::Status NonBlockingWriter::measure_room(std::size_t size) {
   room_ = 0;
   if (!file_ && !reopen()) return error_ == 0 ? Status::kNoRoom : Status::kFailed;
   if (kind_ == Kind::kFile) {
@@ -168,17 +168,17 @@ Outlet::Status Outlet::measure_room(std::size_t size) {
   return room_ >= std::min(size, capacity) ? Status::kReady : Status::kNoRoom;
 }
 
-Outlet::Status Outlet::check_reader() {
+NonBlockingWriter::Status NonBlockingWriter::check_reader() {
   return is_working_pipe() && poll_output(file_->descriptor(), 0, 0s) != 0 ? fail(EPIPE) : Status::kReady;
 }
 
-std::size_t Outlet::unread() const {
+std::size_t NonBlockingWriter::unread() const {
   int bytes = 0;
   if (kind_ != Kind::kPipe || !file_ || ioctl(file_->descriptor(), FIONREAD, &bytes) != 0) return 0;
   return static_cast<std::size_t>(bytes);
 }
 
-Outlet::Status Outlet::write_some() {
+NonBlockingWriter::Status NonBlockingWriter::write_some() {
   std::string_view bytes = lines_.view().substr(sent_);
   if (kind_ == Kind::kPipe) bytes = bytes.substr(0, room_);
   const ssize_t count = kind_ == Kind::kSocket
@@ -193,7 +193,7 @@ Outlet::Status Outlet::write_some() {
   return Status::kReady;
 }
 
-void Outlet::forget_what_was_read() {
+void NonBlockingWriter::forget_what_was_read() {
   if (kind_ == Kind::kPipe && sent_ < kBlock) return;
   const std::size_t done = line_start(sent_ - std::min(sent_, unread()));
   if (done < lines_.size() - done) return;  // Not yet worth moving the rest.
@@ -201,16 +201,16 @@ void Outlet::forget_what_was_read() {
   sent_ -= done;
 }
 
-std::size_t Outlet::line_start(std::size_t offset) const {
+std::size_t NonBlockingWriter::line_start(std::size_t offset) const {
   return lines_.view().substr(0, offset).rfind('\n') + 1;
 }
 
-Outlet::Status Outlet::fail(int error) {
+NonBlockingWriter::Status NonBlockingWriter::fail(int error) {
   if (error_ != ECONNRESET) error_ = error;  // The kernel tells of a reset only once.
   return Status::kFailed;
 }
 
-std::string Outlet::take_back() {
+std::string NonBlockingWriter::take_back() {
   const std::size_t received = line_start(sent_ - std::min(sent_, unread()));
   if (file_ && file_->is_regular() && received < sent_) {
     file_->truncate(file_->position() - (sent_ - received));

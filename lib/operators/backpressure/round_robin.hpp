@@ -8,10 +8,10 @@
 
 namespace ep::run {
 
-class Rota {
+class RoundRobin {
  public:
   // `steps` are the lengths of an output's first rest, its second in a row, and so on. The last one repeats.
-  Rota(std::size_t outputs, std::vector<Duration> steps);
+  RoundRobin(std::size_t outputs, std::vector<Duration> steps);
 
   // The next output in the round that is not resting, if any.
   std::optional<std::size_t> take_turn(ProcessingTime now);
@@ -27,13 +27,13 @@ class Rota {
   Duration longest_step() const;
 
  private:
-  struct Standing {
-    std::size_t rests = 0;  // In a row.
+  struct Rests {
+    std::size_t count = 0;  // In a row.
     ProcessingTime until{};
   };
 
   std::vector<Duration> steps_;
-  std::vector<Standing> outputs_;
+  std::vector<Rests> outputs_;
   std::size_t next_ = 0;
   std::size_t troubled_ = 0;
 };

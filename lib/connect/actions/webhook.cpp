@@ -1,0 +1,78 @@
+#include "connect/actions/webhook.hpp"
+
+#include <fmt/format.h>
+#include <poll.h>
+
+#include <algorithm>
+
+#include "connect/http/backoff.hpp"
+#include "connect/io/signals.hpp"
+#include "core/base/error.hpp"
+#include "core/base/text.hpp"
+
+namespace ep::actions {
+namespace {
+
+std::string describe(const http::Response& response) {
+  const std::string body = excerpt(trim(response.body), 200);
+  if (response.status == 0) return body;
+  return fmt::format("HTTP {}{}{}", response.status, body.empty() ? "" : ": ", body);
+}
+
+bool is_stopped_within(std::chrono::milliseconds pause) {
+  pollfd stop{.fd = io::stop_descriptor(), .events = POLLIN};
+  poll(&stop, 1, static_cast<int>(std::min<std::int64_t>(pause.count(), INT32_MAX)));
+  return io::stop_requested();
+}
+
+}  // namespace
+
+Webhook::Webhook(const http::Options& options, Duration retry_for, Warn warn)
+    : client_("--url", options), retry_for_(retry_for), warn_(std::move(warn)), headers_(1) {
+  // Without one it would be plain HTTP, and the headers may hold secrets.
+  if (options.url.find("://") == std::string::npos)
+    throw UsageError{"--url must start with https:// or http://"};
+  const auto is_given = [&](std::string_view name) {
+    return std::ranges::any_of(options.headers,
+                               [&](const std::string& header) { return to_lower(header).starts_with(name); });
+  };
+  if (is_given("idempotency-key:")) throw UsageError{"--header: each event gets its own Idempotency-Key"};
+  if (!is_given("content-type:")) headers_.emplace_back("Content-Type: application/json");
+}
+
+void Webhook::recover(StateReader* saved) {
+  if (saved != nullptr) keys_.restore(*saved);
+}
+
+void Webhook::write(const Event& event) {
+  headers_.front() = "Idempotency-Key: " + keys_.next(event);
+  const http::Response response = post_until_answered(event.object);
+  if (response.status / 100 != 2) {
+    throw RecordError{fmt::format("{} refused the event: {}", client_.url().origin(), describe(response))};
+  }
+}
+
+http::Response Webhook::post_until_answered(std::string_view body) {
+  http::Backoff backoff{retry_for_};
+  for (int tries = 1;; ++tries) {
+    http::Response response = client_.post(client_.url().text(), body, headers_);
+    const bool is_transient = response.worth_retrying || response.status / 100 == 5;
+    if (response.status != 0 && !is_transient) return response;
+    const std::string problem =
+        fmt::format("cannot deliver to {}: {}", client_.url().origin(), describe(response));
+    if (!is_transient) throw Failure{problem};
+    const std::optional<std::chrono::milliseconds> pause = backoff.next_pause(response.retry_after);
+    if (!pause)
+      throw Failure{
+          fmt::format("{}; gave up within {} (see --retry-for)", problem, format_duration(retry_for_))};
+    if (is_stopped_within(*pause)) throw Failure{problem + "; interrupted"};
+    if (tries == 3) warn_(problem + "; still trying");
+  }
+}
+
+std::function<void()> Webhook::prepare(std::uint64_t /*barrier*/, StateWriter& out) {
+  keys_.save(out);
+  return nullptr;
+}
+
+}  // namespace ep::actions

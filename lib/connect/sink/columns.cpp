@@ -1,0 +1,59 @@
+#include "connect/sink/columns.hpp"
+
+#include "core/json/text.hpp"
+#include "core/json/walk.hpp"
+
+namespace ep::formats {
+
+Columns::Columns(const std::vector<std::string>& names) {
+  for (const std::string& name : names) add(name);
+}
+
+void Columns::add(std::string_view name) {
+  const auto [first, is_new] = positions_.try_emplace(std::string{name}, size());
+  if (!is_new) repeats_.emplace_back(size(), first->second);
+  names_.emplace_back(name);
+}
+
+std::size_t Columns::find(std::string_view name) const {
+  const auto found = positions_.find(name);
+  return found == positions_.end() ? size() : found->second;
+}
+
+std::span<const std::string_view> Columns::spread(std::string_view object) {
+  cells_.assign(size(), {});
+  missing_.clear();
+  std::size_t next = 0;  // Most events have their properties in the order of the columns.
+  for (const json::Member& member : json::Members{object}) {
+    const std::string_view name = json::unquote(member.key, name_);
+    const std::size_t column = next < size() && repeats_.empty() && names_[next] == name ? next : find(name);
+    // A bad escape must reject its own event now, not break off a row or a whole page of them later.
+    if (json::kind_of(member.value) == json::Kind::kString) json::unquote(member.value, name_);
+    if (column == size()) {
+      missing_.push_back(member.key);
+    } else {
+      cells_[column] = member.value;
+      next = column + 1;
+    }
+  }
+  for (const auto& [column, first] : repeats_) cells_[column] = cells_[first];
+  return cells_;
+}
+
+void Columns::add_missing() {
+  for (const std::string_view key : missing_) {
+    if (const std::string_view name = json::unquote(key, name_); find(name) == size()) add(name);
+  }
+}
+
+void Columns::save(StateWriter& out) const {
+  out.number(size());
+  for (const std::string& name : names_) out.text(name);
+}
+
+void Columns::restore(StateReader& in) {
+  *this = Columns{};
+  for (std::size_t count = in.count(); count > 0; --count) add(in.text());
+}
+
+}  // namespace ep::formats

@@ -1,0 +1,155 @@
+"""ep-sink --url and --exec."""
+
+import json
+import signal
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from checkpoints import wait_for_checkpoint
+from conftest import CHECKPOINTED, PATIENCE, wait_until
+from records import EPOCH
+
+STALL, DROP = "stall", "drop"
+
+
+class Receiver(BaseHTTPRequestHandler):
+    """Answers each request with the next of the server's `answers`, and then with 200."""
+
+    def do_POST(self):
+        hook = self.server
+        hook.requests.append((self.headers, self.rfile.read(int(self.headers["Content-Length"]))))
+        answer = hook.answers.pop(0) if hook.answers else 200
+        if answer == STALL:
+            hook.released.wait(PATIENCE)
+        elif answer != DROP:
+            self.send_response(answer)
+            self.send_header("Location", "/elsewhere")
+            self.end_headers()
+            self.wfile.write(b"the reason")
+
+    def log_message(self, *_):
+        pass
+
+
+class Hook(ThreadingHTTPServer):
+    """Refuses connections until listen() is called."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Receiver, bind_and_activate=False)
+        self.server_bind()
+        self.url = f"http://127.0.0.1:{self.server_port}/secret-path"
+        self.requests, self.answers, self.released = [], [], threading.Event()
+
+    def listen(self, *answers):
+        self.answers = list(answers)
+        self.server_activate()
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def numbers(self):
+        return [json.loads(body)["n"] for _, body in self.requests]
+
+    def keys(self):
+        return [headers["Idempotency-Key"] for headers, _ in self.requests]
+
+
+@pytest.fixture
+def hook():
+    with Hook() as server:
+        yield server
+        server.released.set()
+        server.shutdown()
+
+
+def counted(count):
+    return [{"n": n} for n in range(count)]
+
+
+def test_events_are_posted_in_order_with_headers_that_no_event_can_change(sh, hook):
+    hook.listen()
+    events = [{"n": 0, "s": "a\r\nInjected: 1"}, {"n": 1}, {"n": 1}]
+    sh(f"ep-sink --url {hook.url} --header 'Authorization: Bearer $TOKEN'", events, env={"TOKEN": "t0"})
+    assert [json.loads(body) for _, body in hook.requests] == events
+    for headers, _ in hook.requests:
+        assert (headers["Authorization"], headers["Content-Type"]) == ("Bearer t0", "application/json")
+        assert "Injected" not in headers
+    assert len(set(hook.keys())) == 3
+
+
+@pytest.mark.parametrize("trouble", [429, 500, 503, STALL, DROP])
+def test_trouble_is_retried_with_the_same_key(sh, hook, trouble):
+    hook.listen(200, trouble)
+    sh(f"ep-sink --url {hook.url} --timeout {'2s' if trouble == STALL else '1m'}", counted(3))
+    assert hook.numbers() == [0, 1, 1, 2] and hook.keys()[1] == hook.keys()[2]
+
+
+def test_a_server_that_is_down_is_waited_for(sh, hook):
+    run = sh.start(f"ep-sink --url {hook.url} --retry-for 2m")
+    run.send(*counted(2))
+    assert b"still trying" in run.popen.stderr.readline()
+    hook.listen()
+    assert run.finish().status == 0 and hook.numbers() == [0, 1]
+
+
+def test_lasting_trouble_fails_the_run_and_shows_no_secret(sh, hook):
+    hook.listen(*[503] * 99)
+    result = sh(f"ep-sink --url {hook.url} --retry-for 300ms", counted(2), status=1)
+    assert "HTTP 503" in result.stderr and "secret" not in result.stderr and set(hook.numbers()) == {0}
+
+
+@pytest.mark.parametrize("refusal", [302, 400, 404])
+def test_any_other_refusal_rejects_the_event(sh, hook, refusal):
+    hook.listen(200, refusal)
+    sh(f"ep-sink --url {hook.url} --errors bad", counted(3))
+    [rejected] = sh.records("bad")
+    assert hook.numbers() == [0, 1, 2]
+    assert rejected["record"] == '{"n":1}' and f"HTTP {refusal}: the reason" in rejected["error"]
+
+
+@pytest.mark.parametrize("event, flags", [({"n": 0, "t": EPOCH}, "--time t"), ({"n": 0}, "")])
+def test_equal_events_keep_their_own_keys_through_a_crash(sh, hook, event, flags):
+    hook.listen(200, 200, STALL)
+    sh.write("log", [event] * 2)
+    command = f"ep-source log --follow {flags} --checkpoint-every 20ms | ep-sink --url {hook.url} --timeout 2m"
+    run = sh.start(command, CHECKPOINTED)
+    wait_until(lambda: len(hook.requests) == 2)
+    wait_for_checkpoint(sh)
+    sh("cp log more; cat more >> log")
+    wait_until(lambda: len(hook.requests) == 3)
+    run.stop(signal.SIGKILL)
+    sh.start(command, CHECKPOINTED)
+    wait_until(lambda: len(set(hook.keys())) == 4)
+    assert hook.keys()[-2] == hook.keys()[2]
+
+
+def test_a_command_gets_each_event_on_stdin_and_its_text_is_never_run(sh):
+    events = [{"s": "$(touch ran)'; touch ran; '"}, {"s": "x" * 200_000}]
+    assert sh("ep-sink --exec 'cat; echo 1'", events).records == [events[0], 1, events[1], 1]
+    assert sh("ep-sink --exec true", events).stderr == ""
+    assert not (sh.folder / "ran").exists()
+
+
+def test_a_command_that_fails_rejects_its_event(sh):
+    result = sh("ep-sink --exec 'grep -v 1'", counted(3), status=3)
+    assert result.records == [{"n": 0}, {"n": 2}] and "line 2: the command failed with status 1" in result.stderr
+
+
+def test_a_misspelt_command_loses_nothing(sh):
+    sh.write("in", counted(2))
+    sh("ep-source in | ep-sink --exec ./missing", status=1, env=CHECKPOINTED)
+    for expected in (counted(2), []):
+        assert sh("ep-source in | ep-sink --exec cat", env=CHECKPOINTED).records == expected
+
+
+def test_an_interrupt_that_ends_the_command_does_not_reject_its_event(sh):
+    sh.write("in", counted(1))
+    run = sh.start("trap : TERM; ep-source in | ep-sink --exec '[ -e begun ] || { echo > begun; sleep 99; }; cat'")
+    sh.wait_for("begun", "\n")
+    assert run.stop(signal.SIGTERM).records == counted(1)
+
+
+@pytest.mark.parametrize("flags, message", [
+    ("--url 127.0.0.1/hook", "https://"), ("--exec cat -o out", "for files"), ("--exec cat --topic t", "only one"),
+    ("--timeout 1s", "need --url"), ("--url http://127.0.0.1/ --header 'X: $EP_UNSET'", "EP_UNSET")])
+def test_wrong_usage_is_named(sh, flags, message):
+    assert message in sh(f"ep-sink {flags}", status=2).stderr
