@@ -5,6 +5,7 @@ project(ep VERSION 0.1.0 DESCRIPTION "Event-time stream processing and pattern d
 option(EP_WERROR "Treat compiler warnings as errors" OFF)
 option(EP_TESTS "Build the tests" ON)
 option(EP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer, and under clang libFuzzer" OFF)
+option(EP_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -37,6 +38,11 @@ if(EP_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
                       $<${EP_FUZZ}:-fsanitize=fuzzer-no-link>)
   add_link_options(-fsanitize=address,undefined)
+endif()
+
+if(EP_SANITIZE_THREADS)
+  add_compile_options(-fsanitize=thread)
+  add_link_options(-fsanitize=thread)
 endif()
 
 file(GLOB EP_TOOLS CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/tools tools/ep-*.cpp)

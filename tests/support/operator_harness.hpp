@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/engine/keyed_runner.hpp"
+#include "core/engine/stage.hpp"
 
 namespace ep::test {
 
@@ -57,62 +58,51 @@ class Harness {
   explicit Harness(Operator& op, StreamInfo info = {}) : info_(std::move(info)), op_(&op) { start(1); }
 
   Operator& op() { return *op_; }
+  Stage& stage() { return *stage_; }
 
   void event(std::string_view object, std::optional<EventTime> time = {}, std::size_t input = 0) {
     Kept& kept = kept_.emplace_back(Kept{std::string{object}});
     op_->projection().scan(kept.object, kept.fields);
-    const Event event{.object = kept.object, .time = time, .fields = &kept.fields, .input = input};
-    try {
-      op_->on_event(event, now_, out);
-    } catch (const RecordError& error) {
-      out.reject(event, error.what());
-    }
+    stage_->on_event({.object = kept.object, .time = time, .fields = &kept.fields, .input = input});
     flush_if_alone();
   }
   void watermark(EventTime time, std::size_t input = 0) {
-    op_->on_watermark({time, input}, now_, out);
+    stage_->on_watermark({time, input});
     flush_if_alone();
   }
   void idle(EventTime time, std::size_t input = 0) {
-    op_->on_idle({time, input}, now_, out);
+    stage_->on_idle({time, input});
     flush_if_alone();
   }
   void end_input(std::size_t input, Ending ending = Ending::kComplete) {
-    op_->on_input_end(input, ending, out);
+    stage_->on_input_end(input, ending);
   }
-  void end(Ending ending = Ending::kComplete) {
-    flush();
-    op_->on_end(ending, out);
-    op_->say_totals(out);
-  }
+  void end(Ending ending = Ending::kComplete) { stage_->finish(ending, /*is_checkpointed=*/false); }
 
   void flush() {
-    op_->flush(out);
+    stage_->flush();
     kept_.clear();
   }
 
   void set_clock(Duration since_epoch) {
     flush();
-    now_ = ProcessingTime{since_epoch};
-    if (const auto deadline = op_->deadline(); deadline && *deadline <= now_) op_->on_timer(now_, out);
+    stage_->set_time(now_ = ProcessingTime{since_epoch});
   }
 
   void checkpoint() {
     flush();
-    op_->save_changes(log);
     StateWriter saved;
-    op_->save(saved);
-    state = saved.bytes();
+    stage_->save(saved, log);
+    state = saved.bytes().substr(1);
   }
   // Goes on with a new operator, from `state` and `log`.
   void resume(std::size_t threads = 1) {
     owned_ = factory_();
     op_ = owned_.get();
     start(threads);
-    StateReader in{state};
-    op_->restore(in);
-    if (!in.at_end()) StateReader::fail();
-    op_->restore_changes(log);
+    const std::string saved = '\0' + state;  // After the stage's own flag, that it has not finished.
+    StateReader in{saved};
+    stage_->restore(in, log);
   }
   void restart(std::size_t threads = 1) {
     checkpoint();
@@ -126,7 +116,7 @@ class Harness {
   }
 
   RecordedOutput out;
-  std::string state;  // With `log`, the last checkpoint.
+  std::string state;  // With `log`, what the operator saved at the last checkpoint.
   MemoryChangeLog log;
 
  private:
@@ -140,7 +130,8 @@ class Harness {
     threads_ = std::make_unique<ThreadPool>(threads);
     info_.threads = threads_.get();
     info_.events_last_until_flush = true;
-    op_->on_start(info_, out);
+    stage_.emplace(*op_, info_.input_names.size(), out).start(info_);
+    stage_->set_time(now_);
   }
   void flush_if_alone() {
     if (threads_->size() == 1) flush();
@@ -151,13 +142,14 @@ class Harness {
   std::unique_ptr<ThreadPool> threads_;
   std::unique_ptr<Operator> owned_;
   Operator* op_;
+  std::optional<Stage> stage_;
   std::deque<Kept> kept_;
   ProcessingTime now_{};
 };
 
 // For Harness: builds a keyed operator from these arguments.
 template <typename Logic, typename... Arguments>
-Harness::Factory keyed(Arguments... arguments) {
+Harness::Factory keyed(const Arguments&... arguments) {
   return [=] { return make_keyed<Logic>(UINT64_MAX, arguments...); };
 }
 

@@ -1,6 +1,8 @@
 """A large file is shared among threads and a pipe is not. Nothing that a user can see may tell them apart."""
 
+import os
 import random
+from pathlib import Path
 
 import pytest
 
@@ -33,6 +35,17 @@ def test_a_file_gives_what_a_pipe_gives(sh, command, framed):
     from_file = sh(f"{command} {flags} bad < in && mv bad first")
     assert from_file == sh(f"cat in | {command} {flags} bad") and from_file.raw
     assert sh.records("first") == sh.records("bad") != []
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="one core")
+@pytest.mark.parametrize("command, is_shared", [("ep-filter true", True), ("ep-filter 'RAND() < 2'", False)])
+def test_threads_do_run(sh, command, is_shared):
+    """They are counted while the tool waits for its reader, with most of the file still to do."""
+    sh.write("in", '{"n":1}\n' * 2_000_000)
+    process = sh.start(f"exec {command} < in")
+    assert process.read() == {"n": 1}
+    assert (len(list(Path(f"/proc/{process.popen.pid}/task").iterdir())) > 1) == is_shared
+    assert process.finish().raw.count(b"\n") == 2_000_000 - 1
 
 
 def test_an_end_in_the_middle_of_a_large_file_is_noticed(sh):

@@ -15,10 +15,6 @@ constexpr Duration kBetweenLiveChecks = std::chrono::seconds{1};
 
 EventTime on_clock(ProcessingTime now) { return EventTime{now.time_since_epoch()}; }
 
-std::optional<ProcessingTime> first_of(std::optional<ProcessingTime> a, std::optional<ProcessingTime> b) {
-  return !a || (b && *b < *a) ? b : a;
-}
-
 }  // namespace
 
 KeyedRunner::KeyedRunner(Factory factory, std::uint64_t max_state)
@@ -210,10 +206,12 @@ void KeyedRunner::catch_up(Output& out) {
 }
 
 // In rounds of a bounded number of steps, so that the results of a large advance are not all held at once.
+// The first rounds are short, in case the steps are slow.
 void KeyedRunner::run_advances(Output& out) {
   constexpr std::uint64_t kBytesPerStep = 4096;
-  const std::size_t usual_steps =
+  const std::size_t most_steps =
       std::clamp<std::uint64_t>(memory_.limit() / kBytesPerStep / partitions_.size(), 16, 8192);
+  std::size_t usual_steps = std::min<std::size_t>(most_steps, 1024);
   for (std::size_t announced = 0; announced < advances_.size() && !is_paused_;) {
     // A lone partition writes directly, so it must not get ahead of the watermarks.
     const auto advances =
@@ -226,6 +224,7 @@ void KeyedRunner::run_advances(Output& out) {
       if (held > usual_steps && slowest.time < partition.reached().time) return;
       partition.run(advances, std::max(usual_steps, held), info_.should_pause);
     });
+    usual_steps = std::min(most_steps, 2 * usual_steps);
     if (memory_.is_exceeded()) fail_for_size();
     deliver_results(advances, announced, out);
     is_paused_ = announced < advances_.size() && info_.should_pause && info_.should_pause();
@@ -278,10 +277,10 @@ void KeyedRunner::announce(const Advance& advance, std::size_t index, Output& ou
 }
 
 std::optional<ProcessingTime> KeyedRunner::deadline() const {
-  std::optional<ProcessingTime> due = first_of(progress_.gate.stall_check_due(), live_check_due_);
+  std::optional<ProcessingTime> due = earlier(progress_.gate.stall_check_due(), live_check_due_);
   for (const auto& partition : partitions_) {
     if (!is_by_wall_clock() || is_paused_ || partition->timers_from() == kEndOfTime) continue;
-    due = first_of(due, ProcessingTime{partition->timers_from().time_since_epoch() + Duration{1}});
+    due = earlier(due, ProcessingTime{partition->timers_from().time_since_epoch() + Duration{1}});
   }
   return due;
 }

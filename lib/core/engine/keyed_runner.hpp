@@ -99,7 +99,7 @@ class KeyedRunner final : public Operator {
 
 // `arguments` are copied, and given to the constructor of each replica.
 template <typename Logic, typename... Arguments>
-std::unique_ptr<KeyedRunner> make_keyed(std::uint64_t max_state, Arguments... arguments) {
+std::unique_ptr<KeyedRunner> make_keyed(std::uint64_t max_state, const Arguments&... arguments) {
   return std::make_unique<KeyedRunner>([=] { return std::make_unique<Logic>(arguments...); }, max_state);
 }
 

@@ -39,6 +39,9 @@ class Output {
   virtual void reject(const Event& event, std::string_view cause) = 0;
   // A line for stderr, after the tool's name. Pass data that it quotes through excerpt().
   virtual void warn(std::string_view message) = 0;
+
+  // For an operator that has to wait: sends on at once what it has written so far.
+  virtual void flush() {}
 };
 
 // What is known once every input has shown its first record.
@@ -48,9 +51,6 @@ struct StreamInfo {
   // Whether any input has a `start` record, and whether any of those is live and not a saved file.
   bool framed = true;
   bool live = false;
-  // A source commits to a Kafka group without checkpoints, so a restart will not read again what is held
-  // here.
-  bool commits_offsets = false;
 
   // The threads that may share the work.
   ThreadPool* threads = &ThreadPool::none();
@@ -59,6 +59,12 @@ struct StreamInfo {
   // Asked between the steps of a long computation, from any thread. Once true, it stays so.
   std::function<bool()> should_pause;
 };
+
+// Of two deadlines, either of which may be none.
+inline std::optional<ProcessingTime> earlier(std::optional<ProcessingTime> a,
+                                             std::optional<ProcessingTime> b) {
+  return !a || (b && *b < *a) ? b : a;
+}
 
 // The time in a watermark or an idle record of one input.
 struct Mark {
@@ -73,8 +79,8 @@ class Operator {
   // The properties that the run loop finds in each event, for `Event::fields`.
   virtual const json::Projection& projection() const;
 
-  // For an operator that answers each event on its own, with that event or with other objects for it: a copy for
-  // another thread. Null if the order of events matters, as it does to RAND().
+  // For an operator that answers each event on its own, with that event or with other objects for it: a copy
+  // for another thread. Null if the order of events matters, as it does to RAND().
   virtual std::unique_ptr<Operator> replicate() const { return nullptr; }
   virtual bool splits_by_key() const { return false; }
   // Whether it writes the very events that it is given, so that one scan can serve the next stage too.

@@ -9,10 +9,13 @@ namespace ep {
 // An operator, and what it has answered to a run of events.
 class ParallelMap::Replica final : private Output {
  public:
-  Replica(std::unique_ptr<Operator> op, const StreamInfo& info) : op_(std::move(op)) { op_->on_start(info, *this); }
+  Replica(std::unique_ptr<Operator> op, const StreamInfo& info) : op_(std::move(op)) {
+    op_->on_start(info, *this);
+  }
 
   // Stops early if the answers grow large, to bound their memory.
-  void answer(std::span<const Event> events) {
+  void answer(std::span<const Event> events, ProcessingTime now) {
+    now_ = now;
     answers_.clear();
     text_.clear();
     delivered_ = 0;
@@ -54,7 +57,7 @@ class ParallelMap::Replica final : private Output {
 
   void run(const Event& event, Output& out) {
     try {
-      op_->on_event(event, {}, out);
+      op_->on_event(event, now_, out);
     } catch (const RecordError& error) {
       out.reject(event, error.what());
     }
@@ -77,6 +80,7 @@ class ParallelMap::Replica final : private Output {
   void late(const Event& /*event*/, Duration /*behind*/) override {}
 
   std::unique_ptr<Operator> op_;
+  ProcessingTime now_{};
   const Event* in_hand_ = nullptr;
   std::vector<Answer> answers_;
   Buffer text_;
@@ -89,10 +93,14 @@ ParallelMap::~ParallelMap() = default;
 
 void ParallelMap::on_start(const StreamInfo& info, Output& /*out*/) {
   threads_ = info.threads;
-  while (replicas_.size() < threads_->size()) replicas_.push_back(std::make_unique<Replica>(op_.replicate(), info));
+  while (replicas_.size() < threads_->size())
+    replicas_.push_back(std::make_unique<Replica>(op_.replicate(), info));
 }
 
-void ParallelMap::on_event(const Event& event, ProcessingTime /*now*/, Output& /*out*/) { events_.push_back(event); }
+void ParallelMap::on_event(const Event& event, ProcessingTime now, Output& /*out*/) {
+  now_ = now;
+  events_.push_back(event);
+}
 
 void ParallelMap::on_watermark(Mark mark, ProcessingTime /*now*/, Output& /*out*/) {
   watermarks_.push_back({events_.size(), mark.time});
@@ -105,10 +113,12 @@ void ParallelMap::on_idle(Mark mark, ProcessingTime /*now*/, Output& out) {
 
 void ParallelMap::flush(Output& out) {
   const Runs runs{events_.size(), replicas_.size()};
-  threads_->for_each(runs.count(), [&](std::size_t run) { replicas_[run]->answer(runs.of(events_, run)); });
+  threads_->for_each(runs.count(),
+                     [&](std::size_t run) { replicas_[run]->answer(runs.of(events_, run), now_); });
   auto watermark = watermarks_.begin();
   for (std::size_t i = 0; i <= events_.size(); ++i) {
-    for (; watermark != watermarks_.end() && watermark->events_before == i; ++watermark) out.watermark(watermark->time);
+    for (; watermark != watermarks_.end() && watermark->events_before == i; ++watermark)
+      out.watermark(watermark->time);
     if (i < events_.size()) replicas_[i / runs.length()]->deliver(i % runs.length(), events_[i], out);
   }
   events_.clear();

@@ -20,6 +20,7 @@ class ParallelMap final : public Operator {
   void on_watermark(Mark mark, ProcessingTime now, Output& out) override;
   void on_idle(Mark mark, ProcessingTime now, Output& out) override;
   void flush(Output& out) override;
+  void say_totals(Output& out) const override { op_.say_totals(out); }
 
  private:
   class Replica;
@@ -30,6 +31,7 @@ class ParallelMap final : public Operator {
   };
 
   const Operator& op_;
+  ProcessingTime now_{};
   ThreadPool* threads_ = nullptr;
   std::vector<std::unique_ptr<Replica>> replicas_;
   std::vector<Event> events_;

@@ -1,5 +1,7 @@
 #include "host/cli/main.hpp"
 
+#include <unistd.h>
+
 #include "connect/io/file.hpp"
 #include "connect/io/overlap.hpp"
 #include "connect/io/signals.hpp"
@@ -10,7 +12,7 @@
 namespace ep::cli {
 namespace {
 
-int run_job(run::Job& job, const run::Settings& settings) {
+int run_prepared(run::Job& job, const run::Settings& settings) {
   if (job.report) {
     io::refuse_overlap(run::files_read(settings), std::vector<std::string>{"-"});
     io::File::open_output("-").write(job.report());
@@ -22,16 +24,10 @@ int run_job(run::Job& job, const run::Settings& settings) {
 
 }  // namespace
 
-int main(std::unique_ptr<Tool> tool, int argc, char** argv) {
-  // Neither is ever destroyed: the system takes a large state back at exit far more quickly than we could.
-  static Tool* const kept = tool.release();
-  const run::Settings& settings = kept->settings();
+int run_job(const run::Settings& settings, const std::function<run::Job&()>& prepare) {
   int status = 0;
   try {
-    io::reserve_standard_descriptors();
-    io::catch_stop_signals();
-    static auto* const job = new run::Job{kept->prepare({argv + 1, argv + argc})};
-    status = run_job(*job, settings);
+    status = run_prepared(prepare(), settings);
   } catch (const io::StdoutClosed&) {
     status = 0;
   } catch (const UsageError& error) {
@@ -45,8 +41,18 @@ int main(std::unique_ptr<Tool> tool, int argc, char** argv) {
     status = run::kExitFailed;
   }
   if (status == run::kExitUsage) run::announce_failure_on_stdout();
-  io::die_if_stopped();
   return status;
+}
+
+int main(std::unique_ptr<Tool> tool, int argc, char** argv) {
+  run::Job job;
+  const int status = run_job(tool->settings(), [&]() -> run::Job& {
+    io::reserve_standard_descriptors();
+    io::catch_stop_signals();
+    return job = tool->prepare({argv + 1, argv + argc});
+  });
+  io::die_if_stopped();
+  _exit(status);
 }
 
 }  // namespace ep::cli

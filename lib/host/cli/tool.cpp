@@ -82,7 +82,8 @@ Port Tool::open_side_output(const std::string& path) {
 
 void Tool::read(const std::vector<std::string>& arguments) {
   add_shared_options();
-  if (const char* directory = std::getenv("EP_CHECKPOINT"); directory != nullptr && *directory != '\0') {
+  const char* const directory = std::getenv("EP_CHECKPOINT");
+  if (!settings_.checkpoint_directory && directory != nullptr && *directory != '\0') {
     settings_.checkpoint_directory = directory;
   }
   line_ = parse_command_line(options_, arguments);

@@ -8,7 +8,7 @@ void Checkpointing::join(std::optional<Control>& start) {
   if (!start || !start->origin) return;
   CheckpointOrigin& origin = *start->origin;
   id_ = origin.resumed_from;
-  if (op_.has_state()) {
+  if (stage_.has_state()) {
     resumed_ = participant_.emplace(options_, origin).resume(id_);
     origin = participant_->origin();
   } else if (runtime_.ends_pipeline()) {
@@ -26,34 +26,16 @@ void Checkpointing::restore(const StreamInfo& info) {
   if (!resumed_) return;
   StateReader in = resumed_->reader();
   runtime_.restore_lost(in.number());
-  finished_ = in.flag();
-  if (!finished_) restore_operator(in, info);
-  if (!in.at_end()) StateReader::fail();
-  resumed_.reset();
-}
-
-void Checkpointing::restore_operator(StateReader& in, const StreamInfo& info) {
-  ChangeLog& log = participant_->log();
+  StateWriter migrated;
   if (in.version() == 1 && migrate_) {
-    StateWriter state;
-    migrate_(in, info, state, log);
-    StateReader migrated{state.bytes()};
-    op_.restore(migrated);
-  } else {
-    op_.restore(in);
+    const bool has_finished = in.flag();
+    migrated.flag(has_finished);
+    if (!has_finished) migrate_(in, info, migrated, participant_->log());
+    if (!in.at_end()) StateReader::fail();
+    in = StateReader{migrated.bytes()};
   }
-  op_.restore_changes(log);
-}
-
-void Checkpointing::save_operator(StateWriter& out) {
-  ChangeLog& log = participant_->log();
-  if (finished_) {
-    log.start_segment();
-    log.drop_earlier_segments();
-  } else {
-    op_.save_changes(log);
-    op_.save(out);
-  }
+  stage_.restore(in, participant_->log());
+  resumed_.reset();
 }
 
 void Checkpointing::pass(std::uint64_t id, std::uint64_t lost) {
@@ -62,9 +44,8 @@ void Checkpointing::pass(std::uint64_t id, std::uint64_t lost) {
   pass_on(/*last=*/false);
 }
 
-void Checkpointing::pass_last(Ending ending) {
+void Checkpointing::pass_last() {
   if (!participant_) return;
-  finished_ |= saves_state() && ending == Ending::kComplete;
   ++id_;
   pass_on(/*last=*/true);
 }
@@ -75,8 +56,7 @@ void Checkpointing::pass_on(bool last) {
   StateWriter out;
   if (saves_state()) {
     out.number(lost);
-    out.flag(finished_);
-    save_operator(out);
+    stage_.save(out, participant_->log());
   }
   if (participant_) {
     participant_->save({.id = id_, .last = last, .state = out.buffer().str()});

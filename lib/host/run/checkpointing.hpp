@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "core/engine/stage.hpp"
 #include "host/recovery/participant.hpp"
 #include "host/run/job.hpp"
 #include "host/run/runtime.hpp"
@@ -11,8 +12,8 @@ namespace ep::run {
 
 class Checkpointing {
  public:
-  Checkpointing(const Settings& settings, Job& job, Runtime& runtime)
-      : options_(checkpoint_options(settings)), op_(*job.op), migrate_(job.migrate), runtime_(runtime) {}
+  Checkpointing(const Settings& settings, const Job& job, Stage& stage, Runtime& runtime)
+      : options_(checkpoint_options(settings)), stage_(stage), migrate_(job.migrate), runtime_(runtime) {}
 
   // Finds the state to go on from, and adds this tool to the origin in the `start` that it will write.
   void join(std::optional<Control>& start);
@@ -22,26 +23,21 @@ class Checkpointing {
   // latest checkpoint record of each input.
   void pass(std::uint64_t id, std::uint64_t lost);
   // Every input has ended, right after a checkpoint. What the operator wrote since then needs one more.
-  void pass_last(Ending ending);
+  void pass_last();
 
-  bool saves_state() const { return participant_ && op_.has_state(); }
-  // The resumed run had come to its end, so the operator has had its last call.
-  bool finished() const { return finished_; }
+  bool saves_state() const { return participant_ && stage_.has_state(); }
 
  private:
-  void restore_operator(StateReader& in, const StreamInfo& info);
-  void save_operator(StateWriter& out);
   void pass_on(bool last);
 
   recovery::Options options_;
-  Operator& op_;
+  Stage& stage_;
   migration::Migration migrate_;
   Runtime& runtime_;
   std::optional<recovery::Participant> participant_;
   std::optional<recovery::Checkpoint> resumed_;
   std::uint64_t id_ = 0;
   std::uint64_t lost_upstream_ = 0;
-  bool finished_ = false;
 };
 
 }  // namespace ep::run

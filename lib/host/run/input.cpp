@@ -7,6 +7,7 @@
 
 #include "core/base/text.hpp"
 #include "core/base/utf8.hpp"
+#include "host/run/channel.hpp"
 
 namespace ep::run {
 namespace {
@@ -98,22 +99,29 @@ Input::Next Input::next() {
         std::string_view{line->text.data(), line->text.size()}.starts_with(utf8::kByteOrderMark)) {
       line->text = line->text.subspan(utf8::kByteOrderMark.size());
     }
+    if (expects_blocks_ && std::string_view{line->text.data(), line->text.size()} == kBlockLine) {
+      ++blocks_;
+      return Next::kBlock;
+    }
     if (const Next record = parse(*line); record != Next::kNeedsBytes) return record;
   }
   return lines_.saw_end() ? Next::kEndOfFile : Next::kNeedsBytes;
 }
 
-bool Input::next_if_ordinary() {
-  const std::span<char> line = lines_.peek();
-  if (line.size() > settings_.max_record) return false;
-  try {
-    if (parser_.parse(line) != RecordParser::Result::kEvent || !parser_.lies_in_line()) return false;
-  } catch (const std::runtime_error&) {
-    return false;  // next() will meet it again, once the events before it are done.
+bool Input::accept(Event& event) {
+  count_record_of_block();
+  event.line = line_number();
+  if (event.fields != nullptr && event.object.size() <= settings_.max_record) return true;
+  Buffer text;
+  RecordWriter{}.append(text, event);
+  const io::Line line{{text.data(), text.size() - 1}};
+  if (event.fields != nullptr) {
+    reject_as_too_long(line);
+  } else {
+    const std::optional<json::SyntaxError> error = json::validate(text.view());
+    reject(line, error ? error->message() : "invalid JSON");
   }
-  lines_.next();
-  parser_.event().line = lines_.line_number();
-  return true;
+  return false;
 }
 
 inline Input::Next Input::parse(const io::Line& line) {
@@ -143,7 +151,7 @@ void Input::reject(const io::Line& line, std::string_view cause) {
   runtime_.count_input();
   runtime_.reject({.cause = cause,
                    .input = label_,
-                   .line = lines_.line_number(),
+                   .line = line_number(),
                    .record = {line.text.data(), line.text.size()}});
 }
 

@@ -12,7 +12,7 @@ namespace ep::run {
 
 class Input {
  public:
-  enum class Next { kEvent, kControl, kNeedsBytes, kEndOfFile };
+  enum class Next { kEvent, kControl, kBlock, kNeedsBytes, kEndOfFile };
 
   Input(const Settings& settings, std::size_t index, io::File file, const json::Projection& projection,
         Runtime& runtime);
@@ -33,8 +33,11 @@ class Input {
 
   // The next record among the bytes read so far. Rejects those that are neither event nor control.
   Next next();
-  // Takes the next record only if it is an event that lies wholly in its line, and so lasts until fill().
-  bool next_if_ordinary();
+  // From now on, next() takes a line that announces a block of a channel for that.
+  void expect_blocks() { expects_blocks_ = true; }
+  // For an event of such a block. Rejects it, as next() would have its line, and returns false if it is bad.
+  bool accept(Event& event);
+  void count_record_of_block() { lines_.skip_lines(1); }
   const Event& event() { return parser_.event(); }
   const Control& control() const { return parser_.control(); }
 
@@ -42,7 +45,8 @@ class Input {
   bool has_unread() const;
   bool saw_end_of_file() const { return lines_.saw_end(); }
   const io::File& file() const { return lines_.file(); }
-  std::uint64_t line_number() const { return lines_.line_number(); }
+  // As if the records of each block had been lines.
+  std::uint64_t line_number() const { return lines_.line_number() - blocks_; }
   std::size_t index() const { return index_; }
   const std::string& label() const { return label_; }
 
@@ -61,6 +65,8 @@ class Input {
   std::uint64_t size_at_start_;  // Of a regular file, else 0.
   RecordParser parser_;
   bool opened_ = false;
+  bool expects_blocks_ = false;
+  std::uint64_t blocks_ = 0;
   bool ignores_checkpoints_ = false;
   std::optional<Control> start_;
 };

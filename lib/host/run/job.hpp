@@ -6,6 +6,7 @@
 
 #include "core/engine/operator.hpp"
 #include "host/migration/migration.hpp"
+#include "host/run/channel.hpp"
 #include "host/run/destination.hpp"
 #include "host/run/settings.hpp"
 
@@ -20,6 +21,10 @@ struct Job {
   std::function<std::string()> report;
 
   std::unique_ptr<Destination> destination;  // Null for a stream on stdout.
+  // Under ep-run: the channel that stdin announces blocks of, and the projections to scan them for. The first
+  // is the operator's own.
+  Channel* channel = nullptr;
+  std::vector<const json::Projection*> scans_for;
   // For an operator whose state had another form in checkpoint format 1.
   migration::Migration migrate;
   // For a tool with exit statuses of its own: the one that takes the place of 0.

@@ -16,11 +16,7 @@
 
 namespace ep::run {
 
-// Of two deadlines, either of which may be none.
-inline std::optional<ProcessingTime> earlier(std::optional<ProcessingTime> a,
-                                             std::optional<ProcessingTime> b) {
-  return !a || (b && *b < *a) ? b : a;
-}
+using ep::earlier;
 
 class Runtime final : public Output {
  public:
@@ -76,7 +72,7 @@ class Runtime final : public Output {
 
   // Call between blocks of work: lets no output grow stale, and writes --stats-every when it is due.
   void tick(ProcessingTime now);
-  void flush();
+  void flush() override;
   // Call before saving a checkpoint, so that the side files hold all that it covers when they are synced.
   void flush_for_checkpoint();
   // Returns the index of a descriptor that can be read. If none can, flushes and waits for one. Returns

@@ -44,6 +44,8 @@ struct Settings {
   std::optional<Duration> stats_every;
 
   std::size_t threads = 1;  // How many may share the work of this tool.
+  // The same for a large file and an operator without state, which even a lone tool shares out.
+  std::optional<std::size_t> file_threads;
   std::size_t max_record = 64 * kMiB;
   std::size_t max_depth = json::kDefaultMaxDepth;
 

@@ -10,14 +10,14 @@
 #include <vector>
 
 #include "connect/lookup/lookup.hpp"
-#include "core/engine/replicable.hpp"
+#include "core/engine/operator.hpp"
 #include "core/json/edit.hpp"
 #include "operators/common/members.hpp"
 #include "sql/compiler/expression.hpp"
 
 namespace ep::operators {
 
-class Enrich final : public Replicable {
+class Enrich final : public Operator {
  public:
   enum class Missing { kKeep, kDrop, kReject };
   struct Options {

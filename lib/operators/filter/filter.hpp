@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "core/engine/replicable.hpp"
+#include "core/engine/operator.hpp"
 #include "sql/compiler/expression.hpp"
 
 namespace ep::operators {
 
-class Filter final : public Replicable {
+class Filter final : public Operator {
  public:
   struct Route {
     std::string condition;

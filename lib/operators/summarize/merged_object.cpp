@@ -46,7 +46,7 @@ void MergedObject::assign(std::string_view name, std::string_view text, EventTim
 MergedObject::Member* MergedObject::find(std::string_view name) {
   if (members_.size() <= kMostSearched) {
     for (Member& member : members_) {
-      if (is_same_text(name_of(member), name)) return &member;
+      if (name_of(member) == name) return &member;
     }
     return nullptr;
   }

@@ -127,7 +127,7 @@ Value SummaryRules::read_whole(Arena& arena) {
 }
 
 void SummaryRules::reset(Summary& summary, std::string_view id) const {
-  overwrite(summary.id, id);
+  summary.id = id;
   summary.newest.reset();
   summary.values.resize(values_.size());
   for (StoredValue& value : summary.values) value.assign({});

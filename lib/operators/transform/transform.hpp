@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/engine/replicable.hpp"
+#include "core/engine/operator.hpp"
 #include "core/json/edit.hpp"
 #include "operators/common/members.hpp"
 #include "operators/common/nesting.hpp"
@@ -14,7 +14,7 @@
 
 namespace ep::operators {
 
-class Transform final : public Replicable {
+class Transform final : public Operator {
  public:
   // As the user typed them. They take effect in this order.
   struct Options {

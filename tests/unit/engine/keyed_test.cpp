@@ -137,6 +137,32 @@ TEST_CASE("a computation that is paused anywhere goes on from its checkpoint") {
   CHECK(got.overtaken == 0);
 }
 
+TEST_CASE("a barrier closes its input until the others have come to it, or have ended") {
+  Harness harness{keyed<Sessions>(), {{"a", "b", "c"}}};
+  Stage& stage = harness.stage();
+  stage.on_barrier(0, 4);
+  stage.on_barrier(1, 5);
+  CHECK((!stage.is_open(0) && !stage.is_open(1) && stage.is_open(2)));
+  CHECK_FALSE(stage.take_aligned_barrier());
+  harness.end_input(2);
+  CHECK(stage.take_aligned_barrier() == 4U);
+  CHECK((stage.is_open(0) && !stage.is_open(1)));
+  CHECK_FALSE(stage.take_aligned_barrier());
+  stage.on_barrier(0, 5);
+  CHECK(stage.take_aligned_barrier() == 5U);
+}
+
+TEST_CASE("a checkpointed stream that is stopped leaves what is open to the next run") {
+  Harness harness{keyed<Sessions>()};
+  harness.event(keyed_event(1), at(0s));
+  harness.end_input(0, Ending::kStopped);
+  CHECK(harness.stage().finish(Ending::kComplete, /*is_checkpointed=*/true) == Ending::kStopped);
+  CHECK(harness.out.events.empty());
+  harness.restart();
+  harness.watermark(at(9s));
+  CHECK(harness.out.events.back() == "1 had 1, 0");
+}
+
 TEST_CASE("a checkpoint costs what has changed, and the log stays in proportion to the state") {
   constexpr int kKeys = 5000;
   Harness harness{keyed<Sessions>()};

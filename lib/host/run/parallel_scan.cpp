@@ -1,27 +1,26 @@
-#include "host/run/crew.hpp"
+#include "host/run/parallel_scan.hpp"
 
 #include <algorithm>
 #include <system_error>
 
 #include "connect/io/resources.hpp"
-#include "core/base/newlines.hpp"
 #include "core/engine/absent_properties.hpp"
 #include "core/stream/wire.hpp"
 
 namespace ep::run {
 namespace {
 
-constexpr std::size_t kCrewBlockSize = 256 * kKiB;
+constexpr std::size_t kScanBlockSize = 256 * kKiB;
 constexpr std::size_t kFewestBlocks = 8;
 // One thread writes all the output, and cannot keep up with more than this.
 constexpr unsigned kMostThreads = 4;
-constexpr std::size_t kPlacesPerThread = 4;
+constexpr std::size_t kSlotsPerThread = 4;
 // Bounds memory if events grow a lot. The rest of such a block is left.
-constexpr std::size_t kLargestResult = 4 * kCrewBlockSize;
+constexpr std::size_t kLargestResult = 4 * kScanBlockSize;
 
 }  // namespace
 
-class Crew::Worker final : private Output {
+class ParallelScan::Worker final : private Output {
  public:
   Worker(std::unique_ptr<Operator> op, const StreamInfo& info, const Settings& settings)
       : op_(std::move(op)),
@@ -33,12 +32,12 @@ class Crew::Worker final : private Output {
   }
 
   // Leaves the block without pieces if it cannot be had. The run loop will then meet the cause itself.
-  void fill(Block& block, const io::File& file, std::uint64_t offset) noexcept {
+  void fill(ScannedBlock& block, const io::File& file, std::uint64_t offset) noexcept {
     block_ = &block;
     block.text.clear();
     block.pieces.clear();
     try {
-      const std::span<char> input{input_.room(kCrewBlockSize), kCrewBlockSize};
+      const std::span<char> input{input_.room(kScanBlockSize), kScanBlockSize};
       if (file.read_at(offset, input) == input.size()) work_through(input);
     } catch (const std::exception&) {
       block.pieces.clear();
@@ -50,13 +49,11 @@ class Crew::Worker final : private Output {
     const std::string_view text{input.data(), input.size()};
     std::size_t begin = std::min(text.find('\n'), text.size() - 1) + 1;
     leave(text.substr(0, begin));
-    Newlines newlines;
     while (block_->text.size() <= kLargestResult) {
-      const std::size_t size = newlines.find(text.substr(begin), begin);
+      const std::size_t size = text.substr(begin).find('\n');
       if (size == std::string_view::npos) break;
       if (!take(input.subspan(begin, size))) leave(text.substr(begin, size + 1));
       begin += size + 1;
-      newlines.skip();
     }
     leave(text.substr(begin));
   }
@@ -78,7 +75,7 @@ class Crew::Worker final : private Output {
       block_->text.truncate(before);
       return false;
     }
-    Block::Piece& piece = block_->pieces.back();
+    ScannedBlock::Piece& piece = block_->pieces.back();
     piece.result_size += block_->text.size() - before;
     piece.done_size += line.size() + 1;
     piece.results += results_;
@@ -109,30 +106,31 @@ class Crew::Worker final : private Output {
   std::size_t max_record_;
   AbsentProperties absent_;
   Buffer input_;
-  Block* block_ = nullptr;
+  ScannedBlock* block_ = nullptr;
   std::uint64_t results_ = 0;
   bool ordinary_ = true;
 };
 
-std::unique_ptr<Crew> Crew::gather(const io::File& file, const Replicable& op, const StreamInfo& info,
-                                   const Settings& settings) {
-  if (!file.is_regular() || file.size() < file.position() + kFewestBlocks * kCrewBlockSize) return nullptr;
-  std::vector<std::unique_ptr<Worker>> workers(std::min<std::size_t>(io::usable_cores(), kMostThreads));
+std::unique_ptr<ParallelScan> ParallelScan::start(const io::File& file, const Operator& op,
+                                                  const StreamInfo& info, const Settings& settings) {
+  if (!file.is_regular() || file.size() < file.position() + kFewestBlocks * kScanBlockSize) return nullptr;
+  std::vector<std::unique_ptr<Worker>> workers(
+      std::min<std::size_t>(settings.file_threads.value_or(io::usable_cores()), kMostThreads));
   if (workers.size() < 2) return nullptr;
   for (std::unique_ptr<Worker>& worker : workers) {
     std::unique_ptr<Operator> replica = op.replicate();
     if (!replica) return nullptr;
     worker = std::make_unique<Worker>(std::move(replica), info, settings);
   }
-  return std::unique_ptr<Crew>{new Crew{file, std::move(workers)}};
+  return std::unique_ptr<ParallelScan>{new ParallelScan{file, std::move(workers)}};
 }
 
-Crew::Crew(const io::File& file, std::vector<std::unique_ptr<Worker>> workers)
+ParallelScan::ParallelScan(const io::File& file, std::vector<std::unique_ptr<Worker>> workers)
     : file_(file),
       begin_(file.position()),
       workers_(std::move(workers)),
-      places_(kPlacesPerThread * workers_.size()),
-      blocks_((file.size() - begin_) / kCrewBlockSize) {
+      slots_(kSlotsPerThread * workers_.size()),
+      blocks_((file.size() - begin_) / kScanBlockSize) {
   threads_.reserve(workers_.size());
   try {
     for (std::size_t i = 1; i < workers_.size(); ++i) {
@@ -143,7 +141,7 @@ Crew::Crew(const io::File& file, std::vector<std::unique_ptr<Worker>> workers)
   }
 }
 
-Crew::~Crew() {
+ParallelScan::~ParallelScan() {
   {
     const std::lock_guard lock{mutex_};
     blocks_ = 0;
@@ -152,7 +150,7 @@ Crew::~Crew() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-void Crew::help(Worker& worker) {
+void ParallelScan::help(Worker& worker) {
   std::unique_lock lock{mutex_};
   while (claimed_ < blocks_) {
     if (can_claim()) {
@@ -163,32 +161,32 @@ void Crew::help(Worker& worker) {
   }
 }
 
-void Crew::do_next_block(Worker& worker, std::unique_lock<std::mutex>& lock) {
+void ParallelScan::do_next_block(Worker& worker, std::unique_lock<std::mutex>& lock) {
   const std::uint64_t number = claimed_++;
-  Place& place = places_[number % places_.size()];
+  Slot& slot = slots_[number % slots_.size()];
   lock.unlock();
-  worker.fill(place.block, file_, begin_ + number * kCrewBlockSize);
+  worker.fill(slot.block, file_, begin_ + number * kScanBlockSize);
   lock.lock();
-  place.ready = true;
+  slot.ready = true;
   changed_.notify_all();
 }
 
-const Block* Crew::next() {
+const ScannedBlock* ParallelScan::next() {
   std::unique_lock lock{mutex_};
   released_ = handed_out_;
   changed_.notify_all();
   if (handed_out_ == blocks_) return nullptr;
-  Place& place = places_[handed_out_ % places_.size()];
-  while (!place.ready) {
+  Slot& slot = slots_[handed_out_ % slots_.size()];
+  while (!slot.ready) {
     if (can_claim()) {
       do_next_block(*workers_.front(), lock);
     } else {
       changed_.wait(lock);
     }
   }
-  place.ready = false;
+  slot.ready = false;
   ++handed_out_;
-  return place.block.pieces.empty() ? nullptr : &place.block;
+  return slot.block.pieces.empty() ? nullptr : &slot.block;
 }
 
 }  // namespace ep::run

@@ -1,7 +1,7 @@
-// Puts every core to work on a large file, for an operator without state. Each thread reads a block, and runs
-// its own replica over the ordinary events in it. Whatever else the block holds (the lines cut at its edges,
-// control records, anything to be rejected) is left, in its place, to the run loop. So the output, the
-// messages and the line numbers are those of one thread.
+// Shares a large file among threads, for an operator without state. Each thread reads a block, and runs its
+// own replica of the operator over the ordinary events in it. Whatever else the block holds (the lines cut at
+// its edges, control records, anything to be rejected) is left in its place for the run loop. So the output,
+// the messages and the line numbers are those of one thread.
 #pragma once
 
 #include <condition_variable>
@@ -13,12 +13,12 @@
 
 #include "connect/io/file.hpp"
 #include "core/base/buffer.hpp"
-#include "core/engine/replicable.hpp"
+#include "core/engine/operator.hpp"
 #include "host/run/settings.hpp"
 
 namespace ep::run {
 
-struct Block {
+struct ScannedBlock {
   // Bytes of input that were left, and then the result of lines that were done. Both lie in `text`, in turn.
   struct Piece {
     std::size_t left_size = 0;
@@ -32,28 +32,28 @@ struct Block {
   std::vector<Piece> pieces;
 };
 
-class Crew {
+class ParallelScan {
  public:
   // Null if the rest of `file` is too small to be worth it, or there is only one core.
-  static std::unique_ptr<Crew> gather(const io::File& file, const Replicable& op, const StreamInfo& info,
-                                      const Settings& settings);
-  Crew(const Crew&) = delete;
-  ~Crew();
+  static std::unique_ptr<ParallelScan> start(const io::File& file, const Operator& op, const StreamInfo& info,
+                                             const Settings& settings);
+  ParallelScan(const ParallelScan&) = delete;
+  ~ParallelScan();
 
   // The blocks in order, from the file's position, which is left alone. Works too while it waits. Null when
   // the rest is for the run loop to read. A block dies at the next call.
-  const Block* next();
+  const ScannedBlock* next();
 
  private:
   class Worker;
-  struct Place {
-    Block block;
+  struct Slot {
+    ScannedBlock block;
     bool ready = false;
   };
 
-  Crew(const io::File& file, std::vector<std::unique_ptr<Worker>> workers);
+  ParallelScan(const io::File& file, std::vector<std::unique_ptr<Worker>> workers);
   void help(Worker& worker);
-  bool can_claim() const { return claimed_ < blocks_ && claimed_ < released_ + places_.size(); }
+  bool can_claim() const { return claimed_ < blocks_ && claimed_ < released_ + slots_.size(); }
   void do_next_block(Worker& worker, std::unique_lock<std::mutex>& lock);
 
   const io::File& file_;
@@ -62,7 +62,7 @@ class Crew {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::vector<Place> places_;  // A ring.
+  std::vector<Slot> slots_;  // A ring.
   std::uint64_t blocks_;
   std::uint64_t claimed_ = 0;
   std::uint64_t handed_out_ = 0;

@@ -1,0 +1,1 @@
+ep_module(USES host/cli WITH Threads::Threads)

@@ -1,0 +1,199 @@
+#include "host/pipeline/graph.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "connect/io/overlap.hpp"
+#include "core/base/text.hpp"
+#include "host/cli/main.hpp"
+#include "host/run/channel_destination.hpp"
+
+namespace ep::pipeline {
+namespace {
+
+io::StandardStreams make_pipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw_system_failure("cannot create a pipe");
+  return {.input = ends[0], .output = ends[1]};
+}
+
+// Each tool closes its own stdin and stdout, so it needs its own descriptors for those of the process.
+int duplicate(int descriptor) {
+  const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+  if (copy < 0) throw_system_failure("cannot duplicate a descriptor");
+  return copy;
+}
+
+// While it lives, "-" on this thread is another tool's stdin or stdout.
+class Redirection {
+ public:
+  explicit Redirection(io::StandardStreams streams)
+      : before_(std::exchange(io::standard_streams(), streams)) {}
+  Redirection(const Redirection&) = delete;
+  ~Redirection() { io::standard_streams() = before_; }
+
+ private:
+  io::StandardStreams before_;
+};
+
+bool reads_only_stdin(const run::Settings& settings) {
+  return settings.inputs.size() == 1 && settings.inputs.front().path == "-";
+}
+
+}  // namespace
+
+Graph::Graph(const Pipeline& pipeline, std::span<const RegisteredTool> registry, run::Settings shared)
+    : registry_(registry), shared_(std::move(shared)) {
+  add(pipeline, {duplicate(STDIN_FILENO), duplicate(STDOUT_FILENO)}, 0);
+  refuse_overlap();
+}
+
+void Graph::add(const Pipeline& pipeline, io::StandardStreams ends, std::size_t depth) {
+  std::vector<Node*> chain;
+  for (const Command& command : pipeline) {
+    const io::StandardStreams pipe = &command == &pipeline.back() ? ends : make_pipe();
+    Node& node = *chain.emplace_back(&nodes_.emplace_back());
+    node.depth = depth;
+    node.streams = {std::exchange(ends.input, pipe.input), pipe.output};
+    build(node, command);
+  }
+  connect(chain);
+}
+
+void Graph::build(Node& node, const Command& command) {
+  const Word& first = command.words.front();
+  std::vector<std::string> arguments = expand_word(node, first);
+  node.tool = make_tool(arguments.empty() ? "" : arguments.front(), first.span);
+  arguments.erase(arguments.begin());
+  for (const Word& word : std::span{command.words}.subspan(1)) {
+    std::ranges::move(expand_word(node, word), std::back_inserter(arguments));
+  }
+
+  run::Settings& settings = node.tool->settings();
+  std::string name = std::move(settings.tool);
+  settings = shared_;
+  settings.tool = std::move(name);
+  const Redirection redirection{node.streams};
+  try {
+    node.job = node.tool->prepare(arguments);
+  } catch (const UsageError& error) {
+    throw UsageError{fmt::format("{}: {}", settings.tool, error.what())};
+  }
+}
+
+std::vector<std::string> Graph::expand_word(Node& node, const Word& word) {
+  std::string text;
+  std::size_t copied = 0;
+  for (const Substitution& substitution : word.substitutions) {
+    const io::StandardStreams pipe = make_pipe();
+    node.substituted.push_back(substitution.is_input ? pipe.input : pipe.output);
+    text += fmt::format("{}/dev/fd/{}", word.text.substr(copied, substitution.offset - copied),
+                        node.substituted.back());
+    copied = substitution.offset;
+    add(substitution.pipeline,
+        substitution.is_input ? io::StandardStreams{duplicate(STDIN_FILENO), pipe.output}
+                              : io::StandardStreams{pipe.input, duplicate(STDOUT_FILENO)},
+        node.depth + 1);
+  }
+  return expand(text + word.text.substr(copied), word.span);
+}
+
+std::unique_ptr<cli::Tool> Graph::make_tool(const std::string& name, Span span) const {
+  std::vector<std::string> names;
+  for (const RegisteredTool& tool : registry_) {
+    if (tool.name == name) return tool.make();
+    names.emplace_back(tool.name);
+  }
+  const std::optional<std::string> meant = nearest(name, names);
+  throw Diagnostic{
+      span, fmt::format("'{}' is not a tool that ep-run can run", excerpt(name)),
+      meant ? fmt::format("did you mean {}?", *meant) : "pipe other programs into or out of ep-run"};
+}
+
+// Neighbours exchange events through a channel wherever the text of the stream would add nothing.
+void Graph::connect(std::span<Node* const> chain) {
+  constexpr std::size_t kBlockBytesPerThread = 128 * kKiB;
+  for (std::size_t i = chain.size() - 1; i > 0; --i) {
+    Node& writer = *chain[i - 1];
+    Node& reader = *chain[i];
+    const run::Settings& written = writer.tool->settings();
+    const run::Settings& read = reader.tool->settings();
+    // At the head of a chain, an operator without state shares out its file and gets text back from its
+    // threads.
+    const bool scans_file = i == 1 && writer.job.op && writer.job.op->replicate();
+    if (writer.job.report || writer.job.destination || scans_file) continue;
+    if (!reader.job.op || !reads_only_stdin(read) || read.max_depth < written.max_depth) continue;
+
+    run::Channel& channel =
+        channels_.emplace_back(std::clamp<std::size_t>(shared_.threads, 2, 16) * kBlockBytesPerThread);
+    reader.job.channel = &channel;
+    reader.job.scans_for.insert(reader.job.scans_for.begin(), &reader.job.op->projection());
+    const bool passes_events_on = writer.job.op && writer.job.op->passes_events_on();
+    if (passes_events_on) writer.job.scans_for = reader.job.scans_for;
+    const Redirection redirection{writer.streams};
+    writer.job.destination = std::make_unique<run::ChannelDestination>(
+        channel, io::File::open_output("-"),
+        passes_events_on ? writer.job.op->projection().nodes().size() : SIZE_MAX);
+  }
+}
+
+void Graph::refuse_overlap() const {
+  std::vector<std::string> read;
+  std::vector<std::string> written;
+  for (const Node& node : nodes_) {
+    std::ranges::copy(run::files_read(node.tool->settings()), std::back_inserter(read));
+    std::ranges::copy(run::files_written(node.tool->settings()), std::back_inserter(written));
+  }
+  // What each tool calls stdout is its own.
+  std::erase_if(written, io::names_stdout);
+  written.emplace_back("-");
+  io::refuse_overlap(read, written);
+  for (const Node& node : nodes_) {
+    if (const std::optional<std::string>& errors = node.tool->settings().errors_path)
+      io::refuse_overlap(read, {&*errors, 1});
+  }
+}
+
+std::string Graph::explain() const {
+  std::string text;
+  for (const Node& node : nodes_) {
+    std::string_view work = "on one thread";
+    if (shared_.threads > 1 && (node.job.source || (node.job.op && node.job.op->replicate())))
+      work = "split by blocks";
+    if (shared_.threads > 1 && node.job.op && node.job.op->splits_by_key()) work = "split by key";
+    std::string sharing;
+    if (node.job.channel != nullptr && node.job.scans_for.size() > 1) {
+      sharing = fmt::format("; one scan serves {} stages", node.job.scans_for.size());
+    }
+    text += fmt::format("{:{}}{}: {}{}\n", "", 2 * node.depth, node.tool->settings().tool, work, sharing);
+  }
+  return text;
+}
+
+int Graph::run() {
+  {
+    std::vector<std::jthread> threads;
+    threads.reserve(nodes_.size());
+    for (Node& node : nodes_) threads.emplace_back([&node] { run_node(node); });
+  }
+  for (const int status : {run::kExitUsage, run::kExitFailed, run::kExitLost, run::kExitNoEvents}) {
+    if (std::ranges::count(nodes_, status, &Node::status) > 0) return status;
+  }
+  return 0;
+}
+
+// Closing its descriptors tells its neighbours that a tool has gone, as the end of a process would.
+void Graph::run_node(Node& node) {
+  const Redirection redirection{node.streams};
+  node.status = cli::run_job(node.tool->settings(), [&]() -> run::Job& { return node.job; });
+  if (node.job.channel != nullptr) node.job.channel->close();
+  for (const int descriptor : node.substituted) close(descriptor);
+  close(io::standard_streams().input);
+  if (io::standard_streams().output >= 0) close(io::standard_streams().output);
+}
+
+}  // namespace ep::pipeline

@@ -1,0 +1,57 @@
+// The tools of a pipeline in one process, each on a thread of its own.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "connect/io/file.hpp"
+#include "host/cli/tool.hpp"
+#include "host/pipeline/syntax.hpp"
+#include "host/run/channel.hpp"
+
+namespace ep::pipeline {
+
+struct RegisteredTool {
+  std::string_view name;
+  std::unique_ptr<cli::Tool> (*make)();
+};
+
+class Graph {
+ public:
+  // Builds and checks every tool, but reads no input and touches no output. Each tool's settings start as a
+  // copy of `shared`. Throws Diagnostic or UsageError.
+  Graph(const Pipeline& pipeline, std::span<const RegisteredTool> registry, run::Settings shared);
+
+  // A line for each tool, on how it would run.
+  std::string explain() const;
+
+  // Returns the gravest of the tools' exit statuses.
+  int run();
+
+ private:
+  struct Node {
+    std::unique_ptr<cli::Tool> tool;
+    run::Job job;
+    std::size_t depth = 0;         // How many substitutions it is inside.
+    io::StandardStreams streams;   // It owns both descriptors.
+    std::vector<int> substituted;  // Its ends of the pipes that its arguments name.
+    int status = 0;
+  };
+
+  void add(const Pipeline& pipeline, io::StandardStreams ends, std::size_t depth);
+  void build(Node& node, const Command& command);
+  std::vector<std::string> expand_word(Node& node, const Word& word);
+  std::unique_ptr<cli::Tool> make_tool(const std::string& name, Span span) const;
+  void connect(std::span<Node* const> chain);
+  void refuse_overlap() const;
+  static void run_node(Node& node);
+
+  std::span<const RegisteredTool> registry_;
+  run::Settings shared_;
+  std::deque<run::Channel> channels_;
+  std::deque<Node> nodes_;
+};
+
+}  // namespace ep::pipeline

@@ -1,0 +1,68 @@
+// Carries events from one tool to the next within a process, in blocks, without writing them out as text.
+//
+// The two tools are still joined by a pipe, which carries `start`, checkpoints and `end`, and one short line
+// for each block. So waiting, stopping and failing all work as they do between processes.
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "core/base/buffer.hpp"
+#include "core/stream/control.hpp"
+#include "core/stream/event.hpp"
+
+namespace ep::run {
+
+// No stream has such a line, since it is not JSON.
+inline constexpr std::string_view kBlockLine = ".";
+
+struct EventBlock {
+  static constexpr std::size_t kNotScanned = SIZE_MAX;
+
+  struct Item {
+    Event event;
+    // Where `values` has what the scan of an earlier stage found for this one, and for those after it.
+    std::size_t first_value = kNotScanned;
+  };
+  struct TimeRecord {
+    std::size_t events_before;
+    Control control;  // A watermark or an idle record.
+  };
+
+  Buffer text;  // Never grows, since the events point into it.
+  std::vector<Item> items;
+  std::vector<std::string_view> values;
+  std::vector<TimeRecord> time_records;
+
+  bool empty() const { return items.empty() && time_records.empty(); }
+};
+
+// A few blocks that go round between two threads.
+class Channel {
+ public:
+  explicit Channel(std::size_t block_bytes);
+
+  std::size_t block_bytes() const { return block_bytes_; }
+
+  // For the writer. Waits for an empty block. Throws io::StdoutClosed once the reader has gone.
+  std::unique_ptr<EventBlock> take_empty();
+  void send(std::unique_ptr<EventBlock> block);
+
+  // For the reader, once for each line that announces a block.
+  std::unique_ptr<EventBlock> receive();
+  void give_back(std::unique_ptr<EventBlock> block);
+  void close();
+
+ private:
+  const std::size_t block_bytes_;
+  std::mutex mutex_;
+  std::condition_variable has_empty_;
+  std::deque<std::unique_ptr<EventBlock>> sent_;
+  std::vector<std::unique_ptr<EventBlock>> empty_;
+  bool is_closed_ = false;
+};
+
+}  // namespace ep::run
