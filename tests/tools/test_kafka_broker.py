@@ -9,7 +9,7 @@ from conftest import CHECKPOINTED, wait_until
 from kafka_support import numbered, numbers
 from mock_cluster import Message
 from real_broker import Broker
-from records import EPOCH_MS
+from records import EPOCH_MS, late
 
 pytestmark = pytest.mark.xdist_group("broker")
 NAMES = (f"topic{n}" for n in itertools.count())
@@ -134,6 +134,20 @@ def test_a_pattern_follows_topics_as_they_come_and_go(sh, broker, topic):
     assert "no longer exists" in sh(f"{command} | ep-sink -o out.jsonl", status=1, env=CHECKPOINTED).stderr
     run_until(sh, f"{command} --skip-missing", 4)
     assert sorted(numbers(sh.records("out.jsonl"))) == [0, 1, 2, 3]
+
+
+def test_an_open_transaction_holds_time_back_and_is_named(sh, topic):
+    topic.create(numbered([0, 1], 2), 2)
+    topic.begin_transaction(numbered([2], 2)).abort_transaction()
+    producer = topic.begin_transaction(numbered([90_000, 4], 2))
+    topic.produce(numbered([60_001], 2))
+    assert numbers(sh(f"ep-source {topic.flags} --to end").records) == [0, 1, 60_001]
+
+    reader = sh.start(f"ep-source {topic.flags} --idle 100ms --lateness 0 2> errors")
+    sh.wait_for("errors", "partition 0: a transaction is open at offset 3")
+    producer.commit_transaction()
+    records = reader.read_until("idle")
+    assert numbers(records) == [0, 1, 60_001, 90_000, 4] and not late(records)
 
 
 def test_from_a_time_finds_its_offset_and_sifts_what_follows(sh, topic):

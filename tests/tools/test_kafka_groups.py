@@ -101,3 +101,10 @@ def test_a_saved_stream_leaves_the_state_alone(sh, lone_broker, home):
     sh(f"{source(lone_broker)} --group g --to end | tee saved | ep-sink", env=home)
     for replay in ("ep-sink saved", "cat saved | ep-sink"):
         assert numbers(sh(replay, env=home).records) == [0]
+
+
+def test_shards_of_one_group_run_side_by_side(sh, cluster, home):
+    cluster.produce("t", numbered(range(3)))
+    for shard in 1, 2:
+        sh.start(f"{live(cluster)} --shard {shard}/2 | ep-sink", home)
+    wait_until(lambda: committed(cluster) == 3)

@@ -1,6 +1,7 @@
 """TLS and SASL, and every way to get a connection wrong."""
 
 import ctypes
+import ssl
 
 import mock_cluster as mock
 import pytest
@@ -66,6 +67,25 @@ def test_a_java_clients_file_works_as_it_is(sh, lone_broker, is_inline):
         sh.write("client.conf", JAVA_FILE.format(brokers=proxy.brokers.replace(":", "\\:"), trust=trust))
         sh("ep-sink -F client.conf --topic t", [{"n": 1, "pad": "x" * 2_000_000}])
         assert numbers(sh("ep-source -F client.conf --topic t --to end --group g").records) == [1]
+
+
+@pytest.mark.parametrize("store", ["both.pem", "store.p12", "inline"])
+def test_a_java_clients_keystore_holds_the_client_certificate(sh, lone_broker, store):
+    tls = make_certificate(sh.folder, "broker")
+    make_certificate(sh.folder, "client")
+    tls.verify_mode = ssl.CERT_REQUIRED
+    tls.load_verify_locations(sh.folder / "client.pem")
+    sh("cat client.key client.pem > both.pem && openssl pkcs12 -export -in both.pem -out store.p12 -passout pass:x1")
+    key, chain = (" ".join(sh.read(name).decode().splitlines()) for name in ("client.key", "client.pem"))
+    settings = {
+        "both.pem": "ssl.keystore.type=PEM\nssl.keystore.location=both.pem",
+        "store.p12": "ssl.keystore.location=store.p12\nssl.keystore.password=x1",
+        "inline": f"ssl.keystore.key={key}\nssl.keystore.certificate.chain={chain}",
+    }
+    sh.write("client.properties", f"security.protocol=SSL\nssl.truststore.location=broker.pem\n{settings[store]}")
+    with Proxy(lone_broker, tls) as proxy:
+        sh(f"{sink(proxy)} -F client.properties", [{"n": 1}])
+    assert len(lone_broker.consume("t")) == 1
 
 
 @pytest.mark.parametrize(
