@@ -279,3 +279,18 @@ def test_a_typed_event_is_late_even_if_it_could_not_have_mattered(sh):
     result = sh(SHIPPED + " --late late --trace 1", records)
     assert [record["type"] for record in sh.records("late") if "type" in record] == ["other", "order"]
     assert "late by 3s, so it takes no part" in result.stderr
+
+
+def test_the_jobs_of_match_recognize(sh):
+    def run(pattern, prices, select):
+        detect = f"ep-detect '{pattern}' --type type --within 5s --select 's={select}'"
+        return [match["s"] for match in sh(detect, stream(*(event(n, "r", v=v) for n, v in enumerate(prices)))).events]
+
+    dip = "r as a then >=1 r as b[v < PREV(v)] then r as c[v > PREV(v)]"
+    assert run(dip, [3, 5, 9, 7, 4, 2, 8, 9], "ARRAY[a.v, b.v, c.v]") == [[9, 2, 8]]
+    peak = "r as a then 0 to 99 r as b[v > PREV(v)] then r as c[v < PREV(v)]"
+    assert run(peak, [1, 4, 6, 5], "ARRAY[a.v, b.v, c.v]") == [[1, 6, 5]]
+    fall = "r as a then 0 to 99 r[v > a.v - 10] then r as c[v < a.v - 10]"
+    assert run(fall, [30, 25, 25, 25, 25, 25, 19, 28, 3], "a.v - c.v") == [22]
+    greedy = "r[v > 10] then 0 to 99 r as b[v < 15] then r[v >= 15]"
+    assert run(greedy, [11, 12, 13, 14, 16], "COUNT(b)") == [3]

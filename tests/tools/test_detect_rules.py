@@ -1,7 +1,10 @@
 """ep-detect --rules. That each rule matches as it would alone is tested in unit/detect."""
 
+import signal
+
 import pytest
-from records import event, stream
+from conftest import CHECKPOINTED
+from records import EPOCH, event, stream
 
 SHOP = """
 type = "type"
@@ -78,6 +81,21 @@ def test_explain_and_trace_take_a_rule(sh):
     assert len(traced.events) == 3
     assert "--rule NAME" in sh("ep-detect --rules shop.toml --trace 2", status=2).stderr
     assert "did you mean quick?" in sh("ep-detect --rules shop.toml --rule quik", status=2).stderr
+
+
+def test_a_file_may_be_added_between_a_checkpoint_and_its_resumption(sh):
+    sh.write("shop", [{"type": "order", "id": n, "t": EPOCH + n} for n in range(10_000)])
+    sh.write("b.toml", rule("old", "order not followed by paid"))
+    source = "ep-source shop --time t --checkpoint-every 20ms"
+    rest = "ep-detect --rules *.toml --type type --key id --within 10s --at-end fire | ep-sink -o out"
+    running = sh.start(f"trap : INT; {source} --speed 50 | {rest}", CHECKPOINTED)
+    sh.wait_for("out", "\n")
+    running.stop(signal.SIGINT)
+    sh.write("a.toml", rule("new", "order"))
+    sh(f"{source} | {rest}", env=CHECKPOINTED)
+    keys = {name: [m["contextKey"] for m in sh.records("out") if m["rule"] == name] for name in ("old", "new")}
+    assert keys["old"] == list(range(10_000))
+    assert 0 < keys["new"][0] and keys["new"] == list(range(keys["new"][0], 10_000))
 
 
 def test_only_a_likely_misspelling_is_pointed_out(sh):

@@ -128,13 +128,15 @@ void Rule::on_arrival(Payload& payload, KeyState& state, Step& step) {
 // Conditions that read several earlier events can need a run for each combination of them. How bad that gets
 // depends on the data, so it cannot be refused beforehand.
 void Rule::check_combinations(const KeyState& state, Step& step) {
-  constexpr std::size_t kWarnsAtOneIn = 10;
   if (!state.context || !state.context->is_indexed()) return;
   const pattern::Context& context = *state.context;
   const std::size_t runs = context.extras->index.size();
   const std::size_t events = context.serial - context.starts[context.starts.oldest()].serial + 1;
   const std::size_t limit = options_.thresholds.combinations;
-  if (runs <= limit / kWarnsAtOneIn || runs <= kWarnsAtOneIn * events) return;
+  // An event of an aggregated term steps every run, so fewer of them are slow.
+  const bool is_slow =
+      conditions_.aggregated() != 0 ? runs > limit / 200 : runs > std::max(limit / 10, 10 * events);
+  if (!is_slow) return;
   const bool must_stop = runs > limit && conditions_.aggregates_choices();
   if (!must_stop && std::exchange(has_warned_of_combinations_, true)) return;
   const std::string problem = in_rule(
@@ -194,7 +196,7 @@ void Rule::on_late(const Event& event, Duration behind, types::Classifier& class
       if (role.null_part == nullptr && trace_->follows(role.key)) trace_->on_late(event, behind, out);
     }
   } catch (const RecordError&) {
-    // An event without a key is not in the traced context.
+    // Ignored: an event without a key is not in the traced context.
   }
 }
 

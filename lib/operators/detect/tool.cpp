@@ -104,18 +104,11 @@ class DetectTool final : public cli::Tool {
   }
 
   run::Job build_rules() {
-    // A glob after --rules leaves all but its first file among the arguments.
-    std::erase_if(arguments(), [&](const std::string& argument) {
-      std::error_code ignored;
-      if (!argument.ends_with(".toml") && !std::filesystem::is_directory(argument, ignored)) return false;
-      rule_paths_.push_back(argument);
-      return true;
-    });
     if (const auto pattern = std::ranges::find_if(arguments(), is_pattern); pattern != arguments().end()) {
       throw UsageError{
           fmt::format("with --rules, the pattern '{}' belongs in a rule file too", excerpt(*pattern))};
     }
-    types::take_inputs(*this, options_.types);
+    take_inputs_and_rule_files();
     const std::vector<std::string> files = list_rule_files(rule_paths_);
     settings().option_files.insert(settings().option_files.end(), files.begin(), files.end());
     auto plan = std::make_shared<RuleSet::Plan>(read_rules(files, options_));
@@ -131,6 +124,23 @@ class DetectTool final : public cli::Tool {
       text += (text.empty() ? "" : "\n") + in_rule(rule.options().name, rule.explain());
     }
     return {.report = [text] { return text; }};
+  }
+
+  // A glob after --rules leaves all but its first file among the arguments. They are first taken for inputs,
+  // whose paths are no part of the identity of a checkpoint.
+  void take_inputs_and_rule_files() {
+    take_named_inputs();
+    std::vector<run::InputSpec>& inputs = settings().inputs;
+    std::erase_if(inputs, [&](const run::InputSpec& input) {
+      std::error_code ignored;
+      const bool has_rules =
+          input.path.ends_with(".toml") || std::filesystem::is_directory(input.path, ignored);
+      if (!has_rules || !input.name.empty()) return false;
+      rule_paths_.push_back(input.path);
+      return true;
+    });
+    if (inputs.empty()) inputs.push_back({.path = "-"});
+    for (const run::InputSpec& input : inputs) options_.types.input_types.push_back(input.name);
   }
 
   std::optional<std::size_t> find_named_rule(const std::vector<RuleEntry>& rules) const {

@@ -7,7 +7,6 @@
 
 #include "core/base/hash.hpp"
 #include "core/base/text.hpp"
-#include "core/state/memory_account.hpp"
 #include "operators/types/key_spelling.hpp"
 
 namespace ep::types {

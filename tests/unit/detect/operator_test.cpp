@@ -42,6 +42,18 @@ TEST_CASE("an open order takes less than 160 bytes") {
   CHECK(dynamic_cast<KeyedRunner&>(harness.op()).keys() == kOrders);
 }
 
+TEST_CASE("a match may start in the first year or in the last") {
+  Harness harness{one_pattern("order followed by shipment")};
+  for (const EventTime time : {kFirstTime, kLastTime - 1s}) {
+    send(harness, "order", 1, time.time_since_epoch());
+    send(harness, "shipment", 1, time.time_since_epoch() + 1s);
+  }
+  harness.end();
+  REQUIRE(harness.out.events.size() == 2);
+  CHECK_THAT(harness.out.events[0], contains(R"("startPatternMatchTime":"0001-01-01T00:00:00.000Z")"));
+  CHECK_THAT(harness.out.events[1], contains(R"("startPatternMatchTime":"9999-12-31T23:59:58.999999999Z")"));
+}
+
 TEST_CASE("too many choices for an aggregate fail the run with the reason") {
   detect::RuleOptions options = rule("", "3 times a -> b[id > SUM(a.v)]");
   options.thresholds.combinations = 100;

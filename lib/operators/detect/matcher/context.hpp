@@ -115,14 +115,21 @@ struct Context {
 // The state of a key. Most keys have one start with one run, which is held here with nothing on the heap. Any
 // other state is all in `context`.
 struct KeyState {
-  EventTime start;
-  std::uint64_t sequence = 0;
-  StateId state = kNoThreads;
-  types::NumberParts numbers = 0;
   std::unique_ptr<Context> context;
+  std::uint64_t sequence = 0;
+  // The time of an event fits in 72 bits, and an EventTime would make this half as large again.
+  std::uint64_t start_low = 0;
+  std::int8_t start_high = 0;
+  types::NumberParts numbers = 0;
+  StateId state = kNoThreads;
 
   bool empty() const { return state == kNoThreads && !context; }
+  EventTime start() const { return EventTime{Duration{start_high * (Int128{1} << 64) + start_low}}; }
+  void set_start(EventTime time) {
+    start_low = static_cast<std::uint64_t>(time.time_since_epoch().count());
+    start_high = static_cast<std::int8_t>(time.time_since_epoch().count() >> 64);
+  }
 };
-static_assert(sizeof(KeyState) <= 48);
+static_assert(sizeof(KeyState) <= 32);
 
 }  // namespace ep::pattern

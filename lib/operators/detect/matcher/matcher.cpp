@@ -85,7 +85,7 @@ inline bool Matcher::step_packed(KeyState& state, const Arrival& arrival, EventT
   if (!needs_only_terms_ || state.context) return false;
   if ((arrival.terms & openers_) != 0) {
     if (state.state != kNoThreads || !arrival.spelling.json.empty()) return false;
-    state.start = time;
+    state.set_start(time);
     state.sequence = sequence;
     state.state = automaton_.initial();
     state.numbers = arrival.spelling.numbers;
@@ -95,7 +95,7 @@ inline bool Matcher::step_packed(KeyState& state, const Arrival& arrival, EventT
       automaton_.step(state.state, {arrival.terms & automaton_.awaited(state.state)});
   const bool matches = transition.completes && !ends_in_absence_;
   state.state = matches ? kNoThreads : transition.to;
-  if (matches) on_match_({{state.numbers}, {state.start, state.sequence}, time});
+  if (matches) on_match_({{state.numbers}, {state.start(), state.sequence}, time});
   return true;
 }
 
@@ -109,7 +109,7 @@ Context& Matcher::unpack(KeyState& state) {
   // Only the order of serials matters, and the events that came after the start have left no trace.
   context.spelling.numbers = state.numbers;
   context.serial = 1;
-  context.starts.push_back({state.start, state.sequence, context.serial});
+  context.starts.push_back({state.start(), state.sequence, context.serial});
   context.runs.push_back({std::exchange(state.state, kNoThreads), StartSet{context.starts.newest()}});
   context.runs.back().starts.renew(context.serial);
   return context;
@@ -127,7 +127,7 @@ void Matcher::pack(KeyState& state) {
     if (start.is_spent) {
       context.runs.clear();
     } else {
-      state.start = start.time;
+      state.set_start(start.time);
       state.sequence = start.sequence;
       state.state = context.runs.front().state;
       state.numbers = context.spelling.numbers;

@@ -73,7 +73,7 @@ void Matcher::report(Context& context, StartId start, EventTime end, const Layou
 }
 
 EventTime Matcher::next_deadline(const KeyState& state) const {
-  if (!state.context) return state.start + options_.within;
+  if (!state.context) return state.start() + options_.within;
   const StartQueue& starts = state.context->starts;
   // PREV reaches back as far as a window does.
   return (starts.empty() ? state.context->extras->recent_time : starts[starts.oldest()].time) +
@@ -84,7 +84,7 @@ void Matcher::expire(KeyState& state, EventTime time, Observer* observer) {
   while (!state.empty() && next_deadline(state) <= time) {
     if (!state.context && observer == nullptr && !keeps_log_) {
       const bool fires = automaton_.is_armed(std::exchange(state.state, kNoThreads));
-      fires ? on_match_({{state.numbers}, {state.start, state.sequence}, next_deadline(state)})
+      fires ? on_match_({{state.numbers}, {state.start(), state.sequence}, next_deadline(state)})
             : void(++counters_.expired);
       return;
     }

@@ -50,7 +50,7 @@ void restore_extras(Context::Extras& extras, TermSet all_terms, StateReader& in)
 void Matcher::save(const KeyState& state, StateWriter& out) const {
   out.text(state.context ? "" : automaton_.saved_form(state.state));
   if (!state.context) {
-    out.time(state.start);
+    out.time(state.start());
     out.number(state.sequence);
     out.number(state.numbers);
     return;
@@ -78,7 +78,7 @@ void Matcher::save(const KeyState& state, StateWriter& out) const {
 void Matcher::restore(KeyState& state, StateReader& in) {
   if (const std::string_view packed = in.text(); !packed.empty()) {
     state.state = automaton_.restore(packed);
-    state.start = in.time();
+    state.set_start(in.time());
     state.sequence = in.number();
     state.numbers = static_cast<types::NumberParts>(in.number());
     return;
