@@ -83,6 +83,16 @@ def test_look_ups_overlap_and_every_record_keeps_its_place(sh):
     assert len(service.paths) == len(set(service.paths))
 
 
+def test_what_is_answered_leaves_while_a_later_event_waits(sh):
+    seen = threading.Event()
+    with Service(lambda path: echo(path) if path.endswith("1") or seen.wait(PATIENCE) else None) as service:
+        process = sh.start(f"{enrich(service.url)} --timeout 1h")
+        process.send(*ids(1, 2))
+        assert process.read(PATIENCE / 2)["u"] == "1"
+        seen.set()
+        assert answers(process.finish()) == ["2"]
+
+
 def test_the_cache_is_bounded_in_time_and_in_size(sh):
     with Service(echo) as service:
         assert sh(f"{enrich(service.url)} --cache 0 --stats", ids(1, 1, 1)).stats["requests"] == 3

@@ -54,10 +54,27 @@ def test_a_miss_may_be_dropped_or_rejected(sh):
     gzip.compress(to_lines(PRODUCTS).encode()),
     '[\n {"sku": 7,\n  "name": "Kettle"},\n {"sku": "007", "name": "Agent"}\n]'.encode("utf-16"),
     to_lines(stream(*PRODUCTS)),
-], ids=["gzip", "array in UTF-16", "saved stream"])
+    "sku,name\n7,Kettle\n007,Agent\n",
+    '\ufeffsku; name\r\n"7";"Kettle"\r\n\r\n007;Agent',
+    "sku\tname\n7\tKettle\n007\tAgent\n",
+], ids=["gzip", "array in UTF-16", "saved stream", "CSV", "CSV from a spreadsheet", "TSV"])
 def test_any_file_that_a_source_reads_will_do(sh, content):
     sh.write("products", content)
     assert names(sh(ENRICH, skus(7, "007"))) == ["Kettle", "Agent"]
+
+
+def test_a_csv_file_may_have_one_column_or_no_rows(sh):
+    for content, kept in [("ip\n10.0.0.1\n", 1), ("ip\n", 0), ("ip,note\n", 0)]:
+        sh.write("banned.csv", content)
+        result = sh("ep-enrich p --table banned.csv --on ip --missing drop", [{"ip": "10.0.0.1"}, {"ip": "10.0.0.2"}])
+        assert len(result.events) == kept
+
+
+def test_a_table_that_is_not_utf8_needs_its_encoding(sh):
+    sh.write("products", "sku,name\n7,Kettle\ncafé,Café\n".encode("latin1"))
+    assert "line 3: it is not UTF-8" in sh(ENRICH, skus("café"), status=2).stderr
+    assert names(sh(f"{ENRICH} --encoding latin1", skus("café"))) == ["Café"]
+    assert "--encoding" in sh(f"{ENRICH} --encoding martian", status=2).stderr
 
 
 def test_a_table_may_come_through_a_pipe_but_must_be_whole(sh):

@@ -29,8 +29,8 @@ class Lookup {
   // every such answer. The values may be of type kJson.
   virtual std::optional<std::string_view> find(std::span<const Value> values, Arena& arena,
                                                ProcessingTime now) = 0;
-  // Waits for the oldest answer that find() has put off.
-  virtual std::string_view take_deferred() { return {}; }
+  // Waits for the oldest answer that find() has put off. Calls `keep_alive` many times a second meanwhile.
+  virtual std::string_view take_deferred(const std::function<void()>& /*keep_alive*/) { return {}; }
   // Whether take_deferred() must be called before the next find(), to keep memory bounded.
   virtual bool is_full() const { return false; }
 

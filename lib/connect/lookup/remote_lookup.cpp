@@ -23,6 +23,7 @@ constexpr std::size_t kEntryOverhead = 256;
 constexpr Duration kSilenceAfterStop = 2s;
 constexpr Duration kDrainAfterStop = 8s;
 constexpr Duration kWarnEvery = 1min;
+constexpr std::chrono::milliseconds kWakeEvery = 20ms;
 
 }  // namespace
 
@@ -39,7 +40,7 @@ RemoteLookup::RemoteLookup(std::unique_ptr<Server> server, const RemoteOptions& 
     : server_(std::move(server)), options_(options), warn_(std::move(warn)), pool_(*server_, options_) {
   const auto opening = std::make_shared<Exchange>();
   pool_.submit(opening);
-  wait_for(*opening);
+  wait_for(*opening, [] {});
 }
 
 std::optional<std::string_view> RemoteLookup::find(std::span<const Value> values, Arena& arena,
@@ -66,12 +67,12 @@ std::shared_ptr<RemoteLookup::Entry> RemoteLookup::entry_for(std::string request
   return entry;
 }
 
-std::string_view RemoteLookup::take_deferred() {
+std::string_view RemoteLookup::take_deferred(const std::function<void()>& keep_alive) {
   taken_ = std::move(deferred_.front());
   deferred_.pop_front();
   if (!taken_) return {};
   if (!taken_->expires) {
-    wait_for(*taken_);
+    wait_for(*taken_, keep_alive);
     --unanswered_;
     taken_->expires = io::now() + options_.cache_for;
     if (options_.cache_for > 0s) {
@@ -87,35 +88,41 @@ bool RemoteLookup::is_full() const {
 }
 
 // Throws whatever ends the run. A RecordError is left in the exchange.
-void RemoteLookup::wait_for(const Exchange& exchange) {
+void RemoteLookup::wait_for(const Exchange& exchange, const std::function<void()>& keep_alive) {
   const ProcessingTime since = io::now();
-  try {
-    for (bool is_done = false; !is_done;) {
-      is_done = pool_.wait_for(exchange, 50ms);
-      const ProcessingTime now = io::now();
-      give_up_if_stopped(now, is_done ? now : since);
-      if (const std::optional<std::string> outage = pool_.take_outage(); outage && now >= next_warning_) {
-        next_warning_ = now + kWarnEvery;
-        warn_(fmt::format("{}: {}; trying again", server_->name(), *outage));
-      }
+  for (bool is_done = false; !is_done;) {
+    is_done = pool_.wait_for(exchange, kWakeEvery);
+    const ProcessingTime now = io::now();
+    if (has_outlasted_stop(now, is_done ? now : since)) fail("stopped before it had answered");
+    if (const std::optional<std::string> outage = pool_.take_outage(); outage && now >= next_warning_) {
+      next_warning_ = now + kWarnEvery;
+      warn_(fmt::format("{}: {}; trying again", server_->name(), *outage));
     }
+    if (now >= next_keep_alive_) {
+      next_keep_alive_ = now + kWakeEvery;
+      keep_alive();
+    }
+  }
+  try {
     if (exchange.error) std::rethrow_exception(exchange.error);
   } catch (const RecordError&) {
     return;
   } catch (const Failure& failure) {
-    pool_.close();
-    throw Failure{fmt::format("{}: {}", server_->name(), failure.what())};
+    fail(failure.what());
   }
 }
 
-// Failing cuts the stream, so no checkpoint and no committed offset covers the events that still wait.
-void RemoteLookup::give_up_if_stopped(ProcessingTime now, ProcessingTime waiting_since) {
-  if (!io::stop_requested()) return;
+bool RemoteLookup::has_outlasted_stop(ProcessingTime now, ProcessingTime waiting_since) {
+  if (!io::stop_requested()) return false;
   if (!stopped_at_) stopped_at_ = now;
-  if (now - std::max(*stopped_at_, waiting_since) >= kSilenceAfterStop ||
-      now - *stopped_at_ >= kDrainAfterStop) {
-    throw Failure{"stopped before it had answered"};
-  }
+  return now - std::max(*stopped_at_, waiting_since) >= kSilenceAfterStop ||
+         now - *stopped_at_ >= kDrainAfterStop;
+}
+
+// Failing cuts the stream, so no checkpoint and no committed offset covers the events that still wait.
+void RemoteLookup::fail(std::string_view cause) {
+  pool_.close();
+  throw Failure{fmt::format("{}: {}", server_->name(), cause)};
 }
 
 void RemoteLookup::evict(ProcessingTime now) {

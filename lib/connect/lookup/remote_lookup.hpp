@@ -20,7 +20,7 @@ class RemoteLookup final : public Lookup {
 
   std::optional<std::string_view> find(std::span<const Value> values, Arena& arena,
                                        ProcessingTime now) override;
-  std::string_view take_deferred() override;
+  std::string_view take_deferred(const std::function<void()>& keep_alive) override;
   bool is_full() const override;
   void report(Stats& stats) const override;
 
@@ -34,8 +34,9 @@ class RemoteLookup final : public Lookup {
   };
 
   std::shared_ptr<Entry> entry_for(std::string request);
-  void wait_for(const Exchange& exchange);
-  void give_up_if_stopped(ProcessingTime now, ProcessingTime waiting_since);
+  void wait_for(const Exchange& exchange, const std::function<void()>& keep_alive);
+  bool has_outlasted_stop(ProcessingTime now, ProcessingTime waiting_since);
+  [[noreturn]] void fail(std::string_view cause);
   void evict(ProcessingTime now);
 
   std::unique_ptr<Server> server_;
@@ -53,6 +54,7 @@ class RemoteLookup final : public Lookup {
 
   std::optional<ProcessingTime> stopped_at_;
   ProcessingTime next_warning_;
+  ProcessingTime next_keep_alive_;
   std::uint64_t requests_ = 0;
   std::uint64_t cache_hits_ = 0;
 };

@@ -129,7 +129,12 @@ std::unique_ptr<Lookup> open_table(const TableOptions& options, Warn warn) {
   } catch (const TableTooLarge&) {
     throw;
   } catch (const Failure& failure) {
-    throw UsageError{fmt::format("--table: {}", failure.what())};
+    // The readers' advice speaks of ep-source's options.
+    const bool names_option = std::string_view{failure.what()}.find(" --") != std::string_view::npos;
+    throw UsageError{fmt::format(
+        "--table: {}{}", failure.what(),
+        names_option ? "\n  Any option of ep-source can be given as --table <(ep-source FILE OPTION...)"
+                     : "")};
   }
 }
 

@@ -57,26 +57,67 @@ std::string describe_absent_column(std::string_view table, const json::Path& col
                            : "its first row is " + excerpt(first_row));
 }
 
+// A list of one column has no delimiter by which to detect it, so its name has to tell.
+std::string table_format(const TableOptions& options) {
+  const bool is_named_csv = to_lower(options.path).ends_with(".csv");
+  return options.format.empty() && is_named_csv ? "csv" : options.format;
+}
+
+// Finds the keys in rows, and notices a key column that no row has.
+class KeyColumns {
+ public:
+  explicit KeyColumns(const std::vector<json::Path>& paths) {
+    columns_.reserve(paths.size());
+    for (const json::Path& path : paths) columns_.push_back({path, add_column(projection_, path)});
+  }
+
+  // The values die with `row`, and at the next call.
+  std::span<const Value> of(std::string_view row) {
+    if (first_row_.empty()) first_row_ = row;
+    projection_.scan(row, fields_);
+    values_.clear();
+    for (Column& column : columns_) {
+      column.has_occurred = column.has_occurred || !fields_[column.slot].empty();
+      values_.push_back(Value::json(fields_[column.slot]));
+    }
+    return values_;
+  }
+
+  void require_all(std::string_view table) const {
+    for (const Column& column : columns_) {
+      if (column.has_occurred || first_row_.empty()) continue;
+      throw Failure{describe_absent_column(table, column.path, first_row_)};
+    }
+  }
+
+ private:
+  struct Column {
+    json::Path path;
+    json::Slot slot = 0;
+    bool has_occurred = false;
+  };
+
+  json::Projection projection_;
+  std::vector<Column> columns_;
+  std::string first_row_;
+  json::Fields fields_;
+  std::vector<Value> values_;
+};
+
 }  // namespace
 
 void read_table(const TableOptions& options, const std::function<void(Row, std::span<const Value>)>& take) {
   const std::string name = printable(options.path);
-  const source::EventOptions event_options{.find_time = false,
-                                           .language = options.language,
-                                           .reading = {.format = options.format, .limits = options.limits},
-                                           .payload = {.limits = options.limits},
-                                           .limits = options.limits};
+  const source::EventOptions event_options{
+      .find_time = false,
+      .language = options.language,
+      .reading = {.format = table_format(options), .limits = options.limits, .encoding = options.encoding},
+      .payload = {.limits = options.limits},
+      .limits = options.limits};
   source::EventMaker maker{event_options};
   maker.begin("", [](std::string_view /*note*/) {});
   formats::FileReader reader{std::make_unique<TableBytes>(options.path), options.path, event_options.reading};
-
-  json::Projection projection;
-  std::vector<json::Slot> slots;
-  for (const json::Path& column : options.key_columns) slots.push_back(add_column(projection, column));
-  std::vector<bool> has_occurred(slots.size());
-  std::string first_row;
-  json::Fields fields;
-  std::vector<Value> key(slots.size());
+  KeyColumns keys{options.key_columns};
   Buffer unprotected;
 
   formats::Message message;
@@ -93,23 +134,18 @@ void read_table(const TableOptions& options, const std::function<void(Row, std::
     try {
       for (const Event* event = maker.make(message); event != nullptr;
            event = maker.has_more() ? maker.make_next(message) : nullptr) {
+        // With U+FFFD in place of a letter, a key would never be found, and a name would be added wrongly.
+        if (maker.invalid_bytes() > 0)
+          throw RecordError{"it is not UTF-8; give its --encoding, such as latin1"};
         const std::string_view object = restore_reserved_keys(event->object, unprotected);
-        projection.scan(object, fields);
-        if (first_row.empty()) first_row = object;
-        for (std::size_t i = 0; i < slots.size(); ++i) {
-          key[i] = Value::json(fields[slots[i]]);
-          if (!fields[slots[i]].empty()) has_occurred[i] = true;
-        }
-        take({object, line}, key);
+        take({object, line}, keys.of(object));
       }
     } catch (const RecordError& error) {
       throw Failure{fmt::format("{}, line {}: {}", name, line, error.what())};
     }
   }
   if (!is_whole) throw Failure{fmt::format("{} is a stream that was cut, or has lost records", name)};
-  for (std::size_t i = 0; i < slots.size() && !first_row.empty(); ++i) {
-    if (!has_occurred[i]) throw Failure{describe_absent_column(name, options.key_columns[i], first_row)};
-  }
+  keys.require_all(name);
 }
 
 }  // namespace ep::lookup

@@ -17,7 +17,8 @@ namespace ep::lookup {
 
 struct TableOptions {
   std::string path;
-  std::string format;  // As for ep-source, or empty to have it detected.
+  std::string format;    // As for ep-source, or empty to have it detected.
+  std::string encoding;  // Empty for UTF-8.
   std::vector<json::Path> key_columns;
   bool by_network = false;  // The only key column holds networks.
   json::Limits limits;

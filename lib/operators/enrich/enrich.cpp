@@ -101,15 +101,15 @@ void Enrich::write_deferred(const StoredEvent& stored, Output& out) {
   projection_.scan(event.object, fields_);
   event.fields = &fields_;
   try {
-    write(event, take_answer(event), out);
+    write(event, take_answer(event, out), out);
   } catch (const RecordError& error) {
     out.reject(event, error.what());
   }
 }
 
-std::string_view Enrich::take_answer(const Event& event) {
+std::string_view Enrich::take_answer(const Event& event, Output& out) {
   try {
-    return lookup_->take_deferred();
+    return lookup_->take_deferred([&out] { out.flush(); });
   } catch (const Failure& failure) {
     throw Failure{fmt::format("{}; the output stops before line {}, which looks up {}", failure.what(),
                               event.line, show_values(event))};

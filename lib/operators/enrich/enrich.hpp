@@ -60,7 +60,7 @@ class Enrich final : public Operator {
   void write_oldest(Output& out);
   void add_mark(Waiting::Kind kind, EventTime time, Output& out);
   void write_deferred(const StoredEvent& stored, Output& out);
-  std::string_view take_answer(const Event& event);
+  std::string_view take_answer(const Event& event, Output& out);
   std::string show_values(const Event& event);
   std::uint64_t total(std::atomic<std::uint64_t> Counts::* counter) const;
 

@@ -44,6 +44,7 @@ class EnrichTool final : public cli::Tool {
     for (const std::string& name : formats::format_names()) formats.emplace_back(name, name);
     add_choice({"--format", "FORMAT", "read the table in this format instead of detecting it"}, table_.format,
                formats);
+    add({"--encoding", "NAME", "the encoding of the table, if it is not UTF-8"}, table_.encoding);
 
     add(not_shaping({"--database", "URL", "ask postgresql://USER@HOST/NAME or sqlite:FILE"}), database_);
     add({"--query", "SQL", "a SELECT with $1, $2, ...; its first row is added"}, query_);
@@ -80,8 +81,8 @@ class EnrichTool final : public cli::Tool {
     options_.name = parse_name("NAME", take_argument("NAME"));
     require(table_path_.has_value() + database_.has_value() + url_.has_value() == 1,
             "give one of --table FILE, --database URL and --url URL");
-    require(table_path_ || (on_.empty() && !network_ && table_.format.empty()),
-            "--on, --network and --format are for --table");
+    require(table_path_ || (on_.empty() && !network_ && table_.format.empty() && table_.encoding.empty()),
+            "--on, --network, --format and --encoding are for --table");
     require(database_ || (!query_ && parameters_.empty()), "--query and --param are for --database");
     require(url_ || (headers_.empty() && !http_.ca_file), "--header and --ca are for --url");
     require(remote_.timeout > Duration{0}, "--timeout: it must be more than 0");

@@ -84,6 +84,7 @@ class Trial {
     CHECK(harness.out.overtaken == 0);
     CHECK(harness.out.late_events.size() + harness.out.rejections.size() == 0);
     std::vector<std::string> results;
+    results.reserve(harness.out.events.size());
     for (std::size_t i = 0; i < harness.out.events.size(); ++i) {
       results.push_back(describe_result(*harness.out.times[i], harness.out.events[i]));
     }
