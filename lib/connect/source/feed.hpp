@@ -82,6 +82,9 @@ class Feed {
   // If so, what tells its cluster from others, such as the list of brokers.
   virtual std::string cluster() const { return {}; }
 
+  // Whether next() never looks at the run's event maker, so that it may be called while that is at work.
+  virtual bool reads_without_maker() const { return false; }
+
   // Before open(), and before anything is written: notes what there is to read, so that a later change to it
   // cannot pass unnoticed. Never waits. Throws Failure.
   virtual void measure() {}
@@ -112,8 +115,6 @@ class Feed {
 
   // For --describe: "Kafka topic orders, 3 partitions". Asked after reading.
   virtual std::string description() const = 0;
-  // The `_ep.stream` of its events if there is no --name: the topic, for Kafka.
-  virtual std::string_view default_name() const { return {}; }
 
   // For the progress line, in bytes or in messages. Nothing if the total is not known.
   struct Progress {

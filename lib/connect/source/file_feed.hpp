@@ -28,6 +28,7 @@ class FileFeed final : public Feed {
 
   bool is_endless() const override { return context_.follow; }
   bool is_rereadable() const override { return !has_pipe_; }
+  bool reads_without_maker() const override { return !context_.follow; }
 
   void measure() override;
   void open(FeedListener& listener, StateReader* position) override;

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <thread>
 
-#include "connect/source/time_scanner.hpp"
+#include "connect/source/maker_replica.hpp"
 #include "core/base/error.hpp"
 
 namespace ep::source {
@@ -107,10 +107,10 @@ bool read_in_parts(Pass& first, const io::File& file, Extent extent, const Event
                    const PrescanOptions& options, ThreadPool& pool) {
   const std::vector<std::uint64_t> starts = divide(file, extent, first.reader.input().offset());
   if (starts.size() == 1) return false;
-  std::vector<std::unique_ptr<TimeScanner>> scanners;
+  std::vector<std::unique_ptr<EventMaker>> replicas;
   std::vector<std::unique_ptr<Pass>> later;
   for (const std::uint64_t start : std::span{starts}.subspan(1)) {
-    EventMaker& own_maker = scanners.emplace_back(std::make_unique<TimeScanner>(maker))->maker();
+    EventMaker& own_maker = *replicas.emplace_back(replicate(maker));
     later.push_back(std::make_unique<Pass>(file, extent, own_maker, options, options.most_steps / 4));
     later.back()->reader.jump_to_line(first.reader, start);
   }

@@ -9,6 +9,7 @@
 #include "host/run/runtime.hpp"
 #include "host/source/checkpoint_schedule.hpp"
 #include "host/source/committer.hpp"
+#include "host/source/parallel_reader.hpp"
 #include "host/source/progress_line.hpp"
 #include "host/source/timekeeper.hpp"
 
@@ -38,10 +39,7 @@ class Engine {
   void open();
   void read_all();
   Feed::Result read_some();
-  void take_message();
-  void take_event(const Event* (EventMaker::*make)(const formats::Message&));
-  void take_control(const Control& control);
-  void reject(std::string_view cause);
+  void catch_up_with_feed();
   void tick();
   void wait();
   Ending finish();
@@ -62,10 +60,11 @@ class Engine {
 
   ProgressLine progress_{now_};
   Timekeeper time_{feed_, options_, out_, progress_};
+  Intake intake_{maker_, time_, out_, progress_};
+  std::optional<ParallelReader> parallel_;
   Committer committer_{feed_, checkpoints_};
 
   formats::Message message_;
-  SplitId split_ = 0;
   bool opened_ = false;
   bool finished_ = false;
 
@@ -107,21 +106,26 @@ void Engine::begin() {
     maker_.report(stats);
     time_.report(stats);
   });
-  maker_.begin(feed_.default_name(), [this](std::string_view message) { time_.warn(message); });
+  maker_.begin("", [this](std::string_view message) { time_.warn(message); });
 }
 
 void Engine::open() {
+  // A live feed must be asked afresh after each write that may have blocked, so it cannot be read ahead.
+  if (settings_.threads > 1 && !feed_.is_endless() && !options_.timing.speed) {
+    parallel_.emplace(feed_, time_, maker_, intake_, settings_.threads);
+  }
+  FeedListener& listener = parallel_ ? parallel_->listener() : time_;
   // The state is empty if a run was stopped before it had opened its feed.
   if (checkpoints_ && checkpoints_->resumed() && !checkpoints_->resumed()->state.empty()) {
     StateReader state = checkpoints_->resumed()->reader();
     restore(state);
-    feed_.open(time_, &state);
+    feed_.open(listener, &state);
     if (finished_ && !checkpoints_->is_automatic()) {
       time_.warn(fmt::format("this run had finished, so it has nothing to add; to run it again, remove {}",
                              *settings_.checkpoint_directory));
     }
   } else {
-    feed_.open(time_, nullptr);
+    feed_.open(listener, nullptr);
     // Where a live source began, such as the end of a topic, cannot be found again after a crash.
     if (time_.is_live()) schedule_.restart(now_);
   }
@@ -136,65 +140,28 @@ void Engine::read_all() {
     tick();
     if (result == Feed::Result::kNothingYet) wait();
   }
+  catch_up_with_feed();
   if (finished_ || !feed_.drain()) return;
   while (read_some() == Feed::Result::kMessage) out_.tick(io::now());
 }
 
 Feed::Result Engine::read_some() {
-  for (int left = options_.timing.speed ? 1 : kMessagesPerTick; left > 0; --left) {
-    const Feed::Result result = feed_.next(message_, split_);
-    if (result != Feed::Result::kMessage) {
-      finished_ = result == Feed::Result::kFinished;
-      return result;
+  std::optional<Feed::Result> result = parallel_ ? parallel_->step(message_) : std::nullopt;
+  for (int left = options_.timing.speed ? 1 : kMessagesPerTick; left > 0 && !result; --left) {
+    SplitId split = 0;
+    if (const Feed::Result next = feed_.next(message_, split); next == Feed::Result::kMessage) {
+      intake_.take(split, message_);
+    } else {
+      result = next;
     }
-    take_message();
   }
-  return Feed::Result::kMessage;
+  finished_ = result == Feed::Result::kFinished;
+  return result.value_or(Feed::Result::kMessage);
 }
 
-void Engine::take_message() {
-  time_.on_message(split_);
-  if (message_.control != nullptr) return take_control(*message_.control);
-  take_event(&EventMaker::make);
-  while (maker_.has_more()) take_event(&EventMaker::make_next);
-}
-
-inline void Engine::take_event(const Event* (EventMaker::*make)(const formats::Message&)) {
-  out_.count_input();
-  const Event* event = nullptr;
-  try {
-    event = (maker_.*make)(message_);
-  } catch (const RecordError& error) {
-    reject(error.what());
-  }
-  if (event == nullptr) return;
-  time_.on_event(split_, *event, message_);
-}
-
-// A control record of a saved stream.
-void Engine::take_control(const Control& control) {
-  out_.pass_on_fields_of(control);
-  time_.on_control(split_, control);
-  if (control.kind == Control::Kind::kEnd) {
-    out_.add_lost(control.lost);
-    out_.explain_lost(control.lost, "before the stream was saved");
-  } else if (control.kind == Control::Kind::kUnknown) {
-    out_.control(control);
-  }
-}
-
-void Engine::reject(std::string_view cause) {
-  run::Rejection rejection{.cause = cause,
-                           .input = message_.input,
-                           .line = message_.line,
-                           .record = maker_.rejected_text(message_),
-                           .count = message_.records};
-  if (message_.line == 0) {
-    rejection.offset = message_.offset ? static_cast<std::uint64_t>(*message_.offset) : message_.byte_offset;
-  }
-  out_.count_input(message_.records - 1);  // The message was counted as one.
-  progress_.clear();
-  out_.reject(rejection);
+// Afterwards, the feed's position is that of the last message taken.
+void Engine::catch_up_with_feed() {
+  if (parallel_) parallel_->flush();
 }
 
 void Engine::tick() {
@@ -226,6 +193,7 @@ Ending Engine::finish() {
 }
 
 void Engine::checkpoint(bool last) {
+  catch_up_with_feed();
   out_.flush_for_checkpoint();
   StateWriter state;
   if (opened_) save(state);
@@ -261,6 +229,7 @@ void Engine::mark_position(std::uint64_t checkpoint) {
 
 void Engine::commit(bool last) {
   if (!checkpoints_) {
+    catch_up_with_feed();
     mark_position(0);
     out_.flush();
   }

@@ -34,6 +34,7 @@ class Timekeeper final : public FeedListener {
 
   // A pipe may become live while it is read.
   bool is_live() const { return live_; }
+  std::size_t split_count() const { return splits_.size(); }
 
   // Call for every message, whether or not it makes an event.
   void on_message(SplitId split) { splits_.set_caught_up(split, false); }

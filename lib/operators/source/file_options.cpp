@@ -1,6 +1,7 @@
 #include "operators/source/file_options.hpp"
 
 #include <fmt/format.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -22,6 +23,14 @@ double parse_speed(const std::string& text) {
   const double speed = std::strtod(text.c_str(), &end);
   if (*end == '\0' && speed >= 1e-6 && speed <= 1e12) return speed;
   throw UsageError{fmt::format("\"{}\" is not a number from 0.000001 to 1e12", excerpt(text))};
+}
+
+// Every followed file stays open, and the soft limit is often no more than 1,024.
+void allow_many_descriptors() {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 }  // namespace
@@ -62,6 +71,7 @@ std::unique_ptr<Feed> file_feed(cli::Tool& tool, const FileFlags& flags, const I
                     .prescan = !input.describe};
   if (files.arguments.empty()) files.arguments.emplace_back("-");
   if (std::ranges::count(files.arguments, "-") > 1) throw UsageError{"stdin can be read only once"};
+  if (files.follow) allow_many_descriptors();
   auto feed = std::make_unique<FileFeed>(std::move(files), options, maker);
   for (std::string& path : feed->paths()) tool.settings().inputs.push_back({std::move(path)});
   return feed;

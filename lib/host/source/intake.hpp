@@ -1,0 +1,51 @@
+// Takes a source's messages in order: makes their events and hands them to the timekeeper, or rejects them.
+#pragma once
+
+#include "connect/source/events/event_maker.hpp"
+#include "core/base/error.hpp"
+#include "host/source/timekeeper.hpp"
+
+namespace ep::source {
+
+class Intake {
+ public:
+  // The arguments outlive it.
+  Intake(EventMaker& maker, Timekeeper& time, run::Runtime& out, ProgressLine& progress)
+      : maker_(maker), time_(time), out_(out), progress_(progress) {}
+
+  void take(SplitId split, const formats::Message& message) {
+    time_.on_message(split);
+    if (message.control != nullptr) return take_control(split, *message.control);
+    make(&EventMaker::make, split, message);
+    while (maker_.has_more()) make(&EventMaker::make_next, split, message);
+  }
+
+  // For a message that a replica of the maker has made into just this event.
+  void take_made(SplitId split, const formats::Message& message, const Event& event) {
+    time_.on_message(split);
+    out_.count_input();
+    time_.on_event(split, event, message);
+  }
+
+ private:
+  void make(const Event* (EventMaker::*method)(const formats::Message&), SplitId split,
+            const formats::Message& message) {
+    out_.count_input();
+    const Event* event = nullptr;
+    try {
+      event = (maker_.*method)(message);
+    } catch (const RecordError& error) {
+      reject(message, error.what());
+    }
+    if (event != nullptr) time_.on_event(split, *event, message);
+  }
+  void take_control(SplitId split, const Control& control);
+  void reject(const formats::Message& message, std::string_view cause);
+
+  EventMaker& maker_;
+  Timekeeper& time_;
+  run::Runtime& out_;
+  ProgressLine& progress_;
+};
+
+}  // namespace ep::source
