@@ -1,10 +1,14 @@
 """ep-source --follow through rotation, and directories as inputs."""
 
+import bz2
+import gzip
+import lzma
 import signal
 import time
 
 import pytest
 from conftest import CHECKPOINTED
+from records import to_lines
 
 # `add FILE A B` appends the events A to B. The rotations are those of logrotate.
 HELPERS = """
@@ -126,6 +130,28 @@ def test_truncation_of_unread_events_fails_the_run(sh, run):
     run(": > log")
     result = source.finish()
     assert result.status == 1 and "log was truncated" in result.stderr and b'"end"' not in result.raw
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, lzma.compress, bz2.compress], ids=["gzip", "xz", "bzip2"])
+def test_a_compressed_log_may_grow_in_pieces(sh, pack):
+    first, second = (pack(to_lines({"n": n} for n in range(start, start + 500)).encode()) for start in (1, 501))
+    sh.write("log", first)
+    pipeline = sh.start(FOLLOW.format("log"))
+    expect(pipeline, 1, 500)
+    with (sh.folder / "log").open("ab", buffering=0) as log:
+        log.write(second[:len(second) // 2])
+        time.sleep(0.2)
+        log.write(second[len(second) // 2:])
+    expect(pipeline, 501, 1000)
+    assert "ep-source" not in pipeline.stop(signal.SIGTERM).stderr
+
+
+def test_a_table_keeps_its_header_from_the_end_and_gets_a_new_one_by_rotation(sh, run):
+    sh.write("log", "n,note\n1,old\n2,old\n")
+    source = sh.start("exec ep-source log --follow --from end --idle 0")
+    source.next("idle")
+    run("echo 3,new >> log; rename; printf 'note,n\\nnewer,4\\nnewer,5\\n' > log")
+    assert [source.next("event")["n"] for _ in range(3)] == [3, 4, 5]
 
 
 def test_from_end(sh, run):

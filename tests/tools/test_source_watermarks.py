@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from records import EPOCH, late, to_lines
+from records import EPOCH, late, stamp, to_lines
 
 
 def most_held(result):
@@ -24,7 +24,7 @@ def shuffled(count, spread):
 
 
 def test_exact_watermarks_make_nothing_late_and_hold_little(sh):
-    # Large enough to be looked ahead in by two threads. Some records are bad, and some share a line.
+    # Large enough to be prescanned in parts. Some records are bad, and some share a line.
     lines = to_lines(shuffled(20_000, 100)).splitlines(keepends=True)
     lines[15_000] = lines[15_000].rstrip() + f'{{"t":{EPOCH + 14_800}}}\n'
     lines[-1] = f'{{"t":{EPOCH * 2},"bad":tru}}\n'
@@ -53,6 +53,14 @@ def test_more_files_than_descriptors(sh):
         sh.write(f"in{part}", [{"t": EPOCH + part}, {"t": EPOCH + 1000 + part}])
     result = sh("ulimit -n 32; ep-source in* --time t --lateness 0")
     assert len(result.events) == 600 and not late(result.records)
+
+
+@pytest.mark.parametrize("command", ["ep-source log", "cat log | ep-source"])
+def test_a_torn_last_line_leaves_the_watermark_behind_by_the_disorder_shown(sh, command):
+    sh.write("log", to_lines({"t": EPOCH + n} for n in (0, 1000, 400, 2000)) + '{"t":17')
+    result = sh(f"{command} --time t", status=3)
+    assert len(result.events) == 4 and result.times("watermark")[-1] == stamp(1400)
+    assert result.records[-1]["_ep"]["reason"] == "stopped"
 
 
 def test_sort(sh):

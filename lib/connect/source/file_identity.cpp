@@ -55,7 +55,7 @@ std::optional<FileSample> FileSample::at(const std::string& path) {
     if (!FileStatus::at(path)) return std::nullopt;
     FileSample sample{.file = io::File::open_input(path), .is_compressed = has_compressed_name(path)};
     sample.status = FileStatus::of(sample.file);
-    sample.head = read_head(sample.file, {0, sample.status.size});
+    sample.head = read_head(sample.file, {0, sample.status.size}).bytes;
     return sample;
   } catch (const Failure&) {
     if (FileStatus::at(path)) throw;
@@ -63,11 +63,11 @@ std::optional<FileSample> FileSample::at(const std::string& path) {
   }
 }
 
-std::string read_head(const io::File& file, Extent extent) {
+Head read_head(const io::File& file, Extent extent) {
   formats::Input input{std::make_unique<HeadBytes>(file, extent), file.name()};
   while (input.bytes().size() < FileSample::kHeadSize && input.fill() == formats::Status::kReady) {
   }
-  return std::string{input.bytes().substr(0, FileSample::kHeadSize)};
+  return {std::string{input.bytes().substr(0, FileSample::kHeadSize)}, input.wrapping()};
 }
 
 FileIdentity FileIdentity::of(std::uint64_t inode, std::string_view head) {

@@ -36,7 +36,11 @@ struct FileSample {
   static std::optional<FileSample> at(const std::string& path);
 };
 
-std::string read_head(const io::File& file, Extent extent);
+struct Head {
+  std::string bytes;
+  std::string wrapping;  // As in formats::Input.
+};
+Head read_head(const io::File& file, Extent extent);
 
 struct FileIdentity {
   std::uint64_t inode = 0;

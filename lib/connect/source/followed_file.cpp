@@ -32,11 +32,8 @@ void FollowedFile::survey(EventMaker& maker) {
   for (const std::unique_ptr<Generation>& generation : log_.generations()) maker.survey(*generation->fork());
 }
 
-// Reading them, rather than seeking, takes in a header and keeps the line numbers right.
 void FollowedFile::skip_to_end() {
-  formats::Message message;
-  while (read_round(message) == Status::kReady) {
-  }
+  for (const std::unique_ptr<Generation>& generation : log_.generations()) generation->skip_to_end();
 }
 
 void FollowedFile::start() {
@@ -71,7 +68,8 @@ Status FollowedFile::next(formats::Message& message, SplitId& split) {
 Status FollowedFile::read_round(formats::Message& message) {
   while (reading_ < log_.generations().size()) {
     Generation& generation = *log_.generations()[reading_];
-    if (std::exchange(reader_, &generation.reader()) != &generation.reader()) message = {};
+    if (reader_ != &generation.reader()) message = {};
+    reader_ = nullptr;
     Status status = Status::kEnd;
     try {
       status = generation.next(message);
@@ -84,9 +82,9 @@ Status FollowedFile::read_round(formats::Message& message) {
         listener().warn(failure.what());
       }
     }
+    if (status != Status::kEnd) reader_ = &generation.reader();
     if (status == Status::kReady) return status;
     if (status == Status::kEnd) {
-      reader_ = nullptr;
       log_.remove(reading_);
     } else {
       // The plan counts on the messages that an overwritten file has lost, so the round ends here.
@@ -100,8 +98,9 @@ bool FollowedFile::poll() {
   const ProcessingTime now = io::now();
   const bool was_away = now - std::exchange(polled_at_, now) > kLongAway;
   const auto has_record_due = [](const auto& generation) { return generation->reader().has_record_due(); };
-  if (!log_.refresh(was_away) && std::ranges::none_of(log_.generations(), has_record_due))
+  if (!log_.refresh(was_away) && std::ranges::none_of(log_.generations(), has_record_due)) {
     return !is_named_ && log_.is_gone() && std::exchange(caught_up_, false);
+  }
   if (log_.was_rotated()) reader_ = nullptr;
   if (caught_up_) set_caught_up(false);
   reading_ = 0;

@@ -1,9 +1,11 @@
 #include "connect/source/generation.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "connect/io/clock.hpp"
 #include "connect/io/signals.hpp"
+#include "core/base/error.hpp"
 #include "core/base/text.hpp"
 
 namespace ep::source {
@@ -14,6 +16,12 @@ std::uint64_t hash_both_ends(const io::File& file, Extent extent) {
   return (3 * hash_head(file, extent)) + fingerprint(file, tail, kMiB);
 }
 
+std::string state_of(const formats::FileReader& reader) {
+  StateWriter state;
+  reader.save(state);
+  return std::string{state.bytes()};
+}
+
 }  // namespace
 
 class Generation::Bytes final : public FileBytes {
@@ -22,7 +30,8 @@ class Generation::Bytes final : public FileBytes {
 
   std::optional<std::size_t> read(std::span<char> into) override {
     const Extent extent = owner_.extent_;
-    if (done_ >= extent.size()) return owner_.is_closed_ ? std::optional<std::size_t>{0} : std::nullopt;
+    const bool ends = owner_.is_closed_ || owner_.needs_end_;
+    if (done_ >= extent.size()) return ends ? std::optional<std::size_t>{0} : std::nullopt;
     if (owner_.is_overwritten_ || io::stop_requested()) return std::nullopt;
     into = into.first(std::min<std::uint64_t>(into.size(), extent.size() - done_));
     const std::size_t size = owner_.file_.read_at(extent.begin + done_, into);
@@ -65,44 +74,87 @@ bool Generation::refresh() {
   // What is new is measured first, so that the check covers a truncation in between.
   const Extent extent{extent_.begin, std::max(status_.size, extent_.begin)};
   const std::uint64_t checksum = hash_both_ends(file_, extent);
-  const FileIdentity identity = identity_.is_distinctive()
-                                    ? identity_
-                                    : FileIdentity::of(status_.inode, read_head(file_, {0, extent.end}));
+  const std::optional<Head> head =
+      identity_.is_distinctive() ? std::nullopt : std::optional{read_head(file_, {0, extent.end})};
   is_overwritten_ = status_.size < extent_.end || hash_both_ends(file_, extent_) != checksum_;
   if (is_overwritten_) status_.modified = before.modified;
   if (is_overwritten_ || extent.end == extent_.end) return is_overwritten_;
   extent_ = extent;
   checksum_ = checksum;
-  identity_ = identity;
+  if (head) {
+    identity_ = FileIdentity::of(status_.inode, head->bytes);
+    needs_end_ = std::ranges::any_of(std::array{"zstd", "xz", "bzip2", "lz4"}, [&](const char* name) {
+      return head->wrapping.find(name) != std::string::npos;
+    });
+  }
+  has_news_ = true;
   grown_at_ = io::now();
   return true;
 }
 
 std::unique_ptr<formats::FileReader> Generation::fork() {
   auto reader = std::make_unique<formats::FileReader>(std::make_unique<Bytes>(*this), name_, options_);
-  StateWriter state;
-  reader_->save(state);
-  StateReader saved{state.bytes()};
+  const std::string state = reader_state();
+  StateReader saved{state};
   reader->restore(saved);
   return reader;
 }
+
+// Reading them, rather than seeking, takes in a header and keeps the line numbers right.
+void Generation::skip_to_end() {
+  const std::unique_ptr<formats::FileReader> reader = fork();
+  reader->stop_waiting();
+  for (formats::Message message; reader->next(message) == formats::Status::kReady;) {
+  }
+  parked_at_ = state_of(*reader);
+}
+
+formats::Status Generation::next_or_park(formats::Message& message) {
+  using formats::Status;
+  try {
+    if (parked_at_) {
+      if (!has_news_ && !is_closed_) return Status::kWait;
+      auto bytes = std::make_unique<Bytes>(*this);
+      bytes_ = bytes.get();
+      reader_ = std::make_unique<formats::FileReader>(std::move(bytes), name_, options_);
+      StateReader saved{*parked_at_};
+      reader_->restore(saved);
+      message = {};
+    }
+    if (!needs_end_ || is_closed_) {
+      parked_at_.reset();
+      return reader_->next(message);
+    }
+    parked_at_ = state_of(*reader_);
+    const Status status = reader_->next(message);
+    const formats::Input& input = reader_->input();
+    const bool is_partial =
+        message.problem == formats::kCutOff || (input.has_failed() && input.bytes().empty());
+    if (status == Status::kWait || (status == Status::kReady && !is_partial)) {
+      parked_at_.reset();
+      return status;
+    }
+  } catch (const Failure&) {
+    // A failure at the very end is that of a block that is still being written.
+    const bool is_unfinished = needs_end_ && !is_closed_ && reader_->input().has_failed() && unread() == 0;
+    if (!is_unfinished && !(parked_at_ && io::stop_requested())) throw;
+  }
+  has_news_ = false;
+  return Status::kWait;
+}
+
+std::string Generation::reader_state() const { return parked_at_ ? *parked_at_ : state_of(*reader_); }
 
 void Generation::close() {
   is_closed_ = true;
   if (std::exchange(is_overwritten_, false)) extent_.end = extent_.begin + bytes_->done();
 }
 
-bool Generation::has_partial_record() const { return !trim(reader_->input().bytes()).empty(); }
+bool Generation::has_partial_record() const { return !parked_at_ && !trim(reader_->input().bytes()).empty(); }
 
 Generation::Position Generation::position() const {
-  StateWriter reader;
-  reader_->save(reader);
-  return {identity_,
-          extent_,
-          checksum_,
-          status_.modified,
-          unread() > 0 || has_partial_record(),
-          std::string{reader.bytes()}};
+  return {identity_,     extent_, checksum_, status_.modified, unread() > 0 || has_partial_record(),
+          reader_state()};
 }
 
 bool Generation::Position::is_intact_in(const io::File& file) const {

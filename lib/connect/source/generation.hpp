@@ -35,7 +35,12 @@ class Generation {
 
   // Looks at the file again. Returns whether it has grown or been overwritten.
   bool refresh();
-  formats::Status next(formats::Message& message) { return reader_->next(message); }
+  // May replace reader().
+  formats::Status next(formats::Message& message) {
+    return needs_end_ || parked_at_ ? next_or_park(message) : reader_->next(message);
+  }
+  // Passes over the records that are there.
+  void skip_to_end();
   // A second reader that will give the same messages as this one, until the next refresh().
   std::unique_ptr<formats::FileReader> fork();
 
@@ -56,6 +61,9 @@ class Generation {
  private:
   class Bytes;
 
+  std::string reader_state() const;
+  formats::Status next_or_park(formats::Message& message);
+
   io::File file_;
   std::string name_;
   const formats::ReadOptions& options_;
@@ -66,6 +74,12 @@ class Generation {
   ProcessingTime grown_at_;
   bool is_closed_ = false;
   bool is_overwritten_ = false;
+
+  // Most decompressors keep their last block until the input ends. So such a file is made to end in each
+  // round, and a new reader takes over from the saved state of the old one if it grows.
+  bool needs_end_ = false;
+  std::optional<std::string> parked_at_;
+  bool has_news_ = false;  // Since it was parked.
 
   FileBytes* bytes_;  // The reader owns it.
   std::unique_ptr<formats::FileReader> reader_;

@@ -90,7 +90,8 @@ void ParallelReader::make(Block& block, const Runs& runs, std::size_t task) {
 }
 
 void ParallelReader::deliver(Block& block) {
-  // The original maker needs to know only the last time that it has missed of each input.
+  // A line of a log may take the time of the line before, so the original maker is told the last that it has
+  // missed of each input.
   const formats::Message* untold = nullptr;
   EventTime untold_time;
   const auto tell_maker = [&] {
@@ -110,7 +111,7 @@ void ParallelReader::deliver(Block& block) {
       are_replicas_valid_ = are_replicas_valid_ && maker_.can_make_anywhere();
       continue;
     }
-    if (made.time && (message.event == nullptr || maker_.options().time)) {
+    if (made.time && message.converter != nullptr) {
       if (untold != nullptr && untold != &message && untold->input != message.input) tell_maker();
       untold = &message;
       untold_time = *made.time;

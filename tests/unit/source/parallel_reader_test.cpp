@@ -9,6 +9,7 @@
 
 #include "connect/io/file.hpp"
 #include "connect/source/file_feed.hpp"
+#include "core/base/text.hpp"
 #include "core/stream/wire.hpp"
 #include "host/source/engine.hpp"
 #include "sql/functions/library.hpp"
@@ -60,7 +61,12 @@ class SourceRun {
     const std::string expected = transcript(1);
     CHECK(std::ranges::count(expected, '\n') > kLines);
     CHECK(replicas_could_work_);
-    for (const std::size_t threads : {2U, 7U}) CHECK((transcript(threads) == expected));
+    for (const std::size_t threads : {2U, 7U}) {
+      const std::string actual = transcript(threads);
+      const auto same =
+          static_cast<std::size_t>(std::ranges::mismatch(actual, expected).in1 - actual.begin());
+      CHECK(printable(actual.substr(same - 1, 200)) == printable(expected.substr(same - 1, 200)));
+    }
   }
 
   Options options;
