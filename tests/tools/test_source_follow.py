@@ -94,6 +94,19 @@ def test_rotations_while_the_pipeline_is_down(sh, run, rotate):
     expect_nothing_more(pipeline, run)
 
 
+@pytest.mark.parametrize("inputs", ["log", "."])
+def test_a_copy_that_is_seen_before_the_truncation_is_not_read_twice(sh, run, inputs):
+    run("add log.1 -1 -1; : > log")
+    source = sh.start(f"exec ep-source {inputs} --follow --idle 0")
+    source.next("idle")
+    source.signal(signal.SIGSTOP)
+    run("add log 1 5; shift_old; cp log log.1")
+    source.signal(signal.SIGCONT)
+    seen = [source.next("event")["n"] for _ in range(5)]
+    run(": > log; add log 6 6")
+    assert [*seen, source.next("event")["n"]] == list(range(1, 7))
+
+
 def test_copytruncate_in_the_middle_of_a_backlog(sh, run):
     run("add log 1 400000")
     source = sh.start("exec ep-source log --follow")

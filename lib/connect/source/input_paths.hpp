@@ -13,12 +13,11 @@ namespace ep::source {
 std::vector<std::string> expand_directories(const std::vector<std::string>& arguments,
                                             const std::string& excluded);
 
-// These take file names without a directory.
 bool has_compressed_name(std::string_view name);
 // Whether `name` is what rotation makes of `log`: app.log.1, app.log-20260101.gz or app.2026-01-01.log of
 // app.log.
 bool is_rotated_name(std::string_view name, std::string_view log);
-// Whether that is so of any log.
+// Whether that is so of any log. `name` has no directory.
 bool looks_rotated(std::string_view name);
 
 // Remembers listings, so that many logs in one directory do not each list it.

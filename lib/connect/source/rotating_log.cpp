@@ -23,6 +23,10 @@ bool has_rotated_name(const std::string& path) {
   return looks_rotated(std::filesystem::path{path}.filename().native());
 }
 
+bool begins_like(const FileSample& file, const FileSample& copy) {
+  return !copy.head.empty() && file.head.starts_with(copy.head);
+}
+
 }  // namespace
 
 RotatingLog::RotatingLog(const std::string& path, const std::string& name, const InputFile::Context& context,
@@ -149,8 +153,8 @@ void RotatingLog::find_new_generations(bool was_away) {
   for (const std::string& path :
        path_ == "-" ? std::vector<std::string>{} : rotated_files().list(written_at_)) {
     std::optional<FileSample> sample = FileSample::at(path);
-    if (!sample || sample->status.size == 0 || (newest && sample->status.inode == newest->status.inode))
-      continue;
+    // `copytruncate` may have made its copy, and be about to truncate.
+    if (!sample || sample->status.size == 0 || (newest && begins_like(*newest, *sample))) continue;
     if (is_read_already(*sample, true)) {
       if (was_away && !generations_.empty() && generations_.back()->identity().matches(*sample))
         report_gap(path);
@@ -162,12 +166,23 @@ void RotatingLog::find_new_generations(bool was_away) {
   }
 
   if (!newest || newest->status.size == 0) return;
+  const auto will_read_it = [&](const RotatingLog* log) { return log->is_rotating_into(path_, *newest); };
+  if (has_rotated_name(path_) && std::ranges::any_of(registry_.logs, will_read_it)) return;
   if (is_read_already(*newest, has_rotated_name(path_))) {
     if (!knows(*newest, true)) remember(FileIdentity::of(newest->status.inode, newest->head));
     return;
   }
   generations_.push_back(open(std::move(newest->file)));
   was_rotated_ = true;
+}
+
+// Whether `copy`, which is at `path`, was made of this log, which may not have noticed yet.
+bool RotatingLog::is_rotating_into(const std::string& path, const FileSample& copy) const {
+  if (!is_rotated_name(path, path_)) return false;
+  const auto is_original = [&](const auto& generation) { return generation->identity().is_start_of(copy); };
+  if (std::ranges::any_of(generations_, is_original)) return true;
+  const std::optional<FileSample> log = FileSample::at(path_);
+  return log && begins_like(*log, copy);
 }
 
 void RotatingLog::report_gap(const std::string& rotated) {

@@ -49,6 +49,7 @@ class RotatingLog {
  private:
   bool knows(const FileSample& sample, bool only_same_file) const;
   bool is_read_already(const FileSample& sample, bool may_be_copy) const;
+  bool is_rotating_into(const std::string& path, const FileSample& copy) const;
   void remember(const FileIdentity& identity);
   std::unique_ptr<Generation> open(io::File file, std::uint64_t begin = 0) const;
   std::unique_ptr<Generation> reopen(const Generation::Position& position, bool may_be_log);
