@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 
 import pytest
 from conftest import PATIENCE
@@ -41,10 +42,10 @@ def test_no_stdout_at_all(sh, tool):
     assert "stdout" in sh(f"{tool} >&-", GOOD, status=1).stderr
 
 
-@pytest.mark.parametrize("path, cause", [("missing", "No such file"), (".", "directory")])
+@pytest.mark.parametrize("path, cause", [("missing", "No such file"), (".", "directory|no file in")])
 def test_an_unreadable_input(sh, tool, path, cause):
     result = sh(f"{tool} {path}", status=1)
-    assert cause in result.stderr and "end" not in result.kinds
+    assert re.search(cause, result.stderr) and "end" not in result.kinds
 
 
 def test_an_input_that_the_user_may_not_read(sh, tool):

@@ -105,6 +105,7 @@ void OutputGuard::check_upstream_status() {
 }
 
 void OutputGuard::check_empty_input(bool had_start) {
+  read_notes();
   for (const auto& [pipe, input] : inputs_) {
     if (input.note ? input.note->verdict == Verdict::kSound : had_start) continue;
     verdict_ = Verdict::kUnproven;
