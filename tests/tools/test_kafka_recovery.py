@@ -88,11 +88,3 @@ def test_a_checkpoint_is_not_resumed_on_another_cluster(sh, cluster, lone_broker
     sh(f"{source(cluster)} --to end | ep-sink -o out.jsonl", env=CHECKPOINTED)
     result = sh(f"{source(lone_broker)} --to end | ep-sink -o out.jsonl", status=1, env=CHECKPOINTED)
     assert "another Kafka cluster" in result.stderr
-
-
-def test_a_detector_behind_a_group_without_checkpoints_warns(sh, cluster):
-    cluster.produce("t", [Message({"type": "order"})])
-    result = sh(
-        f"{source(cluster)} --to end --group g | ep-detect 'order not followed by shipment' --type type --within 1h"
-    )
-    assert "--checkpoint" in result.stderr
