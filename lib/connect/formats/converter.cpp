@@ -5,7 +5,7 @@
 
 namespace ep::formats {
 
-bool Converter::can_convert(std::string_view record) const {
+[[gnu::noinline]] bool Converter::can_convert(std::string_view record) const {
   ObjectWriter out;
   try {
     const Result result = convert(record, out);

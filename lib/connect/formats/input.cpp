@@ -30,7 +30,7 @@ Input::Input(std::unique_ptr<ByteSource> source, std::string name, std::string e
   buffer_.room(kBlock + (kBlock / 8));
 }
 
-Status Input::fill() {
+[[gnu::noinline]] Status Input::fill() {
   stall_timer_.on_read();
   const std::size_t kept = window_.size();
   if (unwrapped_ && kept < buffer_.size()) buffer_.drop_front(buffer_.size() - kept);

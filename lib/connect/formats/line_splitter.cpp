@@ -6,7 +6,7 @@
 
 namespace ep::formats {
 
-Status LineSplitter::read_line(std::size_t& size) {
+[[gnu::noinline]] Status LineSplitter::read_line(std::size_t& size) {
   for (;;) {
     if (nuls_ == LeadingNuls::kSkip && dropped_ == 0) {
       input_.consume(std::min(input_.bytes().find_first_not_of('\0'), input_.bytes().size()));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
+#include <optional>
 
 #include "core/base/simd.hpp"
 #include "core/base/utf8.hpp"
@@ -11,10 +12,10 @@
 namespace ep::formats {
 namespace {
 
-// Whether `text` is ASCII that a JSON string can hold as it is. It is checked 16 bytes at a time.
-bool needs_no_escape(std::string_view text) {
+// Looks for control characters, backslashes, bytes beyond ASCII and `other`, 16 bytes at a time.
+bool has_no_special(std::string_view text, signed char other) {
   using Bytes = signed char __attribute__((vector_size(16)));
-  const auto is_special = [](auto bytes) { return (bytes < ' ') | (bytes == '"') | (bytes == '\\'); };
+  const auto is_special = [other](auto bytes) { return (bytes < ' ') | (bytes == other) | (bytes == '\\'); };
   if (text.size() < sizeof(Bytes))
     return std::ranges::none_of(text, [&](signed char c) { return is_special(c) != 0; });
   auto found = is_special(simd::load<Bytes>(&text[text.size() - sizeof(Bytes)]));
@@ -67,19 +68,13 @@ void take_escape(std::string_view& rest, std::string_view letters, Buffer& out) 
 
 std::string key_for(std::string_view name) { return "," + json::quote(name) + ":"; }
 
-void ObjectWriter::add_string(std::string_view key, std::string_view text) {
-  if (!needs_no_escape(text)) {
-    invalid_bytes_ += count_invalid_bytes(text);
-    json_.append(key);
-    json::append_quoted(json_, text);
-    return;
-  }
-  const std::size_t size = key.size() + text.size() + 2;
-  char* at = json_.room(size);
-  at += key.copy(at, key.size());
-  *at++ = '"';
-  at[text.copy(at, text.size())] = '"';
-  json_.commit(size);
+bool is_plain_ascii(std::string_view text) { return has_no_special(text, '\\'); }
+
+[[gnu::noinline, gnu::flatten]] void ObjectWriter::add_string(std::string_view key, std::string_view text) {
+  if (has_no_special(text, '"')) return add_plain_string(key, text);
+  invalid_bytes_ += count_invalid_bytes(text);
+  json_.append(key);
+  json::append_quoted(json_, text);
 }
 
 std::string_view ObjectWriter::repaired(std::string_view text) {
@@ -91,7 +86,7 @@ std::string_view ObjectWriter::repaired(std::string_view text) {
   return copy_.view();
 }
 
-std::string_view ObjectWriter::unescaped(std::string_view text, std::string_view letters) {
+[[gnu::noinline]] std::string_view ObjectWriter::unescaped(std::string_view text, std::string_view letters) {
   if (text.find('\\') == std::string_view::npos) return text;
   Buffer& out = scratch();
   std::string_view rest = text;

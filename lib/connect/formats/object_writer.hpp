@@ -1,9 +1,12 @@
 // Builds the JSON object of one row or line from pieces of text.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "core/base/buffer.hpp"
 #include "core/base/text.hpp"
@@ -41,6 +44,10 @@ inline std::string_view literal_of(std::string_view cell) {
   return {};
 }
 
+// Whether `text` is ASCII without control characters and backslashes, so that only its quotes would need
+// escapes.
+bool is_plain_ascii(std::string_view text);
+
 // What precedes the value of a member: `,"name":`.
 std::string key_for(std::string_view name);
 
@@ -63,6 +70,14 @@ class ObjectWriter {
   }
   // A byte that is not UTF-8 becomes U+FFFD, and is counted.
   void add_string(std::string_view key, std::string_view text);
+  // For text that is known to need no escapes.
+  void add_plain_string(std::string_view key, std::string_view text) {
+    const std::size_t size = key.size() + text.size() + 2;
+    char* at = std::ranges::copy(key, json_.room(size)).out;
+    *at++ = '"';
+    *std::ranges::copy(text, at).out = '"';
+    json_.commit(size);
+  }
   // Writes null for empty text.
   void add_optional_string(std::string_view key, std::string_view text) {
     text.empty() ? add_json(key, "null") : add_string(key, text);

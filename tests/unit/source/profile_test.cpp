@@ -1,6 +1,6 @@
 #include "connect/source/events/profile.hpp"
 
-#include "connect/source/events/time_readers.hpp"
+#include "connect/source/events/minute_cache.hpp"
 #include "support/catch.hpp"
 
 namespace ep::source {

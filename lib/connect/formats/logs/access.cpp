@@ -54,19 +54,22 @@ class AccessConverter final : public Converter {
   explicit AccessConverter(const ReadOptions& /*options*/)
       : Converter({.format = kAccess.name, .is_timed = true}) {}
 
-  Result convert(std::string_view record, ObjectWriter& out) const override {
+  [[gnu::flatten]] Result convert(std::string_view record, ObjectWriter& out) const override {
     AccessLine line;
     if (!parse_access(record, line)) throw RecordError{"the line is not of a common or combined access log"};
-    const bool has_escapes = record.find('\\') != std::string_view::npos;
+    // Without backslashes, no field in quotes can hold a quote.
+    const bool is_plain = is_plain_ascii(record) &&
+                          record.find('"') > static_cast<std::size_t>(line.time.end() - record.begin());
     const auto add = [&](std::string_view key, std::string_view field) {
-      out.add_optional_string(
-          key, has_escapes ? out.unescaped(unless_dash(field), "\"\\nrt") : unless_dash(field));
+      field = unless_dash(field);
+      if (field.empty()) return out.add_json(key, "null");
+      is_plain ? out.add_plain_string(key, field) : out.add_string(key, out.unescaped(field, "\"\\nrt"));
     };
     const Request request = split_request(line.request);
     out.begin();
     add(R"(,"client":)", line.client);
     add(R"(,"user":)", line.user == R"("")" ? "" : line.user);
-    out.add_string(R"(,"time":)", line.time);
+    add(R"(,"time":)", line.time);
     add(R"(,"method":)", request.method);
     add(R"(,"path":)", request.path);
     add(R"(,"protocol":)", request.protocol);
@@ -80,7 +83,7 @@ class AccessConverter final : public Converter {
     return {out.finish(), line.time};
   }
 
-  std::string_view peek_time(std::string_view record) const override {
+  [[gnu::flatten]] std::string_view peek_time(std::string_view record) const override {
     LineCursor in{record};
     in.take_until('[');
     return in.take_until(']');

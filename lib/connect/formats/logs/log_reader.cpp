@@ -15,7 +15,7 @@ class LogReader : public Reader {
         converter_(std::move(converter)),
         keeps_blank_lines_(options.multiline || converter_->traits().format == kTextLines.name) {}
 
-  Status next(Message& message) override {
+  [[gnu::flatten]] Status next(Message& message) override {
     for (;;) {
       if (const Status status = lines_.next(message); status != Status::kReady) return status;
       if (!keeps_blank_lines_ && trim(message.original).empty()) continue;

@@ -71,7 +71,7 @@ RowConverter::RowConverter(const TableLayout& layout, const ReadOptions& options
   }
 }
 
-Converter::Result RowConverter::convert(std::string_view record, ObjectWriter& out) const {
+[[gnu::flatten]] Converter::Result RowConverter::convert(std::string_view record, ObjectWriter& out) const {
   const char* const row = out.padded(record, delimiter_, 2 * kWindow);
   Stops stops{row, delimiter_};
   out.begin();
@@ -134,7 +134,7 @@ inline bool RowConverter::add_plain_cell(const Column& column, std::string_view 
   out.add_optional_string(key, is_padded_ && !cell.is_quoted ? bare : cell.text(out.scratch()));
 }
 
-void RowConverter::check_surplus(std::string_view record, std::size_t at) const {
+[[gnu::noinline]] void RowConverter::check_surplus(std::string_view record, std::size_t at) const {
   std::size_t count = columns_.size();
   bool is_empty = true;
   for (; at <= record.size(); ++count)
@@ -144,7 +144,8 @@ void RowConverter::check_surplus(std::string_view record, std::size_t at) const 
       fmt::format("the row has {} cells, but the table has {}", count, count_of(columns_.size(), "column"))};
 }
 
-std::string_view RowConverter::peek_property(std::string_view record, std::string_view name) const {
+[[gnu::flatten]] std::string_view RowConverter::peek_property(std::string_view record,
+                                                              std::string_view name) const {
   std::size_t at = 0;
   for (const Column& column : columns_) {
     if (at > record.size()) break;

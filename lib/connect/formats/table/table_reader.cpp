@@ -39,7 +39,7 @@ class TableReader final : public Reader {
   TableReader(Input& input, const ReadOptions& options)
       : input_(input), options_(options), lines_(input, options.limits.max_record) {}
 
-  Status next(Message& message) override {
+  [[gnu::flatten]] Status next(Message& message) override {
     if (!converter_ && !read_header()) return Status::kWait;
     for (;;) {
       std::size_t size = 0;
@@ -84,7 +84,7 @@ class TableReader final : public Reader {
   };
 
   // Returns false if it has to wait.
-  bool read_header() {
+  [[gnu::noinline]] bool read_header() {
     Status status = Status::kReady;
     while (!Head{input_, status}.is_complete && status != Status::kWait) status = input_.fill();
     const Head head{input_, status};

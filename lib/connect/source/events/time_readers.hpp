@@ -6,31 +6,13 @@
 #include <string>
 #include <string_view>
 
+#include "connect/source/events/minute_cache.hpp"
 #include "sql/calendar/event_time_reader.hpp"
 
 namespace ep::source {
 
 // Whether `text` starts like 3/4/2026 or 13.03.2026, whose day and month may stand in either order.
 bool starts_with_day_and_month(std::string_view text);
-
-// Remembers the last time that was read. Its neighbours mostly differ only in their seconds, in any spelling.
-class MinuteCache {
- public:
-  // Without `knows_seconds`, only the very same text is found again.
-  void remember(std::string_view text, EventTime time, bool knows_seconds);
-  // Returns kEndOfTime for a text of another minute.
-  EventTime find(std::string_view text) const;
-  void clear() { text_.clear(); }
-
- private:
-  std::optional<Duration> read_seconds(std::string_view text) const;
-
-  std::string text_;
-  // Where the seconds and their fraction are. Both are 0 if that is not known.
-  std::size_t seconds_begin_ = 0;
-  std::size_t seconds_end_ = 0;
-  EventTime minute_;
-};
 
 // The times of one input.
 class InputTimes {
