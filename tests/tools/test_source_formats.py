@@ -58,6 +58,21 @@ def test_compression(sh, tool):
         assert "end" not in result.kinds and ("cut off" in result.stderr or "damaged" in result.stderr)
 
 
+@pytest.mark.parametrize(("codec", "tool"), [("xz", "xz"), ("bzip2", "bzip2"), ("zstandard", "zstd")])
+def test_avro_blocks_are_decompressed(sh, codec, tool):
+    def sized(data):
+        size = 2 * len(data)
+        return bytes([size] if size < 128 else [size % 128 + 128, size // 128]) + data
+
+    schema = b'{"type":"record","name":"r","fields":[{"name":"n","type":"int"}]}'
+    marker = b"#" * 16
+    metadata = b"".join(map(sized, [b"avro.schema", schema, b"avro.codec", codec.encode()]))
+    header = b"Obj\1\4" + metadata + b"\0" + marker
+    good, plain = (b"\4" + sized(block) + marker for block in (compressed(tool, b"\2\4"), b"\2\4"))
+    result = sh("ep-source", header + plain + good, status=3)
+    assert result.events == [{"n": 1}, {"n": 2}] and f"the {codec} data is damaged" in result.stderr
+
+
 def test_a_wrong_gzip_checksum_is_noticed(sh):
     damaged = gzip.compress(b'{"amount":100}\n', compresslevel=0).replace(b"100", b"900")
     assert "damaged" in sh("ep-source", damaged, status=1).stderr

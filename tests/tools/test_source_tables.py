@@ -72,6 +72,14 @@ def test_an_interrupt_does_not_lose_a_record_that_waits_for_more_lines(sh):
     assert source.stop(signal.SIGINT).events == [{"n": 2, "continuation": "more"}]
 
 
+def test_live_json_is_not_taken_for_more_of_the_log_that_preceded_it(sh):
+    source = sh.start("ep-source --lateness 0 --errors bad")
+    source.popen.stdin.write(f'time={clock(0)} level=warning msg="starting"\n'.encode())
+    source.next("event")
+    result = source.finish(f'{{"n":1,"t":{EPOCH + 1}}}\n{{"n":2,"t":{EPOCH + 2}}}\noops\n'.encode())
+    assert result.times() == [stamp(1), stamp(2)] and [error["line"] for error in sh.records("bad")] == [4]
+
+
 def test_a_stray_quote_does_not_hold_back_a_live_table(sh):
     source = sh.start("ep-source --format csv --lateness 0")
     source.popen.stdin.write(b'n,note\n1,"stray\n2,b\n')
@@ -147,6 +155,7 @@ DESCRIBED = {
     "apache errors": "".join(f"[{clock(n, '%a %b %d %H:%M:%S.000000 %Y')}] [core:error] no\n" for n in range(2)),
     "prefixed": "".join(f'web-1  | {{"t":{EPOCH + n},"a":1}}\n' for n in range(2)),
     "wrapper": json.dumps({"sent": clock(9), "Records": [{"d": {"eventTime": clock(n)}} for n in range(2)]}),
+    "short year": "n,at\n1,1/1/26 9:00:00\n2,1/1/26 9:00:01\n3,13/11/26 10:00:00\n",
     "open date": "n,at\n1,01/01/2026 09:00:00\n2,01/01/2026 09:00:01\n3,01/02/2026 09:00:00\n",
 }
 
@@ -160,8 +169,9 @@ def test_describe_ends_with_a_command_that_works(sh, name):
 
 @pytest.mark.parametrize(
     "flags",
-    ["--regex 'a+'", "--regex '(?<a>'", "--regex '(?<a>.)(?<a>.)'", "--regex '(?<a>.)' --format csv", "--multiline",
-     "--format text --multiline", "--delimiter ab", "--columns a,a", "--columns a --format json", "--each 'a b'"],
+    ["--regex 'a+'", "--regex '(?<a>'", "--regex '(?<a>.)(?<a>.)'", "--regex '(?<a>.)' --format csv",
+     "--format csv --multiline", "--format text --multiline", "--delimiter ab", "--columns a,a",
+     "--columns a --format json", "--each 'a b'"],
 )
 def test_a_wrong_option_is_refused_before_any_input(sh, flags):
     assert "--" in sh(f"ep-source {flags}", status=2).stderr

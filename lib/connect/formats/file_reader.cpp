@@ -40,6 +40,23 @@ void skip_hole(Input& input, Status status) {
 
 }  // namespace
 
+// On a live input, a program's start-up messages may have been taken for a log before its JSON came.
+Status FileReader::read_unsettled(Message& message) {
+  const Status status = reader_ ? reader_->next(message) : detect_and_read(message);
+  if (!reader_) return status;
+  is_settled_ = format_->make_converter == nullptr || format_->is_typical == nullptr ||
+                !options_.format.empty() || options_.multiline || input_.offset() > kMostHeadBytes;
+  if (is_settled_ || status != Status::kReady || !message.original.starts_with("{\"") ||
+      json::validate(message.original)) {
+    return status;
+  }
+  skipped_lines_ = rejected_lines_ = message.line;
+  choose(kJson);
+  message.converter = nullptr;
+  message.decoded = true;
+  return status;
+}
+
 Status FileReader::detect_and_read(Message& message) {
   const Format* format = format_named(options_.format);
   if (format != nullptr && format->make_converter != nullptr)
@@ -118,6 +135,10 @@ void FileReader::reject_skipped_text(Message& message) {
 }
 
 void FileReader::choose(const Format& format) {
+  if (options_.multiline && !joins_lines(format, options_)) {
+    throw UsageError{
+        fmt::format("{} is not text, syslog or logfmt, so --multiline does not apply", input_.name())};
+  }
   format_ = &format;
   reader_ = format.make_reader != nullptr
                 ? format.make_reader(input_, options_)

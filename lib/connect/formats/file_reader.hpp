@@ -23,7 +23,7 @@ class FileReader {
   // UsageError if the input needs an option.
   Status next(Message& message) {
     message.input = input_.name();
-    return reader_ ? reader_->next(message) : detect_and_read(message);
+    return is_settled_ ? reader_->next(message) : read_unsettled(message);
   }
 
   // After kWait, a reader may be holding a record that could go on in the next line. This says that next()
@@ -49,6 +49,7 @@ class FileReader {
   void restore(StateReader& in);
 
  private:
+  Status read_unsettled(Message& message);
   Status detect_and_read(Message& message);
   const Format* detect(const Head& head);
   const Format* dump_or(const Format* format, const Head& head) const;
@@ -60,6 +61,7 @@ class FileReader {
   ReadOptions options_;
   const Format* format_ = nullptr;
   std::unique_ptr<Reader> reader_;
+  bool is_settled_ = false;  // The format will not change.
 
   // A program may print any amount of text before its first JSON record. What does not fit in the head is
   // skipped, and rejected as one.

@@ -42,6 +42,10 @@ std::vector<std::string> format_names() {
   return names;
 }
 
+bool joins_lines(const Format& format, const ReadOptions& options) {
+  return format.make_converter != nullptr && format.make_converter(options)->traits().has_continuations;
+}
+
 const Format* format_named(std::string_view name) {
   for (const Format* format : all_formats()) {
     if (format->name == name) return format;

@@ -45,6 +45,9 @@ std::span<const Format* const> all_formats();
 // dump.
 std::vector<std::string> format_names();
 
+// Whether --multiline applies to the format.
+bool joins_lines(const Format& format, const ReadOptions& options);
+
 // Returns kJson for the name of a JSON dump, and null for an unknown name.
 const Format* format_named(std::string_view name);
 

@@ -99,8 +99,7 @@ formats::ReadOptions read_options(const InputFlags& flags) {
 
 void check_multiline(const EventOptions& events) {
   const formats::Format* format = formats::format_named(events.reading.format);
-  if (format == nullptr || format->make_converter == nullptr ||
-      !format->make_converter(events.reading)->traits().has_continuations) {
+  if (format != nullptr && !formats::joins_lines(*format, events.reading)) {
     throw UsageError{"--multiline needs --regex, or --format text, syslog or logfmt"};
   }
   if (format == &formats::kTextLines && !events.time) {

@@ -46,6 +46,7 @@ TEST_CASE("a table gives the same events however it was saved") {
   CHECK(converted("id\tnote\n1\t{\"a\":1}\n2\t\"open\n") ==
         R"({'id':1,'note':'{\'a\':1}'} {'id':2,'note':'\'open'} TSV)");
   CHECK(converted(",n\n0,5\n") == "{'column1':0,'n':5} CSV");
+  CHECK(converted("day,2025,2026\n01-02,5,6\n") == "{'day':'01-02','2025':5,'2026':6} CSV");
   CHECK(converted("id,note\n") == "CSV");
 }
 

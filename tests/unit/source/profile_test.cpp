@@ -9,10 +9,10 @@ namespace {
 TEST_CASE("a candidate for --time stays open until a date tells whether the day is first") {
   TimeCandidate candidate{{}};
   candidate.add("03/04/2026", "file");
-  CHECK(std::string{candidate.open_date()} == "03/04/2026");
+  CHECK(candidate.date_formats() == std::vector<std::string>{"dd/MM/yyyy", "MM/dd/yyyy"});
   CHECK_THAT(candidate.problem(), test::contains("--time-format"));
   candidate.add("13/04/2026", "file");
-  CHECK(candidate.open_date().empty());
+  CHECK(candidate.date_formats().empty());
   CHECK(candidate.problem().empty());
   CHECK(candidate.count() == 2);
 }

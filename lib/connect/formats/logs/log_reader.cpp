@@ -135,7 +135,7 @@ class MultilineReader final : public LogReader {
 
 std::unique_ptr<Reader> make_log_reader(Input& input, const ReadOptions& options,
                                         std::shared_ptr<const Converter> converter) {
-  if (options.multiline && converter->traits().has_continuations) {
+  if (options.multiline) {
     return std::make_unique<MultilineReader>(input, options, std::move(converter));
   }
   return std::make_unique<LogReader>(input, options, std::move(converter));

@@ -74,10 +74,12 @@ std::optional<char> take_separator_line(std::string_view& text) {
   const std::string_view line = text.substr(0, text.find('\n'));
   const std::string_view words = line.substr(line.starts_with('"') ? 1 : 0);
   constexpr std::string_view kStart = "sep=";
-  if (!words.starts_with(kStart) || words.size() == kStart.size() || is_letter(words[kStart.size()]))
-    return {};
+  const char named = words.starts_with(kStart) && words.size() > kStart.size() ? words[kStart.size()] : '\0';
+  const bool is_punctuation =
+      named >= ' ' && named <= '~' && !is_letter(named) && !is_digit(named) && named != '"';
+  if (!is_punctuation && named != '\t') return std::nullopt;
   text.remove_prefix(std::min(line.size() + 1, text.size()));
-  return words[kStart.size()];
+  return named;
 }
 
 Candidate best_candidate(std::string_view text, const ReadOptions& options, std::optional<char> declared) {

@@ -79,11 +79,18 @@ bool has_numeric_column(std::span<const SampleRow> rows, std::size_t columns) {
 }  // namespace
 
 bool SampleRow::has_names() const {
-  // Some columns may be named by a year or a number, but not most, nor the first.
-  const auto names = static_cast<std::size_t>(std::ranges::count_if(cells, could_be_name));
-  const auto numbers = static_cast<std::size_t>(
-      std::ranges::count_if(cells, [](std::string_view cell) { return parse_integer(cell).has_value(); }));
-  return names + numbers == filled && names > 2 * numbers && !parse_integer(cells.front());
+  // Columns after the first may be named by years, and a few by other numbers.
+  std::size_t names = 0;
+  std::size_t numbers = 0;
+  for (const std::string& cell : cells) {
+    const std::optional<std::int64_t> number = &cell == &cells.front() ? std::nullopt : parse_integer(cell);
+    if (could_be_name(cell) || (number >= 1900 && number < 2100)) {
+      ++names;
+    } else if (number) {
+      ++numbers;
+    }
+  }
+  return names + numbers == filled && names > 2 * numbers;
 }
 
 std::vector<SampleRow> sample_rows(std::string_view text, char delimiter, std::size_t most) {

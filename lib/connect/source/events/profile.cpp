@@ -4,6 +4,7 @@
 
 #include "connect/io/clock.hpp"
 #include "connect/source/events/time_candidates.hpp"
+#include "connect/source/events/time_readers.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
 #include "core/json/walk.hpp"
@@ -39,14 +40,31 @@ void Disorder::add(EventTime time, const std::string& split) {
 
 void TimeCandidate::add(std::string_view text, const std::string& split) {
   if (disorder_.count == 0 && !settings_.year && !reader_.can_read(text)) guess_year(text);
-  const bool is_open = reader_.needs_date_order(text);
-  if (is_open && open_dates_++ > 0) return;
-  if (is_open) open_date_ = text;
+  if (!reader_.has_format() && starts_with_day_and_month(text)) {
+    constexpr int kMonths = 12;
+    const std::string_view digits = text.substr(text.find_first_of("0123456789"));
+    const std::size_t separator = digits.find_first_of("-/.");
+    if (parse_integer(digits.substr(0, separator)) > kMonths) may_be_month_first_ = false;
+    if (parse_integer(digits.substr(separator + 1, 2)) > kMonths) may_be_day_first_ = false;
+    if (!reader_.can_read(text) && reader_.looks_like_timestamp(text)) {
+      if (open_dates_++ > 0) return;
+      open_date_ = text;
+    }
+  }
   try {
     disorder_.add(reader_.read(text), split);
   } catch (const RecordError& error) {
     if (problem_.empty()) problem_ = error.what();
   }
+}
+
+std::vector<std::string> TimeCandidate::date_formats() const {
+  if (!has_open_date()) return {};
+  const auto [day_first, month_first] = calendar::formats_for_date(open_date_);
+  std::vector<std::string> formats;
+  if (may_be_day_first_) formats.push_back(day_first);
+  if (may_be_month_first_) formats.push_back(month_first);
+  return formats;
 }
 
 void TimeCandidate::guess_year(std::string_view text) {

@@ -40,17 +40,16 @@ class TimeCandidate {
 
   const Disorder& disorder() const { return disorder_; }
   // Why some values could not be read.
-  std::string problem() const { return open_date_.empty() || !open_date().empty() ? problem_ : ""; }
+  std::string problem() const { return open_dates_ == 0 || has_open_date() ? problem_ : ""; }
   // How many values could be read, at least given the right order of day and month.
   std::uint64_t count() const { return disorder_.count + open_dates_; }
   // For times without a year: the latest in which the first is not in the future.
   std::optional<int> guessed_year() const { return guessed_year_; }
-  // A date such as 03/04/2026, if no other has shown whether the day or the month is first.
-  std::string_view open_date() const {
-    return reader_.needs_date_order(open_date_) ? std::string_view{open_date_} : "";
-  }
+  // If dates such as 03/04/2026 or 3/4/26 cannot be read as they are: the patterns that fit all of them.
+  std::vector<std::string> date_formats() const;
 
  private:
+  bool has_open_date() const { return open_dates_ > 0 && !reader_.can_read(open_date_); }
   void guess_year(std::string_view text);
 
   calendar::TimeSettings settings_;
@@ -58,8 +57,11 @@ class TimeCandidate {
   Disorder disorder_;
   std::string problem_;
   std::optional<int> guessed_year_;
-  std::string open_date_;
+  // The dates that could not be read for want of a pattern, and the first of them.
   std::uint64_t open_dates_ = 0;
+  std::string open_date_;
+  bool may_be_day_first_ = true;
+  bool may_be_month_first_ = true;
 };
 
 class Profile {

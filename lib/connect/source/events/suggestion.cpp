@@ -104,10 +104,12 @@ std::vector<std::string> suggest_commands(const Sample& sample, const EventOptio
   if (const std::string zone = options.language.zone.name(); zone != "UTC") add({"--zone", zone});
   if (sample.key) add({"--key-as", "kafka_key"});
 
-  if (time.times == nullptr || time.times->open_date().empty()) return {command};
-  const auto [day_first, month_first] = calendar::formats_for_date(time.times->open_date());
-  return {fmt::format("{} --time-format {}  # If the day is first.", command, for_shell(day_first)),
-          fmt::format("{} --time-format {}  # If the month is first.", command, for_shell(month_first))};
+  const std::vector<std::string> formats =
+      time.times != nullptr ? time.times->date_formats() : std::vector<std::string>{};
+  if (formats.size() == 1) add({"--time-format", formats.front()});
+  if (formats.size() < 2) return {command};
+  return {fmt::format("{} --time-format {}  # If the day is first.", command, for_shell(formats[0])),
+          fmt::format("{} --time-format {}  # If the month is first.", command, for_shell(formats[1]))};
 }
 
 }  // namespace ep::source
