@@ -7,7 +7,6 @@
 #include <string_view>
 
 #include "core/base/buffer.hpp"
-#include "core/base/short_text.hpp"
 
 namespace ep::json {
 
@@ -31,6 +30,8 @@ constexpr bool is_null_or_missing(std::string_view raw) { return raw.empty() || 
 
 // "a string", "an array": for messages.
 std::string_view describe(Kind kind);
+
+inline bool has_backslash(std::string_view text) { return text.find('\\') != std::string_view::npos; }
 
 // Appends what stands between a string's quotes, with its escapes undone; the result is never longer. A lone
 // surrogate becomes U+FFFD. Throws RecordError on a malformed escape.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/json/text.hpp"
 #include "sql/value/compare.hpp"
 #include "sql/value/member.hpp"
 
@@ -21,8 +22,6 @@ Relation mirrored(Relation relation) {
   const bool one_sided = ((relation & kLess) != 0) != ((relation & kGreater) != 0);
   return one_sided ? static_cast<Relation>(relation ^ (kLess | kGreater)) : relation;
 }
-
-bool has_escapes(std::string_view raw) { return raw.find('\\') != std::string_view::npos; }
 
 // (a, b) = (c, d) means a = c AND b = d.
 Truth rows_equal(std::span<const Entry> a, std::span<const Entry> b, calendar::Zone zone, Arena& arena) {
@@ -63,7 +62,7 @@ class TextEquality final : public Shortcut {
     if (json.size() < 2 || json.front() != '"') return in_general(event);
     const std::string_view inner{json.data() + 1, json.size() - 2};
     // An escape is longer than what it stands for.
-    if (inner.size() > text_.size() && has_escapes(inner)) return in_general(event);
+    if (inner.size() > text_.size() && json::has_backslash(inner)) return in_general(event);
     return to_truth((inner == text_) == wanted_);
   }
 
@@ -151,7 +150,7 @@ std::unique_ptr<sql::Evaluator> specialize_comparison(sql::Call& call, Relation 
     return std::make_unique<NumberComparison>(call, *slot, property_first ? relation : mirrored(relation),
                                               *constant);
   }
-  if (constant->type() == Type::kString && !has_escapes(constant->text()) &&
+  if (constant->type() == Type::kString && !json::has_backslash(constant->text()) &&
       (relation == kEqual || relation == kDifferent)) {
     return std::make_unique<TextEquality>(call, *slot, relation == kEqual, constant->text());
   }

@@ -51,7 +51,7 @@ Value decode_number(std::string_view raw, Arena& arena) {
 Value decode_string(std::string_view raw, Arena& arena) {
   if (raw.size() < 2) throw RecordError{"invalid JSON: a string does not end"};
   const std::string_view inner{raw.data() + 1, raw.size() - 2};
-  if (!has_backslash(inner)) return Value::string(inner);
+  if (!json::has_backslash(inner)) return Value::string(inner);
   thread_local Buffer text;
   text.clear();
   json::append_unescaped(text, inner);

@@ -102,7 +102,7 @@ void append_key(Buffer& out, Value value, Arena& arena, KeyForm form) {
   constexpr std::size_t kMostDigits = 19;
   const std::string_view raw = value.type() == Type::kJson ? value.text() : std::string_view{};
   const std::size_t size = raw.size() - 2;
-  if (size >= 0x80 || raw.front() != '"' || has_backslash({raw.data() + 1, size})) {
+  if (size >= 0x80 || raw.front() != '"' || json::has_backslash({raw.data() + 1, size})) {
     if (raw.empty() || raw.size() > kMostDigits || !std::all_of(raw.begin(), raw.end(), is_digit)) {
       return append_any_key(out, value, arena, form);
     }
