@@ -96,6 +96,22 @@ LocalTime round_down(LocalTime time, const TimeUnit& unit) {
   return calendar::midnight(calendar::day_number(Date{month / 12, (month % 12) + 1, 1}));
 }
 
+// When Flink leaves a time where FLOOR puts it. For a unit longer than a day, it looks at the date alone.
+bool is_own_ceiling(LocalTime time, LocalTime floor, Type type, const TimeUnit& unit) {
+  const bool on_first_day = calendar::day_number(time) == calendar::day_number(floor);
+  switch (unit.field) {
+    case TimeField::kMillennium:
+    case TimeField::kCentury:
+    case TimeField::kDecade: return false;
+    case TimeField::kQuarter: return on_first_day && calendar::to_fields(floor).date.month == 1;
+    case TimeField::kYear:
+    case TimeField::kMonth:
+    case TimeField::kWeek: return on_first_day;
+    case TimeField::kDay: return time == floor && type != Type::kDate;
+    default: return time == floor;
+  }
+}
+
 enum class Direction { kDown, kUp };
 
 template <Direction Towards>
@@ -104,7 +120,7 @@ Value round_to(Arguments args) {
   const TimeUnit& unit = args.prepared<TimeUnit>(1);
   const LocalTime local = wall_clock(time, unit, args.zone());
   LocalTime rounded = round_down(local, unit);
-  if (Towards == Direction::kUp && rounded != local) {
+  if (Towards == Direction::kUp && !is_own_ceiling(local, rounded, time.type(), unit)) {
     rounded = unit.months > 0 ? calendar::add_months(rounded, unit.months) : rounded + Duration{unit.nanos};
   }
   switch (time.type()) {
@@ -233,9 +249,12 @@ void add_calculations(Registry& registry) {
       .syntax = "CEIL(time TO unit)",
       .parameters = {kTime, kLength},
       .returns = Type::kTemporal,
-      .summary = "Rounds up to the start of a unit. A time that is such a start stays as it is.",
+      .summary = "Rounds up to the start of a unit. It follows Flink in these cases too. For a week or more, "
+                 "the time of day is dropped first. "
+                 "These move on although they are a start: a DATE to the next DAY, a QUARTER "
+                 "other than the first, and any DECADE, CENTURY or MILLENNIUM.",
       .examples = {{"CEIL(DATE '2024-02-20' TO MONTH)", R"("2024-03-01")"},
-                   {"CEIL(DATE '2024-04-01' TO QUARTER)", R"("2024-04-01")"}},
+                   {"CEIL(DATE '2024-04-01' TO QUARTER)", R"("2024-07-01")"}},
       .body = round_to<Direction::kUp>,
   });
   registry.add({
