@@ -85,7 +85,7 @@ def test_a_blocked_pipe_makes_no_partition_idle_and_commits_nothing_unwritten(sh
     assert sum(offset or 0 for offset in cluster.committed("g", "t", 3)) < 3000
     records += reader.read_until("idle")
     assert numbers(records) == list(range(6000)) and not late(records)
-    wait_until(lambda: cluster.committed("g", "t", 3) == [3000, 3000, None])
+    wait_until(lambda: reader.read_for(0.3) and cluster.committed("g", "t", 3) == [3000, 3000, None])
 
 
 def test_a_partition_that_is_added_is_read_from_its_start(sh, lone_broker):
