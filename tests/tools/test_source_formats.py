@@ -3,6 +3,7 @@
 import gzip
 import json
 import random
+import signal
 import subprocess
 
 import pytest
@@ -71,6 +72,13 @@ def test_avro_blocks_are_decompressed(sh, codec, tool):
     good, plain = (b"\4" + sized(block) + marker for block in (compressed(tool, b"\2\4"), b"\2\4"))
     result = sh("ep-source", header + plain + good, status=3)
     assert result.events == [{"n": 1}, {"n": 2}] and f"the {codec} data is damaged" in result.stderr
+
+
+def test_a_source_can_be_stopped_while_the_decompressor_waits_for_input(sh):
+    source = sh.start("exec ep-source --time t --lateness 0")
+    source.popen.stdin.write(compressed("zstd", to_lines({"t": EPOCH + n} for n in range(10_000)).encode()))
+    source.next("event")
+    assert source.stop(signal.SIGTERM).records[-1] == STOPPED
 
 
 def test_a_wrong_gzip_checksum_is_noticed(sh):

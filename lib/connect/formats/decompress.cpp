@@ -112,7 +112,12 @@ class ArchiveSource final : public ByteSource {
     wait_for_turn(Side::kWorker);
     try {
       compression::Decompressor decompressor{method_, [this] { return supply(); }};
-      while (!is_closing_ && !(output_ = decompressor.next()).empty()) switch_to(Side::kCaller);
+      while (!is_closing_) {
+        output_ = decompressor.next();
+        // Closing ends the input, which may bring out bytes that nobody will take.
+        if (output_.empty() || is_closing_) break;
+        switch_to(Side::kCaller);
+      }
     } catch (const std::exception& error) {
       error_ = std::make_exception_ptr(
           Failure{fmt::format("{}: the {} data is cut off or damaged: {}", name_, method_, error.what())});
