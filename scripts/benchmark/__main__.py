@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from . import growth, jobs, kafka, response
+from . import detection, formats, growth, jobs, joins, kafka, many_files, response, state, windows
 from .measure import Bench
 
 SECTIONS = {
@@ -16,6 +16,18 @@ SECTIONS = {
     "cost": growth.cost,
     "scaling": growth.scaling,
     "checkpoints": growth.checkpoints,
+    "state": state.large_state,
+    "files": many_files.many_files,
+    "csv": formats.csv,
+    "access-log": formats.access_log,
+    "window-scaling": windows.scaling,
+    "window-lengths": windows.lengths,
+    "window-delay": windows.delay,
+    "hot-key": joins.hot_key,
+    "tables": joins.tables,
+    "look-ups": joins.remote,
+    "rules": detection.rules,
+    "inequalities": detection.inequalities,
 }
 
 

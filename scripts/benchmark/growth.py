@@ -45,9 +45,8 @@ def checkpoints(bench: Bench) -> None:
         return [every, f"{without:.1f} s", f"{saved:.1f} s", f"{saved / without - 1:+.1%}"]
 
     small = shop_file(bench)
-    # Even ten times the input may be done before the default interval of 10s is over.
     table("Checkpoints, in the absence job", ["Every", "Without", "With", "Cost"],
-          (row(file, every) for file, every in [(tenfold(bench, small), "2s"), (small, "20ms")]))
+          (row(file, every) for file, every in [(tenfold(bench, small), "1s"), (small, "20ms")]))
 
 
 def cost(bench: Bench) -> None:

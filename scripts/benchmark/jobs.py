@@ -1,6 +1,7 @@
 """The five jobs, for ep and for its peers, on both inputs."""
 
 import json
+import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -78,6 +79,10 @@ def ep_command(job: Job, file: str) -> str:
     return job.ep.replace("FILE", file) + " > ep.out"
 
 
+def run_command(job: Job, file: str) -> str:
+    return f"ep-run {shlex.quote(job.ep.replace('< FILE', 'FILE').replace('FILE', file))} > run.out"
+
+
 def duckdb_command(bench: Bench, job: Job, file: str) -> str:
     # Materialised where it is read twice, so that the file is parsed once.
     materialized = "MATERIALIZED" if job.sql.count("FROM events") > 1 else ""
@@ -97,8 +102,8 @@ def result(bench: Bench, job: Job, name: str) -> list[tuple[object, ...]]:
 def race_duckdb(bench: Bench, file: str, with_targets: bool) -> Iterator[list[str]]:
     for job in JOBS:
         command = ep_command(job, file)
-        ours, theirs, validating = bench.race(
-            [command, duckdb_command(bench, job, file), f"simdjson-validate < {file}"])
+        ours, in_one, theirs = bench.race([command, run_command(job, file), duckdb_command(bench, job, file)])
+        bench.shell("cmp ep.out run.out")
         rows = result(bench, job, "ep.out")
         if set(rows) != set(theirs_rows := result(bench, job, "duckdb.out")) or len(rows) != len(theirs_rows):
             raise SystemExit(f"{job.name}: ep.out and duckdb.out in {bench.folder} disagree")
@@ -106,10 +111,10 @@ def race_duckdb(bench: Bench, file: str, with_targets: bool) -> Iterator[list[st
         target = (f"{job.times_duckdb}: {verdict(theirs / ours >= job.times_duckdb)}; "
                   f"{job.most_mib} MiB: {verdict(mib <= job.most_mib)}")
         yield [job.name, f"{len(rows):,}", f"{ours:.2f} s", f"{theirs:.2f} s", f"{theirs / ours:.2f}",
-               f"{validating / ours:.2f}", f"{mib:.0f} MiB", *([target] if with_targets else [])]
+               f"{theirs / in_one:.2f}", f"{mib:.0f} MiB", *([target] if with_targets else [])]
 
 
-HEADS = ["Job", "Lines", "ep", "DuckDB", "Times DuckDB's speed", "Times simdjson's", "Peak memory"]
+HEADS = ["Job", "Lines", "ep", "DuckDB", "Times DuckDB's speed", "Under ep-run", "Peak memory"]
 
 
 def jobs(bench: Bench) -> None:

@@ -12,6 +12,7 @@ from mock_cluster import Message
 from records import EPOCH_MS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "man").glob("*.md"))]
+TOOLS = [*COMMANDS, "ep-run"]
 FLAG = r"(?<![\w-])(--[a-z][a-z-]*|-[A-Za-z])(?![\w-])"
 
 
@@ -86,8 +87,8 @@ def test_the_example_of_a_login_runs(sh, lone_broker):
 
 
 def test_every_tool_is_tested_and_listed():
-    assert set(COMMANDS) == {path.stem for path in (ROOT / "tools").glob("ep-*.cpp")}
-    assert set(COMMANDS) == set(re.findall(r"^\| (ep-[a-z]+)\(1\)", (ROOT / "man/ep.7.md").read_text(), re.M))
+    assert set(TOOLS) == {path.stem for path in (ROOT / "tools").glob("ep-*.cpp")}
+    assert set(TOOLS) == set(re.findall(r"^\| (ep-[a-z]+)\(1\)", (ROOT / "man/ep.7.md").read_text(), re.M))
 
 
 def flags_in_help(text):
@@ -99,7 +100,7 @@ def flags_defined(page):
     return set(re.findall(FLAG, " ".join(re.findall(r"^(`-.*)\n: ", page.read_text().split("# OPTIONS")[1], re.M))))
 
 
-@pytest.mark.parametrize("tool", COMMANDS)
+@pytest.mark.parametrize("tool", TOOLS)
 def test_a_page_defines_the_flags_of_its_tool_and_help_ends_with_an_example(sh, tool):
     options, example = sh(f"{tool} --help").stdout.split("\nExample:\n")
     own, shared = map(flags_in_help, options.split("Options of every tool:"))
