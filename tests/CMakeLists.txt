@@ -21,4 +21,3 @@ foreach(suite IN LISTS suites)
 endforeach()
 
 add_subdirectory(fuzz)
-add_subdirectory(speed)

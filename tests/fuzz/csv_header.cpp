@@ -9,12 +9,12 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string_view text = ep::fuzz::as_text(data, size);
-  ep::formats::parse_csv_header(text);
-  ep::formats::CsvLayout csv{{}};
-  ep::formats::TableLayout table;
-  for (ep::run::Layout* layout : std::initializer_list<ep::run::Layout*>{&csv, &table}) {
+  ep::sink::parse_csv_header(text);
+  ep::sink::CsvLayout csv{{}};
+  ep::sink::TableLayout table;
+  for (ep::sink::Layout* layout : std::initializer_list<ep::sink::Layout*>{&csv, &table}) {
     ep::Buffer buffer;
-    const ep::run::Layout::Output out{buffer, [] {}};
+    const ep::sink::Layout::Output out{buffer, [] {}};
     ep::MemoryChangeLog log;
     layout->use_log(log);
     try {

@@ -27,7 +27,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (!ep::utf8::is_valid(text)) return 0;
   const std::string_view pattern = ep::fuzz::take_line(text);
 
-  attempt([&] { LikePattern::compile(pattern, std::nullopt).matches(text); });
+  attempt([&] { LikePattern{pattern, std::nullopt, LikePattern::Case::kExact}.matches(text); });
   attempt([&] { compile_similar(pattern, "!").matches_whole(text); });
   attempt([&] {
     JavaRegex regex = JavaRegex::compile(pattern);

@@ -88,6 +88,12 @@ def test_each_finite_run_reads_what_is_new(sh, lone_broker, home, rest):
         assert committed(lone_broker) == n + 1
 
 
+def test_a_finite_run_says_that_it_carries_no_state_over(sh, lone_broker, home):
+    lone_broker.produce("t", [just_now("order", 0)])
+    result = sh(f"{source(lone_broker)} --group g --to end | {DETECT} | ep-sink", env=home)
+    assert "not carried over to the next run" in result.stderr
+
+
 def test_sources_of_two_groups_meet_in_one_pipeline(sh, lone_broker, home):
     orders, shipments = (f"{live(lone_broker)} --partitions {partition}" for partition in (0, 1))
     command = f"{DETECT} <({orders}) <({shipments.replace('group g', 'group h')}) | ep-sink"

@@ -9,7 +9,7 @@
 
 namespace ep::actions {
 
-class Command final : public run::Target {
+class Command final : public sink::Target {
  public:
   explicit Command(std::string script) : script_(std::move(script)) {}
 

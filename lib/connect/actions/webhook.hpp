@@ -10,7 +10,7 @@
 
 namespace ep::actions {
 
-class Webhook final : public run::Target {
+class Webhook final : public sink::Target {
  public:
   using Warn = std::function<void(std::string_view)>;
 

@@ -95,7 +95,7 @@ Properties producer_defaults(const Config& config) {
           {"queue.buffering.max.kbytes", std::to_string(queue_bytes / 1024)}};
 }
 
-class Producer final : public run::Target {
+class Producer final : public sink::Target {
  public:
   Producer(const ProducerOptions& options, const sql::Language& language, Warn warn)
       : labels_(options, language),
@@ -221,8 +221,8 @@ class Producer final : public run::Target {
 
 }  // namespace
 
-std::unique_ptr<run::Target> make_producer(const ProducerOptions& options, const sql::Language& language,
-                                           Warn warn) {
+std::unique_ptr<sink::Target> make_producer(const ProducerOptions& options, const sql::Language& language,
+                                            Warn warn) {
   if (!options.topic) throw UsageError{"Kafka needs --topic TOPIC"};
   check_topic_name(*options.topic);
   return std::make_unique<Producer>(options, language, std::move(warn));

@@ -25,7 +25,7 @@ struct ProducerOptions {
 };
 
 // Does not connect yet. Throws UsageError.
-std::unique_ptr<run::Target> make_producer(const ProducerOptions& options, const sql::Language& language,
-                                           Warn warn);
+std::unique_ptr<sink::Target> make_producer(const ProducerOptions& options, const sql::Language& language,
+                                            Warn warn);
 
 }  // namespace ep::kafka

@@ -3,7 +3,7 @@
 #include "core/json/text.hpp"
 #include "core/json/walk.hpp"
 
-namespace ep::formats {
+namespace ep::sink {
 
 Columns::Columns(const std::vector<std::string>& names) {
   for (const std::string& name : names) add(name);
@@ -56,4 +56,4 @@ void Columns::restore(StateReader& in) {
   for (std::size_t count = in.count(); count > 0; --count) add(in.text());
 }
 
-}  // namespace ep::formats
+}  // namespace ep::sink

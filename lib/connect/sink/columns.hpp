@@ -10,7 +10,7 @@
 #include "core/base/hash.hpp"
 #include "core/base/state.hpp"
 
-namespace ep::formats {
+namespace ep::sink {
 
 class Columns {
  public:
@@ -42,4 +42,4 @@ class Columns {
   Buffer name_;
 };
 
-}  // namespace ep::formats
+}  // namespace ep::sink

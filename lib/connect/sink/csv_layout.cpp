@@ -8,7 +8,7 @@
 #include "core/base/text.hpp"
 #include "core/json/text.hpp"
 
-namespace ep::formats {
+namespace ep::sink {
 namespace {
 
 constexpr std::size_t kMostHeldInMemory = kMiB;
@@ -153,4 +153,4 @@ void CsvLayout::restore(StateReader& in) {
   for (std::size_t rows = in.count(); rows > 0; --rows) hold(columns_.spread(in.text()));
 }
 
-}  // namespace ep::formats
+}  // namespace ep::sink

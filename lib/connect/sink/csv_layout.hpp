@@ -8,9 +8,9 @@
 #include "connect/sink/columns.hpp"
 #include "connect/sink/layout.hpp"
 
-namespace ep::formats {
+namespace ep::sink {
 
-class CsvLayout final : public run::Layout {
+class CsvLayout final : public Layout {
  public:
   struct Options {
     // If any: just these, and other properties are left out on purpose.
@@ -50,4 +50,4 @@ class CsvLayout final : public run::Layout {
   Buffer text_;
 };
 
-}  // namespace ep::formats
+}  // namespace ep::sink

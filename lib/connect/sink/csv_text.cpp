@@ -7,7 +7,7 @@
 #include "core/base/text.hpp"
 #include "core/base/utf8.hpp"
 
-namespace ep::formats {
+namespace ep::sink {
 namespace {
 
 // Makes a spreadsheet show a cell as text.
@@ -89,4 +89,4 @@ std::vector<std::string> read_last_csv_header(const io::File& file) {
   return text.empty() ? std::vector<std::string>{} : parse_csv_header(text);
 }
 
-}  // namespace ep::formats
+}  // namespace ep::sink

@@ -8,7 +8,7 @@
 #include "connect/io/file.hpp"
 #include "core/base/buffer.hpp"
 
-namespace ep::formats {
+namespace ep::sink {
 
 // Quotes `text` if need be, and keeps it from being taken for a formula.
 void append_csv_text(Buffer& out, std::string_view text);
@@ -20,4 +20,4 @@ std::vector<std::string> parse_csv_header(std::string_view text);
 // Empty for an empty file.
 std::vector<std::string> read_last_csv_header(const io::File& file);
 
-}  // namespace ep::formats
+}  // namespace ep::sink

@@ -13,7 +13,7 @@
 #include "core/base/size.hpp"
 #include "core/base/text.hpp"
 
-namespace ep::run {
+namespace ep::sink {
 namespace {
 
 // How long a layout may hold rows back, in order to choose its columns, while someone may be waiting for
@@ -130,4 +130,4 @@ void FileTarget::close() {
   writer_.close();
 }
 
-}  // namespace ep::run
+}  // namespace ep::sink

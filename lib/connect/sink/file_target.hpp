@@ -9,7 +9,7 @@
 #include "connect/sink/target.hpp"
 #include "connect/sink/temporary_log.hpp"
 
-namespace ep::run {
+namespace ep::sink {
 
 class FileTarget final : public Target {
  public:
@@ -55,4 +55,4 @@ class FileTarget final : public Target {
   std::optional<ProcessingTime> release_due_;
 };
 
-}  // namespace ep::run
+}  // namespace ep::sink

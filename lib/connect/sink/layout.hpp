@@ -7,7 +7,7 @@
 #include "core/base/state.hpp"
 #include "core/state/change_log.hpp"
 
-namespace ep::run {
+namespace ep::sink {
 
 class Layout {
  public:
@@ -29,4 +29,4 @@ class Layout {
   virtual void restore(StateReader& in) = 0;
 };
 
-}  // namespace ep::run
+}  // namespace ep::sink

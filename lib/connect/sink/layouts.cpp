@@ -9,10 +9,10 @@
 #include "core/base/error.hpp"
 #include "core/base/list.hpp"
 
-namespace ep::formats {
+namespace ep::sink {
 namespace {
 
-std::vector<std::string> existing_header(const run::FileTarget::Options& file) {
+std::vector<std::string> existing_header(const FileTarget::Options& file) {
   const std::optional<struct stat> status = io::status_of(file.path, -1);
   if (!file.append || !status || !S_ISREG(status->st_mode)) return {};
   return read_last_csv_header(io::File::open_input(file.path));
@@ -32,8 +32,8 @@ std::vector<std::string> parse_columns(std::string_view list) {
   return names;
 }
 
-std::unique_ptr<run::Layout> make_layout(OutputFormat format, const std::vector<std::string>& columns,
-                                         const run::FileTarget::Options& file) {
+std::unique_ptr<Layout> make_layout(OutputFormat format, const std::vector<std::string>& columns,
+                                    const FileTarget::Options& file) {
   if (format == OutputFormat::kJsonLines) {
     if (!columns.empty())
       throw UsageError{"--columns needs --format csv or table; for JSON, use ep-transform --keep"};
@@ -46,4 +46,4 @@ std::unique_ptr<run::Layout> make_layout(OutputFormat format, const std::vector<
       .for_terminal = io::names_stdout(file.path) && isatty(io::standard_streams().output) == 1});
 }
 
-}  // namespace ep::formats
+}  // namespace ep::sink

@@ -8,7 +8,7 @@
 
 #include "connect/sink/file_target.hpp"
 
-namespace ep::formats {
+namespace ep::sink {
 
 enum class OutputFormat { kJsonLines, kCsv, kTable };
 
@@ -16,7 +16,7 @@ enum class OutputFormat { kJsonLines, kCsv, kTable };
 std::vector<std::string> parse_columns(std::string_view list);
 
 // Null for JSON Lines. Throws UsageError or Failure.
-std::unique_ptr<run::Layout> make_layout(OutputFormat format, const std::vector<std::string>& columns,
-                                         const run::FileTarget::Options& file);
+std::unique_ptr<Layout> make_layout(OutputFormat format, const std::vector<std::string>& columns,
+                                    const FileTarget::Options& file);
 
-}  // namespace ep::formats
+}  // namespace ep::sink

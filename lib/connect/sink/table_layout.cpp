@@ -9,7 +9,7 @@
 #include "core/base/utf8.hpp"
 #include "core/json/text.hpp"
 
-namespace ep::formats {
+namespace ep::sink {
 namespace {
 
 constexpr std::size_t kGap = 2;
@@ -139,4 +139,4 @@ void TableLayout::restore(StateReader& in) {
   for (std::size_t rows = in.count(); rows > 0; --rows) held_bytes_ += held_.emplace_back(in.text()).size();
 }
 
-}  // namespace ep::formats
+}  // namespace ep::sink

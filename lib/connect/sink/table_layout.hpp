@@ -7,10 +7,10 @@
 #include "connect/sink/columns.hpp"
 #include "connect/sink/layout.hpp"
 
-namespace ep::formats {
+namespace ep::sink {
 
 // Rows are held back and written a page at a time. Columns only grow, and then the header is repeated.
-class TableLayout final : public run::Layout {
+class TableLayout final : public Layout {
  public:
   // If there are any `columns`, just these are shown.
   explicit TableLayout(const std::vector<std::string>& columns = {});
@@ -36,4 +36,4 @@ class TableLayout final : public run::Layout {
   Buffer shown_;
 };
 
-}  // namespace ep::formats
+}  // namespace ep::sink

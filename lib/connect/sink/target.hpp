@@ -9,7 +9,7 @@
 #include "core/state/change_log.hpp"
 #include "core/stream/event.hpp"
 
-namespace ep::run {
+namespace ep::sink {
 
 // A place that events leave the pipeline for, such as a file or a topic. With checkpoints it follows a
 // two-phase protocol: prepare() at each barrier, commit() once that checkpoint is complete, and after a crash
@@ -47,4 +47,4 @@ class Target {
   virtual void close() = 0;
 };
 
-}  // namespace ep::run
+}  // namespace ep::sink

@@ -2,7 +2,7 @@
 
 #include "core/base/buffer.hpp"
 
-namespace ep::run {
+namespace ep::sink {
 
 void TemporaryLog::append(std::string_view chunk) {
   Segment& segment = segments_.back();
@@ -25,4 +25,4 @@ void TemporaryLog::replay(const std::function<void(std::string_view)>& visit) {
   }
 }
 
-}  // namespace ep::run
+}  // namespace ep::sink

@@ -8,7 +8,7 @@
 #include "connect/io/file.hpp"
 #include "core/state/change_log.hpp"
 
-namespace ep::run {
+namespace ep::sink {
 
 class TemporaryLog final : public ChangeLog {
  public:
@@ -29,4 +29,4 @@ class TemporaryLog final : public ChangeLog {
   std::vector<Segment> segments_{1};
 };
 
-}  // namespace ep::run
+}  // namespace ep::sink

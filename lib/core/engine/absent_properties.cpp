@@ -10,7 +10,7 @@
 #include "core/json/text.hpp"
 #include "core/json/walk.hpp"
 
-namespace ep::run {
+namespace ep {
 namespace {
 
 // Paths are gathered from each of the first events, and after that from one in so many.
@@ -150,4 +150,4 @@ json::Path AbsentProperties::path_of(json::Slot slot) const {
   return path;
 }
 
-}  // namespace ep::run
+}  // namespace ep

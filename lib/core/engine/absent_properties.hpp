@@ -9,7 +9,7 @@
 #include "core/json/path.hpp"
 #include "core/json/projection.hpp"
 
-namespace ep::run {
+namespace ep {
 
 class AbsentProperties {
  public:
@@ -37,4 +37,4 @@ class AbsentProperties {
   std::uint64_t events_ = 0;
 };
 
-}  // namespace ep::run
+}  // namespace ep

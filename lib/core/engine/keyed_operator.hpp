@@ -203,24 +203,4 @@ class KeyedOperator : public KeyedLogic {
   }
 };
 
-// A whole event as a payload, or as part of a state. It comes back as views into the reader's bytes, without
-// `fields`.
-inline void write_event(StateWriter& out, const Event& event) {
-  out.text(event.object);
-  out.optional_time(event.time);
-  out.text(event.stream);
-  out.text(event.envelope);
-  out.number(event.input);
-  out.number(event.line);
-}
-
-inline Event read_event(StateReader& in) {
-  return {.object = in.text(),
-          .time = in.optional_time(),
-          .stream = in.text(),
-          .envelope = in.text(),
-          .input = in.number(),
-          .line = in.number()};
-}
-
 }  // namespace ep

@@ -81,7 +81,7 @@ class Stage {
   Ending ending_ = Ending::kComplete;  // The worst of the inputs'.
   bool has_finished_ = false;          // The operator has had its last call, perhaps in an earlier run.
 
-  run::AbsentProperties absent_;
+  AbsentProperties absent_;
   bool is_live_ = false;
   std::optional<ProcessingTime> warning_due_;
 };

@@ -34,8 +34,6 @@ class Fields {
   // The raw values, by slot.
   std::span<const std::string_view> values() const { return values_; }
 
-  // For keeping the result of a scan while `other` is used again.
-  void copy_values(const Fields& other) { values_ = other.values_; }
   // Takes slot i from values[slots[i]], where `slots` comes from Projection::include().
   void select_values(std::span<const std::string_view> values, std::span<const Slot> slots) {
     values_.resize(slots.size());

@@ -23,23 +23,4 @@ Event StoredEvent::view() const {
           .line = line_};
 }
 
-void StoredEvent::save(StateWriter& out) const {
-  const Event event = view();
-  out.text(event.object);
-  out.optional_time(event.time);
-  out.text(event.stream);
-  out.text(event.envelope);
-  out.number(event.input);
-  out.number(event.line);
-}
-
-void StoredEvent::restore(StateReader& in) {
-  assign({.object = in.text(),
-          .time = in.optional_time(),
-          .stream = in.text(),
-          .envelope = in.text(),
-          .input = in.number(),
-          .line = in.number()});
-}
-
 }  // namespace ep

@@ -37,6 +37,26 @@ struct Event {
   }
 };
 
+// A whole event as saved state. It comes back as views into the reader's bytes, without
+// `fields`.
+inline void write_event(StateWriter& out, const Event& event) {
+  out.text(event.object);
+  out.optional_time(event.time);
+  out.text(event.stream);
+  out.text(event.envelope);
+  out.number(event.input);
+  out.number(event.line);
+}
+
+inline Event read_event(StateReader& in) {
+  return {.object = in.text(),
+          .time = in.optional_time(),
+          .stream = in.text(),
+          .envelope = in.text(),
+          .input = in.number(),
+          .line = in.number()};
+}
+
 // A copy of an event that outlives the call. Assigning to a used one reuses its memory.
 class StoredEvent {
  public:
@@ -45,8 +65,8 @@ class StoredEvent {
   Event view() const;
   std::size_t bytes() const { return sizeof *this + text_.capacity(); }
 
-  void save(StateWriter& out) const;
-  void restore(StateReader& in);
+  void save(StateWriter& out) const { write_event(out, view()); }
+  void restore(StateReader& in) { assign(read_event(in)); }
 
  private:
   std::optional<EventTime> time_;

@@ -49,8 +49,6 @@ class RecordParser {
 
   // The record just parsed. It dies with the line, and at the next parse().
   Event& event() { return event_; }
-  // Whether the event's texts, though not its fields, outlast the next parse(): it is as written, or plain.
-  bool lies_in_line() const { return overwritten_ != nullptr || event_.envelope.empty(); }
   const Control& control() const { return control_; }
 
  private:

@@ -21,7 +21,7 @@ std::vector<recovery::OptionUse> parsed_options(std::vector<Use> uses) {
     if (use.option->normalise) use.values[0] = use.option->normalise(use.values[0]);
   }
   std::erase_if(uses, [](const Use& use) {
-    return !use.option->shapes_state || is_at_default(*use.option, use.values);
+    return !use.option->identifies_state || is_at_default(*use.option, use.values);
   });
   // Repeatable options with callbacks may add to one list, so they keep their order among themselves.
   const auto rank = [](const Use& use) {
@@ -43,7 +43,7 @@ void Tool::describe_command(std::span<const std::string> arguments) {
   std::vector<recovery::OptionUse> spelled;
   spelled.reserve(line_.uses.size());
   for (const auto& [option, values] : line_.uses) {
-    spelled.push_back({option->spellings().back(), values, option->repeatable, !option->shapes_state});
+    spelled.push_back({option->spellings().back(), values, option->repeatable, !option->identifies_state});
   }
   settings_.spelled_command = recovery::format1::spell_command(about_.name, arguments, std::move(spelled));
 }

@@ -22,12 +22,12 @@ struct Option {
   std::string value;  // "DUR"; "CONDITION FILE" takes two values; empty for a flag.
   std::string help;
   bool required = false;
-  bool shapes_state = true;  // It is part of the command that checkpoints are filed under.
+  bool identifies_state = true;  // It is part of the command that checkpoints are filed under.
 };
 
 // For an option that may change between a checkpoint and its resumption: limits, diagnostics, credentials.
-inline Option not_shaping(Option option) {
-  option.shapes_state = false;
+inline Option ignored_by_checkpoints(Option option) {
+  option.identifies_state = false;
   return option;
 }
 

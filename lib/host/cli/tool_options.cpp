@@ -118,19 +118,19 @@ void Tool::add_report(Option option, std::function<std::string(const Values&)> r
 }
 
 void Tool::add_side_output(Option option, std::optional<Port>& port) {
-  add_callback(not_shaping(std::move(option)), Uses::kOnce,
+  add_callback(ignored_by_checkpoints(std::move(option)), Uses::kOnce,
                [this, &port](const Values& values) { port = open_side_output(values[0]); });
 }
 
 void Tool::add_late_output() {
-  add(not_shaping({"--late", "FILE", "write late events here, as a stream"}), settings_.late_path);
+  add(ignored_by_checkpoints({"--late", "FILE", "write late events here, as a stream"}), settings_.late_path);
 }
 
 void Tool::add_max_state(std::uint64_t& bytes) {
   bytes = io::usable_memory() / 2;
-  add_size(
-      not_shaping({"--max-state", "SIZE", "fail rather than hold more than this (default: half of memory)"}),
-      bytes);
+  add_size(ignored_by_checkpoints(
+               {"--max-state", "SIZE", "fail rather than hold more than this (default: half of memory)"}),
+           bytes);
 }
 
 void Tool::add_expression_options() {
@@ -173,7 +173,7 @@ void Tool::add_shared_options() {
 
   for (DeclaredOption& option : std::span{options_}.subspan(first)) {
     option.shared = true;
-    option.shapes_state = option.name == "--checkpoint-name";
+    option.identifies_state = option.name == "--checkpoint-name";
   }
 }
 

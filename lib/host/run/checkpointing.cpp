@@ -5,6 +5,7 @@ namespace ep::run {
 // A tool without state takes part only to have its side files synced in the background. It is no link in the
 // chain of names, so it may change between runs.
 void Checkpointing::join(std::optional<Control>& start) {
+  if (start && start->commits_offsets && stage_.has_state()) warn_of_commits(start->origin.has_value());
   if (!start || !start->origin) return;
   CheckpointOrigin& origin = *start->origin;
   id_ = origin.resumed_from;
@@ -20,6 +21,16 @@ void Checkpointing::join(std::optional<Control>& start) {
     participant_.emplace(options_, origin).begin_without_state(id_);
     origin.participants = participant_->origin().participants;
   }
+}
+
+// A stream that has checkpoints and still commits is that of a finite run, which drops them at its end.
+void Checkpointing::warn_of_commits(bool has_checkpoints) {
+  runtime_.warn(
+      has_checkpoints
+          ? "warning: with --to and --group, what is pending here at the end is not carried over to "
+            "the next run; leave out --to, and stop the pipeline with SIGTERM instead"
+          : "warning: the source commits to its --group without checkpoints, so a restart would "
+            "lose what is pending here; export EP_CHECKPOINT=DIR");
 }
 
 void Checkpointing::restore(const StreamInfo& info) {

@@ -28,6 +28,7 @@ class Checkpointing {
   bool saves_state() const { return participant_ && stage_.has_state(); }
 
  private:
+  void warn_of_commits(bool has_checkpoints);
   void pass_on(bool last);
 
   recovery::Options options_;

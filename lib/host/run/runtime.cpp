@@ -27,8 +27,9 @@ constexpr Duration kLongestUnflushed = 20ms;
 std::unique_ptr<Destination> open_stream(const Settings& settings, const std::string& path) {
   io::File file = io::File::prepare_output(path);
   if (!file.is_stdout() || !file.is_terminal()) return std::make_unique<StreamDestination>(std::move(file));
-  auto preview = std::make_unique<Sink>(settings, std::make_unique<FileTarget>(FileTarget::Options{}),
-                                        Sink::Options{.is_preview = true});
+  auto preview =
+      std::make_unique<Sink>(settings, std::make_unique<sink::FileTarget>(sink::FileTarget::Options{}),
+                             Sink::Options{.is_preview = true});
   preview->open();
   return preview;
 }

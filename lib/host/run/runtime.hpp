@@ -16,8 +16,6 @@
 
 namespace ep::run {
 
-using ep::earlier;
-
 class Runtime final : public Output {
  public:
   // Without `main`, the stream goes to stdout.

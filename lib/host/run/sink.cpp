@@ -15,9 +15,9 @@ void Sink::begin(const std::optional<Control>& start) {
   is_saved_ = !settings_.inputs.empty() && !options_.is_preview &&
               !io::can_be_read_only_once(settings_.inputs[0].path);
   if (start && start->live && !is_saved_) {
-    expect(Target::Pace::kLive);
+    expect(sink::Target::Pace::kLive);
   } else if (reads_only_files(settings_)) {
-    expect(Target::Pace::kFinite);
+    expect(sink::Target::Pace::kFinite);
   }
   if (start && start->origin && (!options_.is_preview || start->origin->is_automatic)) {
     recovery::Options options = checkpoint_options(settings_);
@@ -37,7 +37,7 @@ void Sink::begin(const std::optional<Control>& start) {
   if (!target_->is_file()) recover();
 }
 
-void Sink::expect(Target::Pace pace) {
+void Sink::expect(sink::Target::Pace pace) {
   pace_ = pace;
   target_->expect(pace);
 }
@@ -69,7 +69,7 @@ void Sink::write(const Event& event) {
   std::string_view object = event.object;
   if (framed_) {
     // A source that reads a pipe says when that turns live, but it can only tell by the events' times.
-    if (pace_ == Target::Pace::kUnknown && event.time) expect(Target::Pace::kFinite);
+    if (pace_ == sink::Target::Pace::kUnknown && event.time) expect(sink::Target::Pace::kFinite);
     // Tools trust a stream after `start`, so this is the first to notice what a script has damaged.
     const auto error = options_.is_preview
                            ? std::nullopt
@@ -108,7 +108,7 @@ std::string_view Sink::with_time(std::string_view object, std::optional<EventTim
 }
 
 void Sink::write(const Control& control) {
-  if (control.kind == Control::Kind::kIdle && !is_saved_) expect(Target::Pace::kLive);
+  if (control.kind == Control::Kind::kIdle && !is_saved_) expect(sink::Target::Pace::kLive);
   if (control.kind == Control::Kind::kCheckpoint && checkpoints_) prepare(control.id, control.lost);
   if (control.kind == Control::Kind::kEnd) is_complete_ = control.ending == Ending::kComplete;
 }

@@ -27,7 +27,7 @@ class Sink final : public Destination {
     bool* had_event = nullptr;
   };
 
-  Sink(const Settings& settings, std::unique_ptr<Target> target, Options options)
+  Sink(const Settings& settings, std::unique_ptr<sink::Target> target, Options options)
       : settings_(settings), target_(std::move(target)), options_(std::move(options)) {}
 
   void open() override { target_->open(); }
@@ -44,20 +44,20 @@ class Sink final : public Destination {
 
  private:
   void refuse_stream_without_checkpoints() const;
-  void expect(Target::Pace pace);
+  void expect(sink::Target::Pace pace);
   void recover();
   void prepare(std::uint64_t id, std::uint64_t lost);
   void commit();
   std::string_view with_time(std::string_view object, std::optional<EventTime> time);
 
   const Settings& settings_;
-  std::unique_ptr<Target> target_;
+  std::unique_ptr<sink::Target> target_;
   Options options_;
   std::optional<recovery::SinkCheckpoints> checkpoints_;
   std::optional<StateReader> saved_;  // The target's part of the resumed checkpoint.
   std::uint64_t committed_ = 0;
   std::uint64_t lost_before_ = 0;
-  Target::Pace pace_ = Target::Pace::kUnknown;
+  sink::Target::Pace pace_ = sink::Target::Pace::kUnknown;
   bool is_saved_ = false;  // The input is a regular file, so it is finite whatever it says.
   bool framed_ = false;
   bool is_recovered_ = false;

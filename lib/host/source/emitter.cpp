@@ -25,7 +25,7 @@ Duration scale(Duration duration, double factor) {
 void Emitter::event(const Event& event) {
   if (is_due(event) || (event.time && splits_.is_late(*event.time))) watermark();
   if (sort_ && !has_passed(written_, required_time(event))) {
-    held_.push(*event.time, 0).assign(event);
+    held_.push(*event.time).assign(event);
     held_until_ = std::max(held_until_, *event.time);
     if (speed_) watermark();
     return;

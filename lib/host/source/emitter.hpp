@@ -5,8 +5,8 @@
 
 #include "connect/source/options.hpp"
 #include "connect/source/split_watermarks.hpp"
-#include "core/engine/reorder_buffer.hpp"
 #include "host/run/runtime.hpp"
+#include "host/source/reorder_buffer.hpp"
 
 namespace ep::source {
 

@@ -177,7 +177,7 @@ void Engine::wait() {
   schedule_.on_caught_up();
   ProcessingTime deadline = time_.on_caught_up(now_).value_or(now_ + kBetweenCommits);
   if (checkpoints_) deadline = std::min(deadline, schedule_.due());
-  out_.wait(feed_.descriptors(), run::earlier(deadline, feed_.deadline()));
+  out_.wait(feed_.descriptors(), earlier(deadline, feed_.deadline()));
 }
 
 Ending Engine::finish() {

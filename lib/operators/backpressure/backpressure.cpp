@@ -158,7 +158,7 @@ Backpressure::Status Backpressure::catch_up(Branch& branch, Duration timeout) {
   NonBlockingWriter& writer = branch.writer;
   Status status = writer.make_room(1, timeout);
   if (status == Status::kReady && writer.is_blank()) status = put(writer, branch.start, timeout);
-  Ring<std::uint64_t>& missed = branch.missed_checkpoints;
+  std::deque<std::uint64_t>& missed = branch.missed_checkpoints;
   while (status == Status::kReady && !missed.empty()) {
     status = put(writer, line_of({.kind = Control::Kind::kCheckpoint, .id = missed.front()}), timeout);
     if (status == Status::kReady) missed.pop_front();

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "core/base/ring.hpp"
 #include "core/json/edit.hpp"
 #include "core/stream/wire.hpp"
 #include "host/run/destination.hpp"
@@ -50,7 +50,7 @@ class Backpressure final : public Destination {
     NonBlockingWriter writer;
     std::string start;       // The line that its reader gets first.
     bool is_behind = false;  // It has missed `start`, a watermark or a checkpoint.
-    Ring<std::uint64_t> missed_checkpoints;
+    std::deque<std::uint64_t> missed_checkpoints;
     std::string last_shown;  // For a terminal: its latest event, as a line of the stream.
     bool is_archive = false;
     bool has_end = false;

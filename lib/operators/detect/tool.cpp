@@ -62,12 +62,14 @@ class DetectTool final : public cli::Tool {
     add_mode_option(*this, mode_);
     add_choice({"--at-end", "HOW", "hold (default) or fire the absences that the input leaves undecided"},
                options_.at_end, {{"hold", AtEnd::kHold}, {"fire", AtEnd::kFire}});
-    add(cli::not_shaping(
+    add(cli::ignored_by_checkpoints(
             {"--rules", "FILE", "run the rules in this TOML file or directory, instead of PATTERN"}),
         rule_paths_);
-    add(cli::not_shaping({"--rule", "NAME", "the rule that --explain and --trace are about"}), rule_name_);
+    add(cli::ignored_by_checkpoints({"--rule", "NAME", "the rule that --explain and --trace are about"}),
+        rule_name_);
     add({"--explain", "", "print the pattern as it is grouped, in words, and exit"}, explain_);
-    add(cli::not_shaping({"--trace", "KEY", "tell on stderr what happens in one context"}), trace_);
+    add(cli::ignored_by_checkpoints({"--trace", "KEY", "tell on stderr what happens in one context"}),
+        trace_);
     add_late_output();
     add_max_state(max_state_);
     add_expression_options();
@@ -77,10 +79,6 @@ class DetectTool final : public cli::Tool {
   run::Job build() override {
     options_.keeps_rejected = settings().errors_path.has_value();
     return rule_paths_.empty() ? build_pattern() : build_rules();
-  }
-
-  Needs::Idle idle() const {
-    return mode_ == operators::IdleMode::kRealTime ? Needs::Idle::kAsWatermark : Needs::Idle::kIgnored;
   }
 
   run::Job build_pattern() {
@@ -96,7 +94,7 @@ class DetectTool final : public cli::Tool {
     }
     types::take_inputs(*this, options_.types);
     options_.trace = trace_;
-    auto runner = make_keyed<Detect>(max_state_, language(), options_, idle());
+    auto runner = make_keyed<Detect>(max_state_, language(), options_, mode_);
     const Rule& rule = dynamic_cast<Detect&>(runner->logic()).rule();
     if (explain_) return {.report = [text = rule.explain()] { return text; }};
     if (!options_.within) throw UsageError{"--within DUR is required: how long may a match take?"};
@@ -114,7 +112,7 @@ class DetectTool final : public cli::Tool {
     auto plan = std::make_shared<RuleSet::Plan>(read_rules(files, options_));
     plan->diagnosed = find_named_rule(plan->rules);
     if (plan->diagnosed) plan->rules[*plan->diagnosed].options.trace = trace_;
-    auto runner = make_keyed<RuleSet>(max_state_, language(), plan, idle());
+    auto runner = make_keyed<RuleSet>(max_state_, language(), plan, mode_);
     if (!explain_) return {.op = std::move(runner)};
 
     std::string text;
@@ -160,7 +158,7 @@ class DetectTool final : public cli::Tool {
   }
 
   RuleOptions options_;
-  operators::IdleMode mode_ = operators::IdleMode::kRealTime;
+  Needs::Idle mode_ = Needs::Idle::kAsWatermark;
   std::vector<std::string> rule_paths_;
   std::optional<std::string> rule_name_;
   std::optional<std::string> trace_;

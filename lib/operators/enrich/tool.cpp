@@ -17,7 +17,7 @@
 namespace ep::operators {
 namespace {
 
-using cli::not_shaping;
+using cli::ignored_by_checkpoints;
 
 constexpr std::uint64_t kMostConnections = 512;
 // The defaults. PostgreSQL allows 100 in all, and SQLite works on this machine, where threads would take
@@ -46,31 +46,38 @@ class EnrichTool final : public cli::Tool {
                formats);
     add({"--encoding", "NAME", "the encoding of the table, if it is not UTF-8"}, table_.encoding);
 
-    add(not_shaping({"--database", "URL", "ask postgresql://USER@HOST/NAME or sqlite:FILE"}), database_);
+    add(ignored_by_checkpoints({"--database", "URL", "ask postgresql://USER@HOST/NAME or sqlite:FILE"}),
+        database_);
     add({"--query", "SQL", "a SELECT with $1, $2, ...; its first row is added"}, query_);
     add({"--param", "EXPR", "the value of the query's next parameter"}, parameters_);
 
-    add(not_shaping({"--url", "URL", "GET this, with a value of the event for each {EXPR}"}), url_);
-    add(not_shaping({"--header", "HEADER", "send 'Name: value', with $VARIABLE from the environment"}),
+    add(ignored_by_checkpoints({"--url", "URL", "GET this, with a value of the event for each {EXPR}"}),
+        url_);
+    add(ignored_by_checkpoints(
+            {"--header", "HEADER", "send 'Name: value', with $VARIABLE from the environment"}),
         headers_);
-    add(not_shaping({"--ca", "FILE", "trust these certificates instead of the system's"}), http_.ca_file);
+    add(ignored_by_checkpoints({"--ca", "FILE", "trust these certificates instead of the system's"}),
+        http_.ca_file);
 
     add_choice({"--missing", "ACTION", "keep (default), drop or reject an event for which nothing is found"},
                options_.missing,
                {{"keep", Enrich::Missing::kKeep},
                 {"drop", Enrich::Missing::kDrop},
                 {"reject", Enrich::Missing::kReject}});
-    add(not_shaping({"--cache", "DUR", "use a server's answer again for this long (default: 1m)"}),
+    add(ignored_by_checkpoints({"--cache", "DUR", "use a server's answer again for this long (default: 1m)"}),
         remote_.cache_for);
-    add_size(not_shaping({"--cache-size", "SIZE", "the most memory for such answers (default: 64MiB)"}),
-             remote_.cache_bytes);
-    add_number(
-        not_shaping({"--concurrency", "N", "the most connections (default: 64; PostgreSQL 32, SQLite 1)"}),
-        concurrency_, 1, kMostConnections);
-    add(not_shaping({"--timeout", "DUR", "how long one try may take (default: 10s)"}), remote_.timeout);
-    add(not_shaping({"--retry-for", "DUR", "how long to try before the run fails (default: 30s)"}),
+    add_size(
+        ignored_by_checkpoints({"--cache-size", "SIZE", "the most memory for such answers (default: 64MiB)"}),
+        remote_.cache_bytes);
+    add_number(ignored_by_checkpoints(
+                   {"--concurrency", "N", "the most connections (default: 64; PostgreSQL 32, SQLite 1)"}),
+               concurrency_, 1, kMostConnections);
+    add(ignored_by_checkpoints({"--timeout", "DUR", "how long one try may take (default: 10s)"}),
+        remote_.timeout);
+    add(ignored_by_checkpoints({"--retry-for", "DUR", "how long to try before the run fails (default: 30s)"}),
         remote_.retry_for);
-    add_size(not_shaping({"--max-answer", "SIZE", "fail if a server answers with more (default: 1MiB)"}),
+    add_size(ignored_by_checkpoints(
+                 {"--max-answer", "SIZE", "fail if a server answers with more (default: 1MiB)"}),
              remote_.max_answer);
     add_max_state(table_.max_bytes);
     add_expression_options();

@@ -38,7 +38,7 @@ void Interleaver::step_over(const Record& record) {
 }
 
 void Interleaver::hold(const Record& record) {
-  Held& held = queues_[record.input].held.extend();
+  Held& held = queues_[record.input].held.emplace_back();
   held.kind = record.kind;
   held.time = record.time;
   held.event.assign(record.kind == Kind::kEvent ? *record.event : Event{});

@@ -4,10 +4,10 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <vector>
 
-#include "core/base/ring.hpp"
 #include "core/stream/event.hpp"
 
 namespace ep::operators {
@@ -58,7 +58,7 @@ class Interleaver {
   };
 
   struct InputQueue {
-    Ring<Held> held;
+    std::deque<Held> held;
     // Of the records that have had their turn: the time that they reached, and their size since then.
     EventTime progress = kBeginningOfTime;
     std::uint64_t bytes = 0;

@@ -57,7 +57,7 @@ void Merge::on_watermark(Mark mark, ProcessingTime now, Output& out) {
 }
 
 void Merge::on_idle(Mark mark, ProcessingTime now, Output& out) {
-  if (options_.mode == IdleMode::kEventTime) return;
+  if (options_.mode == Needs::Idle::kIgnored) return;
   gate_.on_record(mark.input, now);
   take({Record::Kind::kIdle, mark.input, mark.time}, out);
 }

@@ -8,7 +8,6 @@
 
 #include "core/engine/input_gate.hpp"
 #include "core/engine/keyed_operator.hpp"
-#include "operators/common/idle_mode.hpp"
 #include "operators/merge/interleaver.hpp"
 
 namespace ep::operators {
@@ -16,7 +15,7 @@ namespace ep::operators {
 struct MergeOptions {
   std::vector<std::string> names;  // The NAME of each input, or empty.
   bool diverts_late = false;       // Sorting always does.
-  IdleMode mode = IdleMode::kRealTime;
+  Needs::Idle mode = Needs::Idle::kAsWatermark;
   std::uint64_t max_state = UINT64_MAX;
 };
 
@@ -39,7 +38,7 @@ class SortedMerge final : public KeyedOperator<std::monostate> {
   explicit SortedMerge(const MergeOptions& options) : namer_(options.names), mode_(options.mode) {}
 
   Needs needs() const override {
-    return {.idle = mode_ == IdleMode::kRealTime ? Needs::Idle::kPassedOn : Needs::Idle::kIgnored,
+    return {.idle = mode_ == Needs::Idle::kAsWatermark ? Needs::Idle::kPassedOn : Needs::Idle::kIgnored,
             .has_keys = false};
   }
   const json::Projection& projection() const override { return reads_nothing_; }
@@ -58,7 +57,7 @@ class SortedMerge final : public KeyedOperator<std::monostate> {
  private:
   json::Projection reads_nothing_;
   StreamNamer namer_;
-  IdleMode mode_;
+  Needs::Idle mode_;
 };
 
 // Without --sort. Each input keeps its own order.

@@ -30,21 +30,21 @@ class SinkTool final : public cli::Tool {
     add_choice({"--format", "FORMAT", "how events are written (default: jsonl)"}, format_,
                {{"jsonl", Format::kJsonLines}, {"csv", Format::kCsv}, {"table", Format::kTable}});
     add_callback({"--columns", "NAME,...", "for csv and table: write just these properties"}, Uses::kOnce,
-                 [this](const auto& values) { columns_ = formats::parse_columns(values[0]); });
+                 [this](const auto& values) { columns_ = sink::parse_columns(values[0]); });
     add({"--time-as", "NAME", "add the event time as this property"}, sink_.time_as);
-    add(cli::not_shaping({"--exit-status", "", "exit 4 if there was no event"}), exit_status_);
+    add(cli::ignored_by_checkpoints({"--exit-status", "", "exit 4 if there was no event"}), exit_status_);
     add_kafka_options();
     add_action_options();
   }
 
  private:
-  using Format = formats::OutputFormat;
+  using Format = sink::OutputFormat;
 
   void add_kafka_options() {
     add_kafka_client_options(*this, topic_.client);
     add({"--topic", "TOPIC", "write to this Kafka topic"}, topic_.topic);
     add({"--key", "EXPR", "the message key, which picks the partition"}, topic_.key);
-    add(cli::not_shaping(
+    add(cli::ignored_by_checkpoints(
             {"--header", "HEADER", "add a header: NAME=EXPR for Kafka, 'Name: value' for --url"}),
         headers_);
     add_choice({"--timestamp", "WHICH", "the message timestamp (default: event)"}, topic_.stamp,
@@ -54,12 +54,17 @@ class SinkTool final : public cli::Tool {
 
   // They may hold secrets, and a wrong one must be open to correction, so checkpoints ignore them all.
   void add_action_options() {
-    add(cli::not_shaping({"--url", "URL", "POST each event here"}), url_);
-    add(cli::not_shaping({"--ca", "FILE", "trust these certificates instead of the system's"}), ca_file_);
-    add(cli::not_shaping({"--timeout", "DUR", "how long one try may take (default: 10s)"}), timeout_);
-    add(cli::not_shaping({"--retry-for", "DUR", "how long to try before the run fails (default: 30s)"}),
+    add(cli::ignored_by_checkpoints({"--url", "URL", "POST each event here"}), url_);
+    add(cli::ignored_by_checkpoints({"--ca", "FILE", "trust these certificates instead of the system's"}),
+        ca_file_);
+    add(cli::ignored_by_checkpoints({"--timeout", "DUR", "how long one try may take (default: 10s)"}),
+        timeout_);
+    add(cli::ignored_by_checkpoints(
+            {"--retry-for", "DUR", "how long to try before the run fails (default: 30s)"}),
         retry_for_);
-    add(cli::not_shaping({"--exec", "COMMAND", "run this for each event, with the event on stdin"}), script_);
+    add(cli::ignored_by_checkpoints(
+            {"--exec", "COMMAND", "run this for each event, with the event on stdin"}),
+        script_);
   }
 
   run::Job build() override {
@@ -68,13 +73,13 @@ class SinkTool final : public cli::Tool {
       // The stream has `_ep` with one more underscore.
       if (name != sink_.time_as && !is_reserved_name(name)) pass->expect_property(name);
     }
-    std::unique_ptr<run::Target> target = make_target();
+    std::unique_ptr<sink::Target> target = make_target();
     return {.op = std::move(pass),
             .destination = std::make_unique<run::Sink>(settings(), std::move(target), sink_),
             .status_on_success = [this] { return exit_status_ && !had_event_ ? run::kExitNoEvents : 0; }};
   }
 
-  std::unique_ptr<run::Target> make_target() {
+  std::unique_ptr<sink::Target> make_target() {
     if (!url_) {
       if (ca_file_ || timeout_ || retry_for_) throw UsageError{"--ca, --timeout and --retry-for need --url"};
       for (const std::string& header : headers_) {
@@ -96,16 +101,16 @@ class SinkTool final : public cli::Tool {
     return std::make_unique<actions::Command>(*script_);
   }
 
-  std::unique_ptr<run::Target> make_file_target() {
+  std::unique_ptr<sink::Target> make_file_target() {
     const bool is_stdout = io::names_stdout(file_.path);
     if (file_.append && is_stdout) throw UsageError{"--append needs -o FILE"};
     if (!is_stdout) settings().own_outputs.push_back(file_.path);
     settings().appends = file_.append;
-    file_.layout = formats::make_layout(format_, columns_, file_);
-    return std::make_unique<run::FileTarget>(std::move(file_));
+    file_.layout = sink::make_layout(format_, columns_, file_);
+    return std::make_unique<sink::FileTarget>(std::move(file_));
   }
 
-  std::unique_ptr<run::Target> make_webhook() {
+  std::unique_ptr<sink::Target> make_webhook() {
     http::Options options{.url = *url_, .ca_file = ca_file_, .timeout = timeout_.value_or(10s)};
     if (options.timeout <= 0s) throw UsageError{"--timeout must be more than 0"};
     if (ca_file_) settings().option_files.push_back(*ca_file_);
@@ -115,7 +120,7 @@ class SinkTool final : public cli::Tool {
     return std::make_unique<actions::Webhook>(options, retry_for_.value_or(30s), warnings_of(*this));
   }
 
-  run::FileTarget::Options file_;
+  sink::FileTarget::Options file_;
   Format format_ = Format::kJsonLines;
   std::vector<std::string> columns_;
   bool had_event_ = false;

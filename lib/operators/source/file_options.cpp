@@ -40,22 +40,26 @@ void add_file_options(cli::Tool& tool, FileFlags& flags) {
 }
 
 void add_timing_options(cli::Tool& tool, Timing& timing) {
-  tool.add_callback(cli::not_shaping({"--lateness", "DUR", "how far events may be out of order, or `all`"}),
-                    cli::Tool::Uses::kOnce, [&](const std::vector<std::string>& values) {
-                      timing.lateness = parse_lateness(values.front());
-                    });
-  tool.add(cli::not_shaping({"--skip-missing", "", "go on if unread events were deleted, rather than fail"}),
+  tool.add_callback(
+      cli::ignored_by_checkpoints({"--lateness", "DUR", "how far events may be out of order, or `all`"}),
+      cli::Tool::Uses::kOnce,
+      [&](const std::vector<std::string>& values) { timing.lateness = parse_lateness(values.front()); });
+  tool.add(cli::ignored_by_checkpoints(
+               {"--skip-missing", "", "go on if unread events were deleted, rather than fail"}),
            timing.skip_missing);
   tool.add({"--sort", "", "write events in event-time order"}, timing.sort);
-  tool.add(cli::not_shaping({"--idle", "DUR", "when a quiet live input counts as idle (default: 5s)"}),
-           timing.idle);
-  tool.add(cli::not_shaping(
+  tool.add(
+      cli::ignored_by_checkpoints({"--idle", "DUR", "when a quiet live input counts as idle (default: 5s)"}),
+      timing.idle);
+  tool.add(cli::ignored_by_checkpoints(
                {"--max-ahead", "DUR", "hold live events that are further ahead of the clock (default: 1s)"}),
            timing.max_ahead);
-  tool.add_callback(
-      cli::not_shaping({"--speed", "N", "replay at N times the pace of event time"}), cli::Tool::Uses::kOnce,
-      [&](const std::vector<std::string>& values) { timing.speed = parse_speed(values.front()); });
-  tool.add(cli::not_shaping({"--checkpoint-every", "DUR", "the time between checkpoints (default: 1s)"}),
+  tool.add_callback(cli::ignored_by_checkpoints({"--speed", "N", "replay at N times the pace of event time"}),
+                    cli::Tool::Uses::kOnce, [&](const std::vector<std::string>& values) {
+                      timing.speed = parse_speed(values.front());
+                    });
+  tool.add(cli::ignored_by_checkpoints(
+               {"--checkpoint-every", "DUR", "the time between checkpoints (default: 1s)"}),
            timing.checkpoint_every);
 }
 

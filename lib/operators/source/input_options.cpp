@@ -134,11 +134,13 @@ void add_input_options(cli::Tool& tool, InputFlags& flags) {
   tool.add({"--multiline", "", "join a line without a time to the event before it"}, flags.multiline);
   tool.add({"--each", "PATH", "make an event of each element of this array"}, flags.events.each);
   tool.add({"--schema", "FILE", "the Avro schema of the messages"}, flags.schema);
-  tool.add(cli::not_shaping({"--registry", "URL", "the schema registry"}), flags.registry);
-  tool.add(cli::not_shaping({"--registry-user", "USER", "log in to the registry, with EP_REGISTRY_PASSWORD"}),
+  tool.add(cli::ignored_by_checkpoints({"--registry", "URL", "the schema registry"}), flags.registry);
+  tool.add(cli::ignored_by_checkpoints(
+               {"--registry-user", "USER", "log in to the registry, with EP_REGISTRY_PASSWORD"}),
            flags.registry_user);
-  tool.add(cli::not_shaping({"--registry-ca", "FILE", "trust these certificates for the registry"}),
-           flags.registry_ca);
+  tool.add(
+      cli::ignored_by_checkpoints({"--registry-ca", "FILE", "trust these certificates for the registry"}),
+      flags.registry_ca);
   tool.add({"--describe", "", "report what the input holds, instead of writing events"}, flags.describe);
 }
 

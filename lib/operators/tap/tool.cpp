@@ -19,7 +19,8 @@ class TapTool final : public cli::Tool {
                    const auto [name, operation] = cli::split_assignment(values[0]);
                    options_.history.emplace(name, operation);
                  });
-    add(cli::not_shaping({"--every", "DUR", "report rate, watermark and lag on stderr this often"}),
+    add(cli::ignored_by_checkpoints(
+            {"--every", "DUR", "report rate, watermark and lag on stderr this often"}),
         options_.every);
   }
 

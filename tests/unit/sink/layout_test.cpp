@@ -8,7 +8,7 @@
 #include "core/base/error.hpp"
 #include "support/catch.hpp"
 
-namespace ep::formats {
+namespace ep::sink {
 namespace {
 
 using Lines = std::vector<std::string>;
@@ -16,7 +16,7 @@ using Lines = std::vector<std::string>;
 // Drives a layout as a file target does.
 class Sheet {
  public:
-  using Maker = std::function<std::unique_ptr<run::Layout>()>;
+  using Maker = std::function<std::unique_ptr<Layout>()>;
 
   explicit Sheet(Maker make) : make_(std::move(make)) { renew(); }
 
@@ -43,16 +43,16 @@ class Sheet {
 
   Maker make_;
   MemoryChangeLog log_;
-  std::unique_ptr<run::Layout> layout_;
+  std::unique_ptr<Layout> layout_;
   Buffer buffer_;
-  run::Layout::Output out_{buffer_, [] {}};
+  Layout::Output out_{buffer_, [] {}};
 };
 
 Sheet::Maker csv_with(const CsvLayout::Options& options = {}) {
   return [options] { return std::make_unique<CsvLayout>(options); };
 }
 
-std::unique_ptr<run::Layout> make_table() { return std::make_unique<TableLayout>(); }
+std::unique_ptr<Layout> make_table() { return std::make_unique<TableLayout>(); }
 
 std::string csv(const Lines& objects, const CsvLayout::Options& options = {}) {
   return Sheet{csv_with(options)}.page(objects);
@@ -150,4 +150,4 @@ TEST_CASE("a layout that is saved and restored at any point writes the same") {
 }
 
 }  // namespace
-}  // namespace ep::formats
+}  // namespace ep::sink

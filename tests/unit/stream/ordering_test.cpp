@@ -2,8 +2,8 @@
 #include <random>
 #include <tuple>
 
-#include "core/engine/reorder_buffer.hpp"
 #include "core/engine/watermarks.hpp"
+#include "host/source/reorder_buffer.hpp"
 #include "support/catch.hpp"
 
 namespace ep {
@@ -64,23 +64,22 @@ struct Numbered {
   void restore(StateReader& in) { number = in.number(); }
 };
 
-TEST_CASE("the reorder buffer releases by time, then input, then arrival") {
+TEST_CASE("the reorder buffer releases by time, then arrival") {
   std::mt19937 random{1};
   ReorderBuffer<Numbered> buffer;
-  std::vector<std::tuple<int, std::size_t, std::uint64_t>> pushed;
+  std::vector<std::tuple<int, std::uint64_t>> pushed;
   std::vector<std::uint64_t> released;
   const auto collect = [&](EventTime /*time*/, const Numbered& item) { released.push_back(item.number); };
   for (int now = 0; pushed.size() < 5000; now += static_cast<int>(random() % 2)) {
-    const auto [time, input, number] =
-        pushed.emplace_back(now + static_cast<int>(random() % 20), random() % 3, pushed.size());
-    buffer.push(at(time), input).number = number;
+    const auto [time, number] = pushed.emplace_back(now + static_cast<int>(random() % 20), pushed.size());
+    buffer.push(at(time)).number = number;
     if (random() % 60 == 0) buffer.release(at(now), collect);
     if (random() % 200 == 0) save_and_restore(buffer);
   }
   buffer.release(kEndOfTime, collect);
   std::sort(pushed.begin(), pushed.end());
   CHECK(std::equal(released.begin(), released.end(), pushed.begin(), pushed.end(),
-                   [](std::uint64_t number, const auto& item) { return number == std::get<2>(item); }));
+                   [](std::uint64_t number, const auto& item) { return number == std::get<1>(item); }));
   CHECK(buffer.empty());
 }
 

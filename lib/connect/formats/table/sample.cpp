@@ -83,10 +83,11 @@ bool SampleRow::has_names() const {
   std::size_t names = 0;
   std::size_t numbers = 0;
   for (const std::string& cell : cells) {
-    const std::optional<std::int64_t> number = &cell == &cells.front() ? std::nullopt : parse_integer(cell);
-    if (could_be_name(cell) || (number >= 1900 && number < 2100)) {
+    const std::optional<std::int64_t> number = parse_integer(cell);
+    const bool is_number = number && &cell != &cells.front();
+    if (could_be_name(cell) || (is_number && *number >= 1900 && *number < 2100)) {
       ++names;
-    } else if (number) {
+    } else if (is_number) {
       ++numbers;
     }
   }

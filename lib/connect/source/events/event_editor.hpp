@@ -55,7 +55,7 @@ class EventEditor {
 
   json::Projection edited_;
   json::Fields edited_fields_;
-  std::optional<run::AbsentProperties> absent_;
+  std::optional<AbsentProperties> absent_;
 };
 
 }  // namespace ep::source
