@@ -65,7 +65,8 @@ class Process:
 
     def __init__(self, command, folder, env):
         self.popen = subprocess.Popen(
-            ["bash", "-o", "pipefail", "-c", command], cwd=folder, env={**ENV, "XDG_STATE_HOME": f"{folder}/.state", **env},
+            ["bash", "-o", "pipefail", "-c", command], cwd=folder,
+            env={**ENV, "XDG_STATE_HOME": f"{folder}/.state", **env},
             bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True)
         self.pending = b""
 

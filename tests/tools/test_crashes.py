@@ -55,7 +55,8 @@ def shop(rng):
 def tools_of(process):
     """The ep processes in the pipeline's own process group."""
     found = []
-    for stat in Path("/proc").glob("[0-9]*/stat"):
+    for folder in Path("/proc").glob("[0-9]*"):
+        stat = folder / "stat"
         try:
             name, rest = stat.read_text().split("(", 1)[1].rsplit(")", 1)
         except OSError:

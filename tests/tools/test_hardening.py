@@ -106,8 +106,9 @@ def test_empty_input(sh, tool):
 
 def test_records_past_the_limits_cost_neither_memory_nor_their_neighbours(sh, tool):
     sh.write("good", GOOD)
+    sh.write("next", [sample(2)])
     sh.write("deep", b'{"a":' + b"[" * 100_000 + b"]" * 100_000 + b"}\n")
-    result = sh(f"{{ cat good deep; {LONG_RECORD}; cat good; }} | ({MEMORY_CAP} {tool})", status=3)
+    result = sh(f"{{ cat good deep; {LONG_RECORD}; cat next; }} | ({MEMORY_CAP} {tool})", status=3)
     assert "--max-depth" in result.stderr and "--max-record" in result.stderr
     assert len(result.events) == 2
 

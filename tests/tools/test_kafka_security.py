@@ -167,4 +167,4 @@ def test_every_wrong_connection_ends_with_its_cause(sh, cluster, lone_broker, re
             result = process.finish()
             assert result.status == 1 and causes[command] in result.stderr, f"{command}\n{result.stderr}"
             assert PASSWORD not in result.stderr and '"end"' not in result.stdout
-    assert len(failing.requests) > 3 and sh.records("rejected.jsonl") == []
+    assert len(failing.requests) > 3 and not (sh.folder / "rejected.jsonl").exists()

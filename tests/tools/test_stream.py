@@ -51,7 +51,7 @@ def test_a_failure_before_the_start_travels_too_and_empties_no_file(sh, tool, mi
 
 @pytest.mark.parametrize("command", [
     "ep-source in --checkpoint in/state", "ep-backpressure --timeout 1s --overflow no/such/folder in",
-    "ep-source in | ep-backpressure --timeout 1s --overflow /dev/full", "ep-source .",
+    "ep-source in | ep-backpressure --timeout 1s --overflow /dev/full", "ep-source no/such/file",
     "ep-merge <(ep-source in) <(true)", "gzip < in | ep-filter TRUE"])
 def test_so_does_any_other_early_failure(sh, command):
     sh.write("in", [sample(1)])

@@ -14,7 +14,7 @@ namespace ep::actions {
 namespace {
 
 std::string describe(const http::Response& response) {
-  const std::string body = excerpt(trim(response.body), 200);
+  std::string body = excerpt(trim(response.body), 200);
   if (response.status == 0) return body;
   return fmt::format("HTTP {}{}{}", response.status, body.empty() ? "" : ": ", body);
 }

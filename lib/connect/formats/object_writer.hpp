@@ -17,7 +17,11 @@ namespace ep::formats {
 inline bool is_json_number(std::string_view text) {
   const char* at = text.data();
   const char* const end = at + text.size();
-  const auto accept = [&](char c) { return at != end && *at == c && ++at != nullptr; };
+  const auto accept = [&](char c) {
+    const bool is_there = at != end && *at == c;
+    if (is_there) ++at;
+    return is_there;
+  };
   const auto accept_digits = [&] {
     const char* const first = at;
     while (at != end && is_digit(*at)) ++at;

@@ -37,7 +37,9 @@ std::uint64_t find_last_section(const io::File& file) {
   bool quoted = false;
   int newlines = 0;  // In a row, outside quotes.
   std::array<char, 64 * kKiB> block;
-  for (std::uint64_t offset = 0; const std::size_t size = file.read_at(offset, block); offset += size) {
+  for (std::uint64_t offset = 0, size = 0;; offset += size) {
+    size = file.read_at(offset, block);
+    if (size == 0) break;
     for (std::size_t i = 0; i < size; ++i) {
       if (block[i] == '\r') continue;
       if (block[i] != '\n' && newlines > 1) section = offset + i;

@@ -109,7 +109,8 @@ Status FiniteFile::next(formats::Message& message, SplitId& split) {
   if (message.partition && context_.has_lateness) {
     Partitions::Partition& partition = partition_of(message);
     split = *partition.split;
-    if (partition.messages_left > 0 && --partition.messages_left == 0) exhausted_split_ = split;
+    if (partition.messages_left == 1) exhausted_split_ = split;
+    if (partition.messages_left > 0) --partition.messages_left;
   }
   if (message.control != nullptr && message.control->kind == Control::Kind::kWatermark) {
     time_ = std::max(time_, message.control->time);

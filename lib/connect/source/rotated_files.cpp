@@ -52,6 +52,7 @@ std::vector<std::string> RotatedFiles::list(Duration since) const {
   }
   std::ranges::sort(found);
   std::vector<std::string> paths;
+  paths.reserve(found.size());
   for (auto& [modified, number, path] : found) paths.push_back(std::move(path));
   return paths;
 }

@@ -11,7 +11,7 @@ using Phase = Position::Phase;
 KeyedPartition::KeyedPartition(std::unique_ptr<KeyedLogic> logic, MemoryAccount& memory)
     : logic_(std::move(logic)), store_(logic_->state_layout()), memory_(memory) {}
 
-void KeyedPartition::enqueue(Rank rank, HashedKey key, std::string_view payload) {
+void KeyedPartition::enqueue(const Rank& rank, const HashedKey& key, std::string_view payload) {
   if (free_slots_.empty()) {
     free_slots_.push_back(static_cast<std::uint32_t>(slots_.size()));
     slots_.emplace_back();
@@ -24,8 +24,8 @@ void KeyedPartition::enqueue(Rank rank, HashedKey key, std::string_view payload)
   arrivals_.push({PackedRank{rank}, key.hash, slot, static_cast<std::uint32_t>(key.bytes.size())});
 }
 
-void KeyedPartition::handle_now(Rank rank, HashedKey key, std::string_view payload) {
-  while (fire_timer_before({rank.time, 0})) {
+void KeyedPartition::handle_now(const Rank& rank, const HashedKey& key, std::string_view payload) {
+  while (fire_timer_before(PackedRank{rank}.first_of_time())) {
   }
   handle(rank, key, payload);
 }
@@ -53,17 +53,16 @@ void KeyedPartition::run(std::span<const Advance> advances, std::size_t most_ste
 // Returns whether it got there.
 bool KeyedPartition::run_until(Position until, std::size_t& steps_left,
                                const std::function<bool()>& should_pause) {
-  const Rank arrival_limit = until.limit_for(Phase::kArrivals);
-  const Rank timer_limit = until.limit_for(Phase::kTimers);
+  const PackedRank arrival_limit{until.limit_for(Phase::kArrivals)};
+  const PackedRank timer_limit{until.limit_for(Phase::kTimers)};
   for (; steps_left > 0 && !(should_pause && should_pause()); --steps_left) {
     if (fetched_.empty()) fetch_arrivals(arrival_limit);
     if (fetched_.empty()) {
       if (!fire_timer_before(timer_limit)) return true;
-    } else if (const Rank rank = fetched_.back().rank.unpacked(); !fire_timer_before({rank.time, 0})) {
-      const Ticket ticket = fetched_.back();
-      fetched_.pop_back();
-      handle(rank, key_of(ticket), payload_of(ticket));
+    } else if (const Ticket& ticket = fetched_.back(); !fire_timer_before(ticket.rank.first_of_time())) {
+      handle(ticket.rank.unpacked(), key_of(ticket), payload_of(ticket));
       free_slots_.push_back(ticket.slot);
+      fetched_.pop_back();
     }
     if (memory_.is_exceeded()) break;
   }
@@ -71,9 +70,9 @@ bool KeyedPartition::run_until(Position until, std::size_t& steps_left,
 }
 
 // With many keys, most of a step's time would go to cache misses. Taken in batches, they overlap.
-void KeyedPartition::fetch_arrivals(Rank limit) {
+void KeyedPartition::fetch_arrivals(const PackedRank& limit) {
   constexpr std::size_t kBatch = 64;
-  while (fetched_.size() < kBatch && !arrivals_.empty() && arrivals_.top().rank.unpacked() < limit) {
+  while (fetched_.size() < kBatch && !arrivals_.empty() && arrivals_.top().rank < limit) {
     const Ticket& ticket = fetched_.emplace_back(arrivals_.top());
     arrivals_.pop();
     store_.prefetch_index(ticket.hash);
@@ -86,7 +85,8 @@ void KeyedPartition::fetch_arrivals(Rank limit) {
   std::ranges::reverse(fetched_);
 }
 
-bool KeyedPartition::fire_timer_before(Rank limit) {
+inline bool KeyedPartition::fire_timer_before(const PackedRank& limit) {
+  if (!store_.may_have_timer_before(limit)) return false;
   const std::optional<KeyedStore::Timer> timer = store_.take_timer(limit);
   if (!timer) return false;
   begin_step(timer->id, timer->rank, Phase::kTimers);
@@ -95,7 +95,7 @@ bool KeyedPartition::fire_timer_before(Rank limit) {
   return true;
 }
 
-void KeyedPartition::handle(Rank rank, HashedKey key, std::string_view payload) {
+void KeyedPartition::handle(const Rank& rank, const HashedKey& key, std::string_view payload) {
   begin_step(store_.find_or_add(key), rank, Phase::kArrivals);
   StateReader reader{payload};
   if (reader.flag()) late_event_ = read_event(reader);
@@ -105,7 +105,7 @@ void KeyedPartition::handle(Rank rank, HashedKey key, std::string_view payload) 
   handled_until_ = {rank.time, rank.sequence + 1};
 }
 
-void KeyedPartition::begin_step(KeyedStore::Id id, Rank rank, Phase phase) {
+void KeyedPartition::begin_step(KeyedStore::Id id, const Rank& rank, Phase phase) {
   id_ = id;
   key_ = store_.key(id);
   rank_ = rank;
@@ -199,14 +199,14 @@ void KeyedPartition::save_group(ChangeWriter& out, std::size_t group) {
   });
 }
 
-void KeyedPartition::restore_key(HashedKey key, std::optional<Rank> timer, StateReader& state) {
+void KeyedPartition::restore_key(const HashedKey& key, std::optional<Rank> timer, StateReader& state) {
   erase_key(key);
   const KeyedStore::Id id = store_.find_or_add(key);
   logic_->restore_any_state(store_.state(id), state);
   if (timer) store_.set_timer(id, *timer);
 }
 
-void KeyedPartition::erase_key(HashedKey key) {
+void KeyedPartition::erase_key(const HashedKey& key) {
   if (const KeyedStore::Id id = store_.find(key); id != KeyedStore::kNone) store_.erase(id);
 }
 

@@ -38,9 +38,9 @@ class KeyedPartition final : private Step {
   // For the only partition of a stage. Its results then skip the buffer wherever their order allows.
   void write_directly_to(Output& out) { direct_ = &out; }
 
-  void enqueue(Rank rank, HashedKey key, std::string_view payload);
+  void enqueue(const Rank& rank, const HashedKey& key, std::string_view payload);
   // For an arrival that need not wait, when nothing else does. Fires the timers before it first.
-  void handle_now(Rank rank, HashedKey key, std::string_view payload);
+  void handle_now(const Rank& rank, const HashedKey& key, std::string_view payload);
 
   // Goes on with the first of `advances` that it has not finished. Returns early after `most_steps`, when
   // memory runs out, and when `should_pause` says so.
@@ -71,8 +71,8 @@ class KeyedPartition final : private Step {
   Rank handled_until() const { return handled_until_; }
 
   // Restoring replays the log with the first three, and then calls the last.
-  void restore_key(HashedKey key, std::optional<Rank> timer, StateReader& state);
-  void erase_key(HashedKey key);
+  void restore_key(const HashedKey& key, std::optional<Rank> timer, StateReader& state);
+  void erase_key(const HashedKey& key);
   void clear_group(std::size_t group);
   void finish_restoring(EventTime progress, bool are_states_changed);
 
@@ -90,10 +90,10 @@ class KeyedPartition final : private Step {
   };
 
   bool run_until(Position until, std::size_t& steps_left, const std::function<bool()>& should_pause);
-  void fetch_arrivals(Rank limit);
-  bool fire_timer_before(Rank limit);
-  void handle(Rank rank, HashedKey key, std::string_view payload);
-  void begin_step(KeyedStore::Id id, Rank rank, Position::Phase phase);
+  void fetch_arrivals(const PackedRank& limit);
+  bool fire_timer_before(const PackedRank& limit);
+  void handle(const Rank& rank, const HashedKey& key, std::string_view payload);
+  void begin_step(KeyedStore::Id id, const Rank& rank, Position::Phase phase);
   void end_step();
 
   HashedKey key_of(const Ticket& ticket) const {

@@ -57,7 +57,8 @@ class ThreadPool {
 // Cuts a list into runs for at most `tasks` tasks, each long enough to be worth waking a thread.
 class Runs {
  public:
-  Runs(std::size_t items, std::size_t tasks) : items_(items), length_(std::max((items + tasks - 1) / tasks, kShortest)) {}
+  Runs(std::size_t items, std::size_t tasks)
+      : items_(items), length_(std::max((items + tasks - 1) / tasks, kShortest)) {}
 
   std::size_t count() const { return (items_ + length_ - 1) / length_; }
   std::size_t length() const { return length_; }

@@ -15,11 +15,11 @@ KeyedStore::~KeyedStore() {
   });
 }
 
-KeyedStore::Id KeyedStore::find(HashedKey key) const {
+KeyedStore::Id KeyedStore::find(const HashedKey& key) const {
   return index_of(key.hash).find(key.hash, [&](Id id) { return entry(id).key.view() == key.bytes; });
 }
 
-KeyedStore::Id KeyedStore::find_or_add(HashedKey key) {
+KeyedStore::Id KeyedStore::find_or_add(const HashedKey& key) {
   if (const Id known = find(key); known != kNone) return known;
   const Id id = take_vacant_id();
   Entry& added = entry(id);
@@ -73,7 +73,7 @@ std::optional<Rank> KeyedStore::timer(Id id) const {
   return entry(id).has_timer ? std::optional{entry(id).timer.unpacked()} : std::nullopt;
 }
 
-void KeyedStore::set_timer(Id id, Rank rank) {
+void KeyedStore::set_timer(Id id, const Rank& rank) {
   constexpr std::size_t kStaleTolerated = 256;
   Entry& owner = entry(id);
   const PackedRank packed{rank};
@@ -92,9 +92,9 @@ void KeyedStore::cancel_timer(Id id) {
   ++entry(id).timer_generation;
 }
 
-std::optional<KeyedStore::Timer> KeyedStore::take_queued_timer(Rank limit) {
+std::optional<KeyedStore::Timer> KeyedStore::take_timer(const PackedRank& limit) {
   constexpr std::size_t kPrefetchDistance = 8;
-  while (!timers_.empty() && timers_.top().rank.unpacked() < limit) {
+  while (may_have_timer_before(limit)) {
     const QueuedTimer queued = timers_.top();
     timers_.pop();
     if (const QueuedTimer* const coming = timers_.ahead(kPrefetchDistance)) prefetch_id(coming->id);

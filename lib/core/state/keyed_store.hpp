@@ -39,8 +39,8 @@ class KeyedStore {
 
   std::size_t size() const { return size_; }
 
-  Id find(HashedKey key) const;
-  Id find_or_add(HashedKey key);
+  Id find(const HashedKey& key) const;
+  Id find_or_add(const HashedKey& key);
   void erase(Id id);
 
   // These two stay at their address until the key is erased.
@@ -52,7 +52,7 @@ class KeyedStore {
   void prefetch_entry(std::uint32_t hash) const { prefetch_id(index_of(hash).guess(hash)); }
 
   std::optional<Rank> timer(Id id) const;
-  void set_timer(Id id, Rank rank);
+  void set_timer(Id id, const Rank& rank);
   void cancel_timer(Id id);
   // No timer is earlier than this, though none may be so early. kEndOfTime if there is none.
   Rank timers_from() const { return timers_.empty() ? Rank{kEndOfTime} : timers_.top().rank.unpacked(); }
@@ -61,11 +61,12 @@ class KeyedStore {
     Id id;
     Rank rank;
   };
-  // Takes away the first timer, if it is before `limit`.
-  std::optional<Timer> take_timer(Rank limit) {
-    return !timers_.empty() && timers_.top().rank.unpacked() < limit ? take_queued_timer(limit)
-                                                                     : std::nullopt;
+  // The timer may turn out to have been cancelled or put off.
+  bool may_have_timer_before(const PackedRank& limit) const {
+    return !timers_.empty() && timers_.top().rank < limit;
   }
+  // Takes away the first timer, if it is before `limit`.
+  std::optional<Timer> take_timer(const PackedRank& limit);
 
   void mark_changed(Id id);
   // For a key that has come from a checkpoint, whose erasure must so be told to the next.
@@ -130,7 +131,6 @@ class KeyedStore {
   bool is_stale(const QueuedTimer& queued) const {
     return entry(queued.id).timer_generation != queued.generation;
   }
-  std::optional<Timer> take_queued_timer(Rank limit);
 
   StateLayout layout_;
   std::size_t stride_;

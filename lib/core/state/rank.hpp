@@ -44,6 +44,13 @@ class [[gnu::packed, gnu::aligned(4)]] PackedRank {
     return {nanos == kFarthest ? kEndOfTime : EventTime{Duration{nanos}}, sequence_};
   }
 
+  // The least rank of the same time.
+  PackedRank first_of_time() const {
+    PackedRank first = *this;
+    first.sequence_ = 0;
+    return first;
+  }
+
   bool operator==(const PackedRank& other) const {
     return low_ == other.low_ && sequence_ == other.sequence_ && high_ == other.high_;
   }

@@ -139,7 +139,8 @@ class Parser {
     const std::size_t first = has_braces ? 2 : 1;
     std::size_t length = first;
     while (is_name_part(peek(length))) ++length;
-    const bool is_name = length > first && !is_digit(peek(first)) && (!has_braces || peek(length++) == '}');
+    const bool is_name = length > first && !is_digit(peek(first)) && (!has_braces || peek(length) == '}');
+    if (has_braces && is_name) ++length;
     // Before anything else, as in "$.id" or "a$", the shell takes a dollar for itself.
     const bool is_literal =
         length == 1 && std::string_view{"([$#?!*@-'"}.find(peek(1)) == std::string_view::npos;

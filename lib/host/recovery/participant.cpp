@@ -49,7 +49,8 @@ std::optional<Checkpoint> Participant::resume(std::uint64_t id) {
   // A participant's first checkpoint is pruned only once a later one is complete.
   const bool is_new = !checkpoint && (saved.empty() || saved.front() == id + 1);
   if (is_new && id > 0 && !may_join_late()) fail_as_stranger(id);
-  if (!is_new && !(checkpoint && (checkpoint->id == id || checkpoint->last))) {
+  const bool matches = checkpoint && (checkpoint->id == id || checkpoint->last);
+  if (!is_new && !matches) {
     throw Failure{fmt::format(
         "the checkpoint directory {} is damaged: the sinks' part is at {}, and {} does not match it. "
         "Restore it, or remove the whole directory to start afresh",

@@ -34,8 +34,7 @@ class SourceTool final : public cli::Tool {
     options_.events = input_.events;
     maker_.emplace(options_.events);
     if (topic_.given() && (!arguments().empty() || files_.follow)) {
-      throw UsageError{
-          "files and --follow do not go with the options for Kafka, such as --topic and --to"};
+      throw UsageError{"files and --follow do not go with the options for Kafka, such as --topic and --to"};
     }
     files_.from = topic_.from;
     feed_ = topic_.given() ? source::kafka_feed(*this, topic_, input_, options_, *maker_)

@@ -30,8 +30,7 @@ std::string_view MergedObject::text_of(const Member& member) const {
 
 void MergedObject::assign(std::string_view name, std::string_view text, EventTime time) {
   Member* const member = find(name);
-  if (member == nullptr)
-    return store(members_.emplace_back(Member{.time = time}), name, text);
+  if (member == nullptr) return store(members_.emplace_back(Member{.time = time}), name, text);
   if (time < member->time) return;
   member->time = time;
   if (text.size() == member->text_size) {

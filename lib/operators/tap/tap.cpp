@@ -29,7 +29,8 @@ std::string describe_lag(ProcessingTime now, EventTime watermark) {
 
 }  // namespace
 
-HistoryAppender::HistoryAppender(std::string_view name, std::string_view operation, json::Projection& projection)
+HistoryAppender::HistoryAppender(std::string_view name, std::string_view operation,
+                                 json::Projection& projection)
     : key_("--history", parse_name("--history", name)),
       slot_(projection.add({key_.name()}, json::Projection::Presence::kOptional)),
       entry_start_(json::quote(fmt::format("event: {}(", operation))) {

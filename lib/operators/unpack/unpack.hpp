@@ -28,7 +28,9 @@ class Unpack final : public Operator {
 
   const json::Projection& projection() const override { return projection_; }
   void on_event(const Event& event, ProcessingTime now, Output& out) override;
-  std::unique_ptr<Operator> replicate() const override { return std::make_unique<Unpack>(options_, language_); }
+  std::unique_ptr<Operator> replicate() const override {
+    return std::make_unique<Unpack>(options_, language_);
+  }
 
  private:
   void add_key(std::string_view label, std::string_view text);

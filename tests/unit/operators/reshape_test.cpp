@@ -130,7 +130,8 @@ TEST_CASE("a tap reports rate, watermark and lag, also when nothing comes") {
   harness.set_clock(102s);
   harness.watermark(test::at(60s));
   harness.set_clock(104s);
-  CHECK(harness.out.warnings == Lines{"3 events, rate 1.5/s, no watermark",
+  CHECK(harness.out.warnings == Lines{"0 events, rate 0.0/s, no watermark",
+                                      "3 events, rate 1.5/s, no watermark",
                                       "3 events, rate 0.0/s, watermark 1970-01-01T00:01:00.000Z, lag 44s"});
 }
 

@@ -56,7 +56,8 @@ TEST_CASE("the combined watermark of many members is that of a plain search") {
     EventTime greatest = kBeginningOfTime;
     for (Watermarks::Member i = 0; i < marks.size(); ++i) {
       greatest = std::max(greatest, marks.of(i));
-      if (!marks.is_idle(i) && !marks.has_ended(i) && (!behind || marks.of(i) < marks.of(*behind))) behind = i;
+      if (!marks.is_idle(i) && !marks.has_ended(i) && (!behind || marks.of(i) < marks.of(*behind)))
+        behind = i;
     }
     expected = std::max(expected, behind ? marks.of(*behind) : greatest);
     REQUIRE(marks.holding_back() == behind);
@@ -124,7 +125,8 @@ TEST_CASE_METHOD(TwoPartitions, "a quiet partition stops holding the watermark b
   CHECK(stalled.empty());
 }
 
-TEST_CASE_METHOD(TwoPartitions, "idle time counts from the Kafka timestamp, and stays behind the wall clock") {
+TEST_CASE_METHOD(TwoPartitions,
+                 "idle time counts from the Kafka timestamp, and stays behind the wall clock") {
   splits.set_caught_up(a, true);
   splits.set_caught_up(b, true);
   wait(5s);
@@ -242,7 +244,8 @@ TEST_CASE_METHOD(AdaptiveSource, "a producer that is ahead of another counts as 
   CHECK_FALSE(splits.is_late(at(1004s)));
 }
 
-TEST_CASE_METHOD(AdaptiveSource, "events that come in batches teach a lateness that covers the idle records") {
+TEST_CASE_METHOD(AdaptiveSource,
+                 "events that come in batches teach a lateness that covers the idle records") {
   events({1000, 1001});
   wait(20s);
   CHECK(idle_time() == at(1016s));
@@ -265,11 +268,12 @@ TEST_CASE("a pipe is live once its events have stayed near the wall clock") {
 }
 
 TEST_CASE("the names that rotation gives") {
-  for (const char* name : {"app.log.1", "app.log.12.gz", "app.log-20260101", "app.log.2026-01-01_10.zst", "app.1.log",
-                           "app-2026-01-01T10-00-00.000.log.gz"}) {
+  for (const char* name : {"app.log.1", "app.log.12.gz", "app.log-20260101", "app.log.2026-01-01_10.zst",
+                           "app.1.log", "app-2026-01-01T10-00-00.000.log.gz"}) {
     CHECK(is_rotated_name(name, "app.log"));
   }
-  for (const char* name : {"app.log", "app-2.log", "app2.log", "app.log.lock", "app-errors.log", "app.log.1.tmp"}) {
+  for (const char* name :
+       {"app.log", "app-2.log", "app2.log", "app.log.lock", "app-errors.log", "app.log.1.tmp"}) {
     CHECK_FALSE(is_rotated_name(name, "app.log"));
   }
 }
