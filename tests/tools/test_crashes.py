@@ -2,6 +2,7 @@
 
 import os
 import random
+import shlex
 import shutil
 import signal
 import subprocess
@@ -90,8 +91,21 @@ def disturb(process, state, rng):
     return True
 
 
-@pytest.mark.parametrize("name", PIPELINES)
-def test_the_output_is_that_of_an_undisturbed_run(sh, lone_broker, name):
+def in_shell(command, _rng):
+    return command
+
+
+def anywhere(command, rng):
+    """Each run goes on from one that had another number of threads, or was a shell pipeline."""
+    return rng.choice([command, *(f"ep-run --threads {n} {shlex.quote(command)}" for n in (1, 2, 7))])
+
+
+CASES = [(name, in_shell) for name in PIPELINES] + [
+    (name, anywhere) for name in ("absence", "two sources, one short", "timers", "windows", "sessions", "rolling")]
+
+
+@pytest.mark.parametrize("name, host", CASES)
+def test_the_output_is_that_of_an_undisturbed_run(sh, lone_broker, name, host):
     rng = random.Random(name)
     events = shop(rng)
     sh.write("shop", events)
@@ -109,7 +123,7 @@ def test_the_output_is_that_of_an_undisturbed_run(sh, lone_broker, name):
     while kills < KILLS:
         deadline = time.monotonic() + PATIENCE
         while True:
-            process = sh.start(command, CHECKPOINTED)
+            process = sh.start(host(command, rng), CHECKPOINTED)
             disturbed = kills < KILLS and disturb(process, state, rng)
             result = process.finish()
             if not disturbed:

@@ -28,6 +28,8 @@ PIPELINES = {
     "join": "ep-source shop --time t | ep-join order shipment --type type --key id --after 1s --kind full | ep-sink",
     "substitutions": "ep-merge --sort a=<(ep-source shop --time t | ep-filter 'v = 1') b=<(ep-source shop --time t) | "
     "ep-transform from=_ep.stream | ep-filter 'v < 5' --else >(ep-tap --number | ep-sink -o side) | ep-sink",
+    "edited by the source": "ep-source shop --time t --drop xs --cast id=string | "
+    "ep-filter 'v > 1 AND xs IS NULL' | ep-transform 'name=id || type' | ep-sink",
     "two sources": "ep-source shop --time t | ep-sink | ep-source --time t --lateness all | ep-filter 'v = 2'",
 }
 

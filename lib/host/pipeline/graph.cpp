@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <numeric>
 #include <thread>
 
 #include "connect/io/overlap.hpp"
@@ -42,6 +43,21 @@ class Redirection {
 
 bool reads_only_stdin(const run::Settings& settings) {
   return settings.inputs.size() == 1 && settings.inputs.front().path == "-";
+}
+
+// Has `writer` scan for all that `reader` scans for, if it can. Returns the slots where those values will be.
+std::vector<json::Slot> share_scan(run::Job& writer, const run::Job& reader) {
+  std::vector<json::Slot> slots;
+  if (writer.scan_also) {
+    for (const json::Projection* later : reader.scans_for) {
+      std::ranges::copy(writer.scan_also(*later), std::back_inserter(slots));
+    }
+  } else if (writer.op && writer.op->passes_events_on()) {
+    writer.scans_for = reader.scans_for;
+    for (const json::Projection* later : reader.scans_for) slots.resize(slots.size() + later->nodes().size());
+    std::iota(slots.begin(), slots.end(), writer.op->projection().nodes().size());
+  }
+  return slots;
 }
 
 }  // namespace
@@ -132,12 +148,9 @@ void Graph::connect(std::span<Node* const> chain) {
         channels_.emplace_back(std::clamp<std::size_t>(shared_.threads, 2, 16) * kBlockBytesPerThread);
     reader.job.channel = &channel;
     reader.job.scans_for.insert(reader.job.scans_for.begin(), &reader.job.op->projection());
-    const bool passes_events_on = writer.job.op && writer.job.op->passes_events_on();
-    if (passes_events_on) writer.job.scans_for = reader.job.scans_for;
     const Redirection redirection{writer.streams};
-    writer.job.destination = std::make_unique<run::ChannelDestination>(
-        channel, io::File::open_output("-"),
-        passes_events_on ? writer.job.op->projection().nodes().size() : SIZE_MAX);
+    writer.job.destination = std::make_unique<run::ChannelDestination>(channel, io::File::open_output("-"),
+                                                                       share_scan(writer.job, reader.job));
   }
 }
 

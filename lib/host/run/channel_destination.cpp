@@ -19,6 +19,13 @@ inline EventBlock& ChannelDestination::block_with_room(std::size_t bytes) {
   return *block_;
 }
 
+// A source edits an event after its scan, so the fields may be those of another text.
+inline bool ChannelDestination::is_scanned(const Event& event) const {
+  if (event.fields == nullptr || event.fields->values().size() <= last_slot_) return false;
+  const std::string_view scanned = (*event.fields)[0];
+  return scanned.data() == event.object.data() && scanned.size() == event.object.size();
+}
+
 void ChannelDestination::write(const Event& event) {
   EventBlock& block = block_with_room(event.object.size() + event.stream.size() + event.envelope.size());
   const auto copy = [&](std::string_view text) {
@@ -31,9 +38,10 @@ void ChannelDestination::write(const Event& event) {
   EventBlock::Item& item = block.items.emplace_back(
       EventBlock::Item{{object, event.time, copy(event.stream), copy(event.envelope)}});
 
-  if (event.fields == nullptr || event.fields->values().size() <= own_slots_ || is_blank) return;
+  if (is_blank || !is_scanned(event)) return;
   item.first_value = block.values.size();
-  for (const std::string_view value : event.fields->values().subspan(own_slots_)) {
+  for (const json::Slot slot : passed_on_) {
+    const std::string_view value = (*event.fields)[slot];
     block.values.push_back(
         value.empty()
             ? value

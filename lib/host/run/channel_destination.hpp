@@ -1,6 +1,8 @@
 // The writing end of a channel.
 #pragma once
 
+#include <algorithm>
+
 #include "host/run/channel.hpp"
 #include "host/run/stream_destination.hpp"
 
@@ -8,9 +10,12 @@ namespace ep::run {
 
 class ChannelDestination final : public Destination {
  public:
-  // `own_slots` is how many of an event's values were scanned for this stage. The rest are passed on.
-  ChannelDestination(Channel& channel, io::File pipe, std::size_t own_slots)
-      : channel_(channel), pipe_(std::move(pipe)), own_slots_(own_slots) {}
+  // `passed_on` are the slots of an event's fields that were scanned for the later stages.
+  ChannelDestination(Channel& channel, io::File pipe, std::vector<json::Slot> passed_on)
+      : channel_(channel),
+        pipe_(std::move(pipe)),
+        passed_on_(std::move(passed_on)),
+        last_slot_(passed_on_.empty() ? SIZE_MAX : std::ranges::max(passed_on_)) {}
 
   void begin(const std::optional<Control>& start) override { pipe_.begin(start); }
   void abandon() override { pipe_.abandon(); }
@@ -22,10 +27,12 @@ class ChannelDestination final : public Destination {
 
  private:
   EventBlock& block_with_room(std::size_t bytes);
+  bool is_scanned(const Event& event) const;
 
   Channel& channel_;
   StreamDestination pipe_;
-  std::size_t own_slots_;
+  std::vector<json::Slot> passed_on_;
+  std::size_t last_slot_;
   std::unique_ptr<EventBlock> block_;
 };
 

@@ -25,6 +25,8 @@ struct Job {
   // is the operator's own.
   Channel* channel = nullptr;
   std::vector<const json::Projection*> scans_for;
+  // For a source: has its events scanned for a later stage too, and gives the slots of that stage's values.
+  std::function<std::vector<json::Slot>(const json::Projection&)> scan_also;
   // For an operator whose state had another form in checkpoint format 1.
   migration::Migration migrate;
   // For a tool with exit statuses of its own: the one that takes the place of 0.

@@ -58,10 +58,10 @@ void Interleaver::save(StateWriter& out) const {
     out.number(queue.bytes);
     out.flag(queue.closed);
     out.number(queue.held.size());
-    for (std::size_t i = 0; i < queue.held.size(); ++i) {
-      out.number(static_cast<std::uint64_t>(queue.held[i].kind));
-      out.time(queue.held[i].time);
-      queue.held[i].event.save(out);
+    for (const auto& held : queue.held) {
+      out.number(static_cast<std::uint64_t>(held.kind));
+      out.time(held.time);
+      held.event.save(out);
     }
   }
 }

@@ -19,7 +19,7 @@ class RunTool final : public cli::Tool {
              .usage = "PIPELINE",
              .example = "ep-run 'ep-source orders.jsonl --time ts | ep-filter \"amount > 400\" | ep-sink'"}) {
     add({"-f,--file", "FILE", "read the pipeline from this file"}, file_);
-    add_number({"--threads", "N", "how many threads share each stage's work (default: one for each core)"},
+    add_number({"--threads", "N", "how many threads share each stage's work (default: from the cores)"},
                threads_, 1, kKeyGroups);
     add({"--explain", "", "check the pipeline, print how each stage would run, and exit"}, explain_);
   }
@@ -32,15 +32,24 @@ class RunTool final : public cli::Tool {
                                    excerpt(arguments().front()))};
     }
     if (file_) settings().option_files.push_back(*file_);
-    settings().file_threads = settings().threads = threads_;
-    diagnosing(file_.value_or("pipeline"), text,
-               [&] { graph_.emplace(pipeline::parse(text), registry(), settings()); });
+    diagnosing(file_.value_or("pipeline"), text, [&] {
+      const pipeline::Pipeline stages = pipeline::parse(text);
+      choose_threads(stages.size());
+      graph_.emplace(stages, registry(), settings());
+    });
     if (explain_) return {.report = [this] { return graph_->explain(); }};
     return {.source = [this](std::unique_ptr<run::Destination> /*none*/) { return graph_->run(); }};
   }
 
+  // Where the stages alone keep every core busy, sharing their work only moves it between caches.
+  void choose_threads(std::size_t stages) {
+    const std::size_t cores = std::min(io::usable_cores(), kKeyGroups);
+    settings().file_threads = settings().threads = threads_ != 0 ? threads_ : cores;
+    if (threads_ == 0 && stages > cores) settings().threads = 1;
+  }
+
   std::optional<std::string> file_;
-  std::uint64_t threads_ = std::min(io::usable_cores(), kKeyGroups);
+  std::uint64_t threads_ = 0;
   bool explain_ = false;
   std::optional<pipeline::Graph> graph_;
 };

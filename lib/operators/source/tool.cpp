@@ -40,11 +40,13 @@ class SourceTool final : public cli::Tool {
     feed_ = topic_.given() ? source::kafka_feed(*this, topic_, input_, options_, *maker_)
                            : source::file_feed(*this, files_, input_, options_, *maker_);
     if (!input_.describe) {
-      return {.source = [this](std::unique_ptr<run::Destination> destination) {
-        // In a shell pipeline, the other tools have nothing to do until the prescan is over.
-        options_.prescan_threads = destination ? settings().threads : io::usable_cores();
+      const auto write_stream = [this](std::unique_ptr<run::Destination> destination) {
+        // The other tools of a pipeline have nothing to do until the prescan is over.
+        options_.prescan_threads = settings().file_threads.value_or(io::usable_cores());
         return source::write_stream(*feed_, *maker_, options_, settings(), std::move(destination));
-      }};
+      };
+      return {.source = write_stream,
+              .scan_also = [this](const json::Projection& later) { return maker_->scan_also(later); }};
     }
 
     source::InputCommand command{

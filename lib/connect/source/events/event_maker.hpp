@@ -26,6 +26,9 @@ class EventMaker {
   // Before the first message. `default_name` is the stream's name if there is no --name, and outlives this.
   void begin(std::string_view default_name, Warn warn);
 
+  // Before the first message. The fields of events will also have these values, at the slots returned.
+  std::vector<json::Slot> scan_also(const json::Projection& later) { return projection_.include(later); }
+
   // The event dies with the message, and at the next call. Returns null for a tombstone that is skipped, and
   // for an empty array. Throws RecordError.
   const Event* make(const formats::Message& message);
