@@ -57,7 +57,8 @@ class Result:
 
     @property
     def stats(self):
-        return json.loads(self.stderr.splitlines()[-1])
+        # Another tool's message may come after them.
+        return json.loads([line for line in self.stderr.splitlines() if line.startswith("{")][-1])
 
 
 class Process:
