@@ -150,13 +150,31 @@ def test_nan_and_infinity_become_strings(sh):
     assert not late(result.records)
 
 
+SYSLOG = "Mar  2 10:00:01 h app[1]: loading\n"
+LOGFMT = "time=2026-03-02T10:00:01Z level=info msg=loading\n"
+
+
 @pytest.mark.parametrize("lines", [300, 30_000])
-def test_any_amount_of_start_up_text_costs_no_event(sh, lines):
-    banner = "Mar  2 10:00:01 h app[1]: loading\n" if lines < 1000 else "10:00:01,123 INFO loading, please wait\n"
+@pytest.mark.parametrize("banner", [SYSLOG, LOGFMT, "10:00:01,123 INFO loading, please wait\n"])
+def test_any_amount_of_start_up_text_costs_no_event(sh, banner, lines):
     sh.write("in", banner * lines + CLEAN + "oops\n")
     result = sh("ep-source in --errors bad --stats")
     assert result.events == EVENTS and result.stats["rejected"] == lines + 1
     assert sh.records("bad")[-1]["line"] == lines + 4
+
+
+@pytest.mark.parametrize("ending", ['{"n":1}\n', '{"n":1}\n' + LOGFMT, ('{"n":1}\n' + LOGFMT * 2) * 9000], ids=len)
+def test_json_near_the_end_of_a_long_log_leaves_it_a_log(sh, ending):
+    sh.write("in", LOGFMT * 30_000 + ending)
+    assert len(sh("ep-source in").events) == 30_000 + ending.count("\n")
+
+
+def test_a_second_object_on_a_line_is_found_wherever_the_line_lies(sh):
+    events = [{"t": EPOCH - n, "pad": "x" * (n % 67)} for n in range(3000)]
+    gaps = ["\n" if n % 3 else " " * (n % 131) for n in range(1, 3001)]
+    sh.write("in", "".join(json.dumps(event) + gap for event, gap in zip(events, gaps)))
+    result = sh("ep-source in --time t")
+    assert result.events == events and not late(result.records)
 
 
 @pytest.mark.parametrize("command", ["ep-source {} | ep-sink", "ep-run --threads 3 'ep-source {} | ep-sink'"])

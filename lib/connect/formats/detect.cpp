@@ -83,9 +83,9 @@ const Format* find_records(const Head& head, bool is_start, std::size_t most_lin
 }
 
 // Leaves out lines that are indented, as those of a stack trace are.
-std::vector<std::string_view> first_lines(const Head& head, std::size_t most = kLinesOfLog) {
+std::vector<std::string_view> first_lines(std::string_view text, std::size_t most = kLinesOfLog) {
   std::vector<std::string_view> lines;
-  for (LineCursor in{without_mark(head.whole_lines())}; !in.rest().empty() && lines.size() < most;) {
+  for (LineCursor in{without_mark(text)}; !in.rest().empty() && lines.size() < most;) {
     in.take(in.rest().find_first_not_of('\0'));
     const std::string_view line = in.take_until('\n');
     if (!line.empty() && !is_space(line.front()))
@@ -108,9 +108,26 @@ const Format* detect_log(std::vector<std::string_view> lines) {
   return nullptr;
 }
 
+struct MixedLines {
+  std::size_t json = 0;
+  std::size_t later_log = 0;  // Those after the first of JSON.
+};
+
+MixedLines count_mixed_lines(std::string_view text, const Format& log) {
+  MixedLines lines;
+  for (const std::string_view line : first_lines(text, SIZE_MAX)) {
+    if (trim(line) == "{" || trim(line) == "[" || line.starts_with("\"{") || opens_json(line, false)) {
+      ++lines.json;
+    } else if (lines.json > 0 && log.is_typical(line)) {
+      ++lines.later_log;
+    }
+  }
+  return lines;
+}
+
 bool is_prefixed_json(const Head& head) {
   const auto converter = kPrefixedJson.make_converter({});
-  return holds_for_most(first_lines(head),
+  return holds_for_most(first_lines(head.whole_lines()),
                         [&](std::string_view line) { return converter->can_convert(line); });
 }
 
@@ -149,7 +166,7 @@ const Format* detect_format(const Head& head, const ReadOptions& options) {
   if (first == &kJson || (first != nullptr && has_console_label(line))) return first;
   if ((!head.is_complete && !head.is_paused) || is_archive(head.text)) return nullptr;
 
-  const Format* log = detect_log(first_lines(head));
+  const Format* log = detect_log(first_lines(head.whole_lines()));
   if (log != nullptr && find_json_in_log(head, *log) != JsonInLog::kTakesOver) return log;
   const Format* records = find_records(head, true, SIZE_MAX);
   if (log != nullptr) return records == &kJson ? records : log;
@@ -166,17 +183,16 @@ const Format* detect_records(const Head& head, bool is_start) {
 
 JsonInLog find_json_in_log(const Head& head, const Format& log) {
   constexpr std::size_t kLogLinesPerStray = 10;
-  std::size_t json_lines = 0;
-  std::size_t later_log_lines = 0;
-  for (const std::string_view line : first_lines(head, SIZE_MAX)) {
-    if (trim(line) == "{" || trim(line) == "[" || line.starts_with("\"{") || opens_json(line, false)) {
-      ++json_lines;
-    } else if (json_lines > 0 && log.is_typical(line)) {
-      ++later_log_lines;
-    }
-  }
-  if (json_lines == 0) return JsonInLog::kNone;
-  return later_log_lines >= kLogLinesPerStray * json_lines ? JsonInLog::kStray : JsonInLog::kTakesOver;
+  const MixedLines lines = count_mixed_lines(head.whole_lines(), log);
+  if (lines.json == 0) return JsonInLog::kNone;
+  return lines.later_log >= kLogLinesPerStray * lines.json ? JsonInLog::kStray : JsonInLog::kTakesOver;
+}
+
+// This takes more evidence than in the head, because more of a real log would be rejected.
+bool ends_as_json(std::string_view last_bytes, const Format& log) {
+  const std::size_t first_line_end = std::min(last_bytes.find('\n'), last_bytes.size());
+  const MixedLines lines = count_mixed_lines(last_bytes.substr(first_line_end), log);
+  return lines.json > 1 && lines.json > lines.later_log;
 }
 
 const Format* guess_format(const Head& head, const ReadOptions& options) {

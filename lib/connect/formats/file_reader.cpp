@@ -90,9 +90,12 @@ Status FileReader::detect_and_read(Message& message) {
 // Returns null if it must see more.
 const Format* FileReader::detect(const Head& head) {
   if (const Format* named = format_named(options_.format)) return dump_or(named, head);
-  if (const Format* format =
-          skipped_lines_ == 0 ? detect_format(head, options_) : detect_records(head, false)) {
-    return format;
+  const Format* format = skipped_lines_ == 0 ? detect_format(head, options_) : detect_records(head, false);
+  if (format != nullptr && !is_start_up_text(*format, head)) return format;
+  if (format != nullptr) {
+    advice_ = fmt::format("{} seems to be a log that turns into JSON; give --format", input_.name());
+    skip_unknown_text(head);
+    return nullptr;
   }
   const bool has_lines = !head.whole_lines().empty();
   if (skipped_lines_ == 0 && (head.is_complete || (options_.may_guess && head.is_paused && has_lines))) {
@@ -110,6 +113,12 @@ const Format* FileReader::detect(const Head& head) {
   }
   if (head.is_complete) skip_unknown_text(head);
   return nullptr;
+}
+
+// Whether a log that fills the head gives way to JSON. Only the end of a plain file can be seen from here.
+bool FileReader::is_start_up_text(const Format& format, const Head& head) const {
+  return format.is_typical != nullptr && head.is_complete && !head.has_ended && input_.wrapping().empty() &&
+         !options_.multiline && ends_as_json(source_.last_bytes(kMostHeadBytes), format);
 }
 
 // The lines of a dump are the payloads of its messages.

@@ -1,9 +1,29 @@
 #include "connect/formats/json/line_index.hpp"
 
+#include <algorithm>
+
 #include "core/base/simd.hpp"
 #include "core/base/size.hpp"
 
 namespace ep::formats {
+namespace {
+
+// Text in a string often has `} {`, but then no quote follows without a backslash.
+bool may_have_second_object(std::string_view line) {
+  const auto without_spaces = [](std::string_view text) {
+    return text.substr(std::min(text.find_first_not_of(' '), text.size()));
+  };
+  for (std::size_t closing = line.find('}'); closing != std::string_view::npos; closing = line.find('}')) {
+    line.remove_prefix(closing + 1);
+    if (line.starts_with('{')) return true;
+    line = without_spaces(line);
+    if (line.starts_with('{') && without_spaces(line.substr(1)).substr(0, 1).find_first_of("\"}") == 0)
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
 
 [[gnu::noinline]] std::size_t LineIndex::refill(Input& input) {
   static const simd::Instructions instructions = simd::best_instructions();
@@ -17,8 +37,11 @@ namespace ep::formats {
     for (std::size_t at = 0; at + kWindow <= text.size() && count + kWindow < ends_.size(); at += kWindow) {
       const Vector bytes{&text[at]};
       const Mask closing = bytes.equal('}');
-      if (((closing << 1 | after_closing) & bytes.equal('{')) != 0) break;
-      after_closing = closing >> (kWindow - 1);
+      // The carry takes the bit after each `}` over any spaces, and perhaps into the next window.
+      const Mask spaces = bytes.equal(' ');
+      const Mask next_tokens = (closing << 1 | after_closing) + spaces;
+      if ((next_tokens & bytes.equal('{')) != 0) break;
+      after_closing = (closing >> (kWindow - 1)) | Mask{next_tokens < spaces};
       // Whether a window has a newline cannot be predicted, so the first is stored without a branch.
       Mask newlines = bytes.equal('\n');
       do {
@@ -31,8 +54,8 @@ namespace ep::formats {
   });
   if (count_ > 0) return ends_[0];
   const std::size_t newline = input.find_newline();
-  const bool is_usable = newline != std::string_view::npos &&
-                         input.bytes().substr(0, newline).find("}{") == std::string_view::npos;
+  const bool is_usable =
+      newline != std::string_view::npos && !may_have_second_object(input.bytes().substr(0, newline));
   return is_usable ? newline : std::string_view::npos;
 }
 

@@ -1,5 +1,5 @@
 // Finds the ends of many lines of JSON in one pass, which is quicker than a search for each. The same pass
-// watches for `}{`, as `cat` leaves it after a file with no final newline.
+// watches for a second object on a line, as `cat` leaves one after a file with no final newline.
 #pragma once
 
 #include <array>
@@ -12,7 +12,8 @@ namespace ep::formats {
 
 class LineIndex {
  public:
-  // The index of the first newline in the bytes of `input`, or npos if there is none or `}{` precedes it.
+  // The index of the first newline in the bytes of `input`, or npos if there is none or a second object
+  // precedes it.
   std::size_t find_newline(Input& input) {
     while (next_ < count_ && base_ + ends_[next_] < input.offset()) ++next_;
     return next_ < count_ ? base_ + ends_[next_] - input.offset() : refill(input);
