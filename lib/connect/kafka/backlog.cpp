@@ -28,10 +28,10 @@ bool Backlog::scan(Offset end, source::TimeScanner& times) {
   formats::Message message;
   int left = kMessagesPerCall;
   for (; left > 0 && try_find_head(); --left) {
-    const MessageHandle owner = scanner_->take_head(message);
+    scanner_->take_head(message);
     wanted_to_ = cursor_.next;
     if (const std::optional<EventTime> time = times.time_of(message)) {
-      next_plan_.add(static_cast<std::uint64_t>(owner->offset), *time);
+      next_plan_.add(static_cast<std::uint64_t>(*message.offset), *time);
       oldest_in_next_plan_ = std::min(oldest_in_next_plan_, *time);
     }
   }

@@ -2,9 +2,11 @@
 
 #include <sys/eventfd.h>
 
+#include <array>
 #include <utility>
 
 #include "core/base/error.hpp"
+#include "core/base/prefetch.hpp"
 
 namespace ep::kafka {
 namespace {
@@ -51,7 +53,6 @@ void Merger::sweep(bool are_ends_current, ProcessingTime now) {
 
 source::Feed::Result Merger::next(formats::Message& message, source::SplitId& split) {
   using Result = source::Feed::Result;
-  message_.reset();
   if (Split* taken = std::exchange(taken_, nullptr); taken != nullptr && !advance(*taken)) {
     empty_.push_back(taken);
     is_waiting_ = taken->is_awaited(swept_at_) || is_waiting_;
@@ -60,16 +61,26 @@ source::Feed::Result Merger::next(formats::Message& message, source::SplitId& sp
   if (is_waiting_ || heads_.empty()) return Result::kNothingYet;
   taken_ = heads_.top().split;
   heads_.pop();
-  message_ = taken_->reader().take_head(message);
+  if (!heads_.empty()) warm_up(heads_.top());
+  taken_->reader().take_head(message);
   split = taken_->cursor().split;
   return Result::kMessage;
+}
+
+// Among many partitions, a split has left the cache by its next turn.
+void Merger::warm_up(const Head& head) {
+  using StartOfPayload = std::array<char, 320>;
+  prefetch(&head.split->reader());
+  prefetch(head.cursor);
+  prefetch(reinterpret_cast<const StartOfPayload*>(head.payload));
 }
 
 // Queues the split's next message, or ends the split. Returns false if it has nothing yet.
 bool Merger::advance(Split& split) {
   Cursor& cursor = split.cursor();
   if (split.find_head(swept_at_)) {
-    heads_.push({split.reader().head_timestamp(), cursor.split, &split});
+    heads_.push({split.reader().head_timestamp(), cursor.split, &split, &cursor,
+                 split.reader().head_payload().data()});
     return true;
   }
   if (!split.reader().is_exhausted()) return false;

@@ -41,12 +41,15 @@ class Merger {
     std::int64_t timestamp;
     source::SplitId id;  // Those of a first run are in the order of their partitions.
     Split* split;
+    const Cursor* cursor;
+    const char* payload;
 
     bool operator<(const Head& other) const {
       return std::tie(timestamp, id) > std::tie(other.timestamp, other.id);
     }
   };
 
+  static void warm_up(const Head& head);
   bool advance(Split& split);
 
   io::File wakeup_;
@@ -55,7 +58,6 @@ class Merger {
   std::priority_queue<Head> heads_;
   std::vector<Split*> empty_;
   Split* taken_ = nullptr;
-  MessageHandle message_;
   bool is_waiting_ = false;
   bool has_gap_ = false;
   ProcessingTime swept_at_;

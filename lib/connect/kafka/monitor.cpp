@@ -29,11 +29,12 @@ Duration reconnect_time(Duration outage) {
 
 // A report is trusted until the next is due, and the lateness must cover that time with room to spare.
 Monitor::Monitor(const Subscription& subscription, Partitions partitions, bool is_after_outage,
-                 Duration lateness)
+                 std::optional<Duration> lateness)
     : subscription_(subscription),
       partitions_(std::move(partitions)),
-      quiet_pause_(std::clamp(lateness / 5, kPause, kLongestPause)),
-      pause_(kPause),
+      busy_pause_(lateness ? kPause : kLongestPause),
+      quiet_pause_(lateness ? std::clamp(*lateness / 5, kPause, kLongestPause) : kLongestPause),
+      pause_(busy_pause_),
       status_{.hold_until = is_after_outage ? io::now() + reconnect_time(kLongestBackoff) : ProcessingTime{}},
       confirmed_at_(io::now()),
       overdue_at_(confirmed_at_ + std::chrono::milliseconds{kRoundTimeoutMillis}),
@@ -104,7 +105,8 @@ Error Monitor::ask(bool list_again, Report& report) {
   }
   const Error error =
       try_offsets(subscription_.client(), partitions_, kLatest, kRoundTimeoutMillis, report.ends);
-  if (error == kNoError && std::exchange(last_ends_, report.ends) == report.ends) pause_ = quiet_pause_;
+  if (error == kNoError)
+    pause_ = std::exchange(last_ends_, report.ends) == report.ends ? quiet_pause_ : busy_pause_;
   // This is long enough for the next round to take over, even on a slow link.
   const ProcessingTime now = io::now();
   report.expires_at = now + pause_ + kPause + std::min<Duration>(2 * (now - report.asked_at), 5 * kPause);

@@ -6,6 +6,7 @@
 #include <deque>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 #include "connect/kafka/subscription.hpp"
@@ -37,9 +38,10 @@ class Monitor {
     std::uint64_t interruptions = 0;
   };
 
-  // `is_after_outage`: one of unknown length has just ended. The smaller the source's `lateness`, the more
-  // often it asks.
-  Monitor(const Subscription& subscription, Partitions partitions, bool is_after_outage, Duration lateness);
+  // `is_after_outage`: one of unknown length has just ended. The smaller a live source's `lateness`, the more
+  // often it asks. A finite read has none, and only needs to learn of outages.
+  Monitor(const Subscription& subscription, Partitions partitions, bool is_after_outage,
+          std::optional<Duration> lateness);
   ~Monitor();
 
   Status status(ProcessingTime now) const;
@@ -54,7 +56,8 @@ class Monitor {
 
   const Subscription& subscription_;
   Partitions partitions_;
-  Duration quiet_pause_;  // Between rounds, while no partition grows.
+  Duration busy_pause_;   // Between rounds,
+  Duration quiet_pause_;  // and while no partition grows.
   Duration pause_;
   Offsets last_ends_;
 

@@ -65,7 +65,7 @@ void TopicReader::start(Position& position) {
   add_new_partitions(extent_.latest);
   interruptions_ = count_refreshes();
   monitor_.emplace(options_.subscription, partitions_of(extent_.latest), position.awaits_producers,
-                   options_.lateness);
+                   options_.is_live ? std::optional{options_.lateness} : std::nullopt);
 }
 
 // It connects now, because a later connection would be taken for an interruption.

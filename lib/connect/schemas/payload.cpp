@@ -24,6 +24,7 @@ bool has_likely_id(const Frame& frame) { return frame.id.bytes.front() == 0; }
 }  // namespace
 
 bool is_text(std::string_view bytes) {
+  if (std::ranges::all_of(bytes, [](char c) { return c >= ' ' && c <= '~'; })) return true;
   const auto is_control = [](unsigned char c) {
     return c < ' ' ? c != '\t' && c != '\n' && c != '\r' : c == 0x7F;
   };

@@ -97,7 +97,9 @@ std::string_view MessageProperties::add_to(std::string_view object, const format
 
 std::string_view MessageProperties::add_default_time(std::string_view object, EventTime time) {
   constexpr std::string_view kName = kAddedTimeProperty;
-  const bool may_have_it = memmem(object.data(), object.size(), kName.data(), kName.size()) != nullptr;
+  // This looks for the rarest character first. memmem() would build a table for each event.
+  constexpr std::size_t kUnderscore = kName.find('_');
+  const bool may_have_it = object.find(kName.substr(kUnderscore)) != std::string_view::npos;
   if (may_have_it && !json::find_member(object, kName).empty()) return object;
   with_time_.clear();
   with_time_.append(trim(object.substr(0, object.size() - 1)));
