@@ -1,5 +1,6 @@
 """A pipeline whose source commits to a group gets checkpoints without asking: see ep-recovery(7)."""
 
+import re
 import shutil
 import signal
 import time
@@ -107,6 +108,51 @@ def test_a_sink_that_is_added_leaves_a_slower_one_its_output(sh, topic):
         sh.wait_for("old", f'"n":{n}')
         run.stop(signal.SIGKILL)
     assert numbers(sh.records("old")) == [0, 1] and numbers(sh.records("new")) == [1]
+
+
+def run_live_until_committed(sh, topic, n, rest):
+    topic.produce(numbered([n]))
+    run = sh.start(f"{live(topic)} | {rest}")
+    wait_until(lambda: committed(topic) == n + 1)
+    run.stop(signal.SIGKILL)
+
+
+def beside_a_sink(side):
+    """Unlike >(...), this waits for both branches."""
+    return f"{{ tee /dev/fd/3 | ep-sink -o main; }} 3>&1 | {side}"
+
+
+def test_a_pipeline_goes_on_without_a_sink_that_was_removed(sh, topic):
+    both = beside_a_sink("ep-sink -o side")
+    for n, rest in enumerate([both, "ep-sink -o main", "ep-sink -o main"]):
+        run_live_until_committed(sh, topic, n, rest)
+    assert numbers(sh.records("main")) == [0, 1, 2]
+    refusal = sh(f"{live(topic)} | {both}", status=1).stderr
+    assert "has run without this sink" in refusal and numbers(sh.records("side")) == [0]
+    shutil.rmtree(re.search(r"Remove (\S+)", refusal)[1])
+    run_live_until_committed(sh, topic, 3, both)
+    assert numbers(sh.records("main")) == [0, 1, 2, 3] and numbers(sh.records("side")) == [3]
+
+
+def test_a_sink_that_is_late_for_a_whole_run_keeps_its_output(sh, topic):
+    run_live_until_committed(sh, topic, 0, beside_a_sink("ep-sink -o side"))
+    topic.produce(numbered([1]))
+    sh(f"{finite(topic)} | {beside_a_sink('tac | tac | ep-sink -o side')}")
+    assert numbers(sh.records("side")) == numbers(sh.records("main")) == [0, 1]
+
+
+def test_a_branch_with_state_that_was_removed_is_named(sh, topic):
+    topic.produce([at(0, "order")])
+    sh(f"{finite(topic)} | {beside_a_sink(f'{DETECT} | ep-sink -o side')}")
+    topic.produce([at(1, "shipment")])
+    command = f"{finite(topic)} | ep-sink -o main"
+    warning = sh(command).stderr
+    assert "no offset is committed" in warning and committed(topic) == 1
+    folders = warning.partition("remove ")[2].split()
+    assert len(folders) == 2
+    for folder in folders:
+        shutil.rmtree(folder)
+    assert sh(command).stderr == "" and committed(topic) == 2
 
 
 def test_offsets_that_the_user_has_reset_win_over_the_checkpoints(sh, topic):

@@ -52,12 +52,15 @@ std::string id_of(const Directory& directory) {
   return directory.root().read_lines(kIdFile).front();
 }
 
+bool holds_state(const Folder& participant) {
+  const std::optional<Checkpoint> newest = participant.read_newest();
+  return newest && !newest->state.empty();
+}
+
 bool holds_state(const Directory& directory, const Pipeline& pipeline) {
   return std::ranges::any_of(pipeline.participants, [&](const std::string& name) {
     const Folder folder = directory.folder(name);
-    if (is_source_name(name) || folder.has(kUpstreamFile)) return false;
-    const std::optional<Checkpoint> newest = folder.read_newest();
-    return newest && !newest->state.empty();
+    return !is_source_name(name) && !folder.has(kUpstreamFile) && holds_state(folder);
   });
 }
 

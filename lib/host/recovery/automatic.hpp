@@ -31,6 +31,7 @@ struct Claim {
 // root's lock.
 std::string id_of(const Directory& directory);
 
+bool holds_state(const Folder& participant);
 // Whether a tool between the sources and the sinks has saved any state.
 bool holds_state(const Directory& directory, const Pipeline& pipeline);
 

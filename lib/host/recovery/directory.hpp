@@ -20,6 +20,8 @@ inline constexpr std::string_view kUpstreamFile = "upstream";
 inline constexpr std::string_view kDeliveredFile = "delivered";
 // In a sink's folder: its stream has ended, and everything is delivered.
 inline constexpr std::string_view kEndedFile = "ended";
+// In the folder of one of several sinks: the source has started, and this sink has not joined that run.
+inline constexpr std::string_view kAbsentFile = "absent";
 
 std::optional<std::uint64_t> read_delivered(const Folder& sink);
 

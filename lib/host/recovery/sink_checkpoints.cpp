@@ -7,9 +7,11 @@
 #include <span>
 #include <utility>
 
+#include "connect/io/clock.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
 #include "host/recovery/automatic.hpp"
+#include "host/recovery/names.hpp"
 
 namespace ep::recovery {
 namespace {
@@ -22,12 +24,30 @@ void drop_sink(const Folder& sink) {
   for (const std::uint64_t id : sink.ids()) sink.remove(id);
 }
 
+// The sources, and the tools with state, that feed no other sink.
+std::vector<std::string> own_tools_of(const Pipeline::Sink& sink, const Pipeline& pipeline,
+                                      const Directory& directory) {
+  std::vector<std::string> names = sink.upstream;
+  for (const Pipeline::Sink& other : pipeline.sinks) {
+    if (&other == &sink) continue;
+    for (const std::string& name : other.upstream) std::erase(names, name);
+  }
+  std::erase_if(names, [&](const std::string& name) {
+    return !is_source_name(name) && !holds_state(directory.folder(name));
+  });
+  return names;
+}
+
 }  // namespace
 
 SinkCheckpoints::SinkCheckpoints(const Options& options, const CheckpointOrigin& origin)
-    : resumed_from_(origin.resumed_from), complete_(origin.resumed_from), participant_(options, origin) {
+    : resumed_from_(origin.resumed_from),
+      complete_(origin.resumed_from),
+      started_at_(io::now()),
+      participant_(options, origin) {
   const Folder& folder = participant_.folder();
   const Lock everything = participant_.directory().root().wait_for_lock();
+  if (folder.has(kAbsentFile) && !folder.has(kUpstreamFile)) check_return(origin.resumed_from);
   const std::vector<std::uint64_t> saved = folder.ids();
   if (!saved.empty() && saved.back() > origin.resumed_from) {
     throw Failure{
@@ -41,12 +61,23 @@ SinkCheckpoints::SinkCheckpoints(const Options& options, const CheckpointOrigin&
   if (resumed_ && resumed_->state.empty()) resumed_.reset();
   has_saved_none_ = folder.ids().empty();
   settle_with_other_sinks(origin, !resumed_);
-  folder.remove_file(kFinishedFile);
-  folder.remove_file(kEndedFile);
-  folder.remove_file(kReplacedFile);
+  for (const std::string_view file : {kFinishedFile, kEndedFile, kReplacedFile, kAbsentFile})
+    folder.remove_file(file);
   if (folder.read_lines(kUpstreamFile) != origin.participants || !folder.has(kUpstreamFile)) {
     folder.write_file(kUpstreamFile, fmt::format("{}", fmt::join(origin.participants, "\n")));
   }
+}
+
+// For a sink that the pipeline has gone on without. It loses nothing if it is only late for that same run.
+void SinkCheckpoints::check_return(std::uint64_t resumed_from) const {
+  const Folder& folder = participant_.folder();
+  const std::vector<std::uint64_t> saved = folder.ids();
+  if (saved.empty() || saved.back() == resumed_from) return;
+  if (resumed_from == 0) return drop_sink(folder);
+  throw Failure{fmt::format(
+      "the pipeline has run without this sink, whose output may lack the results of that time. Remove {} to "
+      "start the output afresh from here",
+      printable(folder.path()))};
 }
 
 void SinkCheckpoints::settle_with_other_sinks(const CheckpointOrigin& origin, bool is_new) const {
@@ -95,21 +126,44 @@ void SinkCheckpoints::prune() {
   const std::optional<Lock> everything = directory.root().lock(kTimeout);
   if (!everything) return;
   Pipeline pipeline = participant_.pipeline();
-  if (pipeline.sinks.size() > 1) drop_replaced_sinks(pipeline);
+  if (pipeline.sinks.size() > 1) settle_absent_sinks(pipeline);
   if (pipeline.sinks.size() > 1) carry_ended_sinks_along(pipeline);
   if (directory.newest_complete(pipeline) > complete_) complete_ = directory.prune(pipeline);
 }
 
-// A sink that seemed to have gone may only have been slower to start. By a run's first checkpoint all have.
-void SinkCheckpoints::drop_replaced_sinks(Pipeline& pipeline) const {
+// A sink that seemed to have gone may only have been slower to start. By a run's first checkpoint all have,
+// unless a program buffers their input. So one that nothing replaces keeps its checkpoints.
+void SinkCheckpoints::settle_absent_sinks(Pipeline& pipeline) {
   if (participant_.folder().saved_up_to() <= resumed_from_) return;
   bool has_dropped = false;
   for (const Pipeline::Sink& sink : pipeline.sinks) {
-    if (!sink.folder.has(kReplacedFile) || sink.folder.is_locked()) continue;
-    drop_sink(sink.folder);
+    const bool is_replaced = sink.folder.has(kReplacedFile);
+    if (!(is_replaced || sink.folder.has(kAbsentFile)) || sink.folder.is_locked()) continue;
+    const Directory& directory = participant_.directory();
+    const std::vector<std::string> own_tools = own_tools_of(sink, pipeline, directory);
+    if (!directory.is_automatic() || !own_tools.empty()) {
+      warn_of_absent_sink(sink.folder, own_tools);
+      continue;
+    }
+    is_replaced ? drop_sink(sink.folder) : sink.folder.remove_file(kUpstreamFile);
     has_dropped = true;
   }
   if (has_dropped) pipeline = participant_.pipeline();
+}
+
+// Only the user can give up the state of a branch, or change a pipeline that has a directory of its own.
+void SinkCheckpoints::warn_of_absent_sink(const Folder& sink, const std::vector<std::string>& own_tools) {
+  // With a named directory, a resumed run does not wait for its branches to start.
+  constexpr std::chrono::seconds kTimeToStart{15};
+  const Directory& directory = participant_.directory();
+  if (!directory.is_automatic() && io::now() - started_at_ < kTimeToStart) return;
+  if (std::exchange(has_warned_, true)) return;
+  std::string folders = printable(sink.path());
+  for (const std::string& name : own_tools) folders += ' ' + printable(directory.folder(name).path());
+  io::write_stderr(fmt::format(
+      "ep-sink: no checkpoint completes, and no offset is committed, while this sink is not running: {}\n"
+      "  If it has left the pipeline, remove {}\n",
+      printable(sink.read_newest().value_or(Checkpoint{}).command), folders));
 }
 
 // One branch of a pipeline may end before another, and each tool with state adds a checkpoint at the end. A

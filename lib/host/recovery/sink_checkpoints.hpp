@@ -45,15 +45,19 @@ class SinkCheckpoints {
   void finish(bool is_complete);
 
  private:
+  void check_return(std::uint64_t resumed_from) const;
   void settle_with_other_sinks(const CheckpointOrigin& origin, bool is_new) const;
   void prune();
-  void drop_replaced_sinks(Pipeline& pipeline) const;
+  void settle_absent_sinks(Pipeline& pipeline);
+  void warn_of_absent_sink(const Folder& sink, const std::vector<std::string>& own_tools);
   void carry_ended_sinks_along(Pipeline pipeline) const;
 
   std::uint64_t resumed_from_;
   std::atomic<std::uint64_t> complete_;
   std::atomic<bool> is_looking_ = false;
   bool has_saved_none_ = false;
+  ProcessingTime started_at_;
+  bool has_warned_ = false;
   std::optional<Checkpoint> resumed_;
   Participant participant_;
 };

@@ -45,6 +45,7 @@ SourceCheckpoints::SourceCheckpoints(const Options& options, const Group& group)
   for (const Folder& sink : fed) {
     sink.remove_file(kEndedFile);
     sink.remove_after(id_);
+    if (pipeline.sinks.size() > 1 && !sink.has(kAbsentFile)) sink.write_file(kAbsentFile, "");
   }
 }
 
