@@ -14,6 +14,15 @@ def test_csv_reads_back(sh):
     assert list(csv.reader(io.StringIO(result.stdout, newline=""))) == [["x", "y"], [text, ""], ["", '{"z":[1]}']]
 
 
+@pytest.mark.parametrize("flags, advice", [
+    ("-o out.csv", ["--format csv"]), ("-o OUT.HTML", ["--format html"]), ("-o out.jsonl.gz", ["gzip"]),
+    ("-o out.csv.zst", ["zstd", "--format csv"]), ("--format jsonl -o out.csv", []), ("-o out.jsonl", [])])
+def test_a_name_that_promises_another_format_gets_json_lines_and_a_warning(sh, flags, advice):
+    warnings = sh(f"ep-sink {flags}", [{"a": 1}]).stderr.splitlines()
+    assert len(warnings) == len(advice) and all(words in line for words, line in zip(advice, warnings))
+    assert sh.read(flags.split()[-1]) == b'{"a":1}\n'
+
+
 def test_appended_csv_goes_on_under_the_last_header(sh):
     for events in ([{"a": 1, "b": "x\n\ny"}], [{"b": 4, "a": 3}], [{"c": 5}], [{"c": 6, "a": 7}]):
         sh("ep-sink --format csv -o out --append", events)

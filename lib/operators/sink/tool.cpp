@@ -1,4 +1,6 @@
 // The options of ep-sink.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
@@ -9,6 +11,7 @@
 #include "connect/sink/columns.hpp"
 #include "connect/sink/file_target.hpp"
 #include "connect/sink/layouts.hpp"
+#include "core/base/text.hpp"
 #include "core/stream/reserved.hpp"
 #include "host/run/sink.hpp"
 #include "operators/common/tools.hpp"
@@ -132,8 +135,34 @@ class SinkTool final : public cli::Tool, public kafka::Relayed {
     if (file_.append && is_stdout) throw UsageError{"--append needs -o FILE"};
     if (!is_stdout) settings().own_outputs.push_back(file_.path);
     settings().appends = file_.append;
+    if (!is_stdout) warn_of_misleading_name();
     file_.layout = sink::make_layout(format_, columns_, file_, warnings_of(*this));
     return std::make_unique<sink::FileTarget>(std::move(file_));
+  }
+
+  // A file's name does not choose its format, because scripts and checkpoints rely on the default.
+  void warn_of_misleading_name() {
+    using Suffix = std::pair<std::string_view, std::string_view>;
+    constexpr std::array<Suffix, 5> kCompressors{
+        {{".gz", "gzip"}, {".zst", "zstd"}, {".xz", "xz"}, {".bz2", "bzip2"}, {".lz4", "lz4"}}};
+    constexpr std::array<Suffix, 3> kFormats{{{".csv", "csv"}, {".html", "html"}, {".htm", "html"}}};
+    std::string name = to_lower(file_.path);
+    for (const auto& [suffix, program] : kCompressors) {
+      if (!name.ends_with(suffix)) continue;
+      run::say(settings(),
+               fmt::format("{} is written without compression; for that, leave out -o and pipe into {}",
+                           printable(file_.path), program));
+      name.resize(name.size() - suffix.size());
+    }
+    if (std::ranges::any_of(uses(), [](const cli::Use& use) { return use.option->name == "--format"; }))
+      return;
+    for (const auto& [suffix, format] : kFormats) {
+      if (!name.ends_with(suffix)) continue;
+      run::say(
+          settings(),
+          fmt::format("{} is written as JSON Lines; give --format {}, or --format jsonl if that is meant",
+                      printable(file_.path), format));
+    }
   }
 
   std::unique_ptr<sink::Target> make_webhook() {
