@@ -60,7 +60,10 @@ struct Message {
 
   // For each of Reader::following_lines() in turn.
   void move_to_next_line(std::string_view text) {
-    payload = original = text;
+    // In one chained assignment, the processor would stall on loading whole what it has just stored in
+    // halves.
+    payload.emplace(text.data(), text.size());
+    original = text;
     ++line;
   }
 };

@@ -67,11 +67,13 @@ class Pass {
 
   bool take_following_lines(std::uint64_t until) {
     if (reader.input().offset() + reader.input().bytes().size() > until) return true;
-    return std::ranges::all_of(std::span{lines_}.first(reader.following_lines(lines_)),
-                               [&](std::string_view line) {
-                                 message_.move_to_next_line(line);
-                                 return take_message();
-                               });
+    const auto lines = std::span{lines_}.first(reader.following_lines(lines_));
+    const std::size_t peeked = options_.for_times ? maker_.peek_times(message_, lines, peeked_times_) : 0;
+    for (const EventTime time : std::span{peeked_times_}.first(peeked)) times.add(messages++, time);
+    return std::ranges::all_of(lines.subspan(peeked), [&](std::string_view line) {
+      message_.move_to_next_line(line);
+      return take_message();
+    });
   }
 
   [[gnu::always_inline]] bool take_message() {
@@ -95,7 +97,9 @@ class Pass {
   EventMaker& maker_;
   const PrescanOptions& options_;
   formats::Message message_;
-  std::array<std::string_view, 128> lines_;
+  static constexpr std::size_t kLinesAtOnce = 128;
+  std::array<std::string_view, kLinesAtOnce> lines_;
+  std::array<EventTime, kLinesAtOnce> peeked_times_;
 };
 
 // The offsets at which parts of about equal size begin, each after a line break. The first is `from`.

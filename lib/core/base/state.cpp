@@ -15,11 +15,12 @@ constexpr int kBitsInNineBytes = 63;
 template <typename Unsigned>
 Unsigned read_varint(std::string_view& rest) {
   Unsigned value = 0;
-  for (unsigned shift = 0; shift < 8 * sizeof value && !rest.empty(); shift += 7) {
-    const auto byte = static_cast<unsigned char>(rest.front());
-    rest.remove_prefix(1);
-    value |= static_cast<Unsigned>(byte & 0x7FU) << shift;
-    if (byte < 0x80) return value;
+  for (std::size_t i = 0; i < std::min(rest.size(), (8 * sizeof value + 6) / 7); ++i) {
+    const auto byte = static_cast<unsigned char>(rest[i]);
+    value |= static_cast<Unsigned>(byte & 0x7FU) << (7 * i);
+    if (byte >= 0x80) continue;
+    rest.remove_prefix(i + 1);
+    return value;
   }
   StateReader::fail();
 }

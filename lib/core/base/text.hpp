@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -25,6 +26,11 @@ constexpr std::string_view trim(std::string_view text) {
   while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
   while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
   return text;
+}
+
+// Whether `part` is a view of some of the same memory as `whole`.
+inline bool lies_within(std::string_view part, std::string_view whole) {
+  return std::less_equal{}(whole.begin(), part.begin()) && std::less_equal{}(part.end(), whole.end());
 }
 
 // These three know ASCII letters only.

@@ -106,7 +106,7 @@ class Shapes::Text {
 };
 
 // The same for the first few values of an object that is at least a window long, which are not worth a copy.
-// It refuses whatever is too near the end.
+// It refuses whatever is too near the end, and escapes.
 template <typename Vector>
 class Shapes::TextInPlace {
  public:
@@ -127,9 +127,7 @@ class Shapes::TextInPlace {
         continue;
       }
       at += first_bit(ahead);
-      if (object_[at] != '\\') return object_[at] == '"';
-      if (!is_escape(&object_[at + 1])) return false;
-      at += 2;
+      return object_[at] == '"';
     }
     return false;
   }
@@ -193,14 +191,30 @@ bool Shapes::check(std::string_view object, std::string_view* values, std::size_
   });
 }
 
+template <typename Vector>
+bool Shapes::skim_beginning(const Step* step, std::string_view object, std::string_view* values) {
+  const std::size_t last_key = wanted_keys_.find<Vector>(object);
+  return last_key < object.size() && last_key + simd::Literal::kLongest < object.size() &&
+         object.back() == '}' && follow(TextInPlace<Vector>{object}, step, object, last_key, values);
+}
+
+// A vain attempt to stop early doubles the work, so a stream in which most fail is spared them for a while.
 bool Shapes::skim(std::string_view object, std::string_view* values) {
+  constexpr std::size_t kCostOfFailure = 2;
+  constexpr std::size_t kMostShortfall = 64;
+  constexpr std::size_t kFullSkims = 2048;
   return simd::run(instructions_, [=, this]<typename Vector>() {
     const Step* const step = first_step<Vector>(object);
     if (step == nullptr) return false;
-    const std::size_t last_key = wanted_keys_.find<Vector>(object);
-    const bool is_early = last_key < object.size() && last_key + simd::Literal::kLongest < object.size() &&
-                          object.back() == '}';
-    if (is_early && follow(TextInPlace<Vector>{object}, step, object, last_key, values)) return true;
+    if (full_skims_left_ > 0) {
+      --full_skims_left_;
+    } else if (skim_beginning<Vector>(step, object, values)) {
+      shortfall_ -= shortfall_ > 0 ? 1 : 0;
+      return true;
+    } else if ((shortfall_ += kCostOfFailure) > kMostShortfall) {
+      shortfall_ = 0;
+      full_skims_left_ = kFullSkims;
+    }
     Text<Vector> text{padded_.data(), stops_.data()};
     text.assign(object);
     return follow(text, step, object, LastKeyFinder::kAnywhere, values);

@@ -70,6 +70,8 @@ class Shapes {
 
   template <typename Vector>
   const Step* first_step(std::string_view object) const;
+  template <typename Vector>
+  bool skim_beginning(const Step* step, std::string_view object, std::string_view* values);
   template <typename AnyText>
   bool follow(const AnyText& text, const Step* step, std::string_view object, std::size_t last_key,
               std::string_view* values);
@@ -84,6 +86,8 @@ class Shapes {
   std::size_t slots_ = 0;
   std::size_t refused_bytes_ = 0;
   std::size_t learned_bytes_ = 0;
+  std::size_t shortfall_ = 0;  // By how much attempts to stop early have cost more than they saved, lately.
+  std::size_t full_skims_left_ = 0;
 
   // The memory of a Text.
   std::vector<char> padded_ = std::vector<char>(kLongestObject + 2 * kWindow);

@@ -1,17 +1,10 @@
 #include "host/source/made_events.hpp"
 
-#include <functional>
 #include <utility>
 
+#include "core/base/text.hpp"
+
 namespace ep::source {
-namespace {
-
-bool lies_within(std::string_view part, std::string_view whole) {
-  return std::less_equal{}(whole.data(), part.data()) &&
-         std::less_equal{}(part.data() + part.size(), whole.data() + whole.size());
-}
-
-}  // namespace
 
 void MadeEvents::make(std::span<const MessageBlock::Entry> entries, EventMaker& replica,
                       std::span<const json::Slot> slots) {

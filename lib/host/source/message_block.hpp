@@ -47,7 +47,7 @@ class MessageBlock {
     // Makes `copy`, which is a copy of `message`, this entry's.
     void complete(formats::Message& copy) const {
       if (!is_shared) return;
-      copy.payload = copy.original = text;
+      copy.move_to_next_line(text);
       copy.line = line;
     }
   };

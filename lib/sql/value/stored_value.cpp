@@ -2,9 +2,9 @@
 #include "sql/value/stored_value.hpp"
 
 #include <cstring>
-#include <functional>
 
 #include "core/base/error.hpp"
+#include "core/base/text.hpp"
 #include "sql/value/nesting.hpp"
 
 namespace ep {
@@ -182,10 +182,6 @@ void encode_simple(char* out, Value value) {
   }
 }
 
-bool lies_in(std::string_view whole, std::string_view part) {
-  return std::less_equal{}(whole.begin(), part.begin()) && std::less{}(part.begin(), whole.end());
-}
-
 [[gnu::noinline]] Value decoded_in_general(std::string_view bytes, Arena& arena) {
   return Decoder{bytes, arena}.value();
 }
@@ -212,7 +208,7 @@ Value decoded(std::string_view bytes, Arena& arena) {
 void StoredValue::assign(Value value) {
   if (value.is_null()) return encoded_.clear();
   const std::size_t size = simple_size(value);
-  if (size == 0 || (has_text(value.type()) && lies_in(encoded_, value.text()))) {
+  if (size == 0 || (has_text(value.type()) && lies_within(value.text(), encoded_))) {
     encoded_ = encoded(value);
     return;
   }

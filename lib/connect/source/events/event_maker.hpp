@@ -66,6 +66,9 @@ class EventMaker {
   // For looking ahead, and much cheaper: the least time that make() and make_next() will find. A message that
   // they will reject may have one too. Call rewind() before reading the messages again.
   std::optional<EventTime> peek_time(const formats::Message& message);
+  // The same for the lines that follow `message`, as far as that is quick. Returns how many it has done.
+  std::size_t peek_times(const formats::Message& message, std::span<const std::string_view> lines,
+                         std::span<EventTime> times);
   void rewind() { times_.rewind(); }
   // Whether another maker, given this one's saved state, can peek at any part of the input.
   bool can_peek_anywhere() const { return times_.is_decided() && !times_.depends_on_order(); }
@@ -110,6 +113,7 @@ class EventMaker {
   const Event* finish(const formats::Message& message);
   TimeFinder::Record record(const formats::Message& message) const { return {message, event_, format_time_}; }
 
+  bool has_time_in_payload(const formats::Message& message) const;
   bool scan_without_validating(const formats::Message& message);
   template <typename Visit>
   void for_each_object(const formats::Message& message, Visit visit);

@@ -70,13 +70,22 @@ std::optional<EventTime> EventMaker::peek_time(const formats::Message& message) 
   return least;
 }
 
+std::size_t EventMaker::peek_times(const formats::Message& message, std::span<const std::string_view> lines,
+                                   std::span<EventTime> times) {
+  const bool is_quick = message.converter == nullptr && message.decoded && has_time_in_payload(message);
+  return is_quick ? times_.peek_usual(lines, times) : 0;
+}
+
+// Whether the time is a property of the payload as it stands.
+inline bool EventMaker::has_time_in_payload(const formats::Message& message) const {
+  return times_.basis() == TimeFinder::Basis::kProperty && properties_.empty() &&
+         !times_.depends_on_order() && !unpacker_.opens_all() && !payload_converter_ && message.payload &&
+         (message.event == nullptr || options_.time);
+}
+
 // Returns false if the message takes more than a scan.
 inline bool EventMaker::scan_without_validating(const formats::Message& message) {
-  if (times_.basis() != TimeFinder::Basis::kProperty || !properties_.empty() || times_.depends_on_order() ||
-      unpacker_.opens_all() || payload_converter_ || !message.payload ||
-      (message.event != nullptr && !options_.time)) {
-    return false;
-  }
+  if (!has_time_in_payload(message)) return false;
   try {
     const std::string_view text = message.decoded ? *message.payload : decode_payload(decoder_, message);
     const std::string_view object = message.one_line ? text : trim(text);

@@ -206,6 +206,15 @@ EventTime TimeFinder::read(const Record& record, const Value& value, InputTimes&
   }
 }
 
+std::size_t TimeFinder::peek_usual(std::span<const std::string_view> objects, std::span<EventTime> times) {
+  if (!finder_ || objects.empty() || read_if_usual(finder_->find(objects.front())) == kEndOfTime) return 0;
+  peeked_.resize(objects.size());
+  finder_->find_each(objects, peeked_);
+  std::size_t count = 0;
+  while (count < objects.size() && (times[count] = read_if_usual(peeked_[count])) != kEndOfTime) ++count;
+  return count;
+}
+
 std::optional<EventTime> TimeFinder::peek_unconverted(const formats::Message& message) {
   const formats::Converter& converter = *message.converter;
   // The time of a row that will be rejected must not bear on the others.

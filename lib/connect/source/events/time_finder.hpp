@@ -2,8 +2,10 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "connect/formats/converter.hpp"
 #include "connect/formats/message.hpp"
@@ -54,9 +56,7 @@ class TimeFinder {
   }
   // The fast path of find(), for the fields of a JSON record. Returns kEndOfTime if it takes more.
   EventTime find_if_usual(const json::Fields& fields) {
-    const std::string_view raw = basis_ == Basis::kProperty ? fields[slot_] : std::string_view{};
-    // A usual time has no escapes to undo.
-    return raw.starts_with('"') ? usual_.read_if_usual({raw.data() + 1, raw.size() - 2}) : kEndOfTime;
+    return basis_ == Basis::kProperty ? read_if_usual(fields[slot_]) : kEndOfTime;
   }
 
   // For looking ahead, if the basis is a property: gives `fields` that one value without a scan, if it can. A
@@ -66,6 +66,8 @@ class TimeFinder {
     if (!raw.empty()) fields.values_to_set(projection_.nodes().size())[slot_] = raw;
     return !raw.empty();
   }
+  // Both of the above for many objects. Returns the number of the first ones whose times it has found.
+  std::size_t peek_usual(std::span<const std::string_view> objects, std::span<EventTime> times);
   // What find() will give for a row or a line, without converting it, or nothing if that cannot be told so.
   std::optional<EventTime> peek_unconverted(const formats::Message& message);
   // Whether a scan has shown that find() would throw, which is slow.
@@ -101,6 +103,10 @@ class TimeFinder {
     std::optional<EventTime> instant;
   };
 
+  // A usual time has no escapes to undo.
+  EventTime read_if_usual(std::string_view raw) {
+    return raw.starts_with('"') ? usual_.read_if_usual({raw.data() + 1, raw.size() - 2}) : kEndOfTime;
+  }
   bool goes_by_format(const Record& record) const;
   void choose_slot(json::Slot slot);
   void choose_property(const std::string& name);
@@ -125,6 +131,7 @@ class TimeFinder {
   calendar::Zone zone_;
   TimeReaders readers_;
   calendar::EventTimeReader usual_ = readers_.unused();
+  std::vector<std::string_view> peeked_;
   Buffer scratch_;
   int suggestions_left_ = 10;
 };
