@@ -1,5 +1,7 @@
 #include "sql/aggregates/distinct.hpp"
 
+#include <algorithm>
+#include <cstring>
 #include <limits>
 
 #include "core/base/error.hpp"
@@ -14,19 +16,35 @@ std::uint32_t short_hash(std::string_view key) { return static_cast<std::uint32_
 
 }  // namespace
 
-bool KeySet::insert(const Sample& sample) {
-  const std::string_view key = sample.key.text();
-  const std::uint32_t hash = short_hash(key);
-  const std::string_view keys = entries();
-  const auto is_key = [&](HashIndex::Id offset) { return StateReader{keys.substr(offset)}.text() == key; };
-  if (offsets_.find(hash, is_key) != HashIndex::kNone) return false;
-  if (keys.size() >= HashIndex::kNone) {
-    throw Failure{"the distinct values of one window take more than 4GiB; APPROX_COUNT_DISTINCT keeps none"};
-  }
-  offsets_.insert(hash, static_cast<HashIndex::Id>(keys.size()));
-  entries_.text(key);
+bool KeySet::append(const Sample& sample) {
+  constexpr std::size_t kLeastUnsettled = 256;
+  constexpr std::size_t kMostUnsettled = 4096;
+  entries_.text(sample.key.text());
   write_value(entries_, sample.value);
-  return true;
+  return entries().size() - settled_ >= std::clamp(settled_, kLeastUnsettled, kMostUnsettled);
+}
+
+std::string_view KeySet::settle() {
+  const std::size_t first_new = settled_;
+  const std::string_view all = entries();
+  for (StateReader unsettled{all.substr(settled_)}; !unsettled.at_end();) {
+    const char* const entry = unsettled.rest().data();
+    const std::string_view key = unsettled.text();
+    unsettled.text();
+    const std::uint32_t hash = short_hash(key);
+    const auto is_key = [&](HashIndex::Id offset) { return StateReader{all.substr(offset)}.text() == key; };
+    if (offsets_.find(hash, is_key) != HashIndex::kNone) continue;
+    if (settled_ >= HashIndex::kNone) {
+      throw Failure{
+          "the distinct values of one window take more than 4GiB; APPROX_COUNT_DISTINCT keeps none"};
+    }
+    offsets_.insert(hash, static_cast<HashIndex::Id>(settled_));
+    const auto size = static_cast<std::size_t>(unsettled.rest().data() - entry);
+    std::memmove(entries_.buffer().data() + settled_, entry, size);
+    settled_ += size;
+  }
+  entries_.buffer().truncate(settled_);
+  return entries().substr(first_new);
 }
 
 bool ExpiringKeySet::insert(const Sample& sample) {

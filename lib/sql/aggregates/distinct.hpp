@@ -11,17 +11,23 @@
 namespace ep::aggregates {
 
 // A set that only grows. Its keys lie back to back, so that a short one takes a few bytes.
+//
+// With many sets, each look-up would be several cache misses. So new samples are only appended, and are
+// looked up many at a time.
 class KeySet {
  public:
-  // Whether its key is new. If so, its value is kept with it.
-  bool insert(const Sample& sample);
+  // Returns whether it is time to call settle().
+  bool append(const Sample& sample);
+  // Drops the samples that repeat a key. Returns the entries of the others.
+  std::string_view settle();
 
-  // Each key as text, and then its value.
+  // Each key as text, and then its value. Keys may repeat.
   std::string_view entries() const { return entries_.bytes(); }
 
  private:
   HashIndex offsets_;
   StateWriter entries_;
+  std::size_t settled_ = 0;  // So many bytes of the entries are in the index.
 };
 
 // A set in which a key stays until the last pane that had it expires.
@@ -67,9 +73,12 @@ template <typename State>
 class GrowingDistinct final : public Accumulator {
  public:
   void add(const Sample& sample, Context& /*context*/) override {
-    if (keys_.insert(sample)) state_.add(sample.value, 1);
+    if (keys_.append(sample)) settle();
   }
-  Value result(Context& context) override { return state_.result(context); }
+  Value result(Context& context) override {
+    settle();
+    return state_.result(context);
+  }
 
   void save(StateWriter& out) const override { out.text(keys_.entries()); }
   void merge(StateReader& in, Context& context) override {
@@ -81,6 +90,14 @@ class GrowingDistinct final : public Accumulator {
   }
 
  private:
+  void settle() {
+    Arena arena;
+    for (StateReader added{keys_.settle()}; !added.at_end(); arena.reset()) {
+      added.text();
+      state_.add(read_value(added, arena), 1);
+    }
+  }
+
   KeySet keys_;
   State state_;
 };
