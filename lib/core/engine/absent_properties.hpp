@@ -21,6 +21,7 @@ class AbsentProperties {
   // A message for each property that is still absent, with the nearest name that was there. Each is given
   // once.
   std::vector<std::string> take_warnings();
+  bool empty() const { return absent_.empty(); }
   bool has_warnings() const { return events_ > 0 && !absent_.empty(); }
 
  private:

@@ -41,7 +41,7 @@ struct Needs {
   bool takes_late = false;
   // False if all events go to one key, which then has one replica.
   bool has_keys = true;
-  // Whether events are offered to KeyedLogic::combine().
+  // Whether events are offered to KeyedLogic::take_early() and combine().
   bool combines = false;
 };
 
@@ -52,6 +52,9 @@ class Router {
   // Sends the event to `key`, and returns the writer of its payload, which dies at the next call. An event
   // may go to several keys, or to none. One that goes to none is never late.
   virtual StateWriter& send(std::string_view key) = 0;
+  // Says that the last send does nothing unless other events have prepared for it: see
+  // KeyedLogic::passive_matters_until().
+  virtual void mark_passive() = 0;
   // Reports the event as late if the watermark has passed `time`, whatever else becomes of it.
   virtual void report_late_after(EventTime time) = 0;
   // Reports the event as rejected, but lets it go to its keys all the same.
@@ -119,10 +122,23 @@ class KeyedLogic {
   // What it answers after on_start() counts.
   virtual Needs needs() const = 0;
   virtual const json::Projection& projection() const = 0;
+  // See Operator::carries().
+  virtual json::Usage carries(const json::Usage& /*of_results*/) const { return json::Usage::whole(); }
   virtual void on_start(const StreamInfo& /*info*/) {}
 
   // Must depend on the event alone. Throwing RecordError rejects it.
   virtual void route(const Event& event, Router& router) = 0;
+
+  // As far as the events routed by this replica go. A passive send of a later time may be dropped once no
+  // earlier event can come.
+  virtual EventTime passive_matters_until() const { return kEndOfTime; }
+
+  // With one replica, an event that is not late is first offered here, and may skip the queue. Returns its
+  // key if it does the same now, when time has come to `reached`, as it would in its turn. on_early_arrival()
+  // then follows at once. Must not throw.
+  virtual std::optional<std::string_view> take_early(const Event& /*event*/, EventTime /*reached*/) {
+    return std::nullopt;
+  }
 
   // In place of route(), an event that has a time and is not late may be folded into a partial result of this
   // replica. Returns whether it was, and must not throw. Within a batch of one input,
@@ -172,6 +188,7 @@ class KeyedLogic {
   // KeyedOperator gives these their types.
   virtual StateLayout state_layout() const = 0;
   virtual void handle_arrival(StateReader& payload, void* state, Step& step) = 0;
+  virtual void handle_early_arrival(void* state, Step& step) = 0;
   virtual void handle_timer(void* state, Step& step) = 0;
   virtual void save_any_state(const void* state, StateWriter& out) const = 0;
   virtual void restore_any_state(void* state, StateReader& in) = 0;
@@ -187,6 +204,7 @@ class KeyedOperator : public KeyedLogic {
 
   // Must not throw RecordError: see Step::reject().
   virtual void on_arrival(StateReader& payload, State& state, Step& step) = 0;
+  virtual void on_early_arrival(State& /*state*/, Step& /*step*/) {}
   virtual void on_timer(State& state, Step& step) = 0;
 
   // A state may be restored in another replica than the one that saved it.
@@ -205,6 +223,7 @@ class KeyedOperator : public KeyedLogic {
   void handle_arrival(StateReader& payload, void* state, Step& step) final {
     on_arrival(payload, typed(state), step);
   }
+  void handle_early_arrival(void* state, Step& step) final { on_early_arrival(typed(state), step); }
   void handle_timer(void* state, Step& step) final { on_timer(typed(state), step); }
   void save_any_state(const void* state, StateWriter& out) const final {
     save_state(*static_cast<const State*>(state), out);

@@ -15,6 +15,18 @@ void KeyedPartition::handle_now(const Rank& rank, const HashedKey& key, std::str
   handle(rank, key, payload);
 }
 
+bool KeyedPartition::handle_early(const Event& event, const Rank& rank) {
+  const std::optional<std::string_view> bytes = logic_->take_early(event, reached_.time);
+  if (!bytes) return false;
+  const MemoryAccount::Scope charged{&memory_};
+  const HashedKey key{*bytes};
+  const KeyedStore::Id id = store_.find(key);
+  begin_step(id == KeyedStore::kNone ? store_.add(key) : id, rank);
+  logic_->handle_early_arrival(store_.state(id_), *this);
+  end_step();
+  return true;
+}
+
 void KeyedPartition::run(std::span<const Advance> advances, std::size_t most_steps,
                          const std::function<bool()>& should_pause) {
   const MemoryAccount::Scope charged{&memory_};
@@ -68,7 +80,8 @@ inline bool KeyedPartition::fire_timer_before(const PackedRank& limit) {
   if (!store_.may_have_timer_before(limit)) return false;
   const std::optional<KeyedStore::Timer> timer = store_.take_timer(limit);
   if (!timer) return false;
-  begin_step(timer->id, timer->rank, Phase::kTimers);
+  reach(timer->rank, Phase::kTimers);
+  begin_step(timer->id, timer->rank);
   logic_->handle_timer(store_.state(id_), *this);
   end_step();
   return true;
@@ -81,10 +94,9 @@ inline bool KeyedPartition::fire_timer_before(const PackedRank& limit) {
   if (reader.flag()) late_event_ = read_event(reader);
   KeyedStore::Id id = store_.find(key);
   if (id == KeyedStore::kNone && logic_->opens_key(reader)) id = store_.add(key);
-  if (id == KeyedStore::kNone) {
-    reach(rank, Phase::kArrivals);
-  } else {
-    begin_step(id, rank, Phase::kArrivals);
+  reach(rank, Phase::kArrivals);
+  if (id != KeyedStore::kNone) {
+    begin_step(id, rank);
     logic_->handle_arrival(reader, store_.state(id_), *this);
     end_step();
   }
@@ -96,12 +108,11 @@ inline void KeyedPartition::reach(const Rank& rank, Phase phase) {
   if (const Position position{rank.time, phase, rank.sequence}; reached_ < position) reached_ = position;
 }
 
-inline void KeyedPartition::begin_step(KeyedStore::Id id, const Rank& rank, Phase phase) {
+inline void KeyedPartition::begin_step(KeyedStore::Id id, const Rank& rank) {
   id_ = id;
   key_ = store_.key(id);
   rank_ = rank;
   forgets_ = false;
-  reach(rank, phase);
 }
 
 inline void KeyedPartition::end_step() {
@@ -114,55 +125,29 @@ inline void KeyedPartition::end_step() {
 
 void KeyedPartition::emit(const Event& event, Port port) {
   if (event.time) raise_to(newest_result_, *event.time);
-  if (direct_ != nullptr && result_count_ == 0) {
+  if (direct_ != nullptr && results_.groups() == 0) {
     const MemoryAccount::Scope uncharged{nullptr};
     direct_->event(event, port);
   } else {
-    add_result(Result::Kind::kEvent, event, {}).port = port;
+    results_.add(reached_, {}, {.port = port, .event = event});
   }
 }
 
 void KeyedPartition::emit_ranked(const Event& event, Rank rank) {
   if (event.time) raise_to(newest_result_, *event.time);
-  Result& result = add_result(Result::Kind::kEvent, event, {});
-  result.position = {reached_.time, Phase::kRankedResults};
-  result.rank = rank;
+  results_.add({reached_.time, Phase::kRankedResults}, rank, {.event = event});
 }
 
 void KeyedPartition::reject(const Event& event, std::string_view cause) {
-  add_result(Result::Kind::kRejection, event, cause);
+  results_.add(reached_, {}, {.kind = Result::Kind::kRejection, .event = event, .message = cause});
 }
 
-void KeyedPartition::warn(std::string_view message) { add_result(Result::Kind::kWarning, {}, message); }
+void KeyedPartition::warn(std::string_view message) {
+  results_.add(reached_, {}, {.kind = Result::Kind::kWarning, .message = message});
+}
 
 void KeyedPartition::report_late() {
-  if (late_event_) add_result(Result::Kind::kLate, *late_event_, {});
-}
-
-Result& KeyedPartition::add_result() {
-  if (result_count_ == results_.size()) results_.emplace_back();
-  return results_[result_count_++];
-}
-
-Result& KeyedPartition::add_result(Result::Kind kind, const Event& event, std::string_view message) {
-  Result& result = add_result();
-  result.position = reached_;
-  result.rank = {};
-  result.kind = kind;
-  result.port = Port::kMain;
-  result.event.assign(event);
-  result.message = message;
-  return result;
-}
-
-void KeyedPartition::drop_results_before(Position position) {
-  std::size_t kept = 0;
-  for (Result& result : results()) {
-    if (result.position < position) continue;
-    if (&result != &results_[kept]) std::swap(result, results_[kept]);
-    ++kept;
-  }
-  result_count_ = kept;
+  if (late_event_) results_.add(reached_, {}, {.kind = Result::Kind::kLate, .event = *late_event_});
 }
 
 void KeyedPartition::save_key(ChangeWriter& out, KeyedStore::Id id) const {

@@ -42,6 +42,8 @@ class KeyedPartition final : private Step {
   void enqueue(const PackedRank& rank, const HashedKey& key, std::string_view payload) {
     arrivals_.push(rank, key, payload);
   }
+  // Takes the step of an event at once, if KeyedLogic::take_early() accepts it. Returns whether it did.
+  bool handle_early(const Event& event, const Rank& rank);
   // For a host that orders the arrivals itself. Fires the timers before it first.
   void handle_now(const Rank& rank, const HashedKey& key, std::string_view payload);
 
@@ -63,9 +65,7 @@ class KeyedPartition final : private Step {
   EventTime newest_result() const { return newest_result_; }
 
   // Those not delivered yet, in order of their steps.
-  std::span<Result> results() { return std::span{results_}.first(result_count_); }
-  Result& add_result();
-  void drop_results_before(Position position);
+  Results& results() { return results_; }
 
   // Writes the keys that have changed, and the waiting events for which `is_new(sequence)` holds.
   void save_changes(ChangeWriter& out, const std::function<bool(std::uint64_t)>& is_new);
@@ -90,7 +90,7 @@ class KeyedPartition final : private Step {
   bool fire_timer_before(const PackedRank& limit);
   void handle(const Rank& rank, const HashedKey& key, std::string_view payload);
   void reach(const Rank& rank, Position::Phase phase);
-  void begin_step(KeyedStore::Id id, const Rank& rank, Position::Phase phase);
+  void begin_step(KeyedStore::Id id, const Rank& rank);
   void end_step();
 
   void save_key(ChangeWriter& out, KeyedStore::Id id) const;
@@ -103,7 +103,6 @@ class KeyedPartition final : private Step {
   void reject(const Event& event, std::string_view cause) override;
   void warn(std::string_view message) override;
   void report_late() override;
-  Result& add_result(Result::Kind kind, const Event& event, std::string_view message);
 
   std::unique_ptr<KeyedLogic> logic_;
   KeyedStore store_;  // After the operator, to which a state may refer until it is destroyed.
@@ -119,8 +118,7 @@ class KeyedPartition final : private Step {
   EventTime newest_result_ = kBeginningOfTime;
 
   Output* direct_ = nullptr;
-  std::vector<Result> results_;  // Those past the count are kept for their memory.
-  std::size_t result_count_ = 0;
+  Results results_;
   std::vector<Held> finished_;
 };
 

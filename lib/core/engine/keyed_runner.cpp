@@ -114,7 +114,7 @@ void KeyedRunner::run_advances(Output& out) {
         std::ranges::min(partitions_ | std::views::transform(&KeyedPartition::reached), std::less{});
     info_.threads->for_each(partitions_.size(), [&](std::size_t i) {
       KeyedPartition& partition = *partitions_[i];
-      const std::size_t held = partition.results().size();
+      const std::size_t held = partition.results().groups();
       if (held > usual_steps && slowest.time < partition.reached().time) return;
       partition.run(advances, std::max(usual_steps, held), info_.should_pause);
     });
@@ -136,22 +136,17 @@ void KeyedRunner::deliver_results(std::span<const Advance> advances, std::size_t
     finished = std::min(finished, partition->finished_advances().size());
   }
   merged_.clear();
-  for (const auto& partition : partitions_) {
-    for (const Result& result : partition->results()) {
-      if (result.position < frontier) merged_.push_back(&result);
-    }
-  }
-  const auto comes_first = [](const Result* a, const Result* b) { return *a < *b; };
-  if (!std::ranges::is_sorted(merged_, comes_first)) std::ranges::stable_sort(merged_, comes_first);
+  for (const auto& partition : partitions_) partition->results().list_before(frontier, merged_);
+  Results::sort(merged_);
 
-  for (const Result* result : merged_) {
-    for (; announced < finished && !(result->position < advances[announced].until); ++announced) {
+  for (const Results::Group* group : merged_) {
+    for (; announced < finished && !(group->position < advances[announced].until); ++announced) {
       announce(advances[announced], announced, out);
     }
-    result->deliver(out);
+    group->deliver(out);
   }
   for (; announced < finished; ++announced) announce(advances[announced], announced, out);
-  for (const auto& partition : partitions_) partition->drop_results_before(frontier);
+  for (const auto& partition : partitions_) partition->results().drop_before(frontier);
 }
 
 void KeyedRunner::announce(const Advance& advance, std::size_t index, Output& out) {

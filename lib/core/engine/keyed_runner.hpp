@@ -29,6 +29,7 @@ class KeyedRunner final : public Operator {
   [[noreturn]] void fail_for_size();
 
   const json::Projection& projection() const override { return logic().projection(); }
+  json::Usage carries(const json::Usage& of_results) const override { return logic().carries(of_results); }
   bool splits_by_key() const override { return logic().needs().has_keys; }
   void on_start(const StreamInfo& info, Output& out) override;
   void on_event(const Event& event, ProcessingTime now, Output& out) override;
@@ -76,10 +77,12 @@ class KeyedRunner final : public Operator {
     return needs_.combines && event.time &&
            *event.time >= std::max(newest_mark_, progress_.gate.progress_of(event.input));
   }
+  bool handle_early(const Event& event);
   const Routes::Route& route(const Event& event, bool may_combine, std::size_t replica);
   void route_deferred(Output& out);
   void admit(const Event& event, Routes& routes, const Routes::Route& route, Output& out);
   void admit_behind(const Event& event, Routes& routes, const Routes::Route& route, EventTime time);
+  void drop_passive_sends();
   void hand_over();
   EventTime arrival_time(const Event& event);
   void settle_order(const Event& first);
@@ -111,7 +114,7 @@ class KeyedRunner final : public Operator {
   EventTime newest_mark_ = kBeginningOfTime;  // Of any input, deferred or not.
   std::size_t admitted_bytes_ = 0;            // Of the routes that the partitions have yet to get.
   std::vector<Advance> advances_;
-  std::vector<const Result*> merged_;
+  std::vector<const Results::Group*> merged_;
 
   ProcessingTime now_{};
   std::optional<ProcessingTime> first_event_at_;

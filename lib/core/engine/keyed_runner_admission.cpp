@@ -23,8 +23,18 @@ constexpr std::uint64_t kBatchesInLimit = 32;
   if (info_.events_last_until_flush && partitions_.size() > 1) {
     return deferred_events_.push_back({&event, may_combine(event)});
   }
+  if (needs_.combines && partitions_.size() == 1 && handle_early(event)) return;
   admit(event, routes_.front(), route(event, may_combine(event), 0), out);
   if (routes_.front().bytes() > memory_.limit() / kBatchesInLimit) flush(out);
+}
+
+// The event keeps the rank that it would have had in the queue.
+inline bool KeyedRunner::handle_early(const Event& event) {
+  if (event.time ? !may_combine(event) : needs_.untimed == Needs::Untimed::kRefused) return false;
+  std::uint64_t& sequence = progress_.sequences[event.input];
+  if (!partitions_.front()->handle_early(event, {arrival_time(event), sequence})) return false;
+  ++sequence;
+  return true;
 }
 
 inline const Routes::Route& KeyedRunner::route(const Event& event, bool may_combine, std::size_t replica) {
@@ -115,10 +125,21 @@ inline bool KeyedRunner::passes_lateness(const Event& event, const Routes::Route
   return !is_refused;
 }
 
+void KeyedRunner::drop_passive_sends() {
+  EventTime needed_until = kBeginningOfTime;
+  for (const auto& partition : partitions_)
+    raise_to(needed_until, partition->logic().passive_matters_until());
+  const EventTime progress = progress_.gate.progress();
+  if (!is_by_event_time() || needed_until >= progress) return;
+  for (Routes& routes : routes_)
+    routes.drop_passive(PackedRank{{needed_until + Duration{1}}}, PackedRank{{progress}});
+}
+
 // Each partition takes the admitted events of its keys.
 void KeyedRunner::hand_over() {
   routes_.front().seal(logic());
   if (std::ranges::none_of(routes_, &Routes::has_admitted)) return;
+  drop_passive_sends();
   info_.threads->for_each(partitions_.size(), [&](std::size_t i) {
     const MemoryAccount::Scope charged{&memory_};
     for (const Routes& routes : routes_) {

@@ -48,11 +48,9 @@ void KeyedRunner::compact(ChangeLog& log, ChangeWriter& writer) {
 void KeyedRunner::save(StateWriter& out) const {
   progress_.save(out);
   std::size_t results = 0;
-  for (const auto& partition : partitions_) results += partition->results().size();
+  for (const auto& partition : partitions_) results += partition->results().count();
   out.number(results);
-  for (const auto& partition : partitions_) {
-    for (const Result& result : partition->results()) result.save(out);
-  }
+  for (const auto& partition : partitions_) partition->results().save(out);
   absorb_replicas();
   logic().save(out);
 }
@@ -61,7 +59,7 @@ void KeyedRunner::restore(StateReader& in) {
   progress_.restore(in);
   saved_sequences_ = progress_.sequences;
   const MemoryAccount::Scope charged{&memory_};
-  for (std::size_t left = in.count(); left > 0; --left) partitions_.front()->add_result().restore(in);
+  for (std::size_t left = in.count(); left > 0; --left) partitions_.front()->results().restore_one(in);
   logic().restore(in);
 }
 

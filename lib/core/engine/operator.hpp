@@ -80,6 +80,8 @@ class Operator {
 
   // The properties that the run loop finds in each event, for `Event::fields`.
   virtual const json::Projection& projection() const;
+  // What else of an event has a bearing on those parts of the main output. ep-run drops all the rest early.
+  virtual json::Usage carries(const json::Usage& /*of_results*/) const { return json::Usage::whole(); }
 
   // For an operator that answers each event on its own, with that event or with other objects for it: a copy
   // for another thread. Null if the order of events matters, as it does to RAND().

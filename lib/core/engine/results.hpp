@@ -1,7 +1,8 @@
 // What an operator says, kept so that it can be passed on later, in order, by another thread.
 #pragma once
 
-#include <string>
+#include <string_view>
+#include <vector>
 
 #include "core/engine/operator.hpp"
 #include "core/state/rank.hpp"
@@ -16,6 +17,7 @@ struct Position {
   Phase phase = Phase::kArrivals;
   std::uint64_t sequence = 0;
 
+  bool operator==(const Position&) const = default;
   bool operator<(const Position& other) const {
     if (time != other.time) return time < other.time;
     return phase != other.phase ? phase < other.phase : sequence < other.sequence;
@@ -33,21 +35,46 @@ inline constexpr Position kAfterEverything{kEndOfTime, Position::Phase::kRankedR
 struct Result {
   enum class Kind : std::uint8_t { kEvent, kRejection, kLate, kWarning };
 
-  Position position;
-  Rank rank;  // Among the ranked results of one time.
   Kind kind = Kind::kEvent;
   Port port = Port::kMain;
-  StoredEvent event;
-  std::string message;
+  Event event;
+  std::string_view message;
+};
 
-  bool operator<(const Result& other) const {
-    if (position < other.position) return true;
-    return !(other.position < position) && rank < other.rank;
-  }
+// They lie back to back, since the end of a window may bring millions at once.
+class Results {
+ public:
+  // Results in a row that stand at the same place in the order.
+  struct Group {
+    Position position;
+    Rank rank;  // Among the ranked results of one time.
+    std::size_t begin;
+    std::size_t size;
+    const Results* owner;
 
-  void deliver(Output& out) const;
+    std::string_view bytes() const { return owner->bytes_.view().substr(begin, size); }
+    void deliver(Output& out) const;
+  };
+
+  Results() = default;
+  Results(const Results&) = delete;
+
+  std::size_t groups() const { return groups_.size(); }
+  void add(const Position& position, const Rank& rank, const Result& result);
+  // Appends to `list`. Its items die at the next change.
+  void list_before(const Position& limit, std::vector<const Group*>& list) const;
+  // Into the order of delivery. `list` may be of several owners.
+  static void sort(std::vector<const Group*>& list);
+  void drop_before(const Position& limit);
+
+  // save() writes count() results, each of which restore_one() can read.
+  std::size_t count() const;
   void save(StateWriter& out) const;
-  void restore(StateReader& in);
+  void restore_one(StateReader& in);
+
+ private:
+  std::vector<Group> groups_;
+  Buffer bytes_;
 };
 
 }  // namespace ep

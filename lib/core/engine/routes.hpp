@@ -101,6 +101,12 @@ class Routes final : private Router {
   }
 
   bool has_admitted() const { return handed_over_ < admitted_; }
+  // Takes back the admission of the passive sends from `first` up to `end`.
+  void drop_passive(const PackedRank& first, const PackedRank& end) {
+    for (Bounds& send : std::span{sends_}.first(admitted_).subspan(handed_over_)) {
+      if (send.is_passive && !(send.rank < first) && send.rank < end) send.is_admitted = false;
+    }
+  }
   // After seal(): calls `visit(rank, key, payload)` for what was admitted since note_handed_over().
   template <typename Visit>
   void for_each_admitted(Visit visit) const {
@@ -119,6 +125,7 @@ class Routes final : private Router {
     PackedRank rank;
     std::uint32_t hash = 0;
     bool is_admitted = false;
+    bool is_passive = false;
   };
 
   Route& add_route() {
@@ -146,6 +153,7 @@ class Routes final : private Router {
     return begin_send(sends_.emplace_back(), key);
   }
 
+  void mark_passive() override { sends_.back().is_passive = true; }
   void report_late_after(EventTime time) override { routes_.back().late_after = time; }
 
   void reject(std::string_view cause) override {

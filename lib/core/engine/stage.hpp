@@ -52,6 +52,7 @@ class Stage {
   // If no input is open, opens those at the earliest barrier and returns its checkpoint. Save that one now.
   std::optional<std::uint64_t> take_aligned_barrier();
 
+  bool looks_for_properties() const { return !absent_.empty(); }
   bool has_state() const { return op_->has_state(); }
   bool is_paused() const { return op_->is_paused(); }
   void save(StateWriter& out, ChangeLog& log);

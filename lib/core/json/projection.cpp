@@ -45,6 +45,7 @@ Projection::Projection(simd::Instructions instructions)
 Slot Projection::add(const std::vector<std::string>& names, Presence presence) {
   Slot slot = 0;
   for (const std::string& name : names) slot = add_child(slot, name);
+  nodes_[slot].is_read = true;
   nodes_[slot].expected |= presence == Presence::kExpected;
 
   // A dotted key may begin at any name. As in find_path(), the deepest and then the shortest is preferred.
@@ -64,6 +65,7 @@ std::vector<Slot> Projection::include(const Projection& other) {
   std::vector<Slot> slots{0};
   for (const Node& node : std::span{other.nodes_}.subspan(1)) {
     Node& own = nodes_[slots.emplace_back(add_child(slots[node.parent], node.name))];
+    own.is_read |= node.is_read;
     own.expected |= node.expected;
     own.in_elements |= node.in_elements;
   }
@@ -73,7 +75,19 @@ std::vector<Slot> Projection::include(const Projection& other) {
   return slots;
 }
 
+Usage Projection::usage() const {
+  Usage usage;
+  for (Slot slot = 0; slot < nodes_.size(); ++slot) {
+    if (!nodes_[slot].is_read) continue;
+    Usage::Names& path = usage.paths.emplace_back();
+    for (Slot step = slot; step != 0; step = nodes_[step].parent)
+      path.insert(path.begin(), nodes_[step].name);
+  }
+  return usage;
+}
+
 void Projection::add_fallback(Fallback fallback) {
+  nodes_[fallback.dotted_key].is_read = true;
   if (std::ranges::find(fallbacks_, fallback) == fallbacks_.end()) fallbacks_.push_back(std::move(fallback));
 }
 

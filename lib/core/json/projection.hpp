@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/base/instructions.hpp"
+#include "core/json/usage.hpp"
 #include "core/json/validate.hpp"
 
 namespace ep::json {
@@ -68,6 +69,7 @@ class Projection {
     Slot parent = 0;
     std::vector<Slot> children;
     std::uint64_t initials = 0;  // The first bytes of the children's names: see initial_bit().
+    bool is_read = false;        // It is more than a step on the way to its children.
     bool expected = false;       // The user is warned if no event has it.
     bool in_elements = false;    // It is sought in the elements of its parent, where a scan does not look.
   };
@@ -97,6 +99,7 @@ class Projection {
                                                std::size_t max_depth = kDefaultMaxDepth) const;
 
   const std::vector<Node>& nodes() const { return nodes_; }
+  Usage usage() const;
 
  private:
   // Where `target` is sought if nothing is nested there: at `rest`, inside the value of a dotted key.

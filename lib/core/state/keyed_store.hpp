@@ -108,7 +108,7 @@ class KeyedStore {
   static constexpr Id kEntriesPerBlock = 32;
 
   // The state follows it in memory.
-  struct alignas(std::max_align_t) Entry {
+  struct Entry {
     PackedRank timer;
     std::uint32_t hash = 0;
     std::uint32_t timer_generation : 28 = 0;
@@ -118,6 +118,7 @@ class KeyedStore {
     std::uint32_t is_saved : 1 = 0;
     StoredKey key;
   };
+  static_assert(sizeof(Entry) % alignof(std::max_align_t) == 0);
 
   // Nothing is taken out of the middle of the queue. A timer that is cancelled or brought forward gets a new
   // generation, which makes the queued one stale. One that is put off is queued again when its turn comes.

@@ -169,26 +169,25 @@ class KeyedTask final : public StageTask {
     partition_.finished_advances().clear();
 
     ordered_.clear();
-    for (const Result& result : partition_.results()) ordered_.push_back(&result);
-    std::ranges::stable_sort(ordered_, [](const Result* a, const Result* b) { return *a < *b; });
-    for (const Result* result : ordered_) {
-      set_origin(*result);
-      result->deliver(out_);
+    partition_.results().list_before(kAfterEverything, ordered_);
+    Results::sort(ordered_);
+    for (const Results::Group* group : ordered_) {
+      set_origin(*group);
+      group->deliver(out_);
     }
-    const MemoryAccount::Scope charged{&runner_.memory()};
-    partition_.drop_results_before(kAfterEverything);
+    partition_.results().drop_before(kAfterEverything);
     handled_.clear();
   }
 
   // Sequences mean nothing in another task, so the origin of the arrival stands for its sequence.
-  void set_origin(const Result& result) {
+  void set_origin(const Results::Group& results) {
     Buffer& origin = chain().origin();
     origin.clear();
-    append_to_origin(origin, result.position.time);
-    origin.push_back(static_cast<char>(result.position.phase));
-    if (result.position.phase == Phase::kRankedResults) return append_to_origin(origin, result.rank.time);
-    if (result.position.phase != Phase::kArrivals || handled_.empty()) return;
-    const std::uint64_t index = result.position.sequence - handled_.front().sequence;
+    append_to_origin(origin, results.position.time);
+    origin.push_back(static_cast<char>(results.position.phase));
+    if (results.position.phase == Phase::kRankedResults) return append_to_origin(origin, results.rank.time);
+    if (results.position.phase != Phase::kArrivals || handled_.empty()) return;
+    const std::uint64_t index = results.position.sequence - handled_.front().sequence;
     if (index < handled_.size()) origin.append(handled_[index].origin());
   }
 
@@ -235,7 +234,7 @@ class KeyedTask final : public StageTask {
 
   std::vector<WaitingArrival> waiting_;  // A heap, with the first on top.
   std::vector<WaitingArrival> handled_;  // In this round, by sequence.
-  std::vector<const Result*> ordered_;
+  std::vector<const Results::Group*> ordered_;
 };
 
 }  // namespace

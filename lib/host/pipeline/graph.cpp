@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,6 +14,7 @@
 #include "connect/io/pipe_note.hpp"
 #include "core/base/text.hpp"
 #include "host/cli/main.hpp"
+#include "host/pipeline/pruning_plan.hpp"
 #include "host/run/channel_destination.hpp"
 
 namespace ep::pipeline {
@@ -144,9 +146,18 @@ void Graph::connect(std::span<Node* const> chain) {
     reader.job.channel = &channel;
     reader.job.scans_for.insert(reader.job.scans_for.begin(), &reader.job.op->projection());
     const Redirection redirection{writer.streams};
-    writer.job.destination = std::make_unique<run::ChannelDestination>(channel, io::File::open_output("-"),
-                                                                       share_scan(writer.job, reader.job));
+    writer.job.destination = std::make_unique<run::ChannelDestination>(
+        channel, io::File::open_output("-"), share_scan(writer.job, reader.job),
+        writer.job.scan_also ? prune(writer, chain.subspan(i)) : std::nullopt);
   }
+}
+
+std::optional<run::Pruning> Graph::prune(Node& source, std::span<Node* const> later) {
+  std::vector<LaterStage> stages;
+  for (const Node* node : later) stages.push_back({node->tool->settings(), node->job});
+  source.members_passed_on = members_used(stages);
+  if (!source.members_passed_on) return std::nullopt;
+  return plan_pruning(source.job, *source.members_passed_on, stages);
 }
 
 void Graph::refuse_overlap() const {
@@ -176,6 +187,11 @@ std::string Graph::explain() const {
     std::string sharing;
     if (node.job.channel != nullptr && node.job.scans_for.size() > 1) {
       sharing = fmt::format("; one scan serves {} stages", node.job.scans_for.size());
+    }
+    if (const auto& members = node.members_passed_on) {
+      sharing = members->empty()
+                    ? "; later stages use no property"
+                    : printable(fmt::format("; later stages use only {}", fmt::join(*members, ", ")));
     }
     text += fmt::format("{:{}}{}: {}{}\n", "", 2 * node.depth, node.tool->settings().tool, work, sharing);
   }

@@ -3,12 +3,14 @@
 
 #include <deque>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "connect/io/file.hpp"
 #include "host/pipeline/registry.hpp"
 #include "host/pipeline/syntax.hpp"
 #include "host/run/channel.hpp"
+#include "host/run/pruning.hpp"
 #include "host/run/state_budget.hpp"
 
 namespace ep::pipeline {
@@ -32,6 +34,7 @@ class Graph {
     std::size_t depth = 0;         // How many substitutions it is inside.
     io::StandardStreams streams;   // It owns both descriptors.
     std::vector<int> substituted;  // Its ends of the pipes that its arguments name.
+    std::optional<std::vector<std::string>> members_passed_on;  // By a source that prunes its events.
     int status = 0;
   };
 
@@ -40,6 +43,7 @@ class Graph {
   // Returns the path of the node's end of the pipe.
   std::string substitute(Node& node, const Substitution& substitution);
   void connect(std::span<Node* const> chain);
+  static std::optional<run::Pruning> prune(Node& source, std::span<Node* const> later);
   void refuse_overlap() const;
   static void run_node(Node& node);
   static void close_node(const Node& node, io::StandardStreams streams);

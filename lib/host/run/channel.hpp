@@ -4,6 +4,7 @@
 // for each block. So waiting, stopping and failing all work as they do between processes.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <memory>
@@ -33,6 +34,10 @@ class Channel {
   void give_back(std::unique_ptr<EventBlock> block);
   void close();
 
+  // The reader tells the writers before it that each property which it reads has been in some event.
+  void note_all_properties_met() { has_met_all_properties_ = true; }
+  bool has_met_all_properties() const { return has_met_all_properties_; }
+
  private:
   const std::size_t block_bytes_;
   std::mutex mutex_;
@@ -40,6 +45,7 @@ class Channel {
   std::deque<std::unique_ptr<EventBlock>> sent_;
   std::vector<std::unique_ptr<EventBlock>> empty_;
   bool is_closed_ = false;
+  std::atomic<bool> has_met_all_properties_ = false;
 };
 
 }  // namespace ep::run

@@ -14,9 +14,15 @@ inline bool ChannelDestination::is_scanned(const Event& event) const {
   return scanned.data() == event.object.data() && scanned.size() == event.object.size();
 }
 
+void ChannelDestination::begin(const std::optional<Control>& start) {
+  if (pruning_ && pruning_->are_events_held && start && start->origin) pruning_.reset();
+  pipe_.begin(start);
+}
+
 void ChannelDestination::write(const Event& event) {
-  block_with_room(event.object.size())
-      .add(event, is_scanned(event) ? std::span{passed_on_} : std::span<json::Slot>{});
+  EventBlock& block = block_with_room(event.object.size());
+  if (!is_scanned(event)) return block.add(event, {});
+  is_pruning_ ? block.add(event, passed_on_, pruning_->members) : block.add(event, passed_on_);
 }
 
 void ChannelDestination::write(const Control& control) {
@@ -28,13 +34,14 @@ void ChannelDestination::write(const Control& control) {
   }
 }
 
-void ChannelDestination::flush() {
+[[gnu::noinline]] void ChannelDestination::flush() {
   if (!draft_.empty()) {
     std::unique_ptr<EventBlock> block = channel_.take_empty();
     block->take_from(draft_);
     channel_.send(std::move(block));
     pipe_.write_lines(kBlockLine);
     pipe_.write_lines("\n");
+    is_pruning_ = pruning_ && pruning_->may_begin();
   }
   pipe_.flush();
 }

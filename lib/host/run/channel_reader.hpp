@@ -26,6 +26,7 @@ class ChannelReader {
     unpack(index, events_.front(), scratch_.front());
     return events_.front().event;
   }
+  void note_all_properties_met() { channel_.note_all_properties_met(); }
   void release() { channel_.give_back(std::move(block_)); }
 
  private:

@@ -209,6 +209,7 @@ class Loop {
     }
     take_until(block.size());
     stage_.flush();
+    if (!stage_.looks_for_properties()) channel_->note_all_properties_met();
     channel_->release();
   }
 

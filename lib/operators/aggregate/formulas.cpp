@@ -55,6 +55,8 @@ Formulas::Formulas(const Query& query, Scope scope, aggregates::Extent extent, j
       return aggregates_[readers.aggregates.front()].call.reads_like(call);
     });
     (alike == readers_.end() ? readers_.emplace_back() : *alike).aggregates.push_back(i);
+    const auto guards_it = [&](const Aggregate& other) { return other.call.rejects_text_in(call); };
+    may_have_texts_ |= call.may_mix_types() && std::ranges::none_of(aggregates_, guards_it);
   }
   inputs_.keys.resize(keys_.size());
   inputs_.properties.resize(properties_.size());

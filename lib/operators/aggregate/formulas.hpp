@@ -73,6 +73,7 @@ class Formulas {
 
   // Those of the samples in hand that are bad values if their window holds a number.
   SampleSet texts() const { return texts_; }
+  bool may_have_texts() const { return may_have_texts_; }
   // Those that are numbers.
   SampleSet numbers() const;
   // Those of `samples` whose aggregates hold a number.
@@ -128,6 +129,7 @@ class Formulas {
   std::vector<sql::Expression> properties_;
   std::vector<Lag> lags_;
   Inputs inputs_;
+  bool may_have_texts_ = false;
   SampleSet texts_ = 0;
   Event origin_;  // With texts: the event, as far as rejecting it needs.
   Arena arena_;

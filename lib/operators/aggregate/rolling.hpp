@@ -41,6 +41,7 @@ class RollingAggregate final : public KeyedOperator<RollingState> {
 
   Needs needs() const override;
   const json::Projection& projection() const override { return projection_; }
+  json::Usage carries(const json::Usage& of_results) const override { return of_results; }
   void route(const Event& event, Router& router) override;
   void on_arrival(StateReader& payload, State& state, Step& step) override;
   void on_timer(State& state, Step& step) override;

@@ -39,9 +39,9 @@ void WindowedAggregate::fold(Group& group, const window::Place& place) {
   if (place.is_first()) {
     scratch_.buffer().clear();
     write_key_values(scratch_);
-    group.key_values = scratch_.bytes();
+    key_values_ = scratch_.bytes();
   }
-  formulas_.add_samples(group.accumulators, place.order, place.pane);
+  add(group, place);
 }
 
 bool WindowedAggregate::unpack(StateReader& payload, const std::optional<Group>& group, Step& step) {

@@ -26,6 +26,7 @@ class WindowedAggregate final : public window::WindowedOperator<Group> {
   WindowedAggregate(const Query& query, const window::Windowing& windowing, Needs::Idle idle);
 
   const json::Projection& projection() const override { return projection_; }
+  json::Usage carries(const json::Usage& /*of_results*/) const override { return {}; }
 
   void absorb(KeyedLogic& replica) override;
   void on_live_check(Duration since_first_event, Output& out) override;
@@ -40,6 +41,7 @@ class WindowedAggregate final : public window::WindowedOperator<Group> {
   void add(Group& group, const window::Place& place) override;
   bool can_combine() const override { return formulas_.can_combine(); }
   bool must_arrive_alone() const override { return formulas_.texts() != 0; }
+  bool may_have_to_arrive_alone() const override { return formulas_.may_have_texts(); }
   void fold(Group& group, const window::Place& place) override;
   void review(Group& group, window::Order& first_event, Step& step) override;
   void expire(Group& group, window::Pane first_kept) override;

@@ -14,6 +14,10 @@ Needs Dedupe::needs() const {
           .idle = options_.idle};
 }
 
+json::Usage Dedupe::carries(const json::Usage& of_results) const {
+  return options_.keys.empty() ? json::Usage::whole() : of_results;
+}
+
 void Dedupe::route(const Event& event, Router& router) { write_event(router.send(key_of(event)), event); }
 
 // Empty for a key with a NULL. Such events only pass through the engine to keep their place in the order.

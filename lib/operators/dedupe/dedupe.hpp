@@ -31,6 +31,7 @@ class Dedupe final : public KeyedOperator<DedupeState> {
 
   Needs needs() const override;
   const json::Projection& projection() const override { return projection_; }
+  json::Usage carries(const json::Usage& of_results) const override;
   void route(const Event& event, Router& router) override;
   void on_arrival(StateReader& payload, State& state, Step& step) override;
   void on_timer(State& /*state*/, Step& step) override { step.forget(); }

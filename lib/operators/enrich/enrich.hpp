@@ -32,6 +32,7 @@ class Enrich final : public Operator {
   Enrich(const Options& options, const sql::Language& language, const OpenLookup& open);
 
   const json::Projection& projection() const override { return projection_; }
+  json::Usage carries(const json::Usage& of_results) const override { return of_results; }
   void on_start(const StreamInfo& info, Output& out) override;
   void on_event(const Event& event, ProcessingTime now, Output& out) override;
   void on_watermark(Mark mark, ProcessingTime now, Output& out) override;

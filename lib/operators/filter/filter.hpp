@@ -25,6 +25,7 @@ class Filter final : public Operator {
   Filter(const Options& options, const sql::Language& language);
 
   const json::Projection& projection() const override { return projection_; }
+  json::Usage carries(const json::Usage& of_results) const override { return of_results; }
   void on_event(const Event& event, ProcessingTime now, Output& out) override;
   std::unique_ptr<Operator> replicate() const override;
   bool passes_events_on() const override { return true; }

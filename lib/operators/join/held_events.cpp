@@ -6,7 +6,7 @@
 namespace ep::join {
 
 void HeldEvents::push_back(HeldEvent event) {
-  for (BoundsIndex& index : indexes_) index.insert(end(), event.summary);
+  for (BoundsIndex& index : indexes_) index.insert(end(), event.summary());
   events_.push_back(std::move(event));
 }
 
@@ -23,16 +23,15 @@ void HeldEvents::pop_front() {
 
 void HeldEvents::retire(std::size_t position) {
   HeldEvent& event = (*this)[position];
-  for (BoundsIndex& index : indexes_) index.erase(position, event.summary);
-  std::string{}.swap(event.record);
-  event.summary.clear();
+  for (BoundsIndex& index : indexes_) index.erase(position, event.summary());
+  std::string{}.swap(event.data);
 }
 
 void HeldEvents::index_up_to(std::size_t alternative) {
   while (indexes_.size() <= alternative) {
     BoundsIndex& index = indexes_.emplace_back(indexes_.size());
     for (std::size_t position = begin(); position < end(); ++position) {
-      index.insert(position, (*this)[position].summary);
+      index.insert(position, (*this)[position].summary());
     }
   }
 }

@@ -13,9 +13,15 @@ namespace ep::join {
 struct HeldEvent {
   EventTime deadline;  // The last time at which a partner may come.
   Rank arrival;
-  std::string summary;  // See bounds_in().
-  std::string record;   // What Join::write_record() made of it.
+  std::string data;  // Two texts in one allocation: the summary, after its size, and the record.
   bool is_matched = false;
+
+  // See bounds_in().
+  std::string_view summary() const { return data.empty() ? "" : StateReader{data}.text(); }
+  // What Join::write_record() made of it.
+  std::string_view record() const {
+    return data.empty() ? "" : std::string_view{summary().end(), std::to_address(data.end())};
+  }
 };
 
 // Most keys hold a few events, which are simply scanned. A key gets indexes once a scan has been wasteful.
@@ -42,7 +48,7 @@ class HeldEvents {
     std::size_t misses = 0;
     bool goes_on = true;
     for (std::size_t position = begin(); goes_on && position < end(); ++position) {
-      const std::optional<Bounds> bounds = bounds_in((*this)[position].summary, alternative);
+      const std::optional<Bounds> bounds = bounds_in((*this)[position].summary(), alternative);
       if (bounds && may_match(*bounds)) {
         goes_on = visit(position);
       } else {

@@ -29,6 +29,12 @@ Join::Join(Options options, const sql::Language& language)
     windows_ = window::Schedule::tumbling({*options_.tumble, options_.offset, language.zone});
 }
 
+json::Usage Join::carries(const json::Usage& of_results) const {
+  json::Usage usage;
+  for (const std::string& name : options_.names) usage.add(of_results.inside(name));
+  return usage;
+}
+
 void Join::route(const Event& event, Router& router) {
   expressions_.begin_event();
   if (!classifier_.find_types(event) || !classifier_.has_wanted_type()) return;
@@ -82,8 +88,7 @@ void Join::on_arrival(StateReader& payload, State& state, Step& step) {
     while (is_freed_quietly(each) && !events.empty() && events.front().deadline < step.time())
       events.pop_front();
   }
-  HeldEvent event{deadline_of(side, step), step.rank(), std::string{payload.text()},
-                  std::string{payload.rest()}};
+  HeldEvent event{deadline_of(side, step), step.rank(), std::string{payload.rest()}};
   if (part == Part::kCandidate) {
     diagnosis_.note_event(side, step.key(), step.time());
     if (!options_.latest) find_partners(side, event, state[other(side)], step);
@@ -124,7 +129,7 @@ EventTime Join::timer_for(Side side, const HeldEvent& event) const {
 template <typename Visit>
 void Join::search(Side side, const HeldEvent& event, HeldEvents& others, const Visit& visit) {
   for (std::size_t alternative = 0; alternative < condition_.alternatives(); ++alternative) {
-    const std::optional<Bounds> own = bounds_in(event.summary, alternative);
+    const std::optional<Bounds> own = bounds_in(event.summary(), alternative);
     const auto may_match = [&](const Bounds& bounds) {
       return side == kLeft ? condition_.may_hold(alternative, *own, bounds)
                            : condition_.may_hold(alternative, bounds, *own);
@@ -134,10 +139,10 @@ void Join::search(Side side, const HeldEvent& event, HeldEvents& others, const V
 }
 
 void Join::find_partners(Side side, HeldEvent& event, HeldEvents& others, Step& step) {
-  if (others.empty() || event.summary.empty()) return;
-  if (!others.front().summary.empty()) diagnosis_.note_candidates();
+  if (others.empty() || event.summary().empty()) return;
+  if (!others.front().summary().empty()) diagnosis_.note_candidates();
   const auto is_partner = [&](std::size_t position) {
-    if (!try_pair(side, event.record, others[position].record, step)) return false;
+    if (!try_pair(side, event.record(), others[position].record(), step)) return false;
     return event.is_matched = others[position].is_matched = true;
   };
   // One partner settles the fate of a left event.
@@ -182,7 +187,7 @@ bool Join::try_pair(Side side, std::string_view record, std::string_view other_r
 void Join::release_oldest(Side side, HeldEvents& events, Step& step) {
   const HeldEvent& oldest = events.front();
   if (!oldest.is_matched && options_.is_outer(side)) {
-    results_.write_unmatched(side, StateReader{oldest.record}.text(), oldest.arrival, step);
+    results_.write_unmatched(side, StateReader{oldest.record()}.text(), oldest.arrival, step);
   }
   events.pop_front();
 }
@@ -253,8 +258,8 @@ void Join::save_state(const State& state, StateWriter& out) const {
       const HeldEvent& event = events[i];
       out.time(event.deadline);
       event.arrival.save(out);
-      out.text(event.summary);
-      out.text(event.record);
+      out.text(event.summary());
+      out.text(event.record());
       out.flag(event.is_matched);
     }
   }
@@ -263,11 +268,13 @@ void Join::save_state(const State& state, StateWriter& out) const {
 void Join::restore_state(State& state, StateReader& in) {
   for (HeldEvents& events : state.sides) {
     for (std::size_t left = in.count(); left > 0; --left) {
-      events.push_back({.deadline = in.time(),
-                        .arrival = Rank::restore(in),
-                        .summary = std::string{in.text()},
-                        .record = std::string{in.text()},
-                        .is_matched = in.flag()});
+      HeldEvent event{in.time(), Rank::restore(in)};
+      StateWriter data;
+      data.text(in.text());
+      data.buffer().append(in.text());
+      event.data = data.bytes();
+      event.is_matched = in.flag();
+      events.push_back(std::move(event));
     }
   }
 }

@@ -36,6 +36,7 @@ class Join final : public KeyedOperator<JoinState> {
 
   Needs needs() const override { return {.idle = options_.idle}; }
   const json::Projection& projection() const override { return projection_; }
+  json::Usage carries(const json::Usage& of_results) const override;
   void on_start(const StreamInfo& info) override { nesting_ = operators::Nesting{info.framed}; }
   void route(const Event& event, Router& router) override;
   void on_arrival(StateReader& payload, State& state, Step& step) override;

@@ -3,6 +3,11 @@
 #include <algorithm>
 
 namespace ep::top {
+namespace {
+
+constexpr std::uint64_t kUsualSize = 10;
+
+}  // namespace
 
 Leaderboard::Owned Leaderboard::make_entry(std::string_view score, aggregates::Order order,
                                            std::string_view data) {
@@ -27,6 +32,7 @@ void Leaderboard::add(std::string_view score, aggregates::Order order, std::stri
   const bool is_tied = is_full && rules.ties && score == contenders.heap.front()->score();
   if (is_full && !is_tied) make_room(contenders, rules);
   Owned entry = make_entry(score, order, data);
+  contenders.heap.reserve(std::min(rules.size, kUsualSize));
   if (rules.slides) ranked_.insert(entry.get());
   (is_tied ? contenders.tied : contenders.heap).push_back(std::move(entry));
   if (!is_tied) std::ranges::push_heap(contenders.heap, IsBetter{});

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <bit>
 #include <cmath>
 
 #include "operators/common/sortable.hpp"
@@ -20,51 +21,54 @@ constexpr std::string_view kByFlag = "--by";
 // From best to worst, in either direction, so that an "n/a" never beats a number.
 enum class Kind : char { kNumber, kTemporal, kText, kBoolean, kNull };
 
+// `flip` is all ones to invert the bytes, and otherwise 0.
 template <typename Number>
-void append_ordered(Buffer& out, Number number) {
-  const operators::SortableBytes bytes = operators::sortable(number);
-  out.append({bytes.data(), bytes.size()});
+void append_ordered(Buffer& out, Number number, std::uint64_t flip) {
+  const std::uint64_t bytes = std::bit_cast<std::uint64_t>(operators::sortable(number)) ^ flip;
+  out.append({reinterpret_cast<const char*>(&bytes), sizeof bytes});
 }
 
 // A double cannot tell long integers apart, so what it rounds off follows it.
-void append_number(Buffer& out, Value number) {
+void append_number(Buffer& out, Value number, std::uint64_t flip) {
   const double rounded = number.as_double();
-  append_ordered(out, rounded);
+  append_ordered(out, rounded, flip);
   const bool is_long =
       std::abs(rounded) >= 0x1p53 && is_exact(number.type()) && number.as_decimal().scale == 0;
   append_ordered(
-      out, is_long ? static_cast<double>(number.as_decimal().unscaled - static_cast<Int128>(rounded)) : 0);
+      out, is_long ? static_cast<double>(number.as_decimal().unscaled - static_cast<Int128>(rounded)) : 0,
+      flip);
 }
 
 // It ends with two zero bytes, which sort before any character, so "a" comes before "ab" whatever follows.
-void append_text(Buffer& out, std::string_view text) {
-  for (std::size_t zero = 0; (zero = text.find('\0')) != std::string_view::npos;
-       text.remove_prefix(zero + 1)) {
-    out.append(text.substr(0, zero + 1));
-    out.push_back('\1');
+void append_text(Buffer& out, std::string_view text, std::uint64_t flip) {
+  const auto append = [&](char byte) { out.push_back(static_cast<char>(byte ^ flip)); };
+  for (const char byte : text) {
+    append(byte);
+    if (byte == '\0') append('\1');
   }
-  out.append(text);
-  out.append({"\0\0", 2});
+  append('\0');
+  append('\0');
 }
 
 // Nothing if the value has no order.
-std::optional<Kind> append_sortable(Buffer& out, Value value) {
+std::optional<Kind> append_sortable(Buffer& out, Value value, std::uint64_t flip) {
   const Type type = value.type();
   if (is_number(type) && !std::isnan(value.as_double())) {
-    append_number(out, value);
+    append_number(out, value, flip);
     return Kind::kNumber;
   }
   if (is_temporal(type)) {
-    append_ordered(out, static_cast<std::uint64_t>(value.duration().count() >> 64) ^ operators::kSignBit);
-    append_ordered(out, static_cast<std::uint64_t>(value.duration().count()));
+    append_ordered(out, static_cast<std::uint64_t>(value.duration().count() >> 64) ^ operators::kSignBit,
+                   flip);
+    append_ordered(out, static_cast<std::uint64_t>(value.duration().count()), flip);
     return Kind::kTemporal;
   }
   if (type == Type::kString || type == Type::kBytes) {
-    append_text(out, value.text());
+    append_text(out, value.text(), flip);
     return Kind::kText;
   }
   if (type == Type::kBoolean) {
-    out.push_back(value.is_true() ? '\1' : '\0');
+    out.push_back(static_cast<char>((value.is_true() ? 1 : 0) ^ flip));
     return Kind::kBoolean;
   }
   return value.is_null() ? std::optional{Kind::kNull} : std::nullopt;
@@ -101,16 +105,12 @@ std::string_view Scorer::score_of(const Event& event) {
     if (value.type() == Type::kString) value = Value::bytes(ranking_key(value, zone_, scratch_));
     const std::size_t start = score_.size();
     score_.push_back('\0');
-    const std::optional<Kind> kind = append_sortable(score_, value);
+    const std::optional<Kind> kind = append_sortable(score_, value, ascending ? 0 : UINT64_MAX);
     if (!kind) {
       throw RecordError{fmt::format("{}: {}: expected a value that has an order, but it is {}", kByFlag,
                                     expression.text(), show(value))};
     }
-    const std::span<char> bytes{score_.data() + start, score_.size() - start};
-    if (!ascending) {
-      for (char& byte : bytes) byte = static_cast<char>(~byte);
-    }
-    bytes.front() = static_cast<char>(*kind);
+    score_.data()[start] = static_cast<char>(*kind);
   }
   return score_.view();
 }

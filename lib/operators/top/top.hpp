@@ -28,6 +28,7 @@ class Top final : public window::WindowedOperator<Leaderboard> {
   Top(const Options& options, const sql::Language& language);
 
   const json::Projection& projection() const override { return projection_; }
+  json::Usage carries(const json::Usage& of_results) const override { return of_results; }
   std::string advice_on_size() const override;
 
  private:

@@ -51,6 +51,9 @@ Transform::Transform(const Options& options, const sql::Language& language)
   json::Edits edits = compile_selection(options);
   if (!root_) {
     if (edits.empty()) prepare_appending();
+    if (!edits.keep.empty() && options.assignments.empty() && edits.drop.empty() && edits.rename.empty()) {
+      prepare_picking(edits.keep);
+    }
     edits.set = assignments_.paths();
     if (options.only && !starts_empty_) {
       edits.keep.insert(edits.keep.end(), edits.set.begin(), edits.set.end());
@@ -62,6 +65,17 @@ Transform::Transform(const Options& options, const sql::Language& language)
 std::unique_ptr<Operator> Transform::replicate() const {
   const bool deterministic = assignments_.is_deterministic() && (!root_ || root_->is_deterministic());
   return deterministic ? std::make_unique<Transform>(options_, language_) : nullptr;
+}
+
+json::Usage Transform::carries(const json::Usage& of_results) const {
+  const bool selects = options_.only || root_ || !options_.keep.empty();
+  json::Usage usage = selects ? json::Usage{} : of_results;
+  for (const json::Path& path : assignments_.paths()) {
+    // An assignment inside a property edits the event itself. Another takes the place of what has its name.
+    if (path.size() > 1) return json::Usage::whole();
+    if (!starts_empty_) usage.paths.push_back({path.front().name});
+  }
+  return usage;
 }
 
 json::Edits Transform::compile_selection(const Options& options) {
@@ -107,6 +121,12 @@ void Transform::prepare_appending() {
   }
 }
 
+void Transform::prepare_picking(const std::vector<json::Path>& paths) {
+  if (std::ranges::any_of(paths, [](const json::Path& path) { return path.size() > 1; })) return;
+  picker_.emplace();
+  for (const json::Path& path : paths) picker_->add(path.front().name, projection_.add({path.front().name}));
+}
+
 void Transform::on_event(const Event& event, ProcessingTime /*now*/, Output& out) {
   out.event(event.with_object(can_append(event) ? append(event) : edit(event)));
 }
@@ -132,6 +152,11 @@ std::string_view Transform::append(const Event& event) {
 }
 
 std::string_view Transform::edit(const Event& event) {
+  if (picker_) {
+    object_.clear();
+    picker_->append(object_, event.object, *event.fields);
+    return object_.view();
+  }
   assignments_.evaluate_all(event);
   if (root_) return nesting_.take_out(editor_ ? editor_->apply(new_root(event)) : new_root(event));
   if (!editor_) return event.object;

@@ -8,6 +8,7 @@
 
 #include "core/engine/operator.hpp"
 #include "core/json/edit.hpp"
+#include "core/json/member_picker.hpp"
 #include "operators/common/members.hpp"
 #include "operators/common/nesting.hpp"
 #include "operators/transform/assignments.hpp"
@@ -30,6 +31,7 @@ class Transform final : public Operator {
   Transform(const Options& options, const sql::Language& language);
 
   const json::Projection& projection() const override { return projection_; }
+  json::Usage carries(const json::Usage& of_results) const override;
   void on_start(const StreamInfo& info, Output& /*out*/) override { nesting_ = Nesting{info.framed}; }
   void on_event(const Event& event, ProcessingTime now, Output& out) override;
   std::unique_ptr<Operator> replicate() const override;
@@ -38,6 +40,7 @@ class Transform final : public Operator {
   json::Edits compile_selection(const Options& options);
   json::Path compile_selected_path(std::string_view label, std::string_view text);
   void prepare_appending();
+  void prepare_picking(const std::vector<json::Path>& paths);
 
   bool can_append(const Event& event) const;
   std::string_view append(const Event& event);
@@ -51,6 +54,7 @@ class Transform final : public Operator {
   std::optional<sql::Expression> root_;
   bool starts_empty_;
   std::optional<json::Editor> editor_;
+  std::optional<json::MemberPicker> picker_;  // If all there is to do is to keep top-level names.
 
   // If all there is to do is to assign different top-level names: those, and where the event may have them.
   std::vector<MemberName> keys_;

@@ -35,12 +35,13 @@ void Schedule::move_to(EventTime time) {
 }
 
 Window Schedule::window(std::int64_t number) {
-  if (known_number_ == number) return known_window_;
-  known_number_ = number;
-  known_window_ = steps_.window(number);
-  if (hop_length_) known_window_.end = steps_.boundary(number, *hop_length_);
-  if (periods_) known_window_.start = periods_->window_at(known_window_.start).start;
-  return known_window_;
+  auto& [known_number, window] = known_[static_cast<std::uint64_t>(number) % known_.size()];
+  if (known_number == number) return window;
+  known_number = number;
+  window = steps_.window(number);
+  if (hop_length_) window.end = steps_.boundary(number, *hop_length_);
+  if (periods_) window.start = periods_->window_at(window.start).start;
+  return window;
 }
 
 std::int64_t Schedule::after(std::int64_t number) {

@@ -1,7 +1,9 @@
 // Tumbling, hopping and cumulating windows, numbered in the order in which they end.
 #pragma once
 
+#include <array>
 #include <optional>
+#include <utility>
 
 #include "operators/window/grid.hpp"
 
@@ -46,8 +48,8 @@ class Schedule {
   // Events that are out of order go back and forth across a boundary.
   Placement recent_;
   Placement previous_;
-  std::optional<std::int64_t> known_number_;
-  Window known_window_;
+  // Each key that closes a window asks for the next too.
+  std::array<std::pair<std::optional<std::int64_t>, Window>, 2> known_;
 };
 
 }  // namespace ep::window

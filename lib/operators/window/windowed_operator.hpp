@@ -3,7 +3,8 @@
 // Events arrive in order of time, so a key needs only one set of Contents: those of its next window to close.
 // A hop takes out of them what the following window does not cover.
 //
-// The events of one key and pane may come as a partial result, which is Contents too.
+// The events of one key and pane may come as a partial result, which is Contents too. Those of the pane that
+// is open may come early, in any order.
 #pragma once
 
 #include <algorithm>
@@ -56,29 +57,39 @@ class WindowedOperator : public KeyedOperator<WindowState<Contents>> {
       router.report_late_after(placement.first_end - Duration{1});
     }
     examine(event);
+    // No later event of the batch may get ahead of such an event.
+    has_stopped_combining_ |= must_arrive_alone();
     StateWriter& payload = router.send(key);
     write_time(payload, event.time);
     payload.flag(false);
     pack(payload);
   }
 
+  std::optional<std::string_view> take_early(const Event& event, EventTime reached) final {
+    if (routing_schedule_) {
+      const Placement& placement = routing_schedule_->place(*event.time);
+      if (!placement.valid.contains(reached) || placement.last < placement.first ||
+          may_have_to_arrive_alone())
+        return std::nullopt;
+    }
+    early_time_ = event.time ? *event.time : kEndOfTime;
+    return take_to_fold(event);
+  }
+
+  void on_early_arrival(State& state, Step& step) final {
+    arrive({{early_time_ == kEndOfTime ? step.time() : early_time_, step.sequence()}}, state, step,
+           [&](const Place& place) { fold(*state.contents, place); });
+  }
+
   bool combine(const Event& event, std::size_t handle) final {
-    if (has_stopped_combining_ || !partials_.are_worthwhile()) return false;
+    if (!partials_.are_worthwhile()) return false;
     Placement placement;
     if (routing_schedule_) placement = routing_schedule_->place(*event.time);
     if (placement.last < placement.first) return false;
-    std::string_view key;
-    try {
-      key = key_of(event);
-      examine(event);
-    } catch (const RecordError&) {
-      return false;  // route() will reject it.
-    }
-    // No partial result may hold events from both sides of such an event.
-    has_stopped_combining_ = must_arrive_alone();
-    if (has_stopped_combining_) return false;
+    const std::optional<std::string_view> key = take_to_fold(event);
+    if (!key) return false;
 
-    auto& partial = partials_.find_or_add(key, placement.valid.start, handle);
+    auto& partial = partials_.find_or_add(*key, placement.valid.start, handle);
     const Place place{{*event.time, handle}, windowing_.slides ? placement.last : 0, partial.earliest};
     if (place.is_first()) partial.earliest = place.order;
     if (place.is_first() && kind() == Kind::kScheduled) partial.handle = handle;
@@ -109,16 +120,9 @@ class WindowedOperator : public KeyedOperator<WindowState<Contents>> {
     } else if (!unpack(payload, state.contents, step)) {
       return;
     }
-    if (!admit(place.order.time, state, step)) return;
-    if (state.contents) {
-      place.earliest = state.first_event;
-    } else {
-      state.contents.emplace();
-    }
-    if (place.is_first()) state.first_event = place.order;
-    if (windowing_.slides) place.pane = schedule().place(place.order.time).last;
-    is_partial ? merge_contents(*state.contents, place, payload) : add(*state.contents, place);
-    review(*state.contents, state.first_event, step);
+    arrive(place, state, step, [&](const Place& admitted) {
+      is_partial ? merge_contents(*state.contents, admitted, payload) : add(*state.contents, admitted);
+    });
   }
 
   void on_timer(State& state, Step& step) final {
@@ -180,7 +184,9 @@ class WindowedOperator : public KeyedOperator<WindowState<Contents>> {
   virtual bool can_combine() const { return true; }
   // Whether the event in hand must stay out of them.
   virtual bool must_arrive_alone() const { return false; }
-  // Adds the event in hand to a partial result.
+  // Whether that can be so for any event.
+  virtual bool may_have_to_arrive_alone() const { return false; }
+  // Adds the event in hand, which has not been packed.
   virtual void fold(Contents& contents, const Place& place) { add(contents, place); }
   // After an arrival, which may show that earlier events are to be rejected after all.
   virtual void review(Contents& /*contents*/, Order& /*first_event*/, Step& /*step*/) {}
@@ -210,7 +216,38 @@ class WindowedOperator : public KeyedOperator<WindowState<Contents>> {
     return time;
   }
 
-  // Whether an event of that time counts in a window that is open. If so, the key's timer is set.
+  // Takes the event in hand and returns its key, unless it has to be routed.
+  std::optional<std::string_view> take_to_fold(const Event& event) {
+    if (has_stopped_combining_) return std::nullopt;
+    try {
+      const std::string_view key = key_of(event);
+      examine(event);
+      return must_arrive_alone() ? std::nullopt : std::optional{key};
+    } catch (const RecordError&) {
+      return std::nullopt;  // route() will reject it.
+    }
+  }
+
+  template <typename Add>
+  void arrive(Place place, State& state, Step& step, Add add_to_contents) {
+    if (!admit(place.order.time, state, step)) return;
+    if (state.contents) {
+      place.earliest = state.first_event;
+    } else {
+      state.contents.emplace();
+    }
+    if (place.is_first()) {
+      state.first_event = place.order;
+      // The keys of a window close in the same order, whichever of their events came early.
+      if (kind() == Kind::kScheduled)
+        step.set_timer({schedule().window(state.next).end - Duration{1}, place.order.sequence});
+    }
+    if (windowing_.slides) place.pane = schedule().place(place.order.time).last;
+    add_to_contents(place);
+    review(*state.contents, state.first_event, step);
+  }
+
+  // Whether an event of that time counts in a window that is open.
   bool admit(EventTime time, State& state, Step& step) {
     if (kind() == Kind::kScheduled) return admit_to_schedule(time, state, step);
     if (kind() == Kind::kSession) return admit_to_session(time, state, step);
@@ -232,7 +269,6 @@ class WindowedOperator : public KeyedOperator<WindowState<Contents>> {
     }
     state.next = now.first;
     state.last = last;
-    step.set_timer(now.first_end - Duration{1});
     return true;
   }
 
@@ -283,6 +319,7 @@ class WindowedOperator : public KeyedOperator<WindowState<Contents>> {
   std::optional<Schedule> routing_schedule_;
   Needs needs_;
   Partials<Contents> partials_;
+  EventTime early_time_;                // Of the event that is taken early, or kEndOfTime if it has none.
   bool has_stopped_combining_ = false;  // Until the end of this batch.
 };
 

@@ -32,6 +32,8 @@ struct Aggregate {
   bool reads_value = true;
   // True if it compares `key`, which may be a number or text.
   bool compares = false;
+  // True if `prepare` rejects text that spells no number.
+  bool needs_number = false;
 };
 
 // By name or alias, in upper case. Null if there is none.

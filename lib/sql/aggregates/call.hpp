@@ -48,6 +48,11 @@ class Call {
   bool is_bad_among_numbers(const Sample& sample) const {
     return may_mix_types_ && !is_number(sample.key.type()) && !spells_number(sample.key);
   }
+  bool may_mix_types() const { return may_mix_types_; }
+  // Whether read() rejects every event that has such a sample for `other`, as SUM(x) does for MAX(x).
+  bool rejects_text_in(const Call& other) const {
+    return aggregate_->needs_number && inputs_ == other.inputs_;
+  }
   // The cause for rejecting the event of such a sample.
   std::string describe_bad_among_numbers(const Sample& sample) const;
   // False if partial results could give another result than the events would: of 1 and 1.0, SUM(DISTINCT x)

@@ -248,14 +248,22 @@ template <typename State>
 Aggregate summing(sql::Function signature) {
   signature.parameters[0] = {"x"};
   signature.derive = type_of_sum;
-  return {signature, prepare_term, nullptr, invertible<State>, invertible_distinct<State>};
+  return {.signature = signature,
+          .prepare = prepare_term,
+          .factory = invertible<State>,
+          .distinct_factory = invertible_distinct<State>,
+          .needs_number = true};
 }
 
 template <typename State>
 Aggregate spread(sql::Function signature) {
   signature.parameters[0] = {"x", Type::kNumber};
   signature.returns = Type::kDouble;
-  return {signature, prepare_number, nullptr, invertible<State>, invertible_distinct<State>};
+  return {.signature = signature,
+          .prepare = prepare_number,
+          .factory = invertible<State>,
+          .distinct_factory = invertible_distinct<State>,
+          .needs_number = true};
 }
 
 }  // namespace

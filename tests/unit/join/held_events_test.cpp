@@ -18,7 +18,9 @@ HeldEvent with_value(unsigned value) {
   bounds.text({});
   StateWriter summary;
   summary.text(bounds.bytes());
-  return {.summary = std::string{summary.bytes()}};
+  StateWriter data;
+  data.text(summary.bytes());
+  return {.data = std::string{data.bytes()}};
 }
 
 auto overlapping(unsigned low, unsigned high) {
@@ -50,7 +52,7 @@ TEST_CASE("a search finds what a scan finds while events come, retire and go") {
     const auto is_near = overlapping(round % 990, (round % 990) + 20);
     std::vector<std::size_t> scanned;
     for (std::size_t i = events.begin(); i < events.end(); ++i) {
-      const std::optional<Bounds> bounds = bounds_in(events[i].summary, 0);
+      const std::optional<Bounds> bounds = bounds_in(events[i].summary(), 0);
       if (bounds && is_near(*bounds)) scanned.push_back(i);
     }
     REQUIRE(find_all(events, is_near) == scanned);

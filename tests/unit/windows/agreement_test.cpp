@@ -222,6 +222,32 @@ TEST_CASE("ep-aggregate agrees with the reference") {
   }
 }
 
+// With MAX_BY they would all wait, since it treats text by the numbers that came before.
+TEST_CASE("ep-aggregate agrees with the reference when events may skip the queue") {
+  for (const auto& window : kWindows) {
+    const std::string line =
+        "aggregate --key k " + window.first + " ids=ARRAY_AGG(id) sum=SUM(v) most=MAX(v)";
+    check_against(line, [&](const Rows& all) {
+      return for_each_group(all, window.second, [](const Rows& rows) {
+        const std::string figures = assigned(rows);
+        return Lines{fmt::format(R"({{"k":{},{},"most":{})", rows.front().key,
+                                 figures.substr(0, figures.find(R"(,"at")")),
+                                 std::ranges::max(rows, {}, &Row::value).value)};
+      });
+    });
+  }
+}
+
+TEST_CASE("a large set of distinct values counts each once, across restarts") {
+  Harness harness{command("aggregate n=COUNT(DISTINCT~v) sum=SUM(DISTINCT~v)")};
+  for (int i = 0; i < 9000; ++i) {
+    harness.event(fmt::format(R"({{"v":{}}})", (i * 7) % 2000), at_second(1));
+    if (i % 2500 == 0) harness.restart();
+  }
+  harness.end();
+  CHECK(harness.out.events == Lines{R"({"n":2000,"sum":1999000})"});
+}
+
 TEST_CASE("rolling aggregates agree with the reference") {
   for (const int range : {0, 6}) {
     check_rolling(fmt::format("--rolling {}.0s", range), range,

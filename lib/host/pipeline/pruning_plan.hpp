@@ -1,0 +1,26 @@
+// Works out which members of a source's events the stages after it use.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "host/run/job.hpp"
+#include "host/run/pruning.hpp"
+
+namespace ep::pipeline {
+
+struct LaterStage {
+  const run::Settings& settings;
+  const run::Job& job;
+};
+
+// Their top-level names in order, or nothing if whole events are needed. `stages` are all that follow.
+std::optional<std::vector<std::string>> members_used(std::span<const LaterStage> stages);
+
+// Has the source scan for those members.
+run::Pruning plan_pruning(const run::Job& source, std::span<const std::string> members,
+                          std::span<const LaterStage> stages);
+
+}  // namespace ep::pipeline
