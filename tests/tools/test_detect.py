@@ -269,6 +269,7 @@ def test_explain_and_trace_know_each_form(sh):
         "  later, one d event, where v > SUM(a.v)",
         "It is reported at its last event, at most 1m after its first.",
         "It discards only the partial matches that start at one of its events, or end at its last.",
+        "Each partial match carries its own aggregate, so the run may fail if a key has over 2000.",
     ]
     trace = sh(detect + " --trace all", sequence("a:1 a:1 b d:2 d:3")).stderr
     assert "waiting for a or b or c" in trace and "changed nothing" in trace and "completed the match" in trace

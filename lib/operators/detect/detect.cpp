@@ -13,7 +13,7 @@ Detect::Detect(const sql::Language& language, const RuleOptions& options, Needs:
       rule_(options, 0, expressions_),
       classifier_(rule_.type_names(), options.types, expressions_) {}
 
-void Detect::route(const Event& event, Router& router) {
+[[gnu::flatten]] void Detect::route(const Event& event, Router& router) {
   expressions_.begin_event();
   if (!classifier_.find_types(event)) {
     ++untyped_;

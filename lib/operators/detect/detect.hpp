@@ -15,6 +15,7 @@ class Detect final : public Detector<KeyState> {
   const Rule& rule() const { return rule_; }
 
   const json::Projection& projection() const override { return projection_; }
+  json::Usage carries(const json::Usage& /*of_results*/) const override { return rule_.carries(); }
   void route(const Event& event, Router& router) override;
   bool opens_key(StateReader payload) const override { return rule_.opens_key(Payload::terms_in(payload)); }
   void on_arrival(StateReader& payload, KeyState& state, Step& step) override;

@@ -18,9 +18,6 @@ namespace {
 // puts the order of the rules first.
 constexpr Duration kRankOffsetPerRule = kLastTime - kFirstTime + Duration{1};
 
-constexpr std::string_view kAggregateAdvice =
-    "shorten the window, or work out the aggregate beforehand with ep-aggregate --rolling";
-
 }  // namespace
 
 void Rule::Counters::add(const Counters& other) {
@@ -59,6 +56,7 @@ Rule::Rule(RuleOptions options, std::size_t position, types::SharedExpressions& 
                [this](const pattern::Match& match) { on_match(match); }),
       writer_(options_.name, selection_),
       diagnosis_(pattern_, matcher_.openers(), options_.within.value_or(Duration{})),
+      cost_(conditions_, options_.thresholds.combinations),
       all_terms_(pattern_.all_terms()),
       terms_with_content_(conditions_.uses_previous()
                               ? all_terms_
@@ -86,7 +84,8 @@ std::string Rule::explain() const {
   return pattern::explain(pattern_, options_.within) +
          (after_match_ == AfterMatch::kKeepOthers
               ? "It discards only the partial matches that start at one of its events, or end at its last.\n"
-              : "");
+              : "") +
+         cost_.explain();
 }
 
 Payload& Rule::fill_payload(const Event& event, const types::Role& role, TermSet typed, TermSet terms) {
@@ -126,47 +125,15 @@ void Rule::on_arrival(Payload& payload, KeyState& state, Step& step) {
 }
 
 void Rule::check_step(const Payload& payload, const KeyState& state, Step& step) {
-  if (conditions_.tail()) check_tested_starts(step);
-  check_combinations(state, step);
+  const CostWatch::Work work{conditions_.take_evaluations(), matcher_.take_tested_starts()};
+  if (const std::optional<CostWatch::Problem> problem = cost_.check(work, state)) {
+    const std::string text =
+        in_rule(options_.name, fmt::format("the key {} {}", types::show_key(step.key()), problem->text));
+    if (problem->is_fatal) throw Failure{text};
+    step.warn("warning: " + text);
+  }
   const std::optional<std::string> failure = conditions_.take_failure();
   if (failure && payload.has_origin) step.reject(payload.origin.view(), in_rule(options_.name, *failure));
-}
-
-// One long search is harmless, but not one for every event.
-void Rule::check_tested_starts(const Step& step) {
-  const std::size_t allowance = options_.thresholds.combinations / 100;
-  excess_tests_ = std::max(excess_tests_ + matcher_.take_tested_starts(), allowance) - allowance;
-  if (excess_tests_ <= 10 * options_.thresholds.combinations) return;
-  throw Failure{
-      in_rule(options_.name,
-              fmt::format("the key {} has over {} events in its window, and the condition must be tried "
-                          "from each; {}",
-                          types::show_key(step.key()), allowance, kAggregateAdvice))};
-}
-
-// Conditions that read several earlier events can need a run for each combination of them. How bad that gets
-// depends on the data, so it cannot be refused beforehand.
-void Rule::check_combinations(const KeyState& state, Step& step) {
-  if (!state.context || !state.context->is_indexed()) return;
-  const pattern::Context& context = *state.context;
-  const std::size_t runs = context.extras->index.size();
-  const std::size_t events = context.serial - context.starts[context.starts.oldest()].serial + 1;
-  const std::size_t limit = options_.thresholds.combinations;
-  // An event of an aggregated term steps every run, so fewer of them are too many.
-  const bool is_aggregated = conditions_.aggregated() != 0;
-  const bool has_choices = conditions_.aggregates_choices();
-  if (runs <= (is_aggregated ? limit / (has_choices ? 50 : 500) : std::max(limit / 10, 10 * events))) return;
-  if (!is_aggregated && std::exchange(has_warned_of_combinations_, true)) return;
-  std::string_view advice = "a finer key, a shorter window or an equality makes it quicker";
-  if (is_aggregated) advice = kAggregateAdvice;
-  if (has_choices) advice = "aggregate over `>=N times`, which takes all events, or shorten the window";
-  const std::string problem = in_rule(
-      options_.name,
-      fmt::format(
-          "the key {} has {} partial matches for {}, one for each combination that a condition reads; {}",
-          types::show_key(step.key()), runs, count_of(events, "event"), advice));
-  if (is_aggregated) throw Failure{problem};
-  step.warn("warning: " + problem);
 }
 
 void Rule::catch_up(Payload& payload, Rank rank, KeyState& state, Step& step) {

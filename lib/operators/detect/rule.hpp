@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/engine/keyed_operator.hpp"
+#include "operators/detect/cost_watch.hpp"
 #include "operators/detect/diagnosis.hpp"
 #include "operators/detect/match_writer.hpp"
 #include "operators/detect/payload.hpp"
@@ -78,6 +79,9 @@ class Rule {
     return selection_.reads_whole_events() || conditions_.reads_whole_events() ||
            (options_.keeps_rejected && conditions_.fallible() != 0);
   }
+  json::Usage carries() const {
+    return reads_whole_events() || trace_ ? json::Usage::whole() : json::Usage{};
+  }
 
   // Returns what to send of an event whose types are those of `typed`, or null if it can make no difference.
   // The result dies at the next call. Throws RecordError.
@@ -112,8 +116,6 @@ class Rule {
   Payload& fill_payload(const Event& event, const types::Role& role, TermSet typed, TermSet terms);
   pattern::Observer* begin_step(Step& step, const Payload* payload);
   void check_step(const Payload& payload, const KeyState& state, Step& step);
-  void check_tested_starts(const Step& step);
-  void check_combinations(const KeyState& state, Step& step);
   void on_match(const pattern::Match& match);
 
   RuleOptions options_;
@@ -125,6 +127,7 @@ class Rule {
   pattern::Matcher matcher_;
   MatchWriter writer_;
   Diagnosis diagnosis_;
+  CostWatch cost_;
   std::optional<Trace> trace_;
 
   std::vector<std::string> type_names_;
@@ -135,8 +138,6 @@ class Rule {
   bool reads_every_event_;
   bool needs_rows_;
   Duration rank_offset_;
-  bool has_warned_of_combinations_ = false;
-  std::size_t excess_tests_ = 0;
   Counters counters_;
 
   Payload payload_;

@@ -34,9 +34,9 @@ Census::Census(std::span<const std::string> wanted) : missing_(wanted.size()) {
   for (const std::string& name : wanted) wanted_.push_back({name});
 }
 
-[[gnu::noinline]] void Census::remember_unknown(std::string_view name) {
-  if (unknown_types_.size() >= kMaxUnknownTypes || name.size() > kMaxUnknownTypeBytes) return;
-  if (!unknown_types_.contains(name)) unknown_types_.emplace(name);
+[[gnu::noinline]] bool Census::remember_unknown(std::string_view name) {
+  if (unknown_types_.size() >= kMaxUnknownTypes || name.size() > kMaxUnknownTypeBytes) return false;
+  return !unknown_types_.contains(name) && unknown_types_.emplace(name).second;
 }
 
 void Census::absorb(const Census& other) {

@@ -23,9 +23,8 @@ class Census {
     wanted_[type].occurred = true;
     --missing_;
   }
-  void note_unwanted(std::string_view name) {
-    if (missing_ > 0) remember_unknown(name);
-  }
+  // Returns whether it has added the name to its sample, which is of limited size.
+  bool note_unwanted(std::string_view name) { return missing_ > 0 && remember_unknown(name); }
   // Adds what another replica has seen.
   void absorb(const Census& other);
 
@@ -53,7 +52,7 @@ class Census {
     bool warned = false;
   };
 
-  void remember_unknown(std::string_view name);
+  bool remember_unknown(std::string_view name);
   void warn(std::string_view predicate, bool only_misspellings, std::span<const std::string> among,
             Output& out);
 

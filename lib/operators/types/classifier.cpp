@@ -16,6 +16,8 @@ namespace {
 // Comparing a name with up to this many others is quicker than hashing it.
 constexpr std::size_t kFewTypes = 8;
 
+constexpr TypeId kNoType = UINT32_MAX;
+
 enum class Use { kType, kKey, kCondition };
 
 class SingleEventBindings final : public sql::Bindings {
@@ -52,6 +54,7 @@ void Role::reject_null_key() const {
 Classifier::Classifier(std::span<const std::string> wanted, const Options& options,
                        SharedExpressions& expressions)
     : wanted_(wanted.size()), census_(wanted) {
+  type_ids_.max_load_factor(0.2F);  // Collisions cost more than the memory does.
   for (const std::string& name : wanted) add_type(name);
   if (options.type) type_ = compile(expressions, Use::kType, "--type", *options.type);
   for (const auto& [name, condition] : options.definitions) {
@@ -104,34 +107,36 @@ void Classifier::check_keys() const {
   }
 }
 
-inline std::optional<TypeId> Classifier::find_type(std::string_view name) const {
+// Tells the census of a name that is no type.
+inline std::optional<TypeId> Classifier::find_type(std::string_view name) {
   if (types_.size() > kFewTypes) {
     const auto entry = type_ids_.find(name);
-    return entry == type_ids_.end() ? std::nullopt : std::optional{entry->second};
+    if (entry != type_ids_.end())
+      return entry->second == kNoType ? std::nullopt : std::optional{entry->second};
+    if (census_.note_unwanted(name)) type_ids_.emplace(name, kNoType);
+    return std::nullopt;
   }
   for (TypeId type = 0; type < types_.size(); ++type) {
     if (types_[type].name == name) return type;
   }
+  census_.note_unwanted(name);
   return std::nullopt;
 }
 
 inline void Classifier::note_found(TypeId type) {
   if (std::ranges::find(found_, type) == found_.end()) found_.push_back(type);
-  if (type >= wanted_) return census_.note_unwanted(types_[type].name);
+  if (type >= wanted_) return void(census_.note_unwanted(types_[type].name));
   has_wanted_type_ = true;
   census_.note_wanted(type);
 }
 
-bool Classifier::find_types(const Event& event) {
+[[gnu::flatten]] bool Classifier::find_types(const Event& event) {
   found_.clear();
   has_wanted_type_ = false;
   is_typed_only_by_stream_ = false;
   census_.note_event();
   const std::optional<std::string_view> name = type_ != nullptr ? type_->text(event) : std::nullopt;
-  if (name) {
-    const std::optional<TypeId> type = find_type(*name);
-    type ? note_found(*type) : census_.note_unwanted(*name);
-  }
+  if (const std::optional<TypeId> type = name ? find_type(*name) : std::nullopt) note_found(*type);
   if (!definitions_.empty() || !input_types_.empty() || !event.stream.empty()) find_other_types(event);
   if (name) is_typed_only_by_stream_ = false;
   return name || !found_.empty();
@@ -144,7 +149,8 @@ bool Classifier::find_types(const Event& event) {
   if (event.input < input_types_.size() && input_types_[event.input]) note_found(*input_types_[event.input]);
   if (event.stream.empty()) return;
   const std::optional<TypeId> type = find_type(event.stream);
-  if (!type || *type >= wanted_) return census_.note_unwanted(event.stream);
+  if (!type) return;
+  if (*type >= wanted_) return void(census_.note_unwanted(event.stream));
   is_typed_only_by_stream_ = found_.empty();
   note_found(*type);
 }
@@ -173,16 +179,18 @@ inline void Classifier::read_key(KeyReader& reader, const Event& event, Role& ro
   role.spelling = reader.spelling.view();
 }
 
-std::span<const Role> Classifier::roles(const Event& event) {
-  if (keys_.size() == 1) {
-    Role& role = roles_.front();
-    read_key(keys_.front(), event, role);
-    role.types.clear();
-    for (const TypeId type : found_) {
-      if (type < wanted_) role.types.push_back(type);
-    }
-    return {&role, 1};
+[[gnu::flatten]] std::span<const Role> Classifier::roles(const Event& event) {
+  if (keys_.size() > 1) return roles_by_type(event);
+  Role& role = roles_.front();
+  read_key(keys_.front(), event, role);
+  role.types.clear();
+  for (const TypeId type : found_) {
+    if (type < wanted_) role.types.push_back(type);
   }
+  return {&role, 1};
+}
+
+[[gnu::noinline]] std::span<const Role> Classifier::roles_by_type(const Event& event) {
   role_count_ = 0;
   for (std::size_t key = 0; key < keys_.size(); ++key) {
     const auto uses_it = [&](TypeId type) { return types_[type].key == key && (key != 0 || type < wanted_); };

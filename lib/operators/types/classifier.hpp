@@ -78,13 +78,15 @@ class Classifier {
   TypeId add_type(const std::string& name);
   void add_keys(const Options& options, SharedExpressions& expressions);
   void check_keys() const;
-  std::optional<TypeId> find_type(std::string_view name) const;
+  std::optional<TypeId> find_type(std::string_view name);
   void find_other_types(const Event& event);
   void note_found(TypeId type);
   void read_key(KeyReader& reader, const Event& event, Role& role);
+  std::span<const Role> roles_by_type(const Event& event);
   void add_role(std::size_t key, const Event& event);
 
   std::vector<Type> types_;
+  // It also has the names in the census's sample, as kNoType, so that an event needs only one look-up.
   TextMap<TypeId> type_ids_;
   std::size_t wanted_;
   SharedExpression* type_ = nullptr;

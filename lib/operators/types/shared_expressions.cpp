@@ -1,12 +1,10 @@
 #include "operators/types/shared_expressions.hpp"
 
-#include "core/json/text.hpp"
 #include "sql/value/text.hpp"
 
 namespace ep::types {
 
-std::optional<std::string_view> SharedExpression::text(const Event& event) {
-  if (slot_ && (*event.fields)[*slot_].starts_with('"')) return json::unquote((*event.fields)[*slot_], text_);
+[[gnu::noinline]] std::optional<std::string_view> SharedExpression::compute_text(const Event& event) {
   if (evaluated_for_ != *current_event_) {
     const Value value = expression_.evaluate_verbatim(event);
     is_null_ = value.is_null();
@@ -17,7 +15,7 @@ std::optional<std::string_view> SharedExpression::text(const Event& event) {
   return is_null_ ? std::nullopt : std::optional{text_.view()};
 }
 
-std::string_view SharedExpression::compute_json(const Event& event) {
+[[gnu::noinline]] std::string_view SharedExpression::compute_json(const Event& event) {
   if (evaluated_for_ != *current_event_) {
     text_.clear();
     expression_.append_json(text_, event);

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "core/base/buffer.hpp"
+#include "core/json/text.hpp"
 #include "sql/compiler/expression.hpp"
 
 namespace ep::types {
@@ -29,9 +30,13 @@ class SharedExpression {
   // The value as JSON. It is empty for a missing property.
   std::string_view json(const Event& event) { return slot_ ? (*event.fields)[*slot_] : compute_json(event); }
   // The value as a cast to STRING gives it, or nothing for NULL.
-  std::optional<std::string_view> text(const Event& event);
+  std::optional<std::string_view> text(const Event& event) {
+    if (!slot_ || !(*event.fields)[*slot_].starts_with('"')) return compute_text(event);
+    return json::unquote((*event.fields)[*slot_], text_);
+  }
 
  private:
+  std::optional<std::string_view> compute_text(const Event& event);
   std::string_view compute_json(const Event& event);
 
   sql::Expression expression_;

@@ -345,10 +345,15 @@ TEST_CASE("aggregates over all events from a start match as the brute force says
 }
 
 TEST_CASE("the bounds of aggregates rule out no start that matches") {
-  const std::string condition =
-      GENERATE("v > 1.5 * AVG(x.v)", "v <= AVG(x.v) / 2", "v > AVG(x.v) + STDDEV(x.v)",
-               "v - VAR_POP(x.v * 0.3) >= 7", "v * 0.1 >= SUM(x.v * 1e-1)", "v >= 0.1 * MAX(x.v) + 8.9",
-               "v * 2 < MIN(x.v) + COUNT(x)", "v > AVG(x.v) FILTER (WHERE x.v > 8)");
+  const std::string condition = GENERATE(
+      "v > 1.5 * AVG(x.v)", "v <= AVG(x.v) / 2", "v > AVG(x.v) + STDDEV(x.v)", "v - VAR_POP(x.v * 0.3) >= 7",
+      "v * 0.1 >= SUM(x.v * 1e-1)", "v >= 0.1 * MAX(x.v) + 8.9", "v * 2 < MIN(x.v) + COUNT(x)",
+      "v > AVG(x.v) FILTER (WHERE x.v > 8)", "ABS(v - AVG(x.v)) > 4", "(v - AVG(x.v)) / STDDEV(x.v) > 1.2",
+      "ABS(v - MAX(x.v)) / 4 >= 2.25", "-SUM(x.v) / COUNT(x) > -v + 3", "v / MIN(x.v) > 3",
+      "v = SUM(x.v) OR v IS NULL", "NOT (v <> FIRST(x.v) OR v < 3)", "v NOT BETWEEN MIN(x.v) AND MAX(x.v)",
+      "v BETWEEN x.v AND FIRST_VALUE(x.v) - 3", "v > 1.5 * MEDIAN(x.v)", "COUNT(DISTINCT x.v) = v",
+      "SUM(DISTINCT x.v) < 2 * v", "CAST(v AS STRING) >= MAX(x.v)", "MAX(x.v) * 0.1 = v * 0.1",
+      "MAX(x.v) / 3.0 * 3 <= v", "v >= MIN(x.v) * MAX(x.v) AND SQRT(SUM(x.v)) > 3");
   for (unsigned seed = 0; seed < 4; ++seed) {
     Dice dice{seed};
     Case test{">=2 times a as x -> b[" + condition + ']', 60, seed % 2 == 0 ? "" : "every",
@@ -411,6 +416,8 @@ TEST_CASE("each rule of a set gives the matches that it gives alone, in order of
              "a not followed by b followed by c", ">=2 times c -> (a or b) -> a", "a[v = 1] -> b[v > 0]",
              "a[v IN (0, 2)] then b[types = 'b' AND v < 2]", ">=2 times a[v BETWEEN 1 AND 2]",
              "2 a[v <= 1] -> c", "a[types IN ('ab', 'x')] -> a[v = '1']",
+             "a[types LIKE 'ab%'] with b[types LIKE 'b' AND v > 0]",
+             "a[types LIKE 'a_'] not followed by c[v BETWEEN 2 AND 1]",
              "a -> b[v = a.v] not followed by c[v >= 1]"});
       }
       test.within = dice.pick<int>({1, 3, 6, 10});

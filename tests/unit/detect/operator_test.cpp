@@ -63,25 +63,49 @@ TEST_CASE("too many choices for an aggregate fail the run with the reason") {
   CHECK_THROWS_WITH(harness.end(), contains("aggregate over `>=N times`"));
 }
 
+// Gives one key 800 events of type a, and then one that stands out. The limits on work are a hundredth of the
+// usual.
+RecordedOutput run_crowded(const std::string& pattern) {
+  detect::RuleOptions options = rule("", pattern);
+  options.thresholds.combinations = 10'000;
+  Harness harness{keyed<detect::Detect>(language(), options, Needs::Idle::kAsWatermark)};
+  for (int n = 0; n < 800; ++n)
+    harness.event(fmt::format(R"({{"type":"a","id":1,"n":{},"v":{}}})", n, 10 + (n % 7)), at(1s));
+  harness.event(R"({"type":"a","id":1,"n":800,"v":99})", at(1s));
+  harness.end();
+  return harness.out;
+}
+
+TEST_CASE("conditions that are look-ups stay within the limits on work") {
+  const std::string pattern =
+      GENERATE(">=3 times a -> a as big[v > 3 * AVG(a.v)]", ">=3 times a -> a as big[v > 3 * MEDIAN(a.v)]",
+               ">=3 times a -> a as big[ABS(v - AVG(a.v)) / STDDEV(a.v) > 9 OR v < 0]",
+               ">=3 times a -> a as big[v / FIRST(a.v) > 3]",
+               ">=3 times a -> a as big[v > 4 * COUNT(DISTINCT a.v) + 9]",
+               "2 to 4 a -> a as big[n + 10 * v > SUM(a.n) + 1787]", "a -> a as big[n > a.n AND v > 50]");
+  INFO(pattern);
+  const RecordedOutput out = run_crowded(pattern);
+  CHECK(out.events.size() == 1);
+  CHECK(out.warnings.empty());
+}
+
 TEST_CASE("an aggregate that must be tried from too many starts fails the run with the reason") {
-  const auto run = [](const std::string& pattern) {
-    detect::RuleOptions options = rule("", pattern);
-    options.thresholds.combinations = 10'000;
-    Harness harness{keyed<detect::Detect>(language(), options, Needs::Idle::kAsWatermark)};
-    for (int n = 0; n < 800; ++n)
-      harness.event(fmt::format(R"({{"type":"a","id":1,"v":{}}})", 10 + (n % 7)), at(1s));
-    harness.event(R"({"type":"a","id":1,"v":99})", at(1s));
-    harness.end();
-    return harness.out.events.size();
-  };
-  CHECK(run(">=3 times a -> a as big[v > 3 * AVG(a.v)]") == 1);
-  CHECK_THROWS_WITH(run(">=3 times a -> a as big[v > 3 * MEDIAN(a.v)]"), contains("ep-aggregate --rolling"));
-  CHECK_THROWS_WITH(run(">=3 times a -> b[v > 3 * AVG(a.v)] -> c"), contains("ep-aggregate --rolling"));
+  CHECK_THROWS_WITH(run_crowded(">=3 times a -> a as big[v > 9 * SQRT(AVG(a.v))]"),
+                    contains("ep-aggregate --rolling"));
+  CHECK_THROWS_WITH(run_crowded(">=3 times a -> b[v > 3 * AVG(a.v)] -> c"),
+                    contains("ep-aggregate --rolling"));
+}
+
+TEST_CASE("a condition that must be tried for every partial match gets one warning, and its match") {
+  const RecordedOutput out = run_crowded("a -> a as big[v - a.n > 98]");
+  REQUIRE(out.warnings.size() == 1);
+  CHECK_THAT(out.warnings[0], contains("the key 1 slows the run down"));
+  CHECK(out.events.size() == 1);
 }
 
 TEST_CASE("a key with very many combinations gets one warning, and its match") {
   detect::RuleOptions options = rule("", "a as x -> a as y -> b[id < x.v + y.v]");
-  options.thresholds.combinations = 100;
+  options.thresholds.combinations = 2000;
   Harness harness{keyed<detect::Detect>(language(), options, Needs::Idle::kAsWatermark)};
   for (int v = 0; v < 40; ++v) harness.event(fmt::format(R"({{"type":"a","id":1,"v":{}}})", v), at(1s));
   send(harness, "b", 1, 2s);
@@ -109,6 +133,24 @@ struct ChangingRules {
     return matches;
   }
 };
+
+TEST_CASE("an event of no rule's type parts two others, whenever the first of them is read") {
+  ChangingRules run{{{rule("adjacent", "login then transfer")}}};
+  // With several threads, the events and the watermark after them are one batch.
+  run.harness.restart(2);
+  send(run.harness, "other", 1, 2s);
+  run.harness.watermark(at(1s));
+  run.harness.flush();
+  send(run.harness, "other", 2, 2s);
+  for (const int id : {1, 2, 3, 4}) send(run.harness, "login", id, 1s);
+  run.harness.watermark(at(3s));
+  run.harness.restart(2);
+  send(run.harness, "other", 3, 4s);
+  run.harness.watermark(at(5s));
+  run.harness.flush();
+  for (const int id : {1, 2, 3, 4}) send(run.harness, "transfer", id, 6s);
+  CHECK(run.finish() == Lines{R"({"rule":"adjacent","contextKey":4)"});
+}
 
 TEST_CASE("a rule keeps its state and its waiting events while others come, change and go") {
   const std::string unshipped = "order not followed by shipment";

@@ -114,24 +114,67 @@ struct Context {
   bool has_recent_rows() const { return extras && !extras->recent_rows.empty(); }
 };
 
-// The state of a key. Most keys have one start with one run, which is held here with nothing on the heap. Any
-// other state is all in `context`.
-struct KeyState {
-  std::unique_ptr<Context> context;
+// All that a key needs if it has one start with one run, as most do.
+struct LoneRun {
+  EventTime start;
   std::uint64_t sequence = 0;
-  // The time of an event fits in 72 bits, and an EventTime would make this half as large again.
-  std::uint64_t start_low = 0;
-  std::int8_t start_high = 0;
-  types::NumberParts numbers = 0;
   StateId state = kNoThreads;
-
-  bool empty() const { return state == kNoThreads && !context; }
-  EventTime start() const { return EventTime{Duration{start_high * (Int128{1} << 64) + start_low}}; }
-  void set_start(EventTime time) {
-    start_low = static_cast<std::uint64_t>(time.time_since_epoch().count());
-    start_high = static_cast<std::int8_t>(time.time_since_epoch().count() >> 64);
-  }
+  types::NumberParts numbers = 0;
 };
-static_assert(sizeof(KeyState) <= 32);
+
+// The state of a key: nothing, a LoneRun, or a Context on the heap. There may be millions, and a std::variant
+// would be twice as large.
+class KeyState {
+ public:
+  KeyState() = default;
+  KeyState(KeyState&& other) noexcept : fields_(std::exchange(other.fields_, {})) {}
+  KeyState& operator=(KeyState&& other) noexcept {
+    std::swap(fields_, other.fields_);
+    return *this;
+  }
+  ~KeyState() { release_context(); }
+
+  explicit KeyState(std::unique_ptr<Context> context)
+      : fields_{.context = context.release(), .state = kHasContext} {}
+  // It is empty if the run is dead.
+  explicit KeyState(const LoneRun& run)
+      : fields_{.sequence = run.sequence,
+                .start_low = static_cast<std::uint64_t>(run.start.time_since_epoch().count()),
+                .start_high = static_cast<std::int8_t>(run.start.time_since_epoch().count() >> 64),
+                .numbers = run.numbers,
+                .state = run.state} {}
+
+  bool empty() const { return fields_.state == kNoThreads; }
+  // Null if it has none.
+  Context* context() const { return fields_.state == kHasContext ? fields_.context : nullptr; }
+  // Leaves the state empty.
+  std::unique_ptr<Context> release_context() {
+    std::unique_ptr<Context> released{context()};
+    fields_ = {};
+    return released;
+  }
+  // For a state without a context.
+  LoneRun lone_run() const {
+    const Duration start{(fields_.start_high * (Int128{1} << 64)) + fields_.start_low};
+    return {EventTime{start}, fields_.sequence, fields_.state, fields_.numbers};
+  }
+
+ private:
+  static constexpr StateId kHasContext = UINT32_MAX;
+
+  struct Fields {
+    union {
+      std::uint64_t sequence = 0;
+      Context* context;
+    };
+    std::uint64_t start_low = 0;  // The time of an event fits in 72 bits.
+    std::int8_t start_high = 0;
+    types::NumberParts numbers = 0;
+    StateId state = kNoThreads;
+  };
+
+  Fields fields_;
+};
+static_assert(sizeof(KeyState) <= 24);
 
 }  // namespace ep::pattern

@@ -83,73 +83,78 @@ void Matcher::step(KeyState& state, Arrival& arrival, EventTime time, std::uint6
 // Takes the step without a Context if the key has only one start throughout. Returns whether it could.
 inline bool Matcher::step_packed(KeyState& state, const Arrival& arrival, EventTime time,
                                  std::uint64_t sequence) {
-  if (!needs_only_terms_ || state.context) return false;
+  if (!needs_only_terms_ || state.context() != nullptr) return false;
+  LoneRun run = state.lone_run();
   if ((arrival.terms & openers_) != 0) {
-    if (state.state != kNoThreads || !arrival.spelling.json.empty()) return false;
-    state.set_start(time);
-    state.sequence = sequence;
-    state.state = automaton_.initial();
-    state.numbers = arrival.spelling.numbers;
+    if (run.state != kNoThreads || !arrival.spelling.json.empty()) return false;
+    run = {time, sequence, automaton_.initial(), arrival.spelling.numbers};
     ++counters_.started;
   }
-  const Transition& transition =
-      automaton_.step(state.state, {arrival.terms & automaton_.awaited(state.state)});
+  const Transition& transition = automaton_.step(run.state, {arrival.terms & automaton_.awaited(run.state)});
   const bool matches = transition.completes && !ends_in_absence_;
-  state.state = matches ? kNoThreads : transition.to;
-  if (matches) on_match_({{state.numbers}, {state.start(), state.sequence}, time});
+  run.state = matches ? kNoThreads : transition.to;
+  state = KeyState{run};
+  if (matches) on_match_({{run.numbers}, {run.start, run.sequence}, time});
   return true;
 }
 
 Context& Matcher::unpack(KeyState& state) {
-  if (state.context) return *state.context;
+  if (state.context() != nullptr) return *state.context();
+  const LoneRun run = state.lone_run();
   if (spare_contexts_.empty()) spare_contexts_.push_back(std::make_unique<Context>());
-  state.context = std::move(spare_contexts_.back());
+  Context& context = *spare_contexts_.back();
+  state = KeyState{std::move(spare_contexts_.back())};
   spare_contexts_.pop_back();
-  Context& context = *state.context;
-  if (state.state == kNoThreads) return context;
+  if (run.state == kNoThreads) return context;
   // Only the order of serials matters, and the events that came after the start have left no trace.
-  context.spelling.numbers = state.numbers;
+  context.spelling.numbers = run.numbers;
   context.serial = 1;
-  context.starts.push_back({state.start(), state.sequence, context.serial});
-  context.runs.push_back({std::exchange(state.state, kNoThreads), StartSet{context.starts.newest()}});
+  context.starts.push_back({run.start, run.sequence, context.serial});
+  context.runs.push_back({run.state, StartSet{context.starts.newest()}});
   context.runs.back().starts.renew(context.serial);
   return context;
 }
 
-// Gives up the key's Context if the KeyState can hold all that is left.
+// Gives up the key's Context if a LoneRun can hold all that is left.
 void Matcher::pack(KeyState& state) {
-  Context& context = *state.context;
+  Context& context = *state.context();
   trim(context);
+  LoneRun run;
   if (context.has_runs()) {
     const bool fits = context.starts.size() == 1 && context.runs.size() == 1 && !context.extras &&
                       context.runs.front().bindings.empty() && context.spelling.json.empty();
     if (!fits) return;
     const Start& start = context.starts[context.starts.oldest()];
-    if (start.is_spent) {
-      context.runs.clear();
-    } else {
-      state.set_start(start.time);
-      state.sequence = start.sequence;
-      state.state = context.runs.front().state;
-      state.numbers = context.spelling.numbers;
-    }
+    if (!start.is_spent)
+      run = {start.time, start.sequence, context.runs.front().state, context.spelling.numbers};
   } else if (context.has_recent_rows()) {
     return;
   }
+  std::unique_ptr<Context> unused = state.release_context();
+  state = KeyState{run};
   const bool is_small = std::max(context.starts.capacity(), context.runs.capacity()) <= kSpareCapacity;
-  if (!is_small || spare_contexts_.size() == kSpareContexts) return state.context.reset();
+  if (!is_small || spare_contexts_.size() == kSpareContexts) return;
   context.spelling.json.clear();
   context.serial = 0;
   context.starts.clear();
   context.runs.clear();
   context.extras.reset();
-  spare_contexts_.push_back(std::move(state.context));
+  spare_contexts_.push_back(std::move(unused));
 }
 
 inline void Matcher::step_runs(Context& context, TermSet terms, Observer* observer) {
   const bool was_indexed = context.is_indexed();
+  if (was_indexed) terms = conditions_->test_own_parts(terms);
   if (was_indexed && observer != nullptr) context.extras->index.take_all(context.runs);
-  if (was_indexed) context.extras->index.step(terms, context.serial, automaton_, *conditions_, context.runs);
+  if (was_indexed) {
+    context.extras->index.step(terms, context.serial, automaton_, *conditions_, context.runs,
+                               [this, &context](const Run& run, const Transition& transition) {
+                                 // Only step_run() rids a run of its spent starts.
+                                 if (context.starts[run.starts.after() + 1].is_spent) return false;
+                                 for (const Fork& fork : transition.forks) add_fork(context, run, fork);
+                                 return true;
+                               });
+  }
 
   for (Run& run : context.runs) step_run(context, run, terms, observer);
   for (Run& fork : forks_) context.runs.push_back(std::move(fork));

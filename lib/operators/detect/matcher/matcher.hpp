@@ -61,8 +61,7 @@ class Matcher {
     std::size_t unindexed_runs = 16;
     // An automaton that grows by more than this forgets the states that no run is in.
     std::size_t automaton_bytes = 32 * kMiB;
-    // Partial matches that combine events are too many if a key has more than this: see
-    // Rule::check_combinations().
+    // The limits of CostWatch are fractions of this.
     std::size_t combinations = 1'000'000;
   };
 

@@ -39,18 +39,19 @@ void RangeIndex::erase(Slot slot) {
 }
 
 void RangeIndex::find(const Comparison& inequality, const OrderKey& event, double weight,
-                      std::vector<Slot>& out) const {
+                      std::vector<Slot>& out) {
   if (event.kind != OrderKey::Kind::kNull) find(root_, {inequality, event, weight, out}, true, true);
 }
 
 // `below` and `above` say on which sides of the failing range the subtree may have keys.
-void RangeIndex::find(Slot top, const Query& query, bool below, bool above) const {
+void RangeIndex::find(Slot top, const Query& query, bool below, bool above) {
   if (top == kNoSlot || (!below && !above) || entries_[top].heaviest <= query.weight) return;
   const Entry& entry = entries_[top];
   const int side = query.side_of(entry.key);
   find(entry.left, query, below, above && side > 0);
   if (side != 0 && entry.weight > query.weight) query.out.push_back(top);
   find(entry.right, query, below && side < 0, above);
+  update(top);
 }
 
 bool RangeIndex::is_before(Slot a, Slot b) const {

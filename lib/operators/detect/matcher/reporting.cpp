@@ -73,19 +73,20 @@ void Matcher::report(Context& context, StartId start, EventTime end, const Layou
 }
 
 EventTime Matcher::next_deadline(const KeyState& state) const {
-  if (!state.context) return state.start() + options_.within;
-  const StartQueue& starts = state.context->starts;
+  if (state.context() == nullptr) return state.lone_run().start + options_.within;
+  const StartQueue& starts = state.context()->starts;
   // PREV reaches back as far as a window does.
-  return (starts.empty() ? state.context->extras->recent_time : starts[starts.oldest()].time) +
+  return (starts.empty() ? state.context()->extras->recent_time : starts[starts.oldest()].time) +
          options_.within;
 }
 
 void Matcher::expire(KeyState& state, EventTime time, Observer* observer) {
   while (!state.empty() && next_deadline(state) <= time) {
-    if (!state.context && observer == nullptr && !keeps_log_) {
-      const bool fires = automaton_.is_armed(std::exchange(state.state, kNoThreads));
-      fires ? on_match_({{state.numbers}, {state.start(), state.sequence}, next_deadline(state)})
-            : void(++counters_.expired);
+    if (state.context() == nullptr && observer == nullptr && !keeps_log_) {
+      const LoneRun run = std::exchange(state, {}).lone_run();
+      automaton_.is_armed(run.state)
+          ? on_match_({{run.numbers}, {run.start, run.sequence}, run.start + options_.within})
+          : void(++counters_.expired);
       return;
     }
     Context& context = unpack(state);

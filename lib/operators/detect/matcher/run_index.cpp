@@ -24,7 +24,8 @@ void RunIndex::take_all(std::vector<Run>& out) {
 }
 
 void RunIndex::step(TermSet terms, Serial event, Automaton& automaton, Conditions& conditions,
-                    std::vector<Run>& out) {
+                    std::vector<Run>& out,
+                    const std::function<bool(const Run&, const Transition&)>& try_fork) {
   bool moved = false;
   for (StateBucket& bucket : buckets_) {
     const TermSet relevant = terms & automaton.awaited(bucket.state());
@@ -42,10 +43,15 @@ void RunIndex::step(TermSet terms, Serial event, Automaton& automaton, Condition
     // One reader may be passed over if it makes no difference, as when the runs have met its condition
     // before.
     bool may_skip = true;
-    for_each_term(relevant & conditions.readers(), [&](TermId reader) {
+    const TermSet readers = relevant & conditions.readers();
+    for_each_term(readers, [&](TermId reader) {
       const Transition& with_it = automaton.step(bucket.state(), {certain | only(reader)});
       const bool is_idle = with_it.forks.empty() && common == with_it;
-      if (!is_idle || !std::exchange(may_skip, false)) bucket.take_satisfied(reader, out);
+      if (is_idle && std::exchange(may_skip, false)) return;
+      std::function<bool(const Run&)> fork;
+      if (readers == only(reader) && common == with_it && !with_it.completes_anywhere())
+        fork = [&](const Run& run) { return try_fork(run, with_it); };
+      bucket.take_satisfied(reader, out, fork);
     });
     moved = moved || common.to != bucket.state();
     bucket.follow(common, event);

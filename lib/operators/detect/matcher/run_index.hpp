@@ -2,6 +2,7 @@
 // once, and only the runs that it singles out are taken from their buckets.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -20,8 +21,9 @@ class RunIndex {
   void take_all(std::vector<Run>& out);
 
   // For the event in focus, which may stand for `terms`: steps the runs that all go the same way, and moves
-  // the others to `out` without stepping them.
-  void step(TermSet terms, Serial event, Automaton& automaton, Conditions& conditions, std::vector<Run>& out);
+  // the others to `out` without stepping them. One that only forks as well is first offered to `try_fork`.
+  void step(TermSet terms, Serial event, Automaton& automaton, Conditions& conditions, std::vector<Run>& out,
+            const std::function<bool(const Run&, const Transition&)>& try_fork);
 
   // See StateBucket::drop_through().
   template <typename Visit>

@@ -48,14 +48,16 @@ void restore_extras(Context::Extras& extras, TermSet all_terms, StateReader& in)
 
 // A packed state begins with the saved form of its automaton state, which is never empty.
 void Matcher::save(const KeyState& state, StateWriter& out) const {
-  out.text(state.context ? "" : automaton_.saved_form(state.state));
-  if (!state.context) {
-    out.time(state.start());
-    out.number(state.sequence);
-    out.number(state.numbers);
+  if (state.context() == nullptr) {
+    const LoneRun run = state.lone_run();
+    out.text(automaton_.saved_form(run.state));
+    out.time(run.start);
+    out.number(run.sequence);
+    out.number(run.numbers);
     return;
   }
-  const Context& context = *state.context;
+  out.text("");
+  const Context& context = *state.context();
   context.spelling.save(out);
   out.number(context.serial);
   save_starts(context.starts, out);
@@ -77,10 +79,8 @@ void Matcher::save(const KeyState& state, StateWriter& out) const {
 
 void Matcher::restore(KeyState& state, StateReader& in) {
   if (const std::string_view packed = in.text(); !packed.empty()) {
-    state.state = automaton_.restore(packed);
-    state.set_start(in.time());
-    state.sequence = in.number();
-    state.numbers = static_cast<types::NumberParts>(in.number());
+    state = KeyState{
+        {in.time(), in.number(), automaton_.restore(packed), static_cast<types::NumberParts>(in.number())}};
     return;
   }
   Context& context = unpack(state);
@@ -109,14 +109,17 @@ void Matcher::begin_shrinking() {
 
 void Matcher::carry_over(KeyState& state) {
   const auto carried = [&](StateId old) { return automaton_.restore(old_automaton_->saved_form(old)); };
-  if (!state.context) {
-    if (!state.empty()) state.state = carried(state.state);
+  if (state.empty()) return;
+  Context* const context = state.context();
+  if (context == nullptr) {
+    LoneRun run = state.lone_run();
+    run.state = carried(run.state);
+    state = KeyState{run};
     return;
   }
-  for (Run& run : state.context->runs) run.state = carried(run.state);
-  if (!state.context->extras) return;
-  for (StateBucket& bucket : state.context->extras->index.buckets())
-    bucket.follow({carried(bucket.state())}, 0);
+  for (Run& run : context->runs) run.state = carried(run.state);
+  if (!context->extras) return;
+  for (StateBucket& bucket : context->extras->index.buckets()) bucket.follow({carried(bucket.state())}, 0);
 }
 
 void Matcher::end_shrinking() {

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "operators/detect/matcher/context.hpp"
+#include "sql/value/json.hpp"
 
 namespace ep::pattern {
 namespace {
@@ -26,11 +28,8 @@ bool read_sample(aggregates::Call& call, aggregates::Sample& sample) {
   }
 }
 
-Figures figures_in_focus(aggregates::Call& call) {
-  aggregates::Sample sample;
-  if (!read_sample(call, sample)) return {};
-  const Value value = sample.key.is_null() ? sample.value : sample.key;
-  if (value.is_null()) return Figures::of(0);  // COUNT has no use for a value.
+Figures figures_of(Value value) {
+  if (value.is_null()) return Figures::of(0);  // COUNT has no use for a value, and FIRST gives NULL.
   const bool is_plain = value.type() == Type::kDouble || (is_integer(value.type()) && value.is_loose());
   return is_plain && std::abs(value.as_double()) < 0x1p53 ? Figures::of(value.as_double())
                                                           : Figures::unknown();
@@ -52,7 +51,8 @@ std::size_t StartSearch::find(const Query& query, std::vector<StartId>& found) {
     extend(query, newest);
     query.conditions.focus(query.rows, event);
     rests_.assign(width_ * (std::bit_width(leaves_) + 1), {});
-    first = first_candidate(query, {1, first_, first_ + leaves_}, 0);
+    first = first_candidate(query, query.conditions.prepare_tail(query.bindings),
+                            {1, first_, first_ + leaves_}, 0);
   }
   if (!first) return 0;
   test_exactly(query, *first, newest, found);
@@ -67,7 +67,7 @@ void StartSearch::extend(const Query& query, StartId newest) {
     width_ = aggregates.size();
     leaves_ = std::bit_ceil(2 * (newest - oldest + 1));
     tree_ = std::vector<Figures>(2 * leaves_ * width_);
-    ranges_.resize(width_);
+    last_starts_.assign(width_, {});
     first_ = end_ = oldest;
   }
   if (end_ > newest) return;
@@ -75,20 +75,37 @@ void StartSearch::extend(const Query& query, StartId newest) {
   for (; end_ <= newest; ++end_) {
     focus_on(end_, query);
     for (std::size_t i = 0; i < width_; ++i) {
-      if (aggregates[i].bounds != nullptr)
-        figures(leaves_ + end_ - first_, i) = figures_in_focus(*aggregates[i].call);
+      if (aggregates[i].bounds != nullptr) add_leaf(end_, i, *aggregates[i].call);
     }
   }
   for (std::size_t high = leaves_ + newest - first_; (high /= 2) > 0;) {
     for (std::size_t node = low /= 2; node <= high; ++node) {
-      for (std::size_t i = 0; i < width_; ++i) {
-        figures(node, i) = figures(2 * node, i).followed_by(figures((2 * node) + 1, i));
-      }
+      for (std::size_t i = 0; i < width_; ++i) join_children(node, i);
     }
   }
 }
 
-std::optional<StartId> StartSearch::first_candidate(const Query& query, Stretch stretch, std::size_t depth) {
+// The event of `start` is in focus.
+void StartSearch::add_leaf(StartId start, std::size_t aggregate, aggregates::Call& call) {
+  aggregates::Sample sample;
+  if (!read_sample(call, sample)) return;
+  const Value value = call.is_distinct() || sample.key.is_null() ? sample.value : sample.key;
+  arena_.reset();
+  figures(leaves_ + start - first_, aggregate) = figures_of(decode(value, arena_));
+  if (!call.is_distinct()) return;
+  const auto [last, is_new] = last_starts_[aggregate].emplace(sample.key.text(), start);
+  if (is_new) return;
+  std::size_t node = leaves_ + std::exchange(last.value(), start) - first_;
+  figures(node, aggregate) = {};
+  while ((node /= 2) > 0) join_children(node, aggregate);
+}
+
+void StartSearch::join_children(std::size_t node, std::size_t aggregate) {
+  figures(node, aggregate) = figures(2 * node, aggregate).followed_by(figures((2 * node) + 1, aggregate));
+}
+
+std::optional<StartId> StartSearch::first_candidate(const Query& query, TailCondition& tail, Stretch stretch,
+                                                    std::size_t depth) {
   const bool is_leaf = stretch.node >= leaves_;
   if (stretch.end <= query.among.after() + 1 || stretch.first > query.among.stretches().back().last ||
       (is_leaf && !is_open(stretch.first, query))) {
@@ -96,24 +113,26 @@ std::optional<StartId> StartSearch::first_candidate(const Query& query, Stretch 
   }
   const std::span<const Figures> rest = std::span{rests_}.subspan(depth * width_, width_);
   for (std::size_t i = 0; i < width_; ++i) {
-    const TailBounds bounds = query.conditions.tail()->aggregates[i].bounds;
+    TailCondition::Aggregate& aggregate = tail.aggregates[i];
     const Figures& own = figures(stretch.node, i);
-    if (bounds == nullptr || !std::isfinite(own.magnitude + rest[i].magnitude)) {
-      ranges_[i].reset();
+    if (aggregate.bounds == nullptr || !std::isfinite(own.magnitude + rest[i].magnitude)) {
+      aggregate.interval = {};
     } else {
-      ranges_[i] = is_leaf ? bounds({}, own.followed_by(rest[i])) : bounds(own, rest[i]);
+      aggregate.interval =
+          is_leaf ? aggregate.bounds({}, own.followed_by(rest[i])) : aggregate.bounds(own, rest[i]);
     }
   }
-  if (!query.conditions.may_hold(ranges_, query.bindings)) return std::nullopt;
+  if (!tail.may_hold()) return std::nullopt;
   if (is_leaf) return stretch.first;
 
   const StartId middle = stretch.first + ((stretch.end - stretch.first) / 2);
   const std::size_t right = (2 * stretch.node) + 1;
   const std::span<Figures> inner_rest = std::span{rests_}.subspan((depth + 1) * width_, width_);
   for (std::size_t i = 0; i < width_; ++i) inner_rest[i] = figures(right, i).followed_by(rest[i]);
-  if (const auto first = first_candidate(query, {right - 1, stretch.first, middle}, depth + 1)) return first;
+  if (const auto first = first_candidate(query, tail, {right - 1, stretch.first, middle}, depth + 1))
+    return first;
   std::ranges::copy(rest, inner_rest.begin());
-  return first_candidate(query, {right, middle, stretch.end}, depth + 1);
+  return first_candidate(query, tail, {right, middle, stretch.end}, depth + 1);
 }
 
 // Accumulators take their samples in any order, so one pass backwards gives the aggregates for every start.

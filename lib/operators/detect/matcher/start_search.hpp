@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/base/hash.hpp"
 #include "operators/detect/matcher/start_set.hpp"
 #include "operators/detect/pattern/conditions.hpp"
 
@@ -39,7 +40,10 @@ class StartSearch {
 
   void extend(const Query& query, StartId newest);
   Figures& figures(std::size_t node, std::size_t aggregate) { return tree_[(node * width_) + aggregate]; }
-  std::optional<StartId> first_candidate(const Query& query, Stretch stretch, std::size_t depth);
+  void add_leaf(StartId start, std::size_t aggregate, aggregates::Call& call);
+  void join_children(std::size_t node, std::size_t aggregate);
+  std::optional<StartId> first_candidate(const Query& query, TailCondition& tail, Stretch stretch,
+                                         std::size_t depth);
   static void test_exactly(const Query& query, StartId first, StartId newest, std::vector<StartId>& found);
 
   std::vector<Figures> tree_;  // Node 1 is the root, and node n has the children 2n and 2n + 1.
@@ -48,9 +52,12 @@ class StartSearch {
   StartId first_ = 0;  // Of the first leaf.
   StartId end_ = 0;    // The first that the tree lacks.
 
+  // For each aggregate with DISTINCT: the last start with each value. Only that one has figures.
+  std::vector<TextMap<StartId>> last_starts_;
+
   // Working memory: for each depth of the search, the figures of all that follows the stretch in hand.
   std::vector<Figures> rests_;
-  std::vector<std::optional<ValueRange>> ranges_;
+  Arena arena_;
 };
 
 }  // namespace ep::pattern

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/hash.hpp"
+#include "core/base/prefetch.hpp"
 
 namespace ep::pattern {
 namespace {
@@ -77,17 +78,31 @@ void StateBucket::take_all(std::vector<Run>& out) {
 // In `a -> b[v > a.v] -> c[v > b.v]` every waiting a would fork at every greater b. But b.v is only a
 // *hurdle* for c, so a run that has forked with one hurdle gains nothing from a higher one, and is left
 // alone.
-void StateBucket::take_satisfied(TermId reader, std::vector<Run>& out) {
+void StateBucket::take_satisfied(TermId reader, std::vector<Run>& out,
+                                 const std::function<bool(const Run&)>& try_fork) {
   std::vector<Slot> candidates;
   const double hurdle = find_candidates(reader, candidates);
+  for (const Slot slot : candidates) prefetch(&slots_[slot]);
   std::erase_if(candidates,
                 [&](Slot slot) { return !conditions_->holds(reader, slots_[slot].run.bindings); });
   // Sets of starts are quickest to merge in this order.
   std::ranges::sort(candidates, {}, [&](Slot slot) { return slots_[slot].run.starts.after(); });
   for (const Slot slot : candidates) {
-    Run& run = out.emplace_back(take(slot));
-    run.lowest_hurdle = std::min(run.lowest_hurdle, hurdle);
+    lower_hurdle(slot, hurdle);
+    if (!try_fork || !try_fork(refreshed(slot))) out.push_back(take(slot));
   }
+}
+
+void StateBucket::lower_hurdle(Slot slot, double hurdle) {
+  double& lowest = slots_[slot].run.lowest_hurdle;
+  if (hurdle >= lowest) return;
+  if (std::exchange(lowest, hurdle) == kNoFork) {
+    by_bindings_.erase(slot);
+    by_bindings_.insert(slot, std::nullopt);
+  }
+  for_each_term(indexed_ & conditions_->inequalities(), [&](TermId reader) {
+    if (conditions_->of(reader).next_inequality) by_reader_[reader].ordered.lower_weight(slot, hurdle);
+  });
 }
 
 // Returns the hurdle that the event sets for the next term, or kNoFork.
@@ -98,7 +113,7 @@ double StateBucket::find_candidates(TermId reader, std::vector<Slot>& out) {
   }
   if (!contains(indexed_, reader)) build_index(reader);
   const Condition& condition = conditions_->of(reader);
-  const ReaderIndex& index = by_reader_[reader];
+  ReaderIndex& index = by_reader_[reader];
   if (!condition.inequality) {
     const std::optional<std::uint64_t> hash = conditions_->hash_of_event(reader);
     for (Slot slot = hash ? index.equal.first(*hash) : kNoSlot; slot != kNoSlot;

@@ -1,6 +1,7 @@
 // Runs that are all in one state and differ in their bindings, indexed so that few need to be looked at.
 #pragma once
 
+#include <functional>
 #include <set>
 #include <vector>
 
@@ -25,8 +26,9 @@ class StateBucket {
 
   // Each of these moves runs to the end of `out`.
   void take_all(std::vector<Run>& out);
-  // Takes those that have something to gain from the event in focus as `reader`.
-  void take_satisfied(TermId reader, std::vector<Run>& out);
+  // Takes those that have something to gain from the event in focus as `reader`. One stays if `try_fork` is
+  // set, and says that it has seen to all that the run has to gain.
+  void take_satisfied(TermId reader, std::vector<Run>& out, const std::function<bool(const Run&)>& try_fork);
 
   // Calls `visit(run)` on the runs that reach back to `start`, then drops all starts through that one.
   template <typename Visit>
@@ -64,6 +66,7 @@ class StateBucket {
   void refresh(Run& run, Serial as_of) const;
   Run& refreshed(Slot slot);
   Run take(Slot slot);
+  void lower_hurdle(Slot slot, double hurdle);
   void vacate(Slot slot);
   void build_index(TermId reader);
   void add_to_index(TermId reader, Slot slot);

@@ -205,27 +205,15 @@ class Conditions::Compiler final : public sql::Bindings {
 
   // The condition has been compiled, so all its aggregates are known.
   void make_tail(const sql::Node& tree) {
-    TailCondition tail;
+    std::vector<aggregates::Call*> calls;
+    calls.reserve(conditions_.aggregates_.size());
+    for (Aggregate& aggregate : conditions_.aggregates_) calls.push_back(&aggregate.running.call());
+    const TailCondition::Compiler compiler{
+        [&](const sql::Node& node) { return expression(node); },
+        [&](const sql::Node& call) { return aggregate_numbers_.at(sql::dump(call)); }};
+    TailCondition& tail = conditions_.tail_.emplace(tree, calls, compiler);
     tail.source = first_of(conditions_.aggregated_);
     tail.reader = reader_;
-    for (Aggregate& aggregate : conditions_.aggregates_)
-      tail.aggregates.push_back({&aggregate.running.call()});
-    std::vector<const sql::Node*> conjuncts;
-    collect_conjuncts(tree, conjuncts);
-    for (const sql::Node* conjunct : conjuncts) {
-      const std::optional<std::vector<const sql::Node*>> calls = TailCondition::linear_calls(*conjunct);
-      if (!calls) continue;
-      TailCondition::Part part{bound_.predicate(kLabel, pattern_.text, *conjunct)};
-      for (const sql::Node* call : *calls) {
-        const std::size_t number = aggregate_numbers_.at(sql::dump(*call));
-        TailCondition::Aggregate& aggregate = tail.aggregates[number];
-        if (!aggregate.call->is_distinct()) aggregate.bounds = find_tail_bounds(aggregate.call->name());
-        part.aggregates.push_back(number);
-        part.has_arithmetic |= call != &conjunct->arguments.front() && call != &conjunct->arguments.back();
-      }
-      if (part.test.is_deterministic()) tail.parts.push_back(std::move(part));
-    }
-    conditions_.tail_ = std::move(tail);
     conditions_.aggregated_ = 0;
   }
 
@@ -249,10 +237,16 @@ class Conditions::Compiler final : public sql::Bindings {
     return std::nullopt;
   }
 
+  void add_own_part(const sql::Node& conjunct) {
+    sql::Expression part = bound_.predicate(kLabel, pattern_.text, conjunct);
+    if (part.is_deterministic()) condition().own_parts.push_back(std::move(part));
+  }
+
   void find_comparisons(const sql::Node& tree) {
     std::vector<const sql::Node*> conjuncts;
     collect_conjuncts(tree, conjuncts);
     for (const sql::Node* conjunct : conjuncts) {
+      if (reach_of(pattern_, reader_, *conjunct).only_event()) add_own_part(*conjunct);
       std::optional<Comparison> found = as_comparison(*conjunct);
       if (found && found->wants == Comparison::Wants::kEqual) {
         condition().equalities.push_back(std::move(*found));

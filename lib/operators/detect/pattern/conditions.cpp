@@ -28,6 +28,7 @@ void Conditions::link(EventRows& rows, std::string& recent) const {
 bool Conditions::holds(TermId term, std::string_view bindings) {
   if (tail_ && term == tail_->reader) return true;
   bindings_ = bindings;
+  ++evaluations_;
   try {
     return conditions_[term].deferred->holds(Event{});
   } catch (const RecordError& error) {
@@ -65,8 +66,21 @@ TermSet Conditions::test(TermSet terms, TermSet untested, std::string_view bindi
   return terms;
 }
 
+TermSet Conditions::test_own_parts(TermSet terms) const {
+  for_each_term(terms & readers_, [&](TermId term) {
+    try {
+      const auto is_met = [](const sql::Expression& part) { return part.holds(Event{}); };
+      if (!std::ranges::all_of(conditions_[term].own_parts, is_met)) terms &= ~only(term);
+    } catch (const RecordError&) {
+      return;  // The whole condition is then tested, and reports the failure if it gets that far.
+    }
+  });
+  return terms;
+}
+
 // What nothing will read again is left out, so that partial matches which differ only there become one.
 std::string Conditions::bind(TermId source, std::string_view bindings) {
+  ++evaluations_;
   std::string bound;
   for (std::size_t column = 0; column < readers_of_column_.size(); ++column) {
     const std::string_view cell = take_cell(bindings);

@@ -7,7 +7,6 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -39,6 +38,7 @@ struct Comparison {
 struct Condition {
   types::SharedExpression* immediate = nullptr;
   std::optional<sql::Expression> deferred;
+  std::vector<sql::Expression> own_parts;  // The parts of its AND that read no earlier term.
   std::vector<Comparison> equalities;
   std::optional<Comparison> inequality;  // Only if there is no equality.
   // For b in `a -> b[v > a.v] -> c[v > b.v]`: the one inequality through which the next term reads this one.
@@ -97,13 +97,17 @@ class Conditions {
   bool holds(TermId term, std::string_view bindings);
   // Returns `terms` without those of `untested` whose conditions do not hold.
   TermSet test(TermSet terms, TermSet untested, std::string_view bindings);
+  // Returns `terms` without the readers that the event cannot stand for under any bindings.
+  TermSet test_own_parts(TermSet terms) const;
   // For the tail(): notes a failure if an aggregate cannot take the event as its source.
   void check_samples();
-  // For the tail(): tests the event as its reader, with an accumulator or a range for each aggregate.
+  // For the tail(): tests the event as its reader, with an accumulator for each aggregate.
   bool holds_for(const aggregates::Accumulators& accumulators, std::string_view bindings);
-  bool may_hold(std::span<const std::optional<ValueRange>> ranges, std::string_view bindings) {
+  // Returns the tail(), ready for may_hold() with the event as its reader.
+  TailCondition& prepare_tail(std::string_view bindings) {
     bindings_ = bindings;
-    return tail_->may_hold(ranges);
+    tail_->read_event();
+    return *tail_;
   }
   // Returns the bindings once `source` has taken the event. They are never empty.
   std::string bind(TermId source, std::string_view bindings);
@@ -116,6 +120,9 @@ class Conditions {
   std::optional<std::uint64_t> hash_of_bindings(TermId term, std::string_view bindings);
   // One side of an inequality. It is kUnordered if it fails to evaluate.
   OrderKey order_of(const sql::Expression& side, std::string_view bindings, Rounding rounding);
+
+  // How often a condition has been tested, or an event bound, since the last call.
+  std::size_t take_evaluations() { return std::exchange(evaluations_, 0); }
 
   // Returns why an expression failed to evaluate since the last call, if one did.
   std::optional<std::string> take_failure() { return std::exchange(failure_, std::nullopt); }
@@ -161,6 +168,7 @@ class Conditions {
   std::uint64_t serial_ = 0;
   std::string_view bindings_;
   std::optional<std::string> failure_;
+  std::size_t evaluations_ = 0;
 };
 
 }  // namespace ep::pattern

@@ -1,32 +1,25 @@
 #include "operators/detect/pattern/tail_condition.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <utility>
 
 #include "core/base/error.hpp"
 
 namespace ep::pattern {
 namespace {
 
-constexpr std::size_t kMostAggregatesInPart = 4;
-
 bool has_aggregate(const sql::Node& node) {
   return aggregates::is_call(node) || std::ranges::any_of(node.arguments, has_aggregate);
 }
 
-// Returns whether `node` is linear in the aggregates, which it adds to `calls`.
-bool collect_linear(const sql::Node& node, std::vector<const sql::Node*>& calls) {
-  if (aggregates::is_call(node)) calls.push_back(&node);
-  if (aggregates::is_call(node) || !has_aggregate(node)) return true;
-  const std::vector<sql::Node>& operands = node.arguments;
-  // A quotient of integers is truncated, but not that of an aggregate.
-  const bool is_linear =
-      node.is_call("+") || node.is_call("-") ||
-      (node.is_call("*") && std::ranges::count_if(operands, has_aggregate) == 1) ||
-      (node.is_call("/") && aggregates::is_call(operands[0]) && !has_aggregate(operands[1]));
-  return is_linear && std::ranges::all_of(
-                          operands, [&](const sql::Node& operand) { return collect_linear(operand, calls); });
+std::function<bool()> joined(std::vector<std::function<bool()>> tests, bool needs_all) {
+  return [tests = std::move(tests), needs_all] {
+    const auto passes = [](const std::function<bool()>& test) { return test(); };
+    return needs_all ? std::ranges::all_of(tests, passes) : std::ranges::any_of(tests, passes);
+  };
 }
+
+bool always() { return true; }
 
 }  // namespace
 
@@ -43,42 +36,89 @@ std::optional<TermId> TailCondition::reader_in(const Pattern& pattern) {
   return fits && aggregating == only(last) ? std::optional{last} : std::nullopt;
 }
 
-std::optional<std::vector<const sql::Node*>> TailCondition::linear_calls(const sql::Node& conjunct) {
-  std::vector<const sql::Node*> calls;
-  if (!has_aggregate(conjunct)) return calls;
-  const bool is_inequality =
-      conjunct.is_call("<") || conjunct.is_call("<=") || conjunct.is_call(">") || conjunct.is_call(">=");
-  const bool is_linear = is_inequality && collect_linear(conjunct.arguments[0], calls) &&
-                         collect_linear(conjunct.arguments[1], calls);
-  return is_linear && calls.size() <= kMostAggregatesInPart ? std::optional{calls} : std::nullopt;
+TailCondition::TailCondition(const sql::Node& condition, const std::vector<aggregates::Call*>& calls,
+                             const Compiler& compiler) {
+  for (aggregates::Call* call : calls) aggregates.push_back({call});
+  may_hold_ = compile_test(condition, true, compiler);
 }
 
-bool TailCondition::may_hold(std::span<const std::optional<ValueRange>> ranges) {
-  try {
-    return std::ranges::all_of(parts, [&](const Part& part) { return may_hold(part, ranges); });
-  } catch (const RecordError&) {
-    return true;  // The whole condition is then tested, and reports the failure if it gets that far.
-  }
+const TailCondition::Operand& TailCondition::add_operand(const sql::Node& node, const Compiler& compiler) {
+  return operands_.emplace_back(Operand{compiler.expression(node)});
 }
 
-bool TailCondition::may_hold(const Part& part, std::span<const std::optional<ValueRange>> ranges) {
-  for (const std::size_t aggregate : part.aggregates) {
-    if (!ranges[aggregate]) return true;
-    if (ranges[aggregate]->low > ranges[aggregate]->high) return false;
+TailCondition::Estimate TailCondition::compile_number(const sql::Node& node, const Compiler& compiler) {
+  if (!has_aggregate(node)) return [&operand = add_operand(node, compiler)] { return operand.number; };
+  if (aggregates::is_call(node)) {
+    Aggregate& aggregate = aggregates[compiler.number_of_aggregate(node)];
+    aggregate.bounds = find_tail_bounds(aggregate.call->name());
+    return [&aggregate] { return aggregate.interval; };
   }
-  for (std::size_t corner = 0; corner < std::size_t{1} << part.aggregates.size(); ++corner) {
-    for (std::size_t i = 0; i < part.aggregates.size(); ++i) {
-      const bool is_high = (corner >> i & 1) != 0;
-      const double end = is_high ? ranges[part.aggregates[i]]->high : ranges[part.aggregates[i]]->low;
-      // Arithmetic on a double rounds, unlike that on an integer.
-      const aggregates::Call& call = *aggregates[part.aggregates[i]].call;
-      const bool may_be_integer = call.type().id != Type::kDouble && call.name() != "AVG";
-      const double margin = part.has_arithmetic && may_be_integer ? 1e-6 + (1e-12 * std::abs(end)) : 0;
-      aggregates[part.aggregates[i]].value = Value::real(is_high ? end + margin : end - margin);
+  const auto argument = [&](std::size_t i) { return compile_number(node.arguments[i], compiler); };
+  if (node.is_call("+")) return [a = argument(0), b = argument(1)] { return a() + b(); };
+  if (node.is_call("-")) return [a = argument(0), b = argument(1)] { return a() - b(); };
+  if (node.is_call("*")) return [a = argument(0), b = argument(1)] { return a() * b(); };
+  if (node.is_call("/")) return [a = argument(0), b = argument(1)] { return a() / b(); };
+  if (node.is_call("UNARY -")) return [a = argument(0)] { return -a(); };
+  if (node.is_call("ABS")) return [a = argument(0)] { return absolute(a()); };
+  return [] { return Interval{}; };
+}
+
+TailCondition::Test TailCondition::compile_comparison(std::string_view sign, const sql::Node& left,
+                                                      const sql::Node& right, bool wanted,
+                                                      const Compiler& compiler) {
+  // Two operands need not be compared as numbers.
+  if (!has_aggregate(left) && !has_aggregate(right)) return always;
+  const auto allows = [&](char outcome) { return (sign.find(outcome) != std::string_view::npos) == wanted; };
+  return [a = compile_number(left, compiler), b = compile_number(right, compiler), less = allows('<'),
+          equal = allows('='), greater = allows('>')] {
+    const Interval x = a();
+    const Interval y = b();
+    return (less && may_be_less(x, y, false)) || (greater && may_be_less(y, x, false)) ||
+           (equal && may_be_less(x, y, true) && may_be_less(y, x, true));
+  };
+}
+
+// The result tells whether `node` may have the truth that is `wanted`.
+TailCondition::Test TailCondition::compile_test(const sql::Node& node, bool wanted,
+                                                const Compiler& compiler) {
+  if (!has_aggregate(node)) {
+    return [&operand = add_operand(node, compiler), wanted] {
+      return wanted ? operand.may_be_true : operand.may_be_false;
+    };
+  }
+  const std::vector<sql::Node>& arguments = node.arguments;
+  if (node.is_call("NOT")) return compile_test(arguments[0], !wanted, compiler);
+  if (node.is_call("AND") || node.is_call("OR")) {
+    std::vector<Test> tests;
+    tests.reserve(arguments.size());
+    for (const sql::Node& argument : arguments) tests.push_back(compile_test(argument, wanted, compiler));
+    return joined(std::move(tests), node.is_call("AND") == wanted);
+  }
+  if (node.is_call("BETWEEN")) {
+    return joined({compile_comparison(">=", arguments[0], arguments[1], wanted, compiler),
+                   compile_comparison("<=", arguments[0], arguments[2], wanted, compiler)},
+                  wanted);
+  }
+  for (const std::string_view sign : {"<", "<=", "=", "<>", ">=", ">"}) {
+    if (node.is_call(sign)) return compile_comparison(sign, arguments[0], arguments[1], wanted, compiler);
+  }
+  return always;
+}
+
+void TailCondition::read_event() {
+  for (auto& [expression, number, may_be_true, may_be_false] : operands_) {
+    number = {};
+    may_be_true = may_be_false = true;
+    if (!expression.is_deterministic()) continue;
+    try {
+      const Value value = expression.evaluate(Event{});
+      number = Interval::of(value, expression.arena());
+      may_be_true = !value.is_null() && !value.is_false();
+      may_be_false = !value.is_null() && !value.is_true();
+    } catch (const RecordError&) {
+      continue;  // The whole condition is then tested, and reports the failure if it gets that far.
     }
-    if (part.test.holds(Event{})) return true;
   }
-  return false;
 }
 
 }  // namespace ep::pattern

@@ -2,50 +2,72 @@
 //
 // Such an `a` takes every event that fits, so its aggregates depend only on where the match starts. They are
 // then no part of the bindings, and all partial matches stay one. When a `b` comes, a StartSearch looks for
-// the starts from which the condition holds.
+// the starts from which the condition holds. It rules most of them out by evaluating it on intervals.
 #pragma once
 
+#include <deque>
+#include <functional>
 #include <optional>
-#include <span>
 #include <vector>
 
+#include "operators/detect/pattern/interval.hpp"
 #include "operators/detect/pattern/syntax.hpp"
 #include "operators/detect/pattern/tail_figures.hpp"
 #include "sql/aggregates/call.hpp"
 
 namespace ep::pattern {
 
-struct TailCondition {
+class TailCondition {
+ public:
   struct Aggregate {
     aggregates::Call* call = nullptr;
-    TailBounds bounds = nullptr;  // Null if no part needs any.
+    TailBounds bounds = nullptr;  // Null if it has none, or may_hold() has no use for them.
     Value value;                  // What the condition reads.
+    Interval interval;            // What may_hold() reads.
   };
 
-  // A part of the condition's AND that is linear in each aggregate that it reads. If it is false for all
-  // their extreme values, it is false for those in between.
-  struct Part {
-    sql::Expression test;
-    std::vector<std::size_t> aggregates;
-    bool has_arithmetic = false;
+  // How the parts of the condition are compiled.
+  struct Compiler {
+    std::function<sql::Expression(const sql::Node&)> expression;
+    std::function<std::size_t(const sql::Node&)> number_of_aggregate;
   };
 
   // The `b` of a pattern that has this shape, if its conditions allow it.
   static std::optional<TermId> reader_in(const Pattern& pattern);
-  // The calls of aggregates in a conjunct, or nothing if it cannot be a Part.
-  static std::optional<std::vector<const sql::Node*>> linear_calls(const sql::Node& conjunct);
 
-  // False if the condition is false whenever the aggregates lie in these ranges. One that is unknown has
-  // none.
-  bool may_hold(std::span<const std::optional<ValueRange>> ranges);
+  TailCondition(const sql::Node& condition, const std::vector<aggregates::Call*>& calls,
+                const Compiler& compiler);
+  TailCondition(const TailCondition&) = delete;
+
+  // Evaluates the parts that have no aggregate, for may_hold().
+  void read_event();
+  // False if the condition cannot be true while each aggregate lies in its interval.
+  bool may_hold() const { return may_hold_(); }
 
   TermId source = 0;
   TermId reader = 0;
   std::vector<Aggregate> aggregates;
-  std::vector<Part> parts;
 
  private:
-  bool may_hold(const Part& part, std::span<const std::optional<ValueRange>> ranges);
+  using Estimate = std::function<Interval()>;
+  using Test = std::function<bool()>;
+
+  // A part of the condition that has no aggregate.
+  struct Operand {
+    sql::Expression expression;
+    Interval number;
+    bool may_be_true = true;
+    bool may_be_false = true;
+  };
+
+  const Operand& add_operand(const sql::Node& node, const Compiler& compiler);
+  Estimate compile_number(const sql::Node& node, const Compiler& compiler);
+  Test compile_comparison(std::string_view sign, const sql::Node& left, const sql::Node& right, bool wanted,
+                          const Compiler& compiler);
+  Test compile_test(const sql::Node& node, bool wanted, const Compiler& compiler);
+
+  std::deque<Operand> operands_;
+  Test may_hold_;
 };
 
 }  // namespace ep::pattern

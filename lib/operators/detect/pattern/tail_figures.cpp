@@ -10,28 +10,43 @@ namespace {
 
 // Far more than the relative error of a sum that is added up in a balanced tree.
 constexpr double kSumError = 1e-13;
-constexpr ValueRange kAlwaysNull{1, 0};
+constexpr Interval kAlwaysNull{1, 0};
+constexpr Interval::Kind kMayBeInteger = Interval::Kind::kInteger;
 
-ValueRange bound_count(const Figures& stretch, const Figures& rest) {
-  return {rest.count, rest.count + stretch.count};
+Interval bound_count(const Figures& stretch, const Figures& rest) {
+  return {rest.count, rest.count + stretch.count, kMayBeInteger};
 }
 
-ValueRange bound_min(const Figures& stretch, const Figures& rest) {
-  return {std::min(stretch.least, rest.least), rest.count > 0 ? rest.least : stretch.greatest};
+Interval bound_min(const Figures& stretch, const Figures& rest) {
+  return {std::min(stretch.least, rest.least), rest.count > 0 ? rest.least : stretch.greatest, kMayBeInteger};
 }
 
-ValueRange bound_max(const Figures& stretch, const Figures& rest) {
-  return {rest.count > 0 ? rest.greatest : stretch.least, std::max(stretch.greatest, rest.greatest)};
+Interval bound_max(const Figures& stretch, const Figures& rest) {
+  return {rest.count > 0 ? rest.greatest : stretch.least, std::max(stretch.greatest, rest.greatest),
+          kMayBeInteger};
 }
 
-ValueRange bound_sum(const Figures& stretch, const Figures& rest) {
+Interval bound_first(const Figures& stretch, const Figures& rest) {
+  if (rest.count == 0) return {stretch.least, stretch.greatest, kMayBeInteger};
+  return {std::min(stretch.least, rest.first), std::max(stretch.greatest, rest.first), kMayBeInteger};
+}
+
+Interval bound_percentile(const Figures& stretch, const Figures& rest) {
+  const Figures all = stretch.followed_by(rest);
+  if (all.count == 0) return kAlwaysNull;
+  const double error = kSumError * std::max(std::abs(all.least), std::abs(all.greatest));
+  return {all.least - error, all.greatest + error};
+}
+
+Interval bound_sum(const Figures& stretch, const Figures& rest) {
   if (stretch.count + rest.count == 0) return kAlwaysNull;
   const double error = kSumError * (stretch.magnitude + rest.magnitude);
-  return {rest.sum + stretch.least_tail_sum - error, rest.sum + stretch.greatest_tail_sum + error};
+  return {rest.sum + stretch.least_tail_sum - error, rest.sum + stretch.greatest_tail_sum + error,
+          kMayBeInteger};
 }
 
 // The mean moves furthest from that of the rest if the whole stretch joins it with its most extreme value.
-ValueRange bound_mean(const Figures& stretch, const Figures& rest) {
+Interval bound_mean(const Figures& stretch, const Figures& rest) {
   if (rest.count == 0) return {stretch.least, stretch.greatest};
   const double mean = rest.sum / rest.count;
   const auto pulled_to = [&](double value) {
@@ -45,7 +60,7 @@ ValueRange bound_mean(const Figures& stretch, const Figures& rest) {
 }
 
 // For a population or a sample. The squared deviations only grow as values are added.
-ValueRange bound_deviation(const Figures& stretch, const Figures& rest) {
+Interval bound_deviation(const Figures& stretch, const Figures& rest) {
   const Figures all = stretch.followed_by(rest);
   if (all.count == 0) return kAlwaysNull;
   if (all.least == all.greatest) return {0, 0};
@@ -54,15 +69,15 @@ ValueRange bound_deviation(const Figures& stretch, const Figures& rest) {
           std::sqrt(all.squared_deviations / std::max(rest.count - 1, 1.0)) + error};
 }
 
-ValueRange bound_variance(const Figures& stretch, const Figures& rest) {
-  const auto [low, high] = bound_deviation(stretch, rest);
-  return {low * low, high * high};
+Interval bound_variance(const Figures& stretch, const Figures& rest) {
+  const Interval deviation = bound_deviation(stretch, rest);
+  return {deviation.low * deviation.low, deviation.high * deviation.high};
 }
 
 }  // namespace
 
 Figures Figures::of(double value) {
-  return {1, value, std::abs(value), 0, value, value, std::min(value, 0.0), std::max(value, 0.0)};
+  return {1, value, std::abs(value), 0, value, value, std::min(value, 0.0), std::max(value, 0.0), value};
 }
 
 // The squared deviations are joined as Chan, Golub and LeVeque do it.
@@ -77,20 +92,25 @@ Figures Figures::followed_by(const Figures& later) const {
           std::min(least, later.least),
           std::max(greatest, later.greatest),
           std::min(later.least_tail_sum, least_tail_sum + later.sum),
-          std::max(later.greatest_tail_sum, greatest_tail_sum + later.sum)};
+          std::max(later.greatest_tail_sum, greatest_tail_sum + later.sum),
+          first};
 }
 
 TailBounds find_tail_bounds(std::string_view aggregate) {
   using Entry = std::pair<std::string_view, TailBounds>;
-  static constexpr std::array<Entry, 9> kAll{{{"COUNT", bound_count},
-                                              {"MIN", bound_min},
-                                              {"MAX", bound_max},
-                                              {"SUM", bound_sum},
-                                              {"AVG", bound_mean},
-                                              {"STDDEV_POP", bound_deviation},
-                                              {"STDDEV_SAMP", bound_deviation},
-                                              {"VAR_POP", bound_variance},
-                                              {"VAR_SAMP", bound_variance}}};
+  static constexpr std::array<Entry, 13> kAll{{{"COUNT", bound_count},
+                                               {"MIN", bound_min},
+                                               {"MAX", bound_max},
+                                               {"FIRST", bound_first},
+                                               {"FIRST_VALUE", bound_first},
+                                               {"MEDIAN", bound_percentile},
+                                               {"PERCENTILE", bound_percentile},
+                                               {"SUM", bound_sum},
+                                               {"AVG", bound_mean},
+                                               {"STDDEV_POP", bound_deviation},
+                                               {"STDDEV_SAMP", bound_deviation},
+                                               {"VAR_POP", bound_variance},
+                                               {"VAR_SAMP", bound_variance}}};
   const auto* const found = std::ranges::find(kAll, aggregate, &Entry::first);
   return found == kAll.end() ? nullptr : found->second;
 }

@@ -5,6 +5,8 @@
 #include <limits>
 #include <string_view>
 
+#include "operators/detect/pattern/interval.hpp"
+
 namespace ep::pattern {
 
 // What is kept of the values of a stretch of events. A *tail* is any last part of it, even an empty one.
@@ -24,16 +26,11 @@ struct Figures {
   double greatest = -kInfinite;
   double least_tail_sum = 0;
   double greatest_tail_sum = 0;
-};
-
-// Both ends are included. If `low` is above `high`, the aggregate is NULL.
-struct ValueRange {
-  double low = 0;
-  double high = 0;
+  double first = 0;
 };
 
 // Bounds an aggregate over any tail of `stretch` together with all of `rest`. Both have a finite magnitude.
-using TailBounds = ValueRange (*)(const Figures& stretch, const Figures& rest);
+using TailBounds = Interval (*)(const Figures& stretch, const Figures& rest);
 
 // Null if there are none for the aggregate of that name.
 TailBounds find_tail_bounds(std::string_view aggregate);

@@ -1,6 +1,7 @@
 #include "operators/detect/rules/catalog.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "core/base/hash.hpp"
@@ -61,6 +62,13 @@ std::uint32_t least_events(const pattern::Pattern& pattern) {
   return events;
 }
 
+// The terms that the earlier events of a match may stand for, if a later one stands for one of `terms`.
+TermSet terms_before(const pattern::Pattern& pattern, TermSet terms) {
+  const TermSet positive = pattern.all_terms() & ~pattern.negated_terms();
+  const bool occurs_once = std::has_single_bit(terms) && pattern.terms[pattern::first_of(terms)].most == 1;
+  return occurs_once ? positive & ~terms : positive;
+}
+
 }  // namespace
 
 void Catalog::write_id(StateWriter& out, Id id) { out.text({reinterpret_cast<const char*>(&id), sizeof id}); }
@@ -99,6 +107,7 @@ Catalog::Catalog(const sql::Language& language, std::span<const RuleEntry> entri
     std::ranges::transform(group.types, wanted.begin(), [&](TypeIndex type) { return types[type].name; });
     group.classifier.emplace(wanted, options.types, expressions);
   });
+  for (Type& type : types) type.screen.finish();
 }
 
 void Catalog::add_rule(const RuleOptions& options, bool is_diagnosed) {
@@ -123,7 +132,10 @@ void Catalog::add_rule(const RuleOptions& options, bool is_diagnosed) {
   if (rule.reads_every_event()) group.reading_every_event.push_back(index);
 
   for (std::size_t own = 0; own < rule.type_names().size(); ++own) {
-    member.types.emplace_back(add_type(group, rule.type_names()[own]), rule.terms_of(own));
+    const TypeIndex type = add_type(group, rule.type_names()[own]);
+    member.types.emplace_back(type, rule.terms_of(own));
+    if (rule.minds_adjacency())
+      types[type].adjacency_window = std::max(types[type].adjacency_window, options.within);
   }
   if (!rule.conditions().uses_previous() && rule.conditions().is_deterministic()) {
     return add_listeners(index, is_diagnosed);
@@ -139,9 +151,12 @@ void Catalog::add_listeners(RuleIndex index, bool is_diagnosed) {
   member.can_wait = least_events(pattern) > 1;
   member.within = *rule.options().within;
   const TermSet starting_terms = member.can_wait ? completing_terms(pattern) : rule.matcher().openers();
-  const auto keep = [&](Type& type, ConditionBits bits) {
+  const auto keep = [&](Type& type, ConditionBits bits, TermSet after) {
     type.kept |= bits;
     type.retention = std::max(type.retention, member.within);
+    for (const auto& [other, terms] : member.types) {
+      if ((terms & after) != 0) type.predecessors.add(other);
+    }
   };
 
   TypeFilter required;
@@ -163,14 +178,15 @@ void Catalog::add_listeners(RuleIndex index, bool is_diagnosed) {
     if (is_diagnosed) listener.starts = listener.takes;
     if (member.can_wait && !is_diagnosed) listener.least_events = least_events(pattern);
     type.taken |= listener.takes;
-    type.least_events = std::min(type.least_events, listener.least_events);
+    if (!member.can_wait || is_diagnosed) type.starts_alone |= listener.starts;
     if ((named.second & rule.terms_with_content()) != 0) {
       type.content =
           std::max(type.content, rule.reads_whole_events() ? Content::kWholeEvent : Content::kProperties);
     }
-    if (member.can_wait) keep(type, listener.takes);
+    if (member.can_wait) keep(type, listener.takes, terms_before(pattern, named.second));
   }
-  if (member.can_wait && rule.minds_adjacency()) keep(types[member.group->any_event], ConditionBits{}.set());
+  if (member.can_wait && rule.minds_adjacency())
+    keep(types[member.group->any_event], ConditionBits{}.set(), pattern.all_terms());
 }
 
 TypeIndex Catalog::add_type(Group& group, const std::string& name) {

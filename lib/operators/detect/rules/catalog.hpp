@@ -24,6 +24,7 @@ class TypeFilter {
  public:
   void add(TypeIndex type) { bits_.set(type % bits_.size()); }
   bool may_include(const TypeFilter& other) const { return (other.bits_ & ~bits_).none(); }
+  bool may_include_any(const TypeFilter& other) const { return (other.bits_ & bits_).any(); }
 
  private:
   std::bitset<128> bits_;
@@ -68,14 +69,19 @@ class Catalog {
     std::string name;
     Screen screen;
     std::vector<Listener> listeners;
-    ConditionBits taken;                      // By any listener.
-    std::uint32_t least_events = UINT32_MAX;  // The least of its listeners'.
+    ConditionBits taken;  // By any listener.
     Content content = Content::kNothing;
     // The rules that must see the event as it arrives, because they use PREV or RAND, say.
     std::vector<RuleIndex> readers;
+    // Where no rule is active, an event matters only if it meets one of `starts_alone`, or comes after one of
+    // `predecessors`.
+    ConditionBits starts_alone;
+    TypeFilter predecessors;
     // Which events are kept for the rules that wait, and for how long.
     ConditionBits kept;
     Duration retention{};
+    // The longest window of the rules that name it and mind which events stand between theirs.
+    std::optional<Duration> adjacency_window;
   };
 
   struct Member {

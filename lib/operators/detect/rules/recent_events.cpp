@@ -12,20 +12,20 @@ void RecentEvents::add(Rank rank, const TypedAs& typed, std::string_view content
     entries_.reserve(2 * size());
   }
   if (empty()) deadline_ = rank.time + type.retention;
+  raise_to(needed_until_, rank.time + type.retention);
   types_.add(typed.type);
   entries_.push_back({rank, typed, contents_.size(), content.size()});
   contents_.append(content);
 }
 
-void RecentEvents::drop_before(EventTime time, const Catalog& catalog) {
+[[gnu::noinline]] void RecentEvents::drop_before(EventTime time, const Catalog& catalog) {
   types_ = {};
-  EventTime last_needed = kBeginningOfTime;
+  // Usually all go, which spares a look at memory that has left the cache.
+  if (needed_until_ < time) entries_.clear();
   std::size_t kept = 0;
   std::size_t kept_bytes = 0;
   for (const Entry& entry : entries_) {
-    const EventTime needed_until = entry.rank.time + catalog.types[entry.typed.type].retention;
-    if (needed_until < time) continue;
-    raise_to(last_needed, needed_until);
+    if (entry.rank.time + catalog.types[entry.typed.type].retention < time) continue;
     types_.add(entry.typed.type);
     if (entry.content_begin != kept_bytes) {
       std::memmove(contents_.data() + kept_bytes, contents_.data() + entry.content_begin, entry.content_size);
@@ -35,7 +35,8 @@ void RecentEvents::drop_before(EventTime time, const Catalog& catalog) {
   }
   entries_.resize(kept);
   contents_.truncate(kept_bytes);
-  deadline_ = empty() ? kEndOfTime : last_needed;
+  if (empty()) needed_until_ = kBeginningOfTime;
+  deadline_ = empty() ? kEndOfTime : needed_until_;
 }
 
 }  // namespace ep::detect

@@ -33,7 +33,7 @@ class RecentEvents {
   std::string_view content_of(const Entry& entry) const {
     return contents_.view().substr(entry.content_begin, entry.content_size);
   }
-  bool may_include(const TypeFilter& types) const { return types_.may_include(types); }
+  TypeFilter types() const { return types_; }
 
   // Old entries are dropped in batches: when there is no room for another, and at this time.
   EventTime deadline() const { return deadline_; }
@@ -53,6 +53,7 @@ class RecentEvents {
   Buffer contents_;
   TypeFilter types_;
   EventTime deadline_ = kEndOfTime;
+  EventTime needed_until_ = kBeginningOfTime;  // The latest for any entry.
 };
 
 }  // namespace ep::detect

@@ -20,8 +20,9 @@ constexpr Duration kPlausibleLeap = std::chrono::hours{1};
 
 }  // namespace
 
-void RuleSet::route(const Event& event, Router& router) {
+[[gnu::flatten]] void RuleSet::route(const Event& event, Router& router) {
   raise_to(newest_, std::min(*event.time, std::exchange(previous_, *event.time) + kPlausibleLeap));
+  raise_to(latest_, *event.time);
   catalog_.expressions.begin_event();
   bool is_typed = false;
   // What one rule cannot use is still seen by the others.
@@ -52,40 +53,51 @@ void RuleSet::route(Catalog::Group& group, const Event& event, Router& router) {
 }
 
 void RuleSet::send(Catalog::Group& group, const types::Role& role, const Event& event, Router& router) {
-  const bool is_for_all = !group.classifier->is_typed_only_by_stream();
   types_.clear();
-  readers_.clear();
-  auto content = Catalog::Content::kNothing;
+  bool has_readers = !group.reading_every_event.empty();
   for (const types::TypeId own : role.types) {
     const Catalog::Type& type = catalog_.types[group.types[own]];
-    readers_.insert(readers_.end(), type.readers.begin(), type.readers.end());
+    has_readers = has_readers || !type.readers.empty();
+    if (type.adjacency_window) raise_to(adjacency_matters_until_, *event.time + *type.adjacency_window);
     const ConditionBits met = type.screen.test(event, router);
-    if ((met & type.taken).none()) continue;
-    types_.push_back({group.types[own], met});
-    content = std::max(content, type.content);
+    if ((met & type.taken).any()) types_.push_back({group.types[own], met});
   }
+  StateWriter* const out =
+      group.minds_adjacency || !types_.empty() ? &begin_payload(group, role, event, router) : nullptr;
+  if (has_readers) return send_to_readers(group, role, event, router, out);
+  if (out != nullptr && types_.empty()) router.mark_passive();
+}
 
-  StateWriter* out = nullptr;
-  const auto begin = [&] {
-    if (out != nullptr) return;
-    out = &router.send(role.key);
-    Catalog::write_id(*out, is_for_all && group.minds_adjacency ? group.id : 0);
-    out->number(types_.size());
-    for (const TypedAs& typed : types_) write_typed(typed, *out);
-    types_.empty() ? out->text({}) : write_content(content, role, event, *out);
-  };
-  if (group.minds_adjacency || !types_.empty()) begin();
-
-  if (role.types.size() > 1 || !group.reading_every_event.empty()) {
-    readers_.insert(readers_.end(), group.reading_every_event.begin(), group.reading_every_event.end());
-    std::ranges::sort(readers_);
-    readers_.erase(std::unique(readers_.begin(), readers_.end()), readers_.end());
+StateWriter& RuleSet::begin_payload(const Catalog::Group& group, const types::Role& role, const Event& event,
+                                    Router& router) {
+  StateWriter& out = router.send(role.key);
+  Catalog::write_id(out,
+                    group.minds_adjacency && !group.classifier->is_typed_only_by_stream() ? group.id : 0);
+  out.number(types_.size());
+  auto content = Catalog::Content::kNothing;
+  for (const TypedAs& typed : types_) {
+    write_typed(typed, out);
+    content = std::max(content, catalog_.types[typed.type].content);
   }
+  types_.empty() ? out.text({}) : write_content(content, role, event, out);
+  return out;
+}
+
+// `out` is null if the payload has not been begun.
+[[gnu::noinline]] void RuleSet::send_to_readers(const Catalog::Group& group, const types::Role& role,
+                                                const Event& event, Router& router, StateWriter* out) {
+  readers_ = group.reading_every_event;
+  for (const types::TypeId own : role.types) {
+    const std::vector<RuleIndex>& readers = catalog_.types[group.types[own]].readers;
+    readers_.insert(readers_.end(), readers.begin(), readers.end());
+  }
+  std::ranges::sort(readers_);
+  readers_.erase(std::unique(readers_.begin(), readers_.end()), readers_.end());
   for (const RuleIndex index : readers_) {
     const Catalog::Member& member = catalog_.rules[index];
     TermSet typed = 0;
     for (const types::TypeId type : role.types) typed |= member.terms_of(group.types[type]);
-    if (typed == 0 && !is_for_all) continue;
+    if (typed == 0 && group.classifier->is_typed_only_by_stream()) continue;
     const Payload* payload = nullptr;
     try {
       payload = member.rule->make_payload(event, role, typed);
@@ -93,7 +105,7 @@ void RuleSet::send(Catalog::Group& group, const types::Role& role, const Event& 
     } catch (const RecordError& error) {
       router.reject(in_rule(member.rule->options().name, error.what()));
     }
-    begin();
+    if (out == nullptr) out = &begin_payload(group, role, event, router);
     Catalog::write_id(*out, member.id);
     out->flag(payload != nullptr);
     if (payload != nullptr) payload->save(*out);
@@ -109,7 +121,8 @@ void RuleSet::write_content(Catalog::Content content, const types::Role& role, c
   if (content == Catalog::Content::kProperties && event.object.size() <= kShortEvent) {
     content = Catalog::Content::kWholeEvent;
   }
-  if (content == Catalog::Content::kWholeEvent) write_event(written_, event);
+  Event kept = event;
+  kept.time.reset();  // The rank of the arrival has it.
   if (content == Catalog::Content::kProperties) {
     reduced_.clear();
     for (const auto& [slot, name] : members_) {
@@ -120,8 +133,9 @@ void RuleSet::write_content(Catalog::Content content, const types::Role& role, c
     if (reduced_.empty()) reduced_.push_back(',');
     *reduced_.data() = '{';
     reduced_.push_back('}');
-    write_event(written_, event.with_object(reduced_.view()));
+    kept.object = reduced_.view();
   }
+  if (content != Catalog::Content::kNothing) write_event(written_, kept);
   out.text(written_.bytes());
 }
 

@@ -27,15 +27,21 @@ RuleSet::RuleSet(const sql::Language& language, std::shared_ptr<Plan> plan, Need
   }
 }
 
+json::Usage RuleSet::carries(const json::Usage& /*of_results*/) const {
+  json::Usage usage;
+  for (const Catalog::Member& member : catalog_.rules) usage.add(member.rule->carries());
+  return usage;
+}
+
 // An event that only stands between others matters only to a key that has had one of those.
-bool RuleSet::opens_key(StateReader payload) const {
+[[gnu::flatten]] bool RuleSet::opens_key(StateReader payload) const {
   Catalog::read_id(payload);
   if (payload.count() > 0) return true;
   payload.text();
   return !payload.at_end();
 }
 
-void RuleSet::on_arrival(StateReader& payload, RuleStates& states, Step& step) {
+[[gnu::flatten]] void RuleSet::on_arrival(StateReader& payload, RuleStates& states, Step& step) {
   const EventTime timer = states.next_deadline();
   raise_to(newest_, step.time());
   ++arrivals_;
@@ -45,13 +51,15 @@ void RuleSet::on_arrival(StateReader& payload, RuleStates& states, Step& step) {
     if (const std::optional<TypedAs> typed = read_typed(payload)) types_.push_back(*typed);
   }
   content_ = payload.text();
-  remember_arrival(group, states, step);
-  step_readers(payload, states, step);
-  step_listeners(states, step);
-  for (const RuleIndex index : states.minding_adjacency) {
-    if (last_arrivals_[index] == arrivals_ || catalog_.rules[index].group->id != group) continue;
-    if (!states.active.at(index).state.empty()) step_rule(index, [&] { return &no_terms_; }, states, step);
+  const TypeFilter earlier = states.recent.types();
+  remember_arrival(group, earlier, states, step);
+  if (!payload.at_end()) step_readers(payload, states, step);
+  for (const TypedAs& typed : types_) {
+    const Catalog::Type& type = catalog_.types[typed.type];
+    if (states.active || (typed.met & type.starts_alone).any() || earlier.may_include_any(type.predecessors))
+      step_listeners(typed, states, step);
   }
+  if (states.active) break_adjacency(group, states, step);
   finish_step(states, timer, step);
 }
 
@@ -68,7 +76,8 @@ void RuleSet::finish_step(RuleStates& states, EventTime timer, Step& step) {
   step.forget();
 }
 
-void RuleSet::remember_arrival(Catalog::Id group, RuleStates& states, const Step& step) {
+// `earlier` are the types of the events that the key has kept so far.
+void RuleSet::remember_arrival(Catalog::Id group, TypeFilter earlier, RuleStates& states, const Step& step) {
   if (!types_.empty() && !states.recent.has_memory() && !spare_recent_.empty()) {
     states.recent = std::move(spare_recent_.back());
     spare_recent_.pop_back();
@@ -76,7 +85,10 @@ void RuleSet::remember_arrival(Catalog::Id group, RuleStates& states, const Step
   for (const TypedAs& typed : types_) states.recent.add(step.rank(), typed, content_, catalog_);
   if (group == 0 || states.recent.empty()) return;
   const auto any_event = catalog_.types_by_id.find(group);
-  if (any_event == catalog_.types_by_id.end()) return;
+  if (any_event == catalog_.types_by_id.end() ||
+      !earlier.may_include_any(catalog_.types[any_event->second].predecessors)) {
+    return;
+  }
   // Of several events in a row that only stand between others, the first says all.
   const auto last = states.recent.entries().rbegin();
   const bool is_repeat = last->typed.type == any_event->second &&
@@ -84,7 +96,7 @@ void RuleSet::remember_arrival(Catalog::Id group, RuleStates& states, const Step
   if (!is_repeat) states.recent.add(step.rank(), {any_event->second, ConditionBits{}.set()}, {}, catalog_);
 }
 
-void RuleSet::step_readers(StateReader& payload, RuleStates& states, Step& step) {
+[[gnu::noinline]] void RuleSet::step_readers(StateReader& payload, RuleStates& states, Step& step) {
   while (!payload.at_end()) {
     const auto known = catalog_.rules_by_id.find(Catalog::read_id(payload));
     const bool takes_part = payload.flag();
@@ -95,24 +107,30 @@ void RuleSet::step_readers(StateReader& payload, RuleStates& states, Step& step)
   }
 }
 
-void RuleSet::step_listeners(RuleStates& states, Step& step) {
-  for (const auto& [type, met] : types_) {
-    if (states.active.empty() && states.recent.size() < catalog_.types[type].least_events) continue;
-    for (const Catalog::Listener& listener : catalog_.types[type].listeners) {
-      const bool may_start = states.recent.size() >= listener.least_events &&
-                             states.recent.may_include(listener.required) && (met & listener.starts).any();
-      if (!may_start && (states.active.empty() || (met & listener.takes).none())) continue;
-      const Catalog::Member& member = catalog_.rules[listener.rule];
-      if (!states.active.contains(listener.rule) &&
-          !(may_start && has_requirements(member, states, step.time()))) {
-        continue;
-      }
-      if (std::exchange(last_arrivals_[listener.rule], arrivals_) == arrivals_) continue;
-      TermSet typed = 0;
-      for (const TypedAs& any : types_) typed |= member.terms_of(any.type);
-      step_rule(
-          listener.rule, [&] { return make_payload(*member.rule, typed, content_, step); }, states, step);
-    }
+[[gnu::noinline]] void RuleSet::step_listeners(const TypedAs& typed, RuleStates& states, Step& step) {
+  for (const Catalog::Listener& listener : catalog_.types[typed.type].listeners) {
+    const bool may_start = states.recent.types().may_include(listener.required) &&
+                           (typed.met & listener.starts).any() &&
+                           states.recent.size() >= listener.least_events;
+    if (!may_start && (!states.active || (typed.met & listener.takes).none())) continue;
+    const Catalog::Member& member = catalog_.rules[listener.rule];
+    if (states.find(listener.rule) == nullptr &&
+        !(may_start && has_requirements(member, states, step.time())))
+      continue;
+    if (std::exchange(last_arrivals_[listener.rule], arrivals_) == arrivals_) continue;
+    TermSet terms = 0;
+    for (const TypedAs& any : types_) terms |= member.terms_of(any.type);
+    step_rule(
+        listener.rule, [&] { return make_payload(*member.rule, terms, content_, step.time(), step); }, states,
+        step);
+  }
+}
+
+// Shows the event to the other rules of its group whose partial matches it may interrupt.
+[[gnu::noinline]] void RuleSet::break_adjacency(Catalog::Id group, RuleStates& states, Step& step) {
+  for (const RuleIndex index : states.active->minding_adjacency) {
+    if (last_arrivals_[index] == arrivals_ || catalog_.rules[index].group->id != group) continue;
+    if (!states.find(index)->state.empty()) step_rule(index, [&] { return &no_terms_; }, states, step);
   }
 }
 
@@ -128,7 +146,8 @@ bool RuleSet::has_requirements(const Catalog::Member& member, const RuleStates& 
 }
 
 // Null if the rule has no use for the event. It dies at the rule's next use.
-Payload* RuleSet::make_payload(Rule& rule, TermSet typed, std::string_view content, const Step& step) {
+Payload* RuleSet::make_payload(Rule& rule, TermSet typed, std::string_view content, EventTime time,
+                               const Step& step) {
   StateReader in{content};
   const types::Role role{.key = step.key(), .spelling = in.text()};
   try {
@@ -136,6 +155,7 @@ Payload* RuleSet::make_payload(Rule& rule, TermSet typed, std::string_view conte
     // The event has no properties if it came before the rule was added.
     if (in.at_end()) return nullptr;
     Event event = read_event(in);
+    event.time = time;
     catalog_.projection.scan(event.object, fields_);
     event.fields = &fields_;
     catalog_.expressions.begin_event();
@@ -151,17 +171,16 @@ void RuleSet::step_rule(RuleIndex index, const MakePayload& payload_of_event, Ru
                         Step& step) {
   if (step.time() <= plan_->blind_until[index]) return;
   const Catalog::Member& member = catalog_.rules[index];
-  const auto known = states.active.find(index);
-  const bool is_new = known == states.active.end();
-  RuleStates::Active added;
-  RuleStates::Active& active = is_new ? added : known.value();
-  states.live -= active.state.empty() ? 0 : 1;
-  if (is_new && member.can_wait) catch_up(index, active.state, states, step);
-  if (Payload* const payload = payload_of_event()) member.rule->on_arrival(*payload, active.state, step);
-  if (member.can_wait) active.until = step.time() + member.within;
-  if (!is_new) {
-    states.live += active.state.empty() ? 0 : 1;
-  } else if (member.can_wait || !active.state.empty()) {
+  ActiveRules::Entry* const known = states.find(index);
+  ActiveRules::Entry added;
+  ActiveRules::Entry& entry = known != nullptr ? *known : added;
+  if (!entry.state.empty()) --states.active->live;
+  if (known == nullptr && member.can_wait) catch_up(index, entry.state, states, step);
+  if (Payload* const payload = payload_of_event()) member.rule->on_arrival(*payload, entry.state, step);
+  if (member.can_wait) entry.until = step.time() + member.within;
+  if (known != nullptr) {
+    states.active->live += entry.state.empty() ? 0 : 1;
+  } else if (member.can_wait || !entry.state.empty()) {
     activate(index, std::move(added), states);
   }
 }
@@ -182,41 +201,49 @@ void RuleSet::catch_up(RuleIndex index, KeyState& state, const RuleStates& state
       stands_between = stands_between || event->typed.type == member.group->any_event;
     }
     Payload* payload = stands_between && member.rule->minds_adjacency() ? &no_terms_ : nullptr;
-    if (typed != 0) payload = make_payload(*member.rule, typed, states.recent.content_of(first), step);
+    if (typed != 0)
+      payload = make_payload(*member.rule, typed, states.recent.content_of(first), first.rank.time, step);
     if (payload != nullptr) member.rule->catch_up(*payload, first.rank, state, step);
   }
 }
 
-void RuleSet::activate(RuleIndex index, RuleStates::Active active, RuleStates& states) {
-  states.deadlines.emplace(deadline_of(index, active), index);
-  states.live += active.state.empty() ? 0 : 1;
-  states.active.emplace(index, std::move(active));
-  if (rule(index).minds_adjacency()) states.minding_adjacency.push_back(index);
+void RuleSet::activate(RuleIndex index, ActiveRules::Entry entry, RuleStates& states) {
+  if (!states.active) states.active = std::make_unique<ActiveRules>();
+  ActiveRules& active = *states.active;
+  active.deadlines.emplace(deadline_of(index, entry), index);
+  active.live += entry.state.empty() ? 0 : 1;
+  active.entries.emplace(index, std::move(entry));
+  if (rule(index).minds_adjacency()) active.minding_adjacency.push_back(index);
 }
 
-EventTime RuleSet::deadline_of(RuleIndex index, const RuleStates::Active& active) const {
-  return active.state.empty() ? active.until : rule(index).matcher().next_deadline(active.state);
+EventTime RuleSet::deadline_of(RuleIndex index, const ActiveRules::Entry& entry) const {
+  return entry.state.empty() ? entry.until : rule(index).matcher().next_deadline(entry.state);
 }
 
-void RuleSet::on_timer(RuleStates& states, Step& step) {
-  while (!states.deadlines.empty() && states.deadlines.top().first <= step.time()) {
-    const RuleIndex index = states.deadlines.top().second;
-    states.deadlines.pop();
-    const auto entry = states.active.find(index);
-    RuleStates::Active& active = entry.value();
-    if (!active.state.empty()) {
-      catalog_.rules[index].rule->on_timer(active.state, step);
-      states.live -= active.state.empty() ? 1 : 0;
-    }
-    if (const EventTime next = deadline_of(index, active); next > step.time()) {
-      states.deadlines.emplace(next, index);
-      continue;
-    }
-    states.active.erase(entry);
-    std::erase(states.minding_adjacency, index);
-  }
+[[gnu::flatten]] void RuleSet::on_timer(RuleStates& states, Step& step) {
+  if (states.active) expire_rules(states, step);
   if (states.recent.deadline() <= step.time()) states.recent.drop_before(step.time() + Duration{1}, catalog_);
   finish_step(states, kEndOfTime, step);
+}
+
+[[gnu::noinline]] void RuleSet::expire_rules(RuleStates& states, Step& step) {
+  ActiveRules& active = *states.active;
+  while (!active.deadlines.empty() && active.deadlines.top().first <= step.time()) {
+    const RuleIndex index = active.deadlines.top().second;
+    active.deadlines.pop();
+    ActiveRules::Entry& entry = *states.find(index);
+    if (!entry.state.empty()) {
+      catalog_.rules[index].rule->on_timer(entry.state, step);
+      active.live -= entry.state.empty() ? 1 : 0;
+    }
+    if (const EventTime next = deadline_of(index, entry); next > step.time()) {
+      active.deadlines.emplace(next, index);
+      continue;
+    }
+    active.entries.erase(index);
+    std::erase(active.minding_adjacency, index);
+  }
+  if (active.entries.empty()) states.active.reset();
 }
 
 }  // namespace ep::detect

@@ -18,27 +18,37 @@
 
 namespace ep::detect {
 
-// What the rules remember of one key.
-struct RuleStates {
+// The rules that have stopped waiting under one key.
+struct ActiveRules {
   using Deadline = std::pair<EventTime, RuleIndex>;
 
-  struct Active {
+  struct Entry {
     KeyState state;
     // A rule that can wait stays active until then, so that it never catches up with an event twice.
     EventTime until = kBeginningOfTime;
   };
 
   // A rule stays here, even if its state has become empty, until its one entry in `deadlines` comes up.
-  tsl::robin_map<RuleIndex, Active> active;
+  tsl::robin_map<RuleIndex, Entry> entries;
   std::priority_queue<Deadline, std::vector<Deadline>, std::greater<>> deadlines;
-  std::vector<RuleIndex> minding_adjacency;  // Those of `active` that do.
-  std::size_t live = 0;                      // How many of `active` have a state that is not empty.
+  std::vector<RuleIndex> minding_adjacency;  // Those of `entries` that do.
+  std::size_t live = 0;                      // How many of `entries` have a state that is not empty.
+};
 
+// What the rules remember of one key.
+struct RuleStates {
+  std::unique_ptr<ActiveRules> active;  // Null while there is none, as for most keys.
   RecentEvents recent;
 
-  bool empty() const { return live == 0 && recent.empty(); }
+  // Null unless the rule is active.
+  ActiveRules::Entry* find(RuleIndex rule) const {
+    if (!active) return nullptr;
+    const auto entry = active->entries.find(rule);
+    return entry == active->entries.end() ? nullptr : &entry.value();
+  }
+  bool empty() const { return recent.empty() && (!active || active->live == 0); }
   EventTime next_deadline() const {
-    return std::min(deadlines.empty() ? kEndOfTime : deadlines.top().first, recent.deadline());
+    return active ? std::min(active->deadlines.top().first, recent.deadline()) : recent.deadline();
   }
 };
 
@@ -59,7 +69,9 @@ class RuleSet final : public Detector<RuleStates> {
   const Rule& rule(std::size_t index) const { return *catalog_.rules[index].rule; }
 
   const json::Projection& projection() const override { return catalog_.projection; }
+  json::Usage carries(const json::Usage& of_results) const override;
   void route(const Event& event, Router& router) override;
+  EventTime passive_matters_until() const override { return adjacency_matters_until_; }
   bool opens_key(StateReader payload) const override;
   void on_arrival(StateReader& payload, RuleStates& states, Step& step) override;
   void on_timer(RuleStates& states, Step& step) override;
@@ -83,22 +95,29 @@ class RuleSet final : public Detector<RuleStates> {
   // routing.cpp
   void route(Catalog::Group& group, const Event& event, Router& router);
   void send(Catalog::Group& group, const types::Role& role, const Event& event, Router& router);
+  StateWriter& begin_payload(const Catalog::Group& group, const types::Role& role, const Event& event,
+                             Router& router);
+  void send_to_readers(const Catalog::Group& group, const types::Role& role, const Event& event,
+                       Router& router, StateWriter* out);
   void write_content(Catalog::Content content, const types::Role& role, const Event& event, StateWriter& out);
   void write_typed(const TypedAs& typed, StateWriter& out) const;
   // Nothing if the type has gone since it was written.
   std::optional<TypedAs> read_typed(StateReader& in) const;
 
   // rule_set.cpp
-  void remember_arrival(Catalog::Id group, RuleStates& states, const Step& step);
+  void remember_arrival(Catalog::Id group, TypeFilter earlier, RuleStates& states, const Step& step);
   void step_readers(StateReader& payload, RuleStates& states, Step& step);
-  void step_listeners(RuleStates& states, Step& step);
+  void step_listeners(const TypedAs& typed, RuleStates& states, Step& step);
+  void break_adjacency(Catalog::Id group, RuleStates& states, Step& step);
+  void expire_rules(RuleStates& states, Step& step);
   static bool has_requirements(const Catalog::Member& member, const RuleStates& states, EventTime now);
-  Payload* make_payload(Rule& rule, TermSet typed, std::string_view content, const Step& step);
+  Payload* make_payload(Rule& rule, TermSet typed, std::string_view content, EventTime time,
+                        const Step& step);
   template <typename MakePayload>
   void step_rule(RuleIndex index, const MakePayload& payload_of_event, RuleStates& states, Step& step);
   void catch_up(RuleIndex index, KeyState& state, const RuleStates& states, Step& step);
-  void activate(RuleIndex index, RuleStates::Active active, RuleStates& states);
-  EventTime deadline_of(RuleIndex index, const RuleStates::Active& active) const;
+  void activate(RuleIndex index, ActiveRules::Entry entry, RuleStates& states);
+  EventTime deadline_of(RuleIndex index, const ActiveRules::Entry& entry) const;
   void finish_step(RuleStates& states, EventTime timer, Step& step);
 
   Rule::Counters totals() const;
@@ -109,6 +128,8 @@ class RuleSet final : public Detector<RuleStates> {
   bool have_rules_changed_ = false;
   std::uint64_t untyped_ = 0;
   EventTime newest_ = kBeginningOfTime;
+  EventTime latest_ = kBeginningOfTime;  // Unlike that, with times that may be wrong.
+  EventTime adjacency_matters_until_ = kBeginningOfTime;
   EventTime previous_ = kEndOfTime;  // The time of the last event that was routed.
   std::uint64_t arrivals_ = 0;
   std::uint64_t arrivals_at_tidy_ = 0;

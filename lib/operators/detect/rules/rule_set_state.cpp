@@ -7,14 +7,16 @@
 namespace ep::detect {
 
 void RuleSet::save_state(const RuleStates& states, StateWriter& out) const {
-  out.number(states.active.size());
-  StateWriter saved;
-  for (const auto& [index, active] : states.active) {
-    saved.buffer().clear();
-    if (!active.state.empty()) rule(index).matcher().save(active.state, saved);
-    Catalog::write_id(out, catalog_.rules[index].id);
-    out.time(active.until);
-    out.text(saved.bytes());
+  out.number(states.active ? states.active->entries.size() : 0);
+  if (states.active) {
+    StateWriter saved;
+    for (const auto& [index, entry] : states.active->entries) {
+      saved.buffer().clear();
+      if (!entry.state.empty()) rule(index).matcher().save(entry.state, saved);
+      Catalog::write_id(out, catalog_.rules[index].id);
+      out.time(entry.until);
+      out.text(saved.bytes());
+    }
   }
   out.number(states.recent.size());
   for (const RecentEvents::Entry& event : states.recent.entries()) {
@@ -29,13 +31,13 @@ void RuleSet::save_state(const RuleStates& states, StateWriter& out) const {
 void RuleSet::restore_state(RuleStates& states, StateReader& in) {
   for (std::size_t left = in.count(); left > 0; --left) {
     const auto known = catalog_.rules_by_id.find(Catalog::read_id(in));
-    RuleStates::Active active{.until = in.time()};
+    ActiveRules::Entry entry{.until = in.time()};
     StateReader saved{in.text()};
     if (known == catalog_.rules_by_id.end()) continue;
-    if (states.active.contains(known->second)) StateReader::fail();
-    if (!saved.at_end()) catalog_.rules[known->second].rule->matcher().restore(active.state, saved);
-    if (!active.state.empty() || catalog_.rules[known->second].can_wait)
-      activate(known->second, std::move(active), states);
+    if (states.find(known->second) != nullptr) StateReader::fail();
+    if (!saved.at_end()) catalog_.rules[known->second].rule->matcher().restore(entry.state, saved);
+    if (!entry.state.empty() || catalog_.rules[known->second].can_wait)
+      activate(known->second, std::move(entry), states);
   }
   for (std::size_t left = in.count(); left > 0; --left) {
     const std::optional<TypedAs> typed = read_typed(in);
@@ -55,8 +57,7 @@ void RuleSet::tidy(const std::function<void(const StateVisitor&)>& for_each_stat
     if (!matcher.should_shrink()) continue;
     matcher.begin_shrinking();
     for_each_state([&](RuleStates& states) {
-      const auto entry = states.active.find(index);
-      if (entry != states.active.end()) matcher.carry_over(entry.value().state);
+      if (ActiveRules::Entry* const entry = states.find(index)) matcher.carry_over(entry->state);
     });
     matcher.end_shrinking();
   }
@@ -64,6 +65,7 @@ void RuleSet::tidy(const std::function<void(const StateVisitor&)>& for_each_stat
 
 void RuleSet::save(StateWriter& out) const {
   out.time(newest_);
+  out.time(latest_);
   out.number(catalog_.rules.size());
   for (std::size_t index = 0; index < catalog_.rules.size(); ++index) {
     Catalog::write_id(out, catalog_.rules[index].id);
@@ -80,6 +82,10 @@ void RuleSet::save(StateWriter& out) const {
 
 void RuleSet::restore(StateReader& in) {
   newest_ = in.time();
+  latest_ = in.time();
+  for (const Catalog::Type& type : catalog_.types) {
+    if (type.adjacency_window) raise_to(adjacency_matters_until_, latest_ + *type.adjacency_window);
+  }
   std::ranges::fill(plan_->blind_until, newest_);
   for (std::size_t left = in.count(); left > 0; --left) {
     const auto known = catalog_.rules_by_id.find(Catalog::read_id(in));
@@ -105,6 +111,7 @@ void RuleSet::absorb(KeyedLogic& replica) {
   }
   untyped_ += std::exchange(other.untyped_, 0);
   raise_to(newest_, other.newest_);
+  raise_to(latest_, other.latest_);
 }
 
 void RuleSet::on_late(const Event& event, Duration behind, Output& out) {

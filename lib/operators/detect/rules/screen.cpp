@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <climits>
 #include <cmath>
 #include <limits>
 #include <optional>
 #include <span>
+#include <tuple>
 
 #include "core/base/hash.hpp"
 #include "core/base/text.hpp"
@@ -17,16 +19,27 @@ namespace ep::detect {
 namespace {
 
 constexpr std::size_t kLongestScreenedList = 16;
+constexpr double kInfinite = std::numeric_limits<double>::infinity();
 
 double code_of_text(std::string_view text) { return static_cast<double>(hash_bytes(text)); }
 
-// Nothing unless the raw value is plainly of that kind.
-std::optional<double> code_of_json(std::string_view raw, bool is_text) {
-  if (is_text) {
-    if (!raw.starts_with('"') || json::has_backslash(raw)) return std::nullopt;
-    return code_of_text(raw.substr(1, raw.size() - 2));
+// Codes are in the order of their texts. A short text is filled up with `padding`.
+double code_of_prefix(std::string_view text, unsigned char padding = 0) {
+  std::uint64_t code = 0;
+  for (std::size_t i = 0; i < sizeof code; ++i) {
+    code = code << 8 | (i < text.size() ? static_cast<unsigned char>(text[i]) : padding);
   }
-  if (const std::optional<std::int64_t> whole = parse_integer(raw)) return static_cast<double>(*whole);
+  return static_cast<double>(code);
+}
+
+std::optional<double> code_of_number(std::string_view raw) {
+  // Most are short integers, for which from_chars() takes several times as long.
+  constexpr std::size_t kMostDigits = 18;
+  std::int64_t whole = 0;
+  std::size_t digits = 0;
+  for (; digits < std::min(raw.size(), kMostDigits) && is_digit(raw[digits]); ++digits)
+    whole = (10 * whole) + (raw[digits] - '0');
+  if (digits > 0 && digits == raw.size()) return static_cast<double>(whole);
   double number = 0;
   const auto [end, error] = std::from_chars(raw.begin(), raw.end(), number);
   return error == std::errc{} && end == raw.end() ? std::optional{number} : std::nullopt;
@@ -58,6 +71,37 @@ std::size_t Screen::add(const Rule& rule, pattern::TermId term, types::SharedExp
   return tests_.emplace_back(Test{condition, &rule, bit}).bit;
 }
 
+// Nothing unless the raw value is plainly of that kind.
+std::optional<double> Screen::code_of_json(std::string_view raw, Coding coding) {
+  if (coding == Coding::kNumber) return code_of_number(raw);
+  if (!raw.starts_with('"') || json::has_backslash(raw)) return std::nullopt;
+  const std::string_view text = raw.substr(1, raw.size() - 2);
+  return coding == Coding::kHash ? code_of_text(text) : code_of_prefix(text);
+}
+
+// The codes of its first argument for which a comparison with constants may hold. Empty if they are unknown.
+std::vector<Screen::Range> Screen::ranges_of(const sql::Node& comparison, Coding& coding) {
+  const std::span<const sql::Node> literals = std::span{comparison.arguments}.subspan(1);
+  const bool is_text = !codes_of_literals(literals, true).empty();
+  const std::vector<double> codes = codes_of_literals(literals, is_text);
+  coding = is_text ? Coding::kHash : Coding::kNumber;
+  std::vector<Range> ranges;
+  if (comparison.is_call("=") || comparison.is_call("IN")) {
+    for (const double code : codes) ranges.push_back({code, code});
+  } else if (is_text && comparison.is_call("LIKE") && literals.size() == 1) {
+    Arena arena;
+    const std::string_view pattern = literals.front().literal.view(arena).text();
+    const std::string_view prefix = pattern.substr(0, pattern.find_first_of("%_\\"));
+    coding = Coding::kPrefix;
+    if (!prefix.empty()) ranges.push_back({code_of_prefix(prefix), code_of_prefix(prefix, UCHAR_MAX)});
+  } else if (!is_text && !codes.empty()) {
+    if (comparison.is_call("<") || comparison.is_call("<=")) ranges.push_back({-kInfinite, codes[0]});
+    if (comparison.is_call(">") || comparison.is_call(">=")) ranges.push_back({codes[0], kInfinite});
+    if (comparison.is_call("BETWEEN")) ranges.push_back({codes[0], codes[1]});
+  }
+  return ranges;
+}
+
 // For the next test. Only the first part of an AND can spare the others, which might fail to evaluate.
 bool Screen::add_ranges(const sql::Node& condition, std::size_t bit, const Rule& rule, pattern::TermId term,
                         types::SharedExpressions& expressions) {
@@ -70,60 +114,77 @@ bool Screen::add_ranges(const sql::Node& condition, std::size_t bit, const Rule&
   const sql::Compiler compiler{expressions.language(), expressions.projection()};
   const std::optional<json::Slot> slot =
       compiler.expression(pattern::kLabel, rule.pattern().text, property).slot();
-  const std::span<const sql::Node> literals = std::span{first.arguments}.subspan(1);
-  const bool is_text = !codes_of_literals(literals, true).empty();
-  const std::vector<double> codes = codes_of_literals(literals, is_text);
-  if (!slot || codes.empty()) return false;
+  Coding coding{};
+  const std::vector<Range> ranges = ranges_of(first, coding);
+  if (!slot || ranges.empty()) return false;
 
-  constexpr double kInfinite = std::numeric_limits<double>::infinity();
-  std::vector<Range> ranges;
-  if (first.is_call("=") || first.is_call("IN")) {
-    for (const double code : codes) ranges.push_back({code, code});
-  } else if (!is_text && (first.is_call("<") || first.is_call("<="))) {
-    ranges.push_back({-kInfinite, codes[0]});
-  } else if (!is_text && (first.is_call(">") || first.is_call(">="))) {
-    ranges.push_back({codes[0], kInfinite});
-  } else if (!is_text && first.is_call("BETWEEN")) {
-    ranges.push_back({codes[0], codes[1]});
-  } else {
-    return false;
-  }
   auto column = std::ranges::find_if(
-      columns_, [&](const Column& other) { return other.slot == *slot && other.is_text == is_text; });
-  if (column == columns_.end()) column = columns_.insert(column, {*slot, is_text});
+      columns_, [&](const Column& other) { return other.slot == *slot && other.coding == coding; });
+  if (column == columns_.end()) column = columns_.insert(column, {*slot, coding});
+  const bool decides = &first == &condition && coding != Coding::kPrefix;
   // The margin allows for decimals, which may round to a double in more than one way.
-  const double margin = is_text ? 0 : 1e-12;
+  const double margin = coding == Coding::kNumber ? 1e-12 : 0;
   for (const Range& range : ranges) {
-    (&first == &condition ? column->deciding : column->leading)
-        .push_back({range.low - (margin * std::abs(range.low)), range.high + (margin * std::abs(range.high)),
-                    static_cast<std::uint32_t>(tests_.size()), static_cast<std::uint32_t>(bit)});
+    column->ranges.push_back({range.low - (margin * std::abs(range.low)),
+                              range.high + (margin * std::abs(range.high)),
+                              static_cast<std::uint32_t>(tests_.size()),
+                              static_cast<std::uint32_t>(decides ? bit : kNoCondition)});
   }
   return true;
+}
+
+// Sweeps over the ends of the ranges, and counts how many with each bit are open.
+void Screen::finish() {
+  for (Column& column : columns_) {
+    std::vector<std::tuple<double, std::uint32_t, int>> ends;
+    for (const Range& range : column.ranges) {
+      if (!(range.low <= range.high)) continue;
+      ends.emplace_back(range.low, range.bit, 1);
+      ends.emplace_back(std::nextafter(range.high, kInfinite), range.bit, -1);
+    }
+    std::ranges::sort(ends);
+    std::array<int, ConditionBits{}.size()> open{};
+    column.starts = {-kInfinite};
+    column.bits = {ConditionBits{}};
+    for (const auto& [code, bit, change] : ends) {
+      if (code > column.starts.back()) {
+        column.starts.push_back(code);
+        column.bits.push_back(column.bits.back());
+      }
+      open[bit] += change;
+      column.bits.back()[bit] = open[bit] > 0;
+    }
+  }
+}
+
+// Unlike std::upper_bound() it has no branch, which would be mispredicted half of the time.
+ConditionBits Screen::Column::bits_at(double code) const {
+  std::size_t first = 0;
+  for (std::size_t size = starts.size(); size > 1; size -= size / 2) {
+    first += (size / 2) * std::size_t{starts[first + (size / 2)] <= code};
+  }
+  return bits[first];
 }
 
 ConditionBits Screen::test(const Event& event, Router& router) const {
   ConditionBits met;
   met[kNoCondition] = true;
-  std::array<std::uint64_t, 2> within{};
   for (const Column& column : columns_) {
-    const std::optional<double> code = code_of_json((*event.fields)[column.slot], column.is_text);
-    for (const Range& range : column.deciding) {
-      // Without a branch, which would be mispredicted half of the time.
-      if (code)
-        within[range.bit / 64] |= (std::uint64_t{*code >= range.low} & std::uint64_t{*code <= range.high})
-                                  << (range.bit % 64);
-      if (!code) evaluate(tests_[range.test], event, met, router);
-    }
-    for (const Range& range : column.leading) {
-      if (!code || (*code >= range.low && *code <= range.high))
+    const std::optional<double> code = code_of_json((*event.fields)[column.slot], column.coding);
+    const ConditionBits within = code ? column.bits_at(*code) : ConditionBits{};
+    met |= within;
+    if (code && !within[kNoCondition]) continue;
+    for (const Range& range : column.ranges) {
+      if (!code || (range.bit == kNoCondition && *code >= range.low && *code <= range.high))
         evaluate(tests_[range.test], event, met, router);
     }
   }
   for (const std::uint32_t test : without_range_) evaluate(tests_[test], event, met, router);
-  return met | ConditionBits{within[0]} | ConditionBits{within[1]} << 64;
+  return met;
 }
 
-void Screen::evaluate(const Test& test, const Event& event, ConditionBits& met, Router& router) const {
+[[gnu::noinline]] void Screen::evaluate(const Test& test, const Event& event, ConditionBits& met,
+                                        Router& router) const {
   try {
     if (!test.condition->holds(event)) return;
   } catch (const RecordError& error) {
