@@ -7,15 +7,18 @@ import re
 import shlex
 import shutil
 import signal
+import struct
 import sys
 import time
 from datetime import datetime
 
 import pytest
+from avro_support import encode, framed, record
 from conftest import BIN, PATIENCE, ROOT
 from flink_support import (AUCTION_QUERIES, LONG, SIDES, TO_A_TIME, auction_events, cookbook_pipelines, fill_topic,
                            lines_of, long, part_files, run_locally, with_topics)
 from mock_cluster import Message, MockCluster
+from mock_registry import Registry
 
 SEEDS = range(5 if LONG else 1)
 DETECT = "ep-detect 'order not followed by shipment' --type type --key id --within"
@@ -61,6 +64,7 @@ def check(sh, simulated):
         assert expected, pipeline
         for seed in SEEDS:
             assert lines_of(sh(simulated(pipeline, seed=f"{seed}-{len(pipeline)}")).stdout) == expected, pipeline
+        return expected
     return check
 
 
@@ -104,6 +108,30 @@ def test_each_tool_gives_the_local_results(sh, check, broker, stages, on_topic):
     sh.write("shop.jsonl", shop(20_000))
     source = f"{fill_topic(broker, shop(20_000))} {TO_A_TIME}" if on_topic else "shop.jsonl"
     check(f"ep-source {source} --time t | {stages} | ep-sink --time-as at")
+
+
+@pytest.mark.parametrize("schema_file", ["shop.avsc", "shop.proto"])
+def test_binary_messages_are_decoded_by_a_schema_file_or_a_registry(sh, check, broker, schema_file):
+    avro = record("Event", t="long", id="long", type="string")
+    protobuf = 'syntax = "proto3"; message Event { sfixed64 t = 1; sfixed64 id = 2; string type = 3; }'
+    events = shop(3000)
+    with Registry() as registry:
+        if schema_file.endswith(".avsc"):
+            sh.write(schema_file, json.dumps(avro))
+            registry.add("/schemas/ids/1", avro)
+            bodies = [encode(avro, {name: event[name] for name in ("t", "id", "type")}) for event in events]
+            indexes = b""
+        else:
+            sh.write(schema_file, protobuf)
+            registry.add_protobuf("/schemas/ids/1", protobuf)
+            bodies = [struct.pack("<BqBqBB", 0x09, event["t"], 0x11, event["id"], 0x1a, len(event["type"]))
+                      + event["type"].encode() for event in events]
+            indexes = b"\0"
+        rest = f"{TO_A_TIME} --time t | {DETECT} 20s | ep-sink"
+        expected = run_locally(sh, f"ep-source {fill_topic(broker, events)} {rest}")
+        for messages, schema in ((bodies, f"--schema {schema_file}"),
+                                 ([framed(1, indexes + body) for body in bodies], f"--registry {registry.url}")):
+            assert check(f"ep-source {fill_topic(broker, messages)} {schema} {rest}") == expected
 
 
 @pytest.mark.parametrize("option", ["", "--sort"])
