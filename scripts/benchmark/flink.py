@@ -70,7 +70,9 @@ def run_job(bench: Bench, url: str, command: str) -> tuple[float, list[int]]:
 def beside_flink_sql(bench: Bench) -> None:
     def rows(url: str, home: str, brokers: str) -> Iterator[list[str]]:
         jar = Path(bench.shell("realpath $(command -v ep-run)").strip()).parents[1] / "share/ep/ep-flink.jar"
-        theirs = f"java -cp '{home}/lib/*:{jar}' {SCRIPTS}/benchmark/FlinkSql.java {url} {jar} flink.sql"
+        # Like ep's client, this one leaves the cores to the job and not to its own compiler.
+        theirs = (f"java -XX:TieredStopAtLevel=1 -cp '{home}/lib/*:{jar}' {SCRIPTS}/benchmark/FlinkSql.java "
+                  f"{url} {jar} flink.sql")
         for query in (query for query in auctions.QUERIES if query.name in FLINK_SQL):
             write_sql(bench, query, brokers)
             pipeline = (f"ep-source --brokers {brokers} --topic auctions --to 1h --time dateTime --lateness 3s | "

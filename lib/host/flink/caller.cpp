@@ -34,7 +34,7 @@ class Caller {
   int run(const Options& options) {
     return runtime_.run([&] {
       runtime_.open();
-      ClientProcess client{job_spec(planner_, options)};
+      ClientProcess client{job_spec(planner_, options), options.cluster == "local"};
       runtime_.begin(Control{.kind = Control::Kind::kStart, .live = planner_.plan().is_live});
       runtime_.note_framed_input();
       follow(client);

@@ -21,7 +21,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<std::string> java_command() {
+std::vector<std::string> java_command(bool hosts_cluster) {
   const fs::path jar =
       fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "share/ep/ep-flink.jar";
   if (!fs::exists(jar)) {
@@ -33,7 +33,9 @@ std::vector<std::string> java_command() {
     throw UsageError{
         "--flink needs FLINK_HOME to name the folder of a Flink 2 distribution, which holds lib/"};
   const char* const java = std::getenv("JAVA_HOME");
+  // A mere client is mostly start-up, on which the optimising compiler's work would be wasted.
   return {java != nullptr ? fmt::format("{}/bin/java", java) : "java",
+          hosts_cluster ? "-XX:+TieredCompilation" : "-XX:TieredStopAtLevel=1",
           "-Dorg.apache.logging.log4j.level=OFF",
           "--add-opens=java.base/java.lang=ALL-UNNAMED",
           "--add-opens=java.base/java.util=ALL-UNNAMED",
@@ -52,8 +54,8 @@ std::pair<io::File, io::File> open_pipe() {
 
 }  // namespace
 
-ClientProcess::ClientProcess(const std::string& job_spec) {
-  std::vector<std::string> words = java_command();
+ClientProcess::ClientProcess(const std::string& job_spec, bool hosts_cluster) {
+  std::vector<std::string> words = java_command(hosts_cluster);
   std::vector<char*> arguments;
   arguments.reserve(words.size() + 1);
   for (std::string& word : words) arguments.push_back(word.data());

@@ -16,7 +16,7 @@ class ClientProcess {
   static constexpr int kExitStopped = 5;
 
   // Throws UsageError if Java, Flink or our jar is missing.
-  explicit ClientProcess(const std::string& job_spec);
+  ClientProcess(const std::string& job_spec, bool hosts_cluster);
   ClientProcess(const ClientProcess&) = delete;
   // Cancels the job, unless it has ended or is detached.
   ~ClientProcess();

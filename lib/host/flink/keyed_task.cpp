@@ -2,34 +2,15 @@
 // The difference is that arrivals come from several channels, so their order is settled only when the
 // watermark has passed them.
 #include <algorithm>
-#include <array>
 
 #include "core/engine/keyed_runner.hpp"
 #include "host/flink/stage_task.hpp"
+#include "host/flink/waiting_arrivals.hpp"
 
 namespace ep::flink {
 namespace {
 
 using Phase = Position::Phase;
-
-struct WaitingArrival {
-  EventTime time;
-  std::uint64_t sequence = 0;  // Keeps the order of a channel among equal origins.
-  std::string bytes;           // The input's number and the origin, then the key, then the payload.
-  std::uint32_t origin_size = 0;
-  std::uint32_t key_size = 0;
-  std::uint32_t hash = 0;
-
-  std::string_view origin() const { return std::string_view{bytes}.substr(0, origin_size); }
-  HashedKey key() const { return {std::string_view{bytes}.substr(origin_size, key_size), hash}; }
-  std::string_view payload() const { return std::string_view{bytes}.substr(origin_size + key_size); }
-
-  bool operator>(const WaitingArrival& other) const {
-    if (time != other.time) return time > other.time;
-    const int order = origin().compare(other.origin());
-    return order != 0 ? order > 0 : sequence > other.sequence;
-  }
-};
 
 class KeyedTask final : public StageTask {
  public:
@@ -62,6 +43,7 @@ class KeyedTask final : public StageTask {
     const EventTime watermark = gate_.progress_of(input);
     std::string with_event;
     if (arrival.time && has_passed(watermark, *arrival.time)) [[unlikely]] {
+      catch_up();
       StateReader saved{arrival.event};
       const Event event = saved.at_end() ? Event{.object = "{}", .time = arrival.time} : read_event(saved);
       const bool is_refused = !needs_.takes_late && arrival.key;
@@ -75,32 +57,28 @@ class KeyedTask final : public StageTask {
     }
     if (!arrival.key) return;
 
+    if (!arrival.time) catch_up();
     const MemoryAccount::Scope charged{&runner_.memory()};
     const EventTime time = std::max(arrival.time.value_or(kFirstTime), watermark);
     if (arrival.time) {
-      const std::array<char, 2> number{static_cast<char>(input >> 8), static_cast<char>(input)};
-      hold(time, {number.data(), number.size()}, origin, HashedKey{*arrival.key}, arrival.payload);
+      origin_.clear();
+      append_big_endian(origin_, static_cast<std::uint16_t>(input));
+      origin_.append(origin);
+      waiting_.push({time, origin_.view(), HashedKey{*arrival.key}, arrival.payload});
     } else {
       partition_.handle_now({time, next_sequence()}, HashedKey{*arrival.key}, arrival.payload);
     }
     if (runner_.memory().is_exceeded()) runner_.fail_for_size();
   }
 
-  void hold(EventTime time, std::string_view input, std::string_view origin, const HashedKey& key,
-            std::string_view payload) {
-    WaitingArrival& arrival =
-        waiting_.emplace_back(WaitingArrival{.time = time, .sequence = next_sequence()});
-    arrival.bytes.reserve(input.size() + origin.size() + key.bytes.size() + payload.size());
-    arrival.bytes.append(input).append(origin).append(key.bytes).append(payload);
-    arrival.origin_size = static_cast<std::uint32_t>(input.size() + origin.size());
-    arrival.key_size = static_cast<std::uint32_t>(key.bytes.size());
-    arrival.hash = key.hash;
-    std::ranges::push_heap(waiting_, std::greater<>{});
-  }
-
+  // A batch holds many watermarks, and the steps are quicker when taken together.
   void on_watermark(Mark mark) override {
     gate_.on_watermark(mark);
-    advance();
+    is_behind_ = true;
+  }
+
+  void catch_up() override {
+    if (is_behind_) advance();
   }
 
   void note_idle(Mark mark) {
@@ -120,6 +98,7 @@ class KeyedTask final : public StageTask {
   }
 
   void advance() {
+    is_behind_ = false;
     const EventTime watermark = gate_.watermark();
     take_steps({.until = {gate_.progress()}, .progress = gate_.progress()});
     const KeyedLogic& logic = runner_.logic();
@@ -130,6 +109,7 @@ class KeyedTask final : public StageTask {
   }
 
   void on_end(Ending ending) override {
+    catch_up();
     EventTime newest = kBeginningOfTime;
     for (const Channels& input : inputs()) raise_to(newest, input.newest());
     const auto finish = [&](Position until, Finality finality) {
@@ -146,23 +126,26 @@ class KeyedTask final : public StageTask {
                                : gate_.watermark());
   }
 
-  // In rounds, so that the results of a large advance are not all held at once.
   void take_steps(const Advance& advance) {
-    constexpr std::size_t kArrivalsPerRound = 1024;
-    while (!waiting_.empty() && Position{waiting_.front().time} < advance.until) {
-      if (handled_.size() >= kArrivalsPerRound && handled_.back().time < waiting_.front().time)
-        run({{waiting_.front().time}, advance.finality, {}, {}, kBeginningOfTime, advance.newest_event_time});
-      const MemoryAccount::Scope charged{&runner_.memory()};
-      std::ranges::pop_heap(waiting_, std::greater<>{});
-      WaitingArrival& arrival = handled_.emplace_back(std::move(waiting_.back()));
-      waiting_.pop_back();
-      arrival.sequence = next_sequence();
-      partition_.handle_now({arrival.time, arrival.sequence}, arrival.key(), arrival.payload());
+    while (true) {
+      enqueue_round(advance.until);
+      const std::optional<EventTime> next = waiting_.first_time_before(advance.until);
+      if (!next) return run(advance);
+      run({{*next}, advance.finality, {}, {}, kBeginningOfTime, advance.newest_event_time});
     }
-    run(advance);
   }
 
-  // Fires the timers before the advance's end, and writes all results in their order.
+  void enqueue_round(Position until) {
+    const MemoryAccount::Scope charged{&runner_.memory()};
+    round_ = waiting_.take_round(until);
+    for (const WaitingArrivals::Arrival& arrival : round_) {
+      const std::uint64_t sequence = next_sequence();
+      if (&arrival == round_.data()) first_of_round_ = sequence;
+      partition_.enqueue(PackedRank{{arrival.time, sequence}}, arrival.key, arrival.payload);
+    }
+  }
+
+  // Takes the steps before the advance's end, and writes all results in their order.
   void run(const Advance& advance) {
     partition_.run({&advance, 1}, SIZE_MAX, {});
     if (runner_.memory().is_exceeded()) runner_.fail_for_size();
@@ -176,7 +159,7 @@ class KeyedTask final : public StageTask {
       group->deliver(out_);
     }
     partition_.results().drop_before(kAfterEverything);
-    handled_.clear();
+    round_ = {};
   }
 
   // Sequences mean nothing in another task, so the origin of the arrival stands for its sequence.
@@ -186,9 +169,9 @@ class KeyedTask final : public StageTask {
     append_to_origin(origin, results.position.time);
     origin.push_back(static_cast<char>(results.position.phase));
     if (results.position.phase == Phase::kRankedResults) return append_to_origin(origin, results.rank.time);
-    if (results.position.phase != Phase::kArrivals || handled_.empty()) return;
-    const std::uint64_t index = results.position.sequence - handled_.front().sequence;
-    if (index < handled_.size()) origin.append(handled_[index].origin());
+    const std::uint64_t index = results.position.sequence - first_of_round_;
+    if (results.position.phase == Phase::kArrivals && index < round_.size())
+      origin.append(round_[index].origin);
   }
 
   // A waiting arrival is saved with its origin before its payload, and in order, so that ties stay as they
@@ -196,16 +179,11 @@ class KeyedTask final : public StageTask {
   void save_own(std::size_t key_group, PieceLog& log) override {
     ChangeWriter writer{log};
     partition_.save_group(writer, key_group);
-    std::vector<const WaitingArrival*> arrivals;
-    for (const WaitingArrival& arrival : waiting_) {
-      if (HashedKey::group_of(arrival.hash) == key_group) arrivals.push_back(&arrival);
-    }
-    std::ranges::sort(arrivals, {}, &WaitingArrival::sequence);
-    for (const WaitingArrival* arrival : arrivals) {
+    for (const WaitingArrivals::Arrival& arrival : waiting_.of_group(key_group)) {
       StateWriter both;
-      both.text(arrival->origin());
-      both.buffer().append(arrival->payload());
-      writer.put_arrival(arrival->key().bytes, {arrival->time}, both.bytes());
+      both.text(arrival.origin);
+      both.buffer().append(arrival.payload);
+      writer.put_arrival(arrival.key.bytes, {arrival.time}, both.bytes());
     }
     writer.flush();
   }
@@ -220,8 +198,7 @@ class KeyedTask final : public StageTask {
     const auto put_arrival = [&](HashedKey key, Rank rank, std::string_view bytes) {
       const MemoryAccount::Scope charged{&runner_.memory()};
       StateReader both{bytes};
-      const std::string_view origin = both.text();
-      hold(rank.time, "", origin, key, both.rest());
+      waiting_.push({rank.time, both.text(), key, both.rest()});
     };
     replay_changes(log, {.put_key = put_key, .put_arrival = put_arrival, .clear_group = [](std::size_t) {}});
   }
@@ -231,9 +208,12 @@ class KeyedTask final : public StageTask {
   ToolOutput& out_;
   Needs needs_;
   InputGate gate_;
+  bool is_behind_ = false;  // The gate has a watermark whose steps have not been taken.
 
-  std::vector<WaitingArrival> waiting_;  // A heap, with the first on top.
-  std::vector<WaitingArrival> handled_;  // In this round, by sequence.
+  WaitingArrivals waiting_;
+  Buffer origin_;                                    // The input's number, and then the origin within it.
+  std::span<const WaitingArrivals::Arrival> round_;  // Those that the partition has been given, by sequence.
+  std::uint64_t first_of_round_ = 0;
   std::vector<const Results::Group*> ordered_;
 };
 

@@ -16,6 +16,7 @@ void StageTask::take(std::string_view batch) {
       on_event(head.input, origin, in);
     }
   }
+  catch_up();
 }
 
 // The end comes among the records too. So a job that Flink drains decides nothing that its events do not.

@@ -50,6 +50,8 @@ class StageTask {
   // `record` is the rest of a BatchRecord::kEvent.
   virtual void on_event(std::size_t input, std::string_view origin, StateReader& record) = 0;
   virtual void on_watermark(Mark mark) = 0;
+  // After each batch, for work that has been put off.
+  virtual void catch_up() {}
   virtual void on_idle(Mark mark) = 0;
   virtual void on_input_end(std::size_t input, Ending ending) = 0;
   virtual void on_end(Ending ending) = 0;
