@@ -33,12 +33,13 @@ T take_value(std::string_view& page) {
   return value;
 }
 
-std::optional<std::string_view> take_bytes(std::string_view& page) {
+// Returns whether they are not null. Returning the optional itself would stall the processor on its copy.
+bool take_bytes(std::string_view& page, std::optional<std::string_view>& bytes) {
   const auto size = take_value<std::int32_t>(page);
-  if (size == kNullSize) return std::nullopt;
-  const std::string_view bytes{page.data(), static_cast<std::size_t>(size)};
-  page.remove_prefix(bytes.size());
-  return bytes;
+  bytes.reset();
+  if (size == kNullSize) return false;
+  page.remove_prefix(bytes.emplace(page.data(), static_cast<std::size_t>(size)).size());
+  return true;
 }
 
 }  // namespace
@@ -65,10 +66,11 @@ const Fetched* FetchQueue::next() {
   if (unread_.empty()) fill_page();
   if (unread_.empty()) return nullptr;
   static_cast<FetchDetails&>(fetched_) = take_value<FetchDetails>(unread_);
-  fetched_.key = take_bytes(unread_);
-  fetched_.payload = take_bytes(unread_);
+  take_bytes(unread_, fetched_.key);
+  take_bytes(unread_, fetched_.payload);
   fetched_.headers.clear();
-  while (const auto name = take_bytes(unread_)) fetched_.headers.push_back({*name, take_bytes(unread_)});
+  for (std::optional<std::string_view> name; take_bytes(unread_, name);)
+    take_bytes(unread_, fetched_.headers.emplace_back(formats::Header{*name}).value);
   return &fetched_;
 }
 

@@ -32,6 +32,11 @@ class Fields {
   // The raw value, or an empty view if the event lacks it. Of two members with one name, the last counts.
   std::string_view operator[](Slot slot) const { return values_[slot]; }
 
+  // Whether they were found in these very bytes.
+  bool is_of(std::string_view object) const {
+    return !values_.empty() && values_[0].data() == object.data() && values_[0].size() == object.size();
+  }
+
   // The raw values, by slot.
   std::span<const std::string_view> values() const { return values_; }
 

@@ -21,6 +21,9 @@ constexpr std::string_view kEscapeLetters = "\"\\/bfnrt";
 constexpr std::string_view kEscapedBytes = "\"\\/\b\f\n\r\t";
 constexpr std::size_t kLongestNumber = 32;
 
+// Whether it is ASCII that stands for itself in a string.
+bool is_plain(char byte) { return static_cast<signed char>(byte) >= 0x20 && byte != '"' && byte != '\\'; }
+
 [[noreturn]] void throw_bad_escape(std::string_view text) {
   throw RecordError{fmt::format("invalid escape in a JSON string: {}", excerpt(text, 6))};
 }
@@ -143,24 +146,19 @@ std::string unquote(std::string_view raw) {
 
 void append_quoted(Buffer& out, std::string_view text) {
   out.push_back('"');
-  std::size_t copied = 0;
   for (std::size_t at = 0; at < text.size();) {
+    // Most texts are short and plain, so they are copied as they are checked.
+    char* const run = out.room(text.size() - at);
     const std::size_t begin = at;
-    const auto byte = static_cast<unsigned char>(text[at]);
-    if (byte >= 0x80) {
-      if (utf8::next(text, at) != utf8::kReplacement) continue;
-    } else if (++at; byte >= 0x20 && byte != '"' && byte != '\\') {
-      continue;
-    }
-    out.append(text.substr(copied, begin - copied));
-    copied = at;
-    if (byte >= 0x80) {
-      utf8::append(out, utf8::kReplacement);
+    for (; at < text.size() && is_plain(text[at]); ++at) run[at - begin] = text[at];
+    out.commit(at - begin);
+    if (at == text.size()) break;
+    if (static_cast<unsigned char>(text[at]) < 0x80) {
+      append_escape(out, text[at++]);
     } else {
-      append_escape(out, text[begin]);
+      utf8::append(out, utf8::next(text, at));
     }
   }
-  out.append(text.substr(copied));
   out.push_back('"');
 }
 

@@ -17,18 +17,16 @@ namespace {
 // one task's share of the events.
 class StatelessLink final : public Link {
  public:
-  StatelessLink(Operator& op, ToolOutput& out, const StreamInfo& info) : op_(op), out_(out) {
-    op_.on_start(info, out_);
-  }
+  StatelessLink(Operator& op, ToolOutput& out, const SharedScan& shared)
+      : op_(op), out_(out), scanner_(op.projection(), shared) {}
 
   void write(const Event& written) override {
     Event event = written;
     event.input = 0;
-    event.fields = &fields_;
     out_.count_input();
     if (!now_) now_ = io::now();
     try {
-      op_.projection().scan(event.object, fields_);
+      event.fields = scanner_.scan(event.object);
       op_.on_event(event, *now_, out_);
     } catch (const RecordError& error) {
       out_.reject(event, error.what());
@@ -52,7 +50,7 @@ class StatelessLink final : public Link {
  private:
   Operator& op_;
   ToolOutput& out_;
-  json::Fields fields_;
+  Scanner scanner_;
   std::optional<ProcessingTime> now_;  // Read once for each request.
 };
 
@@ -97,7 +95,8 @@ Chain::Chain(const Plan& plan, Registry registry, Place place, FrameWriter& java
       place_(place),
       java_(java),
       head_(&build(place.head)),
-      out_(&output_of(place.head, *head_, links_of(place.head))) {}
+      shared_scan_{head_->job.scan_also},
+      out_(&output_of(place.head, *head_, links_of_head())) {}
 
 BuiltTool& Chain::build(std::size_t node) {
   const Node& planned = plan_.nodes[node];
@@ -136,6 +135,14 @@ ToolOutput::Links Chain::links_of(std::size_t node) {
   return links;
 }
 
+ToolOutput::Links Chain::links_of_head() {
+  ToolOutput::Links links = links_of(place_.head);
+  if (!shared_scan_.scan_also) return links;
+  run::Destination*& main = links.ports.front();
+  main = links_.emplace_back(std::make_unique<SharingLink>(shared_scan_, *main)).get();
+  return links;
+}
+
 run::Destination* Chain::link_to(const Edge& edge) {
   std::unique_ptr<Link> link = make_link(edge);
   return links_.emplace_back(std::move(link)).get();
@@ -151,10 +158,11 @@ std::unique_ptr<Link> Chain::make_link(const Edge& edge) {
       const BuiltTool& tool = build(edge.node);
       KeyedLogic& logic = dynamic_cast<KeyedRunner&>(*tool.job.op).logic();
       logic.on_start(info_for(tool));
-      keying.emplace(Exchange::Keying{logic, output_of(edge.node, tool, {}), node.late.has_value()});
+      keying.emplace(Exchange::Keying{
+          logic, {logic.projection(), shared_scan_}, output_of(edge.node, tool, {}), node.late.has_value()});
     }
     return std::make_unique<Exchange>(java_, edge.node, node.is_single ? 1 : place_.parallelism,
-                                      BatchHead{edge.input, place_.sender}, origin_, keying);
+                                      BatchHead{edge.input, place_.sender}, origin_, std::move(keying));
   }
   const BuiltTool& tool = build(edge.node);
   ToolOutput::Links links = links_of(edge.node);
@@ -165,8 +173,9 @@ std::unique_ptr<Link> Chain::make_link(const Edge& edge) {
     sink->activate(start);
     links.ports = {sink};
   }
-  return std::make_unique<StatelessLink>(*tool.job.op, output_of(edge.node, tool, std::move(links)),
-                                         info_for(tool));
+  ToolOutput& out = output_of(edge.node, tool, std::move(links));
+  tool.job.op->on_start(info_for(tool), out);
+  return std::make_unique<StatelessLink>(*tool.job.op, out, shared_scan_);
 }
 
 // Sinks.java reads the messages for a topic.

@@ -7,6 +7,7 @@
 #include "connect/formats/message.hpp"
 #include "host/flink/channels.hpp"
 #include "host/flink/plan.hpp"
+#include "host/flink/shared_scan.hpp"
 #include "host/flink/tool_output.hpp"
 
 namespace ep::flink {
@@ -36,6 +37,7 @@ class Chain {
   BuiltTool& build(std::size_t node);
   ToolOutput& output_of(std::size_t node, const BuiltTool& tool, ToolOutput::Links links);
   ToolOutput::Links links_of(std::size_t node);
+  ToolOutput::Links links_of_head();
   run::Destination* link_to(const Edge& edge);
   std::unique_ptr<Link> make_link(const Edge& edge);
   void relay(std::size_t node, const formats::Message& message);
@@ -54,6 +56,7 @@ class Chain {
   std::multimap<std::size_t, ToolOutput> outputs_;
   std::vector<std::unique_ptr<Link>> links_;  // Each comes after those that it writes to.
   BuiltTool* head_;
+  SharedScan shared_scan_;
   ToolOutput* out_;
 };
 

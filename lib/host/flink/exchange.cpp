@@ -22,7 +22,7 @@ void Exchange::write(const Event& event) {
   write_event(begin_event(0), event);
 }
 
-void Exchange::route(Event event, const Keying& keying) {
+void Exchange::route(Event event, Keying& keying) {
   keying.out.count_input();
   // Only a tool that takes events as they come can do without their times. The others would use the clock.
   if (!event.time && needs_.order == Needs::Order::kEventTime) {
@@ -31,8 +31,7 @@ void Exchange::route(Event event, const Keying& keying) {
   }
   has_had_time_ = true;
   event.input = head_.input;
-  event.fields = &fields_;
-  keying.logic.projection().scan(event.object, fields_);
+  event.fields = keying.scanner.scan(event.object);
   routes_.clear();
   const Routes::Route& route = routes_.add(keying.logic, event);
   if (route.cause != 0) keying.out.reject(event, routes_.cause_of(route));

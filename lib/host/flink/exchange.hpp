@@ -7,6 +7,7 @@
 #include "core/engine/routes.hpp"
 #include "host/flink/batch.hpp"
 #include "host/flink/outlet.hpp"
+#include "host/flink/shared_scan.hpp"
 #include "host/flink/tool_output.hpp"
 
 namespace ep::flink {
@@ -16,6 +17,7 @@ class Exchange final : public Link {
   // With a keyed tool, only the key and what the tool needs of an event are sent. Else all of it is.
   struct Keying {
     KeyedLogic& logic;
+    Scanner scanner;
     ToolOutput& out;  // For the events that the tool rejects.
     bool keeps_late;
   };
@@ -29,7 +31,7 @@ class Exchange final : public Link {
   void flush() override;
 
  private:
-  void route(Event event, const Keying& keying);
+  void route(Event event, Keying& keying);
   StateWriter& begin_record(Outlet& task, BatchRecord kind);
   StateWriter& begin_event(std::size_t key_group);
   void send_progress();
@@ -43,7 +45,6 @@ class Exchange final : public Link {
   Progress progress_;
   bool has_unsent_progress_ = false;
   bool has_had_time_ = false;
-  json::Fields fields_;
   Routes routes_;
   StateWriter saved_event_;
 };

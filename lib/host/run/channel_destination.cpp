@@ -9,9 +9,8 @@ inline EventBlock& ChannelDestination::block_with_room(std::size_t bytes) {
 
 // A source edits an event after its scan, so the fields may be those of another text.
 inline bool ChannelDestination::is_scanned(const Event& event) const {
-  if (event.fields == nullptr || event.fields->values().size() <= last_slot_) return false;
-  const std::string_view scanned = (*event.fields)[0];
-  return scanned.data() == event.object.data() && scanned.size() == event.object.size();
+  return event.fields != nullptr && event.fields->values().size() > last_slot_ &&
+         event.fields->is_of(event.object);
 }
 
 void ChannelDestination::begin(const std::optional<Control>& start) {
