@@ -16,7 +16,7 @@ def open_orders(bench: Bench, keys: int) -> str:
 
 
 def longest_wait(bench: Bench, command: str) -> float:
-    """The longest time between two blocks of output, from the first watermark to the last checkpoint."""
+    """The longest time between two blocks of output, from the first watermark to the last."""
     with subprocess.Popen(["bash", "-c", command], cwd=bench.folder, stdout=subprocess.PIPE,
                           stderr=subprocess.DEVNULL, bufsize=0) as run:
         assert run.stdout
@@ -39,7 +39,7 @@ def large_state(bench: Bench) -> None:
     waits = [longest_wait(bench, f"exec 3>&1; {start}{watched}") for start in ("", FRESH)]
     table(f"{keys:,} open keys, in the absence job", ["What", "Measured", "Target"], [
         ["peak memory for each key, with checkpoints", f"{per_key:.0f} bytes", f"160: {verdict(per_key <= 160)}"],
-        ["longest pause without checkpoints", f"{waits[0]:.2f} s", ""],
+        ["longest pause without checkpoints: settling every key at the end", f"{waits[0]:.2f} s", ""],
         ["longest pause with one every second", f"{waits[1]:.2f} s", f"0.3 s: {verdict(waits[1] <= 0.3)}"],
     ])
 
