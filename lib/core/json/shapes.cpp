@@ -211,7 +211,9 @@ bool Shapes::skim(std::string_view object, std::string_view* values) {
     } else if (skim_beginning<Vector>(step, object, values)) {
       shortfall_ -= shortfall_ > 0 ? 1 : 0;
       return true;
-    } else if ((shortfall_ += kCostOfFailure) > kMostShortfall) {
+    } else if (shortfall_ + kCostOfFailure <= kMostShortfall) {
+      shortfall_ += kCostOfFailure;
+    } else {
       shortfall_ = 0;
       full_skims_left_ = kFullSkims;
     }
