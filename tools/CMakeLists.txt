@@ -23,3 +23,11 @@ foreach(tool IN LISTS EP_TOOLS)
   install(FILES ${bash} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
   install(FILES ${zsh} DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/\${zsh_folder})
 endforeach()
+
+# librdkafka allocates each message on one thread, and it is freed on another. With glibc's malloc, that is a quarter
+# of the cost of reading a topic. ep-run does without, since mimalloc's reserve for each thread would take the room
+# that its state has under `ulimit -d`. A sanitizer needs its own allocator.
+if(NOT EP_SANITIZE AND NOT EP_SANITIZE_THREADS)
+  find_library(MIMALLOC mimalloc REQUIRED)
+  target_link_libraries(ep-source PRIVATE ${MIMALLOC})
+endif()

@@ -7,6 +7,8 @@ import pytest
 from mock_cluster import Message
 from records import EPOCH_MS
 
+NO_SPOOL = {"TMPDIR": "missing"}  # The source then fetches a backlog a second time, as it reads it.
+
 
 def source(cluster):
     return f"ep-source --brokers {cluster.brokers} --topic t"

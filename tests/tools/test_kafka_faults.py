@@ -8,7 +8,7 @@ import time
 import mock_cluster as mock
 from checkpoints import wait_for_checkpoint
 from conftest import CHECKPOINTED, wait_until
-from kafka_support import numbered, sink, source
+from kafka_support import NO_SPOOL, numbered, sink, source
 from mock_cluster import Message
 from records import EPOCH_MS, numbers
 
@@ -23,7 +23,7 @@ def test_partitions_are_merged_by_timestamp_however_slow_a_broker_is(sh, cluster
 
 def test_a_bounded_read_outlasts_an_outage(sh, cluster):
     cluster.produce("t", numbered(range(6000), padding=500), {"batch.num.messages": "100"})
-    reader = sh.start(f"{source(cluster)} --to end -X queued.min.messages=200")
+    reader = sh.start(f"{source(cluster)} --to end -X queued.min.messages=200", NO_SPOOL)
     first = reader.next("event")
     cluster.set_down(2)
     during = reader.read_for(0.5)

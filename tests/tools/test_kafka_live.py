@@ -5,7 +5,7 @@ import time
 
 from conftest import wait_until
 from kafka_proxy import Proxy
-from kafka_support import numbered, source, three_partition_topic  # noqa: F401
+from kafka_support import NO_SPOOL, numbered, source, three_partition_topic  # noqa: F401
 from mock_cluster import OFFSET_COMMIT, UNKNOWN_SERVER_ERROR, Message
 from records import EPOCH_MS, kind, late, numbers
 
@@ -110,7 +110,7 @@ def test_an_idle_source_sends_few_requests_and_still_takes_a_burst(sh, topic):
 
 def test_retention_that_overtakes_a_stalled_reader_is_an_error(sh, topic):
     topic.produce(numbered(range(40), partitions=1, padding=100_000))
-    reader = sh.start(f"{topic.source} -X queued.min.messages=1")
+    reader = sh.start(f"{topic.source} -X queued.min.messages=1", NO_SPOOL)
     reader.read_until("event")
     topic.delete_before(39)
     result = reader.finish()

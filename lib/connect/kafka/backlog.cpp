@@ -10,16 +10,17 @@
 namespace ep::kafka {
 
 Backlog::Backlog(const PartitionReader::Context& context, Fetcher& fetcher, const Cursor& cursor,
-                 std::size_t max_steps)
+                 source::WatermarkPlan::Builder empty_plan, const std::shared_ptr<Spool>& spool)
     : wakeup_(context.wakeup),
-      max_steps_(max_steps),
+      empty_plan_(std::move(empty_plan)),
       cursor_(cursor),
       scanned_to_(cursor.next),
       wanted_to_(cursor.next),
       plan_end_(cursor.next),
-      next_plan_(max_steps) {
-  cursor_.last.reset();
-  scanner_.emplace(context, fetcher, cursor_);
+      next_plan_(empty_plan_) {
+  // The reader of a spool verifies too, so it needs the same first message.
+  if (!spool) cursor_.last.reset();
+  scanner_.emplace(context, fetcher, cursor_).scan_into(spool);
 }
 
 bool Backlog::scan(Offset end, source::TimeScanner& times) {
@@ -56,7 +57,7 @@ bool Backlog::try_find_head() {
 std::optional<EventTime> Backlog::oldest_from(Offset offset, ProcessingTime now) {
   if (offset >= plan_end_) {
     if (offset >= scanned_to_ || (plan_began_ && now - *plan_began_ < kBacklogAge)) return std::nullopt;
-    plan_ = std::exchange(next_plan_, source::WatermarkPlan::Builder{max_steps_}).build();
+    plan_ = std::exchange(next_plan_, empty_plan_).build();
     plan_end_ = scanned_to_;
     plan_began_ = now;
     oldest_in_plan_ = oldest_in_next_plan_ = kEndOfTime;
@@ -64,6 +65,10 @@ std::optional<EventTime> Backlog::oldest_from(Offset offset, ProcessingTime now)
   oldest_in_plan_ = plan_.take(static_cast<std::uint64_t>(offset)).value_or(oldest_in_plan_);
   const EventTime oldest = std::min(oldest_in_plan_, oldest_in_next_plan_);
   return has_failed_ || oldest == kEndOfTime ? kBeginningOfTime : oldest;
+}
+
+Offset Backlog::next_step() const {
+  return static_cast<Offset>(std::min(plan_.next_position(), static_cast<std::uint64_t>(plan_end_)));
 }
 
 }  // namespace ep::kafka

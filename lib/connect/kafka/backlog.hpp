@@ -1,5 +1,5 @@
 // Scans the messages that a partition already holds, ahead of its reader, so that the watermark never passes
-// one of them. They are fetched twice, and only a WatermarkPlan of bounded size is kept in between.
+// one of them. Only a WatermarkPlan of bounded size is kept in memory.
 //
 // A live partition grows meanwhile. So the scan goes on, and collects the next plan while the reader works
 // through the present one. The backlog is over once the reader gets through a plan within a moment.
@@ -19,8 +19,9 @@ inline constexpr Duration kBacklogAge = std::chrono::seconds{1};
 class Backlog {
  public:
   // Scans from `cursor` on. `fetcher` is not the reader's, since a client has one position in a partition.
+  // `spool` is the reader's, or null.
   Backlog(const PartitionReader::Context& context, Fetcher& fetcher, const Cursor& cursor,
-          std::size_t max_steps);
+          source::WatermarkPlan::Builder empty_plan, const std::shared_ptr<Spool>& spool);
 
   // Scans some of what has arrived, without waiting. Returns whether it has reached `end`, or all that can be
   // read before it. Until then, call it again with the same `end`.
@@ -32,12 +33,14 @@ class Backlog {
   // The oldest event time from `offset` on, or nothing if the backlog is over there. Offsets must not
   // decrease. The result is kBeginningOfTime if it is not known.
   std::optional<EventTime> oldest_from(Offset offset, ProcessingTime now);
+  // After that: its answer stays the same before this offset, until the next scan.
+  Offset next_step() const;
 
  private:
   bool try_find_head();
 
   int wakeup_;
-  std::size_t max_steps_;
+  source::WatermarkPlan::Builder empty_plan_;
   Cursor cursor_;
   std::optional<PartitionReader> scanner_;
   Offset scanned_to_;

@@ -1,11 +1,14 @@
 #include "connect/kafka/fetcher.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/size.hpp"
 
 namespace ep::kafka {
 namespace {
+
+constexpr std::size_t kWidePlaces = 32;
 
 Properties reserved_settings() {
   return {{"auto.offset.reset", "error"},
@@ -19,7 +22,7 @@ Properties reserved_settings() {
 Prefetch share_prefetch(std::size_t partitions, const Config& config) {
   constexpr std::size_t kBudget = 32 * kMiB;
   constexpr std::size_t kOverheadPerMessage = 400;
-  const std::size_t bytes = std::clamp(kBudget / std::max<std::size_t>(partitions, 1), 64 * kKiB, 8 * kMiB);
+  const std::size_t bytes = std::clamp(kBudget / std::max<std::size_t>(partitions, 1), 32 * kKiB, 8 * kMiB);
   const auto setting = [&](std::string_view name, std::size_t otherwise) {
     return static_cast<std::size_t>(config.number(name, static_cast<std::int64_t>(otherwise)));
   };
@@ -70,19 +73,43 @@ Client::Role control_role(const std::optional<std::string>& group) {
 Fetcher::Fetcher(const Config& config, std::size_t partitions, const Warn& warn,
                  std::chrono::milliseconds wait)
     : prefetch_(share_prefetch(partitions, config)),
-      client_(config, fetching_role(prefetch_, config, wait), warn) {}
+      client_(config, fetching_role(prefetch_, config, wait), warn) {
+  // Its queues hold two fetches, so that one need not sit out a wait while the other is being read.
+  if (partitions > 2 * kWidePlaces && wait == kShortFetchWait)
+    wide_ = std::make_shared<Fetcher>(config, kWidePlaces / 2, warn);
+}
+
+void Fetcher::connect(std::span<const Partition> partitions) {
+  offsets(client_, partitions, kLatest);
+  for (const Partition& partition : partitions) open(partition);
+  if (wide_) wide_->connect(partitions);
+}
+
+void Fetcher::serve() {
+  client_.serve();
+  if (wide_) wide_->serve();
+}
+
+bool Fetcher::has_wide_place() const { return wide_ && std::cmp_less_equal(wide_.use_count(), kWidePlaces); }
+
+// If the brokers do not answer, librdkafka will ask again by itself.
+void Fetcher::OpenTopic::refresh() {
+  constexpr int kTimeoutMillis = 2000;
+  if (topic.try_count_partitions(kTimeoutMillis, partitions) != kNoError) partitions = INT32_MAX;
+}
 
 rd_kafka_topic_t* Fetcher::open(const Partition& partition) {
-  constexpr int kTimeoutMillis = 2000;
   auto found = topics_.find(partition.topic);
   if (found == topics_.end())
     found = topics_.emplace(partition.topic, OpenTopic{{client_, partition.topic}}).first;
-  auto& [topic, partitions] = found->second;
-  // If the brokers do not answer, librdkafka will ask again by itself.
-  if (partition.number >= partitions && topic.try_count_partitions(kTimeoutMillis, partitions) != kNoError) {
-    partitions = INT32_MAX;
-  }
-  return topic.get();
+  OpenTopic& open = found->second;
+  if (partition.number >= open.partitions && !puts_off_leaders_) open.refresh();
+  return open.topic.get();
+}
+
+void Fetcher::find_leaders() {
+  puts_off_leaders_ = false;
+  for (auto& entry : topics_) entry.second.refresh();
 }
 
 }  // namespace ep::kafka

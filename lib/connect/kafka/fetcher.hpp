@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,6 +23,8 @@ Client::Role control_role(const std::optional<std::string>& group);
 struct Prefetch {
   std::size_t messages = 0;
   std::size_t bytes = 0;
+
+  bool reaches(const Prefetch& limit) const { return messages >= limit.messages || bytes >= limit.bytes; }
 };
 
 // How long a broker may hold a fetch for which it has no message. A new message ends the wait at once. But a
@@ -35,20 +38,38 @@ class Fetcher {
   Fetcher(const Config& config, std::size_t partitions, const Warn& warn,
           std::chrono::milliseconds wait = kShortFetchWait);
 
+  // To the leaders of all `partitions`. Throws Failure.
+  void connect(std::span<const Partition> partitions);
   // The topic of a partition that is about to be read. May wait a moment for its metadata.
   rd_kafka_topic_t* open(const Partition& partition);
+  // For a fetcher that is new, and about to start many partitions. Once librdkafka knows their leader, each
+  // start has it go through all the others. So open() does not ask until find_leaders().
+  void put_off_leaders() { puts_off_leaders_ = true; }
+  void find_leaders();
   Client& client() { return client_; }
   Prefetch prefetch() const { return prefetch_; }
+  // See Client.
+  void serve();
+  std::uint64_t refreshes() const { return client_.refreshes() + (wide_ ? wide_->refreshes() : 0); }
+
+  // Among many partitions the shares are small, and would starve one that has much of the data. So a few may
+  // borrow a place with another fetcher, whose shares are large. Returns null if there is none.
+  std::shared_ptr<Fetcher> borrow_wide() const { return has_wide_place() ? wide_ : nullptr; }
+  bool has_wide_place() const;
 
  private:
   struct OpenTopic {
     Topic topic;
     std::int32_t partitions = 0;  // As far as the client knows.
+
+    void refresh();
   };
 
   Prefetch prefetch_;
   Client client_;
   std::map<std::string, OpenTopic> topics_;
+  bool puts_off_leaders_ = false;
+  std::shared_ptr<Fetcher> wide_;
 };
 
 }  // namespace ep::kafka

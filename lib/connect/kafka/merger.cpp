@@ -2,7 +2,7 @@
 
 #include <sys/eventfd.h>
 
-#include <array>
+#include <algorithm>
 #include <utility>
 
 #include "core/base/error.hpp"
@@ -25,11 +25,12 @@ Merger::Merger(Split::Context context) : wakeup_(make_eventfd()), context_(std::
 
 void Merger::add(Cursor& cursor, Offset end) {
   empty_.push_back(&splits_.emplace_back(context_, cursor, end));
+  heads_.resize(std::max(heads_.size(), cursor.split + 1));
   is_waiting_ = true;
 }
 
 std::list<Split>& Merger::edit_splits() {
-  heads_ = {};
+  order_ = {};
   taken_ = nullptr;
   empty_.clear();
   for (Split& split : splits_) empty_.push_back(&split);
@@ -58,10 +59,10 @@ source::Feed::Result Merger::next(formats::Message& message, source::SplitId& sp
     is_waiting_ = taken->is_awaited(swept_at_) || is_waiting_;
   }
   if (splits_.empty()) return Result::kFinished;
-  if (is_waiting_ || heads_.empty()) return Result::kNothingYet;
-  taken_ = heads_.top().split;
-  heads_.pop();
-  if (!heads_.empty()) warm_up(heads_.top());
+  if (is_waiting_ || order_.empty()) return Result::kNothingYet;
+  taken_ = first_head().split;
+  order_.pop();
+  if (!order_.empty()) warm_up(first_head());
   taken_->reader().take_head(message);
   split = taken_->cursor().split;
   return Result::kMessage;
@@ -69,18 +70,17 @@ source::Feed::Result Merger::next(formats::Message& message, source::SplitId& sp
 
 // Among many partitions, a split has left the cache by its next turn.
 void Merger::warm_up(const Head& head) {
-  using StartOfPayload = std::array<char, 320>;
-  prefetch(&head.split->reader());
-  prefetch(head.cursor);
   prefetch(reinterpret_cast<const StartOfPayload*>(head.payload));
+  prefetch(head.split);
+  prefetch(head.cursor);
 }
 
 // Queues the split's next message, or ends the split. Returns false if it has nothing yet.
 bool Merger::advance(Split& split) {
   Cursor& cursor = split.cursor();
   if (split.find_head(swept_at_)) {
-    heads_.push({split.reader().head_timestamp(), cursor.split, &split, &cursor,
-                 split.reader().head_payload().data()});
+    heads_[cursor.split] = {&split, &cursor, split.reader().head_payload().data()};
+    order_.push(HeadKey{split.reader().head_timestamp()} << 64 | cursor.split);
     return true;
   }
   if (!split.reader().is_exhausted()) return false;

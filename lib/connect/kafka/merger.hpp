@@ -7,7 +7,6 @@
 
 #include <list>
 #include <queue>
-#include <tuple>
 #include <vector>
 
 #include "connect/io/file.hpp"
@@ -37,25 +36,23 @@ class Merger {
   int descriptor() const { return wakeup_.descriptor(); }
 
  private:
+  // The timestamp, and then the split's id. Those of a first run are in the order of their partitions.
+  using HeadKey = Int128;
   struct Head {
-    std::int64_t timestamp;
-    source::SplitId id;  // Those of a first run are in the order of their partitions.
     Split* split;
     const Cursor* cursor;
     const char* payload;
-
-    bool operator<(const Head& other) const {
-      return std::tie(timestamp, id) > std::tie(other.timestamp, other.id);
-    }
   };
 
+  const Head& first_head() const { return heads_[static_cast<source::SplitId>(order_.top())]; }
   static void warm_up(const Head& head);
   bool advance(Split& split);
 
   io::File wakeup_;
   Split::Context context_;
-  std::list<Split> splits_;  // Each is in heads_, is in empty_, or is taken_.
-  std::priority_queue<Head> heads_;
+  std::list<Split> splits_;  // Each is in order_, is in empty_, or is taken_.
+  std::priority_queue<HeadKey, std::vector<HeadKey>, std::greater<>> order_;
+  std::vector<Head> heads_;  // By id.
   std::vector<Split*> empty_;
   Split* taken_ = nullptr;
   bool is_waiting_ = false;

@@ -32,6 +32,7 @@ Monitor::Monitor(const Subscription& subscription, Partitions partitions, bool i
                  std::optional<Duration> lateness)
     : subscription_(subscription),
       partitions_(std::move(partitions)),
+      is_live_(lateness),
       busy_pause_(lateness ? kPause : kLongestPause),
       quiet_pause_(lateness ? std::clamp(*lateness / 5, kPause, kLongestPause) : kLongestPause),
       pause_(busy_pause_),
@@ -103,10 +104,14 @@ Error Monitor::ask(bool list_again, Report& report) {
     if (!std::ranges::includes(listed, partitions_)) return RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION;
     partitions_ = std::move(listed);
   }
+  // An idle source spares the brokers requests, and a busy one spares itself work.
+  const auto ask_for_ends = is_live_ && is_quiet_ ? try_offsets_at_once : try_offsets;
   const Error error =
-      try_offsets(subscription_.client(), partitions_, kLatest, kRoundTimeoutMillis, report.ends);
-  if (error == kNoError)
-    pause_ = std::exchange(last_ends_, report.ends) == report.ends ? quiet_pause_ : busy_pause_;
+      ask_for_ends(subscription_.client(), partitions_, kLatest, kRoundTimeoutMillis, report.ends);
+  if (error == kNoError) {
+    is_quiet_ = std::exchange(last_ends_, report.ends) == report.ends;
+    pause_ = is_quiet_ ? quiet_pause_ : busy_pause_;
+  }
   // This is long enough for the next round to take over, even on a slow link.
   const ProcessingTime now = io::now();
   report.expires_at = now + pause_ + kPause + std::min<Duration>(2 * (now - report.asked_at), 5 * kPause);

@@ -56,6 +56,8 @@ class Monitor {
 
   const Subscription& subscription_;
   Partitions partitions_;
+  bool is_live_;
+  bool is_quiet_ = false;
   Duration busy_pause_;   // Between rounds,
   Duration quiet_pause_;  // and while no partition grows.
   Duration pause_;

@@ -27,19 +27,66 @@ bool is_unreadable(Error error) {
 
 }  // namespace
 
-PartitionReader::PartitionReader(const Context& context, Fetcher& fetcher, Cursor& cursor, bool verifies)
+PartitionReader::PartitionReader(const Context& context, Fetcher& fetcher, Cursor& cursor,
+                                 std::shared_ptr<Spool> spool)
     : context_(context),
-      fetcher_(fetcher),
       cursor_(cursor),
+      is_verifying_(cursor.last),
       place_(describe(cursor.partition)),
-      queue_(fetcher, cursor.partition, verifies && cursor.last ? cursor.last->offset : cursor.next,
-             context.wakeup, context.wants_headers),
-      is_verifying_(verifies && cursor.last) {}
+      fetcher_(fetcher),
+      start_(cursor.last ? cursor.last->offset : cursor.next),
+      spool_(std::move(spool)) {}
+
+PartitionReader::PartitionReader(const Context& context, Fetcher& fetcher, Cursor& cursor, bool verifies)
+    : PartitionReader(context, fetcher, cursor, std::shared_ptr<Spool>{}) {
+  is_verifying_ = is_verifying_ && verifies;
+  fetch_from(is_verifying_ ? start_ : cursor.next);
+}
+
+void PartitionReader::fetch_from(Offset start) {
+  start_ = start;
+  queue_.emplace(wide_ ? *wide_ : fetcher_, cursor_.partition, start, context_.wakeup);
+}
+
+// What follows the spool is fetched now, or the merge would wait for each partition in turn.
+void PartitionReader::close_spool() {
+  if (!spool_ || queue_) return;
+  spool_->close();
+  if (spool_->has_overflowed() || cursor_.end == kUnbounded)
+    fetch_from(spool_->last_offset().value_or(start_));
+}
+
+void PartitionReader::turn_page() {
+  page_.clear();
+  if (spool_ && spool_->is_used_up()) leave_spool();
+  if (spool_) return spool_->take(page_);
+  queue_->fill(page_, context_.wants_headers);
+  if (const std::shared_ptr<Spool> spool = filled_spool_.lock()) spool->add(page_);
+  if (!page_.has_next() && !is_verifying_) choose_share();
+}
+
+// The queue has run dry, so changing over fetches little twice.
+void PartitionReader::choose_share() {
+  constexpr Prefetch kLongBurst{.messages = 5000, .bytes = kMiB};
+  const bool is_long_burst = since_end_.reaches(kLongBurst);
+  const bool changes = fetcher_.has_wide_place() ? !wide_ && is_long_burst : wide_ && is_at_end_;
+  if (!changes) return;
+  wide_ = fetcher_.borrow_wide();
+  fetch_from(cursor_.next);
+}
+
+// The queue starts with the spool's last message, since the topic may have been made again in between.
+void PartitionReader::leave_spool() {
+  if (!queue_) fetch_from(spool_->last_offset().value_or(start_));
+  spool_.reset();
+  is_verifying_ = cursor_.last && cursor_.last->offset == start_;
+}
 
 bool PartitionReader::find_head() {
   while (head_ == nullptr && !is_exhausted() && gap_ == Gap::kNone) {
-    const Fetched* const message = queue_.next();
-    if (message == nullptr) return false;
+    if (!page_.has_next()) turn_page();
+    if (!page_.has_next()) return false;
+    const Fetched* const message = &page_.next();
     if (message->error != kNoError) {
       handle_event(*message);
       continue;
@@ -92,7 +139,7 @@ bool PartitionReader::is_wanted(const Fetched& message) {
 
 void PartitionReader::pass(const Fetched& message) {
   cursor_.next = std::min(message.offset + 1, cursor_.end);
-  if (cursor_.next > message.offset) cursor_.last = {message.offset, digest_of(message)};
+  if (cursor_.next > message.offset && !is_scanner_) cursor_.last = {message.offset, digest_of(message)};
 }
 
 void PartitionReader::handle_event(const Fetched& event) {
@@ -111,20 +158,19 @@ void PartitionReader::handle_event(const Fetched& event) {
     gap_ = Gap::kOutOfRange;
     return;
   }
-  const Client& client = fetcher_.client();
+  const Client& client = (wide_ ? *wide_ : fetcher_).client();
   const std::string cause =
       is_refusal(event.error) ? client.explain(event.error) : client.redact(event.payload.value_or(""));
   if (is_unreadable(event.error) || is_refusal(event.error)) {
     throw Failure{fmt::format("{}: cannot read offset {}: {}", place_, cursor_.next, cause)};
   }
-  if (std::exchange(reported_, event.error) != event.error) {
+  // The scan has reported what is in a spool.
+  if (!spool_ && std::exchange(reported_, event.error) != event.error) {
     context_.warn(fmt::format("{}: still trying: {}", place_, cause));
   }
 }
 
-bool PartitionReader::is_in_burst() const {
-  return since_end_.messages >= fetcher_.prefetch().messages || since_end_.bytes >= fetcher_.prefetch().bytes;
-}
+bool PartitionReader::is_in_burst() const { return since_end_.reaches(fetcher_.prefetch()); }
 
 void PartitionReader::take_head(formats::Message& message) {
   const Fetched& head = *std::exchange(head_, nullptr);

@@ -1,11 +1,13 @@
 // Reads the wanted messages of one partition, and moves its cursor past them.
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include "connect/formats/message.hpp"
 #include "connect/kafka/fetch_queue.hpp"
 #include "connect/kafka/position.hpp"
+#include "connect/kafka/spool.hpp"
 
 namespace ep::kafka {
 
@@ -29,6 +31,17 @@ class PartitionReader {
   // Goes on from `cursor`, and keeps it up to date. If it `verifies`, it first fetches the cursor's last
   // message again, to see that this is still the same log.
   PartitionReader(const Context& context, Fetcher& fetcher, Cursor& cursor, bool verifies = true);
+  // Reads `spool` first. That is filled by a reader which starts from the same cursor.
+  PartitionReader(const Context& context, Fetcher& fetcher, Cursor& cursor, std::shared_ptr<Spool> spool);
+
+  // Makes it the reader of a scan, which is never resumed and so need not note its last message. It copies
+  // what it fetches to `spool`, for as long as that has a reader.
+  void scan_into(std::weak_ptr<Spool> spool) {
+    is_scanner_ = true;
+    filled_spool_ = std::move(spool);
+  }
+  // Nothing more will be added to the spool that it reads, if any.
+  void close_spool();
 
   // Looks for the next message, without waiting. Returns whether there is one. Throws Failure.
   bool find_head();
@@ -49,21 +62,32 @@ class PartitionReader {
   Gap gap() const { return gap_; }
 
  private:
+  void fetch_from(Offset start);
+  void turn_page();
+  void choose_share();
+  void leave_spool();
   void verify(const Fetched* message);
   bool is_wanted(const Fetched& message);
   void pass(const Fetched& message);
   void handle_event(const Fetched& event);
 
   const Context& context_;
-  Fetcher& fetcher_;
   Cursor& cursor_;
-  std::string place_;
-  FetchQueue queue_;
   const Fetched* head_ = nullptr;
   bool is_at_end_ = false;
   bool is_verifying_;
+  bool is_scanner_ = false;
   Gap gap_ = Gap::kNone;
   Prefetch since_end_;
+  std::string place_;
+  Page page_;
+
+  Fetcher& fetcher_;
+  std::shared_ptr<Fetcher> wide_;
+  Offset start_;  // Of the queue, or of the spool until there is a queue.
+  std::optional<FetchQueue> queue_;
+  std::shared_ptr<Spool> spool_;
+  std::weak_ptr<Spool> filled_spool_;
   Error reported_ = kNoError;
 };
 

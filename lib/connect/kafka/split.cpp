@@ -14,10 +14,12 @@ Split::Split(const Context& context, Cursor& cursor, Offset end) : context_(cont
 
 void Split::start_over(Offset end) {
   is_quiet_ = context_.quiet_fetcher != nullptr && cursor_.next >= end;
-  restart();
   if (backlog_) end_backlog();
   end_ = backlog_end_ = cursor_.end == kUnbounded ? end : cursor_.end;
-  if (context_.times != nullptr && cursor_.next < backlog_end_) begin_backlog();
+  if (context_.times == nullptr || cursor_.next >= backlog_end_) return restart();
+  const auto spool = std::make_shared<Spool>(context_.spool_file());
+  reader_.emplace(context_.reading, fetcher(), cursor_, spool);
+  begin_backlog(spool);
 }
 
 void Split::restart() { reader_.emplace(context_.reading, fetcher(), cursor_); }
@@ -29,9 +31,8 @@ void Split::set_ends(Offset end, Offset backlog_end) {
 }
 
 bool Split::find_head(ProcessingTime now) {
-  const bool has_head = reader_->find_head();
   if (scan_to_ && !scan()) return false;
-  if (!has_head) {
+  if (!reader_->find_head()) {
     const bool has_more = reader_->read_to() < backlog_end_ && !reader_->is_at_end();
     if (backlog_ && reader_->read_to() >= backlog_->scanned_to() && !has_more) end_backlog();
     choose_fetcher(now);
@@ -40,9 +41,9 @@ bool Split::find_head(ProcessingTime now) {
   set_caught_up(false);
   at_end_since_.reset();
   awaited_since_.reset();
-  if (backlog_ && promise(now)) return true;
+  if (reader_->head_offset() < next_promise_ || (backlog_ && promise(now))) return true;
   if (context_.times != nullptr && reader_->head_offset() < backlog_end_) {
-    begin_backlog();
+    begin_backlog(nullptr);
     return false;
   }
   if (backlog_) end_backlog();
@@ -61,8 +62,10 @@ void Split::choose_fetcher(ProcessingTime now) {
   reader_.emplace(context_.reading, fetcher(), cursor_, /*verifies=*/false);
 }
 
-void Split::begin_backlog() {
-  backlog_.emplace(context_.reading, context_.scanning_fetcher(), cursor_, context_.max_plan_steps);
+void Split::begin_backlog(const std::shared_ptr<Spool>& spool) {
+  backlog_.reset();  // A client has one position in a partition.
+  backlog_ = std::make_unique<Backlog>(context_.reading, *context_.scanning_fetcher, cursor_,
+                                       context_.empty_plan, spool);
   context_.times->restart();
   scan_to_ = end_;
   promised_ = kBeginningOfTime;
@@ -72,22 +75,30 @@ void Split::begin_backlog() {
 void Split::end_backlog() {
   backlog_.reset();
   scan_to_.reset();
+  next_promise_ = 0;
   if (context_.is_live) context_.listener.end_backlog(cursor_.split);
 }
 
 bool Split::scan() {
+  // A gap or a refusal must show at once, however long the scan takes.
+  reader_->find_head();
+  next_promise_ = 0;
   const Offset before = backlog_->scanned_to();
   if (backlog_->scan(*scan_to_, *context_.times)) scan_to_.reset();
   if (backlog_->scanned_to() != before) awaited_since_.reset();
-  // What is not wanted need not be fetched again.
-  if (!scan_to_ && !context_.is_live) cursor_.end = std::min(cursor_.end, backlog_->wanted_end());
-  return !scan_to_;
+  if (scan_to_) return false;
+  // What is not wanted need not be read again.
+  if (!context_.is_live) cursor_.end = std::min(cursor_.end, backlog_->wanted_end());
+  reader_->close_spool();
+  return true;
 }
 
 // Returns false if the head is past the backlog.
 bool Split::promise(ProcessingTime now) {
   const std::optional<EventTime> oldest = backlog_->oldest_from(reader_->head_offset(), now);
-  if (!oldest || *oldest == promised_) return oldest.has_value();
+  if (!oldest) return false;
+  next_promise_ = backlog_->next_step();
+  if (*oldest == promised_) return true;
   // An older event has joined the backlog, so the earlier promises are taken back.
   if (*oldest < promised_) context_.listener.begin_backlog(cursor_.split);
   if (*oldest != kBeginningOfTime) context_.listener.promise(cursor_.split, *oldest);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -22,8 +23,9 @@ class Split {
     bool is_live;
     // For backlogs, which are not scanned if `times` is null.
     source::TimeScanner* times;
-    std::function<Fetcher&()> scanning_fetcher;
-    std::size_t max_plan_steps;
+    Fetcher* scanning_fetcher;
+    std::function<std::shared_ptr<SpoolFile>()> spool_file;
+    source::WatermarkPlan::Builder empty_plan;
   };
 
   // What lies before `end` is a backlog.
@@ -57,7 +59,7 @@ class Split {
   bool is_in_place() const { return !reader_->is_verifying() && !has_gap(); }
   Fetcher& fetcher() const { return is_quiet_ ? *context_.quiet_fetcher : context_.fetcher; }
   void choose_fetcher(ProcessingTime now);
-  void begin_backlog();
+  void begin_backlog(const std::shared_ptr<Spool>& spool);
   void end_backlog();
   bool scan();
   bool promise(ProcessingTime now);
@@ -65,17 +67,17 @@ class Split {
 
   const Context& context_;
   Cursor& cursor_;
-  std::optional<PartitionReader> reader_;
   bool is_quiet_ = false;
-  std::optional<ProcessingTime> at_end_since_;
+  bool caught_up_ = false;
   Offset end_ = 0;
   Offset backlog_end_ = 0;
-
-  std::optional<Backlog> backlog_;
   std::optional<Offset> scan_to_;  // No message is passed on before the scan has got there.
   EventTime promised_ = kBeginningOfTime;
+  Offset next_promise_ = 0;  // What was promised holds for the messages before it.
+  std::optional<ProcessingTime> at_end_since_;
   std::optional<ProcessingTime> awaited_since_;
-  bool caught_up_ = false;
+  std::optional<PartitionReader> reader_;
+  std::unique_ptr<Backlog> backlog_;
 };
 
 }  // namespace ep::kafka

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <vector>
 
 #include "core/base/error.hpp"
@@ -93,8 +94,8 @@ std::int32_t Topic::count_partitions(std::chrono::milliseconds grace) const {
   return count;
 }
 
-Error try_offsets(const Client& client, std::span<const Partition> partitions, std::int64_t when,
-                  int timeout_ms, Offsets& offsets) {
+Error try_offsets_at_once(const Client& client, std::span<const Partition> partitions, std::int64_t when,
+                          int timeout_ms, Offsets& offsets) {
   if (partitions.empty()) return kNoError;
   Offsets question;
   for (const Partition& partition : partitions) question[partition] = when;
@@ -108,6 +109,25 @@ Error try_offsets(const Client& client, std::span<const Partition> partitions, s
     if (when < 0 && entry.second < 0) return RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
   }
   offsets = std::move(answer);
+  return kNoError;
+}
+
+// librdkafka's work grows with the square of a request's partitions.
+Error try_offsets(const Client& client, std::span<const Partition> partitions, std::int64_t when,
+                  int timeout_ms, Offsets& offsets) {
+  constexpr std::size_t kPerRequest = 400;
+  Offsets all;
+  while (!partitions.empty()) {
+    const std::size_t count = std::min(partitions.size(), kPerRequest);
+    Offsets some;
+    if (const Error error = try_offsets_at_once(client, partitions.first(count), when, timeout_ms, some);
+        error != kNoError) {
+      return error;
+    }
+    all.merge(some);
+    partitions = partitions.subspan(count);
+  }
+  offsets = std::move(all);
   return kNoError;
 }
 

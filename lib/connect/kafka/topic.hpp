@@ -43,6 +43,9 @@ inline constexpr std::int64_t kLatest = RD_KAFKA_OFFSET_END;
 
 Error try_offsets(const Client& client, std::span<const Partition> partitions, std::int64_t when,
                   int timeout_ms, Offsets& offsets);
+// The same with one request for each leader, however many partitions that has.
+Error try_offsets_at_once(const Client& client, std::span<const Partition> partitions, std::int64_t when,
+                          int timeout_ms, Offsets& offsets);
 Offsets offsets(Client& client, std::span<const Partition> partitions, std::int64_t when);
 
 // Of all the topics that we may see, or else of those that the client has open.

@@ -7,6 +7,7 @@
 
 #include "connect/io/clock.hpp"
 #include "connect/io/signals.hpp"
+#include "connect/io/temporary_folder.hpp"
 #include "connect/kafka/gaps.hpp"
 #include "core/base/error.hpp"
 
@@ -21,9 +22,13 @@ constexpr std::chrono::milliseconds kServeInterval = 50ms;
 constexpr std::chrono::seconds kDeniedForGood = 10s;
 constexpr int kRequestTimeoutMillis = 2000;
 
-std::size_t plan_steps_for(std::size_t partitions) {
+// The partitions share a budget of steps. Among many, a step for each message would cost more than it is
+// worth.
+source::WatermarkPlan::Builder empty_plan_for(std::size_t partitions) {
   constexpr std::size_t kBudget = 1 << 18;
-  return std::clamp<std::size_t>(kBudget / std::max<std::size_t>(partitions, 1), 256, 16'384);
+  return source::WatermarkPlan::Builder{
+      std::clamp<std::size_t>(kBudget / std::max<std::size_t>(partitions, 1), 256, 16'384),
+      std::clamp<std::size_t>(partitions / 16, 1, 32)};
 }
 
 }  // namespace
@@ -39,15 +44,18 @@ void TopicReader::start(Position& position) {
   position_ = &position;
   skip_gaps(options_.subscription.client(), extent_, position, options_.listener);
   fix_ends(extent_.latest, measured_at_);
-  if (options_.is_live) connect_quiet_fetcher();
+  connect_fetchers();
+  if (options_.times != nullptr)
+    scanning_fetcher_.emplace(options_.config, extent_.latest.size(), options_.warn).put_off_leaders();
   merger_.emplace(Split::Context{.reading = {position, options_.wants_headers, options_.warn},
                                  .fetcher = fetcher_,
                                  .quiet_fetcher = quiet_fetcher_ ? &*quiet_fetcher_ : nullptr,
                                  .listener = options_.listener,
                                  .is_live = options_.is_live,
                                  .times = options_.times,
-                                 .scanning_fetcher = [this]() -> Fetcher& { return scanning_fetcher(); },
-                                 .max_plan_steps = plan_steps_for(extent_.latest.size())});
+                                 .scanning_fetcher = scanning_fetcher_ ? &*scanning_fetcher_ : nullptr,
+                                 .spool_file = [this] { return spool_file(); },
+                                 .empty_plan = empty_plan_for(extent_.latest.size())});
   descriptor_ = merger_->descriptor();
   for (Cursor& cursor : position.cursors) {
     if (cursor.finished) continue;
@@ -63,29 +71,30 @@ void TopicReader::start(Position& position) {
     }
   }
   add_new_partitions(extent_.latest);
+  if (scanning_fetcher_) scanning_fetcher_->find_leaders();
   interruptions_ = count_refreshes();
   monitor_.emplace(options_.subscription, partitions_of(extent_.latest), position.awaits_producers,
                    options_.is_live ? std::optional{options_.lateness} : std::nullopt);
 }
 
-// It connects now, because a later connection would be taken for an interruption.
-void TopicReader::connect_quiet_fetcher() {
+// A later connection would be taken for an interruption.
+void TopicReader::connect_fetchers() {
   const Partitions partitions = partitions_of(extent_.latest);
-  quiet_fetcher_.emplace(options_.config, partitions.size(), options_.warn, kLongFetchWait);
-  offsets(quiet_fetcher_->client(), partitions, kLatest);
-  for (const Partition& partition : partitions) {
-    fetcher_.open(partition);
-    quiet_fetcher_->open(partition);
-  }
+  if (options_.is_live || fetcher_.has_wide_place()) fetcher_.connect(partitions);
+  if (options_.is_live)
+    quiet_fetcher_.emplace(options_.config, partitions.size(), options_.warn, kLongFetchWait)
+        .connect(partitions);
 }
 
-std::uint64_t TopicReader::count_refreshes() {
-  return client().refreshes() + (quiet_fetcher_ ? quiet_fetcher_->client().refreshes() : 0);
+std::uint64_t TopicReader::count_refreshes() const {
+  return fetcher_.refreshes() + (quiet_fetcher_ ? quiet_fetcher_->refreshes() : 0);
 }
 
-Fetcher& TopicReader::scanning_fetcher() {
-  if (!scanning_fetcher_) scanning_fetcher_.emplace(options_.config, extent_.latest.size(), options_.warn);
-  return *scanning_fetcher_;
+// It goes away with the last spool. /tmp is often held in memory.
+std::shared_ptr<SpoolFile> TopicReader::spool_file() {
+  std::shared_ptr<SpoolFile> file = spool_file_.lock();
+  if (!file) spool_file_ = file = std::make_shared<SpoolFile>(io::temporary_folder("/var/tmp"));
+  return file;
 }
 
 // A partition that is added later is read from its first message, whatever --from says of the others.
@@ -230,9 +239,9 @@ void TopicReader::serve(const Monitor::Status& status, ProcessingTime now) {
   serve_at_ = now + kServeInterval;
   Client& control = options_.subscription.client();
   control.serve();
-  client().serve();
-  if (quiet_fetcher_) quiet_fetcher_->client().serve();
-  if (scanning_fetcher_) scanning_fetcher_->client().serve();
+  fetcher_.serve();
+  if (quiet_fetcher_) quiet_fetcher_->serve();
+  if (scanning_fetcher_) scanning_fetcher_->serve();
   outage_.update(status.error, control, now, monitor_->unreachable());
 
   const bool has_fewer_partitions = status.error == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION;

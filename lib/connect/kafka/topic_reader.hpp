@@ -56,9 +56,9 @@ class TopicReader {
   bool has_lost_partitions() const { return has_lost_partitions_; }
 
  private:
-  void connect_quiet_fetcher();
-  Fetcher& scanning_fetcher();
-  std::uint64_t count_refreshes();
+  void connect_fetchers();
+  std::shared_ptr<SpoolFile> spool_file();
+  std::uint64_t count_refreshes() const;
   void add_new_partitions(const Offsets& ends);
   void fix_ends(const Offsets& ends, ProcessingTime asked_at);
   void sweep(ProcessingTime now);
@@ -75,6 +75,7 @@ class TopicReader {
   Position* position_ = nullptr;
   std::optional<Fetcher> quiet_fetcher_;
   std::optional<Fetcher> scanning_fetcher_;
+  std::weak_ptr<SpoolFile> spool_file_;
   std::optional<Merger> merger_;
   std::optional<Monitor> monitor_;
   OutageNotice outage_;

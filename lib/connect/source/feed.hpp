@@ -28,7 +28,7 @@ class FeedListener {
 
   // A new split holds the watermark back from now on. The listener saves its splits in checkpoints, so a
   // restored feed does not add again those that it had.
-  virtual SplitId add_split() { return 0; }
+  virtual SplitId add_split() { return added_++; }
   // True: all that the split holds has been read, and its broker can be reached. Only such a split can become
   // idle. A message makes it false again, and so it is after a restore.
   virtual void set_caught_up(SplitId /*split*/, bool /*caught_up*/) {}
@@ -62,6 +62,9 @@ class FeedListener {
   virtual void still_opening() {}
   // A line for stderr.
   virtual void warn(std::string_view message) = 0;
+
+ private:
+  SplitId added_ = 0;
 };
 
 class Feed {

@@ -23,7 +23,8 @@ class WatermarkPlan {
   // Keeps the oldest time of each block of messages. Blocks double in length when there are too many.
   class Builder {
    public:
-    explicit Builder(std::size_t most_steps) : most_blocks_(most_steps) {}
+    explicit Builder(std::size_t most_steps, std::uint64_t first_block_size = 1)
+        : most_blocks_(most_steps), block_size_(first_block_size) {}
 
     // Positions must increase. A message without a time is left out.
     void add(std::uint64_t position, EventTime time) {
@@ -46,7 +47,7 @@ class WatermarkPlan {
 
     std::size_t most_blocks_;
     std::vector<Step> blocks_;
-    std::uint64_t block_size_ = 1;
+    std::uint64_t block_size_;
     std::uint64_t left_in_block_ = 0;
     EventTime newest_ = kBeginningOfTime;
     Duration disorder_{};

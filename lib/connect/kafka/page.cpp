@@ -1,0 +1,113 @@
+#include "connect/kafka/page.hpp"
+
+#include <cstring>
+
+#include "core/base/simd.hpp"
+
+namespace ep::kafka {
+namespace {
+
+constexpr std::int32_t kNullSize = -1;
+
+// A message in a page is this, its key, its payload, and the name and value of each header after their sizes.
+struct MessageHead {
+  FetchDetails details;
+  std::int32_t key_size;
+  std::int32_t payload_size;
+  std::uint32_t headers;
+};
+
+struct HeaderSizes {
+  std::int32_t name;
+  std::int32_t value;
+};
+
+std::int32_t size_of(const void* data, std::size_t size) {
+  return data == nullptr ? kNullSize : static_cast<std::int32_t>(size);
+}
+
+template <typename T>
+void put_value(Buffer& page, const T& value) {
+  page.append({reinterpret_cast<const char*>(&value), sizeof value});
+}
+
+void put_bytes(Buffer& page, const void* data, std::int32_t size) {
+  if (size > 0) page.append({static_cast<const char*>(data), static_cast<std::size_t>(size)});
+}
+
+template <typename T>
+T take_value(const char*& next) {
+  return simd::load<T>(std::exchange(next, next + sizeof(T)));
+}
+
+// Returning the optional would stall the processor on its copy.
+void take_bytes(const char*& next, std::int32_t size, std::optional<std::string_view>& bytes) {
+  if (size == kNullSize) return bytes.reset();
+  bytes.emplace(std::exchange(next, next + size), static_cast<std::size_t>(size));
+}
+
+void put_headers(Buffer& page, const rd_kafka_headers_t* headers) {
+  const char* name = nullptr;
+  const void* value = nullptr;
+  std::size_t size = 0;
+  for (std::size_t i = 0; rd_kafka_header_get_all(headers, i, &name, &value, &size) == kNoError; ++i) {
+    const HeaderSizes sizes{size_of(name, std::strlen(name)), size_of(value, size)};
+    put_value(page, sizes);
+    put_bytes(page, name, sizes.name);
+    put_bytes(page, value, sizes.value);
+  }
+}
+
+}  // namespace
+
+void Page::clear() {
+  // One large message must not leave each partition with a large page.
+  if (bytes_.capacity() > 4 * kEnough) bytes_ = {};
+  bytes_.clear();
+  read_ = 0;
+}
+
+void Page::append(const rd_kafka_message_t& message, bool wants_headers) {
+  const bool is_event = message.err != kNoError;
+  const char* const payload =
+      is_event ? rd_kafka_message_errstr(&message) : static_cast<const char*>(message.payload);
+  const std::size_t size = is_event ? std::strlen(payload) : message.len;
+  // Reading headers allocates, even if there are none. What is not JSON may name its schema in one.
+  const bool has_headers = !is_event && (wants_headers || size == 0 || *payload != '{');
+  rd_kafka_headers_t* headers = nullptr;
+  const Error error = has_headers ? rd_kafka_message_headers(&message, &headers) : RD_KAFKA_RESP_ERR__NOENT;
+  rd_kafka_timestamp_type_t type{};
+  const std::int64_t timestamp = rd_kafka_message_timestamp(&message, &type);
+  const MessageHead head{
+      .details = {.offset = message.offset,
+                  .timestamp = timestamp,
+                  .error = message.err,
+                  .is_stamped_by_broker = type == RD_KAFKA_TIMESTAMP_LOG_APPEND_TIME,
+                  .has_damaged_headers = error != kNoError && error != RD_KAFKA_RESP_ERR__NOENT},
+      .key_size = size_of(message.key, message.key_len),
+      .payload_size = size_of(payload, size),
+      .headers = error == kNoError ? static_cast<std::uint32_t>(rd_kafka_header_cnt(headers)) : 0};
+  put_value(bytes_, head);
+  put_bytes(bytes_, message.key, head.key_size);
+  put_bytes(bytes_, payload, head.payload_size);
+  if (head.headers > 0) put_headers(bytes_, headers);
+  if (!is_event) last_offset_ = message.offset;
+}
+
+const Fetched& Page::next() {
+  const char* next = bytes_.data() + read_;
+  const auto head = take_value<MessageHead>(next);
+  static_cast<FetchDetails&>(fetched_) = head.details;
+  take_bytes(next, head.key_size, fetched_.key);
+  take_bytes(next, head.payload_size, fetched_.payload);
+  fetched_.headers.resize(head.headers);
+  for (formats::Header& header : fetched_.headers) {
+    const auto sizes = take_value<HeaderSizes>(next);
+    header.name = {std::exchange(next, next + sizes.name), static_cast<std::size_t>(sizes.name)};
+    take_bytes(next, sizes.value, header.value);
+  }
+  read_ = static_cast<std::size_t>(next - bytes_.data());
+  return fetched_;
+}
+
+}  // namespace ep::kafka
