@@ -29,5 +29,6 @@ endforeach()
 # that its state has under `ulimit -d`. A sanitizer needs its own allocator.
 if(NOT EP_SANITIZE AND NOT EP_SANITIZE_THREADS)
   find_library(MIMALLOC mimalloc REQUIRED)
+  target_sources(ep-source PRIVATE mimalloc_options.cpp)
   target_link_libraries(ep-source PRIVATE ${MIMALLOC})
 endif()

@@ -20,7 +20,7 @@ Backlog::Backlog(const PartitionReader::Context& context, Fetcher& fetcher, cons
       next_plan_(empty_plan_) {
   // The reader of a spool verifies too, so it needs the same first message.
   if (!spool) cursor_.last.reset();
-  scanner_.emplace(context, fetcher, cursor_).scan_into(spool);
+  scanner_.emplace(context, fetcher, cursor_).spool_to(spool);
 }
 
 bool Backlog::scan(Offset end, source::TimeScanner& times) {

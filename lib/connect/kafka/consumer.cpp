@@ -91,6 +91,7 @@ class Consumer final : public source::Feed {
 
   Result next(formats::Message& message, source::SplitId& split) override {
     if (reader_->has_lost_partitions()) [[unlikely]] {
+      reader_->settle_position();
       connect(subscription_.list());
       reader_->start(position_);
     }
@@ -102,7 +103,10 @@ class Consumer final : public source::Feed {
   std::span<const int> descriptors() const override { return {&reader_->descriptor(), 1}; }
   std::optional<ProcessingTime> deadline() const override { return reader_->deadline(); }
 
-  void save(StateWriter& out) const override { position_.save(out); }
+  void save(StateWriter& out) const override {
+    if (reader_) reader_->settle_position();
+    position_.save(out);
+  }
 
   void commit(StateReader& saved, bool last) override {
     Commits commits = commits_of(Position::restore(saved), claim_);
@@ -185,9 +189,11 @@ class Consumer final : public source::Feed {
   }
 
   void connect(const Partitions& partitions) {
-    reader_.emplace(TopicReader::Options{config_, subscription_, *listener_, warn_, is_live_, wants_headers_,
-                                         times_ ? &*times_ : nullptr, lateness_},
-                    partitions);
+    reader_.reset();
+    reader_ = std::make_unique<TopicReader>(
+        TopicReader::Options{config_, subscription_, *listener_, warn_, is_live_, wants_headers_,
+                             times_ ? &*times_ : nullptr, lateness_},
+        partitions);
   }
 
   void scan_backlog() {
@@ -216,7 +222,7 @@ class Consumer final : public source::Feed {
   Subscription subscription_;
   std::optional<Group> group_;
   Position position_;
-  std::optional<TopicReader> reader_;
+  std::unique_ptr<TopicReader> reader_;
 
   std::size_t count_ = 0;  // Of all the partitions of the topics, at the start.
   bool is_scanning_ = false;

@@ -14,7 +14,7 @@ namespace ep::kafka {
 FetchQueue::FetchQueue(Fetcher& fetcher, const Partition& partition, Offset start, int wakeup)
     : topic_(fetcher.open(partition)),
       partition_(partition.number),
-      queue_(rd_kafka_queue_new(fetcher.client().get())) {
+      queue_(rd_kafka_queue_new(fetcher.fetching_client().get())) {
   constexpr std::uint64_t kSignal = 1;
   rd_kafka_queue_io_event_enable(queue_.get(), wakeup, &kSignal, sizeof kSignal);
   if (rd_kafka_consume_start_queue(topic_, partition_, start, queue_.get()) != 0) {

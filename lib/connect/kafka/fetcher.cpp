@@ -30,17 +30,21 @@ Prefetch share_prefetch(std::size_t partitions, const Config& config) {
           .bytes = setting("queued.max.messages.kbytes", bytes / kKiB) * kKiB};
 }
 
-Client::Role fetching_role(Prefetch prefetch, const Config& config, std::chrono::milliseconds wait) {
-  const std::int64_t fetch_bytes = std::max<std::int64_t>(50 * kMiB, config.number("message.max.bytes", 0));
+Client::Role fetching_role(std::size_t partitions, Prefetch prefetch, const Config& config,
+                           std::chrono::milliseconds wait) {
+  // The memory for a larger response would come fresh from the kernel each time.
+  const std::int64_t fetch_bytes = std::max<std::int64_t>(12 * kMiB, config.number("message.max.bytes", 0));
   // A response has only one batch that is over this limit. Producers share a buffer like our budget among
   // their partitions, so nearly all their batches fit in two shares.
   const std::size_t partition_bytes = std::min(2 * prefetch.bytes, kMiB);
+  // How often librdkafka looks whether a full queue has room, for which it goes through all partitions.
+  const std::size_t backoff_millis = std::clamp<std::size_t>(partitions / 50, 5, 40);
   return {.defaults = {{"queued.min.messages", std::to_string(prefetch.messages)},
                        {"queued.max.messages.kbytes", std::to_string(prefetch.bytes / kKiB)},
                        {"max.partition.fetch.bytes", std::to_string(partition_bytes)},
                        // It would otherwise follow the limit of one partition's queue.
                        {"fetch.max.bytes", std::to_string(fetch_bytes)},
-                       {"fetch.queue.backoff.ms", "5"},
+                       {"fetch.queue.backoff.ms", std::to_string(backoff_millis)},
                        {"fetch.wait.max.ms", std::to_string(wait.count())},
                        {"check.crcs", "true"}},
           .fixed = reserved_settings()};
@@ -73,7 +77,8 @@ Client::Role control_role(const std::optional<std::string>& group) {
 Fetcher::Fetcher(const Config& config, std::size_t partitions, const Warn& warn,
                  std::chrono::milliseconds wait)
     : prefetch_(share_prefetch(partitions, config)),
-      client_(config, fetching_role(prefetch_, config, wait), warn) {
+      client_(config, fetching_role(partitions, prefetch_, config, wait), warn),
+      puts_off_leaders_(partitions > 2 * kWidePlaces) {
   // Its queues hold two fetches, so that one need not sit out a wait while the other is being read.
   if (partitions > 2 * kWidePlaces && wait == kShortFetchWait)
     wide_ = std::make_shared<Fetcher>(config, kWidePlaces / 2, warn);
@@ -108,7 +113,7 @@ rd_kafka_topic_t* Fetcher::open(const Partition& partition) {
 }
 
 void Fetcher::find_leaders() {
-  puts_off_leaders_ = false;
+  if (!std::exchange(puts_off_leaders_, false)) return;
   for (auto& entry : topics_) entry.second.refresh();
 }
 

@@ -42,11 +42,12 @@ class Fetcher {
   void connect(std::span<const Partition> partitions);
   // The topic of a partition that is about to be read. May wait a moment for its metadata.
   rd_kafka_topic_t* open(const Partition& partition);
-  // For a fetcher that is new, and about to start many partitions. Once librdkafka knows their leader, each
-  // start has it go through all the others. So open() does not ask until find_leaders().
-  void put_off_leaders() { puts_off_leaders_ = true; }
+  // Once librdkafka knows the leaders, starting one partition has it go through all the others. So open()
+  // does not ask for them before this, which should follow the first starts.
   void find_leaders();
-  Client& client() { return client_; }
+  // For requests. Among many partitions, it is one that leaves those leaders unknown.
+  Client& client() { return wide_ ? wide_->client_ : client_; }
+  Client& fetching_client() { return client_; }
   Prefetch prefetch() const { return prefetch_; }
   // See Client.
   void serve();
@@ -68,7 +69,7 @@ class Fetcher {
   Prefetch prefetch_;
   Client client_;
   std::map<std::string, OpenTopic> topics_;
-  bool puts_off_leaders_ = false;
+  bool puts_off_leaders_;
   std::shared_ptr<Fetcher> wide_;
 };
 

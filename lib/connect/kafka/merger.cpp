@@ -2,11 +2,9 @@
 
 #include <sys/eventfd.h>
 
-#include <algorithm>
 #include <utility>
 
 #include "core/base/error.hpp"
-#include "core/base/prefetch.hpp"
 
 namespace ep::kafka {
 namespace {
@@ -25,12 +23,16 @@ Merger::Merger(Split::Context context) : wakeup_(make_eventfd()), context_(std::
 
 void Merger::add(Cursor& cursor, Offset end) {
   empty_.push_back(&splits_.emplace_back(context_, cursor, end));
-  heads_.resize(std::max(heads_.size(), cursor.split + 1));
   is_waiting_ = true;
 }
 
+void Merger::note_last_messages() {
+  for (Split& split : splits_) split.reader().note_last_message();
+}
+
 std::list<Split>& Merger::edit_splits() {
-  order_ = {};
+  note_last_messages();
+  heads_ = {};
   taken_ = nullptr;
   empty_.clear();
   for (Split& split : splits_) empty_.push_back(&split);
@@ -59,28 +61,18 @@ source::Feed::Result Merger::next(formats::Message& message, source::SplitId& sp
     is_waiting_ = taken->is_awaited(swept_at_) || is_waiting_;
   }
   if (splits_.empty()) return Result::kFinished;
-  if (is_waiting_ || order_.empty()) return Result::kNothingYet;
-  taken_ = first_head().split;
-  order_.pop();
-  if (!order_.empty()) warm_up(first_head());
+  if (is_waiting_ || heads_.empty()) return Result::kNothingYet;
+  taken_ = &heads_.pop();
   taken_->reader().take_head(message);
   split = taken_->cursor().split;
   return Result::kMessage;
-}
-
-// Among many partitions, a split has left the cache by its next turn.
-void Merger::warm_up(const Head& head) {
-  prefetch(reinterpret_cast<const StartOfPayload*>(head.payload));
-  prefetch(head.split);
-  prefetch(head.cursor);
 }
 
 // Queues the split's next message, or ends the split. Returns false if it has nothing yet.
 bool Merger::advance(Split& split) {
   Cursor& cursor = split.cursor();
   if (split.find_head(swept_at_)) {
-    heads_[cursor.split] = {&split, &cursor, split.reader().head_payload().data()};
-    order_.push(HeadKey{split.reader().head_timestamp()} << 64 | cursor.split);
+    heads_.push(split);
     return true;
   }
   if (!split.reader().is_exhausted()) return false;

@@ -6,11 +6,10 @@
 #pragma once
 
 #include <list>
-#include <queue>
 #include <vector>
 
 #include "connect/io/file.hpp"
-#include "connect/kafka/split.hpp"
+#include "connect/kafka/head_queue.hpp"
 
 namespace ep::kafka {
 
@@ -23,6 +22,8 @@ class Merger {
   const std::list<Split>& splits() const { return splits_; }
   // For changing splits, whose heads are then looked for anew.
   std::list<Split>& edit_splits();
+  // See PartitionReader.
+  void note_last_messages();
 
   // Call before next() whenever time may have passed: it looks at the splits that had nothing. None is caught
   // up unless `are_ends_current`.
@@ -36,23 +37,12 @@ class Merger {
   int descriptor() const { return wakeup_.descriptor(); }
 
  private:
-  // The timestamp, and then the split's id. Those of a first run are in the order of their partitions.
-  using HeadKey = Int128;
-  struct Head {
-    Split* split;
-    const Cursor* cursor;
-    const char* payload;
-  };
-
-  const Head& first_head() const { return heads_[static_cast<source::SplitId>(order_.top())]; }
-  static void warm_up(const Head& head);
   bool advance(Split& split);
 
   io::File wakeup_;
   Split::Context context_;
-  std::list<Split> splits_;  // Each is in order_, is in empty_, or is taken_.
-  std::priority_queue<HeadKey, std::vector<HeadKey>, std::greater<>> order_;
-  std::vector<Head> heads_;  // By id.
+  std::list<Split> splits_;  // Each is in heads_, is in empty_, or is taken_.
+  HeadQueue heads_;
   std::vector<Split*> empty_;
   Split* taken_ = nullptr;
   bool is_waiting_ = false;

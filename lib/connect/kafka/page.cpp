@@ -94,20 +94,21 @@ void Page::append(const rd_kafka_message_t& message, bool wants_headers) {
   if (!is_event) last_offset_ = message.offset;
 }
 
-const Fetched& Page::next() {
-  const char* next = bytes_.data() + read_;
+std::size_t Page::read(std::size_t position, Fetched& message) const {
+  const char* const begin = bytes_.view().data();
+  const char* next = begin + position;
   const auto head = take_value<MessageHead>(next);
-  static_cast<FetchDetails&>(fetched_) = head.details;
-  take_bytes(next, head.key_size, fetched_.key);
-  take_bytes(next, head.payload_size, fetched_.payload);
-  fetched_.headers.resize(head.headers);
-  for (formats::Header& header : fetched_.headers) {
+  static_cast<FetchDetails&>(message) = head.details;
+  take_bytes(next, head.key_size, message.key);
+  take_bytes(next, head.payload_size, message.payload);
+  message.headers.clear();
+  for (std::uint32_t i = 0; i < head.headers; ++i) {
     const auto sizes = take_value<HeaderSizes>(next);
+    formats::Header& header = message.headers.emplace_back();
     header.name = {std::exchange(next, next + sizes.name), static_cast<std::size_t>(sizes.name)};
     take_bytes(next, sizes.value, header.value);
   }
-  read_ = static_cast<std::size_t>(next - bytes_.data());
-  return fetched_;
+  return static_cast<std::size_t>(next - begin);
 }
 
 }  // namespace ep::kafka

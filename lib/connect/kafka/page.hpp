@@ -48,13 +48,22 @@ class Page {
 
   bool has_next() const { return read_ < bytes_.size(); }
   // The result dies at the next call of any method.
-  const Fetched& next();
+  const Fetched& next() {
+    last_read_ = read_;
+    read_ = read(read_, fetched_);
+    return fetched_;
+  }
+  // Of the message that next() has just returned, for reading it again.
+  std::size_t position() const { return last_read_; }
+  // Returns the position after it.
+  std::size_t read(std::size_t position, Fetched& message) const;
 
  private:
   static constexpr std::size_t kEnough = 8 * kKiB;
 
   Buffer bytes_;
   std::size_t read_ = 0;
+  std::size_t last_read_ = 0;
   Fetched fetched_;
   std::optional<Offset> last_offset_;
 };

@@ -57,6 +57,7 @@ void PartitionReader::close_spool() {
 }
 
 void PartitionReader::turn_page() {
+  note_last_message();
   page_.clear();
   if (spool_ && spool_->is_used_up()) leave_spool();
   if (spool_) return spool_->take(page_);
@@ -102,6 +103,7 @@ bool PartitionReader::find_head() {
       pass(*message);
     }
   }
+  if (head_ == nullptr) note_last_message();
   return head_ != nullptr;
 }
 
@@ -139,7 +141,14 @@ bool PartitionReader::is_wanted(const Fetched& message) {
 
 void PartitionReader::pass(const Fetched& message) {
   cursor_.next = std::min(message.offset + 1, cursor_.end);
-  if (cursor_.next > message.offset && !is_scanner_) cursor_.last = {message.offset, digest_of(message)};
+  if (cursor_.next > message.offset) unnoted_ = page_.position();
+}
+
+void PartitionReader::note_last_message() {
+  if (!unnoted_) return;
+  Fetched message;
+  page_.read(*std::exchange(unnoted_, std::nullopt), message);
+  cursor_.last = {message.offset, digest_of(message)};
 }
 
 void PartitionReader::handle_event(const Fetched& event) {
@@ -158,7 +167,7 @@ void PartitionReader::handle_event(const Fetched& event) {
     gap_ = Gap::kOutOfRange;
     return;
   }
-  const Client& client = (wide_ ? *wide_ : fetcher_).client();
+  const Client& client = (wide_ ? *wide_ : fetcher_).fetching_client();
   const std::string cause =
       is_refusal(event.error) ? client.explain(event.error) : client.redact(event.payload.value_or(""));
   if (is_unreadable(event.error) || is_refusal(event.error)) {
@@ -176,7 +185,8 @@ void PartitionReader::take_head(formats::Message& message) {
   const Fetched& head = *std::exchange(head_, nullptr);
   message.payload = head.payload;
   message.original = head.payload.value_or("");
-  message.problem = head.has_damaged_headers ? "the message's headers are damaged" : "";
+  message.problem =
+      head.has_damaged_headers ? std::string_view{"the message's headers are damaged"} : std::string_view{};
   message.exact_bytes = true;
   message.headers = head.headers;
   message.key = head.key;

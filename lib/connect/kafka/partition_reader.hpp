@@ -34,12 +34,8 @@ class PartitionReader {
   // Reads `spool` first. That is filled by a reader which starts from the same cursor.
   PartitionReader(const Context& context, Fetcher& fetcher, Cursor& cursor, std::shared_ptr<Spool> spool);
 
-  // Makes it the reader of a scan, which is never resumed and so need not note its last message. It copies
-  // what it fetches to `spool`, for as long as that has a reader.
-  void scan_into(std::weak_ptr<Spool> spool) {
-    is_scanner_ = true;
-    filled_spool_ = std::move(spool);
-  }
+  // Copies what it fetches, for as long as that spool has a reader.
+  void spool_to(std::weak_ptr<Spool> spool) { filled_spool_ = std::move(spool); }
   // Nothing more will be added to the spool that it reads, if any.
   void close_spool();
 
@@ -50,6 +46,10 @@ class PartitionReader {
   std::string_view head_payload() const { return head_->payload.value_or(""); }
   // Hands the head over. The views in `message` die at the next find_head().
   void take_head(formats::Message& message);
+
+  // A digest for every message would be costly. So while there is more to read, the cursor's last message
+  // lags behind until this is called.
+  void note_last_message();
 
   // All offsets before this one have been looked at.
   Offset read_to() const { return cursor_.next; }
@@ -76,9 +76,9 @@ class PartitionReader {
   const Fetched* head_ = nullptr;
   bool is_at_end_ = false;
   bool is_verifying_;
-  bool is_scanner_ = false;
   Gap gap_ = Gap::kNone;
   Prefetch since_end_;
+  std::optional<std::size_t> unnoted_;  // The position in the page of the cursor's last message.
   std::string place_;
   Page page_;
 

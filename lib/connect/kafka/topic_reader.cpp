@@ -44,9 +44,9 @@ void TopicReader::start(Position& position) {
   position_ = &position;
   skip_gaps(options_.subscription.client(), extent_, position, options_.listener);
   fix_ends(extent_.latest, measured_at_);
-  connect_fetchers();
-  if (options_.times != nullptr)
-    scanning_fetcher_.emplace(options_.config, extent_.latest.size(), options_.warn).put_off_leaders();
+  const std::size_t count = extent_.latest.size();
+  if (options_.is_live) quiet_fetcher_.emplace(options_.config, count, options_.warn, kLongFetchWait);
+  if (options_.times != nullptr) scanning_fetcher_.emplace(options_.config, count, options_.warn);
   merger_.emplace(Split::Context{.reading = {position, options_.wants_headers, options_.warn},
                                  .fetcher = fetcher_,
                                  .quiet_fetcher = quiet_fetcher_ ? &*quiet_fetcher_ : nullptr,
@@ -55,7 +55,7 @@ void TopicReader::start(Position& position) {
                                  .times = options_.times,
                                  .scanning_fetcher = scanning_fetcher_ ? &*scanning_fetcher_ : nullptr,
                                  .spool_file = [this] { return spool_file(); },
-                                 .empty_plan = empty_plan_for(extent_.latest.size())});
+                                 .empty_plan = empty_plan_for(count)});
   descriptor_ = merger_->descriptor();
   for (Cursor& cursor : position.cursors) {
     if (cursor.finished) continue;
@@ -71,19 +71,20 @@ void TopicReader::start(Position& position) {
     }
   }
   add_new_partitions(extent_.latest);
-  if (scanning_fetcher_) scanning_fetcher_->find_leaders();
+  connect_fetchers();
   interruptions_ = count_refreshes();
   monitor_.emplace(options_.subscription, partitions_of(extent_.latest), position.awaits_producers,
                    options_.is_live ? std::optional{options_.lateness} : std::nullopt);
 }
 
-// A later connection would be taken for an interruption.
 void TopicReader::connect_fetchers() {
+  if (scanning_fetcher_) scanning_fetcher_->find_leaders();
+  if (quiet_fetcher_) quiet_fetcher_->find_leaders();
+  fetcher_.find_leaders();
+  // A later connection would be taken for an interruption.
   const Partitions partitions = partitions_of(extent_.latest);
+  if (quiet_fetcher_) quiet_fetcher_->connect(partitions);
   if (options_.is_live || fetcher_.has_wide_place()) fetcher_.connect(partitions);
-  if (options_.is_live)
-    quiet_fetcher_.emplace(options_.config, partitions.size(), options_.warn, kLongFetchWait)
-        .connect(partitions);
 }
 
 std::uint64_t TopicReader::count_refreshes() const {
@@ -166,7 +167,10 @@ source::Feed::Result TopicReader::next(formats::Message& message, source::SplitI
   const source::Feed::Result result = merger_->next(message, split);
   if (result == source::Feed::Result::kMessage) return result;
   sweep(io::now());
-  return merger_->next(message, split);
+  const source::Feed::Result retried = merger_->next(message, split);
+  // Their logs would otherwise lack the last lines.
+  if (retried == source::Feed::Result::kFinished) serve_clients();
+  return retried;
 }
 
 void TopicReader::sweep(ProcessingTime now) {
@@ -235,13 +239,17 @@ void TopicReader::skip_gaps_found() {
   }
 }
 
-void TopicReader::serve(const Monitor::Status& status, ProcessingTime now) {
-  serve_at_ = now + kServeInterval;
-  Client& control = options_.subscription.client();
-  control.serve();
+void TopicReader::serve_clients() {
+  options_.subscription.client().serve();
   fetcher_.serve();
   if (quiet_fetcher_) quiet_fetcher_->serve();
   if (scanning_fetcher_) scanning_fetcher_->serve();
+}
+
+void TopicReader::serve(const Monitor::Status& status, ProcessingTime now) {
+  serve_at_ = now + kServeInterval;
+  serve_clients();
+  Client& control = options_.subscription.client();
   outage_.update(status.error, control, now, monitor_->unreachable());
 
   const bool has_fewer_partitions = status.error == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION;

@@ -47,6 +47,10 @@ class TopicReader {
   // beginning.
   void skip_expired(std::span<const Partition> partitions);
   Offset left_to_scan() const;
+  // Call before the position is saved or handed to another reader.
+  void settle_position() {
+    if (merger_) merger_->note_last_messages();
+  }
 
   source::Feed::Result next(formats::Message& message, source::SplitId& split);
   const int& descriptor() const { return descriptor_; }
@@ -65,6 +69,7 @@ class TopicReader {
   void follow(const Monitor::Status& status, ProcessingTime now);
   void verify_if_interrupted(const Monitor::Status& status);
   void skip_gaps_found();
+  void serve_clients();
   void serve(const Monitor::Status& status, ProcessingTime now);
 
   Options options_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace ep {
 
@@ -35,7 +36,10 @@ void Watermarks::set_status(Member member, Status status) {
 void Watermarks::update(Member member) {
   std::size_t node = (tree_.size() / 2) + member;
   tree_[node] = members_[member].status == Status::kActive ? member : kNobody;
-  for (node /= 2; node > 0; node /= 2) tree_[node] = further_behind(tree_[2 * node], tree_[(2 * node) + 1]);
+  for (node /= 2; node > 0; node /= 2) {
+    const Member before = std::exchange(tree_[node], further_behind(tree_[2 * node], tree_[(2 * node) + 1]));
+    if (before == tree_[node] && before != member) break;  // Nothing above has changed.
+  }
   combine();
 }
 
