@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 
 import pytest
-from kafka_support import NO_SPOOL, numbered, three_partition_topic  # noqa: F401
-from mock_cluster import Message
-from records import EPOCH_MS, numbers
+from kafka_support import NO_SPOOL, numbered, source, three_partition_topic  # noqa: F401
+from mock_cluster import FETCH, REQUEST_TIMED_OUT, Message
+from records import EPOCH_MS, late, numbers
 
 LOGGED = "-X debug=protocol 2> log"
 
@@ -65,3 +65,22 @@ def test_a_busy_partition_among_many_gets_large_fetches(sh, new_topic):
         assert numbers(sh(f"{topic.source} --to end {flags} {LOGGED}").records) == list(range(9000))
         # A share is 330 kB, and all the other partitions hold 300 kB.
         assert max(response_sizes(sh)) > 900_000
+
+
+def test_scans_that_take_turns_miss_no_partition(sh, lone_broker):
+    lone_broker.create_topic("many", 600)
+    lone_broker.produce("many", numbered(range(1800), partitions=600))
+    records = sh(f"ep-source --brokers {lone_broker.brokers} --topic many --to end").records
+    assert numbers(records) == list(range(1800)) and not late(records)
+
+
+def test_a_first_run_starts_after_what_expires_before_its_first_fetch(sh, lone_broker):
+    lone_broker.produce("t", numbered(range(40), partitions=1, padding=100_000))
+    lone_broker.fail_requests(FETCH, *[REQUEST_TIMED_OUT] * 6)
+    reader = sh.start(f"{source(lone_broker)} --to end {LOGGED}")
+    sh.wait_for("log", "Sent FetchRequest")
+    lone_broker.produce("t", numbered(range(40, 70), partitions=1, padding=100_000))  # It keeps 5 MiB.
+    result = reader.finish()
+    first = numbers(result.records)[0]
+    assert result.status == 0 and first > 0 and numbers(result.records) == list(range(first, 40))
+    assert f"starting at offset {first}, since retention".encode() in sh.read("log")

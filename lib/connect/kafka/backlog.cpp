@@ -11,7 +11,9 @@ namespace ep::kafka {
 
 Backlog::Backlog(const PartitionReader::Context& context, Fetcher& fetcher, const Cursor& cursor,
                  source::WatermarkPlan::Builder empty_plan, const std::shared_ptr<Spool>& spool)
-    : wakeup_(context.wakeup),
+    : context_(context),
+      fetcher_(fetcher),
+      spool_(spool),
       empty_plan_(std::move(empty_plan)),
       cursor_(cursor),
       scanned_to_(cursor.next),
@@ -20,12 +22,22 @@ Backlog::Backlog(const PartitionReader::Context& context, Fetcher& fetcher, cons
       next_plan_(empty_plan_) {
   // The reader of a spool verifies too, so it needs the same first message.
   if (!spool) cursor_.last.reset();
-  scanner_.emplace(context, fetcher, cursor_).spool_to(spool);
+  start_if_there_is_room();
+}
+
+// librdkafka goes through all its partitions at each read from a socket, so finite scans take turns. A live
+// one never ends, and must not wait behind a broker that is down.
+void Backlog::start_if_there_is_room() {
+  constexpr std::size_t kMostAtOnce = 256;
+  if (has_started_ || (cursor_.end != kUnbounded && fetcher_.queues() >= kMostAtOnce)) return;
+  scanner_.emplace(context_, fetcher_, cursor_).spool_to(spool_);
+  has_started_ = true;
 }
 
 bool Backlog::scan(Offset end, source::TimeScanner& times) {
   constexpr int kMessagesPerCall = 4096;
-  if (!scanner_) return true;
+  start_if_there_is_room();
+  if (!scanner_) return has_started_;
   formats::Message message;
   int left = kMessagesPerCall;
   for (; left > 0 && try_find_head(); --left) {
@@ -36,11 +48,11 @@ bool Backlog::scan(Offset end, source::TimeScanner& times) {
       oldest_in_next_plan_ = std::min(oldest_in_next_plan_, *time);
     }
   }
-  // The queue signals only when it has been empty.
-  if (left == 0) eventfd_write(wakeup_, 1);
   has_failed_ = has_failed_ || scanner_->gap() != Gap::kNone;
   scanned_to_ = has_failed_ ? std::max(end, scanner_->read_to()) : scanner_->read_to();
   if (has_failed_ || scanner_->is_exhausted()) scanner_.reset();
+  // The queue signals only when it has been empty, and nothing else would wake a scan that waits for room.
+  if (left == 0 || !scanner_) eventfd_write(context_.wakeup, 1);
   return !scanner_ || scanned_to_ >= end || (scanner_->is_at_end() && cursor_.end == kUnbounded);
 }
 

@@ -37,14 +37,18 @@ class Backlog {
   Offset next_step() const;
 
  private:
+  void start_if_there_is_room();
   bool try_find_head();
 
-  int wakeup_;
+  const PartitionReader::Context& context_;
+  Fetcher& fetcher_;
+  std::weak_ptr<Spool> spool_;
   source::WatermarkPlan::Builder empty_plan_;
   Cursor cursor_;
   std::optional<PartitionReader> scanner_;
   Offset scanned_to_;
   Offset wanted_to_;
+  bool has_started_ = false;
   bool has_failed_ = false;
 
   source::WatermarkPlan plan_;

@@ -178,13 +178,10 @@ class Consumer final : public source::Feed {
     position_.awaits_producers = position_.awaits_producers || met_outage;
     reader_->start(position_);
 
-    if (times_) scan_backlog();
-    if (times_ && saved == nullptr) {
-      std::erase_if(partitions, [&](const Partition& partition) {
-        return committed.contains(partition) || from_.offset_for(partition.number);
-      });
-      reader_->skip_expired(partitions);
-    }
+    std::erase_if(partitions, [&](const Partition& partition) {
+      return saved != nullptr || committed.contains(partition) || from_.offset_for(partition.number);
+    });
+    if (times_) scan_backlog(partitions);
     total_ = position_.has_fixed_ends() ? position_.left() : 0;
   }
 
@@ -196,10 +193,10 @@ class Consumer final : public source::Feed {
         partitions);
   }
 
-  void scan_backlog() {
+  void scan_backlog(const Partitions& from_beginning) {
     is_scanning_ = true;
     total_ = reader_->left_to_scan();
-    reader_->scan_backlog();
+    reader_->scan_backlog(from_beginning);
     is_scanning_ = false;
   }
 

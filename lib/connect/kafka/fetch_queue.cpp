@@ -12,7 +12,8 @@
 namespace ep::kafka {
 
 FetchQueue::FetchQueue(Fetcher& fetcher, const Partition& partition, Offset start, int wakeup)
-    : topic_(fetcher.open(partition)),
+    : fetcher_(fetcher),
+      topic_(fetcher.open(partition)),
       partition_(partition.number),
       queue_(rd_kafka_queue_new(fetcher.fetching_client().get())) {
   constexpr std::uint64_t kSignal = 1;
@@ -20,9 +21,11 @@ FetchQueue::FetchQueue(Fetcher& fetcher, const Partition& partition, Offset star
   if (rd_kafka_consume_start_queue(topic_, partition_, start, queue_.get()) != 0) {
     throw Failure{fmt::format("{}: {}", describe(partition), rd_kafka_err2str(rd_kafka_last_error()))};
   }
+  ++fetcher_.queues();
 }
 
 FetchQueue::~FetchQueue() {
+  --fetcher_.queues();
   rd_kafka_consume_stop(topic_, partition_);
   rd_kafka_queue_io_event_enable(queue_.get(), -1, nullptr, 0);
 }

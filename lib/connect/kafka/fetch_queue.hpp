@@ -17,6 +17,7 @@ class FetchQueue {
   void fill(Page& page, bool wants_headers);
 
  private:
+  Fetcher& fetcher_;
   rd_kafka_topic_t* topic_;
   std::int32_t partition_;
   QueueHandle queue_;

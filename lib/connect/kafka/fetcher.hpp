@@ -48,6 +48,8 @@ class Fetcher {
   // For requests. Among many partitions, it is one that leaves those leaders unknown.
   Client& client() { return wide_ ? wide_->client_ : client_; }
   Client& fetching_client() { return client_; }
+  // FetchQueue keeps count.
+  std::size_t& queues() { return queues_; }
   Prefetch prefetch() const { return prefetch_; }
   // See Client.
   void serve();
@@ -69,6 +71,7 @@ class Fetcher {
   Prefetch prefetch_;
   Client client_;
   std::map<std::string, OpenTopic> topics_;
+  std::size_t queues_ = 0;
   bool puts_off_leaders_;
   std::shared_ptr<Fetcher> wide_;
 };

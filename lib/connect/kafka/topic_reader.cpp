@@ -84,7 +84,7 @@ void TopicReader::connect_fetchers() {
   // A later connection would be taken for an interruption.
   const Partitions partitions = partitions_of(extent_.latest);
   if (quiet_fetcher_) quiet_fetcher_->connect(partitions);
-  if (options_.is_live || fetcher_.has_wide_place()) fetcher_.connect(partitions);
+  fetcher_.connect(partitions);
 }
 
 std::uint64_t TopicReader::count_refreshes() const {
@@ -124,31 +124,35 @@ void TopicReader::fix_ends(const Offsets& ends, ProcessingTime asked_at) {
   }
 }
 
-void TopicReader::scan_backlog() {
+void TopicReader::scan_backlog(const Partitions& from_beginning) {
+  may_expire_ = {from_beginning.begin(), from_beginning.end()};
   for (sweep(io::now()); merger_->is_waiting() && !has_lost_partitions_ && !io::stop_requested();
        sweep(io::now())) {
     options_.listener.still_opening();
     pollfd wakeup{.fd = descriptor_, .events = POLLIN};
     ::poll(&wakeup, 1, static_cast<int>(kServeInterval.count()));
   }
+  Offsets earliest;
+  if (io::now() - measured_at_ >= kBacklogAge &&
+      try_offsets(options_.subscription.client(), from_beginning, kEarliest, kRequestTimeoutMillis,
+                  earliest) == kNoError) {
+    for (Split& split : merger_->edit_splits()) {
+      if (skip_expired(split.cursor(), earliest)) split.restart();
+    }
+  }
+  may_expire_.clear();
 }
 
-void TopicReader::skip_expired(std::span<const Partition> partitions) {
-  Offsets earliest;
-  if (io::now() - measured_at_ < kBacklogAge) return;
-  if (try_offsets(options_.subscription.client(), partitions, kEarliest, kRequestTimeoutMillis, earliest) !=
-      kNoError)
-    return;
-  for (Split& split : merger_->edit_splits()) {
-    Cursor& cursor = split.cursor();
-    const auto found = earliest.find(cursor.partition);
-    if (found == earliest.end() || found->second <= cursor.next || cursor.left() == 0) continue;
-    options_.warn(fmt::format("{}: starting at offset {}, since retention has just removed those before it",
-                              describe(cursor.partition), found->second));
-    cursor.next = std::min(found->second, cursor.end);
-    cursor.last.reset();
-    split.restart();
-  }
+// Returns whether the cursor has moved.
+bool TopicReader::skip_expired(Cursor& cursor, const Offsets& earliest) {
+  if (!may_expire_.contains(cursor.partition) || cursor.left() == 0) return false;
+  const Offset first = earliest.at(cursor.partition);
+  if (first <= cursor.next) return false;
+  options_.warn(fmt::format("{}: starting at offset {}, since retention has just removed those before it",
+                            describe(cursor.partition), first));
+  cursor.next = std::min(first, cursor.end);
+  cursor.last.reset();
+  return true;
 }
 
 Offset TopicReader::left_to_scan() const {
@@ -229,8 +233,10 @@ void TopicReader::skip_gaps_found() {
   for (Split& split : merger_->edit_splits()) {
     Cursor& cursor = split.cursor();
     if (!split.has_gap()) continue;
-    if (skip_gap(options_.subscription.client(), extent, *position_, cursor, split.reader().gap(),
-                 options_.listener)) {
+    if (skip_expired(cursor, extent.earliest)) {
+      split.start_over(extent.latest.at(cursor.partition));
+    } else if (skip_gap(options_.subscription.client(), extent, *position_, cursor, split.reader().gap(),
+                        options_.listener)) {
       position_->cluster = client().cluster_id();
       split.start_over(extent.latest.at(cursor.partition));
     } else {

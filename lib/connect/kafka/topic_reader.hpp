@@ -42,10 +42,8 @@ class TopicReader {
   // `position` outlives the reader. Throws Failure.
   void start(Position& position);
   // Returns when the first message can be read, or a stop is requested.
-  void scan_backlog();
-  // Retention may have worked meanwhile. Moves `partitions`, of which nothing has been read, to their
-  // beginning.
-  void skip_expired(std::span<const Partition> partitions);
+  // Retention may work meanwhile. The partitions that are to be read `from_beginning` then start later.
+  void scan_backlog(const Partitions& from_beginning);
   Offset left_to_scan() const;
   // Call before the position is saved or handed to another reader.
   void settle_position() {
@@ -68,12 +66,14 @@ class TopicReader {
   void sweep(ProcessingTime now);
   void follow(const Monitor::Status& status, ProcessingTime now);
   void verify_if_interrupted(const Monitor::Status& status);
+  bool skip_expired(Cursor& cursor, const Offsets& earliest);
   void skip_gaps_found();
   void serve_clients();
   void serve(const Monitor::Status& status, ProcessingTime now);
 
   Options options_;
   std::set<Partition> partitions_;  // Those that have had a split.
+  std::set<Partition> may_expire_;  // During the first scan.
   Fetcher fetcher_;
   ProcessingTime measured_at_;
   Extent extent_;
