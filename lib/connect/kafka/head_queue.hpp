@@ -26,13 +26,14 @@ class HeadQueue {
     first_.insert(std::ranges::upper_bound(first_, key), key);
   }
 
-  Split& pop() {
+  Split& pop(const source::FeedListener& listener) {
     constexpr std::size_t kLead = 4;
     for (; first_.size() < kLead && !rest_.empty(); rest_.pop()) {
       const Head& head = head_of(first_.emplace_back(rest_.top()));
       prefetch(reinterpret_cast<const StartOfPayload*>(head.payload));
       prefetch(head.split);
       prefetch(head.cursor);
+      listener.expect(id_of(first_.back()));
     }
     Split& split = *head_of(first_.front()).split;
     first_.erase(first_.begin());
@@ -47,7 +48,8 @@ class HeadQueue {
     const char* payload;
   };
 
-  const Head& head_of(Key key) const { return heads_[static_cast<source::SplitId>(key)]; }
+  static source::SplitId id_of(Key key) { return static_cast<source::SplitId>(key); }
+  const Head& head_of(Key key) const { return heads_[id_of(key)]; }
 
   std::vector<Key> first_;  // In order, and before all the rest.
   std::priority_queue<Key, std::vector<Key>, std::greater<>> rest_;

@@ -62,7 +62,7 @@ source::Feed::Result Merger::next(formats::Message& message, source::SplitId& sp
   }
   if (splits_.empty()) return Result::kFinished;
   if (is_waiting_ || heads_.empty()) return Result::kNothingYet;
-  taken_ = &heads_.pop();
+  taken_ = &heads_.pop(context_.listener);
   taken_->reader().take_head(message);
   split = taken_->cursor().split;
   return Result::kMessage;

@@ -16,16 +16,13 @@
 
 namespace ep::kafka {
 
-struct FetchDetails {
+// A message. With an `error`, such as the end of the partition, the payload is its cause in words.
+struct Fetched {
   Offset offset = 0;
   std::int64_t timestamp = 0;  // -1 if it has none.
   Error error = kNoError;
   bool is_stamped_by_broker = false;
   bool has_damaged_headers = false;
-};
-
-// A message. With an `error`, such as the end of the partition, the payload is its cause in words.
-struct Fetched : FetchDetails {
   std::optional<std::string_view> key;
   std::optional<std::string_view> payload;
   std::vector<formats::Header> headers;

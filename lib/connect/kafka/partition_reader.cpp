@@ -190,7 +190,8 @@ void PartitionReader::take_head(formats::Message& message) {
   message.exact_bytes = true;
   message.headers = head.headers;
   message.key = head.key;
-  message.stream = message.topic = cursor_.partition.topic;
+  message.topic = cursor_.partition.topic;
+  message.stream = cursor_.partition.topic;
   message.partition = cursor_.partition.number;
   message.offset = head.offset;
   message.timestamp.reset();

@@ -58,6 +58,8 @@ class FeedListener {
   // unless the user gave --skip-missing: then the feed goes on with the oldest that it has.
   virtual void report_missing(std::string_view what) { warn(what); }
 
+  // For prefetching: a message of that split is about to come.
+  virtual void expect(SplitId /*split*/) const {}
   // A feed that is long in open() calls this now and then, so that its progress() can be shown.
   virtual void still_opening() {}
   // A line for stderr.

@@ -21,8 +21,12 @@ constexpr std::string_view kEscapeLetters = "\"\\/bfnrt";
 constexpr std::string_view kEscapedBytes = "\"\\/\b\f\n\r\t";
 constexpr std::size_t kLongestNumber = 32;
 
-// Whether it is ASCII that stands for itself in a string.
-bool is_plain(char byte) { return static_cast<signed char>(byte) >= 0x20 && byte != '"' && byte != '\\'; }
+// Whether a byte is ASCII that stands for itself in a string.
+constexpr auto kIsPlain = [] {
+  std::array<bool, 256> table{};
+  for (std::size_t byte = 0x20; byte < 0x80; ++byte) table[byte] = byte != '"' && byte != '\\';
+  return table;
+}();
 
 [[noreturn]] void throw_bad_escape(std::string_view text) {
   throw RecordError{fmt::format("invalid escape in a JSON string: {}", excerpt(text, 6))};
@@ -150,7 +154,8 @@ void append_quoted(Buffer& out, std::string_view text) {
     // Most texts are short and plain, so they are copied as they are checked.
     char* const run = out.room(text.size() - at);
     const std::size_t begin = at;
-    for (; at < text.size() && is_plain(text[at]); ++at) run[at - begin] = text[at];
+    for (; at < text.size() && kIsPlain[static_cast<unsigned char>(text[at])]; ++at)
+      run[at - begin] = text[at];
     out.commit(at - begin);
     if (at == text.size()) break;
     if (static_cast<unsigned char>(text[at]) < 0x80) {

@@ -72,7 +72,7 @@ void RecordWriter::append_envelope(Buffer& out, const Event& event, std::string_
     out.append(event.time ? R"(,"stream":)" : R"("stream":)");
     json::append_quoted(out, event.stream);
   }
-  if (!members.empty()) out.append(members.substr(out.back() == '{' ? 1 : 0));
+  if (!members.empty()) out.append(members.substr(event.time || !event.stream.empty() ? 0 : 1));
   out.push_back('}');
 }
 

@@ -11,6 +11,7 @@
 #include "connect/source/live_pipe_detector.hpp"
 #include "connect/source/stall_detector.hpp"
 #include "connect/source/watermark_ceiling.hpp"
+#include "core/base/prefetch.hpp"
 #include "host/source/emitter.hpp"
 #include "host/source/progress_line.hpp"
 
@@ -30,6 +31,7 @@ class Timekeeper final : public FeedListener {
   void end_backlog(SplitId split) override { splits_.end_backlog(split); }
   void hold_time_until(ProcessingTime until) override;
   void report_missing(std::string_view what) override;
+  void expect(SplitId split) const override { prefetch(&splits_[split]); }
   void still_opening() override;
   void warn(std::string_view message) override;
 

@@ -46,8 +46,11 @@ std::optional<std::string_view> last_header(const formats::Message& message, std
 }
 
 schemas::Encoded encoded(const formats::Message& message, schemas::Part part, std::string_view bytes) {
-  schemas::Encoded result{
-      .bytes = bytes, .part = part, .topic = message.topic, .is_exact = message.exact_bytes};
+  schemas::Encoded result;
+  result.bytes = bytes;
+  result.part = part;
+  result.topic = message.topic;
+  result.is_exact = message.exact_bytes;
   for (const formats::Header& header : message.headers)
     result.read_header(header.name, header.value.value_or(""));
   return result;
@@ -101,13 +104,15 @@ std::string_view MessageProperties::add_default_time(std::string_view object, Ev
   constexpr std::size_t kUnderscore = kName.find('_');
   const bool may_have_it = object.find(kName.substr(kUnderscore)) != std::string_view::npos;
   if (may_have_it && !json::find_member(object, kName).empty()) return object;
+  const std::string_view members = trim(object.substr(0, object.size() - 1));
   with_time_.clear();
-  with_time_.append(trim(object.substr(0, object.size() - 1)));
-  with_time_.append(with_time_.back() == '{' ? "\"" : ",\"");
+  with_time_.append(members);
+  if (members != "{") with_time_.push_back(',');
+  with_time_.push_back('"');
   with_time_.append(kName);
-  with_time_.append("\":");
-  append_time(with_time_, time);
-  with_time_.push_back('}');
+  with_time_.append("\":\"");
+  times_.append(with_time_, time);
+  with_time_.append("\"}");
   return with_time_.view();
 }
 
