@@ -1,9 +1,11 @@
 """How much the source fetches: a backlog comes once, and a busy partition is not starved by many quiet ones."""
 
 import re
+import signal
 from dataclasses import replace
 
 import pytest
+from conftest import CHECKPOINTED
 from kafka_support import NO_SPOOL, numbered, source, three_partition_topic  # noqa: F401
 from mock_cluster import FETCH, REQUEST_TIMED_OUT, Message
 from records import EPOCH_MS, late, numbers
@@ -84,3 +86,21 @@ def test_a_first_run_starts_after_what_expires_before_its_first_fetch(sh, lone_b
     first = numbers(result.records)[0]
     assert result.status == 0 and first > 0 and numbers(result.records) == list(range(first, 40))
     assert f"starting at offset {first}, since retention".encode() in sh.read("log")
+
+
+@pytest.mark.parametrize("env", [{}, NO_SPOOL], ids=["kept", "fetched again"])
+def test_a_live_source_of_many_partitions_resumes_in_the_middle_of_its_backlog(sh, new_topic, env):
+    """Two in three messages are in one partition. Their times are out of order within each."""
+    def batch(first):
+        return [Message({"n": n, "pad": "x" * 500}, 7 if n % 3 else n // 3 % 100, EPOCH_MS + n - n % 7 * 1000)
+                for n in range(first, first + 8000)]
+
+    topic = new_topic().create(batch(0), 100)
+    command = f"{topic.source} --lateness 1h --checkpoint-every 20ms | ep-sink -o out.jsonl"
+    for produced, written in (8000, 1000), (16000, 9000), (24000, 24000):
+        pipeline = sh.start(command, CHECKPOINTED | env)
+        if produced > 8000:
+            topic.produce(batch(produced - 8000), {"batch.num.messages": "50"})
+        sh.wait_for("out.jsonl", "\n", written)
+        pipeline.stop(signal.SIGKILL if written < produced else signal.SIGTERM)
+    assert sorted(numbers(sh.records("out.jsonl"))) == list(range(24000))
