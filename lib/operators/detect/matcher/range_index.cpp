@@ -1,9 +1,11 @@
 #include "operators/detect/matcher/range_index.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "core/base/hash.hpp"
+#include "core/base/prefetch.hpp"
 
 namespace ep::pattern {
 
@@ -13,98 +15,119 @@ struct RangeIndex::Query {
   const OrderKey& event;
   double weight;
   std::vector<Slot>& out;
-
-  // Returns -1 for a key below that range, 0 for one in it, and 1 for one above it.
-  int side_of(const OrderKey& key) const {
-    if (event.kind == OrderKey::Kind::kUnordered) return -1;
-    if (key.kind != event.kind) return key.kind < event.kind ? -1 : 1;
-    const std::partial_ordering order = key <=> event;
-    const bool ties = std::is_eq(order) && !inequality.is_strict;
-    if (inequality.wants == Comparison::Wants::kGreater) return std::is_lt(order) || ties ? -1 : 0;
-    return std::is_gt(order) || ties ? 1 : 0;
-  }
 };
 
+// As OrderKey does.
+std::partial_ordering RangeIndex::compare(Slot slot, OrderKey::Kind kind, double number,
+                                          const std::string& text) const {
+  const Entry& entry = entries_[slot];
+  if (entry.kind != kind) return entry.kind <=> kind;
+  return entry.number != number ? entry.number <=> number : texts_[slot] <=> text;
+}
+
+// Returns -1 for a key below the query's range, 0 for one in it, and 1 for one above it.
+inline int RangeIndex::side_of(Slot slot, const Query& query) const {
+  const OrderKey& event = query.event;
+  if (event.kind == OrderKey::Kind::kUnordered) return -1;
+  const std::partial_ordering order = compare(slot, event.kind, event.number, event.text);
+  if (entries_[slot].kind != event.kind) return std::is_lt(order) ? -1 : 1;
+  const bool ties = std::is_eq(order) && !query.inequality.is_strict;
+  if (query.inequality.wants == Comparison::Wants::kGreater) return std::is_lt(order) || ties ? -1 : 0;
+  return std::is_gt(order) || ties ? 1 : 0;
+}
+
 void RangeIndex::insert(Slot slot, OrderKey key, double weight) {
-  if (slot >= entries_.size()) entries_.resize(slot + 1);
+  if (slot >= entries_.size()) {
+    entries_.resize(slot + 1);
+    texts_.resize(slot + 1);
+  }
   ++insertions_;
-  const std::uint64_t priority =
-      hash_bytes({reinterpret_cast<const char*>(&insertions_), sizeof insertions_});
-  entries_[slot] = {std::move(key), weight, weight, priority};
-  if (entries_[slot].key.kind != OrderKey::Kind::kNull) root_ = insert(root_, slot);
+  const auto priority = static_cast<std::uint32_t>(
+      hash_bytes({reinterpret_cast<const char*>(&insertions_), sizeof insertions_}));
+  entries_[slot] = {.weight = weight, .number = key.number, .kind = key.kind, .priority = priority};
+  texts_[slot] = std::move(key.text);
+  if (key.kind != OrderKey::Kind::kNull) root_ = insert(root_, slot);
 }
 
 void RangeIndex::erase(Slot slot) {
-  if (entries_[slot].key.kind != OrderKey::Kind::kNull) root_ = erase(root_, slot);
+  if (entries_[slot].kind != OrderKey::Kind::kNull) root_ = erase(root_, slot);
 }
 
 void RangeIndex::find(const Comparison& inequality, const OrderKey& event, double weight,
                       std::vector<Slot>& out) {
-  if (event.kind != OrderKey::Kind::kNull) find(root_, {inequality, event, weight, out}, true, true);
+  if (event.kind != OrderKey::Kind::kNull && root_ != kNoSlot)
+    find(root_, {inequality, event, weight, out}, true, true);
 }
 
-// `below` and `above` say on which sides of the failing range the subtree may have keys.
-void RangeIndex::find(Slot top, const Query& query, bool below, bool above) {
-  if (top == kNoSlot || (!below && !above) || entries_[top].heaviest <= query.weight) return;
-  const Entry& entry = entries_[top];
-  const int side = query.side_of(entry.key);
-  find(entry.left, query, below, above && side > 0);
+// `below` and `above` say on which sides of the failing range the subtree may have keys. Returns its
+// heaviest.
+double RangeIndex::find(Slot top, const Query& query, bool below, bool above) {
+  Entry& entry = entries_[top];
+  const int side = side_of(top, query);
+  const bool goes_left = entry.left_weight > query.weight && (below || (above && side > 0));
+  const bool goes_right = entry.right_weight > query.weight && (above || (below && side < 0));
+  if (goes_right) prefetch(&entries_[entry.right]);
+  if (goes_left) entry.left_weight = find(entry.left, query, below, above && side > 0);
   if (side != 0 && entry.weight > query.weight) query.out.push_back(top);
-  find(entry.right, query, below && side < 0, above);
-  update(top);
+  if (goes_right) entry.right_weight = find(entry.right, query, below && side < 0, above);
+  return heaviest(top);
 }
 
 bool RangeIndex::is_before(Slot a, Slot b) const {
-  const std::partial_ordering order = entries_[a].key <=> entries_[b].key;
+  const std::partial_ordering order = compare(a, entries_[b].kind, entries_[b].number, texts_[b]);
   return std::is_eq(order) ? a < b : std::is_lt(order);
 }
 
-Slot RangeIndex::update(Slot top) {
-  Entry& entry = entries_[top];
-  entry.heaviest = entry.weight;
-  for (const Slot child : {entry.left, entry.right}) {
-    if (child != kNoSlot) entry.heaviest = std::max(entry.heaviest, entries_[child].heaviest);
-  }
+double RangeIndex::heaviest(Slot top) const {
+  if (top == kNoSlot) return -std::numeric_limits<double>::infinity();
+  const Entry& entry = entries_[top];
+  return std::max({entry.weight, entry.left_weight, entry.right_weight});
+}
+
+// These two leave the other child alone, which is probably not in the cache. They return `top`.
+Slot RangeIndex::set_left(Slot top, Slot child) {
+  entries_[top].left = child;
+  entries_[top].left_weight = heaviest(child);
   return top;
 }
 
-void RangeIndex::split(Slot top, Slot pivot, Slot& left, Slot& right) {
-  if (top == kNoSlot) {
-    left = right = kNoSlot;
-  } else if (is_before(top, pivot)) {
-    split(entries_[top].right, pivot, entries_[top].right, right);
-    left = update(top);
-  } else {
-    split(entries_[top].left, pivot, left, entries_[top].left);
-    right = update(top);
+Slot RangeIndex::set_right(Slot top, Slot child) {
+  entries_[top].right = child;
+  entries_[top].right_weight = heaviest(child);
+  return top;
+}
+
+// Returns the trees of what comes before `pivot`, and of the rest.
+std::pair<Slot, Slot> RangeIndex::split(Slot top, Slot pivot) {
+  if (top == kNoSlot) return {kNoSlot, kNoSlot};
+  if (is_before(top, pivot)) {
+    const auto [before, rest] = split(entries_[top].right, pivot);
+    return {set_right(top, before), rest};
   }
+  const auto [before, rest] = split(entries_[top].left, pivot);
+  return {before, set_left(top, rest)};
 }
 
 Slot RangeIndex::join(Slot left, Slot right) {
   if (left == kNoSlot || right == kNoSlot) return left == kNoSlot ? right : left;
-  if (entries_[left].priority > entries_[right].priority) {
-    entries_[left].right = join(entries_[left].right, right);
-    return update(left);
-  }
-  entries_[right].left = join(left, entries_[right].left);
-  return update(right);
+  return entries_[left].priority > entries_[right].priority
+             ? set_right(left, join(entries_[left].right, right))
+             : set_left(right, join(left, entries_[right].left));
 }
 
 Slot RangeIndex::insert(Slot top, Slot slot) {
   if (top == kNoSlot || entries_[slot].priority > entries_[top].priority) {
-    split(top, slot, entries_[slot].left, entries_[slot].right);
-    return update(slot);
+    const auto [before, rest] = split(top, slot);
+    return set_right(set_left(slot, before), rest);
   }
-  Slot& child = is_before(slot, top) ? entries_[top].left : entries_[top].right;
-  child = insert(child, slot);
-  return update(top);
+  return is_before(slot, top) ? set_left(top, insert(entries_[top].left, slot))
+                              : set_right(top, insert(entries_[top].right, slot));
 }
 
 Slot RangeIndex::erase(Slot top, Slot slot) {
   if (top == slot) return join(entries_[top].left, entries_[top].right);
-  Slot& child = is_before(slot, top) ? entries_[top].left : entries_[top].right;
-  child = erase(child, slot);
-  return update(top);
+  return is_before(slot, top) ? set_left(top, erase(entries_[top].left, slot))
+                              : set_right(top, erase(entries_[top].right, slot));
 }
 
 }  // namespace ep::pattern

@@ -2,7 +2,10 @@
 // of keys and a least weight. It is a treap in which each node knows the greatest weight below it.
 #pragma once
 
+#include <compare>
 #include <cstdint>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "operators/detect/matcher/hash_multimap.hpp"
@@ -23,24 +26,33 @@ class RangeIndex {
 
  private:
   struct Entry {
-    OrderKey key;
     double weight = 0;
-    double heaviest = 0;  // In its subtree, or more.
-    std::uint64_t priority = 0;
+    // At least the greatest weight in each subtree. Kept here, they spare a search the children that it
+    // skips.
+    double left_weight = 0;
+    double right_weight = 0;
     Slot left = kNoSlot;
     Slot right = kNoSlot;
+    double number = 0;  // These two are of its key.
+    OrderKey::Kind kind = OrderKey::Kind::kNull;
+    std::uint32_t priority = 0;
   };
   struct Query;
 
+  std::partial_ordering compare(Slot slot, OrderKey::Kind kind, double number, const std::string& text) const;
+  int side_of(Slot slot, const Query& query) const;
   bool is_before(Slot a, Slot b) const;
-  Slot update(Slot top);
-  void split(Slot top, Slot pivot, Slot& left, Slot& right);
+  double heaviest(Slot top) const;
+  Slot set_left(Slot top, Slot child);
+  Slot set_right(Slot top, Slot child);
+  std::pair<Slot, Slot> split(Slot top, Slot pivot);
   Slot join(Slot left, Slot right);
   Slot insert(Slot top, Slot slot);
   Slot erase(Slot top, Slot slot);
-  void find(Slot top, const Query& query, bool below, bool above);
+  double find(Slot top, const Query& query, bool below, bool above);
 
-  std::vector<Entry> entries_;  // By slot.
+  std::vector<Entry> entries_;      // By slot.
+  std::vector<std::string> texts_;  // Of the keys. They lie apart, so that more entries fit in the cache.
   Slot root_ = kNoSlot;
   std::uint64_t insertions_ = 0;
 };

@@ -48,7 +48,7 @@ void StateBucket::put(Run run) {
   }
   const Slot slot = vacant_.back();
   vacant_.pop_back();
-  by_start_.emplace_hint(by_start_.end(), run.starts.after(), slot);
+  by_start_.insert(run.starts.after(), slot);
   by_bindings_.insert(slot, hash);
   slots_[slot] = {std::move(run), renewed_};
   for_each_term(indexed_, [&](TermId reader) { add_to_index(reader, slot); });
@@ -57,7 +57,7 @@ void StateBucket::put(Run run) {
 void StateBucket::build_index(TermId reader) {
   indexed_ |= only(reader);
   if (reader >= by_reader_.size()) by_reader_.resize(reader + 1);
-  for (const auto& [after, slot] : by_start_) add_to_index(reader, slot);
+  for (const auto& [after, slot] : by_start_.unordered()) add_to_index(reader, slot);
 }
 
 void StateBucket::add_to_index(TermId reader, Slot slot) {
@@ -71,7 +71,7 @@ void StateBucket::add_to_index(TermId reader, Slot slot) {
 }
 
 void StateBucket::take_all(std::vector<Run>& out) {
-  for (const auto& [after, slot] : by_start_) out.push_back(std::move(refreshed(slot)));
+  for (const auto& [after, slot] : by_start_.sorted()) out.push_back(std::move(refreshed(slot)));
   *this = StateBucket{state_, *conditions_};
 }
 
@@ -107,8 +107,9 @@ void StateBucket::lower_hurdle(Slot slot, double hurdle) {
 
 // Returns the hurdle that the event sets for the next term, or kNoFork.
 double StateBucket::find_candidates(TermId reader, std::vector<Slot>& out) {
-  if (!contains(conditions_->equalities() | conditions_->inequalities(), reader)) {
-    for (const auto& [after, slot] : by_start_) out.push_back(slot);
+  if (!contains(scanned_ & (conditions_->equalities() | conditions_->inequalities()), reader)) {
+    scanned_ |= only(reader);
+    for (const auto& [after, slot] : by_start_.unordered()) out.push_back(slot);
     return kNoFork;
   }
   if (!contains(indexed_, reader)) build_index(reader);
@@ -147,12 +148,12 @@ Run& StateBucket::refreshed(Slot slot) {
 
 Run StateBucket::take(Slot slot) {
   Run run = std::move(refreshed(slot));
-  by_start_.erase({run.starts.after(), slot});
   vacate(slot);
   return run;
 }
 
 void StateBucket::vacate(Slot slot) {
+  by_start_.erase(slot);
   by_bindings_.erase(slot);
   for_each_term(indexed_ & conditions_->equalities(),
                 [&](TermId reader) { by_reader_[reader].equal.erase(slot); });

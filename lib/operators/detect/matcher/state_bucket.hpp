@@ -2,12 +2,12 @@
 #pragma once
 
 #include <functional>
-#include <set>
 #include <vector>
 
 #include "operators/detect/matcher/hash_multimap.hpp"
 #include "operators/detect/matcher/range_index.hpp"
 #include "operators/detect/matcher/run.hpp"
+#include "operators/detect/matcher/start_heap.hpp"
 
 namespace ep::pattern {
 
@@ -33,8 +33,8 @@ class StateBucket {
   // Calls `visit(run)` on the runs that reach back to `start`, then drops all starts through that one.
   template <typename Visit>
   void drop_through(StartId start, Visit visit) {
-    while (size() > 0 && by_start_.begin()->first < start) {
-      const Slot slot = by_start_.begin()->second;
+    while (size() > 0 && by_start_.top().first < start) {
+      const Slot slot = by_start_.top().second;
       visit(refreshed(slot));
       change_run(slot, [&](Run& run) { run.starts.drop_through(start); });
     }
@@ -43,7 +43,7 @@ class StateBucket {
   // Calls `visit(run)` with a copy of each run.
   template <typename Visit>
   void for_each(Visit visit) const {
-    for (const auto& [after, slot] : by_start_) {
+    for (const auto& [after, slot] : by_start_.sorted()) {
       Run run = slots_[slot].run;
       refresh(run, slots_[slot].as_of);
       visit(run);
@@ -75,11 +75,8 @@ class StateBucket {
   template <typename Change>
   void change_run(Slot slot, Change change) {
     Run& run = refreshed(slot);
-    auto entry = by_start_.extract({run.starts.after(), slot});
     change(run);
-    if (run.starts.empty()) return vacate(slot);
-    entry.value().first = run.starts.after();
-    by_start_.insert(std::move(entry));
+    run.starts.empty() ? vacate(slot) : by_start_.change(run.starts.after(), slot);
   }
 
   StateId state_;
@@ -87,9 +84,10 @@ class StateBucket {
   Conditions* conditions_;
   std::vector<Stored> slots_;
   std::vector<Slot> vacant_;
-  std::set<std::pair<StartId, Slot>> by_start_;  // By StartSet::after().
+  StartHeap by_start_;
   HashMultimap by_bindings_;
-  // A reader gets its index when it is first asked about.
+  // A reader gets its index when it is asked about a second time, since one scan is cheaper than building it.
+  TermSet scanned_ = 0;
   TermSet indexed_ = 0;
   std::vector<ReaderIndex> by_reader_;
 };
