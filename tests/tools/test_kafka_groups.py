@@ -134,11 +134,23 @@ def test_a_pipeline_goes_on_without_a_sink_that_was_removed(sh, topic):
     assert numbers(sh.records("main")) == [0, 1, 2, 3] and numbers(sh.records("side")) == [3]
 
 
-def test_a_sink_that_is_late_for_a_whole_run_keeps_its_output(sh, topic):
+@pytest.mark.parametrize("side", ["ep-sink -o side", "ep-filter TRUE | ep-sink -o side"])
+def test_a_sink_that_starts_after_its_source_has_exited_keeps_its_output(sh, topic, side):
+    run_live_until_committed(sh, topic, 0, beside_a_sink(side))
+    topic.produce(numbered([1]))
+    late = f"{{ cat > held; until [ -e exited ]; do sleep 0.05; done; cat held; }} | {side}"
+    sh(f"{{ {finite(topic)}; touch exited; }} | {beside_a_sink(late)}")
+    assert numbers(sh.records("side")) == [0, 1] and numbers(sh.records("main")) == [0, 1]
+
+
+def test_a_saved_stream_does_not_take_the_place_of_a_removed_sink(sh, topic):
     run_live_until_committed(sh, topic, 0, beside_a_sink("ep-sink -o side"))
     topic.produce(numbered([1]))
-    sh(f"{finite(topic)} | {beside_a_sink('tac | tac | ep-sink -o side')}")
-    assert numbers(sh.records("side")) == numbers(sh.records("main")) == [0, 1]
+    sh(f"{finite(topic)} | tee saved | ep-sink -o main")
+    assert "give its file as an argument" in sh("cat saved | ep-sink", status=1).stderr
+    assert numbers(sh("ep-sink saved").events) == [1]
+    run_live_until_committed(sh, topic, 2, "ep-sink -o main")
+    assert numbers(sh.records("main")) == [2]
 
 
 def test_a_branch_with_state_that_was_removed_is_named(sh, topic):

@@ -16,6 +16,23 @@ constexpr std::string_view kIdFile = "id";
 constexpr std::string_view kRestartedFile = "restarted";
 constexpr std::string_view kHasState = "/state";
 
+// Whether the run of this stream goes on, or has completed no checkpoint. A resumed stream lacks what came
+// before it, so it must not pass for a whole one just because its source has died.
+bool is_current(const CheckpointOrigin& origin, const Directory& directory) {
+  const std::string& source = origin.participants.front();
+  return directory.folder(source).is_locked() ||
+         (origin.resumed_from > 0 &&
+          directory.newest_complete(directory.pipeline_of(source)) == origin.resumed_from);
+}
+
+// Whether that run has gone on without a sink. Behind a program that buffers, it may only be late.
+bool has_left_a_sink(const CheckpointOrigin& origin, const Directory& directory) {
+  return std::ranges::any_of(directory.participants(), [&](const Folder& folder) {
+    return std::ranges::count(folder.read_lines(kAbsentFile), origin.participants.front()) > 0 &&
+           folder.saved_up_to() == origin.resumed_from;
+  });
+}
+
 }  // namespace
 
 bool can_take_part(const CheckpointOrigin& origin) {
@@ -25,11 +42,13 @@ bool can_take_part(const CheckpointOrigin& origin) {
   if (!origin.is_automatic) return true;
   if (origin.participants.empty()) return false;
   const Directory directory = Directory::automatic();
-  const std::string& source = origin.participants.front();
-  if (directory.folder(source).is_locked()) return true;
-  // A resumed stream lacks what came before it, so it must not pass for a whole one if its source has died.
-  return origin.resumed_from > 0 &&
-         directory.newest_complete(directory.pipeline_of(source)) == origin.resumed_from;
+  return is_current(origin, directory) || has_left_a_sink(origin, directory);
+}
+
+bool is_only_for_late_sink(const CheckpointOrigin& origin) {
+  if (!origin.is_automatic || origin.participants.empty()) return false;
+  const Directory directory = Directory::automatic();
+  return !is_current(origin, directory) && has_left_a_sink(origin, directory);
 }
 
 std::string Claim::text() const {

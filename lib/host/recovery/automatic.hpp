@@ -15,6 +15,8 @@ inline constexpr std::string_view kFinishedFile = "finished";
 // False for automatic checkpoints that a tool should ignore: those of a stream that was saved earlier, or
 // that comes from another machine or user. Throws Failure if the stream names what cannot be a participant.
 bool can_take_part(const CheckpointOrigin& origin);
+// Whether the stream's run is over, and only a sink that it went on without may still take part.
+bool is_only_for_late_sink(const CheckpointOrigin& origin);
 
 // It is committed with a group's offsets, and says which checkpoints they belong to.
 struct Claim {

@@ -21,6 +21,7 @@ inline constexpr std::string_view kDeliveredFile = "delivered";
 // In a sink's folder: its stream has ended, and everything is delivered.
 inline constexpr std::string_view kEndedFile = "ended";
 // In the folder of one of several sinks: the source has started, and this sink has not joined that run.
+// Once the pipeline goes on without the sink, it holds what the upstream file held.
 inline constexpr std::string_view kAbsentFile = "absent";
 
 std::optional<std::uint64_t> read_delivered(const Folder& sink);

@@ -24,6 +24,11 @@ void drop_sink(const Folder& sink) {
   for (const std::uint64_t id : sink.ids()) sink.remove(id);
 }
 
+void leave_behind(const Pipeline::Sink& sink) {
+  sink.folder.write_file(kAbsentFile, fmt::format("{}", fmt::join(sink.upstream, "\n")));
+  sink.folder.remove_file(kUpstreamFile);
+}
+
 // The sources, and the tools with state, that feed no other sink.
 std::vector<std::string> own_tools_of(const Pipeline::Sink& sink, const Pipeline& pipeline,
                                       const Directory& directory) {
@@ -49,6 +54,10 @@ SinkCheckpoints::SinkCheckpoints(const Options& options, const CheckpointOrigin&
   const Lock everything = participant_.directory().root().wait_for_lock();
   if (folder.has(kAbsentFile) && !folder.has(kUpstreamFile)) check_return(origin.resumed_from);
   const std::vector<std::uint64_t> saved = folder.ids();
+  if (!folder.has(kAbsentFile) && is_only_for_late_sink(origin)) {
+    throw Failure{
+        "the run that this stream comes from is over. If it is a saved stream, give its file as an argument"};
+  }
   if (!saved.empty() && saved.back() > origin.resumed_from) {
     throw Failure{
         fmt::format("the stream goes on from checkpoint {}, but this sink is at {} in {}: is it a saved "
@@ -145,7 +154,7 @@ void SinkCheckpoints::settle_absent_sinks(Pipeline& pipeline) {
       warn_of_absent_sink(sink.folder, own_tools);
       continue;
     }
-    is_replaced ? drop_sink(sink.folder) : sink.folder.remove_file(kUpstreamFile);
+    is_replaced ? drop_sink(sink.folder) : leave_behind(sink);
     has_dropped = true;
   }
   if (has_dropped) pipeline = participant_.pipeline();
