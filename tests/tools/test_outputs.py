@@ -2,10 +2,11 @@
 
 import fcntl
 import signal
+import sys
 
 import pytest
 from checkpoints import wait_for_checkpoint
-from conftest import CHECKPOINTED
+from conftest import CHECKPOINTED, wait_until
 from records import EPOCH, to_lines
 
 DETECT = "ep-detect 'a -> b' --type y --key id --within 1m"
@@ -183,6 +184,25 @@ def test_a_mistake_downstream_touches_no_side_output(sh, first, mistake):
     assert [sh.read(name) for name in ("rest", "bad")] == [b"kept"] * 2
 
 
+SLOW_TO_EXIT = """
+import ctypes, os
+libc = ctypes.CDLL(None)
+for _ in range(20):
+    libc.inotify_add_watch(libc.inotify_init(), b".", 1)
+os.open("exiting", os.O_WRONLY)
+os._exit(1)
+"""
+
+
+def test_nor_does_a_program_that_is_slow_to_exit(sh):
+    """It shows no open files, but its pipe stays open while the kernel takes its time over each inotify watch."""
+    sh.write("in", events(3))
+    sh.write("rest", "kept")
+    sh.write("slow.py", SLOW_TO_EXIT)
+    sh(f"mkfifo exiting; {{ : < exiting; ep-filter 'id = 0' --else rest in; }} | {sys.executable} slow.py", status=1)
+    assert sh.read("rest") == b"kept"
+
+
 @pytest.mark.parametrize("command", ["--else rest | ep-sink -o rest", "--errors rest --else >(ep-sink --tpyo)"])
 def test_nor_does_a_refused_stream_or_a_mistake_in_a_branch(sh, command):
     sh.write("in", events(3))
@@ -238,6 +258,7 @@ def test_a_live_stream_is_not_sound_before_its_first_event(sh):
     before = sh.read("out")
     wrong = sh.start(command.format("typo"), {"EP_CHECKPOINT": "other"})
     sh.wait_for("errors", "typo")
+    wait_until(lambda: any(sh.folder.glob("other/ep-sink-*")))
     assert "left as it is" in wrong.stop(signal.SIGTERM).stderr and sh.read("out") == before
 
 

@@ -83,6 +83,7 @@ struct Activity {
   bool is_tool = false;
   bool is_tee = false;
   bool is_running = false;
+  bool is_exiting = false;
   std::string parent;      // Its folder in /proc.
   std::int64_t ticks = 0;  // Of processor time, a hundred to the second.
 };
@@ -93,14 +94,28 @@ Activity activity_of(const Program& program) {
   std::getline(std::ifstream{program.folder + "/stat"}, line);
   std::istringstream fields{line.substr(line.rfind(')') + 1)};
   char state = 'Z';
+  pid_t parent = 0;
+  std::int64_t skipped = 0;
+  std::int64_t flags = 0;
   std::int64_t user = 0;
   std::int64_t system = 0;
-  pid_t parent = 0;
   fields >> state >> parent;
-  for (int field = 5; field <= 14; ++field) fields >> user;
-  fields >> system;
-  return {line.find(" (ep-") != std::string::npos, line.find(" (tee)") != std::string::npos,
-          state == 'R' || state == 'D', folder_of(parent), user + system};
+  for (int field = 5; field <= 8; ++field) fields >> skipped;
+  fields >> flags;
+  for (int field = 10; field <= 13; ++field) fields >> skipped;
+  fields >> user >> system;
+  constexpr std::int64_t kExiting = 4;  // PF_EXITING
+  return {.is_tool = line.find(" (ep-") != std::string::npos,
+          .is_tee = line.find(" (tee)") != std::string::npos,
+          .is_running = state == 'R' || state == 'D',
+          .is_exiting = (flags & kExiting) != 0 && state != 'Z',
+          .parent = folder_of(parent),
+          .ticks = user + system};
+}
+
+// A process that exits shows no open files some time before they are closed, so it may read any pipe.
+bool may_hide_a_pipe(const Program& program) {
+  return program.pipes_read.empty() && activity_of(program).is_exiting;
 }
 
 // Our own handle on a pipe, so that its locks can be tested. A FIFO without a reader cannot be opened.
@@ -163,8 +178,8 @@ class DownstreamWalk {
   // not enough, because a process may start or wake another while /proc is being read.
   bool look() {
     found_ = {};
-    const bool was_settled = std::exchange(is_settled_, true);
     programs_ = programs_in_session();
+    const bool was_settled = std::exchange(is_settled_, std::ranges::none_of(programs_, may_hide_a_pipe));
     visited_.clear();
     const std::set<std::string> earlier = std::exchange(watched_, {});
     for (const std::string& path : paths_) {
