@@ -5,7 +5,8 @@ import signal
 from dataclasses import replace
 
 import pytest
-from conftest import CHECKPOINTED
+from checkpoints import newest_complete
+from conftest import CHECKPOINTED, wait_until
 from kafka_support import NO_SPOOL, numbered, source, three_partition_topic  # noqa: F401
 from mock_cluster import FETCH, REQUEST_TIMED_OUT, Message
 from records import EPOCH_MS, late, numbers
@@ -96,11 +97,17 @@ def test_a_live_source_of_many_partitions_resumes_in_the_middle_of_its_backlog(s
                 for n in range(first, first + 8000)]
 
     topic = new_topic().create(batch(0), 100)
-    command = f"{topic.source} --lateness 1h --checkpoint-every 20ms | ep-sink -o out.jsonl"
-    for produced, written in (8000, 1000), (16000, 9000), (24000, 24000):
-        pipeline = sh.start(command, CHECKPOINTED | env)
-        if produced > 8000:
-            topic.produce(batch(produced - 8000), {"batch.num.messages": "50"})
-        sh.wait_for("out.jsonl", "\n", written)
-        pipeline.stop(signal.SIGKILL if written < produced else signal.SIGTERM)
+    command = f"{topic.source} --lateness 1h --checkpoint-every 20ms"
+    # The pace spreads checkpoints over the backlog, of which the sink then gets only a part.
+    for first in 8000, 16000:
+        resumed_from = newest_complete(sh)
+        pipeline = sh.start(f"{command} --speed 10 | {{ head -n 4000; touch {first}; sleep 100; }}"
+                            " | ep-sink -o out.jsonl", CHECKPOINTED | env)
+        topic.produce(batch(first), {"batch.num.messages": "50"})
+        wait_until(lambda: (sh.folder / str(first)).exists() and newest_complete(sh) > resumed_from + 1)
+        pipeline.stop(signal.SIGKILL)
+    pipeline = sh.start(f"{command} | tee last | ep-sink -o out.jsonl", CHECKPOINTED | env)
+    sh.wait_for("out.jsonl", "\n", 24000)
+    pipeline.stop(signal.SIGTERM)
+    assert 16000 < sh.read("last").count(b'"pad"') < 24000
     assert sorted(numbers(sh.records("out.jsonl"))) == list(range(24000))

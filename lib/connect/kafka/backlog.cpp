@@ -9,10 +9,10 @@
 
 namespace ep::kafka {
 
-Backlog::Backlog(const PartitionReader::Context& context, Fetcher& fetcher, const Cursor& cursor,
+Backlog::Backlog(const PartitionReader::Context& context, FetcherPool& fetchers, const Cursor& cursor,
                  source::WatermarkPlan::Builder empty_plan, const std::shared_ptr<Spool>& spool)
     : context_(context),
-      fetcher_(fetcher),
+      fetchers_(fetchers),
       spool_(spool),
       empty_plan_(std::move(empty_plan)),
       cursor_(cursor),
@@ -29,8 +29,9 @@ Backlog::Backlog(const PartitionReader::Context& context, Fetcher& fetcher, cons
 // one never ends, and must not wait behind a broker that is down.
 void Backlog::start_if_there_is_room() {
   constexpr std::size_t kMostAtOnce = 256;
-  if (has_started_ || (cursor_.end != kUnbounded && fetcher_.queues() >= kMostAtOnce)) return;
-  scanner_.emplace(context_, fetcher_, cursor_).spool_to(spool_);
+  Fetcher& first = fetchers_.ordinary();
+  if (has_started_ || (cursor_.end != kUnbounded && first.queue_count() >= kMostAtOnce)) return;
+  scanner_.emplace(context_, fetchers_, first, cursor_).spool_to(spool_);
   has_started_ = true;
 }
 

@@ -18,9 +18,9 @@ inline constexpr Duration kBacklogAge = std::chrono::seconds{1};
 
 class Backlog {
  public:
-  // Scans from `cursor` on. `fetcher` is not the reader's, since a client has one position in a partition.
+  // Scans from `cursor` on. `fetchers` are not the reader's, since a client has one position in a partition.
   // `spool` is the reader's, or null.
-  Backlog(const PartitionReader::Context& context, Fetcher& fetcher, const Cursor& cursor,
+  Backlog(const PartitionReader::Context& context, FetcherPool& fetchers, const Cursor& cursor,
           source::WatermarkPlan::Builder empty_plan, const std::shared_ptr<Spool>& spool);
 
   // Scans some of what has arrived, without waiting. Returns whether it has reached `end`, or all that can be
@@ -41,7 +41,7 @@ class Backlog {
   bool try_find_head();
 
   const PartitionReader::Context& context_;
-  Fetcher& fetcher_;
+  FetcherPool& fetchers_;
   std::weak_ptr<Spool> spool_;
   source::WatermarkPlan::Builder empty_plan_;
   Cursor cursor_;

@@ -15,17 +15,17 @@ FetchQueue::FetchQueue(Fetcher& fetcher, const Partition& partition, Offset star
     : fetcher_(fetcher),
       topic_(fetcher.open(partition)),
       partition_(partition.number),
-      queue_(rd_kafka_queue_new(fetcher.fetching_client().get())) {
+      queue_(rd_kafka_queue_new(fetcher.client().get())) {
   constexpr std::uint64_t kSignal = 1;
   rd_kafka_queue_io_event_enable(queue_.get(), wakeup, &kSignal, sizeof kSignal);
   if (rd_kafka_consume_start_queue(topic_, partition_, start, queue_.get()) != 0) {
     throw Failure{fmt::format("{}: {}", describe(partition), rd_kafka_err2str(rd_kafka_last_error()))};
   }
-  ++fetcher_.queues();
+  ++fetcher_.queue_count_;
 }
 
 FetchQueue::~FetchQueue() {
-  --fetcher_.queues();
+  --fetcher_.queue_count_;
   rd_kafka_consume_stop(topic_, partition_);
   rd_kafka_queue_io_event_enable(queue_.get(), -1, nullptr, 0);
 }

@@ -8,8 +8,6 @@
 namespace ep::kafka {
 namespace {
 
-constexpr std::size_t kWidePlaces = 32;
-
 Properties reserved_settings() {
   return {{"auto.offset.reset", "error"},
           {"enable.auto.commit", "false"},
@@ -74,28 +72,17 @@ Client::Role control_role(const std::optional<std::string>& group) {
   return role;
 }
 
-Fetcher::Fetcher(const Config& config, std::size_t partitions, const Warn& warn,
-                 std::chrono::milliseconds wait)
+Fetcher::Fetcher(const Config& config, std::size_t partitions, std::chrono::milliseconds wait,
+                 const Warn& warn)
     : prefetch_(share_prefetch(partitions, config)),
       client_(config, fetching_role(partitions, prefetch_, config, wait), warn),
-      puts_off_leaders_(partitions > 2 * kWidePlaces) {
-  // Its queues hold two fetches, so that one need not sit out a wait while the other is being read.
-  if (partitions > 2 * kWidePlaces && wait == kShortFetchWait)
-    wide_ = std::make_shared<Fetcher>(config, kWidePlaces / 2, warn);
-}
+      puts_off_leaders_(partitions > kManyPartitions) {}
 
+// The offsets are not needed, but no cheaper request goes to every leader.
 void Fetcher::connect(std::span<const Partition> partitions) {
   offsets(client_, partitions, kLatest);
   for (const Partition& partition : partitions) open(partition);
-  if (wide_) wide_->connect(partitions);
 }
-
-void Fetcher::serve() {
-  client_.serve();
-  if (wide_) wide_->serve();
-}
-
-bool Fetcher::has_wide_place() const { return wide_ && std::cmp_less_equal(wide_.use_count(), kWidePlaces); }
 
 // If the brokers do not answer, librdkafka will ask again by itself.
 void Fetcher::OpenTopic::refresh() {

@@ -6,6 +6,7 @@
 #include <bit>
 #include <utility>
 
+#include "connect/io/clock.hpp"
 #include "core/base/error.hpp"
 #include "core/base/hash.hpp"
 
@@ -27,25 +28,22 @@ bool is_unreadable(Error error) {
 
 }  // namespace
 
-PartitionReader::PartitionReader(const Context& context, Fetcher& fetcher, Cursor& cursor,
-                                 std::shared_ptr<Spool> spool)
+PartitionReader::PartitionReader(const Context& context, FetcherPool& fetchers, Fetcher& first,
+                                 Cursor& cursor, std::shared_ptr<Spool> spool)
     : context_(context),
       cursor_(cursor),
       is_verifying_(cursor.last),
       place_(describe(cursor.partition)),
-      fetcher_(fetcher),
+      fetchers_(fetchers),
+      fetcher_(&first),
       start_(cursor.last ? cursor.last->offset : cursor.next),
-      spool_(std::move(spool)) {}
-
-PartitionReader::PartitionReader(const Context& context, Fetcher& fetcher, Cursor& cursor, bool verifies)
-    : PartitionReader(context, fetcher, cursor, std::shared_ptr<Spool>{}) {
-  is_verifying_ = is_verifying_ && verifies;
-  fetch_from(is_verifying_ ? start_ : cursor.next);
+      spool_(std::move(spool)) {
+  if (!spool_) fetch_from(start_);
 }
 
 void PartitionReader::fetch_from(Offset start) {
   start_ = start;
-  queue_.emplace(wide_ ? *wide_ : fetcher_, cursor_.partition, start, context_.wakeup);
+  queue_.emplace(*fetcher_, cursor_.partition, start, context_.wakeup);
 }
 
 // What follows the spool is fetched now, or the merge would wait for each partition in turn.
@@ -63,17 +61,13 @@ void PartitionReader::turn_page() {
   if (spool_) return spool_->take(page_);
   queue_->fill(page_, context_.wants_headers);
   if (const std::shared_ptr<Spool> spool = filled_spool_.lock()) spool->add(page_);
-  if (!page_.has_next() && !is_verifying_) choose_share();
+  if (!page_.has_next() && !is_verifying_) choose_fetcher();
 }
 
 // The queue has run dry, so changing over fetches little twice.
-void PartitionReader::choose_share() {
-  constexpr Prefetch kLongBurst{.messages = 5000, .bytes = kMiB};
-  const bool is_long_burst = since_end_.reaches(kLongBurst);
-  const bool changes = fetcher_.has_wide_place() ? !wide_ && is_long_burst : wide_ && is_at_end_;
-  if (!changes) return;
-  wide_ = fetcher_.borrow_wide();
-  fetch_from(cursor_.next);
+void PartitionReader::choose_fetcher() {
+  Fetcher* const chosen = &fetchers_.choose(*fetcher_, traffic_);
+  if (std::exchange(fetcher_, chosen) != chosen) fetch_from(cursor_.next);
 }
 
 // The queue starts with the spool's last message, since the topic may have been made again in between.
@@ -92,9 +86,9 @@ bool PartitionReader::find_head() {
       handle_event(*message);
       continue;
     }
-    is_at_end_ = false;
-    ++since_end_.messages;
-    since_end_.bytes += message->payload.value_or("").size();
+    traffic_.at_end_since.reset();
+    ++traffic_.since_end.messages;
+    traffic_.since_end.bytes += message->payload.value_or("").size();
     if (is_verifying_) verify(message);
     if (message->offset < cursor_.next || gap_ != Gap::kNone) continue;
     if (is_wanted(*message)) {
@@ -154,8 +148,7 @@ void PartitionReader::note_last_message() {
 void PartitionReader::handle_event(const Fetched& event) {
   // Transaction markers and aborted messages use up offsets, so the end need not follow a message.
   if (event.error == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
-    is_at_end_ = true;
-    since_end_ = {};
+    if (!is_at_end()) traffic_ = {.at_end_since = io::now()};
     if (is_verifying_) verify(nullptr);
     // A new leader shows a shorter log until its followers have reported, so this has to be asked again.
     if (gap_ == Gap::kLastMessageMissing && event.offset <= cursor_.last->offset) gap_ = Gap::kOutOfRange;
@@ -167,7 +160,7 @@ void PartitionReader::handle_event(const Fetched& event) {
     gap_ = Gap::kOutOfRange;
     return;
   }
-  const Client& client = (wide_ ? *wide_ : fetcher_).fetching_client();
+  const Client& client = fetcher_->client();
   const std::string cause =
       is_refusal(event.error) ? client.explain(event.error) : client.redact(event.payload.value_or(""));
   if (is_unreadable(event.error) || is_refusal(event.error)) {
@@ -178,8 +171,6 @@ void PartitionReader::handle_event(const Fetched& event) {
     context_.warn(fmt::format("{}: still trying: {}", place_, cause));
   }
 }
-
-bool PartitionReader::is_in_burst() const { return since_end_.reaches(fetcher_.prefetch()); }
 
 void PartitionReader::take_head(formats::Message& message) {
   const Fetched& head = *std::exchange(head_, nullptr);

@@ -6,6 +6,7 @@
 
 #include "connect/formats/message.hpp"
 #include "connect/kafka/fetch_queue.hpp"
+#include "connect/kafka/fetcher_pool.hpp"
 #include "connect/kafka/position.hpp"
 #include "connect/kafka/spool.hpp"
 
@@ -28,11 +29,13 @@ class PartitionReader {
     int wakeup = -1;  // An eventfd, which is signalled when an empty queue gets something.
   };
 
-  // Goes on from `cursor`, and keeps it up to date. If it `verifies`, it first fetches the cursor's last
-  // message again, to see that this is still the same log.
-  PartitionReader(const Context& context, Fetcher& fetcher, Cursor& cursor, bool verifies = true);
-  // Reads `spool` first. That is filled by a reader which starts from the same cursor.
-  PartitionReader(const Context& context, Fetcher& fetcher, Cursor& cursor, std::shared_ptr<Spool> spool);
+  // Goes on from `cursor`, and keeps it up to date. It first fetches the cursor's last message again, to see
+  // that this is still the same log. `first` is one of `fetchers`. A `spool` is read before anything is
+  // fetched, and is filled by a reader which starts from the same cursor.
+  PartitionReader(const Context& context, FetcherPool& fetchers, Fetcher& first, Cursor& cursor,
+                  std::shared_ptr<Spool> spool = nullptr);
+
+  Fetcher& fetcher() const { return *fetcher_; }
 
   // Copies what it fetches, for as long as that spool has a reader.
   void spool_to(std::weak_ptr<Spool> spool) { filled_spool_ = std::move(spool); }
@@ -55,16 +58,14 @@ class PartitionReader {
   Offset read_to() const { return cursor_.next; }
   bool is_exhausted() const { return head_ == nullptr && cursor_.next >= cursor_.end; }
   // Whether the broker's last word was that there is nothing more, or nothing before an open transaction.
-  bool is_at_end() const { return is_at_end_; }
-  // Whether enough has come since the partition was last at its end to have filled the queue.
-  bool is_in_burst() const;
+  bool is_at_end() const { return traffic_.at_end_since.has_value(); }
   bool is_verifying() const { return is_verifying_; }
   Gap gap() const { return gap_; }
 
  private:
   void fetch_from(Offset start);
   void turn_page();
-  void choose_share();
+  void choose_fetcher();
   void leave_spool();
   void verify(const Fetched* message);
   bool is_wanted(const Fetched& message);
@@ -74,16 +75,15 @@ class PartitionReader {
   const Context& context_;
   Cursor& cursor_;
   const Fetched* head_ = nullptr;
-  bool is_at_end_ = false;
   bool is_verifying_;
   Gap gap_ = Gap::kNone;
-  Prefetch since_end_;
+  Traffic traffic_;
   std::optional<std::size_t> unnoted_;  // The position in the page of the cursor's last message.
   std::string place_;
   Page page_;
 
-  Fetcher& fetcher_;
-  std::shared_ptr<Fetcher> wide_;
+  FetcherPool& fetchers_;
+  Fetcher* fetcher_;
   Offset start_;  // Of the queue, or of the spool until there is a queue.
   std::optional<FetchQueue> queue_;
   std::shared_ptr<Spool> spool_;

@@ -13,16 +13,17 @@ Split::Split(const Context& context, Cursor& cursor, Offset end) : context_(cont
 }
 
 void Split::start_over(Offset end) {
-  is_quiet_ = context_.quiet_fetcher != nullptr && cursor_.next >= end;
   if (backlog_) end_backlog();
   end_ = backlog_end_ = cursor_.end == kUnbounded ? end : cursor_.end;
-  if (context_.times == nullptr || cursor_.next >= backlog_end_) return restart();
-  const auto spool = std::make_shared<Spool>(context_.spool_file());
-  reader_.emplace(context_.reading, fetcher(), cursor_, spool);
-  begin_backlog(spool);
+  const bool scans = context_.times != nullptr && cursor_.next < backlog_end_;
+  const auto spool = scans ? std::make_shared<Spool>(context_.spool_file()) : nullptr;
+  FetcherPool& fetchers = context_.fetchers;
+  reader_.emplace(context_.reading, fetchers,
+                  cursor_.next < end ? fetchers.ordinary() : fetchers.for_idle_partition(), cursor_, spool);
+  if (scans) begin_backlog(spool);
 }
 
-void Split::restart() { reader_.emplace(context_.reading, fetcher(), cursor_); }
+void Split::restart() { reader_.emplace(context_.reading, context_.fetchers, reader_->fetcher(), cursor_); }
 
 void Split::set_ends(Offset end, Offset backlog_end) {
   end_ = end;
@@ -35,11 +36,9 @@ bool Split::find_head(ProcessingTime now) {
   if (!reader_->find_head()) {
     const bool has_more = reader_->read_to() < backlog_end_ && !reader_->is_at_end();
     if (backlog_ && reader_->read_to() >= backlog_->scanned_to() && !has_more) end_backlog();
-    choose_fetcher(now);
     return false;
   }
   set_caught_up(false);
-  at_end_since_.reset();
   awaited_since_.reset();
   if (reader_->head_offset() < next_promise_ || (backlog_ && promise(now))) return true;
   if (context_.times != nullptr && reader_->head_offset() < backlog_end_) {
@@ -50,21 +49,9 @@ bool Split::find_head(ProcessingTime now) {
   return true;
 }
 
-// The reader has nothing queued, so changing over fetches nothing twice.
-void Split::choose_fetcher(ProcessingTime now) {
-  constexpr std::chrono::seconds kQuietAfter{2};
-  if (context_.quiet_fetcher == nullptr || !is_in_place()) return;
-  if (!at_end_since_ && reader_->is_at_end()) at_end_since_ = now;
-  const bool changes =
-      is_quiet_ ? reader_->is_in_burst() : at_end_since_ && now - *at_end_since_ > kQuietAfter;
-  if (!changes) return;
-  is_quiet_ = !is_quiet_;
-  reader_.emplace(context_.reading, fetcher(), cursor_, /*verifies=*/false);
-}
-
 void Split::begin_backlog(const std::shared_ptr<Spool>& spool) {
   backlog_.reset();  // A client has one position in a partition.
-  backlog_ = std::make_unique<Backlog>(context_.reading, *context_.scanning_fetcher, cursor_,
+  backlog_ = std::make_unique<Backlog>(context_.reading, *context_.scanning_fetchers, cursor_,
                                        context_.empty_plan, spool);
   context_.times->restart();
   scan_to_ = end_;

@@ -16,14 +16,12 @@ class Split {
  public:
   struct Context {
     PartitionReader::Context reading;
-    Fetcher& fetcher;
-    // For a live partition that is quiet. It has the long wait, and so sends few requests.
-    Fetcher* quiet_fetcher;
+    FetcherPool& fetchers;
     source::FeedListener& listener;
     bool is_live;
     // For backlogs, which are not scanned if `times` is null.
     source::TimeScanner* times;
-    Fetcher* scanning_fetcher;
+    FetcherPool* scanning_fetchers;
     std::function<std::shared_ptr<SpoolFile>()> spool_file;
     source::WatermarkPlan::Builder empty_plan;
   };
@@ -57,8 +55,6 @@ class Split {
 
  private:
   bool is_in_place() const { return !reader_->is_verifying() && !has_gap(); }
-  Fetcher& fetcher() const { return is_quiet_ ? *context_.quiet_fetcher : context_.fetcher; }
-  void choose_fetcher(ProcessingTime now);
   void begin_backlog(const std::shared_ptr<Spool>& spool);
   void end_backlog();
   bool scan();
@@ -67,14 +63,12 @@ class Split {
 
   const Context& context_;
   Cursor& cursor_;
-  bool is_quiet_ = false;
   bool caught_up_ = false;
   Offset end_ = 0;
   Offset backlog_end_ = 0;
   std::optional<Offset> scan_to_;  // No message is passed on before the scan has got there.
   EventTime promised_ = kBeginningOfTime;
   Offset next_promise_ = 0;  // What was promised holds for the messages before it.
-  std::optional<ProcessingTime> at_end_since_;
   std::optional<ProcessingTime> awaited_since_;
   std::optional<PartitionReader> reader_;
   std::unique_ptr<Backlog> backlog_;

@@ -35,7 +35,7 @@ source::WatermarkPlan::Builder empty_plan_for(std::size_t partitions) {
 
 TopicReader::TopicReader(Options options, std::span<const Partition> partitions)
     : options_(std::move(options)),
-      fetcher_(options_.config, partitions.size(), options_.warn),
+      fetchers_(options_.config, partitions.size(), /*has_quiet=*/options_.is_live, options_.warn),
       measured_at_(io::now()),
       extent_(Extent::of(client(), partitions)),
       outage_(options_.subscription.topics().description(), options_.warn) {}
@@ -45,15 +45,14 @@ void TopicReader::start(Position& position) {
   skip_gaps(options_.subscription.client(), extent_, position, options_.listener);
   fix_ends(extent_.latest, measured_at_);
   const std::size_t count = extent_.latest.size();
-  if (options_.is_live) quiet_fetcher_.emplace(options_.config, count, options_.warn, kLongFetchWait);
-  if (options_.times != nullptr) scanning_fetcher_.emplace(options_.config, count, options_.warn);
+  if (options_.times != nullptr)
+    scanning_fetchers_.emplace(options_.config, count, /*has_quiet=*/false, options_.warn);
   merger_.emplace(Split::Context{.reading = {position, options_.wants_headers, options_.warn},
-                                 .fetcher = fetcher_,
-                                 .quiet_fetcher = quiet_fetcher_ ? &*quiet_fetcher_ : nullptr,
+                                 .fetchers = fetchers_,
                                  .listener = options_.listener,
                                  .is_live = options_.is_live,
                                  .times = options_.times,
-                                 .scanning_fetcher = scanning_fetcher_ ? &*scanning_fetcher_ : nullptr,
+                                 .scanning_fetchers = scanning_fetchers_ ? &*scanning_fetchers_ : nullptr,
                                  .spool_file = [this] { return spool_file(); },
                                  .empty_plan = empty_plan_for(count)});
   descriptor_ = merger_->descriptor();
@@ -71,24 +70,13 @@ void TopicReader::start(Position& position) {
     }
   }
   add_new_partitions(extent_.latest);
-  connect_fetchers();
-  interruptions_ = count_refreshes();
+  if (scanning_fetchers_) scanning_fetchers_->find_leaders();
+  fetchers_.find_leaders();
+  // A later connection would be taken for an interruption.
+  fetchers_.connect(partitions_of(extent_.latest));
+  interruptions_ = fetchers_.refreshes();
   monitor_.emplace(options_.subscription, partitions_of(extent_.latest), position.awaits_producers,
                    options_.is_live ? std::optional{options_.lateness} : std::nullopt);
-}
-
-void TopicReader::connect_fetchers() {
-  if (scanning_fetcher_) scanning_fetcher_->find_leaders();
-  if (quiet_fetcher_) quiet_fetcher_->find_leaders();
-  fetcher_.find_leaders();
-  // A later connection would be taken for an interruption.
-  const Partitions partitions = partitions_of(extent_.latest);
-  if (quiet_fetcher_) quiet_fetcher_->connect(partitions);
-  fetcher_.connect(partitions);
-}
-
-std::uint64_t TopicReader::count_refreshes() const {
-  return fetcher_.refreshes() + (quiet_fetcher_ ? quiet_fetcher_->refreshes() : 0);
 }
 
 // It goes away with the last spool. /tmp is often held in memory.
@@ -207,7 +195,7 @@ void TopicReader::follow(const Monitor::Status& status, ProcessingTime now) {
 // A topic cannot be deleted unseen: a fetch fails, which has the client refresh its metadata, or the monitor
 // loses sight of the topic. Then each reader fetches its last message again before it goes on.
 void TopicReader::verify_if_interrupted(const Monitor::Status& status) {
-  const std::uint64_t interruptions = status.interruptions + count_refreshes();
+  const std::uint64_t interruptions = status.interruptions + fetchers_.refreshes();
   const bool outage_begins = !std::exchange(is_outage_, status.is_outage) && status.is_outage;
   if (std::exchange(interruptions_, interruptions) == interruptions && !outage_begins) return;
   for (Split& split : merger_->edit_splits()) {
@@ -247,9 +235,8 @@ void TopicReader::skip_gaps_found() {
 
 void TopicReader::serve_clients() {
   options_.subscription.client().serve();
-  fetcher_.serve();
-  if (quiet_fetcher_) quiet_fetcher_->serve();
-  if (scanning_fetcher_) scanning_fetcher_->serve();
+  fetchers_.serve();
+  if (scanning_fetchers_) scanning_fetchers_->serve();
 }
 
 void TopicReader::serve(const Monitor::Status& status, ProcessingTime now) {

@@ -33,7 +33,7 @@ class TopicReader {
   // Connects, and finds what the partitions hold. Throws Failure.
   TopicReader(Options options, std::span<const Partition> partitions);
 
-  Client& client() { return fetcher_.client(); }
+  Client& client() { return fetchers_.client_for_requests(); }
   bool reads(const Partition& partition) const { return partitions_.contains(partition); }
   const Extent& extent() const { return extent_; }
   // Where the partitions ended when the brokers were last asked.
@@ -41,8 +41,8 @@ class TopicReader {
 
   // `position` outlives the reader. Throws Failure.
   void start(Position& position);
-  // Returns when the first message can be read, or a stop is requested.
-  // Retention may work meanwhile. The partitions that are to be read `from_beginning` then start later.
+  // Returns when the first message can be read, or a stop is requested. Retention may work meanwhile. The
+  // partitions that are to be read `from_beginning` then start later.
   void scan_backlog(const Partitions& from_beginning);
   Offset left_to_scan() const;
   // Call before the position is saved or handed to another reader.
@@ -58,9 +58,7 @@ class TopicReader {
   bool has_lost_partitions() const { return has_lost_partitions_; }
 
  private:
-  void connect_fetchers();
   std::shared_ptr<SpoolFile> spool_file();
-  std::uint64_t count_refreshes() const;
   void add_new_partitions(const Offsets& ends);
   void fix_ends(const Offsets& ends, ProcessingTime asked_at);
   void sweep(ProcessingTime now);
@@ -74,12 +72,11 @@ class TopicReader {
   Options options_;
   std::set<Partition> partitions_;  // Those that have had a split.
   std::set<Partition> may_expire_;  // During the first scan.
-  Fetcher fetcher_;
+  FetcherPool fetchers_;
   ProcessingTime measured_at_;
   Extent extent_;
   Position* position_ = nullptr;
-  std::optional<Fetcher> quiet_fetcher_;
-  std::optional<Fetcher> scanning_fetcher_;
+  std::optional<FetcherPool> scanning_fetchers_;
   std::weak_ptr<SpoolFile> spool_file_;
   std::optional<Merger> merger_;
   std::optional<Monitor> monitor_;
