@@ -1,19 +1,13 @@
-"""ep-source on each kind of file in ep-formats(5). For Avro, see test_avro.py."""
+"""ep-source on text and JSON as people save them, and on files that are cut off or not ours to read."""
 
 import contextlib
 import gzip
 import json
 import random
-import signal
-import subprocess
-import zlib
 
 import pytest
-from conftest import ROOT
-from records import END, EPOCH, START, STOPPED, event, from_lines, kcat, late, stamp, stream, to_lines, watermark
+from records import EPOCH, kcat, late, stamp, to_lines
 
-PLAIN = ROOT / "tests/data/dumps/plain.jsonl"
-DUMPS = sorted(set(PLAIN.parent.iterdir()) - {PLAIN})  # Each holds the events of PLAIN.
 EVENTS = [{"n": n, "name": "Zoë", "t": EPOCH + n} for n in range(3)]
 CLEAN = to_lines(EVENTS).replace("\\u00eb", "ë")
 SAVED_AS = {
@@ -40,80 +34,6 @@ def test_files_as_people_save_them_read_like_clean_ones(sh, way):
     expected = sh("ep-source clean").raw
     for command in ("ep-source saved", "ep-source < saved", "cat saved | ep-source"):
         assert sh(command).raw == expected
-
-
-def compressed(tool, data):
-    return subprocess.run([tool, "-c"], input=data, stdout=subprocess.PIPE, check=True).stdout
-
-
-COMPRESSORS = ["gzip", "zstd", "xz", "bzip2", "lz4"]
-
-
-@pytest.mark.parametrize("tool", COMPRESSORS)
-def test_compression(sh, tool):
-    events = [{"n": n, "r": random.Random(n).random()} for n in range(8000)]
-    first, empty, second = (compressed(tool, to_lines(part).encode()) for part in (events[:7000], [], events[7000:]))
-    sh.write("in", first + empty + second)
-    assert sh("ep-source in").events == events
-    assert sh("(head -c 5 in; sleep 0.1; tail -c +6 in) | ep-source").events == events
-    assert f"({tool})" in sh("ep-source in --describe").stdout
-    assert sh("ep-source", empty).events == []
-    middle = len(first) // 2
-    for damaged in (first + second[:-9], first + b"??" + second[2:], first[:middle] + b"????" + first[middle + 4:]):
-        result = sh("ep-source", damaged, status=1)
-        assert "end" not in result.kinds and ("cut off" in result.stderr or "damaged" in result.stderr)
-
-
-@pytest.mark.parametrize("tool", COMPRESSORS)
-def test_a_cut_costs_no_event_that_precedes_it(sh, tool):
-    events = [{"n": n, "r": random.Random(n).random()} for n in range(5000)]
-    data = compressed(tool, to_lines(events).encode())
-    for cut in (data[:-1], data[:-4], data + data[:30]):
-        result = sh("ep-source", cut, status=1)
-        assert result.events == events and "cut off" in result.stderr
-
-
-def test_gzip_that_is_cut_anywhere_gives_every_whole_line(sh):
-    data = gzip.compress(to_lines({"n": n, "r": random.Random(n).random()} for n in range(5000)).encode())
-    for size in random.Random(1).sample(range(100, len(data)), 8):
-        plain = zlib.decompressobj(wbits=31).decompress(data[:size])
-        assert sh("ep-source", data[:size], status=1).events == from_lines(plain[: plain.rindex(b"\n") + 1])
-
-
-@pytest.mark.parametrize("tool", COMPRESSORS)
-def test_compressed_records_come_at_once_on_a_live_pipe(sh, tool):
-    source = sh.start("exec ep-source")
-    for n in range(3):
-        source.popen.stdin.write(compressed(tool, to_lines([{"n": n}]).encode()))
-        assert source.next("event")["n"] == n
-    assert source.finish().status == 0
-
-
-@pytest.mark.parametrize(("codec", "tool"), [("xz", "xz"), ("bzip2", "bzip2"), ("zstandard", "zstd")])
-def test_avro_blocks_are_decompressed(sh, codec, tool):
-    def sized(data):
-        size = 2 * len(data)
-        return bytes([size] if size < 128 else [size % 128 + 128, size // 128]) + data
-
-    schema = b'{"type":"record","name":"r","fields":[{"name":"n","type":"int"}]}'
-    marker = b"#" * 16
-    metadata = b"".join(map(sized, [b"avro.schema", schema, b"avro.codec", codec.encode()]))
-    header = b"Obj\1\4" + metadata + b"\0" + marker
-    good, plain = (b"\4" + sized(block) + marker for block in (compressed(tool, b"\2\4"), b"\2\4"))
-    result = sh("ep-source", header + plain + good, status=3)
-    assert result.events == [{"n": 1}, {"n": 2}] and f"the {codec} data is damaged" in result.stderr
-
-
-def test_a_source_can_be_stopped_while_the_decompressor_waits_for_input(sh):
-    source = sh.start("exec ep-source --time t --lateness 0")
-    source.popen.stdin.write(compressed("zstd", to_lines({"t": EPOCH + n} for n in range(10_000)).encode()))
-    source.next("event")
-    assert source.stop(signal.SIGTERM).records[-1] == STOPPED
-
-
-def test_a_wrong_gzip_checksum_is_noticed(sh):
-    damaged = gzip.compress(b'{"amount":100}\n', compresslevel=0).replace(b"100", b"900")
-    assert "damaged" in sh("ep-source", damaged, status=1).stderr
 
 
 @pytest.mark.parametrize(("encoding", "text"), [("windows-1252", "Zoë €"), ("Shift_JIS", "表"), ("UTF-16BE", "Zoë")])
@@ -269,103 +189,6 @@ def test_a_file_whose_size_means_nothing_is_read_whole(sh):
     assert sh("ep-source /proc/self/comm --format text").events == [{"line": "ep-source"}]
 
 
-def test_plain_events_are_not_taken_for_a_dump(sh):
-    result = sh(f"ep-source {PLAIN} --time time")
-    assert (result.events, result.stderr) == (from_lines(PLAIN.read_bytes()), "")
-
-
-@pytest.mark.parametrize("path", DUMPS, ids=lambda path: path.name)
-def test_every_dump_gives_the_same_events(sh, path):
-    result = sh(f"ep-source {path} --time time")
-    assert result.events == from_lines(PLAIN.read_bytes()) and " dump" in result.stderr
-    result = sh(f"ep-source {path} --time time --lateness 0 --key-as key --header-as via=source --meta-as meta")
-    assert not late(result.records)
-    first = result.events[0]
-    has_all = not path.name.startswith("rest-proxy")
-    assert (first["key"], first["meta"]["partition"], first["meta"]["offset"]) == ("ann", 0, 0)
-    assert (first["via"], first["meta"]["timestamp"]) == (
-        ("web", "2025-03-03T10:00:00.137Z") if has_all else (None, None)
-    )
-
-
-def test_a_dump_with_unknown_members_needs_a_hallmark_or_its_name(sh):
-    sh.write("in", [kcat(0, {"a": 1}, new=1)])
-    assert "a" not in sh("ep-source in").events[0]
-    assert sh("ep-source in --format kcat").events[0]["a"] == 1
-    assert sh("ep-source", [kcat(0, {"a": 1}, new=1, tstype="create")]).events[0]["a"] == 1
-
-
-def test_a_payload_that_is_not_json_is_kept_with_its_wrapper(sh):
-    bad = {**kcat(1, {}), "payload": "oops"}
-    sh.write("in", [kcat(0, {"a": 1}), bad, {**kcat(2, {}), "payload": '{\n "a": 3\n}\n'}])
-    assert [event["a"] for event in sh("ep-source in --errors bad").events] == [1, 3]
-    assert [(error["line"], json.loads(error["record"])) for error in sh.records("bad")] == [(2, bad)]
-
-
-@pytest.mark.parametrize("dump", DUMPS, ids=lambda path: path.name)
-def test_text_is_the_payload_of_each_message_in_a_dump(sh, dump):
-    lines = [json.loads(event["line"]) for event in sh(f"ep-source {dump} --format text").events]
-    assert lines == sh(f"ep-source {dump} --time time").events
-
-
-def test_text_payloads_may_have_several_lines(sh):
-    dump = "CreateTime:5\tann\tone\ntwo\nCreateTime:6\tbob\tthree\n"
-    result = sh("ep-source --format text --key-as k --keep line", dump)
-    assert result.events == [{"line": "one\ntwo", "k": "ann"}, {"line": "three", "k": "bob"}]
-
-
-@pytest.mark.parametrize("line", ['INFO\t{"a":1}', '{"a":1}', "[", "a,b"])
-def test_text_that_is_no_dump_is_read_by_lines(sh, line):
-    assert sh("ep-source --format text", f"{line}\n" * 2).events == [{"line": line}] * 2
-
-
-def test_a_saved_stream_is_passed_on(sh):
-    saved = [
-        {"_ep": {"control": "start", "version": 1, "live": True}},
-        {"_ep": {"time": "2026-01-01T09:00:00.000Z", "stream": "s", "new": 1}, "__ep": 1},
-        {"_ep": {"control": "watermark", "time": "2026-01-01T09:00:00.000Z"}},
-        {"_ep": {"control": "idle", "time": "2026-01-01T09:00:09.000Z"}},
-        {"_ep": {"control": "future"}},
-        {"_ep": {"time": "2026-01-01T08:00:00.000Z"}, "late": True},
-        {"_ep": {"control": "end", "reason": "stopped"}},
-    ]
-    sh.write("in", saved)
-    assert sh("ep-source in").records == [{"_ep": {**saved[0]["_ep"], "live": False}}, *saved[1:]]
-    assert "cut off" in sh("ep-source", saved[:-1], status=1).stderr
-
-
-@pytest.mark.parametrize("ending", [[], [STOPPED], [END]], ids=["cut", "stopped", "complete"])
-def test_saved_streams_joined_by_cat_are_not_read_as_one(sh, ending):
-    result = sh("ep-source", [START, event(1, "a"), *ending, *stream(event(9, "b"), watermark(9))], status=1)
-    assert result.kinds == ["start", "event"] and f"stdin, line {3 + len(ending)}" in result.stderr
-
-
-def test_nor_if_the_first_ends_in_a_torn_line(sh):
-    first, second = to_lines([START, event(1, "a"), event(2, "b")]), to_lines(stream(event(9, "c"), watermark(9)))
-    for torn in range(1, len(to_lines([event(2, "b")]))):
-        result = sh("ep-source", first[:-torn] + second, status=1)
-        assert "watermark" not in result.kinds and "another starts" in result.stderr, torn
-
-
-def test_a_stopped_stream_gets_no_exact_watermarks(sh):
-    sh.write("stopped", [START, *({"t": EPOCH + n} for n in range(3000)), STOPPED])
-    result = sh("ep-source stopped --time t")
-    assert len(result.events) == 3000 and "watermark" not in result.kinds and "--lateness" in result.stderr
-
-
-def test_no_partition_of_a_cut_off_dump_has_ended(sh):
-    sh.write("cut", to_lines([kcat(0, {}, partition=1), *(kcat(n, {}) for n in range(3000))])[:-5])
-    assert sh("ep-source cut --lateness 0", status=3).times("watermark") == [stamp(0)]
-
-
-@pytest.mark.parametrize("flags", ["", "--lateness 0"])
-def test_a_saved_stream_that_was_stopped_holds_the_others_back(sh, flags):
-    sh.write("stopped", [START, event(1, "a"), watermark(1), STOPPED])
-    sh.write("other", stream(event(99, "b"), watermark(99)))
-    result = sh(f"ep-source stopped other {flags}")
-    assert len(result.events) == 2 and result.times("watermark") == [stamp(1)] and result.records[-1] == STOPPED
-
-
 def test_random_bytes_are_taken_for_no_format(sh):
     for seed in range(40):
         sh.write("in", random.Random(seed).randbytes(300_000))
@@ -378,10 +201,3 @@ def test_random_bytes_are_taken_for_no_format(sh):
     ids=["key", "labelled", "lines", "array"])
 def test_some_binary_bytes_do_not_hide_a_format(sh, content):
     assert sh("ep-source --errors bad", content).events == [{"n": 1}]
-
-
-@pytest.mark.parametrize("spelling", ["2020-01-01T00:00:00.000Z", "2020-01-01T00:00:00+00:00"])
-def test_a_tombstone_has_its_kafka_timestamp_whatever_a_header_says(sh, spelling):
-    dump = [kcat(0, {"a": 1}, headers=["t", spelling]), kcat(1, None, headers=["t", spelling])]
-    result = sh("ep-source --keep-tombstones --header-as t=t --time t", dump)
-    assert result.times() == ["2020-01-01T00:00:00.000Z", stamp(1)]

@@ -110,9 +110,9 @@ std::string_view MessageProperties::add_default_time(std::string_view object, Ev
   if (members != "{") with_time_.push_back(',');
   with_time_.push_back('"');
   with_time_.append(kName);
-  with_time_.append("\":\"");
-  times_.append(with_time_, time);
-  with_time_.append("\"}");
+  with_time_.append("\":");
+  append_time(with_time_, time);
+  with_time_.push_back('}');
   return with_time_.view();
 }
 
