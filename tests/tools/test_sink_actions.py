@@ -92,7 +92,17 @@ def test_lasting_trouble_fails_the_run_and_shows_no_secret(sh, hook):
     assert "HTTP 503" in result.stderr and "secret" not in result.stderr and set(hook.numbers()) == {0}
 
 
-@pytest.mark.parametrize("refusal", [302, 400, 404])
+@pytest.mark.parametrize("refusal", [302, 401, 403, 404])
+def test_a_wrong_url_or_an_expired_token_loses_nothing(sh, hook, refusal):
+    hook.listen(200, refusal)
+    sh.write("in", counted(3))
+    command = f"ep-source in | ep-sink --url {hook.url}"
+    assert f"HTTP {refusal}" in sh(command, status=1, env=CHECKPOINTED).stderr and hook.numbers() == [0, 1]
+    sh(command, env=CHECKPOINTED)
+    assert hook.numbers()[-2:] == [1, 2]
+
+
+@pytest.mark.parametrize("refusal", [400, 413, 422])
 def test_any_other_refusal_rejects_the_event(sh, hook, refusal):
     hook.listen(200, refusal)
     sh(f"ep-sink --url {hook.url} --errors bad", counted(3))
@@ -129,9 +139,11 @@ def test_a_command_that_fails_rejects_its_event(sh):
     assert result.records == [{"n": 0}, {"n": 2}] and "line 2: the command failed with status 1" in result.stderr
 
 
-def test_a_misspelt_command_loses_nothing(sh):
+@pytest.mark.parametrize("command, status", [("./missing", 1), ("touch ran\nif", 2)])
+def test_a_misspelt_command_loses_nothing(sh, command, status):
     sh.write("in", counted(2))
-    sh("ep-source in | ep-sink --exec ./missing", status=1, env=CHECKPOINTED)
+    sh(f"ep-source in | ep-sink --exec '{command}'", status=status, env=CHECKPOINTED)
+    assert not (sh.folder / "ran").exists()
     for expected in (counted(2), []):
         assert sh("ep-source in | ep-sink --exec cat", env=CHECKPOINTED).records == expected
 

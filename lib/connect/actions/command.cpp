@@ -29,11 +29,10 @@ io::File as_input(std::string_view event) {
   return input;
 }
 
-}  // namespace
-
-int Command::run(std::string_view event) {
+// Returns the status as waitpid() gives it.
+int run(const std::string& script, std::string_view event) {
   const io::File input = as_input(event);
-  const pid_t child = io::spawn_shell(script_, input.descriptor(), io::standard_streams().output);
+  const pid_t child = io::spawn_shell(script, input.descriptor(), io::standard_streams().output);
   int status = 0;
   while (waitpid(child, &status, 0) < 0) {
     if (errno != EINTR) throw_system_failure("cannot wait for the command");
@@ -41,11 +40,20 @@ int Command::run(std::string_view event) {
   return status;
 }
 
+}  // namespace
+
+// A syntax error has the status 2, as the failures of many programs have. With -n the shell only reads.
+void Command::recover(StateReader* /*saved*/) {
+  const int status = run("set -n\n" + script_, "");
+  if (WIFEXITED(status) && status != 0)
+    throw UsageError{"--exec: the shell finds a syntax error in the command"};
+}
+
 void Command::write(const Event& event) {
   const bool was_stopped = io::stop_requested();
-  int status = run(event.object);
+  int status = run(script_, event.object);
   // Ctrl-C reaches the command too, and that is no fault of the event.
-  if (status != 0 && !was_stopped && io::stop_requested()) status = run(event.object);
+  if (status != 0 && !was_stopped && io::stop_requested()) status = run(script_, event.object);
   if (status == 0) {
     has_succeeded_ = true;
     return;

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "connect/sink/target.hpp"
 
@@ -13,7 +12,7 @@ class Command final : public sink::Target {
  public:
   explicit Command(std::string script) : script_(std::move(script)) {}
 
-  void recover(StateReader* /*saved*/) override {}
+  void recover(StateReader* saved) override;
   // Returns once the command has exited, so a barrier has nothing to wait for.
   void write(const Event& event) override;
   std::function<void()> prepare(std::uint64_t /*barrier*/, StateWriter& /*out*/) override { return nullptr; }
@@ -21,9 +20,6 @@ class Command final : public sink::Target {
   void close() override {}
 
  private:
-  // Returns the status as waitpid() gives it.
-  int run(std::string_view event);
-
   std::string script_;
   bool has_succeeded_ = false;
 };

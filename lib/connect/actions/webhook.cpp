@@ -4,6 +4,7 @@
 #include <poll.h>
 
 #include <algorithm>
+#include <array>
 
 #include "connect/http/backoff.hpp"
 #include "connect/io/signals.hpp"
@@ -17,6 +18,12 @@ std::string describe(const http::Response& response) {
   std::string body = excerpt(trim(response.body), 200);
   if (response.status == 0) return body;
   return fmt::format("HTTP {}{}{}", response.status, body.empty() ? "" : ": ", body);
+}
+
+// Whether an answer is about the URL or the credentials, so that it would come for every event.
+bool refuses_all(long status) {
+  constexpr std::array<long, 7> kStatuses{401, 402, 403, 404, 405, 407, 410};
+  return status / 100 == 3 || std::ranges::count(kStatuses, status) > 0;
 }
 
 bool is_stopped_within(std::chrono::milliseconds pause) {
@@ -45,6 +52,10 @@ void Webhook::recover(StateReader* saved) {
 void Webhook::write(const Event& event) {
   headers_.front() = "Idempotency-Key: " + keys_.next(event);
   const http::Response response = post_until_answered(event.object);
+  if (refuses_all(response.status)) {
+    throw Failure{fmt::format("cannot deliver to {}: {}; check --url and --header", client_.url().origin(),
+                              describe(response))};
+  }
   if (response.status / 100 != 2) {
     throw RecordError{fmt::format("{} refused the event: {}", client_.url().origin(), describe(response))};
   }
@@ -59,9 +70,13 @@ http::Response Webhook::post_until_answered(std::string_view body) {
         fmt::format("cannot deliver to {}: {}", client_.url().origin(), describe(response));
     if (!response.worth_retrying) throw Failure{problem};
     const std::optional<std::chrono::milliseconds> pause = backoff.next_pause(response.retry_after);
-    if (!pause)
-      throw Failure{
-          fmt::format("{}; gave up within {} (see --retry-for)", problem, format_duration(retry_for_))};
+    if (!pause) {
+      const std::string wish = response.retry_after > Duration{}
+                                   ? ", and asked to wait " + format_duration(response.retry_after)
+                                   : "";
+      throw Failure{fmt::format("{}{}; gave up within {} (see --retry-for)", problem, wish,
+                                format_duration(retry_for_))};
+    }
     if (is_stopped_within(*pause)) throw Failure{problem + "; interrupted"};
     if (tries == 3) warn_(problem + "; still trying");
   }
