@@ -54,6 +54,17 @@ def test_files_come_in_order_and_the_command_line_gives_defaults(sh, files):
     assert found(result) == [("b", 2), ("a", 2), ("b", 3), ("a", 3)]
 
 
+def test_a_rule_adds_to_the_definitions_and_selections_of_its_file(sh):
+    defaults = """define = { paid = "type = 'p'", order = "FALSE" }\nselect = { level = 1, team = "'shop'" }\n"""
+    own = """define = { order = "type = 'o'" }\nselect = { level = 2 }"""
+    rules = rule("unpaid", "order not followed by paid", own) + rule("bare", "paid", "select = {}")
+    sh.write("r.toml", defaults + rules)
+    events = [event(0, "o", id=1), event(1, "p", id=1), event(2, "o", id=2)]
+    result = sh("ep-detect --rules r.toml --key id --within 5s --at-end fire", stream(*events))
+    assert found(result) == [("bare", 1), ("unpaid", 2)]
+    assert [(match.get("level"), match.get("team")) for match in result.events] == [(None, None), (2, "shop")]
+
+
 def test_what_one_rule_cannot_use_is_seen_by_the_others(sh):
     sh.write("r.toml", rule("big", "login[size > 5]") + rule("any", "login") + rule("dns", "query", 'key = "host"'))
     events = [event(0, "login", user="kim", size="many"), event(1, "query", host="h"), event(2, "query")]

@@ -64,6 +64,15 @@ std::vector<types::Named> assignments_of(const toml::node& value, Parse parse) {
   return named;
 }
 
+// Replaces only the inherited entries that have one of its names. Without the others, a type that a pattern
+// negates might never occur. An empty list drops them all.
+void override_by_name(std::vector<types::Named>& inherited, const std::vector<types::Named>& own) {
+  std::erase_if(inherited, [&](const types::Named& entry) {
+    return own.empty() || std::ranges::count(own, entry.name, &types::Named::name) > 0;
+  });
+  inherited.insert(inherited.end(), own.begin(), own.end());
+}
+
 bool is_first_choice(const toml::node& value, std::string_view first, std::string_view second) {
   const std::string word = text_of(value);
   if (word != first && word != second)
@@ -83,15 +92,16 @@ const std::map<std::string, Setter>& setters() {
       {"key", [](RuleOptions& rule, Node value) { rule.types.keys = texts_of(value); }},
       {"define",
        [](RuleOptions& rule, Node value) {
-         rule.types.definitions =
-             assignments_of(value, [](const auto& text) { return types::parse_named("--define", text); });
+         const auto parse = [](const auto& text) { return types::parse_named("--define", text); };
+         override_by_name(rule.types.definitions, assignments_of(value, parse));
        }},
       {"key-for",
        [](RuleOptions& rule, Node value) {
-         rule.types.keys_for =
-             assignments_of(value, [](const auto& text) { return types::parse_named("--key-for", text); });
+         const auto parse = [](const auto& text) { return types::parse_named("--key-for", text); };
+         override_by_name(rule.types.keys_for, assignments_of(value, parse));
        }},
-      {"select", [](RuleOptions& rule, Node value) { rule.select = assignments_of(value, parse_selected); }},
+      {"select", [](RuleOptions& rule,
+                    Node value) { override_by_name(rule.select, assignments_of(value, parse_selected)); }},
       {"events",
        [](RuleOptions& rule, Node value) {
          if (!value.is_boolean()) throw UsageError{"must be true or false"};
