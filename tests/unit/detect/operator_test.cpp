@@ -103,6 +103,17 @@ TEST_CASE("a condition that must be tried for every partial match gets one warni
   CHECK(out.events.size() == 1);
 }
 
+TEST_CASE("so does one inside a negated part, although most of its tests repeat") {
+  detect::RuleOptions options = rule("", "a not followed by (b -> c[v = b.v])");
+  options.thresholds.combinations = 50'000;
+  Harness harness{keyed<detect::Detect>(language(), options, Needs::Idle::kAsWatermark)};
+  for (int v = 0; v < 240; ++v)
+    harness.event(fmt::format(R"({{"type":"{}","id":1,"v":{}}})", "abc"[v % 3], v), at(1s));
+  harness.end();
+  REQUIRE(!harness.out.warnings.empty());
+  CHECK_THAT(harness.out.warnings[0], contains("the key 1 slows the run down"));
+}
+
 TEST_CASE("a key with very many combinations gets one warning, and its match") {
   detect::RuleOptions options = rule("", "a as x -> a as y -> b[id < x.v + y.v]");
   options.thresholds.combinations = 2000;

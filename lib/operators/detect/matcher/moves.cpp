@@ -193,6 +193,8 @@ std::optional<SetId> Threads::advance_negated(const Position& gap, InputSymbol s
       current.push_back({intern({barred})});
   }
 
+  if (conditions_->private_readers() != 0) conditions_->count_as_evaluations(current.size());
+
   std::vector<Thread> next;
   std::vector<Move> options;
   for (const Thread& thread : current) {

@@ -123,6 +123,8 @@ class Conditions {
 
   // How often a condition has been tested, or an event bound, since the last call.
   std::size_t take_evaluations() { return std::exchange(evaluations_, 0); }
+  // For other work that grows with the number of bindings.
+  void count_as_evaluations(std::size_t count) { evaluations_ += count; }
 
   // Returns why an expression failed to evaluate since the last call, if one did.
   std::optional<std::string> take_failure() { return std::exchange(failure_, std::nullopt); }
