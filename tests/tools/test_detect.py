@@ -192,6 +192,7 @@ def test_mistakes_are_refused_before_any_input(sh, arguments, message):
             "'order -> shipmnet' --type type --key id --within 1h",
             "the type shipmnet never occurred; did you mean shipment?",
         ),
+        ("'order -> orders' --type type --key id --within 1h", "the type orders never occurred; those that did"),
         ("'order -> shipment' --key id --within 1h", "events get types from --type"),
         ("'order -> shipment' --type type --key ref --within 1h", "no shipment came after any order with the same key"),
         ("'order not followed by shipment' --type type --key ref --within 1s", "is --key right?"),

@@ -66,12 +66,15 @@ void Census::warn(std::string_view predicate, bool only_misspellings, std::span<
     if (type.occurred) seen.push_back(type.name);
   }
   std::ranges::sort(seen);
+  // No type is a misspelling of another in the same pattern.
+  std::vector<std::string> others = among.empty() || only_misspellings ? unknown : seen;
+  for (const std::string& name : among) std::erase(others, name);
 
   std::size_t warnings = 0;
   for (Wanted& type : wanted_) {
     if (type.occurred || type.warned || (!among.empty() && std::ranges::count(among, type.name) == 0))
       continue;
-    const std::optional<std::string> meant = nearest(type.name, only_misspellings ? unknown : seen);
+    const std::optional<std::string> meant = nearest(type.name, others);
     if (!meant && only_misspellings) continue;
     std::string hint = "events get types from --type, --define, NAME=INPUT or their stream's name";
     if (!seen.empty()) hint = "those that did: " + list_names(seen);
