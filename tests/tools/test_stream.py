@@ -151,6 +151,16 @@ def test_a_line_that_a_script_has_damaged_is_not_delivered(sh):
         assert result.stdout == written and "invalid JSON" in result.stderr
 
 
+def test_a_tool_that_is_stopped_alone_says_why_it_goes_on(sh):
+    sh.write("a", orders(1))
+    run = sh.start("ep-source a --follow --time t --idle 0 | (echo $BASHPID > pid; exec ep-sink -o out 2> errors)")
+    sh.wait_for("out", "\n")
+    sh("kill $(cat pid)")
+    sh.wait_for("errors", "waiting for the source to stop")
+    sh("kill $(cat pid)")
+    assert run.finish().status == 128 + signal.SIGTERM
+
+
 @pytest.mark.parametrize("env", [{}, {"EP_CHECKPOINT": "state"}], ids=["plain", "checkpointed"])
 def test_the_pipeline_ends_when_one_of_its_live_sources_stops(sh, env):
     sh.write("a", orders(1))

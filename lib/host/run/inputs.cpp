@@ -116,8 +116,17 @@ InputState* Inputs::read_any_of(std::span<InputState* const> candidates,
   InputState& state = *candidates[*ready];
   state.input.fill();
   state.drained = false;
-  if (stopped_at_) last_read_ = io::now();
+  if (stopped_at_) note_read_after_stop(state);
   return &state;
+}
+
+// A signal to one tool, as from `kill $!`, would otherwise seem to do nothing.
+void Inputs::note_read_after_stop(const InputState& state) {
+  last_read_ = io::now();
+  if (!state.is_live() || last_read_ - *stopped_at_ < kStreamSilence ||
+      std::exchange(has_explained_wait_, true))
+    return;
+  runtime_.warn("waiting for the source to stop, so that nothing is lost; signal it too, or this tool again");
 }
 
 // Time spent blocked on the output is not silence of the input.

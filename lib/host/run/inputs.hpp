@@ -50,6 +50,7 @@ class Inputs {
   InputState* read_from(Wanted wanted, std::optional<ProcessingTime> deadline);
   InputState* read_any_of(std::span<InputState* const> candidates, std::optional<ProcessingTime> deadline);
   std::optional<ProcessingTime> stop_deadline();
+  void note_read_after_stop(const InputState& state);
   bool has_ready_input();
 
   Runtime& runtime_;
@@ -64,6 +65,7 @@ class Inputs {
   std::optional<ProcessingTime> stopped_at_;
   std::optional<ProcessingTime> paused_at_;
   ProcessingTime last_read_{};
+  bool has_explained_wait_ = false;
   bool gave_up_ = false;
 };
 
