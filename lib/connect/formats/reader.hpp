@@ -54,6 +54,7 @@ inline constexpr std::string_view kCutOff = "the input ends in the middle of thi
 
 // Whether a line is what a Kafka client says about its work, which `2>&1` mixes into a dump.
 inline bool is_chatter(std::string_view line) {
+  if (line.starts_with('{')) return false;
   return line.starts_with("% Reached end of topic ") || line.starts_with("% Auto-selecting ") ||
          line.starts_with("Processed a total of ") ||
          line.starts_with("The consumer rebalance protocol (KIP-848) ") ||

@@ -3,25 +3,30 @@
 
 #include <ctime>
 
+#include "connect/formats/message.hpp"
 #include "core/base/time.hpp"
 
 namespace ep::source {
 
 class CostProbe {
  public:
-  explicit CostProbe(std::size_t messages_per_tick) : costly_tick_(messages_per_tick * kCostlyMessage) {}
+  explicit CostProbe(std::size_t messages_per_tick) : messages_per_tick_(messages_per_tick) {}
 
   // Call once for each tick.
-  bool is_costly() {
+  bool is_costly(const formats::Message& last) {
     constexpr int kTicks = 16;
     if (ticks_ == kTicks) began_ = thread_time();
-    if (ticks_ == 2 * kTicks) is_costly_ = thread_time() - began_ > kTicks * costly_tick_;
+    if (ticks_ == 2 * kTicks)
+      is_costly_ = thread_time() - began_ > kTicks * messages_per_tick_ * limit_for(last);
     if (ticks_ <= 2 * kTicks) ++ticks_;
     return is_costly_;
   }
 
  private:
-  static constexpr Duration kCostlyMessage = std::chrono::nanoseconds{700};
+  // Most of the time for a message of a topic or a dump goes to the feed, which threads cannot share.
+  static Duration limit_for(const formats::Message& message) {
+    return std::chrono::nanoseconds{message.partition ? 2800 : 700};
+  }
 
   static Duration thread_time() {
     timespec time{};
@@ -29,7 +34,7 @@ class CostProbe {
     return std::chrono::seconds{time.tv_sec} + Duration{time.tv_nsec};
   }
 
-  Duration costly_tick_;
+  std::size_t messages_per_tick_;
   int ticks_ = 0;
   Duration began_{};
   bool is_costly_ = false;

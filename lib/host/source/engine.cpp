@@ -199,7 +199,7 @@ void Engine::read_all() {
 
 Feed::Result Engine::read_some() {
   // Where the stages alone keep every core busy, threads pay only if this one is by far the slowest.
-  const bool uses_threads = parallel_ && (settings_.threads > 1 || cost_.is_costly());
+  const bool uses_threads = parallel_ && (settings_.threads > 1 || cost_.is_costly(message_));
   std::optional<Feed::Result> result = uses_threads ? parallel_->step(message_) : std::nullopt;
   if (!result) result = intake_.take_from(feed_, message_, options_.timing.speed ? 1 : kMessagesPerTick);
   finished_ = result == Feed::Result::kFinished;

@@ -57,6 +57,9 @@ class MessageBlock {
     std::function<void()> make;
   };
 
+  MessageBlock() { messages_.reserve(kEntries); }
+
+  // Unless it is full.
   void add(SplitId split, const formats::Message& message);
   // The result of Feed::following_lines().
   void add_following(std::span<const std::string_view> lines);
@@ -80,7 +83,7 @@ class MessageBlock {
   std::size_t bytes_ = 0;
 
   TextArena text_{kBytes + (kBytes / 2)};
-  std::deque<formats::Message> messages_;
+  std::vector<formats::Message> messages_;  // It has room for kEntries, so they stay in place.
   std::deque<std::vector<formats::Header>> headers_;
   std::deque<Event> events_;
   std::deque<Control> controls_;

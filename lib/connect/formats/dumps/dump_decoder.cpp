@@ -17,6 +17,8 @@ namespace {
 
 using json::Kind;
 
+constexpr std::string_view kReplacement = "\uFFFD";
+
 std::string_view either_member(std::string_view raw, std::string_view name, std::string_view other_name) {
   const std::string_view value = json::find_member(raw, name);
   return value.empty() ? json::find_member(raw, other_name) : value;
@@ -129,7 +131,7 @@ DumpDecoder::Bytes DumpDecoder::unwrap(std::string_view raw) {
 std::string_view DumpDecoder::text_of(std::string_view raw) {
   if (json::kind_of(raw) == Kind::kString) {
     const std::string_view text = json::unquote(raw, fresh_buffer());
-    may_be_lossy_ = may_be_lossy_ || text.find("\uFFFD") != std::string_view::npos;
+    may_be_lossy_ = may_be_lossy_ || text.find(kReplacement) != std::string_view::npos;
     return text;
   }
   if (raw.find('\n') == std::string_view::npos) return raw;

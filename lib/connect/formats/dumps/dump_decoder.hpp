@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <deque>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -50,7 +49,7 @@ class DumpDecoder {
   json::Fields fields_;
   bool skips_payloads_ = false;
 
-  std::deque<Buffer> buffers_;
+  std::vector<Buffer> buffers_;  // Views into a Buffer survive its move.
   std::size_t buffers_used_ = 0;
   bool may_be_lossy_ = false;  // A string had U+FFFD, which some tools write for a byte that is not UTF-8.
   std::vector<Header> headers_;

@@ -43,7 +43,7 @@ JsonReader::JsonReader(Input& input, const ReadOptions& options, std::string_vie
   for (;;) {
     const Status status = framer_.next(record_);
     if (status != Status::kReady) return status;
-    if (!record_.text.starts_with('{') && is_chatter(record_.text)) continue;
+    if (is_chatter(record_.text)) continue;
     present(message);
     return status;
   }
