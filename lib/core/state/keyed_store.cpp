@@ -80,6 +80,7 @@ std::optional<KeyedStore::Timer> KeyedStore::take_timer(const PackedRank& limit)
   while (may_have_timer_before(limit)) {
     const QueuedTimer queued = timers_.top();
     timers_.pop();
+    prefetch(timers_.ahead(4 * kPrefetchDistance));
     if (const QueuedTimer* const coming = timers_.ahead(kPrefetchDistance)) prefetch_id(coming->id);
     if (is_stale(queued)) continue;
     if (const PackedRank actual = entry(queued.id).timer; actual != queued.rank) {
