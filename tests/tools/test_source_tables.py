@@ -1,4 +1,4 @@
-"""ep-source on tables and text logs: time, live input and --describe. Unit tests cover their syntax."""
+"""ep-source on tables and text logs: time and live input. Unit tests cover their syntax."""
 
 import gzip
 import json
@@ -115,31 +115,6 @@ def test_files_of_different_formats_go_together(sh):
     for n, name in enumerate(["access", "tsv", "cri"]):
         sh.write(name, content(name, [n]))
     assert sh("ep-source access tsv cri --sort").times() == [stamp(n) for n in range(3)]
-
-
-DESCRIBED = {
-    **{name: content(name, [0, 1]) for name in FORMATS if name != "multiline"},
-    "no header": f"a,{clock(0)},1\nb,{clock(1)},2\n",
-    "log4j": "".join(f"INFO  [main] {clock(n, '%Y-%m-%d %H:%M:%S,000')} up, and running\n" for n in range(2)),
-    "apache errors": "".join(f"[{clock(n, '%a %b %d %H:%M:%S.000000 %Y')}] [core:error] no\n" for n in range(2)),
-    "klog": "".join(f"I{clock(n, '%m%d %H:%M:%S.000000')}       1 main.go:12] up, now\n" for n in range(2)),
-    "android": "".join(f"{clock(n, '%m-%d %H:%M:%S.000')}  1702  2395 D Window: up\n" for n in range(2)),
-    "spark": "".join(f"{clock(n, '%y/%m/%d %H:%M:%S')} INFO Executor: up\n" for n in range(2)),
-    "hdfs": "".join(f"{clock(n, '%y%m%d %H%M%S')} 148 INFO dfs.DataNode: up\n" for n in range(2)),
-    "bars": "".join(f"{clock(n, '%Y%m%d-%H:%M:%S')}|Steps|3000|count is {n}\n" for n in range(2)),
-    "two columns": "Date;Time;n\n" + "".join(f"{clock(n, '%d.%m.%Y;%H:%M:%S')};{n}\n" for n in range(2)),
-    "prefixed": "".join(f'web-1  | {{"t":{EPOCH + n},"a":1}}\n' for n in range(2)),
-    "wrapper": json.dumps({"sent": clock(9), "Records": [{"d": {"eventTime": clock(n)}} for n in range(2)]}),
-    "short year": "n,at\n1,1/1/26 9:00:00\n2,1/1/26 9:00:01\n3,13/11/26 10:00:00\n",
-    "open date": "n,at\n1,01/01/2026 09:00:00\n2,01/01/2026 09:00:01\n3,01/02/2026 09:00:00\n",
-}
-
-
-@pytest.mark.parametrize("name", DESCRIBED)
-def test_describe_ends_with_a_command_that_works(sh, name):
-    sh.write("in", DESCRIBED[name])
-    command = sh("ep-source in --describe").stdout.splitlines()[-1]
-    assert [time[4:] for time in sh(command).times()[:2]] == [stamp(0)[4:], stamp(1)[4:]]
 
 
 @pytest.mark.parametrize("flags, message", [

@@ -7,7 +7,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
-#include "sql/calendar/scanner.hpp"
+#include "sql/calendar/date_patterns.hpp"
 #include "sql/calendar/spellings.hpp"
 #include "sql/calendar/structured_time.hpp"
 
@@ -65,31 +65,6 @@ std::string list_readings(std::string_view number) {
 }
 
 }  // namespace
-
-std::array<std::string, 2> formats_for_date(std::string_view text) {
-  Scanner in{trim(text)};
-  const auto field = [&](char letter) {
-    return std::string(in.take_while(is_digit).size() == 2 ? 2 : 1, letter);
-  };
-  const bool padded = field('d').size() == 2;
-  const char separator = in.peek();
-  in.accept(separator);
-  const bool is_padded = field('M').size() == 2 && padded;
-  in.accept(separator);
-  std::string rest = in.take_while(is_digit).size() == 2 ? "yy" : "yyyy";
-  const bool has_half_day = to_upper(text).ends_with("AM") || to_upper(text).ends_with("PM");
-  if (in.accept(' ')) {
-    rest += ' ' + field(has_half_day ? 'h' : 'H');
-    for (const char letter : {'m', 's'}) {
-      if (in.accept(':')) rest += ':' + field(letter);
-    }
-    if (in.accept('.')) rest += '.' + std::string(in.take_while(is_digit).size(), 'S');
-    if (has_half_day) rest += " a";
-  }
-  const std::string day = is_padded ? "dd" : "d";
-  const std::string month = is_padded ? "MM" : "M";
-  return {day + separator + month + separator + rest, month + separator + day + separator + rest};
-}
 
 struct EventTimeReader::Reading {
   std::variant<EventTime, Unreadable> result;
@@ -150,10 +125,12 @@ std::string EventTimeReader::explain(Unreadable problem, std::string_view text) 
   if (unit_) return "is not a number, which --time-format says it is";
   switch (problem) {
     case Unreadable::kAmbiguousOrder:
+    case Unreadable::kAmbiguousYear: {
+      std::vector<std::string> patterns;
+      for (const DatePattern& pattern : patterns_for_date(text)) patterns.push_back(pattern.text);
       return fmt::format("can be read in more than one way; give --time-format, such as '{}'",
-                         fmt::join(formats_for_date(text), "' or '"));
-    case Unreadable::kAmbiguousYear:
-      return "can be read in more than one way; give --time-format, such as dd/MM/yy or dd-MMM-yy";
+                         fmt::join(patterns, "' or '"));
+    }
     case Unreadable::kAmbiguousUnit: return "can be read in more than one way: " + list_readings(text);
     case Unreadable::kNoYear: return "has no year; give --year";
     case Unreadable::kNoSuchTime:
@@ -185,6 +162,10 @@ bool EventTimeReader::looks_like_timestamp(std::string_view text) const {
 
 bool EventTimeReader::needs_date_order(std::string_view text) const {
   return order_ == DateOrder::kUnknown && interpret(text).failed_with(Unreadable::kAmbiguousOrder);
+}
+
+bool EventTimeReader::has_ambiguous_year(std::string_view text) const {
+  return interpret(text).failed_with(Unreadable::kAmbiguousYear);
 }
 
 bool EventTimeReader::learn_date_order(std::string_view text) {

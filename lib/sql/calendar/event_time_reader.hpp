@@ -1,7 +1,6 @@
 // Reads an event's time, however its producer spelled it: what --time-format, --zone and --year govern.
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,9 +19,6 @@ struct TimeSettings {
   Zone zone;                // For times that name no zone, or an abbreviation.
   std::optional<int> year;  // The year of the first time that names none.
 };
-
-// Patterns that fit a text such as "03.04.2026 08:05", with the day first and with the month first.
-std::array<std::string, 2> formats_for_date(std::string_view text);
 
 // Each input needs its own reader, because earlier times settle what a later one leaves open: its year, the
 // order of its day and month, and which of two instants it means in the hour that the clocks repeat.
@@ -54,6 +50,8 @@ class EventTimeReader {
   // Whether `text` is a date such as 03/04/2026, and no other has shown whether the day or the month is
   // first.
   bool needs_date_order(std::string_view text) const;
+  // Whether `text` is a date such as 04-Mar-26, whose year has two digits.
+  bool has_ambiguous_year(std::string_view text) const;
   // Learns the order from a date such as 13/04/2026, as read() does. Returns whether any date has shown one.
   bool learn_date_order(std::string_view text);
 

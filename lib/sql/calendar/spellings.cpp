@@ -104,9 +104,9 @@ class SpellingReader {
       settle_order();
       if (!in_.accept(separator)) return false;
       if (read_year()) return true;
-      // "03/04/25" may also begin with its year. With dots, it is more probably a version.
+      // "03/04/25" may also begin with its year. With dots and no time, it is more probably a version.
       ambiguity_ = Unreadable::kAmbiguousYear;
-      return separator != '.' && in_.number(date.year, 2, 2);
+      return in_.number(date.year, 2, 2) && (separator != '.' || !in_.at_end());
     }
     if (!read_month_name()) return false;
     const Scanner after_month = in_;

@@ -9,7 +9,9 @@ namespace {
 TEST_CASE("a candidate for --time stays open until a date tells whether the day is first") {
   TimeCandidate candidate{{}};
   candidate.add("03/04/2026", "file");
-  CHECK(candidate.date_formats() == std::vector<std::string>{"dd/MM/yyyy", "MM/dd/yyyy"});
+  std::vector<std::string> formats;
+  for (const calendar::DatePattern& pattern : candidate.date_formats()) formats.push_back(pattern.text);
+  CHECK(formats == std::vector<std::string>{"dd/MM/yyyy", "MM/dd/yyyy"});
   CHECK_THAT(candidate.problem(), test::contains("--time-format"));
   candidate.add("13/04/2026", "file");
   CHECK(candidate.date_formats().empty());

@@ -32,6 +32,7 @@ class Candidate {
   const std::vector<std::string>& names() const { return names_; }
   const SampleRow* header() const { return header_ ? &rows_[*header_] : nullptr; }
   std::span<const SampleRow> all_rows() const { return rows_; }
+  std::span<const SampleRow> titles() const { return all_rows().first(header_.value_or(0)); }
   std::span<const SampleRow> data() const { return all_rows().subspan(header_ ? *header_ + 1 : 0); }
 
   // The greater is the likelier.
@@ -163,7 +164,8 @@ FoundTable find_table(const Head& head, const ReadOptions& options) {
   }
 
   const SampleRow* header = table.header();
-  if (declared || (header != nullptr && is_surely_header(*header, table.data(), layout.is_padded))) {
+  if (declared || (header != nullptr && is_surely_header(*header, table.data(), layout.is_padded) &&
+                   !are_lines_of_log(table.titles()))) {
     found.certainty = FoundTable::Certainty::kCertain;
   } else if (options.columns.empty() && are_regular(table.all_rows())) {
     found.certainty = FoundTable::Certainty::kRegular;

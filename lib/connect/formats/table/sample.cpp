@@ -42,6 +42,19 @@ bool is_numeric(std::string_view cell) {
          cell.find_first_not_of("0123456789+-.,:/ TZ") == std::string_view::npos;
 }
 
+bool is_year(std::string_view cell) {
+  const std::int64_t number = parse_integer(cell).value_or(0);
+  return number >= 1900 && number < 2100;
+}
+
+// Whether several columns are named by years that follow one another.
+bool has_run_of_years(const std::vector<std::string>& names) {
+  const auto are_in_turn = [](const std::string& a, const std::string& b) {
+    return is_year(a) && parse_integer(b) == *parse_integer(a) + 1;
+  };
+  return std::ranges::adjacent_find(names, are_in_turn) != names.end();
+}
+
 std::size_t row_size(std::string_view text, char delimiter) {
   const auto line_end = [text](std::size_t from) { return std::min(text.find('\n', from), text.size()); };
   RowScanner scanner{delimiter, kMostSampledCells};
@@ -96,9 +109,8 @@ bool SampleRow::has_names() const {
   std::size_t names = 0;
   std::size_t numbers = 0;
   for (const std::string& cell : cells) {
-    const std::optional<std::int64_t> number = parse_integer(cell);
-    const bool is_number = number && &cell != &cells.front();
-    if (could_be_name(cell) || (is_number && *number >= 1900 && *number < 2100)) {
+    const bool is_number = parse_integer(cell) && &cell != &cells.front();
+    if (could_be_name(cell) || (is_number && is_year(cell))) {
       ++names;
     } else if (is_number) {
       ++numbers;
@@ -151,6 +163,9 @@ bool is_surely_header(const SampleRow& header, std::span<const SampleRow> rows, 
   constexpr std::size_t kMostWords = 3;
   const std::vector<std::string>& names = header.cells;
   if (header.width < 2 || !header.has_names() || percent_that_fit(rows, names.size()) < 50) return false;
+  // The frames of a stack trace have one cell, after a tab.
+  const auto has_several = [](const SampleRow& row) { return row.filled > 1; };
+  if (header.filled < 2 && 2 * std::ranges::count_if(rows, has_several) <= std::ssize(rows)) return false;
   // A name that comes again below is a value, such as the level of a log.
   const auto is_name_again = [&](std::string_view cell, std::size_t column) {
     return !cell.empty() && cell == names[column];
@@ -161,14 +176,25 @@ bool is_surely_header(const SampleRow& header, std::span<const SampleRow> rows, 
       to_upper(names[0].substr(0, 4)) == names[0].substr(0, 4)) {
     return false;
   }
+  const bool has_years = has_run_of_years(names);
   const auto is_number_under_name = [&](std::string_view cell, std::size_t column) {
-    return is_numeric(cell) && !is_numeric(names[column]);
+    return is_numeric(cell) &&
+           (!is_numeric(names[column]) || (has_years && is_year(names[column]) && !is_year(cell)));
   };
   if (has_column_where(rows, names.size(), is_number_under_name)) return true;
   return std::ranges::all_of(names, [&](std::string_view name) {
     return count_words(name) <= (is_padded ? 1 : kMostWords) && !is_numeric(name) && !name.ends_with('.') &&
            name.find(": ") == std::string_view::npos;
   });
+}
+
+bool are_lines_of_log(std::span<const SampleRow> titles) {
+  const auto starts_with_time = [](const SampleRow& row) {
+    constexpr std::size_t kLongestTime = 24;
+    const std::string_view start = row.text.substr(0, kLongestTime);
+    return (is_digit(start.front()) || start.front() == '[') && contains_like(start, "99:99:99");
+  };
+  return std::ranges::count_if(titles, starts_with_time) > 1;
 }
 
 bool are_regular(std::span<const SampleRow> rows) {

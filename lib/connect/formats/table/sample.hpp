@@ -36,6 +36,9 @@ std::size_t percent_that_fit(std::span<const SampleRow> rows, std::size_t column
 // Whether a header with such rows cannot be the start of a log or of prose.
 bool is_surely_header(const SampleRow& header, std::span<const SampleRow> rows, bool is_padded);
 
+// Whether the rows above a header are the start of a log, which has printed a table.
+bool are_lines_of_log(std::span<const SampleRow> titles);
+
 // Whether rows without a header are more probably those of a table than the lines of a log.
 bool are_regular(std::span<const SampleRow> rows);
 

@@ -8,8 +8,10 @@
 namespace ep::source {
 namespace {
 
+// The zones of four letters are spelled out, since POST and TEST are none.
 constexpr std::string_view kClockRegex =
-    R"(\d+:\d\d:\d\d([.,]\d+)?( [AP]M)?(Z| ?[+-]\d\d:?\d\d\b| (UTC|GMT|[A-Z]{1,2}[SD]T|[CEW]ET)\b)?)";
+    R"(\d+:\d\d:\d\d([.,]\d+)?( [AP]M)?(Z| (UTC|GMT)([+-][\d:]*\d)?\b| ?[+-][01]\d(:?\d\d)?\b)"
+    R"(| (([A-Z]|[CEW]E|A[CEKW]|NZ|SA)[SD]T|[CEW]ET|MSK|HKT|SGT|BRT)\b)?)";
 
 // {} stands for the time of day and the zone.
 constexpr std::array<std::string_view, 5> kSpellingRegexes{
@@ -37,16 +39,21 @@ constexpr std::array kKnownLogs{
 }  // namespace
 
 LineTimes::LineTimes(const calendar::TimeSettings& settings) {
+  const auto extraction = [](std::string_view regex, int group) {
+    return fmt::format(R"(REGEXP_EXTRACT(line, "{}", {}))", regex, group);
+  };
   for (const std::string_view spelling : kSpellingRegexes) {
     const std::string regex = fmt::format(fmt::runtime(spelling), kClockRegex);
-    spellings_.push_back({fmt::format(R"(REGEXP_EXTRACT(line, "{}", 0))", regex),
-                          functions::JavaRegex::compile(regex), 0, TimeCandidate{settings}});
+    const TimeCandidate none{settings};
+    spellings_.push_back({functions::JavaRegex::compile(regex),
+                          0,
+                          {extraction(regex, 0), none},
+                          {extraction(R"(^\[?()" + regex + ')', 1), none}});
   }
   if (!settings.format.empty()) return;
   for (const auto& [regex, time_format] : kKnownLogs) {
-    spellings_.push_back({fmt::format(R"(REGEXP_EXTRACT(line, "{}", 1))", regex),
-                          functions::JavaRegex::compile(regex), 1,
-                          TimeCandidate{settings, std::string{time_format}}});
+    const Choice choice{extraction(regex, 1), {settings, std::string{time_format}}};
+    spellings_.push_back({functions::JavaRegex::compile(regex), 1, choice, choice});
   }
 }
 
@@ -61,13 +68,18 @@ void LineTimes::add(std::string_view line, const std::string& split) {
     begin = matches.begin();
     time = matches.group().value_or("");
   }
-  if (first != nullptr) first->times.add(time, split);
+  if (first == nullptr) return;
+  first->anywhere.times.add(time, split);
+  if (begin == 0 || line.substr(0, begin) == "[") first->at_start.times.add(time, split);
 }
 
-const LineTimes::Spelling* LineTimes::best() const {
-  const Spelling& best =
-      *std::ranges::max_element(spellings_, {}, [](const Spelling& each) { return each.times.count(); });
-  return best.times.count() > 0 ? &best : nullptr;
+// Where most lines start with their time, one inside another line is part of a message, as in a stack trace.
+const LineTimes::Choice* LineTimes::best() const {
+  const Spelling& best = *std::ranges::max_element(
+      spellings_, {}, [](const Spelling& each) { return each.anywhere.times.count(); });
+  const std::uint64_t count = best.anywhere.times.count();
+  if (count == 0) return nullptr;
+  return 2 * best.at_start.times.count() >= count ? &best.at_start : &best.anywhere;
 }
 
 }  // namespace ep::source

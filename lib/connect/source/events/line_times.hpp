@@ -13,10 +13,8 @@ namespace ep::source {
 
 class LineTimes {
  public:
-  struct Spelling {
+  struct Choice {
     std::string expression;  // For --time.
-    functions::JavaRegex regex;
-    std::size_t group;  // Of the regex, that holds the time.
     TimeCandidate times;
   };
 
@@ -24,9 +22,16 @@ class LineTimes {
 
   void add(std::string_view line, const std::string& split);
   // The spelling that comes first in the most lines, or null if none has a time.
-  const Spelling* best() const;
+  const Choice* best() const;
 
  private:
+  struct Spelling {
+    functions::JavaRegex regex;
+    std::size_t group;  // Of the regex, that holds the time.
+    Choice anywhere;
+    Choice at_start;
+  };
+
   std::vector<Spelling> spellings_;
 };
 

@@ -47,16 +47,10 @@ TimeCandidate::TimeCandidate(const calendar::TimeSettings& settings, const std::
 
 void TimeCandidate::add(std::string_view text, const std::string& split) {
   if (disorder_.count == 0 && !settings_.year && (needs_year_ || !reader_.can_read(text))) guess_year(text);
-  if (!reader_.has_format() && starts_with_day_and_month(text)) {
-    constexpr int kMonths = 12;
-    const std::string_view digits = text.substr(text.find_first_of("0123456789"));
-    const std::size_t separator = digits.find_first_of("-/.");
-    if (parse_integer(digits.substr(0, separator)) > kMonths) may_be_month_first_ = false;
-    if (parse_integer(digits.substr(separator + 1, 2)) > kMonths) may_be_day_first_ = false;
-    if (!reader_.can_read(text) && reader_.looks_like_timestamp(text)) {
-      if (open_dates_++ > 0) return;
-      open_date_ = text;
-    }
+  if (!reader_.has_format() && reader_.looks_like_timestamp(text) &&
+      (starts_with_day_and_month(text) || reader_.has_ambiguous_year(text))) {
+    note_date(text, split);
+    if (!reader_.can_read(text) && open_dates_++ > 0) return;
   }
   try {
     disorder_.add(reader_.read(text), split);
@@ -65,14 +59,28 @@ void TimeCandidate::add(std::string_view text, const std::string& split) {
   }
 }
 
-std::vector<std::string> TimeCandidate::date_formats() const {
-  if (needs_format_) return {settings_.format};
-  if (!has_open_date()) return {};
-  const auto [day_first, month_first] = calendar::formats_for_date(open_date_);
-  std::vector<std::string> formats;
-  if (may_be_day_first_) formats.push_back(day_first);
-  if (may_be_month_first_) formats.push_back(month_first);
-  return formats;
+void TimeCandidate::note_date(std::string_view text, const std::string& split) {
+  const std::vector<calendar::DatePattern> fitting = calendar::patterns_for_date(text);
+  if (inputs_.empty()) patterns_ = fitting;
+  std::erase_if(patterns_, [&](const calendar::DatePattern& pattern) {
+    return std::ranges::count(fitting, pattern.first_field, &calendar::DatePattern::first_field) == 0;
+  });
+  if (!inputs_.contains(split)) inputs_.emplace(split, InputDates{calendar::EventTimeReader{settings_}});
+  InputDates& input = inputs_.at(split);
+  input.reader.learn_date_order(text);
+  if (input.first_open.empty() && !input.reader.can_read(text)) input.first_open = text;
+}
+
+bool TimeCandidate::has_open_date() const {
+  return std::ranges::any_of(inputs_, [](const auto& entry) {
+    const InputDates& input = entry.second;
+    return !input.first_open.empty() && !input.reader.can_read(input.first_open);
+  });
+}
+
+std::vector<calendar::DatePattern> TimeCandidate::date_formats() const {
+  if (needs_format_) return {{.text = settings_.format}};
+  return has_open_date() ? patterns_ : std::vector<calendar::DatePattern>{};
 }
 
 void TimeCandidate::guess_year(std::string_view text) {

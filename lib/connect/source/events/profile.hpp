@@ -10,6 +10,7 @@
 #include "core/base/hash.hpp"
 #include "core/json/path.hpp"
 #include "core/json/text.hpp"
+#include "sql/calendar/date_patterns.hpp"
 #include "sql/calendar/event_time_reader.hpp"
 
 namespace ep::source {
@@ -49,10 +50,17 @@ class TimeCandidate {
   std::optional<int> guessed_year() const { return guessed_year_; }
   // If the values cannot be read as they are, such as 03/04/2026 or 3/4/26: the patterns that fit all of
   // them.
-  std::vector<std::string> date_formats() const;
+  std::vector<calendar::DatePattern> date_formats() const;
 
  private:
-  bool has_open_date() const { return open_dates_ > 0 && !reader_.can_read(open_date_); }
+  // Each input has to show the order of its days and months by itself.
+  struct InputDates {
+    calendar::EventTimeReader reader;
+    std::string first_open;
+  };
+
+  bool has_open_date() const;
+  void note_date(std::string_view text, const std::string& split);
   void guess_year(std::string_view text);
 
   calendar::TimeSettings settings_;
@@ -62,11 +70,9 @@ class TimeCandidate {
   Disorder disorder_;
   std::string problem_;
   std::optional<int> guessed_year_;
-  // The dates that could not be read for want of a pattern, and the first of them.
-  std::uint64_t open_dates_ = 0;
-  std::string open_date_;
-  bool may_be_day_first_ = true;
-  bool may_be_month_first_ = true;
+  std::uint64_t open_dates_ = 0;  // Those that could not be read for want of a pattern.
+  std::map<std::string, InputDates> inputs_;
+  std::vector<calendar::DatePattern> patterns_;  // Those that fit all dates so far.
 };
 
 class Profile {

@@ -140,7 +140,10 @@ void Sampler::add_event(const formats::Message& message, bool is_first, const st
 
 void Sampler::add_split_time(std::string_view object, const std::string& split) {
   const std::optional<SplitTime> time = find_split_time(object, reader_);
-  if (!sample_.split_time) sample_.split_time = time;
+  if (!sample_.split_time || (time && time->clock_digits > sample_.split_time->clock_digits)) {
+    sample_.split_time = time;
+    sample_.split_times = TimeCandidate{time_settings(maker_.options())};
+  }
   if (time && time->expression == sample_.split_time->expression) sample_.split_times.add(time->text, split);
 }
 

@@ -52,11 +52,12 @@ TimeChoice choose_time(const Sample& sample, const EventOptions& options) {
   if (options.time) return {.expression = *options.time};
   if (sample.event_times.count > 0) return {};
   if (sample.format_times.count() > 0) return {.times = &sample.format_times};
-  if (const LineTimes::Spelling* spelling = sample.line_times.best()) {
-    return {.expression = spelling->expression, .times = &spelling->times};
+  if (const LineTimes::Choice* in_line = sample.line_times.best()) {
+    return {.expression = in_line->expression, .times = &in_line->times};
   }
   TimeChoice outer = commonest_time(sample.profile, false);
-  if (sample.split_time && outer.expression == sample.split_time->date_path) {
+  if (sample.split_time &&
+      (outer.times == nullptr || std::ranges::count(sample.split_time->paths, outer.expression) > 0)) {
     return {.expression = sample.split_time->expression, .times = &sample.split_times};
   }
   if (options.each) return outer;
@@ -75,9 +76,14 @@ std::string for_shell(const std::string& word) {
     return is_letter(c) || is_digit(c) || std::string_view{"_-./:,=@+"}.find(c) != std::string_view::npos;
   };
   if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return word;
-  std::string quoted = "'";
-  for (const char c : printable(word)) quoted += c == '\'' ? std::string{R"('\'')"} : std::string{c};
-  return quoted + "'";
+  // Only $'...' turns the escapes of printable() back into what they stand for.
+  const bool has_escapes = printable(word) != word;
+  std::string quoted;
+  for (const char c : word) {
+    if (has_escapes && (c == '\'' || c == '\\')) quoted += '\\';
+    quoted += c == '\'' && !has_escapes ? R"('\'')" : std::string{c};
+  }
+  return fmt::format("{}'{}'", has_escapes ? "$" : "", printable(quoted));
 }
 
 std::vector<std::string> suggest_commands(const Sample& sample, const EventOptions& options,
@@ -107,12 +113,17 @@ std::vector<std::string> suggest_commands(const Sample& sample, const EventOptio
   if (const std::string zone = options.language.zone.name(); zone != "UTC") add({"--zone", zone});
   if (sample.key) add({"--key-as", "kafka_key"});
 
-  const std::vector<std::string> formats =
-      time.times != nullptr ? time.times->date_formats() : std::vector<std::string>{};
-  if (formats.size() == 1) add({"--time-format", formats.front()});
+  const auto formats =
+      time.times != nullptr ? time.times->date_formats() : std::vector<calendar::DatePattern>{};
+  if (formats.size() == 1) add({"--time-format", formats.front().text});
   if (formats.size() < 2) return {command};
-  return {fmt::format("{} --time-format {}  # If the day is first.", command, for_shell(formats[0])),
-          fmt::format("{} --time-format {}  # If the month is first.", command, for_shell(formats[1]))};
+  std::vector<std::string> commands;
+  commands.reserve(formats.size());
+  for (const auto& [first_field, text] : formats) {
+    commands.push_back(
+        fmt::format("{} --time-format {}  # If the {} is first.", command, for_shell(text), first_field));
+  }
+  return commands;
 }
 
 }  // namespace ep::source

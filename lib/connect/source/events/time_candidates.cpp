@@ -11,6 +11,7 @@
 #include "core/base/text.hpp"
 #include "core/json/path.hpp"
 #include "core/json/walk.hpp"
+#include "sql/calendar/spellings.hpp"
 
 namespace ep::source {
 namespace {
@@ -47,18 +48,40 @@ bool is_named_like_time(std::string_view name, std::string_view number) {
          std::any_of(words.begin(), words.end(), [&](const auto& word) { return is_among(kLikely, word); });
 }
 
+std::string path_of(const json::Member& member) {
+  return json::to_string({json::Step{.name = json::unquote(member.key)}});
+}
+
+// Such as 20260301 and 93005. The clock may have lost its leading zeros, and may have no seconds.
+std::optional<SplitTime> join_digits(const json::Member& date, const json::Member& clock) {
+  constexpr std::size_t kDateDigits = 8;
+  constexpr std::size_t kClockDigits = 6;
+  Buffer scratch;
+  const std::string day{time_text_of(date.value, scratch)};
+  const std::string_view digits = time_text_of(clock.value, scratch);
+  if (day.size() != kDateDigits || !calendar::has_digits_of_date(day) || digits.size() > kClockDigits ||
+      !std::ranges::all_of(digits, is_digit) || words_of(clock.key) != std::vector<std::string>{"time"}) {
+    return std::nullopt;
+  }
+  const std::size_t width = digits.size() > 4 ? kClockDigits : 4;
+  return SplitTime{{path_of(date), path_of(clock)},
+                   fmt::format(R"(CAST({} AS STRING) || LPAD(CAST({} AS STRING), {}, "0"))", path_of(date),
+                               path_of(clock), width),
+                   fmt::format("{}{:0>{}}", day, digits, width),
+                   width};
+}
+
 std::optional<SplitTime> join(const json::Member& date, const json::Member& clock,
                               const calendar::EventTimeReader& reader) {
   const bool is_clock =
       formats::starts_like(clock.value, "\"9:99") || formats::starts_like(clock.value, "\"99:99");
-  if (!is_clock || !date.value.starts_with('"') || date.value.find(':') != std::string_view::npos)
-    return std::nullopt;
+  if (!is_clock) return join_digits(date, clock);
+  if (!date.value.starts_with('"') || date.value.find(':') != std::string_view::npos) return std::nullopt;
   const std::string text = json::unquote(date.value) + ' ' + json::unquote(clock.value);
   if (!reader.looks_like_timestamp(text)) return std::nullopt;
-  const auto path_of = [](const json::Member& member) {
-    return json::to_string({json::Step{.name = json::unquote(member.key)}});
-  };
-  return SplitTime{path_of(date), fmt::format(R"({} || " " || {})", path_of(date), path_of(clock)), text};
+  return SplitTime{{path_of(date), path_of(clock)},
+                   fmt::format(R"({} || " " || {})", path_of(date), path_of(clock)),
+                   text};
 }
 
 }  // namespace

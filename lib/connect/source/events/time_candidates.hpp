@@ -1,6 +1,7 @@
 // Tells which properties could be the time of an event.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,9 +22,11 @@ bool looks_like_time(std::string_view name, std::string_view raw, const calendar
 
 // A time that a table keeps in two neighbouring columns: a date, and a time of day.
 struct SplitTime {
-  std::string date_path;
+  std::array<std::string, 2> paths;
   std::string expression;  // For --time.
   std::string text;        // What that gives.
+  // For a clock without colons. A later row may show that it has more.
+  std::size_t clock_digits = 0;
 };
 
 std::optional<SplitTime> find_split_time(std::string_view object, const calendar::EventTimeReader& reader);

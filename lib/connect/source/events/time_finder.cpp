@@ -103,9 +103,10 @@ std::optional<std::string> TimeFinder::decide(const Record& record) {
   }
   if (const auto split =
           is_row(message) ? find_split_time(record.event.object, readers_.unused()) : std::nullopt) {
-    throw UsageError{
-        fmt::format("{} has the date and the time of day in two columns; join them with --time '{}'",
-                    message.input, printable(split->expression))};
+    throw UsageError{fmt::format("{} has the date and the time of day in two columns; {}", message.input,
+                                 split->clock_digits > 0
+                                     ? "--describe shows how to join them"
+                                     : "join them with --time '" + printable(split->expression) + "'")};
   }
   basis_ = Basis::kNone;
   if (names.empty()) return std::nullopt;
