@@ -39,6 +39,21 @@ DESCRIBED = {
     "offset in hours": log(SQL_TIME, "+03 [1] LOG: up", 3 * 3600),
     "offset from GMT": log(SQL_TIME, "GMT+2 up", 2 * 3600),
     "abbreviated zone": log(SQL_TIME, "AEDT up", 11 * 3600),
+    "region": log("[%d-%b-%Y %H:%M:%S", "Europe/Berlin] PHP Warning: x", 3600),
+    "a number like an offset": log(SQL_TIME, "-12.5 degrees") + log(f"{SQL_TIME},123-1042-INFO", "up", 2),
+    "half a day": log("%b %d, %Y %-I:%M:%S\u202f%p", "org.a.B up"),
+    "hours padded with a space": log("%Y-%m-%d %k:%M:%S", "0 [Note] up"),
+    "tabs": log("%Y-%m-%d\t%H:%M:%S\t", "/a b"),
+    "auditd": "".join(f"type=USER_AUTH msg=audit({EPOCH + n}.000:2): a0=7e10 msg='res=failed'\n" for n in range(2)),
+    "cef": log("%b %d %H:%M:%S", "host CEF:0|Sec|tm|1.0|100|worm|10|src=192.0.2.1"),
+    "gin": log("[GIN] %Y/%m/%d - %H:%M:%S", '| 200 |  1.2ms | 192.0.2.1 | GET "/"'),
+    "kubectl": log("%Y-%m-%dT%H:%M:%S.000000000Z", '{"msg":"up"}'),
+    "laravel": log(f"[{SQL_TIME}]", 'local.ERROR: no {"user":1}') + log(f"[{SQL_TIME}]", "local.INFO: up", 2),
+    "metric": table('"Time","up{job=""a""}"', f"{SQL_TIME},1.5"),
+    "angle brackets": table("<DATE>\t<TIME>\t<OPEN>", "%Y.%m.%d\t%H:%M:%S\t1.5"),
+    "summary": '"Konto:";"DE1";\n"Von:";"01.01.2026";\n"Bis:";"31.01.2026";\n\n'
+               + table('"Zeit";"Text";"Betrag";', '"%d.%m.%Y %H:%M:%S";"a";"-12,50";'),
+    "days since 1900": "Timestamp,n\n" + "".join(f"{(EPOCH + n) / 86400 + 25569:.7f},1\n" for n in range(2)),
     "name of the month": table("n,at", "1,%d-%b-%y %H:%M:%S"),
     "capitals for the month": table("n,at", "1,%d-%b-%y %H:%M:%S").upper(),
     "dots and a short year": table("Date;Time;n", "%d.%m.%y;%H:%M:%S;1") + "14.03.99;10:00:00;2\n",
@@ -77,6 +92,27 @@ def test_a_clock_of_digits_is_no_epoch_number(sh, clocks, times):
 def test_a_time_inside_a_stack_trace_does_not_move_it(sh):
     sh.write("in", log(SQL_TIME, "ERROR x").replace("\n", "\njava.lang.X: expired at 2020-01-01 00:00:00\n", 1))
     assert sh(suggestions(sh)[-1]).times() == [stamp(0), stamp(0), stamp(1)]
+
+
+def test_nor_does_one_inside_a_logged_query(sh):
+    sh.write("in", f"# Time: {clock(0)}\n" + "select 1 from t where d > '2020-01-01 00:00:00';\n" * 2)
+    assert sh(suggestions(sh)[-1]).times() == [stamp(0)] * 3
+
+
+def test_the_afternoon_is_told_from_the_morning(sh):
+    sh.write("in", "3/13/2026, 1:00:01 pm - info: a\n3/13/2026, 2:00:01PM - info: b\n")
+    assert sh(suggestions(sh)[-1]).times() == ["2026-03-13T13:00:01.000Z", "2026-03-13T14:00:01.000Z"]
+
+
+def test_a_zone_that_is_not_known_is_asked_for(sh):
+    sh.write("in", log(SQL_TIME, "WIB [12] LOG: up", 7 * 3600))
+    assert "--zone" in sh(suggestions(sh)[-1], status=2).stderr
+    assert sh(suggestions(sh, "in --zone Asia/Jakarta")[-1]).times() == [stamp(0), stamp(1)]
+
+
+def test_a_date_of_digits_is_suggested(sh):
+    sh.write("in", "Date,Users\n20260302,5\n")
+    assert sh(suggestions(sh)[-1]).times() == ["2026-03-02T00:00:00.000Z"]
 
 
 @pytest.mark.parametrize("rest", [

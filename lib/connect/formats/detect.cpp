@@ -127,8 +127,14 @@ MixedLines count_mixed_lines(std::string_view text, const Format& log) {
 
 bool is_prefixed_json(const Head& head) {
   const auto converter = kPrefixedJson.make_converter({});
-  return holds_for_most(first_lines(head.whole_lines()),
-                        [&](std::string_view line) { return converter->can_convert(line); });
+  const auto has_object = [&](std::string_view line) { return converter->can_convert(line); };
+  // A log whose messages only sometimes end in JSON would lose the others.
+  const auto is_message = [&](std::string_view line) {
+    return !has_object(line) &&
+           starts_like(line.substr(line.starts_with('[') ? 1 : 0), "9999-99-99 99:99:99");
+  };
+  const std::vector<std::string_view> lines = first_lines(head.whole_lines());
+  return holds_for_most(lines, has_object) && std::ranges::none_of(lines, is_message);
 }
 
 // Whether `text` is the start of a zip or tar archive.

@@ -30,7 +30,7 @@ class SpellingReader {
 
  private:
   void skip_separators() {
-    in_.take_while([](char c) { return c == ' ' || c == ',' || c == '.'; });
+    in_.take_while([](char c) { return c == ' ' || c == '\t' || c == ',' || c == '.'; });
   }
 
   bool read_year() {
@@ -139,7 +139,7 @@ class SpellingReader {
   bool read_time() {
     if (has_time_ || in_.at_end()) return true;
     if (!in_.accept_any("Tt:_-")) skip_separators();
-    if (in_.accept("at ") || in_.accept("@ ")) in_.skip_blanks();
+    if (in_.accept("at ") || in_.accept("@ ") || in_.accept("- ")) in_.skip_blanks();
     has_time_ = in_.clock(fields_);
     if (!has_time_) return false;
 

@@ -104,7 +104,9 @@ class LogfmtConverter final : public Converter {
   std::vector<std::string> text_keys_;
 };
 
+// The lines of auditd look similar, but have single quotes and hexadecimal numbers.
 bool is_typical_of_logfmt(std::string_view line) {
+  if (line.find(" msg=audit(") != std::string_view::npos) return false;
   const PairCounts counts = count_pairs(line);
   return counts.proper >= 2 && counts.others == 0;
 }

@@ -60,7 +60,13 @@ class PrefixedJsonConverter final : public Converter {
   Result convert(std::string_view record, ObjectWriter& /*out*/) const override {
     const std::size_t start = record.find("{\"");
     if (start == std::string_view::npos) throw RecordError{"the line has no JSON object"};
-    return {.object = record.substr(start), .is_checked = false};
+    const std::string_view prefix = trim(record.substr(0, start));
+    const std::string_view last_word = prefix.substr(prefix.rfind(' ') + 1);
+    // As `kubectl logs --timestamps` and `docker logs -t` write it.
+    const bool is_time = starts_like(last_word, "9999-99-99T99:99:99") &&
+                         last_word.find('\t') == std::string_view::npos &&
+                         (is_digit(last_word.back()) || last_word.back() == 'Z');
+    return {.object = record.substr(start), .time = is_time ? last_word : "", .is_checked = false};
   }
 };
 

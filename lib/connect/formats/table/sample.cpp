@@ -24,6 +24,13 @@ std::size_t count_words(std::string_view text) {
   return 1 + static_cast<std::size_t>(std::ranges::count(text, ' '));
 }
 
+// Of a metric such as up{job="a"}, or of MetaTrader's <DATE>.
+std::string_view bare_name(std::string_view cell) {
+  if (cell.starts_with('<') && cell.ends_with('>')) return cell.substr(1, cell.size() - 2);
+  const std::string_view metric = cell.substr(0, cell.find('{'));
+  return cell.ends_with("\"}") && metric.find(' ') == std::string_view::npos ? metric : cell;
+}
+
 bool could_be_name(std::string_view cell) {
   constexpr std::size_t kLongestName = 200;
   const auto is_of_word = [](char c) { return is_letter(c) || static_cast<unsigned char>(c) >= 0x80; };
@@ -65,11 +72,12 @@ std::size_t row_size(std::string_view text, char delimiter) {
   }
 }
 
-// The commonest width, and of those that tie the least. A single cell counts only if no row has more.
+// The width whose rows have the most cells, so that a short table outweighs the pairs of a summary above it.
+// A single cell counts only if no row has more.
 std::size_t usual_width(std::span<const SampleRow> rows) {
   std::map<std::size_t, std::size_t> counts{{1, 0}};
   for (const SampleRow& row : rows) {
-    if (row.width > 1) ++counts[row.width];
+    if (row.width > 1) counts[row.width] += row.width;
   }
   return std::ranges::max_element(counts, {}, [](const auto& count) { return count.second; })->first;
 }
@@ -110,7 +118,7 @@ bool SampleRow::has_names() const {
   std::size_t numbers = 0;
   for (const std::string& cell : cells) {
     const bool is_number = parse_integer(cell) && &cell != &cells.front();
-    if (could_be_name(cell) || (is_number && is_year(cell))) {
+    if (could_be_name(bare_name(cell)) || (is_number && is_year(cell))) {
       ++names;
     } else if (is_number) {
       ++numbers;
@@ -142,7 +150,7 @@ std::size_t count_titles(std::span<const SampleRow> rows) {
     if (has_remarks ? row.text.starts_with('#') : row.text.starts_with("# ") && !row.has_names()) return true;
     if (row.filled >= usual) return false;
     return row.width == 1 || (usual > 2 && 2 * row.filled <= usual) || !row.has_names() ||
-           (row.text.starts_with('#') && row.cells.size() < usual);
+           row.cells.front().ends_with(':') || (row.text.starts_with('#') && row.cells.size() < usual);
   };
   const auto titles = static_cast<std::size_t>(std::ranges::find_if_not(rows, is_title) - rows.begin());
   // If no header follows, the first row may be a poor one, and the others data.
@@ -203,7 +211,9 @@ bool are_regular(std::span<const SampleRow> rows) {
   // Log4j writes a comma before the milliseconds.
   const auto is_regular = [columns](const SampleRow& row) {
     return row.cells.size() == columns && !contains_like(row.text, ":99,999 ") &&
-           row.text.find("{\"") == std::string_view::npos && std::ranges::none_of(row.cells, is_log_level);
+           row.text.find("{\"") == std::string_view::npos && !row.text.starts_with('[') &&
+           row.cells.front().find("CEF:") == std::string::npos &&
+           std::ranges::none_of(row.cells, is_log_level);
   };
   const auto is_like_log = [](const SampleRow& row) {
     return contains_like(row.cells.front(), "9:99:99") && count_words(row.cells.back()) > 1 &&

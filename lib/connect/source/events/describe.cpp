@@ -128,8 +128,7 @@ Table Report::times() const {
     if (candidate.guessed_year()) table.push_back({name, "has no year; correct --year if it is another"});
   };
   add_candidate("(of the format)", sample_.format_times);
-  if (const LineTimes::Choice* in_line = sample_.line_times.best())
-    add_candidate("(in the line)", in_line->times);
+  if (sample_.line_time) add_candidate("(in the line)", sample_.line_time->times);
   if (sample_.split_time) add_candidate(printable(sample_.split_time->expression), sample_.split_times);
   for (const Profile::Property& property : sample_.profile.properties()) {
     const bool is_of_format = property.path == "time" && sample_.format_times.count() > 0;

@@ -1,26 +1,45 @@
+// The regex that is suggested has only the parts that the sample shows. That keeps it short, and keeps it
+// from taking the start of a message for a zone.
 #include "connect/source/events/line_times.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
+#include <vector>
+
+#include "sql/functions/java_regex.hpp"
 
 namespace ep::source {
 namespace {
 
-// The zones of four letters are spelled out, since POST and TEST are none.
-constexpr std::string_view kClockRegex =
-    R"(\d+:\d\d:\d\d([.,]\d+)?( [AP]M)?(Z| (UTC|GMT)([+-][\d:]*\d)?\b| ?[+-][01]\d(:?\d\d)?\b)"
-    R"(| (([A-Z]|[CEW]E|A[CEKW]|NZ|SA)[SD]T|[CEW]ET|MSK|HKT|SGT|BRT)\b)?)";
+using functions::JavaRegex;
+using Lines = std::span<const SampledLine>;
 
 // {} stands for the time of day and the zone.
-constexpr std::array<std::string_view, 5> kSpellingRegexes{
-    R"(\d{{4}}[-/.]\d\d[-/.]\d\d[T ]{})",
-    R"(\d\d?[-/ ][A-Z][a-z][a-z][-/ ]\d{{4}}[: ]{})",
-    R"([A-Z][a-z][a-z] +\d\d?,? (\d{{4}} )?{}( (19|20)\d\d\b)?)",
-    R"(\d\d?[-/.]\d\d?[-/.]\d{{4}},? {})",
+constexpr std::array<std::string_view, 5> kSpellings{
+    R"(\d{{4}}[-/.]\d\d[-/.]\d\d(T|\s+| - ){})",
+    R"(\d\d?[-/ ][A-Z][a-z][a-z][-/ ]\d{{4}}[: ]+{})",
+    R"([A-Z][a-z][a-z] +\d\d?,? +(\d{{4}} +)?{}( (19|20)\d\d\b)?)",
+    R"(\d\d?[-/.]\d\d?[-/.]\d{{4}},? +{})",
     R"(\b1\d{{9}}(\d{{3}}|\.\d+)?\b)",
 };
+constexpr std::string_view kClockRegex = R"(\d+:\d\d:\d\d(\.\d+|,\d{3,})?)";
+constexpr std::string_view kHalfDayRegex = R"(\W?[AaPp][Mm]\b)";
+
+struct ZoneSpelling {
+  std::string_view regex;
+  bool is_sure;  // One line is proof enough. Otherwise it takes half of them.
+};
+
+constexpr std::array<ZoneSpelling, 5> kZones{{
+    {R"(Z|[+-]\d\d:\d\d)", true},
+    {R"( ?[+-](0\d|1[0-4])(:?(00|30|45))?\b)", false},
+    {R"( (UTC|GMT)([+-][\d:]*\d)?)", true},
+    {R"( (([A-Z]|[CEW]E|A[CEKW]|NZ|SA)[SD]T|[CEW][AE]T|MSK|HKT|SGT|PKT|BRT|WI(B|TA?))\b)", false},
+    {R"( (Africa|America|Asia|Atlantic|Australia|Europe|Indian|Pacific)/[\w/-]+)", true},
+}};
 
 // Logs whose times mean nothing without a pattern. The time is the first group.
 struct KnownLog {
@@ -36,50 +55,92 @@ constexpr std::array kKnownLogs{
     KnownLog{R"(^(20\d{6}-\d\d:\d\d:\d\d))", "yyyyMMdd-HH:mm:ss"},                     // FIX engines
 };
 
+std::string with_clock(std::string_view spelling, std::string_view clock) {
+  return fmt::format(fmt::runtime(spelling), clock);
+}
+
+std::ptrdiff_t count_lines(Lines lines, const std::string& regex) {
+  const JavaRegex compiled = JavaRegex::compile(regex);
+  return std::ranges::count_if(lines, [&](const SampledLine& line) { return compiled.occurs_in(line.text); });
+}
+
+// Returns the index of the regex that matches before all others in the most lines.
+std::optional<std::size_t> find_commonest(Lines lines, std::span<JavaRegex> regexes) {
+  std::vector<std::size_t> counts(regexes.size());
+  for (const SampledLine& line : lines) {
+    std::pair first{line.text.size(), regexes.size()};
+    for (std::size_t i = 0; i < regexes.size(); ++i) {
+      if (JavaRegex::Matches matches{regexes[i], line.text}; matches.next())
+        first = std::min(first, {matches.begin(), i});
+    }
+    if (first.second < regexes.size()) ++counts[first.second];
+  }
+  const auto most = std::ranges::max_element(counts);
+  return *most > 0 ? std::optional<std::size_t>{most - counts.begin()} : std::nullopt;
+}
+
+// The clock, and what follows it in these lines.
+std::string choose_clock(Lines lines, std::string_view spelling) {
+  std::string clock{kClockRegex};
+  const std::ptrdiff_t timed = count_lines(lines, with_clock(spelling, clock));
+  const auto is_followed_by = [&](std::string_view more, bool is_sure) {
+    const auto count =
+        count_lines(lines, with_clock(spelling, fmt::format(R"({}({})([^\w.+-]|$))", clock, more)));
+    return is_sure ? count > 0 : 2 * count >= timed;
+  };
+  if (is_followed_by(kHalfDayRegex, false)) clock += fmt::format("({})?", kHalfDayRegex);
+  std::vector<std::string_view> zones;
+  for (const ZoneSpelling& zone : kZones) {
+    if (is_followed_by(zone.regex, zone.is_sure)) zones.push_back(zone.regex);
+  }
+  return zones.empty() ? clock : fmt::format("{}({})?", clock, fmt::join(zones, "|"));
+}
+
+// What stands before the time of a line, rather than before one in a stack trace or a logged query.
+std::string_view choose_lead(Lines lines, const std::string& time) {
+  constexpr std::string_view kLineStart = R"(^\[?)";
+  constexpr std::string_view kNoQuote = R"((?:^|[^\w\x22\x27]))";
+  const auto count_after = [&](std::string_view lead) {
+    return count_lines(lines, std::string{lead} + time);
+  };
+  const std::ptrdiff_t timed = count_after("");
+  if (2 * count_after(kLineStart) >= timed) return kLineStart;
+  const JavaRegex any = JavaRegex::compile(time);
+  const auto first =
+      std::ranges::find_if(lines, [&](const SampledLine& line) { return any.occurs_in(line.text); });
+  const bool is_first_bare = count_lines({first, 1}, std::string{kNoQuote} + time) > 0;
+  return is_first_bare && count_after(kNoQuote) < timed ? kNoQuote : "";
+}
+
+// The time is the regex's first group.
+LineTime extract(Lines lines, std::string_view regex, TimeCandidate times) {
+  JavaRegex compiled = JavaRegex::compile(regex);
+  for (const SampledLine& line : lines) {
+    if (JavaRegex::Matches matches{compiled, line.text, 1}; matches.next())
+      times.add(matches.group().value_or(""), line.split);
+  }
+  return {fmt::format(R"(REGEXP_EXTRACT(line, "{}", 1))", regex), std::move(times)};
+}
+
 }  // namespace
 
-LineTimes::LineTimes(const calendar::TimeSettings& settings) {
-  const auto extraction = [](std::string_view regex, int group) {
-    return fmt::format(R"(REGEXP_EXTRACT(line, "{}", {}))", regex, group);
-  };
-  for (const std::string_view spelling : kSpellingRegexes) {
-    const std::string regex = fmt::format(fmt::runtime(spelling), kClockRegex);
-    const TimeCandidate none{settings};
-    spellings_.push_back({functions::JavaRegex::compile(regex),
-                          0,
-                          {extraction(regex, 0), none},
-                          {extraction(R"(^\[?()" + regex + ')', 1), none}});
+std::optional<LineTime> find_line_time(Lines lines, const calendar::TimeSettings& settings) {
+  std::vector<JavaRegex> regexes;
+  regexes.reserve(kSpellings.size() + kKnownLogs.size());
+  for (const std::string_view spelling : kSpellings)
+    regexes.push_back(JavaRegex::compile(with_clock(spelling, kClockRegex)));
+  if (settings.format.empty()) {
+    for (const KnownLog& log : kKnownLogs) regexes.push_back(JavaRegex::compile(log.regex));
   }
-  if (!settings.format.empty()) return;
-  for (const auto& [regex, time_format] : kKnownLogs) {
-    const Choice choice{extraction(regex, 1), {settings, std::string{time_format}}};
-    spellings_.push_back({functions::JavaRegex::compile(regex), 1, choice, choice});
+  const std::optional<std::size_t> index = find_commonest(lines, regexes);
+  if (!index) return std::nullopt;
+  if (*index >= kSpellings.size()) {
+    const KnownLog& log = kKnownLogs.at(*index - kSpellings.size());
+    return extract(lines, log.regex, {settings, std::string{log.time_format}});
   }
-}
-
-void LineTimes::add(std::string_view line, const std::string& split) {
-  Spelling* first = nullptr;
-  std::size_t begin = line.size();
-  std::string_view time;
-  for (Spelling& spelling : spellings_) {
-    functions::JavaRegex::Matches matches{spelling.regex, line, spelling.group};
-    if (!matches.next() || matches.begin() >= begin) continue;
-    first = &spelling;
-    begin = matches.begin();
-    time = matches.group().value_or("");
-  }
-  if (first == nullptr) return;
-  first->anywhere.times.add(time, split);
-  if (begin == 0 || line.substr(0, begin) == "[") first->at_start.times.add(time, split);
-}
-
-// Where most lines start with their time, one inside another line is part of a message, as in a stack trace.
-const LineTimes::Choice* LineTimes::best() const {
-  const Spelling& best = *std::ranges::max_element(
-      spellings_, {}, [](const Spelling& each) { return each.anywhere.times.count(); });
-  const std::uint64_t count = best.anywhere.times.count();
-  if (count == 0) return nullptr;
-  return 2 * best.at_start.times.count() >= count ? &best.at_start : &best.anywhere;
+  const std::string_view spelling = kSpellings.at(*index);
+  const std::string time = '(' + with_clock(spelling, choose_clock(lines, spelling)) + ')';
+  return extract(lines, std::string{choose_lead(lines, time)} + time, TimeCandidate{settings});
 }
 
 }  // namespace ep::source

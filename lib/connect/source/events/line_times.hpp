@@ -2,37 +2,25 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
-#include <string_view>
-#include <vector>
 
 #include "connect/source/events/profile.hpp"
-#include "sql/functions/java_regex.hpp"
 
 namespace ep::source {
 
-class LineTimes {
- public:
-  struct Choice {
-    std::string expression;  // For --time.
-    TimeCandidate times;
-  };
-
-  explicit LineTimes(const calendar::TimeSettings& settings);
-
-  void add(std::string_view line, const std::string& split);
-  // The spelling that comes first in the most lines, or null if none has a time.
-  const Choice* best() const;
-
- private:
-  struct Spelling {
-    functions::JavaRegex regex;
-    std::size_t group;  // Of the regex, that holds the time.
-    Choice anywhere;
-    Choice at_start;
-  };
-
-  std::vector<Spelling> spellings_;
+struct SampledLine {
+  std::string text;
+  std::string split;
 };
+
+struct LineTime {
+  std::string expression;  // For --time.
+  TimeCandidate times;     // What that finds in the sample.
+};
+
+// Goes by the spelling that comes first in the most lines.
+std::optional<LineTime> find_line_time(std::span<const SampledLine> lines,
+                                       const calendar::TimeSettings& settings);
 
 }  // namespace ep::source

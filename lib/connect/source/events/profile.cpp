@@ -141,7 +141,9 @@ void Profile::add_leaf(std::string_view raw) {
   add_once(property.kinds, json::kind_of(raw));
   if (raw == "null") return;
   const bool is_member = path_.back().kind == json::Step::Kind::kMember;
-  if (property.examples.empty() && is_member && looks_like_time(path_.back().name, raw, reader_)) {
+  if (property.examples.empty() && is_member &&
+      (looks_like_time(path_.back().name, raw, reader_) ||
+       may_be_date_of_digits(path_.back().name, time_text_of(raw, scratch_)))) {
     property.time.emplace(settings_);
   }
   if (property.examples.size() < kMostExamples) add_once(property.examples, excerpt(raw, kExampleLength));

@@ -21,6 +21,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::uint64_t kMostMessages = 100'000;
+constexpr std::size_t kLongestLine = 2000;
 constexpr std::size_t kMostHeaders = 50;
 // An input that may never end is described by what it has given by then.
 constexpr Duration kLongestWait = 10s;
@@ -54,6 +55,7 @@ class Sampler final : public FeedListener {
   Feed& feed_;
   EventMaker& maker_;
   Sample sample_;
+  std::vector<SampledLine> lines_;
   calendar::EventTimeReader reader_{time_settings(maker_.options())};
   std::optional<std::shared_ptr<const formats::Converter>> last_converter_;
 };
@@ -84,6 +86,7 @@ Sample Sampler::read() {
     if (sample_.messages == 0) throw;
     sample_.failure = failure.what();
   }
+  sample_.line_time = find_line_time(lines_, time_settings(maker_.options()));
   sample_.format = feed_.description();
   sample_.payload_format = maker_.decoder().format_name();
   sample_.invalid_bytes = maker_.invalid_bytes();
@@ -109,6 +112,7 @@ void Sampler::add(const formats::Message& message) {
   const formats::Converter* converter = message.converter;
   if (message.problem.empty() && (!last_converter_ || last_converter_->get() != converter)) {
     last_converter_ = converter != nullptr ? converter->shared_from_this() : nullptr;
+    sample_.is_table = converter != nullptr && converter->traits().is_table;
     sample_.format_arguments.insert(converter != nullptr ? converter->arguments()
                                                          : std::vector<std::string>{});
   }
@@ -126,7 +130,7 @@ void Sampler::add_event(const formats::Message& message, bool is_first, const st
     if (!maker_.format_time().empty()) sample_.format_times.add(maker_.format_time(), split);
     if (sample_.profile.events() == 1 || sample_.split_time) add_split_time(event->object, split);
     if (message.converter != nullptr && message.converter->traits().format == formats::kTextLines.name) {
-      sample_.line_times.add(message.original, split);
+      lines_.push_back({std::string{message.original.substr(0, kLongestLine)}, split});
     }
   } catch (const RecordError& error) {
     sample_.rejected += message.records;

@@ -18,13 +18,14 @@ namespace ep::source {
 
 struct Sample {
   explicit Sample(const calendar::TimeSettings& settings)
-      : profile(settings), format_times(settings), line_times(settings), split_times(settings) {}
+      : profile(settings), format_times(settings), split_times(settings) {}
 
   Profile profile;
   std::string format;
   // For each kind of table or log that was read, the options that select it. Empty for any other input.
   std::set<std::vector<std::string>> format_arguments;
   std::string payload_format;
+  bool is_table = false;
   bool is_whole = false;  // It is all that the feed has.
   std::uint64_t messages = 0;
   std::uint64_t tombstones = 0;
@@ -42,7 +43,7 @@ struct Sample {
   Disorder timestamps;
   Disorder event_times;  // By --time, or as a saved stream has them.
   TimeCandidate format_times;
-  LineTimes line_times;
+  std::optional<LineTime> line_time;
   // The first date and time of day that were found in two properties, and all that those two held.
   std::optional<SplitTime> split_time;
   TimeCandidate split_times;

@@ -14,6 +14,7 @@ struct TimeChoice {
   std::string each;
   std::string expression;  // Empty if it takes no --time.
   const TimeCandidate* times = nullptr;
+  std::string example;
 };
 
 // The path of the last array on the way to a property, which is empty if there is none, and the path from
@@ -32,7 +33,8 @@ TimeChoice commonest_time(const Profile& profile, bool in_elements) {
     if (!property.time || property.time->count() <= (best.times == nullptr ? 0 : best.times->count()))
       continue;
     const auto [array, rest] = split_at_array(property.steps);
-    if (array.empty() != in_elements) best = {json::to_string(array), json::to_string(rest), &*property.time};
+    if (array.empty() != in_elements)
+      best = {json::to_string(array), json::to_string(rest), &*property.time, property.examples.front()};
   }
   return best;
 }
@@ -52,13 +54,15 @@ TimeChoice choose_time(const Sample& sample, const EventOptions& options) {
   if (options.time) return {.expression = *options.time};
   if (sample.event_times.count > 0) return {};
   if (sample.format_times.count() > 0) return {.times = &sample.format_times};
-  if (const LineTimes::Choice* in_line = sample.line_times.best()) {
-    return {.expression = in_line->expression, .times = &in_line->times};
-  }
+  if (sample.line_time)
+    return {.expression = sample.line_time->expression, .times = &sample.line_time->times};
   TimeChoice outer = commonest_time(sample.profile, false);
   if (sample.split_time &&
       (outer.times == nullptr || std::ranges::count(sample.split_time->paths, outer.expression) > 0)) {
     return {.expression = sample.split_time->expression, .times = &sample.split_times};
+  }
+  if (sample.is_table && options.time_format.empty() && may_be_spreadsheet_date(outer.example)) {
+    outer.expression = from_spreadsheet_date(outer.expression);
   }
   if (options.each) return outer;
   const bool is_one_record = sample.profile.events() == 1 && sample.timestamps.count == 0;

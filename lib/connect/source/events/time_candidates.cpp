@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "connect/formats/logs/cursor.hpp"
+#include "connect/formats/object_writer.hpp"
 #include "core/base/text.hpp"
 #include "core/json/path.hpp"
 #include "core/json/walk.hpp"
@@ -94,6 +95,22 @@ std::optional<SplitTime> find_split_time(std::string_view object, const calendar
     previous = member;
   }
   return std::nullopt;
+}
+
+// These are the years 1982 to 2064.
+bool may_be_spreadsheet_date(std::string_view text) {
+  const std::optional<std::int64_t> days = parse_integer(text.substr(0, text.find('.')));
+  return days && *days >= 30'000 && *days < 60'000 && formats::is_json_number(text);
+}
+
+std::string from_spreadsheet_date(std::string_view path) {
+  return fmt::format("ROUND(({} - 25569) * 86400)", path);
+}
+
+bool may_be_date_of_digits(std::string_view name, std::string_view text) {
+  const std::vector<std::string> words = words_of(name);
+  return calendar::has_digits_of_date(text) &&
+         std::ranges::any_of(words, [](const std::string& word) { return word == "date" || word == "day"; });
 }
 
 bool looks_like_time(std::string_view name, std::string_view raw, const calendar::EventTimeReader& reader) {

@@ -20,6 +20,14 @@ inline std::string_view time_text_of(std::string_view raw, Buffer& scratch) {
 // Whether a property is probably a timestamp: a value that reads as one, or a number named like a time.
 bool looks_like_time(std::string_view name, std::string_view raw, const calendar::EventTimeReader& reader);
 
+// Such as `date` with 20260302. That is worth suggesting, but too weak to rival another time.
+bool may_be_date_of_digits(std::string_view name, std::string_view text);
+
+// A cell that has lost its date format holds the days since 1900.
+bool may_be_spreadsheet_date(std::string_view text);
+// The expression that makes epoch seconds of those.
+std::string from_spreadsheet_date(std::string_view path);
+
 // A time that a table keeps in two neighbouring columns: a date, and a time of day.
 struct SplitTime {
   std::array<std::string, 2> paths;

@@ -24,12 +24,6 @@ bool is_row(const formats::Message& message) {
   return message.converter != nullptr && message.converter->traits().is_table;
 }
 
-// A cell that has lost its date format holds the days since 1900. These are the years 1982 to 2064.
-bool may_be_spreadsheet_date(std::string_view text) {
-  const std::optional<std::int64_t> days = parse_integer(text.substr(0, text.find('.')));
-  return days && *days >= 30'000 && *days < 60'000 && formats::is_json_number(text);
-}
-
 bool is_line_of_log(const formats::Message& message) {
   return message.converter != nullptr && message.converter->traits().has_continuations;
 }
@@ -186,9 +180,10 @@ EventTime TimeFinder::read(const Record& record, const Value& value, InputTimes&
   if (!times.previous && basis_ == Basis::kProperty && !times.reader().has_format() &&
       is_row(record.message) && may_be_spreadsheet_date(value.text)) {
     throw UsageError{
-        fmt::format("{0}, line {1}: {2} is {3}, which may be a spreadsheet's count of days; if so, give "
-                    "--time 'ROUND(({2} - 25569) * 86400)', and if not, --time-format seconds",
-                    record.message.input, record.message.line, excerpt(label_), excerpt(value.text))};
+        fmt::format("{}, line {}: {} is {}, which may be a spreadsheet's count of days; if so, give "
+                    "--time '{}', and if not, --time-format seconds",
+                    record.message.input, record.message.line, excerpt(label_), excerpt(value.text),
+                    from_spreadsheet_date(excerpt(label_)))};
   }
   try {
     const EventTime time = times.read(value.text);
