@@ -7,6 +7,7 @@ import signal
 import time
 
 import pytest
+from checkpoints import wait_for_checkpoint
 from conftest import CHECKPOINTED
 from records import to_lines
 
@@ -165,6 +166,72 @@ def test_a_table_keeps_its_header_from_the_end_and_gets_a_new_one_by_rotation(sh
     source.next("idle")
     run("echo 3,new >> log; rename; printf 'note,n\\nnewer,4\\nnewer,5\\n' > log")
     assert [source.next("event")["n"] for _ in range(3)] == [3, 4, 5]
+
+
+@pytest.mark.parametrize("inputs", ["log", "."])
+@pytest.mark.parametrize("rotate", ["rename", "copytruncate", "compress"])
+@pytest.mark.parametrize("row", ["{},1", "{}x,word"], ids=["numbers", "words"])
+def test_a_table_that_goes_on_without_a_header_keeps_its_columns(sh, run, rotate, inputs, row):
+    rows = [row.format(n) for n in range(4)]
+    sh.write("log", f"n,note\n{rows[0]}\n")
+    source = sh.start(f"exec ep-source {inputs} --follow")
+    seen = [source.next("event")]
+    for text in rows[1:]:
+        run(f"{rotate}; echo {text} >> log")
+        seen.append(source.next("event"))
+    assert [f"{event['n']},{event['note']}" for event in seen] == rows
+
+
+def test_also_when_the_file_with_the_header_has_gone_before_a_restart(sh, run):
+    sh.write("log", "n,note\n1,a\n")
+    command = FOLLOW.format("log --checkpoint-every 20ms")
+    for change in "compress", "rm log.1.gz; echo 2,b >> log":
+        pipeline = sh.start(command, env=CHECKPOINTED)
+        wait_for_checkpoint(sh)
+        pipeline.stop(signal.SIGTERM)
+        run(change)
+    expect(sh.start(command, env=CHECKPOINTED), 2, 2)
+
+
+def test_lines_of_no_known_format_are_not_held_back_in_silence(sh):
+    sh.write("log", "order,1,5\norder,2,6\n")
+    assert "--columns" in sh("ep-source log --follow", status=1).stderr
+    sh.write("log", "some words\nmore words\n")
+    sh.start("exec ep-source log --follow 2> errors")
+    sh.wait_for("errors", "--describe")
+
+
+@pytest.mark.parametrize("before, meanwhile", [
+    ("add a-2026-12-28.log 1 1; ln -s a-2026-12-28.log log",
+     "add a-2026-12-29.log 2 2; add a-2026-12-30.log 3 3; ln -sfn a-2026-12-30.log log"),
+    ("add log.7 -1 -1; add log 1 1", "mv log log.8; add log.9 2 2; add log 3 3"),
+    ("add log 1 1; printf '%5000s\\n' '' >> log", "add log 2 2; gzip < log > 2026-12-31-1.gz; add new 3 3; mv new log")],
+    ids=["link", "numbers that rise", "another name"])
+def test_other_ways_to_rotate(sh, run, before, meanwhile):
+    run(before)
+    pipeline = sh.start(FOLLOW.format("log"), env=CHECKPOINTED)
+    expect(pipeline, 1, 1)
+    pipeline.stop(signal.SIGTERM)
+    run(meanwhile)
+    pipeline = sh.start(FOLLOW.format("log"), env=CHECKPOINTED)
+    expect(pipeline, 2, 3)
+    expect_nothing_more(pipeline, run)
+
+
+def test_a_wildcard_that_has_changed_is_explained(sh, run):
+    run("add log 1 1")
+    pipeline = sh.start(FOLLOW.format("log*"), env=CHECKPOINTED)
+    expect(pipeline, 1, 1)
+    pipeline.stop(signal.SIGTERM)
+    run("rename; add log 2 2")
+    assert "wildcard" in sh(FOLLOW.format("log*"), env=CHECKPOINTED, status=1).stderr
+    expect(sh.start(FOLLOW.format("log"), env=CHECKPOINTED), 2, 2)
+
+
+def test_a_file_that_is_in_a_directory_twice_is_read_once(sh, run):
+    run("mkdir d; add d/b 1 1; ln -s b d/a; ln d/b d/c; gzip -k -f d/b; add d/e 3 3; gzip d/e; add d/e 2 2")
+    run("add outside 4 4; ln -s ../outside d/f")
+    assert sh("ep-source d").events == [{"n": n} for n in (1, 2, 3, 4)]
 
 
 def test_from_end(sh, run):

@@ -1,6 +1,7 @@
 // Reads the messages of one input, whatever its compression, encoding and format.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <string>
 
@@ -39,6 +40,9 @@ class FileReader {
   // "kcat dump (gzip)".
   std::string description() const;
   bool is_dump() const { return reader_ && reader_->is_dump(); }
+  const TableLayout* table() const { return reader_ ? reader_->table() : nullptr; }
+  // Whether it holds several lines back, in case later ones show a format.
+  bool has_unknown_lines() const { return !reader_ && std::ranges::count(input_.bytes(), '\n') > 1; }
   // Says that only the partitions of messages are wanted. It has no effect before the format is known.
   void skip_payloads() {
     if (reader_) reader_->skip_payloads();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +20,8 @@ enum class DecimalMark {
   kPointWithCommas,  // Commas separate thousands.
 };
 
+struct TableLayout;
+
 struct ReadOptions {
   std::string format;  // One of format_names(), or empty to have it detected.
   json::Limits limits;
@@ -33,6 +36,8 @@ struct ReadOptions {
   std::optional<char> delimiter;
   std::optional<DecimalMark> decimal_mark;
   std::vector<std::string> columns;
+  // Of the file that this one has followed in a log rotation, after which few programs repeat their header.
+  std::shared_ptr<const TableLayout> earlier_table;
   // These cells, groups and values stay strings, whatever they look like.
   std::vector<std::string> text_columns;
 

@@ -15,6 +15,8 @@
 
 namespace ep::formats {
 
+struct TableLayout;
+
 class Reader {
  public:
   virtual ~Reader() = default;
@@ -31,6 +33,8 @@ class Reader {
   // For people: "JSON Lines", "kcat". It may be a guess until a message has had a payload.
   virtual std::string_view format() const = 0;
   virtual bool is_dump() const { return false; }
+  // Null unless it reads a table, and has found its columns.
+  virtual const TableLayout* table() const { return nullptr; }
   // From now on, only the partitions of its messages are wanted.
   virtual void skip_payloads() {}
 

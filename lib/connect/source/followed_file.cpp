@@ -60,8 +60,18 @@ Status FollowedFile::next(formats::Message& message, SplitId& split) {
     finish();
     return Status::kEnd;
   }
-  if (!caught_up_) set_caught_up(true);
+  if (!caught_up_) {
+    warn_of_unknown_lines();
+    set_caught_up(true);
+  }
   return Status::kWait;
+}
+
+void FollowedFile::warn_of_unknown_lines() {
+  if (reader_ == nullptr || !reader_->has_unknown_lines() || std::exchange(has_warned_, true)) return;
+  listener().warn(name_ +
+                  " has no format that can be told so far, so its lines are not read; --describe suggests "
+                  "how to read them");
 }
 
 // Says kWait when every generation has been read as far as it went at the last poll.

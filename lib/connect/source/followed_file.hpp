@@ -41,6 +41,7 @@ class FollowedFile final : public InputFile {
 
  private:
   formats::Status read_round(formats::Message& message);
+  void warn_of_unknown_lines();
   void begin_backlog();
   void scan_backlog();
   bool scan(formats::FileReader& reader, WatermarkPlan::Builder& times, std::uint64_t& position);
@@ -57,6 +58,7 @@ class FollowedFile final : public InputFile {
   const formats::FileReader* reader_ = nullptr;
   bool is_in_backlog_ = false;
   bool needs_scan_ = false;
+  bool has_warned_ = false;
   WatermarkPlan plan_;
 };
 

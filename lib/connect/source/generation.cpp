@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "connect/formats/table/layout.hpp"
 #include "connect/io/clock.hpp"
 #include "connect/io/signals.hpp"
 #include "core/base/error.hpp"
@@ -52,11 +53,10 @@ class Generation::Bytes final : public FileBytes {
   Generation& owner_;
 };
 
-Generation::Generation(io::File file, std::uint64_t begin, std::string name,
-                       const formats::ReadOptions& options)
+Generation::Generation(io::File file, std::uint64_t begin, std::string name, formats::ReadOptions options)
     : file_(std::move(file)),
       name_(std::move(name)),
-      options_(options),
+      options_(std::move(options)),
       extent_{begin, begin},
       checksum_(hash_both_ends(file_, extent_)) {
   start_reader();
@@ -157,6 +157,18 @@ bool Generation::has_partial_record() const { return !parked_at_ && !trim(reader
 Generation::Position Generation::position() const {
   return {identity_,     extent_, checksum_, status_.modified, unread() > 0 || has_partial_record(),
           reader_state()};
+}
+
+std::shared_ptr<const formats::TableLayout> Generation::last_table() {
+  std::unique_ptr<formats::FileReader> ahead;
+  try {
+    // The run may not have got to its header yet.
+    if (formats::Message first; bytes_->done() == 0) (ahead = fork())->next(first);
+  } catch (const Failure&) {
+    // Ignored: the run will get to the same place, and report it.
+  }
+  const formats::TableLayout* const table = (ahead ? ahead : reader_)->table();
+  return table != nullptr ? std::make_shared<formats::TableLayout>(*table) : options_.earlier_table;
 }
 
 bool Generation::Position::is_intact_in(const io::File& file) const {

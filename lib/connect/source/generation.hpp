@@ -26,8 +26,8 @@ class Generation {
     void restore(StateReader& in);
   };
 
-  // Reads `file` from the offset `begin`. Messages name it `name`. `options` outlives this.
-  Generation(io::File file, std::uint64_t begin, std::string name, const formats::ReadOptions& options);
+  // Reads `file` from the offset `begin`. Messages name it `name`.
+  Generation(io::File file, std::uint64_t begin, std::string name, formats::ReadOptions options);
   Generation(const Generation&) = delete;
   Generation& operator=(const Generation&) = delete;
   // Goes on from Position::reader. Throws Failure if the file ends before.
@@ -57,6 +57,8 @@ class Generation {
   const FileIdentity& identity() const { return identity_; }
   formats::FileReader& reader() const { return *reader_; }
   Position position() const;
+  // The table that it holds, or else the one that came before it. May be null.
+  std::shared_ptr<const formats::TableLayout> last_table();
 
  private:
   class Bytes;
@@ -67,7 +69,7 @@ class Generation {
 
   io::File file_;
   std::string name_;
-  const formats::ReadOptions& options_;
+  formats::ReadOptions options_;
   FileStatus status_;
   FileIdentity identity_;
   Extent extent_;

@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
+#include <set>
 
+#include "connect/io/overlap.hpp"
+#include "connect/source/file_identity.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
 
@@ -40,8 +43,8 @@ std::string_view without_compression(std::string_view name) {
   return name;
 }
 
-// Calls `accept` with each name that is left when a number or a date is taken out of `name`, until it says
-// true.
+// Calls `accept` with each name that is left when a number or a date is taken out of `name`, and with whether
+// that was a date, until it says true.
 template <typename Accept>
 bool any_log_name(std::string_view name, Accept accept) {
   constexpr std::ptrdiff_t kDigitsOfDate = 6;
@@ -55,10 +58,38 @@ bool any_log_name(std::string_view name, Accept accept) {
       // worker-2.log is more likely to be another log than an earlier worker.log.
       const bool is_date = std::ranges::count_if(name.substr(begin, end - begin), is_digit) >= kDigitsOfDate;
       if (name[begin] != '.' && !is_date) continue;
-      if (accept(fmt::format("{}{}", name.substr(0, begin), name.substr(end)))) return true;
+      if (accept(fmt::format("{}{}", name.substr(0, begin), name.substr(end)), is_date)) return true;
     }
   }
   return false;
+}
+
+// As `gzip --keep` leaves one. The name alone does not tell, since a log may have been started anew.
+bool is_compressed_copy(const std::string& path) {
+  const std::string plain{without_compression(path)};
+  if (plain == path || !FileStatus::at(plain)) return false;
+  try {
+    const std::optional<FileSample> original = FileSample::at(plain);
+    const std::optional<FileSample> copy = FileSample::at(path);
+    return original && copy && original->head == copy->head;
+  } catch (const Failure&) {
+    return false;  // Reading the file will report it.
+  }
+}
+
+// Leaves one path for each file, and one that is no symbolic link if it can.
+void drop_repeats(std::vector<std::string>& paths) {
+  std::set<std::string> files;
+  std::set<std::string> repeats;
+  for (const bool takes_links : {false, true}) {
+    for (const std::string& path : paths) {
+      if (std::error_code vanished; fs::is_symlink(path, vanished) != takes_links) continue;
+      const std::optional<struct stat> status = io::status_of(path, -1);
+      if ((status && !files.insert(io::id_of(*status)).second) || is_compressed_copy(path))
+        repeats.insert(path);
+    }
+  }
+  std::erase_if(paths, [&](const std::string& path) { return repeats.contains(path); });
 }
 
 }  // namespace
@@ -71,11 +102,13 @@ std::vector<std::string> expand_directories(const std::vector<std::string>& argu
       paths.push_back(argument);
       continue;
     }
-    const auto before = static_cast<std::ptrdiff_t>(paths.size());
-    add_files_below(argument, excluded, paths);
-    std::sort(paths.begin() + before, paths.end(), [](const std::string& a, const std::string& b) {
+    std::vector<std::string> below;
+    add_files_below(argument, excluded, below);
+    std::ranges::sort(below, [](const std::string& a, const std::string& b) {
       return ::strverscmp(a.c_str(), b.c_str()) < 0;
     });
+    drop_repeats(below);
+    paths.insert(paths.end(), below.begin(), below.end());
   }
   return paths;
 }
@@ -83,11 +116,20 @@ std::vector<std::string> expand_directories(const std::vector<std::string>& argu
 bool has_compressed_name(std::string_view name) { return without_compression(name) != name; }
 
 bool is_rotated_name(std::string_view name, std::string_view log) {
-  return any_log_name(name, [&](const std::string& candidate) { return candidate == log; });
+  return any_log_name(name, [&](const std::string& candidate, bool /*is_date*/) { return candidate == log; });
+}
+
+std::string without_date(std::string_view name) {
+  std::string shortest{name};
+  any_log_name(name, [&](const std::string& candidate, bool is_date) {
+    if (is_date && candidate.size() < shortest.size()) shortest = candidate;
+    return false;
+  });
+  return shortest;
 }
 
 bool looks_rotated(std::string_view name) {
-  return has_compressed_name(name) || any_log_name(name, [](const std::string&) { return true; });
+  return has_compressed_name(name) || any_log_name(name, [](const std::string&, bool) { return true; });
 }
 
 std::vector<std::string> DirectoryCache::names(const std::string& directory, std::string_view prefix) {

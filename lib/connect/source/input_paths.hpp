@@ -8,8 +8,8 @@
 
 namespace ep::source {
 
-// Replaces each directory by the regular files below it, in natural order (2 before 10). Hidden files and the
-// directory `excluded` are left out. Throws Failure.
+// Replaces each directory by the regular files below it, in natural order (2 before 10). Hidden files, the
+// directory `excluded`, and further links to a file or compressed copies of it are left out. Throws Failure.
 std::vector<std::string> expand_directories(const std::vector<std::string>& arguments,
                                             const std::string& excluded);
 
@@ -19,6 +19,8 @@ bool has_compressed_name(std::string_view name);
 bool is_rotated_name(std::string_view name, std::string_view log);
 // Whether that is so of any log. `name` has no directory.
 bool looks_rotated(std::string_view name);
+// app.log for app-2026-01-01.log.
+std::string without_date(std::string_view name);
 
 // Remembers listings, so that many logs in one directory do not each list it.
 class DirectoryCache {

@@ -1,9 +1,11 @@
 #include "connect/source/rotated_files.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 #include <tuple>
 
 #include "core/base/text.hpp"
@@ -31,17 +33,22 @@ RotatedFiles::RotatedFiles(const std::string& path, DirectoryCache& cache) : cac
   if (error) real = path;
   directory_ = real.has_parent_path() ? real.parent_path().native() + '/' : "./";
   log_ = real.filename();
+  family_ = std::filesystem::is_symlink(path, error) ? without_date(log_) : log_;
 }
 
 std::vector<std::string> RotatedFiles::names_like_log() const {
-  return cache_.names(directory_, std::string_view{log_}.substr(0, log_.find('.', 1)));
+  return cache_.names(directory_, std::string_view{family_}.substr(0, family_.find('.', 1)));
+}
+
+bool RotatedFiles::is_generation(const std::string& name) const {
+  return name != log_ && (is_rotated_name(name, log_) || is_rotated_name(name, family_));
 }
 
 std::vector<std::string> RotatedFiles::list(Duration since) const {
   std::vector<std::tuple<Duration, std::int64_t, std::string>> found;
   const std::vector<std::string> names = names_like_log();
   for (const std::string& name : names) {
-    if (!is_rotated_name(name, log_)) continue;
+    if (!is_generation(name)) continue;
     // While a file is being compressed, only the plain one is whole.
     if (has_compressed_name(name) && std::ranges::binary_search(names, name.substr(0, name.rfind('.'))))
       continue;
@@ -67,7 +74,7 @@ std::optional<FileSample> RotatedFiles::find(const Generation::Position& positio
     if (!status || (name == log_ && !may_be_log)) return;
     const bool has_inode = status->inode == position.identity.inode;
     if (!has_inode && (only_same_file || status->modified < position.modified - kTimeResolution)) return;
-    const bool is_related = name.starts_with(log_) || is_rotated_name(name, log_);
+    const bool is_related = name.starts_with(log_) || is_generation(name);
     if (!has_inode && !is_related && !position.identity.is_distinctive()) return;
     std::optional<FileSample> sample = FileSample::at(path_of(name));
     if (!sample || !position.identity.is_start_of(*sample)) return;
@@ -85,19 +92,29 @@ std::optional<FileSample> RotatedFiles::find(const Generation::Position& positio
     if (name != log_) consider(name, false);
   }
   if (!best) {
-    for (const std::string& name : cache_.names(directory_, "")) consider(name, true);
+    for (const std::string& name : cache_.names(directory_, "")) {
+      // Other programs' logs may well be closed to us.
+      consider(name, name == log_ || eaccess(path_of(name).c_str(), R_OK) != 0);
+    }
   }
   // The log itself may have been restored from a backup.
   if (!best) consider(log_, false);
   return best;
 }
 
-std::optional<std::string> RotatedFiles::find_gap_before(const std::string& rotated) const {
-  const std::vector<std::string> names = names_like_log();
-  const std::int64_t last = rotation_number(std::filesystem::path{rotated}.filename().native(), log_);
-  for (std::int64_t number = 1; number < last; ++number) {
-    const auto has_number = [&](const std::string& name) { return rotation_number(name, log_) == number; };
-    if (std::ranges::none_of(names, has_number)) return fmt::format("{}.{}", log_, number);
+std::optional<std::string> RotatedFiles::find_gap_after(
+    const std::string& rotated, const std::function<bool(const std::string& path)>& is_older) const {
+  const std::int64_t own = rotation_number(std::filesystem::path{rotated}.filename().native(), log_);
+  std::set<std::int64_t> numbers{own};
+  bool counts_upwards = false;
+  for (const std::string& name : names_like_log()) {
+    const std::int64_t number = rotation_number(name, log_);
+    numbers.insert(number);
+    counts_upwards = counts_upwards || (number > 0 && number < own && is_older(path_of(name)));
+  }
+  const std::int64_t end = counts_upwards ? *numbers.rbegin() : own;
+  for (std::int64_t number = counts_upwards ? own : 1; number < end; ++number) {
+    if (!numbers.contains(number)) return fmt::format("{}.{}", log_, number);
   }
   return std::nullopt;
 }

@@ -1,6 +1,7 @@
 // Searches the directory of a log for the files that rotation has made of it.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,7 +13,8 @@ namespace ep::source {
 
 class RotatedFiles {
  public:
-  // Symbolic links are resolved, since a log is rotated where it really is.
+  // Symbolic links are resolved, since a log is rotated where it really is. A link to a name with a date is
+  // rotated by pointing it at another date.
   RotatedFiles(const std::string& path, DirectoryCache& cache);
 
   // The paths of those that were last written at `since` or later, oldest first. Of a file and its compressed
@@ -21,16 +23,20 @@ class RotatedFiles {
   // The file that holds what `position` was in, under whatever name. It is `path` itself only if
   // `may_be_log`.
   std::optional<FileSample> find(const Generation::Position& position, bool may_be_log) const;
-  // If `rotated` is app.log.3, the one of app.log.1 and app.log.2 that does not exist, if any.
-  std::optional<std::string> find_gap_before(const std::string& rotated) const;
+  // If `rotated` is app.log.3, a later generation that does not exist, if any: app.log.1 or app.log.2, unless
+  // one of those `is_older`, and so the numbers count upwards.
+  std::optional<std::string> find_gap_after(
+      const std::string& rotated, const std::function<bool(const std::string& path)>& is_older) const;
 
  private:
   std::string path_of(const std::string& name) const { return directory_ + name; }
   std::vector<std::string> names_like_log() const;
+  bool is_generation(const std::string& name) const;
 
   DirectoryCache& cache_;
   std::string directory_;  // With its slash.
   std::string log_;
+  std::string family_;  // What the names of its generations are made of.
 };
 
 }  // namespace ep::source

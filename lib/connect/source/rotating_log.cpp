@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "connect/formats/table/layout.hpp"
 #include "connect/io/clock.hpp"
 #include "connect/io/signals.hpp"
 #include "core/base/error.hpp"
@@ -61,7 +62,9 @@ void RotatingLog::begin() {
 }
 
 std::unique_ptr<Generation> RotatingLog::open(io::File file, std::uint64_t begin) const {
-  return std::make_unique<Generation>(std::move(file), begin, name_, context_.reading);
+  formats::ReadOptions options = context_.reading;
+  options.earlier_table = generations_.empty() ? last_table_ : generations_.back()->last_table();
+  return std::make_unique<Generation>(std::move(file), begin, name_, std::move(options));
 }
 
 bool RotatingLog::refresh(bool was_away) {
@@ -186,7 +189,11 @@ bool RotatingLog::is_rotating_into(const std::string& path, const FileSample& co
 }
 
 void RotatingLog::report_gap(const std::string& rotated) {
-  const std::optional<std::string> gap = rotated_files().find_gap_before(rotated);
+  const auto is_older = [&](const std::string& path) {
+    const std::optional<FileSample> sample = FileSample::at(path);
+    return sample && knows(*sample, false);
+  };
+  const std::optional<std::string> gap = rotated_files().find_gap_after(rotated, is_older);
   if (!gap) return;
   context_.listener->report_missing(
       fmt::format("{} was rotated more than once, and the events of {} were deleted unread", name_, *gap));
@@ -216,6 +223,7 @@ void RotatingLog::remember(const FileIdentity& identity) {
 
 void RotatingLog::remove(std::size_t index) {
   remember(generations_[index]->identity());
+  last_table_ = generations_[index]->last_table();
   generations_.erase(generations_.begin() + static_cast<std::ptrdiff_t>(index));
 }
 
@@ -241,6 +249,8 @@ void RotatingLog::save(StateWriter& out) const {
   out.integer(written_at_.count());
   out.number(past_.size());
   for (const FileIdentity& identity : past_) identity.save(out);
+  out.flag(last_table_ != nullptr);
+  if (last_table_) last_table_->save(out);
   out.number(generations_.size());
   for (const std::unique_ptr<Generation>& generation : generations_) generation->position().save(out);
 }
@@ -249,6 +259,10 @@ void RotatingLog::restore(StateReader& in) {
   written_at_ = Duration{in.integer()};
   past_.resize(in.count());
   for (FileIdentity& identity : past_) identity.restore(in);
+  if (formats::TableLayout table; in.flag()) {
+    table.restore(in);
+    last_table_ = std::make_shared<formats::TableLayout>(std::move(table));
+  }
   for (std::size_t left = in.count(); left > 0 && !io::stop_requested(); --left) {
     Generation::Position position;
     position.restore(in);

@@ -69,6 +69,8 @@ class RotatingLog {
   std::deque<FileIdentity> past_;    // The newest of the files that are not to be read again.
   std::optional<FileStatus> named_;  // What the path named at the last look.
   Duration written_at_{};            // The next generation is not last written before this.
+  // For a generation without a header, when none before it is open any more.
+  std::shared_ptr<const formats::TableLayout> last_table_;
   bool was_rotated_ = false;
 };
 

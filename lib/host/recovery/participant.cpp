@@ -95,9 +95,13 @@ void Participant::fail_as_stranger(std::uint64_t id) const {
                         printable(directory_.folder(first).path()))
           : ", or the directory is another pipeline's. Undo the change, or use an empty "
             "directory to start afresh";
+  const bool follows = is_source_name(folder_.name()) && command_.find(" --follow") != std::string::npos;
   throw Failure{fmt::format(
-      "checkpoint {} in {} holds no state for this command: the pipeline has changed{}{}\n  running:   {}",
-      id, printable(directory_.path()), way_out, known, printable(command_))};
+      "checkpoint {} in {} holds no state for this command: the pipeline has changed{}{}\n  running:   {}{}",
+      id, printable(directory_.path()), way_out, known, printable(command_),
+      follows
+          ? "\n  If a wildcard names other files by now, give the saved names: their rotated files are found."
+          : "")};
 }
 
 void Participant::save(Checkpoint checkpoint, std::function<void()> make_durable) {

@@ -94,6 +94,22 @@ Candidate best_candidate(std::string_view text, const ReadOptions& options, std:
   return best;
 }
 
+// Whether the text starts with a row of that table, rather than with a header.
+bool goes_on_with(const TableLayout& table, std::string_view text) {
+  const std::vector<SampleRow> rows = sample_rows(text, table.delimiter, kRowsForLayout);
+  if (rows.empty() || rows.front().width < 2 || percent_that_fit({rows.data(), 1}, table.columns.size()) == 0)
+    return false;
+  const auto is_name = [&](const std::string& cell) {
+    return !cell.empty() && std::ranges::count(table.columns, cell, &TableLayout::Column::name) > 0;
+  };
+  const auto is_header = [&](const SampleRow& row) {
+    return row.has_names() && std::ranges::any_of(row.cells, is_name);
+  };
+  // Words above numbers are a header with new names.
+  const bool has_new_header = rows.front().has_names() && !std::ranges::all_of(rows, &SampleRow::has_names);
+  return !has_new_header && !is_header(rows.front()) && !is_header(rows[count_titles(rows)]);
+}
+
 // What the numbers in some cells prove.
 struct Evidence {
   bool point = false;
@@ -155,6 +171,9 @@ FoundTable find_table(const Head& head, const ReadOptions& options) {
   std::string_view text = whole;
   text.remove_prefix(std::min(text.find_first_not_of('\0'), text.size()));
   if (text.starts_with(utf8::kByteOrderMark)) text.remove_prefix(utf8::kByteOrderMark.size());
+  if (options.earlier_table && goes_on_with(*options.earlier_table, text)) {
+    return {*options.earlier_table, FoundTable::Certainty::kCertain, whole.size() - text.size(), 0, true};
+  }
   const std::optional<char> declared = take_separator_line(text);
   const Candidate table = best_candidate(text, options, declared);
   layout.delimiter = table.delimiter();

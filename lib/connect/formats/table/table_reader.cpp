@@ -58,6 +58,7 @@ class TableReader final : public Reader {
   }
 
   std::string_view format() const override { return layout_.delimiter == '\t' ? "TSV" : "CSV"; }
+  const TableLayout* table() const override { return converter_ ? &layout_ : nullptr; }
   bool is_between_lines() const override {
     return converter_ && !open_row_ && !lines_.is_in_long_line() && !layout_.has_carriage_returns;
   }
