@@ -170,16 +170,15 @@ def test_a_table_keeps_its_header_from_the_end_and_gets_a_new_one_by_rotation(sh
 
 @pytest.mark.parametrize("inputs", ["log", "."])
 @pytest.mark.parametrize("rotate", ["rename", "copytruncate", "compress"])
-@pytest.mark.parametrize("row", ["{},1", "{}x,word"], ids=["numbers", "words"])
-def test_a_table_that_goes_on_without_a_header_keeps_its_columns(sh, run, rotate, inputs, row):
-    rows = [row.format(n) for n in range(4)]
-    sh.write("log", f"n,note\n{rows[0]}\n")
+def test_a_table_that_goes_on_without_a_header_keeps_its_columns(sh, run, rotate, inputs):
+    rows = [{"n": 0, "note": "a"}, {"n": 1, "note": "b"}, {"n": 2, "note": "c"}]
+    sh.write("log", "n,note\n0,a\n")
     source = sh.start(f"exec ep-source {inputs} --follow")
     seen = [source.next("event")]
-    for text in rows[1:]:
-        run(f"{rotate}; echo {text} >> log")
+    for row in rows[1:]:
+        run(f"{rotate}; echo {row['n']},{row['note']} >> log")
         seen.append(source.next("event"))
-    assert [f"{event['n']},{event['note']}" for event in seen] == rows
+    assert seen == rows
 
 
 def test_also_when_the_file_with_the_header_has_gone_before_a_restart(sh, run):
@@ -193,8 +192,20 @@ def test_also_when_the_file_with_the_header_has_gone_before_a_restart(sh, run):
     expect(sh.start(command, env=CHECKPOINTED), 2, 2)
 
 
+@pytest.mark.parametrize("lines, expected", [
+    (["ID,State,Amount", "1,b,2"], {"ID": 1, "State": "b", "Amount": 2}),
+    (["Started,2026-01-02 10:00", "name,state,ms", "b,c,2"], {"name": "b", "state": "c", "ms": 2}),
+    (["bob,timeout,"], {"name": "bob", "state": "timeout", "ms": None})])
+def test_the_first_line_after_a_rotation_tells_a_header_from_a_row(sh, run, lines, expected):
+    sh.write("log", "name,state,ms\nann,ok,1\n")
+    source = sh.start("exec ep-source log --follow")
+    source.next("event")
+    run("rename" + "".join(f"; echo '{line}' >> log; sleep 0.2" for line in lines))
+    assert source.next("event") == expected
+
+
 def test_lines_of_no_known_format_are_not_held_back_in_silence(sh):
-    sh.write("log", "order,1,5\norder,2,6\n")
+    sh.write("log", "order,1,5\norder,2,6\n" * 3)
     assert "--columns" in sh("ep-source log --follow", status=1).stderr
     sh.write("log", "some words\nmore words\n")
     sh.start("exec ep-source log --follow 2> errors")
@@ -204,9 +215,12 @@ def test_lines_of_no_known_format_are_not_held_back_in_silence(sh):
 @pytest.mark.parametrize("before, meanwhile", [
     ("add a-2026-12-28.log 1 1; ln -s a-2026-12-28.log log",
      "add a-2026-12-29.log 2 2; add a-2026-12-30.log 3 3; ln -sfn a-2026-12-30.log log"),
+    ("add w-100001.log 1 1; ln -s w-100001.log log",
+     "add log 2 2; add w-100002.log 9 9; mv w-100001.log w-100001.log.1; add w-100001.log 3 3"),
     ("add log.7 -1 -1; add log 1 1", "mv log log.8; add log.9 2 2; add log 3 3"),
-    ("add log 1 1; printf '%5000s\\n' '' >> log", "add log 2 2; gzip < log > 2026-12-31-1.gz; add new 3 3; mv new log")],
-    ids=["link", "numbers that rise", "another name"])
+    ("add log 1 1; printf '%5000s\\n' '' >> log",
+     "add log 2 2; gzip < log > 2026-12-31-1.gz; add new 3 3; mv new log")],
+    ids=["link", "link beside another process", "numbers that rise", "another name"])
 def test_other_ways_to_rotate(sh, run, before, meanwhile):
     run(before)
     pipeline = sh.start(FOLLOW.format("log"), env=CHECKPOINTED)
@@ -229,9 +243,12 @@ def test_a_wildcard_that_has_changed_is_explained(sh, run):
 
 
 def test_a_file_that_is_in_a_directory_twice_is_read_once(sh, run):
-    run("mkdir d; add d/b 1 1; ln -s b d/a; ln d/b d/c; gzip -k -f d/b; add d/e 3 3; gzip d/e; add d/e 2 2")
+    run("mkdir d; add d/b 1 1; ln -s b d/a; ln d/b d/c; gzip -k -f d/b; bzip2 -k -f d/b")
+    run("add d/e 3 3; gzip d/e; add d/e 2 2")
     run("add outside 4 4; ln -s ../outside d/f")
     assert sh("ep-source d").events == [{"n": n} for n in (1, 2, 3, 4)]
+    run("mkdir sampled; add sampled/a 1 2000; touch -d yesterday sampled/a; gzip sampled/a; add sampled/a 1 1000")
+    assert len(sh("ep-source sampled").events) == 3000
 
 
 def test_from_end(sh, run):

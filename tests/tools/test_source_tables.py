@@ -25,6 +25,11 @@ def test_the_columns_of_a_table_are_found_by_name_in_each_file(sh):
         assert [event["v"] for event in result.events] == expected
 
 
+def test_a_short_table_is_no_title_for_a_wider_row(sh):
+    result = sh("ep-source --format csv", "name,tags\nann,a\nbob,red,green,blue,cyan,pink,grey\ncid,ok\n", status=3)
+    assert [event["name"] for event in result.events] == ["ann", "cid"]
+
+
 def test_an_interrupt_does_not_lose_a_record_that_waits_for_more_lines(sh):
     source = sh.start("exec ep-source --format logfmt --multiline --lateness 0")
     source.popen.stdin.write(b"n=1\nn=2\nmore\n")

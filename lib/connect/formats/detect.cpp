@@ -134,7 +134,8 @@ bool is_prefixed_json(const Head& head) {
            starts_like(line.substr(line.starts_with('[') ? 1 : 0), "9999-99-99 99:99:99");
   };
   const std::vector<std::string_view> lines = first_lines(head.whole_lines());
-  return holds_for_most(lines, has_object) && std::ranges::none_of(lines, is_message);
+  return holds_for_most(lines, has_object) &&
+         10 * std::ranges::count_if(lines, is_message) <= std::ssize(lines);
 }
 
 // Whether `text` is the start of a zip or tar archive.

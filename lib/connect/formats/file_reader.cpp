@@ -107,8 +107,10 @@ const Format* FileReader::detect(const Head& head) {
       throw Failure{advice_};
     }
   }
-  // No program starts up with the rows of a table, so nothing is gained by waiting.
-  if (skipped_lines_ == 0 && head.is_paused && guess_format(head, options_) == &kCsv) {
+  // So many rows of a table are no start-up text, and nothing is gained by waiting.
+  constexpr std::ptrdiff_t kFewestRows = 5;
+  if (skipped_lines_ == 0 && head.is_paused && std::ranges::count(head.text, '\n') >= kFewestRows &&
+      guess_format(head, options_) == &kCsv) {
     throw Failure{fmt::format("{} seems to be {}", input_.name(), advice_for(head))};
   }
   if (head.has_ended) {

@@ -69,9 +69,8 @@ Status FollowedFile::next(formats::Message& message, SplitId& split) {
 
 void FollowedFile::warn_of_unknown_lines() {
   if (reader_ == nullptr || !reader_->has_unknown_lines() || std::exchange(has_warned_, true)) return;
-  listener().warn(name_ +
-                  " has no format that can be told so far, so its lines are not read; --describe suggests "
-                  "how to read them");
+  listener().warn("the lines of " + name_ +
+                  " are held back until their format can be told; --describe suggests how to read them");
 }
 
 // Says kWait when every generation has been read as far as it went at the last poll.

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <set>
 
+#include "connect/formats/logs/cursor.hpp"
 #include "connect/io/overlap.hpp"
 #include "connect/source/file_identity.hpp"
 #include "core/base/error.hpp"
@@ -43,8 +44,8 @@ std::string_view without_compression(std::string_view name) {
   return name;
 }
 
-// Calls `accept` with each name that is left when a number or a date is taken out of `name`, and with whether
-// that was a date, until it says true.
+// Calls `accept` with each name that is left when a number or a date is taken out of `name`, and with what
+// was taken, until it says true.
 template <typename Accept>
 bool any_log_name(std::string_view name, Accept accept) {
   constexpr std::ptrdiff_t kDigitsOfDate = 6;
@@ -58,20 +59,27 @@ bool any_log_name(std::string_view name, Accept accept) {
       // worker-2.log is more likely to be another log than an earlier worker.log.
       const bool is_date = std::ranges::count_if(name.substr(begin, end - begin), is_digit) >= kDigitsOfDate;
       if (name[begin] != '.' && !is_date) continue;
-      if (accept(fmt::format("{}{}", name.substr(0, begin), name.substr(end)), is_date)) return true;
+      if (accept(fmt::format("{}{}", name.substr(0, begin), name.substr(end)),
+                 name.substr(begin + 1, end - begin - 1)))
+        return true;
     }
   }
   return false;
 }
 
-// As `gzip --keep` leaves one. The name alone does not tell, since a log may have been started anew.
+// As `gzip --keep` leaves one, with the time of its original. The name alone does not tell, since a log may
+// have been started anew.
 bool is_compressed_copy(const std::string& path) {
   const std::string plain{without_compression(path)};
   if (plain == path || !FileStatus::at(plain)) return false;
   try {
     const std::optional<FileSample> original = FileSample::at(plain);
     const std::optional<FileSample> copy = FileSample::at(path);
-    return original && copy && original->head == copy->head;
+    if (!original || !copy || original->head != copy->head) return false;
+    // bzip2 and lz4 keep only the second.
+    const Duration time = original->status.modified;
+    return copy->status.modified == time ||
+           copy->status.modified == std::chrono::floor<std::chrono::seconds>(time);
   } catch (const Failure&) {
     return false;  // Reading the file will report it.
   }
@@ -116,12 +124,14 @@ std::vector<std::string> expand_directories(const std::vector<std::string>& argu
 bool has_compressed_name(std::string_view name) { return without_compression(name) != name; }
 
 bool is_rotated_name(std::string_view name, std::string_view log) {
-  return any_log_name(name, [&](const std::string& candidate, bool /*is_date*/) { return candidate == log; });
+  return any_log_name(name, [&](const std::string& candidate, std::string_view) { return candidate == log; });
 }
 
 std::string without_date(std::string_view name) {
   std::string shortest{name};
-  any_log_name(name, [&](const std::string& candidate, bool is_date) {
+  any_log_name(name, [&](const std::string& candidate, std::string_view taken) {
+    // A process id may have seven digits.
+    const bool is_date = formats::starts_like(taken, "20999999") || formats::starts_like(taken, "2099-99");
     if (is_date && candidate.size() < shortest.size()) shortest = candidate;
     return false;
   });
@@ -129,7 +139,8 @@ std::string without_date(std::string_view name) {
 }
 
 bool looks_rotated(std::string_view name) {
-  return has_compressed_name(name) || any_log_name(name, [](const std::string&, bool) { return true; });
+  return has_compressed_name(name) ||
+         any_log_name(name, [](const std::string&, std::string_view) { return true; });
 }
 
 std::vector<std::string> DirectoryCache::names(const std::string& directory, std::string_view prefix) {

@@ -106,7 +106,7 @@ class SpellingReader {
       if (read_year()) return true;
       // "03/04/25" may also begin with its year. With dots and no time, it is more probably a version.
       ambiguity_ = Unreadable::kAmbiguousYear;
-      return in_.number(date.year, 2, 2) && (separator != '.' || !in_.at_end());
+      return in_.number(date.year, 2, 2) && (separator != '.' || in_.peek() == ' ');
     }
     if (!read_month_name()) return false;
     const Scanner after_month = in_;

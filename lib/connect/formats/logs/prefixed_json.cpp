@@ -7,6 +7,7 @@
 #include "connect/formats/registry.hpp"
 #include "core/base/error.hpp"
 #include "core/json/walk.hpp"
+#include "core/time/rfc3339.hpp"
 
 namespace ep::formats {
 namespace {
@@ -63,9 +64,7 @@ class PrefixedJsonConverter final : public Converter {
     const std::string_view prefix = trim(record.substr(0, start));
     const std::string_view last_word = prefix.substr(prefix.rfind(' ') + 1);
     // As `kubectl logs --timestamps` and `docker logs -t` write it.
-    const bool is_time = starts_like(last_word, "9999-99-99T99:99:99") &&
-                         last_word.find('\t') == std::string_view::npos &&
-                         (is_digit(last_word.back()) || last_word.back() == 'Z');
+    const bool is_time = calendar::Rfc3339Reader{}.read(last_word).has_value();
     return {.object = record.substr(start), .time = is_time ? last_word : "", .is_checked = false};
   }
 };

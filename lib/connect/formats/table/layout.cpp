@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include "connect/formats/registry.hpp"
 #include "connect/formats/table/cells.hpp"
@@ -94,20 +95,17 @@ Candidate best_candidate(std::string_view text, const ReadOptions& options, std:
   return best;
 }
 
-// Whether the text starts with a row of that table, rather than with a header.
+// Whether the text starts with a row of that table, rather than with a title or a header. The first line
+// decides, so that it does not matter how soon the next is written.
 bool goes_on_with(const TableLayout& table, std::string_view text) {
-  const std::vector<SampleRow> rows = sample_rows(text, table.delimiter, kRowsForLayout);
-  if (rows.empty() || rows.front().width < 2 || percent_that_fit({rows.data(), 1}, table.columns.size()) == 0)
-    return false;
-  const auto is_name = [&](const std::string& cell) {
-    return !cell.empty() && std::ranges::count(table.columns, cell, &TableLayout::Column::name) > 0;
-  };
-  const auto is_header = [&](const SampleRow& row) {
-    return row.has_names() && std::ranges::any_of(row.cells, is_name);
-  };
-  // Words above numbers are a header with new names.
-  const bool has_new_header = rows.front().has_names() && !std::ranges::all_of(rows, &SampleRow::has_names);
-  return !has_new_header && !is_header(rows.front()) && !is_header(rows[count_titles(rows)]);
+  const std::vector<SampleRow> rows = sample_rows(text, table.delimiter, 1);
+  if (rows.empty() || rows.front().width < 2) return false;
+  const SampleRow& row = rows.front();
+  const std::size_t columns = table.columns.size();
+  const auto is_named = [](const TableLayout::Column& column) { return !column.name.empty(); };
+  const bool is_header =
+      row.has_names() && std::cmp_greater_equal(row.filled, std::ranges::count_if(table.columns, is_named));
+  return !is_header && row.width <= columns && (row.cells.size() >= columns || table.has_short_rows);
 }
 
 // What the numbers in some cells prove.

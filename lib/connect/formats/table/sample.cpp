@@ -72,12 +72,14 @@ std::size_t row_size(std::string_view text, char delimiter) {
   }
 }
 
-// The width whose rows have the most cells, so that a short table outweighs the pairs of a summary above it.
-// A single cell counts only if no row has more.
+// As in the summary above a bank statement: `Account:;DE12`.
+bool starts_with_label(const SampleRow& row) { return row.cells.front().ends_with(':'); }
+
+// The commonest width, and of those that tie the least. A single cell counts only if no row has more.
 std::size_t usual_width(std::span<const SampleRow> rows) {
   std::map<std::size_t, std::size_t> counts{{1, 0}};
   for (const SampleRow& row : rows) {
-    if (row.width > 1) counts[row.width] += row.width;
+    if (row.width > 1 && !starts_with_label(row)) ++counts[row.width];
   }
   return std::ranges::max_element(counts, {}, [](const auto& count) { return count.second; })->first;
 }
@@ -150,7 +152,7 @@ std::size_t count_titles(std::span<const SampleRow> rows) {
     if (has_remarks ? row.text.starts_with('#') : row.text.starts_with("# ") && !row.has_names()) return true;
     if (row.filled >= usual) return false;
     return row.width == 1 || (usual > 2 && 2 * row.filled <= usual) || !row.has_names() ||
-           row.cells.front().ends_with(':') || (row.text.starts_with('#') && row.cells.size() < usual);
+           starts_with_label(row) || (row.text.starts_with('#') && row.cells.size() < usual);
   };
   const auto titles = static_cast<std::size_t>(std::ranges::find_if_not(rows, is_title) - rows.begin());
   // If no header follows, the first row may be a poor one, and the others data.

@@ -85,7 +85,7 @@ std::string choose_clock(Lines lines, std::string_view spelling) {
   const std::ptrdiff_t timed = count_lines(lines, with_clock(spelling, clock));
   const auto is_followed_by = [&](std::string_view more, bool is_sure) {
     const auto count =
-        count_lines(lines, with_clock(spelling, fmt::format(R"({}({})([^\w.+-]|$))", clock, more)));
+        count_lines(lines, with_clock(spelling, fmt::format(R"({}({})([^\w.+-]|[.-]\D|$))", clock, more)));
     return is_sure ? count > 0 : 2 * count >= timed;
   };
   if (is_followed_by(kHalfDayRegex, false)) clock += fmt::format("({})?", kHalfDayRegex);

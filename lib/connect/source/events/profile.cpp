@@ -141,10 +141,11 @@ void Profile::add_leaf(std::string_view raw) {
   add_once(property.kinds, json::kind_of(raw));
   if (raw == "null") return;
   const bool is_member = path_.back().kind == json::Step::Kind::kMember;
-  if (property.examples.empty() && is_member &&
-      (looks_like_time(path_.back().name, raw, reader_) ||
-       may_be_date_of_digits(path_.back().name, time_text_of(raw, scratch_)))) {
-    property.time.emplace(settings_);
+  if (property.examples.empty() && is_member) {
+    const std::string& name = path_.back().name;
+    const bool is_time = looks_like_time(name, raw, reader_);
+    property.is_last_resort = !is_time && may_be_date_of_digits(name, time_text_of(raw, scratch_));
+    if (is_time || property.is_last_resort) property.time.emplace(settings_);
   }
   if (property.examples.size() < kMostExamples) add_once(property.examples, excerpt(raw, kExampleLength));
   if (property.time) property.time->add(time_text_of(raw, scratch_), split_);

@@ -86,6 +86,7 @@ class Profile {
     std::uint64_t last_event = 0;  // The last of those, counted from 1.
     // Set if its first value that is not null looks like a time.
     std::optional<TimeCandidate> time;
+    bool is_last_resort = false;  // See may_be_date_of_digits().
   };
 
   explicit Profile(const calendar::TimeSettings& settings) : settings_(settings), reader_(settings) {}

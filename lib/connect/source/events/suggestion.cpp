@@ -29,12 +29,14 @@ std::pair<json::Path, json::Path> split_at_array(const json::Path& path) {
 // The time that most events, or most elements of an array, have. Of those that tie it is the first.
 TimeChoice commonest_time(const Profile& profile, bool in_elements) {
   TimeChoice best;
+  std::pair<bool, std::uint64_t> best_rank;
   for (const Profile::Property& property : profile.properties()) {
-    if (!property.time || property.time->count() <= (best.times == nullptr ? 0 : best.times->count()))
-      continue;
+    if (!property.time || property.time->count() == 0) continue;
+    const std::pair rank{!property.is_last_resort, property.time->count()};
     const auto [array, rest] = split_at_array(property.steps);
-    if (array.empty() != in_elements)
-      best = {json::to_string(array), json::to_string(rest), &*property.time, property.examples.front()};
+    if (rank <= best_rank || array.empty() == in_elements) continue;
+    best = {json::to_string(array), json::to_string(rest), &*property.time, property.examples.front()};
+    best_rank = rank;
   }
   return best;
 }
