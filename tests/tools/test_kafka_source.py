@@ -87,6 +87,7 @@ def test_from_and_to_an_offset_and_the_last_messages(sh, topic):
     assert read("--from last:1 --to end") == [8, 9, 10]
     assert read("--from last:100 --to offset:100") == list(range(11))
     assert "partition 2 has no offset 4" in sh(f"{topic.source} --from offset:4", status=1).stderr
+    assert "no partition 3" in sh(f"{topic.source} --from offset:0=1,3=1", status=1).stderr
 
 
 @pytest.mark.parametrize("choice", ["--topic {0}-orders --topic {0}", "--topic '^{0}(-ord.*)?$'",

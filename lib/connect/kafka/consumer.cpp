@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "connect/io/clock.hpp"
@@ -150,6 +151,8 @@ class Consumer final : public source::Feed {
   void start(StateReader* saved) {
     const ProcessingTime began = io::now();
     count_ = subscription_.check();
+    refuse_unknown_partition("--from", from_);
+    if (to_) refuse_unknown_partition("--to", *to_);
     Partitions partitions = subscription_.list();
     if (partitions.empty()) warn_("this shard has no partition to read: " + description());
     if (group_name_) group_.emplace(client_, *group_name_, warn_);
@@ -183,6 +186,12 @@ class Consumer final : public source::Feed {
     });
     if (times_) scan_backlog(partitions);
     total_ = position_.has_fixed_ends() ? position_.left() : 0;
+  }
+
+  void refuse_unknown_partition(std::string_view flag, const Bound& bound) const {
+    if (bound.offsets.empty() || std::cmp_less(bound.offsets.rbegin()->first, count_)) return;
+    throw Failure{fmt::format("{}: there is no partition {} in {}", flag, bound.offsets.rbegin()->first,
+                              description())};
   }
 
   void connect(const Partitions& partitions) {
