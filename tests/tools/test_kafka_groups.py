@@ -4,6 +4,7 @@ import re
 import shutil
 import signal
 import time
+from dataclasses import replace
 
 import pytest
 from confluent_kafka import Consumer, TopicPartition
@@ -220,6 +221,29 @@ def test_a_finite_run_leaves_room_for_the_disorder_that_it_has_seen(sh, topic):
     assert keys(sh(command)) == []
     topic.produce([fresh(59, "shipment", 1), fresh(400, "other", 0)])
     assert keys(sh(command)) == [2]
+
+
+def test_the_first_finite_run_allows_for_a_partition_with_a_slow_clock(sh, topic):
+    def stamped(seconds_ago, type, id, partition):
+        return Message({"type": type, "id": id}, partition, began - 1000 * seconds_ago)
+    began = int(1000 * time.time())
+    command = f"{finite(topic)} | {ABSENCE} | ep-sink"
+    topic.produce([stamped(200, "order", 3, 1), stamped(91, "order", 1, 1), stamped(0, "other", 2, 0)])
+    assert keys(sh(command)) == [3]
+    topic.produce([stamped(90, "shipment", 1, 1)])
+    assert keys(sh(command)) == []
+
+
+def test_a_finite_source_that_holds_time_back_is_named(sh, topic):
+    topic.produce([replace(at(0, "shipment", 9), partition=1), at(60, "order"), at(9000, "order", 2)])
+
+    def run(to):
+        orders, shipments = (f"<({finite(topic, to)} --partitions {partition})" for partition in (0, 1))
+        return sh(f"ep-detect 'order not followed by shipment' --key id --within 1m order={orders} shipment={shipments}"
+                  " | ep-sink")
+    held = run("end")
+    assert keys(held) == [] and "input shipment holds time back" in held.stderr
+    assert keys(run("1m")) == [1, 2]
 
 
 def test_runs_to_later_times_read_each_message_once_and_close_what_ends_there(sh, topic):

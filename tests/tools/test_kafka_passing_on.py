@@ -1,9 +1,10 @@
 """Keys, headers and tombstones on their way from one topic to another."""
 
+import time
 from dataclasses import replace
 
 import pytest
-from conftest import CHECKPOINTED
+from conftest import CHECKPOINTED, wait_until
 from mock_cluster import Message
 from records import EPOCH_MS, kind
 
@@ -38,6 +39,17 @@ def read(topic):
 def test_messages_pass_byte_for_byte(sh, read, out, pipeline, env):
     sh(pipeline.replace("{read}", read).replace("{sink}", out.sink), env=env)
     assert out.messages() == MESSAGES
+
+
+@pytest.mark.parametrize("flags", ["", "--keep-tombstones"])
+def test_a_live_copy_keeps_the_order_of_a_key_whose_producer_has_a_fast_clock(sh, topic, out, flags):
+    now = int(1000 * time.time())
+    messages = [Message(payload, timestamp=now + 1000 * ahead, key=key) for payload, ahead, key in [
+        (b'{"n":1}', 200, b"a"), (b'{"n":2}', 250, b"a"), (b'{"n":3}', 0, b"a"),
+        (b'{"n":4}', 3000, b"b"), (None, 0, b"b")]]
+    sh.start(f"{topic.create(messages).source} {flags} | {out.sink}")
+    wait_until(lambda: len(out.messages()) == len(messages))
+    assert [message.value for message in out.messages()] == [message.value for message in messages]
 
 
 def test_a_tombstone_is_no_event_unless_it_is_kept(sh, read):

@@ -1,6 +1,9 @@
 #include "connect/source/future_events.hpp"
 
+#include <algorithm>
 #include <utility>
+
+#include "core/json/walk.hpp"
 
 namespace ep::source {
 namespace {
@@ -8,6 +11,11 @@ namespace {
 void save_held(StateWriter& out, const FutureEvents::Held& held) {
   out.number(held.split);
   held.event.save(out);
+}
+
+// As it is spelled there. Empty if there is none.
+std::string key_in(std::string_view envelope) {
+  return std::string{envelope.empty() ? "" : json::find_member(envelope, "key")};
 }
 
 }  // namespace
@@ -19,9 +27,11 @@ void FutureEvents::add(SplitId split, const Event& event) {
 }
 
 void FutureEvents::hold(SplitId split, const Event& event) {
-  Held& held = held_.emplace(*event.time, Held{.split = split})->second;
-  held.event.assign(event);
-  bytes_ += held.event.bytes();
+  const auto place = held_.emplace(*event.time, Held{.split = split});
+  place->second.event.assign(event);
+  bytes_ += place->second.event.bytes();
+  if (std::string key = key_in(event.envelope); !key.empty())
+    by_key_.emplace(std::pair{std::move(key), *event.time}, place);
 }
 
 void FutureEvents::hold_saved(std::string_view events, std::size_t splits) {
@@ -36,13 +46,32 @@ void FutureEvents::hold_saved(std::string_view events, std::size_t splits) {
 
 FutureEvents::Held FutureEvents::take(ByTime::iterator place) {
   bytes_ -= place->second.event.bytes();
+  const auto [first, end] = by_key_.equal_range({key_in(place->second.event.view().envelope), place->first});
+  if (first != end)
+    by_key_.erase(std::find_if(first, end, [&](const auto& entry) { return entry.second == place; }));
   return std::move(held_.extract(place).mapped());
 }
 
 FutureEvents::Held FutureEvents::take_earliest() {
   Held held = take(held_.begin());
-  while (spilled_.earliest() < earliest()) hold_saved(spilled_.take_earliest(), SIZE_MAX);
+  refill();
   return held;
+}
+
+std::vector<FutureEvents::Held> FutureEvents::take_overtaken(std::string_view envelope, EventTime time,
+                                                             EventTime limit) {
+  const std::string key = key_in(envelope);
+  auto next = by_key_.lower_bound({key, kBeginningOfTime});
+  const auto end = by_key_.upper_bound({key, kEndOfTime});
+  if (next == end || std::prev(end)->first.second <= time || std::prev(end)->first.second > limit) return {};
+  std::vector<Held> taken;
+  while (next != end) taken.push_back(take((next++)->second));
+  refill();
+  return taken;
+}
+
+void FutureEvents::refill() {
+  while (spilled_.earliest() < earliest()) hold_saved(spilled_.take_earliest(), SIZE_MAX);
 }
 
 // Moves the later half to disk. Pages are small, because those of different spills overlap in time, and one

@@ -4,6 +4,8 @@
 #pragma once
 
 #include <map>
+#include <string>
+#include <vector>
 
 #include "connect/source/feed.hpp"
 #include "connect/source/spilled_pages.hpp"
@@ -29,6 +31,9 @@ class FutureEvents {
   EventTime earliest() const { return empty() ? kEndOfTime : held_.begin()->first; }
   EventTime latest() const { return empty() ? kBeginningOfTime : latest_; }
   Held take_earliest();
+  // For a message of that `time` whose `envelope` has a Kafka key. Takes the events of that key which are in
+  // memory, oldest first, if the newest of them is later than `time` and not later than `limit`.
+  std::vector<Held> take_overtaken(std::string_view envelope, EventTime time, EventTime limit);
 
   void save(StateWriter& out, ChangeLog& log);
   // `splits` is how many there are.
@@ -41,9 +46,11 @@ class FutureEvents {
   void hold_saved(std::string_view events, std::size_t splits);
   Held take(ByTime::iterator place);
   void spill();
+  void refill();
 
   std::size_t most_bytes_;
   ByTime held_;  // It always has the earliest event.
+  std::multimap<std::pair<std::string, EventTime>, ByTime::iterator> by_key_;
   std::size_t bytes_ = 0;
   SpilledPages spilled_;
   EventTime latest_ = kBeginningOfTime;

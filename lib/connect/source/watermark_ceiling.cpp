@@ -12,13 +12,21 @@ void WatermarkCeiling::observe(EventTime time, EventTime produced) {
   if (newest_ - time <= AdaptiveLateness::kCeiling) raise_to(disorder_, newest_ - time);
 }
 
+// Partitions are merged by timestamp, which hides that one has a producer with a slow clock. That shows as
+// disorder only in the next run, so until then each partition that was recently written holds time back.
+void WatermarkCeiling::note_end_of_split(EventTime newest, EventTime now) {
+  if (is_first_run_ && newest >= now - AdaptiveLateness::kCeiling)
+    slowest_ = std::min(slowest_, newest + Duration{1});
+}
+
 // This is where a live source would have taken event time by the end of the run's range.
 EventTime WatermarkCeiling::value(const Feed::End& end, EventTime now) const {
   if (newest_ == kBeginningOfTime) return kBeginningOfTime;
   const bool is_given = lateness_.kind == Lateness::Kind::kDuration;
   const Duration lateness =
       is_given ? lateness_.duration : std::min(disorder_ * 5 / 4, AdaptiveLateness::kCeiling);
-  const EventTime by_clock = now - (is_given ? lateness : std::max(lateness, kLiveLateness));
+  const EventTime by_clock =
+      is_given ? now - lateness : std::min(now - std::max(lateness, kLiveLateness), slowest_);
   // If the event times are the timestamps, the range has every event before its end.
   if (end.time && newest_ == last_produced_) return std::min(by_clock, *end.time);
   const Duration quiet = end.is_offset ? Duration{} : end.time.value_or(now) - last_produced_;
@@ -37,6 +45,7 @@ void WatermarkCeiling::restore(StateReader& in) {
   newest_ = in.time();
   last_produced_ = in.time();
   disorder_ = in.time().time_since_epoch();
+  is_first_run_ = newest_ == kBeginningOfTime;
 }
 
 }  // namespace ep::source

@@ -15,6 +15,8 @@ class WatermarkCeiling {
 
   // `produced` is the message's timestamp, or else the time when it was read.
   void observe(EventTime time, EventTime produced);
+  // A partition has been read to the end of the run, and `newest` is its newest time.
+  void note_end_of_split(EventTime newest, EventTime now);
   // For a run that reads up to `end`, and has all that was produced before `now` and lies within that.
   EventTime value(const Feed::End& end, EventTime now) const;
   // The run's last watermark. Like that of a file it is just past the newest event at most, unless the user
@@ -29,6 +31,8 @@ class WatermarkCeiling {
   EventTime newest_ = kBeginningOfTime;
   EventTime last_produced_ = kBeginningOfTime;
   Duration disorder_{};
+  bool is_first_run_ = true;
+  EventTime slowest_ = kEndOfTime;  // See note_end_of_split().
 };
 
 }  // namespace ep::source

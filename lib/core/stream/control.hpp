@@ -66,6 +66,10 @@ inline constexpr std::string_view kTombstoneMember = R"(,"control":"tombstone")"
 inline bool is_tombstone(const Control& control) {
   return control.unknown_inside.starts_with(kTombstoneMember);
 }
+// Its members as an object, like Event::envelope.
+inline std::string envelope_of(const Control& tombstone) {
+  return '{' + tombstone.unknown_inside.substr(1) + '}';
+}
 
 // Whether the stream continues the output of an earlier run. `start` is nothing for plain JSON Lines.
 inline bool is_resumed(const std::optional<Control>& start) {

@@ -157,6 +157,17 @@ std::optional<ProcessingTime> Inputs::stop_deadline() {
 
 bool Inputs::checkpointed() const { return states_[0].input.start() && states_[0].input.start()->origin; }
 
+void Inputs::warn_of_input_far_behind() const {
+  constexpr Duration kFar = std::chrono::minutes{10};
+  const auto [slowest, fastest] =
+      std::ranges::minmax_element(states_, {}, [&](const InputState& state) { return progress_of(state); });
+  if (progress_of(*slowest) + kFar >= progress_of(*fastest)) return;
+  runtime_.warn(
+      fmt::format("input {} holds time back, since it has no newer event; with a time for --to, such as 1m, "
+                  "its source moves on without one",
+                  printable(slowest->input.label())));
+}
+
 void Inputs::refuse_records_after_end() {
   const ProcessingTime deadline = io::now() + kAfterEnd;
   for (InputState& state : states_) {

@@ -38,6 +38,8 @@ class Inputs {
   // A stop was requested, and nothing more is to be expected.
   bool gave_up() const { return gave_up_; }
 
+  // At the end of an incremental run, which is too short for the usual warning about a quiet input.
+  void warn_of_input_far_behind() const;
   // Throws Failure for `cat one two`, whose second stream would otherwise vanish.
   void refuse_records_after_end();
 

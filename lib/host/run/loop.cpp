@@ -268,6 +268,7 @@ class Loop {
   Ending end() {
     const bool is_orderly = stage_.have_all_ended();
     if (is_orderly) inputs_.refuse_records_after_end();
+    if (is_orderly && info_.incremental && stage_.has_state()) inputs_.warn_of_input_far_behind();
     const Ending ending = checkpointing_.finish(is_orderly ? Ending::kComplete : Ending::kStopped);
     refuse_to_lose_work();
     if (is_orderly) checkpointing_.pass_last();

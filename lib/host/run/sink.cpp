@@ -139,7 +139,7 @@ void Sink::write(const Control& control) {
 
 // A control record cannot be rejected, and a deletion must not be lost in silence.
 void Sink::write_tombstone(const Control& control) {
-  const std::string envelope = '{' + control.unknown_inside.substr(1) + '}';
+  const std::string envelope = envelope_of(control);
   const std::string time = json::unquote(json::find_member(envelope, "time"));
   try {
     target_->write_tombstone(

@@ -22,7 +22,10 @@ Feed::Result Intake::take_from(Feed& feed, formats::Message& message, std::size_
 // Among sorted events a tombstone would overtake those of its key, and so bring back what was deleted.
 void Intake::forward_if_tombstone(const formats::Message& message) {
   if (time_.sorts()) return;
-  if (const std::optional<Control> record = maker_.forward_tombstone(message)) out_.control(*record);
+  const std::optional<Control> record = maker_.forward_tombstone(message);
+  if (!record) return;
+  time_.on_tombstone(*record);
+  out_.control(*record);
 }
 
 // A control record of a saved stream.

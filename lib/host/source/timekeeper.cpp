@@ -55,6 +55,10 @@ SplitId Timekeeper::add_split() {
 }
 
 void Timekeeper::finish_split(SplitId split) {
+  if (increment_end_) {
+    ceiling_.note_end_of_split(splits_[split].newest, wall_);
+    if (!live_) splits_.set_ceiling(ceiling_.value(*increment_end_, began_));
+  }
   splits_.finish(split);
   if (may_become_live_) has_pipe_caught_up_ |= std::exchange(pipes_[split], {}).is_catching_up();
 }
@@ -89,6 +93,7 @@ void Timekeeper::warn(std::string_view message) {
 
 void Timekeeper::on_event_by_clock(SplitId split, const Event& event, const formats::Message& message) {
   const bool moves_time = event.time && !keeps_its_watermarks(message);
+  if (!future_.empty()) keep_order_of_key(event.envelope, message.payload ? event.time : std::nullopt);
   if (moves_time && is_ahead(*event.time)) [[unlikely]] {
     far_ahead_in_a_row_ = *event.time - wall_ >= kLikeAnotherZone ? far_ahead_in_a_row_ + 1 : 0;
     // A pipe that has not proved to be live may be a replay, whose order must not depend on the clock.
@@ -138,6 +143,20 @@ void Timekeeper::read_wall_clock() {
     splits_.observe(held.split, *event.time);
     emitter_.event(event);
   }
+}
+
+// The messages of a Kafka key must not change places, or the copy of a compacted topic would keep the wrong
+// one. So those that are held go early, unless they are too far ahead for a skewed clock. Before a deletion,
+// which has no `time`, they always do.
+void Timekeeper::keep_order_of_key(std::string_view envelope, std::optional<EventTime> time) {
+  const EventTime limit = time ? wall_ + AdaptiveLateness::kCeiling : kEndOfTime;
+  for (const FutureEvents::Held& held :
+       future_.take_overtaken(envelope, time.value_or(kBeginningOfTime), limit))
+    write_early(held.event.view());
+}
+
+void Timekeeper::on_tombstone(const Control& record) {
+  if (!future_.empty()) keep_order_of_key(envelope_of(record), std::nullopt);
 }
 
 void Timekeeper::write_early(const Event& event) {

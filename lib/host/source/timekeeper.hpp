@@ -52,6 +52,8 @@ class Timekeeper final : public FeedListener {
     if (event.time && !keeps_its_watermarks(message)) splits_.observe(split, *event.time);
     emitter_.event(event);
   }
+  // Call before a tombstone is written.
+  void on_tombstone(const Control& record);
   // A control record of a saved stream.
   void on_control(SplitId split, const Control& control);
 
@@ -85,6 +87,7 @@ class Timekeeper final : public FeedListener {
   void warm_up(SplitId split, EventTime first);
   bool is_ahead(EventTime time);
   void read_wall_clock();
+  void keep_order_of_key(std::string_view envelope, std::optional<EventTime> time);
   void write_early(const Event& event);
   void find_live_pipes();
   bool is_replayed_pipe(SplitId split) const;
