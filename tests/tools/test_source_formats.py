@@ -74,19 +74,29 @@ SYSLOG = "Mar  2 10:00:01 h app[1]: loading\n"
 LOGFMT = "time=2026-03-02T10:00:01Z level=info msg=loading\n"
 
 
+@pytest.mark.parametrize("command", ["ep-source in", "gzip < in | ep-source"])
 @pytest.mark.parametrize("lines", [300, 30_000])
 @pytest.mark.parametrize("banner", [SYSLOG, LOGFMT, "10:00:01,123 INFO loading, please wait\n"])
-def test_any_amount_of_start_up_text_costs_no_event(sh, banner, lines):
-    sh.write("in", banner * lines + CLEAN + "oops\n")
-    result = sh("ep-source in --errors bad --stats")
+def test_any_amount_of_start_up_text_costs_no_event(sh, banner, lines, command):
+    sh.write("in", banner * lines + CLEAN + '{"oops"}\n')
+    result = sh(f"{command} --time t --errors bad --stats")
     assert result.events == EVENTS and result.stats["rejected"] == lines + 1
     assert sh.records("bad")[-1]["line"] == lines + 4
 
 
-@pytest.mark.parametrize("ending", ['{"n":1}\n', '{"n":1}\n' + LOGFMT, ('{"n":1}\n' + LOGFMT * 2) * 9000], ids=len)
-def test_json_near_the_end_of_a_long_log_leaves_it_a_log(sh, ending):
-    sh.write("in", LOGFMT * 30_000 + ending)
-    assert len(sh("ep-source in").events) == 30_000 + ending.count("\n")
+@pytest.mark.parametrize("command", ["ep-source in", "cat in | ep-source", "ep-run --threads 3 'ep-source in'"])
+@pytest.mark.parametrize("line", [
+    LOGFMT,
+    "2026-03-02T10:00:01Z h app[1]: loading\n",
+    'h - - [02/Mar/2026:10:00:01 +0000] "GET / HTTP/1.1" 200 5\n',
+], ids=["logfmt", "syslog", "access"])
+def test_a_line_of_json_in_a_log_is_an_event_with_its_own_time(sh, line, command):
+    objects = [{"due": stamp(9), "ts": EPOCH + 1}, {"n": 1, "at": stamp(2), "due": stamp(9)}]
+    sh.write("in", line * 30_000 + to_lines(objects) + line + to_lines(objects))
+    result = sh(command)
+    assert result.events[30_000:] == [*objects, result.events[0], *objects]
+    times = [record["_ep"]["time"] for record in result.records if "due" in record]
+    assert times == [stamp(1), stamp(2)] * 2 and not late(result.records)
 
 
 def test_a_second_object_on_a_line_is_found_wherever_the_line_lies(sh):

@@ -6,7 +6,6 @@
 #include <memory>
 #include <optional>
 #include <span>
-#include <string>
 #include <string_view>
 
 namespace ep::formats {
@@ -19,8 +18,6 @@ class ByteSource {
   virtual std::optional<std::size_t> read(std::span<char> into) = 0;
   // Steps over `bytes` without reading them, if it can.
   virtual bool skip(std::uint64_t /*bytes*/) { return false; }
-  // Up to `size` of the bytes with which it will end, if it can look that far ahead.
-  virtual std::string last_bytes(std::size_t /*size*/) const { return {}; }
 };
 
 // Turns one sequence of bytes into another.

@@ -108,23 +108,6 @@ const Format* detect_log(std::vector<std::string_view> lines) {
   return nullptr;
 }
 
-struct MixedLines {
-  std::size_t json = 0;
-  std::size_t later_log = 0;  // Those after the first of JSON.
-};
-
-MixedLines count_mixed_lines(std::string_view text, const Format& log) {
-  MixedLines lines;
-  for (const std::string_view line : first_lines(text, SIZE_MAX)) {
-    if (trim(line) == "{" || trim(line) == "[" || line.starts_with("\"{") || opens_json(line, false)) {
-      ++lines.json;
-    } else if (lines.json > 0 && log.is_typical(line)) {
-      ++lines.later_log;
-    }
-  }
-  return lines;
-}
-
 bool is_prefixed_json(const Head& head) {
   const auto converter = kPrefixedJson.make_converter({});
   const auto has_object = [&](std::string_view line) { return converter->can_convert(line); };
@@ -190,16 +173,17 @@ const Format* detect_records(const Head& head, bool is_start) {
 
 JsonInLog find_json_in_log(const Head& head, const Format& log) {
   constexpr std::size_t kLogLinesPerStray = 10;
-  const MixedLines lines = count_mixed_lines(head.whole_lines(), log);
-  if (lines.json == 0) return JsonInLog::kNone;
-  return lines.later_log >= kLogLinesPerStray * lines.json ? JsonInLog::kStray : JsonInLog::kTakesOver;
-}
-
-// This takes more evidence than in the head, because more of a real log would be rejected.
-bool ends_as_json(std::string_view last_bytes, const Format& log) {
-  const std::size_t first_line_end = std::min(last_bytes.find('\n'), last_bytes.size());
-  const MixedLines lines = count_mixed_lines(last_bytes.substr(first_line_end), log);
-  return lines.json > 1 && lines.json > lines.later_log;
+  std::size_t json = 0;
+  std::size_t later_log = 0;
+  for (const std::string_view line : first_lines(head.whole_lines(), SIZE_MAX)) {
+    if (trim(line) == "{" || trim(line) == "[" || line.starts_with("\"{") || opens_json(line, false)) {
+      ++json;
+    } else if (json > 0 && log.is_typical(line)) {
+      ++later_log;
+    }
+  }
+  if (json == 0) return JsonInLog::kNone;
+  return later_log >= kLogLinesPerStray * json ? JsonInLog::kStray : JsonInLog::kTakesOver;
 }
 
 const Format* guess_format(const Head& head, const ReadOptions& options) {

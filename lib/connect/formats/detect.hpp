@@ -22,9 +22,6 @@ enum class JsonInLog {
 };
 JsonInLog find_json_in_log(const Head& head, const Format& log);
 
-// Whether JSON has taken over in the last bytes of an input that starts as `log` does.
-bool ends_as_json(std::string_view last_bytes, const Format& log);
-
 // The likeliest format of a head that did not tell, or null if it is not text that we can read.
 const Format* guess_format(const Head& head, const ReadOptions& options);
 

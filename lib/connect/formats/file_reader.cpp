@@ -7,6 +7,7 @@
 
 #include "connect/formats/detect.hpp"
 #include "connect/formats/logs/cursor.hpp"
+#include "connect/formats/logs/json_lines.hpp"
 #include "connect/formats/logs/log_reader.hpp"
 #include "core/base/error.hpp"
 
@@ -91,12 +92,7 @@ Status FileReader::detect_and_read(Message& message) {
 const Format* FileReader::detect(const Head& head) {
   if (const Format* named = format_named(options_.format)) return dump_or(named, head);
   const Format* format = skipped_lines_ == 0 ? detect_format(head, options_) : detect_records(head, false);
-  if (format != nullptr && !is_start_up_text(*format, head)) return format;
-  if (format != nullptr) {
-    advice_ = fmt::format("{} seems to be a log that turns into JSON; give --format", input_.name());
-    skip_unknown_text(head);
-    return nullptr;
-  }
+  if (format != nullptr) return format;
   const bool has_lines = !head.whole_lines().empty();
   if (skipped_lines_ == 0 && (head.is_complete || (options_.may_guess && head.is_paused && has_lines))) {
     const Format* guess = guess_format(head, options_);
@@ -119,12 +115,6 @@ const Format* FileReader::detect(const Head& head) {
   }
   if (head.is_complete) skip_unknown_text(head);
   return nullptr;
-}
-
-// Whether a log that fills the head gives way to JSON. Only the end of a plain file can be seen from here.
-bool FileReader::is_start_up_text(const Format& format, const Head& head) const {
-  return format.is_typical != nullptr && head.is_complete && !head.has_ended && input_.wrapping().empty() &&
-         !options_.multiline && ends_as_json(source_.last_bytes(kMostHeadBytes), format);
 }
 
 // The lines of a dump are the payloads of its messages.
@@ -166,12 +156,16 @@ void FileReader::choose(const Format& format) {
         fmt::format("{} is not text, syslog or logfmt, so --multiline does not apply", input_.name())};
   }
   format_ = &format;
-  reader_ = format.make_reader != nullptr
-                ? format.make_reader(input_, options_)
-                : make_log_reader(input_, options_, format.make_converter(options_));
+  const bool may_have_json =
+      format.make_converter != nullptr && format.is_typical != nullptr && !options_.multiline;
+  if (format.make_reader != nullptr) {
+    reader_ = format.make_reader(input_, options_);
+  } else {
+    const std::shared_ptr<const Converter> converter = format.make_converter(options_);
+    reader_ = make_log_reader(input_, options_, may_have_json ? with_json_lines(converter) : converter);
+  }
   reader_->count_lines_from(skipped_lines_ + 1);
-  is_settled_ = format.make_converter == nullptr || format.is_typical == nullptr ||
-                !options_.format.empty() || options_.multiline;
+  is_settled_ = !may_have_json || !options_.format.empty();
 }
 
 // Call before anything is read. A resumed run looks at the head again, so that it decides as the first did.

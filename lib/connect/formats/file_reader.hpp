@@ -16,7 +16,7 @@ struct Format;
 class FileReader {
  public:
   FileReader(std::unique_ptr<ByteSource> source, std::string name, const ReadOptions& options)
-      : source_(*source), input_(std::move(source), std::move(name), options.encoding), options_(options) {}
+      : input_(std::move(source), std::move(name), options.encoding), options_(options) {}
   FileReader(const FileReader&) = delete;
   FileReader& operator=(const FileReader&) = delete;
 
@@ -64,14 +64,12 @@ class FileReader {
   Status read_unsettled(Message& message);
   Status detect_and_read(Message& message);
   const Format* detect(const Head& head);
-  bool is_start_up_text(const Format& format, const Head& head) const;
   const Format* dump_or(const Format* format, const Head& head) const;
   void skip_unknown_text(const Head& head);
   void reject_skipped_text(Message& message);
   void choose(const Format& format);
   void settle_if_json_is_stray();
 
-  const ByteSource& source_;  // `input_` owns it.
   Input input_;
   ReadOptions options_;
   const Format* format_ = nullptr;

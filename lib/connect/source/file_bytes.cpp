@@ -66,12 +66,6 @@ bool ExtentBytes::skip(std::uint64_t bytes) {
   return true;
 }
 
-std::string ExtentBytes::last_bytes(std::size_t size) const {
-  std::string bytes(std::min<std::uint64_t>(size, extent_.size()), '\0');
-  bytes.resize(file_.read_at(extent_.end - bytes.size(), bytes));
-  return bytes;
-}
-
 std::optional<std::size_t> PipeBytes::read(std::span<char> into) {
   if (stopped_ || !can_read(file_)) return std::nullopt;
   const std::size_t size = file_.read(into);

@@ -54,7 +54,6 @@ class ExtentBytes final : public FileBytes {
 
   std::optional<std::size_t> read(std::span<char> into) override;
   bool skip(std::uint64_t bytes) override;
-  std::string last_bytes(std::size_t size) const override;
 
  private:
   const io::File& file_;

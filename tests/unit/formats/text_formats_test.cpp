@@ -171,7 +171,7 @@ TEST_CASE("a stray line of JSON does not make JSON of a log") {
     return all;
   };
   CHECK(converted("a=1 b=2\n{\"c\":3}\n" + repeated("a=1 b=2\n", 10)) ==
-        R"({'a':1,'b':2} {'line':'{\'c\':3}'} )" + repeated("{'a':1,'b':2} ", 10) + "logfmt");
+        "{'a':1,'b':2} {'c':3} " + repeated("{'a':1,'b':2} ", 10) + "logfmt");
   CHECK(converted("a=1 b=2\n  {\"c\":3}\n") == R"({'a':1,'b':2} {'line':'  {\'c\':3}'} logfmt)");
   CHECK_THAT(converted("a=1 b=2\na=1 b=2\n{\"c\":3}\na=1 b=2\n"), test::contains("{'c':3} a=1 b=2 JSON"));
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "connect/formats/logs/cursor.hpp"
 #include "core/base/base64.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
@@ -22,11 +23,6 @@ constexpr std::string_view kReplacement = "\uFFFD";
 std::string_view either_member(std::string_view raw, std::string_view name, std::string_view other_name) {
   const std::string_view value = json::find_member(raw, name);
   return value.empty() ? json::find_member(raw, other_name) : value;
-}
-
-std::string_view without_quotes(std::string_view text) {
-  const bool quoted = text.size() >= 2 && text.front() == '"' && text.back() == '"';
-  return quoted ? text.substr(1, text.size() - 2) : text;
 }
 
 }  // namespace

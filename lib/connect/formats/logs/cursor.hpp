@@ -23,6 +23,12 @@ constexpr bool starts_with_timestamp(std::string_view text) {
   return starts_like(text, "9999-99-99T99:99:99") || starts_like(text, "9999-99-99 99:99:99");
 }
 
+// Whether a property is the one in which loggers put the time. `time=12ms` is a duration.
+constexpr bool is_time_of_line(std::string_view name, std::string_view value) {
+  return (name == "time" || name == "ts" || name == "t" || name == "timestamp" || name == "@timestamp") &&
+         (starts_like(value, "9999-99-99") || starts_like(value, "9999999999"));
+}
+
 inline bool is_log_level(std::string_view word) {
   constexpr std::array kLevels{"trace",   "debug", "info",  "notice",  "warn",
                                "warning", "error", "fatal", "critical"};
@@ -68,6 +74,11 @@ class LineCursor {
  private:
   std::string_view rest_;
 };
+
+constexpr std::string_view without_quotes(std::string_view text) {
+  const bool quoted = text.size() >= 2 && text.front() == '"' && text.back() == '"';
+  return quoted ? text.substr(1, text.size() - 2) : text;
+}
 
 // Logs write "-" for a field that has no value.
 constexpr std::string_view unless_dash(std::string_view field) {

@@ -54,13 +54,6 @@ PairCounts count_pairs(std::string_view line) {
   return counts;
 }
 
-// `time=12ms` is a duration.
-bool is_time_pair(const Pair& pair) {
-  const std::string_view key = pair.key;
-  return (key == "time" || key == "ts" || key == "t" || key == "timestamp" || key == "@timestamp") &&
-         (starts_like(pair.value, "9999-99-99") || starts_like(pair.value, "9999999999"));
-}
-
 class LogfmtConverter final : public Converter {
  public:
   explicit LogfmtConverter(const ReadOptions& options)
@@ -78,7 +71,7 @@ class LogfmtConverter final : public Converter {
     for (Pair pair; take_pair(in, pair);) {
       out.add_key(pair.key);
       add_value(pair, out);
-      if (result.time.empty() && is_time_pair(pair)) result.time = pair.value;
+      if (result.time.empty() && is_time_of_line(pair.key, pair.value)) result.time = pair.value;
       if (pair.key.starts_with('_')) result.is_checked = false;
     }
     if (!lines.rest().empty()) out.add_string(R"(,"continuation":)", lines.rest());
