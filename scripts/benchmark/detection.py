@@ -1,6 +1,7 @@
 """How the cost of ep-detect grows: with the number of rules, and with what an inequality has to search."""
 
 import random
+import re
 from collections.abc import Callable, Iterator
 
 from .measure import Bench, table, verdict
@@ -72,7 +73,7 @@ def inequalities(bench: Bench) -> None:
     def detect(pattern: str, name: str, value: Callable[[int], int], count: int) -> str:
         def events() -> Iterator[str]:
             yield from (f'{{"t":{n},"type":"{"ab"[n % 2]}","v":{value(n)}}}' for n in range(count))
-            yield f'{{"t":{count},"type":"{pattern.rsplit("-> ")[-1][0]}","v":{2 * 10**9}}}'
+            yield f'{{"t":{count},"type":"{re.split("-> |then ", pattern)[-1][0]}","v":{2 * 10**9}}}'
 
         file = bench.file(f"inequality-{name}-{count}.jsonl", events())
         return f"{SOURCE.format(file)} | ep-detect '{pattern}' --type type --within 1d | ep-sink"
@@ -90,5 +91,8 @@ def inequalities(bench: Bench) -> None:
           [row("a -> b[v > a.v]", "falling", lambda n: -n),
            row("a -> b[v > a.v] -> c[v > b.v]", "rising", lambda n: n),
            row("a -> b[v > a.v] -> c[v > b.v]", "random", lambda n: dice.randrange(10**9)),
+           row("a -> b[v > a.v] -> c[-v < b.v]", "rising", lambda n: n),
+           row("a -> b[v > a.v] then c", "random", lambda n: dice.randrange(10**9) + 10**9 * (n % 10_000 == 9999)),
+           row("a -> b[t > a.t AND v - a.v > 1000000000]", "random", lambda n: dice.randrange(10**9)),
            row(">=3 times a -> b[v > 3 * AVG(a.v)]", "even", lambda n: 100 + dice.randrange(100)),
            row(">=9 times a -> b[v > AVG(a.v) + 50 * STDDEV(a.v)]", "even", lambda n: 100 + dice.randrange(100))])

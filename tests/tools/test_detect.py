@@ -270,10 +270,17 @@ def test_explain_and_trace_know_each_form(sh):
         "  later, one d event, where v > SUM(a.v)",
         "It is reported at its last event, at most 1m after its first.",
         "It discards only the partial matches that start at one of its events, or end at its last.",
-        "Each partial match carries its own aggregate, so the run may fail if a key has over 2000.",
     ]
     trace = sh(detect + " --trace all", sequence("a:1 a:1 b d:2 d:3")).stderr
-    assert "waiting for a or b or c" in trace and "changed nothing" in trace and "completed the match" in trace
+    assert "waiting for a or b or c" in trace and "completed the match" in trace
+    assert "changed nothing: it fails the condition in d[v > SUM(a.v)]" in trace
+
+
+def test_a_pattern_that_would_crawl_fails_unless_the_limit_is_raised(sh):
+    detect = "ep-detect 'a -> b[v * a.v < 0]' --type type --within 1h --max-tests"
+    records = sequence("a:1 b:1 " + " ".join(f"a:{n} b:{n}" for n in range(2, 300)) + " b:-1")
+    assert "raise --max-tests from 10" in sh(f"{detect} 10", records, status=1).stderr
+    assert len(sh(f"{detect} 1000", records).events) == 1
 
 
 def test_a_typed_event_is_late_even_if_it_could_not_have_mattered(sh):

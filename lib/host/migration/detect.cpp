@@ -150,6 +150,8 @@ class DetectMigration {
       state_.number(old_.number());  // The last event that these starts cover.
     }
     state_.text(old_.text());  // The bindings.
+    state_.number(0);          // It has waited from the first, and has no links.
+    state_.number(0);
   }
 
   // Returns how many starts of the context have this old id or a lower one.

@@ -2,6 +2,7 @@
 // watches the work that it causes, and names a key that slows the run down.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -11,36 +12,36 @@ namespace ep::detect {
 
 class CostWatch {
  public:
-  // For one event.
-  struct Work {
-    std::size_t evaluations = 0;    // See Conditions::take_evaluations().
-    std::size_t tested_starts = 0;  // See Matcher::take_tested_starts().
-  };
+  // About a millisecond.
+  static constexpr std::uint64_t kDefaultMaxTests = 5000;
 
   struct Problem {
     std::string text;  // It follows the name of the key.
     bool is_fatal = false;
   };
 
-  // `conditions` must outlive this object. `scale` is Matcher::Thresholds::combinations.
-  CostWatch(const pattern::Conditions& conditions, std::size_t scale)
-      : conditions_(conditions), scale_(scale) {}
+  // `conditions` must outlive this object. `max_tests` is what the average event may need.
+  CostWatch(const pattern::Conditions& conditions, std::uint64_t max_tests)
+      : conditions_(conditions), max_tests_(max_tests) {}
 
-  // Call this after each event, with the state of its key. Only the first problem that is not fatal is
-  // returned.
-  std::optional<Problem> check(Work work, const pattern::KeyState& state);
-  // A line about the limit on an aggregate that every partial match must carry, or nothing.
-  std::string explain() const;
+  // A live detector that is slow still raises its alerts. One that fails raises none, and a flood of events
+  // under one key would be enough to stop it.
+  void never_fail() { may_fail_ = false; }
+
+  // Call this after each step, with Conditions::take_tests() and the state of its key. Only the first problem
+  // that is not fatal is returned.
+  std::optional<Problem> check(std::uint64_t tests, const pattern::KeyState& state);
 
  private:
-  std::size_t most_aggregated_runs() const;
+  std::string describe(std::uint64_t tests, const pattern::KeyState& state) const;
   std::string_view advice() const;
 
   const pattern::Conditions& conditions_;
-  std::size_t scale_;
-  // The work beyond an allowance for each event. One long search is harmless, but not one for every event.
-  std::size_t excess_work_ = 0;
-  std::size_t excess_starts_ = 0;
+  std::uint64_t max_tests_;
+  // The tests beyond an allowance for each event. One long search is harmless, but not one for every event.
+  std::uint64_t beyond_slow_ = 0;
+  std::uint64_t beyond_limit_ = 0;
+  bool may_fail_ = true;
   bool has_warned_ = false;
 };
 

@@ -16,6 +16,7 @@ class Detect final : public Detector<KeyState> {
 
   const json::Projection& projection() const override { return projection_; }
   json::Usage carries(const json::Usage& /*of_results*/) const override { return rule_.carries(); }
+  void on_start(const StreamInfo& info) override { rule_.on_start(info); }
   void route(const Event& event, Router& router) override;
   bool opens_key(StateReader payload) const override { return rule_.opens_key(Payload::terms_in(payload)); }
   void on_arrival(StateReader& payload, KeyState& state, Step& step) override;

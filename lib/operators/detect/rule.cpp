@@ -56,7 +56,7 @@ Rule::Rule(RuleOptions options, std::size_t position, types::SharedExpressions& 
                [this](const pattern::Match& match) { on_match(match); }),
       writer_(options_.name, selection_),
       diagnosis_(pattern_, matcher_.openers(), options_.within.value_or(Duration{})),
-      cost_(conditions_, options_.thresholds.combinations),
+      cost_(conditions_, options_.max_tests),
       all_terms_(pattern_.all_terms()),
       terms_with_content_(conditions_.uses_previous()
                               ? all_terms_
@@ -84,8 +84,7 @@ std::string Rule::explain() const {
   return pattern::explain(pattern_, options_.within) +
          (after_match_ == AfterMatch::kKeepOthers
               ? "It discards only the partial matches that start at one of its events, or end at its last.\n"
-              : "") +
-         cost_.explain();
+              : "");
 }
 
 Payload& Rule::fill_payload(const Event& event, const types::Role& role, TermSet typed, TermSet terms) {
@@ -124,14 +123,17 @@ void Rule::on_arrival(Payload& payload, KeyState& state, Step& step) {
   if (conditions_.deferred() != 0) check_step(payload, state, step);
 }
 
+void Rule::check_cost(const KeyState& state, Step& step) {
+  const std::optional<CostWatch::Problem> problem = cost_.check(conditions_.take_tests(), state);
+  if (!problem) return;
+  const std::string text =
+      in_rule(options_.name, fmt::format("the key {} {}", types::show_key(step.key()), problem->text));
+  if (problem->is_fatal) throw Failure{text};
+  step.warn("warning: " + text);
+}
+
 void Rule::check_step(const Payload& payload, const KeyState& state, Step& step) {
-  const CostWatch::Work work{conditions_.take_evaluations(), matcher_.take_tested_starts()};
-  if (const std::optional<CostWatch::Problem> problem = cost_.check(work, state)) {
-    const std::string text =
-        in_rule(options_.name, fmt::format("the key {} {}", types::show_key(step.key()), problem->text));
-    if (problem->is_fatal) throw Failure{text};
-    step.warn("warning: " + text);
-  }
+  check_cost(state, step);
   const std::optional<std::string> failure = conditions_.take_failure();
   if (failure && payload.has_origin) step.reject(payload.origin.view(), in_rule(options_.name, *failure));
 }
@@ -151,6 +153,7 @@ void Rule::on_timer(KeyState& state, Step& step) {
   const std::uint64_t expired = matcher_.counters().expired;
   matcher_.expire(state, step.time(), begin_step(step, nullptr));
   if (step.finality() != Finality::kFinal) matcher_.counters().expired = expired;
+  if (conditions_.deferred() != 0) check_cost(state, step);
 }
 
 void Rule::on_match(const pattern::Match& match) {

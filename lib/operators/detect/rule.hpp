@@ -35,6 +35,7 @@ struct RuleOptions {
   std::optional<std::string> trace;
   // Whether to keep all of an event while a condition may still reject it.
   bool keeps_rejected = false;
+  std::uint64_t max_tests = CostWatch::kDefaultMaxTests;
   pattern::Matcher::Thresholds thresholds;
 };
 
@@ -95,6 +96,9 @@ class Rule {
   bool opens_key(TermSet terms) const {
     return (terms & matcher_.openers()) != 0 || reads_every_event_ || diagnosis_.observes(terms);
   }
+  void on_start(const StreamInfo& info) {
+    if (info.live) cost_.never_fail();
+  }
   void on_arrival(Payload& payload, KeyState& state, Step& step);
   // For an event at an earlier `rank`, which completes no match.
   void catch_up(Payload& payload, Rank rank, KeyState& state, Step& step);
@@ -115,6 +119,7 @@ class Rule {
  private:
   Payload& fill_payload(const Event& event, const types::Role& role, TermSet typed, TermSet terms);
   pattern::Observer* begin_step(Step& step, const Payload* payload);
+  void check_cost(const KeyState& state, Step& step);
   void check_step(const Payload& payload, const KeyState& state, Step& step);
   void on_match(const pattern::Match& match);
 

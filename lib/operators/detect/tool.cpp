@@ -68,6 +68,9 @@ class DetectTool final : public cli::Tool {
     add({"--explain", "", "print the pattern as it is grouped, in words, and exit"}, explain_);
     add(cli::ignored_by_checkpoints({"--trace", "KEY", "tell on stderr what happens in one context"}),
         trace_);
+    add_number(
+        cli::ignored_by_checkpoints({"--max-tests", "N", "fail if the average event needs more tests"}),
+        options_.max_tests, 1);
     add_late_output();
     add_max_state(max_state_);
     add_expression_options();

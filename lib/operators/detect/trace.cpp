@@ -58,14 +58,22 @@ void Trace::begin(Step& step, const Payload* event) {
   write(fmt::format("{} {} {}", format_rfc3339(step.time()), role,
                     event->has_origin ? excerpt(event->origin.view().object, kExcerptSize) : "{}"));
   awaits_effect_ = true;
+  terms_ = event->terms;
+  met_ = unmet_ = 0;
 }
 
 void Trace::end() {
-  if (awaits_effect_) write("  changed nothing");
+  if (!awaits_effect_) return;
+  unmet_ &= ~met_;
+  if (unmet_ == 0) return write("  changed nothing");
+  write(fmt::format("  changed nothing: it fails the condition in {}",
+                    excerpt(pattern_.text_at(pattern_.terms[pattern::first_of(unmet_)].span), kExcerptSize)));
 }
 
 void Trace::on_step(const pattern::Context& context, const pattern::Run& run, pattern::TermSet terms,
                     const pattern::Transition& transition) {
+  unmet_ |= terms_ & automaton_.awaited(run.state) & ~terms;
+  met_ |= terms;
   const bool completes = transition.completes_anywhere();
   if (transition.to == run.state && transition.forks.empty() && !completes) return;
   pattern::TermSet awaited = automaton_.awaited(transition.to);

@@ -41,6 +41,10 @@ class Trace final : public pattern::Observer {
   Duration within_;
   Step* step_ = nullptr;
   bool has_written_ = false;
+  // Of the event in hand: what it may stand for, and whose conditions it has met and failed for some run.
+  pattern::TermSet terms_ = 0;
+  pattern::TermSet met_ = 0;
+  pattern::TermSet unmet_ = 0;
   bool awaits_effect_ = false;  // An event has been shown, and nothing that it did.
 };
 

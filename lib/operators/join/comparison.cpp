@@ -1,7 +1,6 @@
 #include "operators/join/comparison.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/base/hash.hpp"
 #include "operators/common/sortable.hpp"
@@ -30,18 +29,6 @@ void write_end(StateWriter& out, char kind, operators::SortableBytes bytes) {
 void write_end(StateWriter& out, const types::OrderKey& key) {
   if (key.kind == types::OrderKey::Kind::kUnordered) return out.text(Interval::kUnknown);
   write_end(out, static_cast<char>(key.kind), operators::sortable(key.number));
-}
-
-// The margin is far more than a subtraction rounds off.
-void write_shifted(StateWriter& out, Value value, double shift) {
-  if (!is_number(value.type()) || !std::isfinite(value.as_double() + shift)) {
-    out.text(Interval::kUnknown);
-    return out.text({});
-  }
-  const double margin = 1e-14 * (std::abs(value.as_double()) + std::abs(shift));
-  for (const double end : {-margin, margin}) {
-    write_end(out, {types::OrderKey::Kind::kNumber, value.as_double() + shift + end});
-  }
 }
 
 // For `<>` it is enough to recognise the same value again.
@@ -75,7 +62,10 @@ bool Comparison::write_interval(Side side, const Event& event, calendar::Zone zo
   Value value = operands[side].evaluate(event);
   if (value.is_null()) return false;
   if (shift) {
-    write_shifted(out, read_as(value, Type::kNumber, arena), side == kRight ? *shift : 0);
+    for (const types::Rounding end : {types::Rounding::kDown, types::Rounding::kUp}) {
+      write_end(out, types::operand_key(value, types::OrderKey::Kind::kNumber, side == kRight ? *shift : 0,
+                                        end, zone, arena));
+    }
     return true;
   }
   if (relation == Relation::kEqual) {

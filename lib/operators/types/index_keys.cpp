@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/base/hash.hpp"
+#include "sql/value/compare.hpp"
 #include "sql/value/convert.hpp"
 #include "sql/value/json.hpp"
 #include "sql/value/temporal_text.hpp"
@@ -81,6 +82,18 @@ OrderKey order_key(Value value, Rounding rounding, calendar::Zone zone) {
   const double number = value.as_double();
   const bool exact = value.type() != Type::kDecimal && std::abs(number) < kLargestExactInteger;
   return {OrderKey::Kind::kNumber, exact ? number : rounded(number)};
+}
+
+OrderKey operand_key(Value value, OrderKey::Kind kind, double shift, Rounding rounding, calendar::Zone zone,
+                     Arena& arena) {
+  value = read_as(value, kind == OrderKey::Kind::kTime ? Type::kTimestampLtz : Type::kNumber, arena, zone);
+  OrderKey key = order_key(value, rounding, zone);
+  if (key.kind == OrderKey::Kind::kNull) return key;
+  // Local times are subtracted as the clock shows them, also across a change of the zone's offset.
+  const bool is_local = has_date(value.type()) && value.type() != Type::kTimestampLtz && !zone.is_fixed();
+  const double margin = 10 * kRoundingMargin * (std::abs(key.number) + std::abs(shift));
+  key.number += shift + (rounding == Rounding::kUp ? margin : -margin);
+  return key.kind == kind && !is_local && std::isfinite(key.number) ? key : OrderKey{};
 }
 
 }  // namespace ep::types

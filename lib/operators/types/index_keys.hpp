@@ -34,4 +34,9 @@ enum class Rounding { kDown, kUp };
 // `value` is decoded.
 OrderKey order_key(Value value, Rounding rounding, calendar::Zone zone);
 
+// For an operand of a subtraction of two numbers or of two times, as `kind` says: its key plus `shift`, with
+// a margin that is far more than the subtraction rounds off.
+OrderKey operand_key(Value value, OrderKey::Kind kind, double shift, Rounding rounding, calendar::Zone zone,
+                     Arena& arena);
+
 }  // namespace ep::types

@@ -36,6 +36,11 @@ bool for_each_network(Value networks, Arena& arena, const Visit& visit) {
 class CidrMatch final : public sql::Condition {
  public:
   explicit CidrMatch(sql::Call& call) : Condition(call.site), address_(std::move(call.operands.front())) {
+    if (const auto& fixed = address_.constant; fixed && fixed->type() == Type::kString &&
+                                               Network::parse(fixed->text()) &&
+                                               !Network::parse_address(fixed->text())) {
+      throw Diagnostic{address_.site().span, "this is a network, and the address comes first"};
+    }
     for (sql::Operand& operand : std::span{call.operands}.subspan(1)) {
       if (operand.constant) {
         add_constant(operand);

@@ -216,12 +216,24 @@ class PatternMaker {
  private:
   std::string chain() {
     Lines scope;
-    std::string text = part(scope, 0);
+    std::string text = with_conditions_ && dice_.one_in(3) ? series(scope) : part(scope, 0);
     for (int links = dice_.below(4); links > 0; --links) {
       Lines private_scope = scope;
       const bool negated = dice_.one_in(3);
       text += negated ? " not followed by " : dice_.one_in(4) ? " then " : " followed by ";
       text += part(negated ? private_scope : scope, 0);
+    }
+    return text;
+  }
+
+  // Inequalities that each read the step before, which the matcher has its own ways with.
+  std::string series(Lines& scope) {
+    std::string text = term(scope);
+    for (int steps = 1 + dice_.below(2); steps > 0; --steps) {
+      const std::string alias = fmt::format("x{}", terms_++);
+      text += fmt::format(" -> {} as {}[v {} {}.v]", dice_.pick<char>({'a', 'b'}), alias,
+                          dice_.pick<std::string>({"<", "<=", ">", ">="}), scope.back());
+      scope = {alias};
     }
     return text;
   }
@@ -306,24 +318,55 @@ TEST_CASE("random patterns match as the brute force says, however the events arr
 }
 
 TEST_CASE("long gaps and crowded contexts match as the brute force says") {
-  const std::string pattern =
-      GENERATE("a as x followed by c as y[v = x.v]", "a as x not followed by c[v = x.v]",
-               "a as x followed by b as y[v = x.v] not followed by c[v = y.v]",
-               "a as x followed by 2 b as y followed by c as z[x.v = v]",
-               "b as x followed by a as y not followed by c[v = x.v]", "a as x followed by c as y[v > x.v]",
-               "a as x -> b as y[v > x.v] -> c as z[v > y.v]",
-               "a as x -> b as y[x.v >= v] -> c as z[v >= y.v AND v < x.v]",
-               "a as x -> b as y[v < x.v] -> c as z[v <= y.v] not followed by a[v = x.v]",
-               "a as x -> b as y[v > x.v] -> c as z[v = x.v]",
-               "a as x -> a as y[v > x.v] -> b as z[v > y.v] -> c as w[v > z.v]");
-  for (unsigned seed = 0; seed < 6; ++seed) {
+  const std::string pattern = GENERATE(
+      "a as x followed by c as y[v = x.v]", "a as x not followed by c[v = x.v]",
+      "a as x followed by b as y[v = x.v] not followed by c[v = y.v]",
+      "a as x followed by 2 b as y followed by c as z[x.v = v]",
+      "b as x followed by a as y not followed by c[v = x.v]", "a as x followed by c as y[v > x.v]",
+      "a as x -> b as y[v > x.v] -> c as z[v > y.v]",
+      "a as x -> b as y[x.v >= v] -> c as z[v >= y.v AND v < x.v]",
+      "a as x -> b as y[v < x.v] -> c as z[v <= y.v] not followed by a[v = x.v]",
+      "a as x -> b as y[v > x.v] -> c as z[v = x.v]",
+      "a as x -> a as y[v > x.v] -> b as z[v > y.v] -> c as w[v > z.v]",
+      "a as x -> b as y[v > x.v] -> c as z[v < y.v]", "a as x -> b as y[v > x.v] -> c as z[v = y.v]",
+      "a as x -> b as y[v < x.v] then c as z", "2 a as x -> b as y[v >= x.v] not followed by a -> c as z",
+      "a as x -> b as y[v > x.v] not followed by c[v < 3]",
+      "a as x -> a as y[v < x.v] not followed by (c then b)", "a as x -> b as y not followed by c[v = y.v]",
+      "b as w -> a as x -> b as y[v > x.v] -> c as z[v = y.v]",
+      "a as x -> b as y[v > x.v] -> b as z[v = y.v AND v > x.v]");
+  for (unsigned seed = 0; seed < rounds(1000) / 150; ++seed) {
     Dice dice{seed};
-    Case test{pattern, 80, Lines{"", "skip", "every"}[seed % 3], random_items(dice, 120)};
+    Case test{pattern, seed % 2 == 0 ? 80 : 25, Lines{"", "skip", "every"}[seed % 3],
+              random_items(dice, 120)};
     for (Item& item : test.items) item.v = dice.below(25);
     INFO("seed " << seed << ": " << test.describe());
     const Lines wanted = expected(test);
     REQUIRE(run_in_order(test) == wanted);
     REQUIRE(run_roughly(test, dice) == wanted);
+  }
+}
+
+TEST_CASE("an index rules out no partial match that meets the condition") {
+  const std::string condition = GENERATE(
+      "v BETWEEN x.v - 3 AND x.v - 1", "x.v BETWEEN v AND v + 1", "v - x.v > 9", "x.v - v >= 9",
+      "v - x.v <= -9", "ABS(v - x.v) < 1", "ABS(x.v - v) <= 1", "ABS(v - x.v) > 9",
+      "v * 0.1 - x.v * 0.1 >= 0.9", "v - x.v BETWEEN 3 AND 4", "v % 3 = x.v % 3 AND v > x.v",
+      "n > x.n + 9 AND v <= x.v AND v % 2 >= x.v % 2", "n > x.n AND CAST(v AS STRING) < CAST(x.v AS STRING)",
+      "_ep.time - x._ep.time >= INTERVAL '30' SECOND",
+      "v > x.v AND _ep.time <= x._ep.time + INTERVAL '4' SECOND");
+  const std::string rest = GENERATE("", " then c", " not followed by c[v = 1]", " -> c[v = y.v]");
+  for (unsigned seed = 0; seed < 3; ++seed) {
+    Dice dice{seed};
+    Case test{fmt::format("a as x -> b as y[{}]{}", condition, rest), 60, Lines{"every", "", "skip"}[seed],
+              random_items(dice, 250)};
+    for (Item& item : test.items) item.v = item.v ? std::optional{dice.below(12)} : std::nullopt;
+    RuleOptions options = options_for(test);
+    options.thresholds.unindexed_runs = SIZE_MAX;
+    const Lines wanted = run_in_order(test, options);
+    options.thresholds.unindexed_runs = 0;
+    INFO("seed " << seed << ": " << test.describe());
+    REQUIRE(run_in_order(test, options) == wanted);
+    CHECK((seed > 0 || !wanted.empty()));
   }
 }
 

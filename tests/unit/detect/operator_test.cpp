@@ -54,76 +54,56 @@ TEST_CASE("a match may start in the first year or in the last") {
   CHECK_THAT(harness.out.events[1], contains(R"("startPatternMatchTime":"9999-12-31T23:59:58.999999999Z")"));
 }
 
-TEST_CASE("too many choices for an aggregate fail the run with the reason") {
-  detect::RuleOptions options = rule("", "3 times a -> b[id > SUM(a.v)]");
-  options.thresholds.combinations = 100;
-  Harness harness{keyed<detect::Detect>(language(), options, Needs::Idle::kAsWatermark)};
-  for (int bit = 0; bit < 12; ++bit)
-    harness.event(fmt::format(R"({{"type":"a","id":1,"v":{}}})", 1 << bit), at(1s));
-  CHECK_THROWS_WITH(harness.end(), contains("aggregate over `>=N times`"));
-}
-
-// Gives one key 800 events of type a, and then one that stands out. The limits on work are a hundredth of the
-// usual.
-RecordedOutput run_crowded(const std::string& pattern) {
+// Gives one key 900 events of the types a, b and c in turn, with a small part of the usual limit on work.
+RecordedOutput run_crowded(const std::string& pattern, bool is_live = false) {
   detect::RuleOptions options = rule("", pattern);
-  options.thresholds.combinations = 10'000;
-  Harness harness{keyed<detect::Detect>(language(), options, Needs::Idle::kAsWatermark)};
-  for (int n = 0; n < 800; ++n)
-    harness.event(fmt::format(R"({{"type":"a","id":1,"n":{},"v":{}}})", n, 10 + (n % 7)), at(1s));
-  harness.event(R"({"type":"a","id":1,"n":800,"v":99})", at(1s));
+  options.max_tests = 20;
+  options.at_end = detect::AtEnd::kFire;
+  Harness harness{keyed<detect::Detect>(language(), options, Needs::Idle::kAsWatermark), {.live = is_live}};
+  for (int n = 0; n < 900; ++n) {
+    harness.event(fmt::format(R"({{"type":"{}","id":1,"n":{},"v":{}}})", "abc"[n % 3], n, 10 + (n % 7)),
+                  at(1s));
+  }
+  harness.event(R"({"type":"b","id":1,"n":900,"v":99})", at(1s));
+  harness.event(R"({"type":"z","id":1,"n":0,"v":99})", at(1s));
   harness.end();
   return harness.out;
 }
 
-TEST_CASE("conditions that are look-ups stay within the limits on work") {
+TEST_CASE("conditions that are look-ups stay within the limit on work") {
   const std::string pattern =
-      GENERATE(">=3 times a -> a as big[v > 3 * AVG(a.v)]", ">=3 times a -> a as big[v > 3 * MEDIAN(a.v)]",
-               ">=3 times a -> a as big[ABS(v - AVG(a.v)) / STDDEV(a.v) > 9 OR v < 0]",
-               ">=3 times a -> a as big[v / FIRST(a.v) > 3]",
-               ">=3 times a -> a as big[v > 4 * COUNT(DISTINCT a.v) + 9]",
-               "2 to 4 a -> a as big[n + 10 * v > SUM(a.n) + 1787]", "a -> a as big[n > a.n AND v > 50]");
+      GENERATE(">=3 times a -> b[v > 3 * AVG(a.v)]", ">=3 times a -> b[v > 3 * MEDIAN(a.v)]",
+               ">=3 times a -> b[ABS(v - AVG(a.v)) / STDDEV(a.v) > 9 OR v < 0]",
+               ">=3 times a -> b[v / FIRST(a.v) > 3]", ">=3 times a -> b[v > 4 * COUNT(DISTINCT a.v) + 9]",
+               "a -> b[n > a.n AND v > 50]", "a -> b[id = a.id AND n > a.n + 898]",
+               "a -> b[n > a.n AND n + v > a.n + 990]", "a -> b[n - a.n > 898]",
+               "a -> b[n BETWEEN a.n + 899 AND a.n + 999]", "a -> b[n > a.n] -> z[n < b.n]",
+               "a -> b[n > a.n] then z", "a -> b[n > a.n] -> c[n > b.n] -> z[n < c.n]",
+               "a -> b[n > a.n] not followed by y", "a -> b not followed by c[n = b.n]");
   INFO(pattern);
   const RecordedOutput out = run_crowded(pattern);
   CHECK(out.events.size() == 1);
-  CHECK(out.warnings.empty());
+  CHECK(std::ranges::none_of(
+      out.warnings, [](const std::string& text) { return text.find("slows") != std::string::npos; }));
 }
 
-TEST_CASE("an aggregate that must be tried from too many starts fails the run with the reason") {
-  CHECK_THROWS_WITH(run_crowded(">=3 times a -> a as big[v > 9 * SQRT(AVG(a.v))]"),
-                    contains("ep-aggregate --rolling"));
-  CHECK_THROWS_WITH(run_crowded(">=3 times a -> b[v > 3 * AVG(a.v)] -> c"),
-                    contains("ep-aggregate --rolling"));
+TEST_CASE("a pattern that would crawl fails the run with the reason") {
+  const auto [pattern, reason] = GENERATE(table<std::string, std::string>(
+      {{"3 times a -> b[n < 0 * SUM(a.n)]", "aggregate over `>=N times`"},
+       {">=3 times a -> b[v > 9 * SQRT(AVG(a.v))]", "ep-aggregate --rolling"},
+       {">=3 times a -> b[ARRAY_CONTAINS(ARRAY_AGG(a.n), n)]", "ep-aggregate --rolling"},
+       {"a -> b[n * a.n < 0]", "a finer key"},
+       {"a not followed by (b -> c[n = b.n])", "a finer key"},
+       {"a -> b -> z[n = a.n AND v = b.n]", "one for each combination"}}));
+  INFO(pattern);
+  CHECK_THROWS_WITH(run_crowded(pattern), contains("the key 1 would take too long") && contains(reason));
 }
 
-TEST_CASE("a condition that must be tried for every partial match gets one warning, and its match") {
-  const RecordedOutput out = run_crowded("a -> a as big[v - a.n > 98]");
+TEST_CASE("on a live stream it gets one warning instead, and its match") {
+  const RecordedOutput out = run_crowded("a -> b[v * (a.n + 1) > 70000]", /*is_live=*/true);
   REQUIRE(out.warnings.size() == 1);
   CHECK_THAT(out.warnings[0], contains("the key 1 slows the run down"));
   CHECK(out.events.size() == 1);
-}
-
-TEST_CASE("so does one inside a negated part, although most of its tests repeat") {
-  detect::RuleOptions options = rule("", "a not followed by (b -> c[v = b.v])");
-  options.thresholds.combinations = 50'000;
-  Harness harness{keyed<detect::Detect>(language(), options, Needs::Idle::kAsWatermark)};
-  for (int v = 0; v < 240; ++v)
-    harness.event(fmt::format(R"({{"type":"{}","id":1,"v":{}}})", "abc"[v % 3], v), at(1s));
-  harness.end();
-  REQUIRE(!harness.out.warnings.empty());
-  CHECK_THAT(harness.out.warnings[0], contains("the key 1 slows the run down"));
-}
-
-TEST_CASE("a key with very many combinations gets one warning, and its match") {
-  detect::RuleOptions options = rule("", "a as x -> a as y -> b[id < x.v + y.v]");
-  options.thresholds.combinations = 2000;
-  Harness harness{keyed<detect::Detect>(language(), options, Needs::Idle::kAsWatermark)};
-  for (int v = 0; v < 40; ++v) harness.event(fmt::format(R"({{"type":"a","id":1,"v":{}}})", v), at(1s));
-  send(harness, "b", 1, 2s);
-  harness.end();
-  REQUIRE(harness.out.warnings.size() == 1);
-  CHECK_THAT(harness.out.warnings[0], contains("one for each combination"));
-  CHECK(harness.out.events.size() == 1);
 }
 
 // Runs `rules`, which may be changed before a restart.
@@ -177,6 +157,9 @@ TEST_CASE("a rule keeps its state and its waiting events while others come, chan
   CHECK(run.finish() == Lines{R"({"rule":"kept","contextKey":1)", R"({"rule":"kept","contextKey":2)",
                               R"({"rule":"new","contextKey":3)", R"({"rule":"changed","contextKey":3)",
                               R"({"rule":"kept","contextKey":3)"});
+  CHECK(run.harness.out.warnings ==
+        Lines{"rule changed: it is new or has changed, so it has started without partial matches",
+              "rule new: it is new or has changed, so it has started without partial matches"});
 }
 
 TEST_CASE("a new rule fires no absence for an event that was read before it came") {

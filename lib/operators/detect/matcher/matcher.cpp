@@ -42,7 +42,7 @@ Matcher::Matcher(const Pattern& pattern, Conditions& conditions, const Options& 
       options_(options),
       on_match_(std::move(on_match)),
       ends_in_absence_(pattern.ends_in_absence()),
-      keeps_log_(options.with_layouts || conditions.tail() ||
+      keeps_log_(options.with_layouts || conditions.tail() || conditions.postponed() != 0 ||
                  (options.after_match == AfterMatch::kKeepOthers && has_inner_events(pattern))),
       needs_only_terms_(!keeps_log_ && conditions.deferred() == 0),
       automaton_(pattern, conditions),
@@ -76,6 +76,7 @@ void Matcher::step(KeyState& state, Arrival& arrival, EventTime time, std::uint6
   }
   if (keeps_log_ && context.has_runs()) context.with_extras().log.append(context.serial, terms, arrival.rows);
   step_runs(context, terms, observer);
+  if (!finished_links_.empty()) follow_links(context);
   if (!finished_.empty()) report_finished(context, time);
   pack(state);
 }
@@ -147,13 +148,16 @@ inline void Matcher::step_runs(Context& context, TermSet terms, Observer* observ
   if (was_indexed) terms = conditions_->test_own_parts(terms);
   if (was_indexed && observer != nullptr) context.extras->index.take_all(context.runs);
   if (was_indexed) {
+    const auto try_fork = [this, &context](const Run& run, const Transition& transition) {
+      // Only step_run() rids a run of its spent starts.
+      if (context.starts[run.starts.after() + 1].is_spent) return false;
+      for (const Fork& fork : transition.forks) add_fork(context, run, fork);
+      return true;
+    };
+    const auto link = [this, &context](const Fork& fork) { add_linked_fork(context, fork); };
     context.extras->index.step(terms, context.serial, automaton_, *conditions_, context.runs,
-                               [this, &context](const Run& run, const Transition& transition) {
-                                 // Only step_run() rids a run of its spent starts.
-                                 if (context.starts[run.starts.after() + 1].is_spent) return false;
-                                 for (const Fork& fork : transition.forks) add_fork(context, run, fork);
-                                 return true;
-                               });
+                               {try_fork, link});
+    conditions_->count_tests(context.runs.size());
   }
 
   for (Run& run : context.runs) step_run(context, run, terms, observer);
@@ -169,10 +173,23 @@ inline void Matcher::step_runs(Context& context, TermSet terms, Observer* observ
   merge_runs(context);
 }
 
-inline void Matcher::step_run(Context& context, Run& run, TermSet terms, Observer* observer) {
-  while (context.starts[run.starts.after() + 1].is_spent) {
+// Those at the front, unless it has links. Returns whether any start is left.
+bool Matcher::drop_spent_starts(const Context& context, Run& run) {
+  while (run.links.empty() && context.starts[run.starts.after() + 1].is_spent) {
     run.starts.drop_through(run.starts.after() + 1);
-    if (!run.starts.empty()) continue;
+    if (run.starts.empty()) return false;
+  }
+  return true;
+}
+
+void Matcher::finish(Run& run) {
+  if (run.links.empty()) finished_.push_back(std::move(run.starts));
+  finished_links_.insert(finished_links_.end(), run.links.begin(), run.links.end());
+  run.state = kNoThreads;
+}
+
+inline void Matcher::step_run(Context& context, Run& run, TermSet terms, Observer* observer) {
+  if (!drop_spent_starts(context, run)) {
     run.state = kNoThreads;
     return;
   }
@@ -187,11 +204,7 @@ inline void Matcher::step_run(Context& context, Run& run, TermSet terms, Observe
   const Transition& transition = automaton_.step(run.state, {terms, run.bindings});
   if (observer != nullptr) observer->on_step(context, run, terms, transition);
 
-  if (!ends_in_absence_ && transition.completes_anywhere()) {
-    finished_.push_back(std::move(run.starts));
-    run.state = kNoThreads;
-    return;
-  }
+  if (!ends_in_absence_ && transition.completes_anywhere()) return finish(run);
   for (const Fork& fork : transition.forks) add_fork(context, run, fork);
   follow(run, transition, context.serial);
 }
@@ -202,9 +215,9 @@ void Matcher::finish_tails(Context& context, const Run& run, TermSet terms, Obse
   if (!search) search = std::make_unique<StartSearch>();
   const EventLog& log = context.extras->log;
   std::vector<StartId> found;
-  tested_starts_ += search->find({context, *conditions_, log[log.size() - 1].rows, run.bindings, run.starts,
-                                  options_.thresholds.unindexed_runs},
-                                 found);
+  search->find({context, *conditions_, log[log.size() - 1].rows, run.bindings, run.starts,
+                options_.thresholds.unindexed_runs},
+               found);
   if (found.empty()) return;
   for (const StartId start : found) finished_.emplace_back(start);
   if (observer == nullptr) return;
@@ -214,9 +227,13 @@ void Matcher::finish_tails(Context& context, const Run& run, TermSet terms, Obse
 
 // The forks of neighbouring runs are often equal, and cheapest to merge at once.
 void Matcher::add_fork(const Context& context, const Run& run, const Fork& fork) {
-  Run added{run.state, StartSet{run.starts}, conditions_->bind(fork.source, run.bindings)};
+  Run added{.starts = StartSet{run.starts},
+            .bindings = conditions_->bind(fork.source, run.bindings),
+            .since = waiting_since(context, fork)};
+  if (!run.links.empty()) added.links = {{context.serial, fork.source}};
+  conditions_->count_tests(run.starts.stretches().size() / 4);
   follow(added, fork, context.serial);
-  if (!forks_.empty() && forks_.back().state == added.state && forks_.back().bindings == added.bindings) {
+  if (!forks_.empty() && forks_.back().state == added.state && forks_.back().can_absorb(added)) {
     forks_.back().absorb(std::move(added));
   } else {
     forks_.push_back(std::move(added));
@@ -226,7 +243,8 @@ void Matcher::add_fork(const Context& context, const Run& run, const Fork& fork)
 // Leaves the runs that it takes dead, for merge_runs() to remove.
 void Matcher::index_runs(Context& context) {
   for (Run& run : context.runs) {
-    if (run.bindings.empty() || run.state == kNoThreads) continue;
+    // The few with links that wait for an absence stay at hand for last_link_from().
+    if (run.bindings.empty() || run.state == kNoThreads || (ends_in_absence_ && !run.links.empty())) continue;
     context.with_extras().index.put(std::exchange(run, {}), *conditions_);
   }
 }
@@ -241,7 +259,7 @@ void Matcher::merge_runs(Context& context) {
     FirstRun& first = first_runs_[run.state];
     if (first.merge != merges_) first = {merges_, kept};
     std::size_t twin = first.run;
-    while (twin < kept && (runs[twin].state != run.state || runs[twin].bindings != run.bindings)) ++twin;
+    while (twin < kept && (runs[twin].state != run.state || !runs[twin].can_absorb(run))) ++twin;
     if (twin < kept) {
       runs[twin].absorb(std::move(run));
       continue;

@@ -61,8 +61,6 @@ class Matcher {
     std::size_t unindexed_runs = 16;
     // An automaton that grows by more than this forgets the states that no run is in.
     std::size_t automaton_bytes = 32 * kMiB;
-    // The limits of CostWatch are fractions of this.
-    std::size_t combinations = 1'000'000;
   };
 
   struct Options {
@@ -86,9 +84,6 @@ class Matcher {
   const Automaton& automaton() const { return automaton_; }
   Counters& counters() { return counters_; }
   const Counters& counters() const { return counters_; }
-
-  // How many starts a StartSearch has had to test one by one since the last call.
-  std::size_t take_tested_starts() { return std::exchange(tested_starts_, 0); }
 
   // Matches the next event, once every window that closes before `time` has expired. `sequence` is passed on
   // in Start. Conditions::take_failure() then tells whether the event is to be rejected.
@@ -118,8 +113,18 @@ class Matcher {
   void step_run(Context& context, Run& run, TermSet terms, Observer* observer);
   void finish_tails(Context& context, const Run& run, TermSet terms, Observer* observer);
   void add_fork(const Context& context, const Run& run, const Fork& fork);
+  Serial waiting_since(const Context& context, const Fork& fork) const {
+    return contains(conditions_->before_postponed(), fork.source) ? context.serial : 0;
+  }
+  static bool drop_spent_starts(const Context& context, Run& run);
+  void finish(Run& run);
   void index_runs(Context& context);
   void merge_runs(Context& context);
+
+  // links.cpp
+  void add_linked_fork(const Context& context, const Fork& fork);
+  void follow_links(Context& context);
+  Serial last_link_from(Context& context, Serial start, std::string_view bindings);
 
   // reporting.cpp
   void report_finished(Context& context, EventTime time);
@@ -139,7 +144,6 @@ class Matcher {
   TermSet openers_;
   std::size_t automaton_limit_;
   Counters counters_;
-  std::size_t tested_starts_ = 0;
 
   // The rest is working memory.
   struct FirstRun {
@@ -151,6 +155,7 @@ class Matcher {
   std::vector<std::unique_ptr<Context>> spare_contexts_;
   std::vector<Run> forks_;
   std::vector<StartSet> finished_;
+  std::vector<Link> finished_links_;
   std::vector<std::string> surviving_bindings_;
   LayoutSearch layouts_;
 };

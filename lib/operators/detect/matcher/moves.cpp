@@ -193,7 +193,7 @@ std::optional<SetId> Threads::advance_negated(const Position& gap, InputSymbol s
       current.push_back({intern({barred})});
   }
 
-  if (conditions_->private_readers() != 0) conditions_->count_as_evaluations(current.size());
+  if (conditions_->private_readers() != 0) conditions_->count_tests(current.size());
 
   std::vector<Thread> next;
   std::vector<Move> options;

@@ -8,13 +8,18 @@
 #include "core/base/prefetch.hpp"
 
 namespace ep::pattern {
+namespace {
+
+bool exceed(const RangeIndex::Weights& a, const RangeIndex::Weights& b) { return a[0] > b[0] && a[1] > b[1]; }
+
+}  // namespace
 
 // The keys for which the inequality surely fails form one range. The answer lies below it and above it.
 struct RangeIndex::Query {
   const Comparison& inequality;
-  const OrderKey& event;
-  double weight;
-  std::vector<Slot>& out;
+  const Values& event;
+  const Visit& visit;
+  bool goes_on = true;
 };
 
 // As OrderKey does.
@@ -22,12 +27,12 @@ std::partial_ordering RangeIndex::compare(Slot slot, OrderKey::Kind kind, double
                                           const std::string& text) const {
   const Entry& entry = entries_[slot];
   if (entry.kind != kind) return entry.kind <=> kind;
-  return entry.number != number ? entry.number <=> number : texts_[slot] <=> text;
+  return entry.number != number ? entry.number <=> number : details_[slot].text <=> text;
 }
 
 // Returns -1 for a key below the query's range, 0 for one in it, and 1 for one above it.
 inline int RangeIndex::side_of(Slot slot, const Query& query) const {
-  const OrderKey& event = query.event;
+  const OrderKey& event = query.event.key;
   if (event.kind == OrderKey::Kind::kUnordered) return -1;
   const std::partial_ordering order = compare(slot, event.kind, event.number, event.text);
   if (entries_[slot].kind != event.kind) return std::is_lt(order) ? -1 : 1;
@@ -36,64 +41,76 @@ inline int RangeIndex::side_of(Slot slot, const Query& query) const {
   return std::is_gt(order) || ties ? 1 : 0;
 }
 
-void RangeIndex::insert(Slot slot, OrderKey key, double weight) {
+void RangeIndex::insert(Slot slot, Values bound) {
   if (slot >= entries_.size()) {
     entries_.resize(slot + 1);
-    texts_.resize(slot + 1);
+    details_.resize(slot + 1);
   }
+  entries_[slot] = {};
+  if (!bound.hash || bound.key.kind == OrderKey::Kind::kNull) return;
   ++insertions_;
   const auto priority = static_cast<std::uint32_t>(
       hash_bytes({reinterpret_cast<const char*>(&insertions_), sizeof insertions_}));
-  entries_[slot] = {.weight = weight, .number = key.number, .kind = key.kind, .priority = priority};
-  texts_[slot] = std::move(key.text);
-  if (key.kind != OrderKey::Kind::kNull) root_ = insert(root_, slot);
+  entries_[slot] = {
+      .weights = bound.weights, .number = bound.key.number, .kind = bound.key.kind, .priority = priority};
+  details_[slot] = {*bound.hash, std::move(bound.key.text)};
+  Slot& root = roots_.try_emplace(*bound.hash, kNoSlot).first.value();
+  root = insert(root, slot);
 }
 
 void RangeIndex::erase(Slot slot) {
-  if (entries_[slot].kind != OrderKey::Kind::kNull) root_ = erase(root_, slot);
+  if (entries_[slot].kind == OrderKey::Kind::kNull) return;
+  auto root = roots_.find(details_[slot].hash);
+  root.value() = erase(root->second, slot);
+  if (root->second == kNoSlot) roots_.erase(root);
 }
 
-void RangeIndex::find(const Comparison& inequality, const OrderKey& event, double weight,
-                      std::vector<Slot>& out) {
-  if (event.kind != OrderKey::Kind::kNull && root_ != kNoSlot)
-    find(root_, {inequality, event, weight, out}, true, true);
+void RangeIndex::find(const Comparison& inequality, const Values& event, const Visit& visit) {
+  const auto root = event.hash ? roots_.find(*event.hash) : roots_.end();
+  Query query{inequality, event, visit};
+  if (root != roots_.end() && event.key.kind != OrderKey::Kind::kNull) find(root->second, query, true, true);
 }
 
 // `below` and `above` say on which sides of the failing range the subtree may have keys. Returns its
 // heaviest.
-double RangeIndex::find(Slot top, const Query& query, bool below, bool above) {
+RangeIndex::Weights RangeIndex::find(Slot top, Query& query, bool below, bool above) {
   Entry& entry = entries_[top];
+  const Weights& least = query.event.weights;
   const int side = side_of(top, query);
-  const bool goes_left = entry.left_weight > query.weight && (below || (above && side > 0));
-  const bool goes_right = entry.right_weight > query.weight && (above || (below && side < 0));
+  const bool goes_left = exceed(entry.left_weights, least) && (below || (above && side > 0));
+  const bool goes_right = exceed(entry.right_weights, least) && (above || (below && side < 0));
   if (goes_right) prefetch(&entries_[entry.right]);
-  if (goes_left) entry.left_weight = find(entry.left, query, below, above && side > 0);
-  if (side != 0 && entry.weight > query.weight) query.out.push_back(top);
-  if (goes_right) entry.right_weight = find(entry.right, query, below && side < 0, above);
+  if (side != 0 && exceed(entry.weights, least)) query.goes_on = query.visit(top);
+  if (goes_left && query.goes_on) entry.left_weights = find(entry.left, query, below, above && side > 0);
+  if (goes_right && query.goes_on) entry.right_weights = find(entry.right, query, below && side < 0, above);
   return heaviest(top);
 }
 
 bool RangeIndex::is_before(Slot a, Slot b) const {
-  const std::partial_ordering order = compare(a, entries_[b].kind, entries_[b].number, texts_[b]);
+  const std::partial_ordering order = compare(a, entries_[b].kind, entries_[b].number, details_[b].text);
   return std::is_eq(order) ? a < b : std::is_lt(order);
 }
 
-double RangeIndex::heaviest(Slot top) const {
-  if (top == kNoSlot) return -std::numeric_limits<double>::infinity();
+RangeIndex::Weights RangeIndex::heaviest(Slot top) const {
+  constexpr double kNone = -std::numeric_limits<double>::infinity();
+  if (top == kNoSlot) return {kNone, kNone};
   const Entry& entry = entries_[top];
-  return std::max({entry.weight, entry.left_weight, entry.right_weight});
+  const auto of = [&](std::size_t i) {
+    return std::max({entry.weights[i], entry.left_weights[i], entry.right_weights[i]});
+  };
+  return {of(0), of(1)};
 }
 
 // These two leave the other child alone, which is probably not in the cache. They return `top`.
 Slot RangeIndex::set_left(Slot top, Slot child) {
   entries_[top].left = child;
-  entries_[top].left_weight = heaviest(child);
+  entries_[top].left_weights = heaviest(child);
   return top;
 }
 
 Slot RangeIndex::set_right(Slot top, Slot child) {
   entries_[top].right = child;
-  entries_[top].right_weight = heaviest(child);
+  entries_[top].right_weights = heaviest(child);
   return top;
 }
 

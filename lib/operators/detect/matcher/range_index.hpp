@@ -1,9 +1,15 @@
-// Finds the runs for which an inequality may hold. Each has a key and a weight, and a query asks for a range
-// of keys and a least weight. It is a treap in which each node knows the greatest weight below it.
+// Finds the runs for which a reader's comparisons may hold. Each has a hash for the equalities, a key for the
+// first inequality, and weights for what else must exceed a threshold. There is a treap for each hash, in
+// which each node knows the greatest weights below it.
 #pragma once
 
+#include <tsl/robin_map.h>
+
+#include <array>
 #include <compare>
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -15,45 +21,61 @@ namespace ep::pattern {
 
 class RangeIndex {
  public:
-  void insert(Slot slot, OrderKey key, double weight);
+  using Weights = std::array<double, 2>;
+  // Returns whether to go on.
+  using Visit = std::function<bool(Slot)>;
+
+  // Without a hash or with a NULL key, nothing is found.
+  struct Values {
+    std::optional<std::uint64_t> hash;
+    OrderKey key;
+    Weights weights{};
+  };
+
+  void insert(Slot slot, Values bound);
   void erase(Slot slot);
   // The nodes above it are corrected by the next search that they mislead.
-  void lower_weight(Slot slot, double weight) { entries_[slot].weight = weight; }
+  void lower_first_weight(Slot slot, double weight) { entries_[slot].weights[0] = weight; }
 
-  // Appends the slots that weigh more than `weight`, and for which `inequality` may hold if the event's side
-  // of it is `event`. That includes all whose key is of another kind.
-  void find(const Comparison& inequality, const OrderKey& event, double weight, std::vector<Slot>& out);
+  // Visits the slots that have the event's hash and exceed both its weights, and for whose keys `inequality`
+  // may hold. That includes all whose key is of another kind.
+  void find(const Comparison& inequality, const Values& event, const Visit& visit);
 
  private:
   struct Entry {
-    double weight = 0;
-    // At least the greatest weight in each subtree. Kept here, they spare a search the children that it
+    Weights weights{};
+    // At least the greatest weights in each subtree. Kept here, they spare a search the children that it
     // skips.
-    double left_weight = 0;
-    double right_weight = 0;
+    Weights left_weights{};
+    Weights right_weights{};
     Slot left = kNoSlot;
     Slot right = kNoSlot;
     double number = 0;  // These two are of its key.
     OrderKey::Kind kind = OrderKey::Kind::kNull;
     std::uint32_t priority = 0;
   };
+  struct Details {
+    std::uint64_t hash = 0;
+    std::string text;  // Of its key.
+  };
   struct Query;
 
   std::partial_ordering compare(Slot slot, OrderKey::Kind kind, double number, const std::string& text) const;
   int side_of(Slot slot, const Query& query) const;
   bool is_before(Slot a, Slot b) const;
-  double heaviest(Slot top) const;
+  Weights heaviest(Slot top) const;
   Slot set_left(Slot top, Slot child);
   Slot set_right(Slot top, Slot child);
   std::pair<Slot, Slot> split(Slot top, Slot pivot);
   Slot join(Slot left, Slot right);
   Slot insert(Slot top, Slot slot);
   Slot erase(Slot top, Slot slot);
-  double find(Slot top, const Query& query, bool below, bool above);
+  Weights find(Slot top, Query& query, bool below, bool above);
 
-  std::vector<Entry> entries_;      // By slot.
-  std::vector<std::string> texts_;  // Of the keys. They lie apart, so that more entries fit in the cache.
-  Slot root_ = kNoSlot;
+  // By slot. The details lie apart, so that more entries fit in the cache.
+  std::vector<Entry> entries_;
+  std::vector<Details> details_;
+  tsl::robin_map<std::uint64_t, Slot> roots_;
   std::uint64_t insertions_ = 0;
 };
 

@@ -7,16 +7,15 @@
 namespace ep::pattern {
 namespace {
 
-// Calls `visit(run)` on the runs that reach back to `start`, then drops all starts through that one.
+// As StateBucket::drop_through(), for all runs. Those outside the index may be left without starts.
 template <typename Visit>
 void drop_through(Context& context, StartId start, Visit visit) {
   for (Run& run : context.runs) {
-    if (!run.starts.reaches_back_to(start)) continue;
+    if (run.starts.empty() || !run.starts.reaches_back_to(start)) continue;
     visit(run);
     run.starts.drop_through(start);
   }
-  std::erase_if(context.runs, [](const Run& run) { return run.starts.empty(); });
-  if (context.extras) context.extras->index.drop_through(start, visit);
+  if (context.is_indexed()) context.extras->index.drop_through(start, visit);
 }
 
 void spend_start_at(Context& context, Serial event) {
@@ -36,7 +35,7 @@ void for_each_start(std::span<const StartSet> sets, Visit visit) {
 
 }  // namespace
 
-// The first start of a finished set is never spent, because step_run() drops such starts.
+// The first start of a finished set is never spent, because drop_spent_starts() has seen it.
 void Matcher::report_finished(Context& context, EventTime time) {
   const auto report_from = [&](StartId start) {
     if (!context.starts[start].is_spent)
@@ -100,13 +99,23 @@ void Matcher::expire_oldest(Context& context, Observer* observer) {
   const Start start = context.starts[id];
   StateId state = kNoThreads;  // Of any run that it is in.
   Serial covered = 0;          // The most that an armed one covers.
-  drop_through(context, id, [&](const Run& run) {
+  std::string waiting;         // The bindings with which it waits for a postponed reader.
+  drop_through(context, id, [&](Run& run) {
+    conditions_->count_tests(1);
+    if (!run.links.empty()) return run.drop_links_through(start.serial);
     state = run.state;
+    if (ends_in_absence_ && automaton_.awaited(state) == conditions_->postponed()) waiting = run.bindings;
     if (!automaton_.is_armed(run.state) || run.starts.first_covers() < covered) return;
     if (run.starts.first_covers() > covered) surviving_bindings_.clear();
     covered = run.starts.first_covers();
     if (keeps_log_) surviving_bindings_.push_back(conditions_->final_bindings(run.bindings));
   });
+
+  if (const Serial linked = waiting.empty() ? 0 : last_link_from(context, start.serial, waiting);
+      linked > covered) {
+    covered = linked;
+    surviving_bindings_.clear();
+  }
 
   StartId last = id;
   if (state == kNoThreads || start.is_spent) {
@@ -120,6 +129,7 @@ void Matcher::expire_oldest(Context& context, Observer* observer) {
     if (options_.after_match == AfterMatch::kSkip) last = context.starts.last_through(covered);
   }
   if (last > id) drop_through(context, last, [](const Run& /*run*/) {});
+  std::erase_if(context.runs, [](const Run& run) { return run.starts.empty(); });
   context.starts.drop_through(std::max(last, id));
 }
 

@@ -1,8 +1,11 @@
 // Partial matches that have the same future, and so are stepped as one.
 #pragma once
 
+#include <algorithm>
 #include <limits>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "operators/detect/matcher/automaton.hpp"
 #include "operators/detect/matcher/start_set.hpp"
@@ -11,6 +14,13 @@ namespace ep::pattern {
 
 inline constexpr double kNoFork = std::numeric_limits<double>::infinity();
 
+// Stands for the starts of the runs that an event has satisfied as a postponed reader: see links.cpp.
+struct Link {
+  Serial event = 0;
+  TermId reader = 0;
+  std::optional<double> weight;  // Of its first inequality, once that has been needed. It is not saved.
+};
+
 struct Run {
   StateId state = kNoThreads;
   StartSet starts;
@@ -18,10 +28,31 @@ struct Run {
   // The lowest hurdle that one of its forks has set for the next term: see StateBucket::take_satisfied(). It
   // only spares work, and is not saved.
   double lowest_hurdle = kNoFork;
+  // If it waits for a postponed reader: the event from which it has done so.
+  Serial since = 0;
+  // If there are any, they tell its starts, and `starts` has those among others. They are in order.
+  std::vector<Link> links;
+
+  // For a run in the same state.
+  bool can_absorb(const Run& other) const {
+    return since == other.since && links.empty() == other.links.empty() && bindings == other.bindings;
+  }
 
   void absorb(Run&& other) {
     starts.absorb(std::move(other.starts));
     lowest_hurdle = kNoFork;
+    if (other.links.empty()) return;
+    if (other.links.front().event < links.front().event) links.swap(other.links);
+    const auto middle = links.insert(links.end(), other.links.begin(), other.links.end());
+    const auto first = std::ranges::upper_bound(links.begin(), middle, middle->event, {}, &Link::event);
+    std::ranges::inplace_merge(first, middle, links.end(), {}, &Link::event);
+  }
+
+  // Waits until half of them can go. The last one goes with the run.
+  void drop_links_through(Serial event) {
+    if (links[links.size() / 2].event > event) return;
+    links.erase(links.begin(),
+                std::ranges::upper_bound(links.begin(), links.end() - 1, event, {}, &Link::event));
   }
 };
 

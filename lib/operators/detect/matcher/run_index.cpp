@@ -24,11 +24,16 @@ void RunIndex::take_all(std::vector<Run>& out) {
 }
 
 void RunIndex::step(TermSet terms, Serial event, Automaton& automaton, Conditions& conditions,
-                    std::vector<Run>& out,
-                    const std::function<bool(const Run&, const Transition&)>& try_fork) {
+                    std::vector<Run>& out, const Forking& forking) {
   bool moved = false;
   for (StateBucket& bucket : buckets_) {
     const TermSet relevant = terms & automaton.awaited(bucket.state());
+    if ((relevant & conditions.postponed()) != 0 &&
+        automaton.awaited(bucket.state()) == only(first_of(relevant))) {
+      if (bucket.has_satisfied(first_of(relevant)))
+        forking.link(automaton.step(bucket.state(), {relevant}).forks.front());
+      continue;
+    }
     if ((relevant & (conditions.private_readers() | conditions.private_sources())) != 0) {
       bucket.take_all(out);
       continue;
@@ -50,13 +55,25 @@ void RunIndex::step(TermSet terms, Serial event, Automaton& automaton, Condition
       if (is_idle && std::exchange(may_skip, false)) return;
       std::function<bool(const Run&)> fork;
       if (readers == only(reader) && common == with_it && !with_it.completes_anywhere())
-        fork = [&](const Run& run) { return try_fork(run, with_it); };
+        fork = [&](const Run& run) { return forking.try_fork(run, with_it); };
       bucket.take_satisfied(reader, out, fork);
     });
     moved = moved || common.to != bucket.state();
     bucket.follow(common, event);
   }
   if (moved) join_equal_buckets();
+  drop_dead_buckets();
+}
+
+void RunIndex::take_linked(Link link, const Automaton& automaton, std::vector<Run>& out) {
+  for (StateBucket& bucket : buckets_) {
+    if (automaton.awaited(bucket.state()) == only(link.reader)) bucket.take_linked(link, out);
+  }
+  drop_dead_buckets();
+}
+
+void RunIndex::drop_through(StartId start, const std::function<void(Run&)>& visit) {
+  for (StateBucket& bucket : buckets_) bucket.drop_through(start, visit);
   drop_dead_buckets();
 }
 

@@ -20,17 +20,22 @@ class RunIndex {
   void put(Run run, Conditions& conditions);
   void take_all(std::vector<Run>& out);
 
-  // For the event in focus, which may stand for `terms`: steps the runs that all go the same way, and moves
-  // the others to `out` without stepping them. One that only forks as well is first offered to `try_fork`.
-  void step(TermSet terms, Serial event, Automaton& automaton, Conditions& conditions, std::vector<Run>& out,
-            const std::function<bool(const Run&, const Transition&)>& try_fork);
+  // What becomes of runs that only fork.
+  struct Forking {
+    // Returns false if the run must be stepped after all.
+    std::function<bool(const Run&, const Transition&)> try_fork;
+    // For a postponed reader that some run has satisfied.
+    std::function<void(const Fork&)> link;
+  };
 
-  // See StateBucket::drop_through().
-  template <typename Visit>
-  void drop_through(StartId start, Visit visit) {
-    for (StateBucket& bucket : buckets_) bucket.drop_through(start, visit);
-    drop_dead_buckets();
-  }
+  // For the event in focus, which may stand for `terms`: steps the runs that all go the same way, and moves
+  // the others to `out` without stepping them.
+  void step(TermSet terms, Serial event, Automaton& automaton, Conditions& conditions, std::vector<Run>& out,
+            const Forking& forking);
+
+  // See StateBucket.
+  void take_linked(Link link, const Automaton& automaton, std::vector<Run>& out);
+  void drop_through(StartId start, const std::function<void(Run&)>& visit);
 
  private:
   void drop_dead_buckets();

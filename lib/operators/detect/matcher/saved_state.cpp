@@ -29,6 +29,24 @@ void restore_starts(StartQueue& starts, StateReader& in) {
   }
 }
 
+void save_links(const Run& run, StateWriter& out) {
+  out.number(run.since);
+  out.number(run.links.size());
+  for (const Link& link : run.links) {
+    out.number(link.event);
+    out.number(link.reader);
+  }
+}
+
+void restore_links(Run& run, TermSet postponed, StateReader& in) {
+  run.since = in.number();
+  run.links.resize(in.count());
+  for (Link& link : run.links) {
+    link = {in.number(), static_cast<TermId>(in.index(kMaxTerms))};
+    if (!contains(postponed, link.reader)) StateReader::fail();
+  }
+}
+
 void save_extras(const Context::Extras& extras, StateWriter& out) {
   extras.log.save(out);
   out.text(extras.recent_rows);
@@ -67,6 +85,7 @@ void Matcher::save(const KeyState& state, StateWriter& out) const {
     out.text(automaton_.saved_form(run.state));
     run.starts.save(out, context.starts.newest());
     out.text(run.bindings);
+    save_links(run, out);
   };
   for (const Run& run : context.runs) save_run(run);
   if (context.extras) {
@@ -92,6 +111,7 @@ void Matcher::restore(KeyState& state, StateReader& in) {
     run.state = automaton_.restore(in.text());
     run.starts.restore(in, context.starts.newest());
     run.bindings = in.text();
+    restore_links(run, conditions_->postponed(), in);
   }
   if (in.flag()) restore_extras(context.with_extras(), pattern_->all_terms(), in);
   if (!context.has_runs() && !context.has_recent_rows()) StateReader::fail();

@@ -1,4 +1,4 @@
-// The slots of a bucket, with the one whose run reaches furthest back on top. A fork may belong anywhere in
+// The slots of a bucket, with the one whose run is next to lose a start on top. A fork may belong anywhere in
 // that order, which would cost a tree a cache miss at each level, but costs a heap a step or two.
 #pragma once
 
@@ -13,7 +13,7 @@ namespace ep::pattern {
 
 class StartHeap {
  public:
-  using Item = std::pair<StartId, Slot>;  // With StartSet::after().
+  using Item = std::pair<StartId, Slot>;  // With the last start that may expire without concerning it.
 
   std::size_t size() const { return items_.size(); }
   const Item& top() const { return items_.front(); }

@@ -43,7 +43,7 @@ bool is_open(StartId start, const StartSearch::Query& query) {
 
 }  // namespace
 
-std::size_t StartSearch::find(const Query& query, std::vector<StartId>& found) {
+void StartSearch::find(const Query& query, std::vector<StartId>& found) {
   const Serial event = query.context.serial;
   const StartId newest = query.context.starts.last_through(event - 1);
   std::optional<StartId> first = query.among.after() + 1;
@@ -54,9 +54,7 @@ std::size_t StartSearch::find(const Query& query, std::vector<StartId>& found) {
     first = first_candidate(query, query.conditions.prepare_tail(query.bindings),
                             {1, first_, first_ + leaves_}, 0);
   }
-  if (!first) return 0;
-  test_exactly(query, *first, newest, found);
-  return newest - *first + 1;
+  if (first) test_exactly(query, *first, newest, found);
 }
 
 // A full tree is built anew from the starts that are left, with room for as many again.
@@ -144,6 +142,7 @@ void StartSearch::test_exactly(const Query& query, StartId first, StartId newest
   for (const TailCondition::Aggregate& one : all)
     factories.push_back(one.call->factory(aggregates::Extent::kGrowing));
   const aggregates::Accumulators accumulators{factories};
+  query.conditions.count_tests(newest - first + 1);
   for (StartId start = newest; start >= first; --start) {
     aggregates::Sample sample{.order = {.sequence = focus_on(start, query)}};
     for (std::size_t i = 0; i < all.size(); ++i) {

@@ -27,8 +27,8 @@ class StartSearch {
     std::size_t few_starts;  // So many need no tree.
   };
 
-  // Adds those that are not spent to `found`, latest first. Returns how many starts it had to test.
-  std::size_t find(const Query& query, std::vector<StartId>& found);
+  // Adds those that are not spent to `found`, latest first.
+  void find(const Query& query, std::vector<StartId>& found);
 
  private:
   // A node of the tree, and the starts [first, end) below it.

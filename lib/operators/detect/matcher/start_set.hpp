@@ -29,6 +29,7 @@ class StartSet {
 
   StartSet() = default;
   explicit StartSet(StartId start) : only_{start - 1, start} {}
+  StartSet(StartId after, StartId last) : only_{after, last} {}
   StartSet(const StartSet& other);
   StartSet(StartSet&&) noexcept = default;
   StartSet& operator=(StartSet&&) noexcept = default;

@@ -1,6 +1,7 @@
 #include "operators/detect/matcher/state_bucket.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "core/base/hash.hpp"
@@ -9,20 +10,10 @@
 namespace ep::pattern {
 namespace {
 
-// The rounding of an inequality's bound side that makes it easier to meet, and the one that makes it harder.
-Rounding easier(const Comparison& inequality) {
-  return inequality.wants == Comparison::Wants::kGreater ? Rounding::kDown : Rounding::kUp;
-}
-Rounding harder(const Comparison& inequality) {
-  return inequality.wants == Comparison::Wants::kGreater ? Rounding::kUp : Rounding::kDown;
-}
+constexpr double kAnyWeight = -kNoFork;
 
-// Returns the bound side of an inequality as a number that is lower if it is easier to meet.
-double hurdle_of(const Comparison& inequality, const OrderKey& bound, double if_unknown) {
-  if (bound.kind == OrderKey::Kind::kNull) return kNoFork;
-  if (bound.kind != OrderKey::Kind::kNumber && bound.kind != OrderKey::Kind::kTime) return if_unknown;
-  return inequality.wants == Comparison::Wants::kGreater ? bound.number : -bound.number;
-}
+// The longer a run has waited, the more it weighs.
+double weight_of_age(Serial since) { return -static_cast<double>(since); }
 
 }  // namespace
 
@@ -36,10 +27,10 @@ void StateBucket::follow(Branch branch, Serial event) {
 void StateBucket::put(Run run) {
   // A run that has forked stays apart, or the starts of its twin would have it fork again.
   std::optional<std::uint64_t> hash;
-  if (run.lowest_hurdle == kNoFork) hash = hash_bytes(run.bindings);
+  if (run.lowest_hurdle == kNoFork) hash = hash_bytes(run.bindings) + run.since;
   for (Slot twin = hash ? by_bindings_.first(*hash) : kNoSlot; twin != kNoSlot;
        twin = by_bindings_.next(twin)) {
-    if (slots_[twin].run.bindings != run.bindings) continue;
+    if (!slots_[twin].run.can_absorb(run)) continue;
     return change_run(twin, [&](Run& stored) { stored.absorb(std::move(run)); });
   }
   if (vacant_.empty()) {
@@ -62,12 +53,14 @@ void StateBucket::build_index(TermId reader) {
 
 void StateBucket::add_to_index(TermId reader, Slot slot) {
   const Run& run = slots_[slot].run;
-  const std::optional<Comparison>& inequality = conditions_->of(reader).inequality;
-  if (!inequality)
-    return by_reader_[reader].equal.insert(slot, conditions_->hash_of_bindings(reader, run.bindings));
-  by_reader_[reader].ordered.insert(
-      slot, conditions_->order_of(inequality->bound_side, run.bindings, easier(*inequality)),
-      conditions_->of(reader).next_inequality ? run.lowest_hurdle : kNoFork);
+  const std::optional<std::uint64_t> hash = conditions_->hash_of_bindings(reader, run.bindings);
+  const Condition& condition = conditions_->of(reader);
+  const std::vector<Comparison>& inequalities = condition.inequalities;
+  if (inequalities.empty()) return by_reader_[reader].equal.insert(slot, hash);
+  conditions_->focus_on_bindings(run.bindings);
+  const RangeIndex::Weights weights{condition.next_inequality ? run.lowest_hurdle : weight_of_age(run.since),
+                                    inequalities.size() > 1 ? inequalities[1].bound_weight() : 0};
+  by_reader_[reader].ordered.insert(slot, {hash, inequalities[0].bound_key(), weights});
 }
 
 void StateBucket::take_all(std::vector<Run>& out) {
@@ -80,9 +73,22 @@ void StateBucket::take_all(std::vector<Run>& out) {
 // alone.
 void StateBucket::take_satisfied(TermId reader, std::vector<Run>& out,
                                  const std::function<bool(const Run&)>& try_fork) {
+  // The event's own hurdle lies between these.
+  double at_least = kAnyWeight;
+  double hurdle = kNoFork;
+  if (const std::optional<Comparison>& next = conditions_->of(reader).next_inequality) {
+    const std::string bindings = conditions_->bind(reader, {});
+    conditions_->focus_on_bindings(bindings);
+    const OrderKey easier = next->bound_key();
+    if (easier.kind == OrderKey::Kind::kNull) return;
+    at_least = next->hurdle_of(easier, at_least);
+    hurdle = next->hurdle_of(next->bound_key(/*is_lenient=*/false), hurdle);
+  }
   std::vector<Slot> candidates;
-  const double hurdle = find_candidates(reader, candidates);
-  for (const Slot slot : candidates) prefetch(&slots_[slot]);
+  find_candidates(reader, at_least, [&](Slot slot) {
+    prefetch(&slots_[candidates.emplace_back(slot)]);
+    return true;
+  });
   std::erase_if(candidates,
                 [&](Slot slot) { return !conditions_->holds(reader, slots_[slot].run.bindings); });
   // Sets of starts are quickest to merge in this order.
@@ -93,6 +99,25 @@ void StateBucket::take_satisfied(TermId reader, std::vector<Run>& out,
   }
 }
 
+void StateBucket::take_linked(Link link, std::vector<Run>& out) {
+  std::vector<Slot> linked;
+  find_candidates(link.reader, weight_of_age(link.event), [&](Slot slot) {
+    const Run& run = slots_[slot].run;
+    if (run.since < link.event && conditions_->holds(link.reader, run.bindings)) linked.push_back(slot);
+    return true;
+  });
+  for (const Slot slot : linked) out.push_back(take(slot));
+}
+
+bool StateBucket::has_satisfied(TermId reader) {
+  bool is_found = false;
+  find_candidates(reader, kAnyWeight, [&](Slot slot) {
+    is_found = conditions_->holds(reader, slots_[slot].run.bindings);
+    return !is_found;
+  });
+  return is_found;
+}
+
 void StateBucket::lower_hurdle(Slot slot, double hurdle) {
   double& lowest = slots_[slot].run.lowest_hurdle;
   if (hurdle >= lowest) return;
@@ -101,49 +126,71 @@ void StateBucket::lower_hurdle(Slot slot, double hurdle) {
     by_bindings_.insert(slot, std::nullopt);
   }
   for_each_term(indexed_ & conditions_->inequalities(), [&](TermId reader) {
-    if (conditions_->of(reader).next_inequality) by_reader_[reader].ordered.lower_weight(slot, hurdle);
+    if (conditions_->of(reader).next_inequality) by_reader_[reader].ordered.lower_first_weight(slot, hurdle);
   });
 }
 
-// Returns the hurdle that the event sets for the next term, or kNoFork.
-double StateBucket::find_candidates(TermId reader, std::vector<Slot>& out) {
+void StateBucket::find_candidates(TermId reader, double least_weight, const RangeIndex::Visit& visit) {
   if (!contains(scanned_ & (conditions_->equalities() | conditions_->inequalities()), reader)) {
     scanned_ |= only(reader);
-    for (const auto& [after, slot] : by_start_.unordered()) out.push_back(slot);
-    return kNoFork;
+    for (const auto& [after, slot] : by_start_.unordered()) {
+      if (!visit(slot)) return;
+    }
+    return;
   }
   if (!contains(indexed_, reader)) build_index(reader);
-  const Condition& condition = conditions_->of(reader);
   ReaderIndex& index = by_reader_[reader];
-  if (!condition.inequality) {
-    const std::optional<std::uint64_t> hash = conditions_->hash_of_event(reader);
-    for (Slot slot = hash ? index.equal.first(*hash) : kNoSlot; slot != kNoSlot;
-         slot = index.equal.next(slot)) {
-      out.push_back(slot);
-    }
-    return kNoFork;
+  const std::optional<std::uint64_t> hash = conditions_->hash_of_event(reader);
+  const std::vector<Comparison>& inequalities = conditions_->of(reader).inequalities;
+  if (inequalities.empty()) {
+    Slot slot = hash ? index.equal.first(*hash) : kNoSlot;
+    while (slot != kNoSlot && visit(slot)) slot = index.equal.next(slot);
+    return;
   }
-  double at_least = -kNoFork;
-  double at_most = kNoFork;
-  if (const std::optional<Comparison>& next = condition.next_inequality) {
-    const std::string bindings = conditions_->bind(reader, {});
-    at_least = hurdle_of(*next, conditions_->order_of(next->bound_side, bindings, easier(*next)), at_least);
-    at_most = hurdle_of(*next, conditions_->order_of(next->bound_side, bindings, harder(*next)), at_most);
+  const RangeIndex::Weights weights{least_weight,
+                                    inequalities.size() > 1 ? inequalities[1].event_weight() : kAnyWeight};
+  index.ordered.find(inequalities[0], {hash, inequalities[0].event_key(), weights}, visit);
+}
+
+void StateBucket::drop_through(StartId start, const std::function<void(Run&)>& visit) {
+  if (std::exchange(parked_as_of_, renewed_) != renewed_) {
+    while (!parked_.empty()) refreshed(parked_.begin()->second);
   }
-  const Comparison& inequality = *condition.inequality;
-  index.ordered.find(inequality, conditions_->order_of(inequality.event_side, {}, harder(inequality)),
-                     at_least, out);
-  return at_most;
+  for (const auto& [covered, slot] : parked_ | std::views::reverse) {
+    if (covered != parked_.rbegin()->first) break;
+    slots_[slot].run.state = state_;
+    visit(slots_[slot].run);
+    if (covered == 0) break;
+  }
+  while (size() > 0 && by_start_.top().first < start) {
+    const Slot slot = by_start_.top().second;
+    visit(refreshed(slot));
+    change_run(slot, [&](Run& run) { run.starts.drop_through(start); });
+    if (const StartSet& left = slots_[slot].run.starts; !left.empty() && left.after() == start) park(slot);
+  }
+  dropped_through_ = start;
+}
+
+void StateBucket::park(Slot slot) {
+  const StartSet& starts = slots_[slot].run.starts;
+  parked_.emplace(slots_[slot].parked_under.emplace(starts.first_covers()), slot);
+  by_start_.change(starts.stretches().front().last - 1, slot);
 }
 
 void StateBucket::refresh(Run& run, Serial as_of) const {
   run.state = state_;
   if (as_of != renewed_) run.starts.renew(renewed_);
+  run.starts.drop_through(dropped_through_);
 }
 
 Run& StateBucket::refreshed(Slot slot) {
-  refresh(slots_[slot].run, std::exchange(slots_[slot].as_of, renewed_));
-  return slots_[slot].run;
+  Stored& stored = slots_[slot];
+  refresh(stored.run, std::exchange(stored.as_of, renewed_));
+  if (const std::optional<Serial> covered = std::exchange(stored.parked_under, std::nullopt)) {
+    parked_.erase({*covered, slot});
+    by_start_.change(stored.run.starts.after(), slot);
+  }
+  return stored.run;
 }
 
 Run StateBucket::take(Slot slot) {
@@ -155,7 +202,7 @@ Run StateBucket::take(Slot slot) {
 void StateBucket::vacate(Slot slot) {
   by_start_.erase(slot);
   by_bindings_.erase(slot);
-  for_each_term(indexed_ & conditions_->equalities(),
+  for_each_term(indexed_ & ~conditions_->inequalities(),
                 [&](TermId reader) { by_reader_[reader].equal.erase(slot); });
   for_each_term(indexed_ & conditions_->inequalities(),
                 [&](TermId reader) { by_reader_[reader].ordered.erase(slot); });

@@ -2,6 +2,9 @@
 #pragma once
 
 #include <functional>
+#include <optional>
+#include <set>
+#include <utility>
 #include <vector>
 
 #include "operators/detect/matcher/hash_multimap.hpp"
@@ -29,16 +32,15 @@ class StateBucket {
   // Takes those that have something to gain from the event in focus as `reader`. One stays if `try_fork` is
   // set, and says that it has seen to all that the run has to gain.
   void take_satisfied(TermId reader, std::vector<Run>& out, const std::function<bool(const Run&)>& try_fork);
+  // Takes those that waited when the event in focus came, and whose bindings it satisfies.
+  void take_linked(Link link, std::vector<Run>& out);
 
-  // Calls `visit(run)` on the runs that reach back to `start`, then drops all starts through that one.
-  template <typename Visit>
-  void drop_through(StartId start, Visit visit) {
-    while (size() > 0 && by_start_.top().first < start) {
-      const Slot slot = by_start_.top().second;
-      visit(refreshed(slot));
-      change_run(slot, [&](Run& run) { run.starts.drop_through(start); });
-    }
-  }
+  // Whether the event in focus satisfies any run, as a postponed reader.
+  bool has_satisfied(TermId reader);
+
+  // Drops all starts through `start`. First it visits runs that have that one: at least one if any does, and
+  // all whose match covers the most.
+  void drop_through(StartId start, const std::function<void(Run&)>& visit);
 
   // Calls `visit(run)` with a copy of each run.
   template <typename Visit>
@@ -55,6 +57,7 @@ class StateBucket {
   struct Stored {
     Run run;
     Serial as_of = 0;
+    std::optional<Serial> parked_under;
   };
 
   // The index for the condition of one reader. Only one of its two parts is in use.
@@ -70,7 +73,8 @@ class StateBucket {
   void vacate(Slot slot);
   void build_index(TermId reader);
   void add_to_index(TermId reader, Slot slot);
-  double find_candidates(TermId reader, std::vector<Slot>& out);
+  void find_candidates(TermId reader, double least_weight, const RangeIndex::Visit& visit);
+  void park(Slot slot);
 
   template <typename Change>
   void change_run(Slot slot, Change change) {
@@ -86,6 +90,11 @@ class StateBucket {
   std::vector<Slot> vacant_;
   StartHeap by_start_;
   HashMultimap by_bindings_;
+  // Many runs may share a long stretch of starts. Rather than lose each as it expires, such a run is *parked*
+  // until the last, and listed here under the event that their matches cover.
+  std::set<std::pair<Serial, Slot>> parked_;
+  Serial parked_as_of_ = 0;
+  StartId dropped_through_ = 0;
   // A reader gets its index when it is asked about a second time, since one scan is cheaper than building it.
   TermSet scanned_ = 0;
   TermSet indexed_ = 0;

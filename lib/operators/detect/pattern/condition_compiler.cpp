@@ -41,17 +41,18 @@ void collect_conjuncts(const sql::Node& node, std::vector<const sql::Node*>& con
   for (const sql::Node& argument : node.arguments) collect_conjuncts(argument, conjuncts);
 }
 
-// Returns the term before `term` in the outermost chain, if both are single events with a plain gap between.
+// Returns the term before `term` in the outermost chain, if both are whole parts of it, `term` is a single
+// event, and anything may come between them.
 std::optional<TermId> plain_predecessor(const Pattern& pattern, TermId term) {
   const Node& root = pattern.nodes[pattern.root];
   const std::size_t part = pattern.terms[term].place.stage;
   if (pattern.terms[term].place.negated || part == 0) return std::nullopt;
-  const auto is_single = [&](NodeId id) {
-    return pattern.nodes[id].kind == Node::Kind::kTerm && pattern.terms[pattern.nodes[id].term].is_single();
-  };
-  const bool plain = is_single(root.parts[part - 1]) && is_single(root.parts[part]) &&
-                     !root.gaps[part].is_empty && root.gaps[part].barred.empty();
-  return plain ? std::optional{pattern.nodes[root.parts[part - 1]].term} : std::nullopt;
+  const Node& before = pattern.nodes[root.parts[part - 1]];
+  const bool plain = before.kind == Node::Kind::kTerm && !before.is_optional &&
+                     pattern.nodes[root.parts[part]].kind == Node::Kind::kTerm &&
+                     pattern.terms[term].is_single() && !root.gaps[part].is_empty &&
+                     root.gaps[part].barred.empty();
+  return plain ? std::optional{before.term} : std::nullopt;
 }
 
 }  // namespace
@@ -217,24 +218,14 @@ class Conditions::Compiler final : public sql::Bindings {
     conditions_.aggregated_ = 0;
   }
 
-  std::optional<Comparison> as_comparison(const sql::Node& conjunct) {
-    const std::string& sign = conjunct.function;
-    if (sign != "=" && sign != "<" && sign != "<=" && sign != ">" && sign != ">=") return std::nullopt;
-    for (const std::size_t side : {0U, 1U}) {
-      const sql::Node& own = conjunct.arguments[side];
-      const sql::Node& other = conjunct.arguments[1 - side];
-      if (!reach_of(pattern_, reader_, own).only_event() || !reach_of(pattern_, reader_, other).only_terms())
-        continue;
-      const auto wants =
-          sign.starts_with('>') == (side == 0) ? Comparison::Wants::kGreater : Comparison::Wants::kLess;
-      Comparison found{sign == "=" ? Comparison::Wants::kEqual : wants, sign.size() == 1, expression(own),
-                       expression(other)};
-      const auto is_fit = [](const sql::Expression& e) {
-        return types::is_indexable(e.type().id) && e.is_deterministic();
-      };
-      if (is_fit(found.event_side) && is_fit(found.bound_side)) return found;
-    }
-    return std::nullopt;
+  std::vector<Comparison> comparisons_in(const sql::Node& test) {
+    const auto reads = [&](const sql::Node& node) {
+      using enum ComparisonFinder::Reads;
+      const Reach reach = reach_of(pattern_, reader_, node);
+      return reach.only_event() ? kEvent : reach.only_terms() ? kEarlierTerms : kBothOrNeither;
+    };
+    const auto compile = [&](const sql::Node& node) { return expression(node); };
+    return ComparisonFinder{reads, compile, conditions_.zone_}.implied_by(test);
   }
 
   void add_own_part(const sql::Node& conjunct) {
@@ -247,25 +238,22 @@ class Conditions::Compiler final : public sql::Bindings {
     collect_conjuncts(tree, conjuncts);
     for (const sql::Node* conjunct : conjuncts) {
       if (reach_of(pattern_, reader_, *conjunct).only_event()) add_own_part(*conjunct);
-      std::optional<Comparison> found = as_comparison(*conjunct);
-      if (found && found->wants == Comparison::Wants::kEqual) {
-        condition().equalities.push_back(std::move(*found));
-        conditions_.equalities_ |= only(reader_);
-      } else if (!condition().inequality) {
-        condition().inequality = std::move(found);
+      for (Comparison& found : comparisons_in(*conjunct)) {
+        const bool is_equality = found.wants == Comparison::Wants::kEqual;
+        (is_equality ? conditions_.equalities_ : conditions_.inequalities_) |= only(reader_);
+        (is_equality ? condition().equalities : condition().inequalities).push_back(std::move(found));
       }
     }
-    if (!condition().equalities.empty()) condition().inequality.reset();
-    if (condition().inequality) conditions_.inequalities_ |= only(reader_);
 
     const std::optional<TermId> before = plain_predecessor(pattern_, reader_);
-    if (!before) return;
+    if (!before || !pattern_.terms[*before].is_single()) return;
     const auto reads = [&](const sql::Node* node) { return reach_of(pattern_, reader_, *node).terms; };
     std::erase_if(conjuncts, [&](const sql::Node* node) { return !contains(reads(node), *before); });
     if (conjuncts.size() != 1 || reads(conjuncts[0]) != only(*before)) return;
-    std::optional<Comparison> found = as_comparison(*conjuncts[0]);
-    if (found && found->wants != Comparison::Wants::kEqual)
-      conditions_.conditions_[*before].next_inequality = std::move(found);
+    std::vector<Comparison> found = comparisons_in(*conjuncts[0]);
+    if (conjuncts[0]->is_call("BETWEEN") || found.size() != 1 || found[0].shift) return;
+    if (found[0].wants != Comparison::Wants::kEqual)
+      conditions_.conditions_[*before].next_inequality = std::move(found[0]);
   }
 
   Conditions& conditions_;
@@ -299,6 +287,41 @@ Conditions::Conditions(const Pattern& pattern, types::SharedExpressions& express
   }
   if (tail_) return;
   for (const Aggregate& aggregate : aggregates_) readers_of_column_.push_back(only(aggregate.reader));
+  if (aggregated_ == 0 && private_readers_ == 0) choose_postponed(pattern);
+}
+
+// Its forks go on waiting, have no use for the bindings of the runs that it satisfies, and leave those as
+// they are.
+bool Conditions::can_postpone(const Pattern& pattern, TermId id) const {
+  const Place& place = pattern.terms[id].place;
+  const std::optional<TermId> before = plain_predecessor(pattern, id);
+  if (!before || !contains(inequalities_, id) || !contains(sources(), *before) ||
+      pattern.terms[*before].is_greedy()) {
+    return false;
+  }
+  for (std::size_t column = 0; column < offered_.size(); ++column) {
+    if ((offered_[column].terms & place.earlier) != 0 && (readers_of_column_[column] & still_open_[id]) != 0)
+      return false;
+  }
+  const auto rest = std::span{pattern.nodes[pattern.root].parts}.subspan(place.stage + 1);
+  // A final absence follows links from the start, which it can do for one step.
+  if (pattern.ends_in_absence())
+    return rest.empty() && id == 1 && pattern.terms[0].is_single() && !contains(sources(), id);
+  return !std::ranges::all_of(rest, [&](NodeId part) { return pattern.nodes[part].is_optional; });
+}
+
+// A run with links can fork again only by another link, so this goes backwards.
+void Conditions::choose_postponed(const Pattern& pattern) {
+  for (auto id = static_cast<TermId>(pattern.terms.size()); id-- > 0;) {
+    const bool is_source = contains(sources(), id);
+    if (!can_postpone(pattern, id)) {
+      if (is_source) return;
+    } else if (is_source || pattern.terms[id].place.end_matters) {
+      postponed_ |= only(id);
+      before_postponed_ |= only(*plain_predecessor(pattern, id));
+      conditions_[id].next_inequality.reset();
+    }
+  }
 }
 
 }  // namespace ep::pattern

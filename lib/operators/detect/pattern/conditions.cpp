@@ -3,6 +3,14 @@
 #include <algorithm>
 
 namespace ep::pattern {
+namespace {
+
+// What other work costs, beside a test.
+constexpr std::size_t kTestsPerBinding = 2;
+constexpr std::size_t kTestsPerAggregate = 4;
+constexpr std::size_t kBytesPerTest = 64;
+
+}  // namespace
 
 bool Conditions::is_deterministic() const {
   return std::ranges::all_of(conditions_, [](const Condition& condition) {
@@ -28,7 +36,7 @@ void Conditions::link(EventRows& rows, std::string& recent) const {
 bool Conditions::holds(TermId term, std::string_view bindings) {
   if (tail_ && term == tail_->reader) return true;
   bindings_ = bindings;
-  ++evaluations_;
+  tests_ += 1 + (bindings.size() / kBytesPerTest);
   try {
     return conditions_[term].deferred->holds(Event{});
   } catch (const RecordError& error) {
@@ -50,7 +58,8 @@ bool Conditions::holds_for(const aggregates::Accumulators& accumulators, std::st
   bindings_ = bindings;
   try {
     for (std::size_t i = 0; i < tail_->aggregates.size(); ++i) {
-      tail_->aggregates[i].value = tail_->aggregates[i].call->result(accumulators[i]);
+      const Value value = tail_->aggregates[i].value = tail_->aggregates[i].call->result(accumulators[i]);
+      tests_ += value.type() == Type::kArray ? value.elements().size() : 1;
     }
     return conditions_[tail_->reader].deferred->holds(Event{});
   } catch (const RecordError& error) {
@@ -80,7 +89,7 @@ TermSet Conditions::test_own_parts(TermSet terms) const {
 
 // What nothing will read again is left out, so that partial matches which differ only there become one.
 std::string Conditions::bind(TermId source, std::string_view bindings) {
-  ++evaluations_;
+  tests_ += kTestsPerBinding + (bindings.size() / kBytesPerTest);
   std::string bound;
   for (std::size_t column = 0; column < readers_of_column_.size(); ++column) {
     const std::string_view cell = take_cell(bindings);
@@ -98,6 +107,7 @@ std::string Conditions::bind(TermId source, std::string_view bindings) {
 
 void Conditions::append_aggregate(std::string& bound, Aggregate& aggregate, TermId source,
                                   std::string_view cell) {
+  tests_ += kTestsPerAggregate;
   try {
     bound += aggregate.source == source ? aggregate.running.add(cell, serial_) : cell;
   } catch (const RecordError& error) {
@@ -142,15 +152,6 @@ std::optional<std::uint64_t> Conditions::hash_of(TermId term,
     hash = std::rotl(hash, 1) ^ types::equality_hash(value, zone_, (equality.*side).arena());
   }
   return hash;
-}
-
-OrderKey Conditions::order_of(const sql::Expression& side, std::string_view bindings, Rounding rounding) {
-  bindings_ = bindings;
-  try {
-    return types::order_key(side.evaluate(Event{}), rounding, zone_);
-  } catch (const RecordError&) {
-    return {};  // The whole condition is then tested, and reports the failure if it gets that far.
-  }
 }
 
 void Conditions::note_failure(const RecordError& error) {

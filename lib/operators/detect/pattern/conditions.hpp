@@ -12,35 +12,21 @@
 #include <utility>
 #include <vector>
 
+#include "operators/detect/pattern/comparison.hpp"
 #include "operators/detect/pattern/row_layout.hpp"
 #include "operators/detect/pattern/running_aggregate.hpp"
 #include "operators/detect/pattern/syntax.hpp"
 #include "operators/detect/pattern/tail_condition.hpp"
-#include "operators/types/index_keys.hpp"
 #include "operators/types/shared_expressions.hpp"
 
 namespace ep::pattern {
-
-using types::OrderKey;
-using types::Rounding;
-
-// A comparison of a reader's event with its bindings, such as `v > a.v`, which its condition cannot do
-// without.
-struct Comparison {
-  enum class Wants { kEqual, kGreater, kLess };  // Of the event's side.
-
-  Wants wants = Wants::kEqual;
-  bool is_strict = false;
-  sql::Expression event_side;
-  sql::Expression bound_side;
-};
 
 struct Condition {
   types::SharedExpression* immediate = nullptr;
   std::optional<sql::Expression> deferred;
   std::vector<sql::Expression> own_parts;  // The parts of its AND that read no earlier term.
   std::vector<Comparison> equalities;
-  std::optional<Comparison> inequality;  // Only if there is no equality.
+  std::vector<Comparison> inequalities;
   // For b in `a -> b[v > a.v] -> c[v > b.v]`: the one inequality through which the next term reads this one.
   std::optional<Comparison> next_inequality;
 };
@@ -54,7 +40,7 @@ class Conditions {
 
   const Condition& of(TermId term) const { return conditions_[term]; }
   TermSet readers() const { return readers_; }
-  TermSet sources() const { return offered_.terms() | aggregated_; }
+  TermSet sources() const { return offered_.terms() | aggregated_ | postponed_; }
   // The sources that an aggregate runs over. All their events are bound, and not only the last.
   TermSet aggregated() const { return aggregated_; }
   // Whether an aggregate has a value for every choice of N events out of many.
@@ -65,6 +51,9 @@ class Conditions {
   // The readers that have equalities, and those that have an inequality.
   TermSet equalities() const { return equalities_; }
   TermSet inequalities() const { return inequalities_; }
+  // The readers whose forks get a Link, and the sources that come just before them.
+  TermSet postponed() const { return postponed_; }
+  TermSet before_postponed() const { return before_postponed_; }
   TermSet deferred() const { return deferred_; }
   // The terms for whose events an expression may fail once they are matched.
   TermSet fallible() const { return deferred_ | aggregated_ | (tail_ ? only(tail_->source) : 0); }
@@ -118,13 +107,12 @@ class Conditions {
   // are 0 for a term that has no equality.
   std::optional<std::uint64_t> hash_of_event(TermId term);
   std::optional<std::uint64_t> hash_of_bindings(TermId term, std::string_view bindings);
-  // One side of an inequality. It is kUnordered if it fails to evaluate.
-  OrderKey order_of(const sql::Expression& side, std::string_view bindings, Rounding rounding);
+  // For the bound side of a Comparison.
+  void focus_on_bindings(std::string_view bindings) { bindings_ = bindings; }
 
-  // How often a condition has been tested, or an event bound, since the last call.
-  std::size_t take_evaluations() { return std::exchange(evaluations_, 0); }
-  // For other work that grows with the number of bindings.
-  void count_as_evaluations(std::size_t count) { evaluations_ += count; }
+  // The work since the last call, in units of one test of a simple condition.
+  std::uint64_t take_tests() { return std::exchange(tests_, 0); }
+  void count_tests(std::uint64_t count) { tests_ += count; }
 
   // Returns why an expression failed to evaluate since the last call, if one did.
   std::optional<std::string> take_failure() { return std::exchange(failure_, std::nullopt); }
@@ -139,6 +127,8 @@ class Conditions {
     RunningAggregate running;
   };
 
+  bool can_postpone(const Pattern& pattern, TermId id) const;
+  void choose_postponed(const Pattern& pattern);
   void note_failure(const RecordError& error);
   void append_aggregate(std::string& bound, Aggregate& aggregate, TermId source, std::string_view cell);
   std::optional<std::uint64_t> hash_of(TermId term, const sql::Expression Comparison::* side) const;
@@ -154,6 +144,8 @@ class Conditions {
   TermSet private_sources_ = 0;
   TermSet equalities_ = 0;
   TermSet inequalities_ = 0;
+  TermSet postponed_ = 0;
+  TermSet before_postponed_ = 0;
 
   RowLayout own_;
   RowLayout offered_;
@@ -170,7 +162,7 @@ class Conditions {
   std::uint64_t serial_ = 0;
   std::string_view bindings_;
   std::optional<std::string> failure_;
-  std::size_t evaluations_ = 0;
+  std::uint64_t tests_ = 0;
 };
 
 }  // namespace ep::pattern

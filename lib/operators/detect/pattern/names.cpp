@@ -44,7 +44,8 @@ std::string hint_for_selection(const Pattern& pattern, const sql::Node& property
     names.push_back(term.alias.empty() ? term.type : term.alias);
   }
   if (const auto meant = nearest(name, names)) return "did you mean " + spell(*meant) + '?';
-  return fmt::format("say whose property it is: {}.{}", spell(names.front()), spell(property.names.back()));
+  return fmt::format("say whose property it is: {}.{}{}", spell(names.front()), spell(property.names.back()),
+                     property.names.size() == 1 ? "; a text stands in single quotes" : "");
 }
 
 }  // namespace

@@ -185,7 +185,7 @@ class Parser {
     if (token_.is_name() && !token_.text.empty()) return take().text;
     if (token_.is("not")) fail(what, "an absence follows something: `a not followed by b`");
     if (token_.is_keyword()) fail(what, "if this is a name, quote it: " + spell_name(token_.text));
-    if (token_.is(">")) fail(what, "write a count as `>=3 a`");
+    if (token_.is(">")) fail(what, "write a count as `>=3 times a`, or as `>=3 a` for a run");
     fail(what, "a pattern reads like `order followed by shipment`");
   }
 

@@ -195,7 +195,8 @@ std::vector<std::string> list_rule_files(const std::vector<std::string>& paths) 
     const auto first = std::ssize(files);
     for (const auto& entry : std::filesystem::directory_iterator{path, error}) {
       const bool is_hidden = entry.path().filename().string().starts_with('.');
-      if (entry.path().extension() == ".toml" && !is_hidden) files.push_back(entry.path());
+      if (equals_ignoring_case(entry.path().extension().string(), ".toml") && !is_hidden)
+        files.push_back(entry.path());
     }
     if (error) throw UsageError{fmt::format("--rules: cannot read {}: {}", printable(path), error.message())};
     std::sort(files.begin() + first, files.end());

@@ -10,6 +10,8 @@
 
 #include <memory>
 #include <queue>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "operators/detect/detector.hpp"
@@ -70,6 +72,7 @@ class RuleSet final : public Detector<RuleStates> {
 
   const json::Projection& projection() const override { return catalog_.projection; }
   json::Usage carries(const json::Usage& of_results) const override;
+  void on_start(const StreamInfo& info) override;
   void route(const Event& event, Router& router) override;
   EventTime passive_matters_until() const override { return adjacency_matters_until_; }
   bool opens_key(StateReader payload) const override;
@@ -122,10 +125,13 @@ class RuleSet final : public Detector<RuleStates> {
 
   Rule::Counters totals() const;
 
+  void name_new_rules(Output& out);
+
   std::shared_ptr<Plan> plan_;
   Catalog catalog_;
 
   bool have_rules_changed_ = false;
+  std::set<std::string> new_rules_;  // Those that the checkpoint did not have.
   std::uint64_t untyped_ = 0;
   EventTime newest_ = kBeginningOfTime;
   EventTime latest_ = kBeginningOfTime;  // Unlike that, with times that may be wrong.

@@ -1,10 +1,17 @@
 // The parts of a RuleSet that are not about one event: saving, restoring and reporting.
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "operators/detect/rules/rule_set.hpp"
 
 namespace ep::detect {
+
+void RuleSet::on_start(const StreamInfo& info) {
+  for (Catalog::Member& member : catalog_.rules) member.rule->on_start(info);
+}
 
 void RuleSet::save_state(const RuleStates& states, StateWriter& out) const {
   out.number(states.active ? states.active->entries.size() : 0);
@@ -87,10 +94,14 @@ void RuleSet::restore(StateReader& in) {
     if (type.adjacency_window) raise_to(adjacency_matters_until_, latest_ + *type.adjacency_window);
   }
   std::ranges::fill(plan_->blind_until, newest_);
+  for (const Catalog::Member& member : catalog_.rules) new_rules_.insert(member.rule->options().name);
   for (std::size_t left = in.count(); left > 0; --left) {
     const auto known = catalog_.rules_by_id.find(Catalog::read_id(in));
     const EventTime blind_until = in.time();
-    if (known != catalog_.rules_by_id.end()) plan_->blind_until[known->second] = blind_until;
+    if (known != catalog_.rules_by_id.end()) {
+      plan_->blind_until[known->second] = blind_until;
+      new_rules_.erase(rule(known->second).options().name);
+    }
     // The states of a rule that has gone must leave the checkpoint too, or they would be back with the rule.
     have_rules_changed_ = have_rules_changed_ || known == catalog_.rules_by_id.end();
   }
@@ -100,6 +111,14 @@ void RuleSet::restore(StateReader& in) {
     if (group != catalog_.groups.end()) group->classifier->census().restore(census);
   }
   if (plan_->diagnosed) catalog_.rules[*plan_->diagnosed].rule->stop_diagnosing();
+}
+
+void RuleSet::name_new_rules(Output& out) {
+  constexpr std::size_t kMostNamed = 5;
+  const std::set<std::string> names = std::exchange(new_rules_, {});
+  for (const std::string& name : names | std::views::take(kMostNamed))
+    out.warn(in_rule(name, "it is new or has changed, so it has started without partial matches"));
+  if (names.size() > kMostNamed) out.warn(fmt::format("that holds for {} rules in all", names.size()));
 }
 
 void RuleSet::absorb(KeyedLogic& replica) {
@@ -121,11 +140,13 @@ void RuleSet::on_late(const Event& event, Duration behind, Output& out) {
 }
 
 void RuleSet::on_live_check(Duration since_first_event, Output& out) {
+  name_new_rules(out);
   for (Catalog::Group& group : catalog_.groups) group.classifier->census().check_live(since_first_event, out);
 }
 
 // It is usual for many rules to find nothing, so only likely mistakes are pointed out.
 void RuleSet::on_end(Ending ending, std::size_t /*keys*/, Output& out) {
+  name_new_rules(out);
   if (ending == Ending::kCut) return;
   totals().warn_of_left_out(ending, out);
   for (Catalog::Group& group : catalog_.groups) group.classifier->census().warn_of_misspellings(out);

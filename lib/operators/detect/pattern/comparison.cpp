@@ -1,0 +1,111 @@
+#include "operators/detect/pattern/comparison.hpp"
+
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "core/base/error.hpp"
+
+namespace ep::pattern {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+OrderKey key_of(const Comparison& inequality, const sql::Expression& side, double shift, bool rounds_up) {
+  const auto rounding = rounds_up ? types::Rounding::kUp : types::Rounding::kDown;
+  try {
+    const Value value = side.evaluate(Event{});
+    if (!inequality.shift) return types::order_key(value, rounding, inequality.zone);
+    return types::operand_key(value, inequality.usual_kind, shift, rounding, inequality.zone, side.arena());
+  } catch (const RecordError&) {
+    return {};  // The whole condition is then tested, and reports the failure if it gets that far.
+  }
+}
+
+bool is_inequality(std::string_view sign) {
+  return sign == "<" || sign == "<=" || sign == ">" || sign == ">=";
+}
+
+}  // namespace
+
+OrderKey Comparison::event_key() const { return key_of(*this, event_side, 0, wants == Wants::kGreater); }
+
+OrderKey Comparison::bound_key(bool is_lenient) const {
+  return key_of(*this, bound_side, shift.value_or(0), (wants == Wants::kLess) == is_lenient);
+}
+
+double Comparison::hurdle_of(const OrderKey& key, double if_unknown) const {
+  if (key.kind != usual_kind) return if_unknown;
+  return wants == Wants::kGreater ? key.number : -key.number;
+}
+
+double Comparison::event_weight() const {
+  const OrderKey key = event_key();
+  if (key.kind == OrderKey::Kind::kNull) return kInfinity;
+  const double weight = -hurdle_of(key, kInfinity);
+  return is_strict ? weight : std::nextafter(weight, -kInfinity);
+}
+
+double Comparison::bound_weight() const {
+  const OrderKey key = bound_key();
+  return key.kind == OrderKey::Kind::kNull ? -kInfinity : -hurdle_of(key, -kInfinity);
+}
+
+std::vector<Comparison> ComparisonFinder::implied_by(const sql::Node& test) const {
+  const std::vector<sql::Node>& operands = test.arguments;
+  std::vector<Comparison> found;
+  if (test.is_call("BETWEEN")) {
+    add(">=", operands[0], operands[1], found);
+    add("<=", operands[0], operands[2], found);
+  } else if (test.is_call("=") || is_inequality(test.function)) {
+    add(test.function, operands[0], operands[1], found);
+  }
+  return found;
+}
+
+// Nothing unless this compares a value of the event with one of earlier terms.
+std::optional<Comparison> ComparisonFinder::compare(std::string_view sign, const sql::Node& left,
+                                                    const sql::Node& right) const {
+  using Wants = Comparison::Wants;
+  const bool event_is_left = reads(left) == Reads::kEvent;
+  const sql::Node& own = event_is_left ? left : right;
+  const sql::Node& other = event_is_left ? right : left;
+  if (reads(own) != Reads::kEvent || reads(other) != Reads::kEarlierTerms) return std::nullopt;
+  const Wants order = sign.starts_with('>') == event_is_left ? Wants::kGreater : Wants::kLess;
+  Comparison found{.wants = sign == "=" ? Wants::kEqual : order,
+                   .is_strict = sign.size() == 1,
+                   .event_side = compile(own),
+                   .bound_side = compile(other),
+                   .zone = zone};
+  for (const sql::Expression* side : {&found.event_side, &found.bound_side}) {
+    if (!types::is_indexable(side->type().id) || !side->is_deterministic()) return std::nullopt;
+    if (has_date(side->type().id)) found.usual_kind = OrderKey::Kind::kTime;
+  }
+  return found;
+}
+
+// Also for `v - a.v > 5` and `ABS(v - a.v) <= 5`, and the same with times and an interval.
+void ComparisonFinder::add(std::string_view sign, const sql::Node& left, const sql::Node& right,
+                           std::vector<Comparison>& found) const {
+  if (std::optional<Comparison> plain = compare(sign, left, right)) return found.push_back(std::move(*plain));
+  if (sign == "=" || right.kind != sql::Node::Kind::kLiteral) return;
+  const bool is_below = sign.starts_with('<');
+  const bool is_absolute = left.is_call("ABS") && is_below;
+  const sql::Node& difference = is_absolute ? left.arguments.front() : left;
+  Arena arena;
+  const Value limit = right.literal.view(arena);
+  const bool is_of_times = limit.type() == Type::kTimeInterval;
+  if (!difference.is_call("-") || !(is_of_times || is_number(limit.type()))) return;
+  const double size = is_of_times ? static_cast<double>(limit.duration().count()) : limit.as_double();
+  for (std::size_t first = 0; first < (is_absolute ? 2 : 1); ++first) {
+    const sql::Node& minuend = difference.arguments[first];
+    std::optional<Comparison> shifted =
+        compare(is_below ? "<=" : ">=", minuend, difference.arguments[1 - first]);
+    if (!shifted) return;
+    shifted->shift = reads(minuend) == Reads::kEvent ? size : -size;
+    shifted->usual_kind = is_of_times ? OrderKey::Kind::kTime : OrderKey::Kind::kNumber;
+    found.push_back(std::move(*shifted));
+  }
+}
+
+}  // namespace ep::pattern

@@ -1,0 +1,58 @@
+// A comparison of a reader's event with its bindings, such as `v > a.v`, which its condition cannot do
+// without. An index then finds the few partial matches for which it may hold.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "operators/types/index_keys.hpp"
+#include "sql/compiler/expression.hpp"
+
+namespace ep::pattern {
+
+using types::OrderKey;
+
+struct Comparison {
+  enum class Wants { kEqual, kGreater, kLess };  // Of the event's side.
+
+  Wants wants = Wants::kEqual;
+  bool is_strict = false;
+  sql::Expression event_side;
+  sql::Expression bound_side;
+  // For a limit on their difference, as in `v - a.v > 5`: what is added to the bound side.
+  std::optional<double> shift;
+  OrderKey::Kind usual_kind = OrderKey::Kind::kNumber;  // Or kTime.
+  calendar::Zone zone;
+
+  // The rest is for an inequality, and reads the event and the bindings that are in focus.
+
+  // Rounded so that it is easier to meet, unless told otherwise. A side that fails to evaluate is kUnordered.
+  OrderKey event_key() const;
+  OrderKey bound_key(bool is_lenient = true) const;
+  // A key as a number that is lower if a bound side with that key is easier to meet.
+  double hurdle_of(const OrderKey& key, double if_unknown) const;
+  // It can hold only if the bound side weighs more.
+  double event_weight() const;
+  double bound_weight() const;
+};
+
+class ComparisonFinder {
+ public:
+  enum class Reads { kEvent, kEarlierTerms, kBothOrNeither };
+
+  std::function<Reads(const sql::Node&)> reads;
+  std::function<sql::Expression(const sql::Node&)> compile;
+  calendar::Zone zone;
+
+  // Those that are true whenever `test` is.
+  std::vector<Comparison> implied_by(const sql::Node& test) const;
+
+ private:
+  std::optional<Comparison> compare(std::string_view sign, const sql::Node& left,
+                                    const sql::Node& right) const;
+  void add(std::string_view sign, const sql::Node& left, const sql::Node& right,
+           std::vector<Comparison>& found) const;
+};
+
+}  // namespace ep::pattern
