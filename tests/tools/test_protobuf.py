@@ -191,8 +191,9 @@ def test_imports_that_only_give_options_need_not_be_there(sh, read):
         ('"string"', "--message M", "--message needs"),
         ('"string"', "--format protobuf", "--format protobuf needs"),
         ("message M {}", "--format avro", "--format avro needs"),
+        ('// New.\nedition = "2023"; message M {}', "", "editions cannot be read"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_schema_that_cannot_work_is_named(sh, text, flags, problem):
     sh.write("m.proto", text)

@@ -95,7 +95,9 @@ pb::FileDescriptorProto parse_file(const std::string& name, const std::string& t
   parser.RecordErrorsTo(&error);
   pb::FileDescriptorProto file;
   if (!parser.Parse(&tokens, &file) || !error.text.empty()) {
-    throw avro::SchemaError{fmt::format("{}:{}", printable(name), error.text)};
+    const bool has_edition = text.starts_with("edition ") || text.find("\nedition ") != std::string::npos;
+    throw avro::SchemaError{fmt::format("{}:{}{}", printable(name), error.text,
+                                        has_edition ? " Protobuf editions cannot be read." : "")};
   }
   file.set_name(name);
   file.clear_source_code_info();
