@@ -110,6 +110,35 @@ def test_an_open_transaction_holds_time_back_and_is_named(sh, topic):
     assert numbers(records) == [0, 1, 60_001, 90_000, 4] and not late(records)
 
 
+ABSENCE = "ep-detect 'order not followed by shipment' --type type --key id --within 1m | ep-sink"
+
+
+def hide_a_shipment(topic):
+    """Returns the producer whose transaction has it. The order's deadline has long passed in the other partition."""
+    topic.create([Message({"type": "other", "id": 0}, 1, EPOCH_MS), Message({"type": "order", "id": 1}, 0, EPOCH_MS),
+                  Message({"type": "order", "id": 2}, 0, EPOCH_MS + 1),
+                  Message({"type": "other", "id": 0}, 0, EPOCH_MS + 3_600_000)], 2)
+    return topic.begin_transaction([Message({"type": "shipment", "id": 1}, 1, EPOCH_MS + 5)])
+
+
+@pytest.mark.parametrize("flags", ["", "--lateness 1s", "--group {}"])
+def test_a_finite_read_fires_no_absence_past_an_open_transaction(sh, topic, flags):
+    producer = hide_a_shipment(topic)
+    command = f"{topic.source} --to end {flags.format(topic.group)} | {ABSENCE}"
+    result = sh(command)
+    assert result.events == [] and "partition 1: a transaction is open at offset 1" in result.stderr
+    producer.commit_transaction()
+    assert [event["contextKey"] for event in sh(command).events] == [2]
+
+
+def test_a_finite_read_waits_for_a_transaction_that_ends_soon(sh, topic):
+    producer = hide_a_shipment(topic)
+    running = sh.start(f"{topic.source} --to end | {ABSENCE}")
+    time.sleep(1)
+    producer.commit_transaction()
+    assert [event["contextKey"] for event in running.finish().events] == [2]
+
+
 def test_from_a_time_finds_its_offset_and_sifts_what_follows(sh, topic):
     topic.create(numbered([0, 1, 50, 2, 51, 60], 1))
     assert numbers(sh(f"{topic.source} --from {EPOCH_MS + 50} --to {EPOCH_MS + 60}").records) == [50, 51]

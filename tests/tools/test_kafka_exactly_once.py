@@ -168,6 +168,29 @@ def test_a_second_copy_fences_the_first(sh, topic, out, is_copied):
     wait_for_numbers(out, [0, 1, 2])
 
 
+@pytest.mark.parametrize("variable", ["XDG_STATE_HOME", "EP_CHECKPOINT"])
+def test_a_copy_without_the_checkpoints_repeats_nothing_if_no_tool_has_state(sh, broker, topic, out, variable):
+    """The copies take over from one that runs and from one that was killed, and spell the brokers differently."""
+    topic.create()
+    written, copies = [], []
+
+    def write_until_delivered_from(folder):
+        topic.produce(numbered([len(written)], 1))
+        written.append(len(written))
+        return any(note.read_text().endswith("offsets") for note in folder.glob("**/delivered"))
+
+    for copy in range(4):
+        brokers, folder = ",".join([broker.brokers] * (copy + 1)), sh.folder / f"state{copy}"
+        copies.append(sh.start(f"ep-source --brokers {brokers} --topic {topic.name} --group {topic.group} {OFTEN} |"
+                               f" ep-filter 'n >= 0' | {out.sink}", {variable: str(folder)}))
+        wait_until(lambda: write_until_delivered_from(folder))
+        if copy == 1:
+            copies[copy].stop(signal.SIGKILL)
+    wait_until(lambda: topic.committed() == [len(written)])
+    assert numbers(out.events()) == written
+    assert all("fenced: another copy" in copies[copy].finish().stderr for copy in (0, 2))
+
+
 def test_pipelines_that_differ_only_in_a_filter_or_in_their_folder_do_not_fence_each_other(sh, topic, out):
     topic.create()
     commands = [f"{topic.source} {OFTEN} | ep-filter 'n = {n}'" for n in (0, 1)]

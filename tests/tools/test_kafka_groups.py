@@ -335,3 +335,11 @@ def test_finite_runs_write_each_event_to_a_topic_once(sh, topic, new_topic):
         topic.produce(numbered(batch))
         sh(f"{finite(topic)} | {copy.sink}")
     assert numbers(copy.events()) == [0, 3, 6]
+
+
+def test_offsets_past_an_event_that_the_source_still_holds_are_no_place_to_start_from(sh, topic):
+    topic.produce([Message({"n": 1}, 0, int(1000 * time.time()) + 600_000)])
+    run = sh.start(f"{live(topic)} | ep-sink")
+    wait_until(lambda: committed(topic) == 1)
+    run.stop(signal.SIGKILL)
+    assert "--skip-missing" in sh(f"{ELSEWHERE}{live(topic)} | ep-sink", status=1).stderr

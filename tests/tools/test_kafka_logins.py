@@ -4,10 +4,12 @@ import json
 import shlex
 import signal
 import sys
+import time
 import uuid
 
 import pytest
 import token_issuer
+from conftest import wait_until
 from kafka_support import make_certificate
 from mock_cluster import Message
 from real_broker import Broker
@@ -184,6 +186,39 @@ def test_each_missing_permission_is_named(sh, kafka, topic):
         kafka.allow("bob", "Describe", group=topic)
     kafka.allow("bob", "Read", group=topic)
     sh(f"ep-source {kafka.login('bob')} --topic {topic} --to end --group {topic}")
+
+
+def test_an_account_that_cannot_read_the_retention_stamps_old_events_now(sh, kafka):
+    topic = uuid.uuid4().hex
+    kafka.create_topic(topic, 1, {"retention.ms": "3600000", "message.timestamp.before.max.ms": "3600000"})
+    kafka.allow("alice", "Write", "Read", topic=topic)
+    flags, yesterday = f"{kafka.login('alice')} --topic {topic}", int(time.time()) - 86_400
+    assert "DescribeConfigs" in sh(f"ep-source --time t | ep-sink {flags}", [{"t": yesterday}]).stderr
+    [event] = sh(f"ep-source {flags} --to end | ep-transform --only 's=UNIX_TIMESTAMP(event_time)' | ep-sink").events
+    assert event == {"s": yesterday}
+
+
+def test_a_sink_that_may_not_commit_the_sources_offsets_leaves_that_to_the_source(sh, kafka, topic):
+    out = uuid.uuid4().hex
+    kafka.create_topic(out, 1)
+    kafka.allow("alice", "Write", "Read", topic=out)
+    kafka.allow("alice", "Write", transactional_id=out)
+    kafka.allow("alice", "Read", group=out)
+    command = (f"ep-source {kafka.login('admin')} --topic {topic} --group {topic} --to end |"
+               f" ep-sink {kafka.login('alice')} --topic {out} -X transactional.id={out}")
+    assert "may repeat the last results" in sh(command).stderr
+    sh(f"XDG_STATE_HOME=$PWD/elsewhere; {command}")
+    assert numbers(sh(f"ep-source {kafka.login('admin')} --topic {out} --to end").records) == [0]
+
+
+def test_a_deleted_topic_is_not_taken_for_an_outage(sh, kafka, topic):
+    running = sh.start(f"ep-sink {kafka.login('admin')} --topic {topic} -X allow.auto.create.topics=false 2> log")
+    running.send({"n": 1})
+    wait_until(lambda: len(sh(f"ep-source {kafka.login('admin')} --topic {topic} --to end").events) == 2)
+    kafka.delete_topic(topic)
+    wait_until(lambda: topic not in sh(f"ep-source {kafka.login('admin')} --describe").stdout)
+    running.send({"n": 2})
+    sh.wait_for("log", "Unknown topic")
 
 
 def test_a_permission_that_is_taken_away_ends_the_run(sh, kafka, topic):

@@ -83,6 +83,26 @@ def test_every_setting_of_a_java_client_may_be_given_its_default(sh, lone_broker
     assert numbers(sh(f"{source(lone_broker)} -F client.properties --to end --group g").records) == [1]
 
 
+def test_a_java_applications_file_has_more_settings_and_wider_ranges(sh, lone_broker):
+    sh.write("client.properties", "\n".join("""
+        application.id=shop spring.json.trusted.packages=* json.value.type=com.example.Order normalize.schemas=true
+        max.poll.interval.ms=10000 batch.size=0 auto.offset.reset=by_duration:PT1H fetch.max.bytes=500000
+        connections.max.idle.ms=-1 reconnect.backoff.ms=2000 max.request.size=2147483647
+        ssl.keystore.location= ssl.engine.factory.class= schema.registry.url=${file:/run/secrets:url}""".split()))
+    sh(f"{sink(lone_broker)} -F client.properties", [{"n": 1}])
+    reader = f"{source(lone_broker)} -F client.properties -X partitioner.class=com.example.ByRegion --to end"
+    assert numbers(sh(reader).records) == [1]
+
+
+@pytest.mark.parametrize("password", ['"${env:PW}"', '"${PW}"', '"se//cret" /* password="old" */', "'se//cret' // x=y"])
+def test_a_login_line_may_have_variables_and_comments(sh, lone_broker, password):
+    sh.write("client.properties", "security.protocol=SASL_SSL\nsasl.mechanism=PLAIN\nssl.ca.location=broker.pem\n"
+             f'sasl.jaas.config=PlainLoginModule required username="alice" password={password};')
+    with Proxy(lone_broker, make_certificate(sh.folder, "broker"), ("alice", "se//cret")) as proxy:
+        sh(f"{sink(proxy)} -F client.properties", [{"n": 1}], env={"PW": "se//cret"})
+    assert len(lone_broker.consume("t")) == 1
+
+
 @pytest.mark.parametrize("store", ["both.pem", "store.p12", "inline"])
 def test_a_java_clients_keystore_holds_the_client_certificate(sh, lone_broker, store):
     tls = make_certificate(sh.folder, "broker")
@@ -116,6 +136,9 @@ def test_a_java_clients_keystore_holds_the_client_certificate(sh, lone_broker, s
         ("ssl.ca.location=absent.pem\nsecurity.protocol=SSL", "ssl.ca.location"),
         ("partitioner.class=com.example.ByRegion", "librdkafka's `partitioner`"),
         ("acks=0", "acks=0"),
+        ("ssl.engine.factory.class=com.example.Factory", "ssl.engine.factory.class"),
+        ("ssl.key.password=${file:/run/secrets:key}", "config providers"),
+        ('sasl.jaas.config=OAuthBearerLoginModule required oauth.audience="kafka";', "oauth.audience"),
     ],
 )
 def test_a_setting_that_cannot_work_is_named_with_its_line(sh, lone_broker, line, problem):

@@ -21,7 +21,7 @@ bool is_refusal(Error error) {
 std::string_view missing_permission(Error error, bool is_producer) {
   switch (error) {
     case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
-      return is_producer ? "Write on the topic" : "Read on the topic";
+      return is_producer ? "Write on the topic, or Create if that does not exist" : "Read on the topic";
     case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED: return "Read on the group";
     case RD_KAFKA_RESP_ERR_TRANSACTIONAL_ID_AUTHORIZATION_FAILED: return "Write on the transactional id";
     // That is the answer to an idempotent producer that may write to no topic at all.

@@ -79,9 +79,14 @@ ConfHandle Client::configure() const {
     return rd_kafka_conf_set(conf.get(), property.first.c_str(), property.second.c_str(), problem.data(),
                              problem.size()) == RD_KAFKA_CONF_OK;
   };
-  const Properties shared{
-      {"client.id", "ep"},          {"enable.metrics.push", "false"},    {"reconnect.backoff.max.ms", "1000"},
-      {"log.thread.name", "false"}, {"socket.keepalive.enable", "true"}, {"socket.nagle.disable", "true"}};
+  const std::int64_t longest_backoff =
+      std::max<std::int64_t>(config_.number("reconnect.backoff.ms", 0), 1000);
+  const Properties shared{{"client.id", "ep"},
+                          {"enable.metrics.push", "false"},
+                          {"reconnect.backoff.max.ms", std::to_string(longest_backoff)},
+                          {"log.thread.name", "false"},
+                          {"socket.keepalive.enable", "true"},
+                          {"socket.nagle.disable", "true"}};
   // A default that this release of the library does not know is no mistake.
   std::ranges::for_each(shared, set);
   std::ranges::for_each(role_.defaults, set);

@@ -52,18 +52,9 @@ std::string_view canonical(std::string_view name) {
   return name;
 }
 
-// Only a whole value is expanded, so a password that holds a dollar sign needs no escape.
-std::string_view expand(std::string_view value, std::string_view place) {
-  if (!value.starts_with("${") || !value.ends_with('}')) return value;
-  const std::string variable{value.substr(2, value.size() - 3)};
-  const char* found = std::getenv(variable.c_str());
-  if (found == nullptr) throw UsageError{fmt::format("{}: ${} is not set", place, excerpt(variable))};
-  return found;
-}
-
 }  // namespace
 
-Config::Config(const ClientOptions& options) {
+Config::Config(const ClientOptions& options, Use use) {
   for (const std::string& path : options.files) {
     for (const Setting& setting : parse_properties(path, io::read_option_file("-F", path))) add(setting);
   }
@@ -76,13 +67,21 @@ Config::Config(const ClientOptions& options) {
   if (brokers.find('@') != std::string_view::npos) {
     throw UsageError{"--brokers takes no credentials: use -X sasl.username=NAME and EP_KAFKA_PASSWORD"};
   }
+  if (const auto name = remove(kJavaPartitioner); name && use == Use::kWriting) {
+    throw UsageError{
+        fmt::format("{}: {} would place messages in a way of Java's: use librdkafka's `partitioner` instead",
+                    place_of(std::string{kJavaPartitioner}), *name)};
+  }
+  // To Java this limit is soft, as it is to the brokers. librdkafka refuses one that is below a message's.
+  const std::int64_t message_bytes = number("message.max.bytes", kDefaultMaxMessageBytes);
+  if (const std::string name = "fetch.max.bytes"; number(name, message_bytes) < message_bytes)
+    set(name, std::to_string(message_bytes), std::string{place_of(name)});
   complete_oauth();
   // A secret that holds another must go first, or the rest of it would show.
   std::ranges::sort(secrets_, std::greater{}, &std::string::size);
 }
 
-void Config::add(Setting setting) {
-  setting.value = std::string{expand(setting.value, setting.place)};
+void Config::add(const Setting& setting) {
   for (const auto& [name, value] : translate(setting)) set(canonical(name), value, setting.place);
 }
 

@@ -25,6 +25,8 @@ using Warn = std::function<void(std::string_view)>;
 // The one setting that is ours rather than librdkafka's.
 inline constexpr std::string_view kTokenCommand = "sasl.oauthbearer.token.command";
 
+inline constexpr std::int64_t kDefaultMaxMessageBytes = 1'000'000;
+
 using Property = std::pair<std::string, std::string>;
 using Properties = std::vector<Property>;
 
@@ -38,8 +40,10 @@ struct ClientOptions {
 
 class Config {
  public:
+  enum class Use { kReading, kWriting };
+
   // Later sources win: -F, EP_KAFKA_PASSWORD, -X, --brokers. Throws UsageError.
-  explicit Config(const ClientOptions& options);
+  explicit Config(const ClientOptions& options, Use use = Use::kReading);
 
   const Properties& properties() const { return properties_; }
   // Empty if it is not set.
@@ -59,7 +63,7 @@ class Config {
   std::string redact(std::string_view text) const;
 
  private:
-  void add(Setting setting);
+  void add(const Setting& setting);
   void complete_oauth();
   void set(std::string_view name, std::string_view value, std::string_view place);
 

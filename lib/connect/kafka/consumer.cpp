@@ -29,6 +29,15 @@ bool is_still_to_come(const Bound& to) {
          std::chrono::milliseconds{to.millis} + kArrivalTime > io::now().time_since_epoch();
 }
 
+// A request that an interrupt has cut short is no failure.
+void unless_stopped(const std::function<void()>& request) {
+  try {
+    request();
+  } catch (const Failure&) {
+    if (!io::stop_requested()) throw;
+  }
+}
+
 class Consumer final : public source::Feed {
  public:
   Consumer(const ConsumerOptions& options, const Bound& from, const std::optional<Bound>& to,
@@ -65,29 +74,28 @@ class Consumer final : public source::Feed {
     return End{.is_offset = to_->kind == Bound::Kind::kOffsets};
   }
 
+  std::string read_cluster_id(source::FeedListener& listener) override {
+    listener_ = &listener;
+    unless_stopped([&] { subscription_.check(); });
+    const std::string id = client_.cluster_id();
+    return id.empty() ? cluster() : id;
+  }
+
   std::set<std::string> read_claims(source::FeedListener& listener) override {
     listener_ = &listener;
     std::set<std::string> claims;
-    try {
-      for (const auto& entry : Group{client_, *group_name_, warn_}.committed(subscription_.list())) {
+    unless_stopped([&] {
+      for (const auto& entry : Group{client_, *group_name_, warn_}.committed(subscription_.list()))
         claims.insert(claim_of(entry.second));
-      }
-    } catch (const Failure&) {
-      if (!io::stop_requested()) throw;
-    }
+    });
     return claims;
   }
-  void set_claim(std::string_view claim) override { claim_ = claim; }
   void renew_end() override { renews_end_ = true; }
 
   void open(source::FeedListener& listener, StateReader* saved) override {
     listener_ = &listener;
     for (const std::string& note : ignored_) listener.warn(note);
-    try {
-      start(saved);
-    } catch (const Failure&) {
-      if (!io::stop_requested()) throw;
-    }
+    unless_stopped([&] { start(saved); });
   }
 
   Result next(formats::Message& message, source::SplitId& split) override {
@@ -109,11 +117,14 @@ class Consumer final : public source::Feed {
     position_.save(out);
   }
 
-  void commit(StateReader& saved, bool last) override {
-    Commits commits = commits_of(Position::restore(saved), claim_);
-    // Brokers refuse an offset for a partition that went with its topic.
-    std::erase_if(
-        commits, [&](const auto& entry) { return entry.second.offset == 0 && !reader_->reads(entry.first); });
+  std::string offsets_for_sink(std::string_view claim) const override {
+    if (!has_own_group_) return {};
+    reader_->settle_position();
+    return GroupOffsets{position_.cluster, *group_name_, commits_at(position_, claim)}.encode();
+  }
+
+  void commit(StateReader& saved, std::string_view claim, bool last) override {
+    const Commits commits = commits_at(Position::restore(saved), claim);
     if (last) {
       group_->commit_and_wait(commits);
     } else {
@@ -148,6 +159,14 @@ class Consumer final : public source::Feed {
   }
 
  private:
+  // Brokers refuse an offset for a partition that went with its topic.
+  Commits commits_at(const Position& position, std::string_view claim) const {
+    Commits commits = commits_of(position, claim);
+    std::erase_if(
+        commits, [&](const auto& entry) { return entry.second.offset == 0 && !reader_->reads(entry.first); });
+    return commits;
+  }
+
   void start(StateReader* saved) {
     const ProcessingTime began = io::now();
     count_ = subscription_.check();
@@ -155,7 +174,7 @@ class Consumer final : public source::Feed {
     if (to_) refuse_unknown_partition("--to", *to_);
     Partitions partitions = subscription_.list();
     if (partitions.empty()) warn_("this shard has no partition to read: " + description());
-    if (group_name_) group_.emplace(client_, *group_name_, warn_);
+    if (group_name_) has_own_group_ = group_.emplace(client_, *group_name_, warn_).is_without_members();
 
     // The group's offsets come first, or one that is committed meanwhile could lie past the end.
     const Commits committed = group_ && saved == nullptr ? group_->committed(partitions) : Commits{};
@@ -218,7 +237,8 @@ class Consumer final : public source::Feed {
   bool is_live_;
   Duration lateness_;
   std::optional<std::string> group_name_;
-  std::string claim_;
+  // Brokers refuse our commit to a group that has members, but not a commit in a transaction.
+  bool has_own_group_ = false;
   bool renews_end_ = false;
   bool wants_headers_;
   bool payload_only_;

@@ -78,10 +78,9 @@ bool move_past_gap(Client& client, const Extent& extent, Cursor& cursor, Gap gap
                    source::FeedListener& listener) {
   const std::string place = describe(cursor.partition);
   if (const std::string sign = sign_of_new_log(client, extent, cursor, gap, id); !sign.empty()) {
-    listener.report_missing(
-        fmt::format("{}: {}, so the topic was deleted and made again, or cut short; any messages that it had "
-                    "from offset {} on are gone",
-                    place, sign, cursor.next));
+    listener.report_missing(fmt::format(
+        "{}: {}, so the topic was deleted{}; any messages that it had from offset {} on are gone", place,
+        sign, extent.latest.contains(cursor.partition) ? " and made again, or cut short" : "", cursor.next));
     move_to_beginning(cursor, extent);
     return true;
   }

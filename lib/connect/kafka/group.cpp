@@ -6,12 +6,11 @@
 
 #include "connect/io/signals.hpp"
 #include "core/base/error.hpp"
+#include "core/base/state.hpp"
 
 namespace ep::kafka {
 namespace {
 
-// Brokers drop the offsets of a group without members some days after their last commit.
-constexpr std::chrono::minutes kRenewal{10};
 constexpr std::chrono::seconds kTimeoutAfterStop{2};
 
 bool means_group_in_use(Error error) {
@@ -25,6 +24,39 @@ constexpr std::string_view kInUse = "other consumers have joined that group; ep 
 Offsets offsets_of(const Commits& commits) {
   Offsets offsets;
   for (const auto& [partition, commit] : commits) offsets[partition] = commit.offset;
+  return offsets;
+}
+
+OffsetList list_of(const Commits& commits) {
+  OffsetList list{offsets_of(commits)};
+  for (auto& entry : std::span{list.get()->elems, commits.size()}) {
+    const std::string& metadata = commits.at({entry.topic, entry.partition}).metadata;
+    entry.metadata = strdup(metadata.c_str());  // The list frees it.
+    entry.metadata_size = metadata.size();
+  }
+  return list;
+}
+
+std::string GroupOffsets::encode() const {
+  StateWriter out;
+  out.text(cluster);
+  out.text(group);
+  for (const auto& [partition, commit] : commits) {
+    out.text(partition.topic);
+    out.integer(partition.number);
+    out.integer(commit.offset);
+    out.text(commit.metadata);
+  }
+  return out.buffer().str();
+}
+
+GroupOffsets GroupOffsets::decode(std::string_view bytes) {
+  StateReader in{bytes};
+  GroupOffsets offsets{std::string{in.text()}, std::string{in.text()}};
+  while (!in.at_end()) {
+    const Partition partition{std::string{in.text()}, static_cast<std::int32_t>(in.integer())};
+    offsets.commits[partition] = {static_cast<Offset>(in.integer()), std::string{in.text()}};
+  }
   return offsets;
 }
 
@@ -60,10 +92,31 @@ std::string Group::metadata(const Partition& partition) const {
   return committed({&partition, 1})[partition].metadata;
 }
 
+bool Group::is_without_members() const {
+  constexpr int kTimeoutMillis = 3000;
+  const AdminOptionsHandle options{
+      rd_kafka_AdminOptions_new(client_.get(), RD_KAFKA_ADMIN_OP_DESCRIBECONSUMERGROUPS)};
+  rd_kafka_AdminOptions_set_request_timeout(options.get(), kTimeoutMillis, nullptr, 0);
+  const QueueHandle replies{rd_kafka_queue_new(client_.get())};
+  const char* name = name_.c_str();
+  rd_kafka_DescribeConsumerGroups(client_.get(), &name, 1, options.get(), replies.get());
+  const EventHandle reply{rd_kafka_queue_poll(replies.get(), -1)};
+  if (!reply || rd_kafka_event_error(reply.get()) != kNoError) return false;
+  std::size_t count = 0;
+  const auto* answers = rd_kafka_DescribeConsumerGroups_result_groups(
+      rd_kafka_event_DescribeConsumerGroups_result(reply.get()), &count);
+  if (count == 0) return false;
+  const rd_kafka_error_t* const error = rd_kafka_ConsumerGroupDescription_error(answers[0]);
+  return error == nullptr ? rd_kafka_ConsumerGroupDescription_member_count(answers[0]) == 0
+                          : rd_kafka_error_code(error) == RD_KAFKA_RESP_ERR_GROUP_ID_NOT_FOUND;
+}
+
 void Group::commit(const Commits& commits) {
   if (const std::optional<Error> outcome = receive(0); outcome && *outcome != reported_) {
     reported_ = *outcome;
-    if (reported_ != kNoError) {
+    if (reported_ == kNoError) {
+      warn_(fmt::format("can {} again", goal()));
+    } else {
       warn_(fmt::format("cannot {}, still trying: {}", goal(),
                         means_group_in_use(reported_) ? std::string{kInUse} : client_.explain(reported_)));
     }
@@ -91,12 +144,7 @@ void Group::commit_and_wait(const Commits& commits) {
 }
 
 Error Group::send(const Commits& commits) {
-  const OffsetList list{offsets_of(commits)};
-  for (auto& entry : std::span{list.get()->elems, commits.size()}) {
-    const std::string& metadata = commits.at({entry.topic, entry.partition}).metadata;
-    entry.metadata = strdup(metadata.c_str());  // The list frees it.
-    entry.metadata_size = metadata.size();
-  }
+  const OffsetList list = list_of(commits);
   const Error error = rd_kafka_commit_queue(client_.get(), list.get(), replies_.get(), nullptr, nullptr);
   if (error == kNoError) in_flight_ = commits;
   return error;

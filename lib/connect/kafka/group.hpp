@@ -21,6 +21,21 @@ using Commits = std::map<Partition, Commit>;
 
 Offsets offsets_of(const Commits& commits);
 
+// Brokers drop the offsets of a group without members some days after their last commit.
+inline constexpr std::chrono::minutes kRenewal{10};
+
+// What a source hands to a sink, for a commit in its transaction.
+struct GroupOffsets {
+  std::string cluster;
+  std::string group;
+  Commits commits;
+
+  std::string encode() const;
+  static GroupOffsets decode(std::string_view bytes);
+};
+
+OffsetList list_of(const Commits& commits);
+
 class Group {
  public:
   // The client has `name` as its group.id.
@@ -36,6 +51,8 @@ class Group {
   // Throws Failure unless the broker confirms it. After an interrupt that is a warning, so that the stream
   // still gets its end.
   void commit_and_wait(const Commits& commits);
+  // False if the brokers do not say so.
+  bool is_without_members() const;
 
  private:
   Error send(const Commits& commits);

@@ -5,11 +5,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <span>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include "connect/io/file.hpp"
+#include "connect/kafka/handles.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
 
@@ -17,7 +20,7 @@ namespace ep::kafka {
 namespace {
 
 // These tune the Java client or its serialisers, or are for the members of a group. One that ends in a dot is
-// a prefix. Any other unknown name is refused, since it may be a misspelt `security.protocol`.
+// a prefix. A file that has one of them is Java's.
 constexpr auto kIgnored = std::to_array<std::string_view>({"apicurio.",
                                                            "auto.include.jmx.reporter",
                                                            "auto.register.schemas",
@@ -78,7 +81,8 @@ constexpr auto kIgnored = std::to_array<std::string_view>({"apicurio.",
 // group.
 constexpr auto kIgnoredInBoth = std::to_array<std::string_view>(
     {"client.dns.lookup", "enable.metrics.push", "group.instance.id", "group.protocol",
-     "group.remote.assignor", "metadata.recovery.", "partition.assignment.strategy", "retry.backoff.max.ms"});
+     "group.remote.assignor", "heartbeat.interval.ms", "max.poll.interval.ms", "session.timeout.ms",
+     "metadata.recovery.", "partition.assignment.strategy", "retry.backoff.max.ms"});
 
 constexpr auto kRenamed = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"fetch.max.wait.ms", "fetch.wait.max.ms"},
@@ -104,6 +108,11 @@ constexpr auto kLoginOptions = std::to_array<std::pair<std::string_view, std::st
     {"oauth.ssl.truststore.location", "https.ca.location"},
 });
 
+// Strimzi's ways to ask for a token, beside a client's id, secret and scope.
+constexpr auto kOtherGrants = std::to_array<std::string_view>(
+    {"oauth.audience", "oauth.access.token", "oauth.access.token.", "oauth.refresh.token",
+     "oauth.refresh.token.", "oauth.client.assertion", "oauth.client.assertion.", "oauth.password.grant."});
+
 bool is_listed(std::span<const std::string_view> list, std::string_view name) {
   return std::ranges::any_of(list, [&](std::string_view entry) {
     return entry.ends_with('.') ? name.starts_with(entry) : name == entry;
@@ -121,10 +130,11 @@ std::string new_name(std::span<const std::pair<std::string_view, std::string_vie
   throw UsageError{fmt::format("{}: {} {}", setting.place, setting.name, problem)};
 }
 
-// Each `name="value"` of a login line. The quotes may also be single, or missing.
+// Each `name="value"` of a login line. The quotes may also be single, or missing. A comment has no name.
 Properties login_options(const std::string& line) {
-  static const RE2 option{R"re(([\w.-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|([^\s;]*)))re",
-                          RE2::Latin1};
+  static const RE2 option{
+      R"re(/\*(?s:.*?)\*/|//.*|([\w.-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|([^\s;]*)))re",
+      RE2::Latin1};
   static const RE2 escape{R"(\\(.))", RE2::Latin1};
   Properties options;
   re2::StringPiece rest{line};
@@ -146,7 +156,10 @@ Properties translate_login(const Setting& setting) {
       extensions +=
           fmt::format("{}{}={}", extensions.empty() ? "" : ",", name.substr(kExtension.size()), value);
     } else if (std::string ours = new_name(kLoginOptions, name); !ours.empty()) {
-      properties.emplace_back(std::move(ours), value);
+      properties.emplace_back(std::move(ours), expand(value, setting.place));
+    } else if (is_listed(kOtherGrants, name)) {
+      refuse(setting,
+             fmt::format("has {}, which librdkafka cannot send: get the token with {}", name, kTokenCommand));
     }
   }
   if (!extensions.empty()) properties.emplace_back("sasl.oauthbearer.extensions", extensions);
@@ -204,30 +217,80 @@ Properties translate_store(const Setting& setting) {
   return {{setting.name, setting.value}};
 }
 
+// Java passes over a name that it does not know, so serialisers and frameworks keep theirs in the same file.
+// One that bears on security, or looks like a misspelling of one that matters, is left for librdkafka to
+// refuse.
+bool is_foreign(const Setting& setting) {
+  constexpr auto kOfSecurity = std::to_array<std::string_view>({"security.", "ssl.", "sasl."});
+  static const std::vector<std::string> vital{"security.protocol", "sasl.mechanism",     "sasl.jaas.config",
+                                              "bootstrap.servers", "enable.idempotence", "isolation.level",
+                                              "transactional.id"};
+  const ConfHandle trial{rd_kafka_conf_new()};
+  std::array<char, 512> problem{};
+  if (rd_kafka_conf_set(trial.get(), setting.name.c_str(), "", problem.data(), problem.size()) !=
+      RD_KAFKA_CONF_UNKNOWN)
+    return false;
+  return setting.value.empty() || !(is_listed(kOfSecurity, setting.name) || nearest(setting.name, vital));
+}
+
+// Java's ranges are wider.
+std::string within_range(const std::string& name, const std::string& value) {
+  constexpr auto kRanges = std::to_array<std::tuple<std::string_view, std::int64_t, std::int64_t>>(
+      {{"batch.size", 1, INT32_MAX},
+       {"connections.max.idle.ms", 0, INT32_MAX},
+       {"message.max.bytes", 1000, 1'000'000'000}});
+  const std::optional<std::int64_t> number = parse_integer(value);
+  for (const auto& [limited, least, most] : kRanges) {
+    if (name == limited && number) return std::to_string(std::clamp(*number, least, most));
+  }
+  return value;
+}
+
+Properties translate_expanded(const Setting& setting) {
+  const std::string& name = setting.name;
+  const std::string& value = setting.value;
+  if (const std::string renamed = new_name(kRenamed, name); !renamed.empty()) {
+    return {{renamed, renamed.ends_with(".pem") ? with_line_breaks(value) : within_range(renamed, value)}};
+  }
+  if (name == "sasl.oauthbearer.token.endpoint.url" && value.starts_with("file:"))
+    return translate_token_file(value);
+  if (name == "sasl.jaas.config") return translate_login(setting);
+  if (name == "ssl.truststore.location" || name == "ssl.keystore.location")
+    return value.empty() ? Properties{} : translate_store(setting);
+  if (name == "ssl.endpoint.identification.algorithm" && value.empty()) return {{name, "none"}};
+  if (name == "partitioner.class" || name == "partitioner.ignore.keys") {
+    if (value.empty() || value == "false" || value.ends_with(".DefaultPartitioner")) return {};
+    return {{std::string{kJavaPartitioner}, name}};
+  }
+  if (name == "auto.offset.reset" && (value == "none" || value.starts_with("by_duration")))
+    return {{name, value == "none" ? "error" : "latest"}};
+  if (setting.is_in_java_file && is_foreign(setting)) return {};
+  return {{name, within_range(name, value)}};
+}
+
 }  // namespace
+
+std::string expand(std::string_view value, std::string_view place) {
+  constexpr std::string_view kProvider = "env:";
+  if (!value.starts_with("${") || !value.ends_with('}')) return std::string{value};
+  std::string variable{value.substr(2, value.size() - 3)};
+  if (variable.starts_with(kProvider)) variable.erase(0, kProvider.size());
+  if (variable.find(':') != std::string::npos)
+    throw UsageError{fmt::format("{}: of Java's config providers, only ${{env:NAME}} can be read", place)};
+  const char* found = std::getenv(variable.c_str());
+  if (found == nullptr) throw UsageError{fmt::format("{}: ${} is not set", place, excerpt(variable))};
+  return found;
+}
 
 bool is_java_only(std::string_view name) {
   return is_listed(kIgnored, name) || !new_name(kRenamed, name).empty() || name == "sasl.jaas.config" ||
          name == "ssl.truststore.location";
 }
 
-Properties translate(const Setting& setting) {
-  const auto& [name, value, place] = setting;
-  if (is_listed(kIgnored, name) || is_listed(kIgnoredInBoth, name)) return {};
-  if (const std::string renamed = new_name(kRenamed, name); !renamed.empty()) {
-    return {{renamed, renamed.ends_with(".pem") ? with_line_breaks(value) : value}};
-  }
-  if (name == "sasl.oauthbearer.token.endpoint.url" && value.starts_with("file:"))
-    return translate_token_file(value);
-  if (name == "sasl.jaas.config") return translate_login(setting);
-  if (name == "ssl.truststore.location" || name == "ssl.keystore.location") return translate_store(setting);
-  if (name == "ssl.endpoint.identification.algorithm" && value.empty()) return {{name, "none"}};
-  if (name == "partitioner.class" || name == "partitioner.ignore.keys") {
-    if (value == "false" || value.ends_with(".DefaultPartitioner")) return {};
-    refuse(setting, "would place messages in a way of Java's: use librdkafka's `partitioner` instead");
-  }
-  if (name == "auto.offset.reset" && value == "none") return {{name, "error"}};
-  return {{name, value}};
+Properties translate(Setting setting) {
+  if (is_listed(kIgnored, setting.name) || is_listed(kIgnoredInBoth, setting.name)) return {};
+  setting.value = expand(setting.value, setting.place);
+  return translate_expanded(setting);
 }
 
 }  // namespace ep::kafka

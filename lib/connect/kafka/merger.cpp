@@ -1,5 +1,6 @@
 #include "connect/kafka/merger.hpp"
 
+#include <fmt/format.h>
 #include <sys/eventfd.h>
 
 #include <utility>
@@ -76,6 +77,13 @@ bool Merger::advance(Split& split) {
     return true;
   }
   if (!split.reader().is_exhausted()) return false;
+  // Behind a message that was too new for --to, little is missing.
+  if (cursor.is_cut_short && cursor.first_too_new == kUnbounded) {
+    context_.listener.warn(fmt::format(
+        "{}: a transaction is open at offset {}, so the partition ends there, and time stops short of it",
+        describe(cursor.partition), cursor.end));
+    context_.listener.interrupt_split(cursor.split);
+  }
   cursor.finished = true;
   context_.listener.finish_split(cursor.split);
   splits_.remove_if([&](const Split& other) { return &other == &split; });

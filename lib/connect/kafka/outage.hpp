@@ -32,6 +32,8 @@ class OutageNotice {
     }
   }
 
+  bool is_announced() const { return announced_; }
+
  private:
   static constexpr std::chrono::seconds kQuietFor{2};
 

@@ -13,11 +13,8 @@
 namespace ep::kafka {
 namespace {
 
-constexpr std::int64_t kDefaultMaxMessageBytes = 1'000'000;
-constexpr std::int64_t kDefaultTransactionMillis = 60'000;
-
 Config producer_config(const ClientOptions& options) {
-  Config config{options};
+  Config config{options, Config::Use::kWriting};
   if (config.find("acks") == "0") {
     throw UsageError{config.place_of("acks") +
                      ": acks=0 is not supported: no message would be known to have arrived"};
@@ -83,11 +80,11 @@ class Producer final : public sink::Target {
 
   bool delivers_at_commit() const override { return transactions_.has_value(); }
   bool awaits_commit() const override { return transactions_ && outbox_->has_undelivered(); }
-  void commit(std::uint64_t barrier) override {
-    if (!transactions_) return;
-    const Mark end = outbox_->end_of(barrier);
-    if (end != outbox_->delivered()) transactions_->deliver(end);
+  bool commit(std::uint64_t barrier, std::string_view offsets) override {
+    if (!transactions_) return false;
+    const bool has_offsets = transactions_->deliver(outbox_->end_of(barrier), offsets);
     transactions_->serve();
+    return has_offsets;
   }
 
   void flush() override {
@@ -129,7 +126,7 @@ class Producer final : public sink::Target {
     offsets(sender_->client(), partitions, kLatest);
 
     const std::optional<Settings> known = topic.settings();
-    if (stamp_ == Stamp::kEventTime) sending_.stamper.emplace(known);
+    if (stamp_ == Stamp::kEventTime) sending_.stamper.emplace(known, sending_.warn);
     Settings settings = known.value_or(Settings{});
     is_compacted_ = settings["cleanup.policy"].find("compact") != std::string::npos;
     max_bytes_ = sending_.config.number("message.max.bytes", kDefaultMaxMessageBytes);
@@ -148,7 +145,7 @@ class Producer final : public sink::Target {
     sender_.reset();
     // The library refuses a time-out that outlasts the transaction, and we try again after one anyway.
     Config& config = sending_.config;
-    const std::int64_t limit = config.number("transaction.timeout.ms", kDefaultTransactionMillis);
+    const std::int64_t limit = transaction_millis(config);
     for (const char* name : {"message.timeout.ms", "delivery.timeout.ms", "socket.timeout.ms"}) {
       if (config.number(name, 0) > limit) config.remove(name);
     }

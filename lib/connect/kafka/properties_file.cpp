@@ -65,7 +65,7 @@ Setting parse_line(std::string_view line, const std::string& place, bool is_java
   if (name.empty() || (!has_sign && !has_space)) throw UsageError{place + ": expected KEY=VALUE"};
   if (has_sign) value = trim(value.substr(1));
   return {std::string{name},
-          is_java && !is_always_literal(name) ? unescape(value, place) : std::string{value}, place};
+          is_java && !is_always_literal(name) ? unescape(value, place) : std::string{value}, place, is_java};
 }
 
 }  // namespace

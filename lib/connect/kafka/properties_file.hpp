@@ -11,6 +11,7 @@ struct Setting {
   std::string name;
   std::string value;
   std::string place;  // "client.properties:7" or "-X", for messages.
+  bool is_in_java_file = false;
 };
 
 // Throws UsageError. No message quotes a line, since that may hold a password.

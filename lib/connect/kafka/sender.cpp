@@ -43,7 +43,6 @@ std::string setting_against_idempotence(const Config& config) {
 
 Sender::Sender(const Options& options, const std::optional<std::string>& transactional_id)
     : options_(options),
-      outage_("topic " + options.topic, options.warn),
       client_(options.config, role(transactional_id), options.warn),
       topic_(client_, options.topic) {}
 
@@ -104,9 +103,20 @@ void Sender::serve(std::chrono::milliseconds wait) {
     give_up("timed out (-X message.timeout.ms): " + client_.explain(failure_));
   }
   if (failure_ != kNoError) give_up(client_.explain(failure_));
-  if (acknowledged_ != before || acknowledged_ == sent_) heard_at_ = served_at_;
-  outage_.update(served_at_ - heard_at_ > kSlowAnswer ? RD_KAFKA_RESP_ERR__TIMED_OUT : kNoError, client_,
-                 served_at_);
+  if (acknowledged_ == before && acknowledged_ < sent_) return watch_for_outage();
+  heard_at_ = served_at_;
+  if (sent_ > 0) options_.outage.update(kNoError, client_, served_at_);
+}
+
+// The library holds the messages for a topic that has been deleted just as it does in an outage.
+void Sender::watch_for_outage() {
+  constexpr int kTimeoutMillis = 200;
+  const std::chrono::milliseconds linger{
+      options_.config.number("linger.ms", options_.config.number("queue.buffering.max.ms", 0))};
+  if (served_at_ - heard_at_ <= kSlowAnswer + linger || options_.outage.is_announced()) return;
+  std::int32_t partitions = 0;
+  const Error error = topic_.try_count_partitions(kTimeoutMillis, partitions);
+  options_.outage.update(error == kNoError ? RD_KAFKA_RESP_ERR__TIMED_OUT : error, client_, served_at_);
 }
 
 void Sender::wait() {

@@ -27,6 +27,8 @@ class Sender {
     Warn warn;
     Properties defaults;             // Beside those of every sender.
     std::optional<Stamper> stamper;  // Without one, messages are stamped now.
+    // An outage may outlast a sender.
+    mutable OutageNotice outage{"topic " + topic, warn};
   };
 
   // Does not connect yet. `options` outlives it. Throws UsageError.
@@ -48,11 +50,11 @@ class Sender {
  private:
   Client::Role role(const std::optional<std::string>& transactional_id);
   Error produce(const OutgoingMessage& message);
+  void watch_for_outage();
   void wait();
   [[noreturn]] void give_up(std::string_view cause) const;
 
   const Options& options_;
-  OutageNotice outage_;
   std::uint64_t sent_ = 0;
   std::uint64_t acknowledged_ = 0;
   Error failure_ = kNoError;

@@ -1,7 +1,10 @@
 #include "connect/kafka/stamper.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <string>
+#include <utility>
 
 #include "connect/source/events/message_envelope.hpp"
 #include "core/base/text.hpp"
@@ -9,11 +12,15 @@
 
 namespace ep::kafka {
 
-Stamper::Stamper(const std::optional<Settings>& known) {
-  // An account that may not read the settings has to expect Kafka's defaults.
-  Settings settings = known.value_or(Settings{{"cleanup.policy", "delete"},
-                                              {"retention.ms", "604800000"},
-                                              {"message.timestamp.after.max.ms", "3600000"}});
+Stamper::Stamper(const std::optional<Settings>& known, Warn warn) {
+  if (!known) {
+    // Brokers look for what to delete this often, and may overwrite any timestamp.
+    max_age_ = max_ahead_ = std::chrono::minutes{5};
+    needs_header_ = true;
+    warn_once_ = std::move(warn);
+    return;
+  }
+  Settings settings = *known;
   // Half of a limit leaves a message time to be read, and allows for delays and for clocks that differ.
   const auto limit = [&](std::optional<Duration>& bound, const std::string& name) {
     const std::int64_t millis = parse_integer(settings[name]).value_or(-1);
@@ -26,20 +33,25 @@ Stamper::Stamper(const std::optional<Settings>& known) {
   // Before Kafka 3.6, one setting served for both directions.
   limit(max_age_, "message.timestamp.difference.max.ms");
   limit(max_ahead_, "message.timestamp.difference.max.ms");
-  is_overwritten_ = settings["message.timestamp.type"] == "LogAppendTime";
+  needs_header_ = settings["message.timestamp.type"] == "LogAppendTime";
 }
 
 std::int64_t Stamper::stamp(EventTime time, ProcessingTime now, HeadersHandle& headers) const {
   const std::int64_t millis = std::chrono::floor<std::chrono::milliseconds>(time.time_since_epoch()).count();
   const Duration age = now.time_since_epoch() - time.time_since_epoch();
-  if (millis > 0 && !is_overwritten_ && age <= max_age_.value_or(age) && -age <= max_ahead_.value_or(-age)) {
-    return millis;
+  const bool fits = millis > 0 && age <= max_age_.value_or(age) && -age <= max_ahead_.value_or(-age);
+  if (fits && !needs_header_) return millis;
+  if (!fits && warn_once_) {
+    std::exchange(warn_once_, {})(fmt::format(
+        "the topic's retention cannot be read without the permission DescribeConfigs, so events that are not "
+        "recent are stamped now, and have their time in the header {}",
+        source::kEventTimeHeader));
   }
   if (!headers) headers.reset(rd_kafka_headers_new(1));
   const std::string text = calendar::format_rfc3339(time);
   rd_kafka_header_add(headers.get(), source::kEventTimeHeader.data(), std::ssize(source::kEventTimeHeader),
                       text.data(), std::ssize(text));
-  return 0;
+  return fits ? millis : 0;
 }
 
 }  // namespace ep::kafka

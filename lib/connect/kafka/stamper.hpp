@@ -14,13 +14,14 @@ namespace ep::kafka {
 class Stamper {
  public:
   // Takes the topic's settings, if the brokers have told them.
-  explicit Stamper(const std::optional<Settings>& known);
+  Stamper(const std::optional<Settings>& known, Warn warn);
 
   // Returns milliseconds, or 0 for now. Adds to `headers`, which may be null.
   std::int64_t stamp(EventTime time, ProcessingTime now, HeadersHandle& headers) const;
 
  private:
-  bool is_overwritten_ = false;
+  bool needs_header_ = false;
+  mutable Warn warn_once_;
   std::optional<Duration> max_age_;
   std::optional<Duration> max_ahead_;
 };

@@ -2,23 +2,22 @@
 
 #include <fmt/format.h>
 
-#include <cstring>
 #include <future>
 #include <sstream>
 #include <thread>
 
 #include "connect/io/clock.hpp"
 #include "connect/io/signals.hpp"
-#include "connect/kafka/group.hpp"
 #include "core/base/error.hpp"
+#include "core/base/text.hpp"
 
 namespace ep::kafka {
 namespace {
 
 // A broker creates its log of transactions at their first use, which takes a while.
 constexpr std::chrono::seconds kTimeToBegin{20};
-// A large batch is split, so that no transaction comes near its time-out.
-constexpr std::chrono::seconds kLongestOpen{2};
+// The source commits its offsets itself once they have failed here so often in a row.
+constexpr int kMostOffsetFailures = 2;
 
 using ErrorHandle = std::unique_ptr<rd_kafka_error_t, Destroy<rd_kafka_error_destroy>>;
 using GroupHandle =
@@ -35,13 +34,11 @@ struct Unanswered : Failure {
 // If the group's coordinator leaves the cluster, as in a rolling restart, the library may never return from
 // this call, whatever its time-out (librdkafka issues 5456 and 5511). So it runs on a thread that can be left
 // behind, and that keeps the producer alive. The next producer fences this one.
-rd_kafka_error_t* send_receipt(const std::shared_ptr<Sender>& sender, const std::string& group_name,
-                               const Commit& receipt, int timeout_ms) {
+rd_kafka_error_t* send_offsets(const std::shared_ptr<Sender>& sender, const std::string& group_name,
+                               const Commits& commits, int timeout_ms) {
   constexpr std::chrono::seconds kStuckAfter{10};
   std::packaged_task<ErrorHandle()> task{[=] {
-    const OffsetList list{{{{sender->topic().name(), 0}, receipt.offset}}};
-    list.get()->elems->metadata = strdup(receipt.metadata.c_str());  // The list frees it.
-    list.get()->elems->metadata_size = receipt.metadata.size();
+    const OffsetList list = list_of(commits);
     const GroupHandle group{rd_kafka_consumer_group_metadata_new(group_name.c_str())};
     return ErrorHandle{
         rd_kafka_send_offsets_to_transaction(sender->client().get(), list.get(), group.get(), timeout_ms)};
@@ -84,6 +81,7 @@ void Transactions::begin(bool is_id_ours, Mark known) {
         failure.what(), printable(id_), options_.topic)};
   }
   has_begun_ = true;
+  cluster_ = sender_->client().cluster_id();
 }
 
 void Transactions::find_place(bool is_id_ours, Mark known) {
@@ -104,11 +102,22 @@ void Transactions::find_place(bool is_id_ours, Mark known) {
   }
 }
 
-void Transactions::deliver(Mark end) {
+bool Transactions::deliver(Mark end, std::string_view offsets) {
+  const GroupOffsets decoded = offsets.empty() ? GroupOffsets{} : GroupOffsets::decode(offsets);
+  const auto takes_offsets = [&] {
+    return !decoded.commits.empty() && decoded.cluster == cluster_ && offset_failures_ < kMostOffsetFailures;
+  };
+  const bool are_due = offsets != offsets_ || io::now() - offsets_committed_at_ > kRenewal;
+  if (end == outbox_.delivered() && !(takes_offsets() && are_due)) return takes_offsets();
   retry([&] {
     if (!sender_) reconnect();
-    if (outbox_.delivered() != end) send(end);
+    send(end, takes_offsets() ? &decoded : nullptr);
   });
+  if (!takes_offsets()) return false;
+  offsets_ = offsets;
+  offsets_committed_at_ = io::now();
+  offset_failures_ = 0;
+  return true;
 }
 
 void Transactions::serve() {
@@ -153,13 +162,20 @@ std::optional<Transactions::Receipt> Transactions::read_receipt() const {
   return text.fail() ? std::nullopt : std::optional{receipt};
 }
 
-void Transactions::send(Mark end) {
+// A large batch is split, so that no transaction comes near its time-out.
+void Transactions::send(Mark end, const GroupOffsets* offsets) {
+  const std::chrono::milliseconds longest_open{transaction_millis(options_.config) / 4};
   const auto send_one = [&](const OutgoingMessage& message) {
     if (!opened_at_) open_transaction();
     if (!sender_->send(message)) throw Failure{"a saved message is too large: raise -X message.max.bytes"};
   };
+  if (outbox_.delivered() == end) {
+    if (offsets == nullptr) return;
+    open_transaction();
+    return commit(end, offsets);
+  }
   outbox_.read(end, send_one, [&](Mark mark) {
-    if (mark == end || io::now() - *opened_at_ > kLongestOpen) commit(mark);
+    if (mark == end || io::now() - *opened_at_ > longest_open) commit(mark, mark == end ? offsets : nullptr);
   });
 }
 
@@ -169,28 +185,47 @@ void Transactions::open_transaction() {
   opened_at_ = io::now();
 }
 
-void Transactions::commit(Mark mark) {
+void Transactions::commit(Mark mark, const GroupOffsets* offsets) {
   rd_kafka_t* const producer = sender_->client().get();
   sender_->drain();
-  const Commit receipt{static_cast<Offset>(mark.messages),
-                       fmt::format("{} {} {}", mark.messages, mark.run, run_)};
+  const Commits receipt{
+      {{options_.topic, 0},
+       {static_cast<Offset>(mark.messages), fmt::format("{} {} {}", mark.messages, mark.run, run_)}}};
   call("commit a transaction",
-       [&](int timeout_ms) { return send_receipt(sender_, id_, receipt, timeout_ms); });
+       [&](int timeout_ms) { return send_offsets(sender_, id_, receipt, timeout_ms); });
+  if (offsets != nullptr) add_offsets(*offsets);
   call("commit a transaction",
        [&](int timeout_ms) { return rd_kafka_commit_transaction(producer, timeout_ms); });
   opened_at_.reset();
   outbox_.set_delivered(mark);
 }
 
+// The account may lack a permission, or the source's topic may be gone. Neither may hold the results back.
+void Transactions::add_offsets(const GroupOffsets& offsets) {
+  try {
+    call(
+        fmt::format("commit the offsets of group {} with the results", excerpt(offsets.group)),
+        [&](int timeout_ms) { return send_offsets(sender_, offsets.group, offsets.commits, timeout_ms); },
+        kTimeToBegin);
+  } catch (const Failure& failure) {
+    if (++offset_failures_ == kMostOffsetFailures) {
+      options_.warn(fmt::format("warning: {}. So a run without these checkpoints may repeat the last results",
+                                failure.what()));
+    }
+    throw Failure{failure.what()};  // Even if it was Unanswered, another attempt follows.
+  }
+}
+
 // Calling one of the library's functions again after a time-out resumes it.
-void Transactions::call(std::string_view goal, const Call& function) {
+void Transactions::call(std::string_view goal, const Call& function, std::optional<Duration> timeout) {
+  if (!has_begun_) timeout = kTimeToBegin;
   constexpr int kTimeoutMillis = 1000;
   Client& client = sender_->client();
   const ProcessingTime began = io::now();
   while (const ErrorHandle error{function(kTimeoutMillis)}) {
     const Error code = rd_kafka_error_code(error.get());
     if (rd_kafka_error_is_retriable(error.get()) == 0) {
-      // Messages are acknowledged before any of these calls, so it is the receipt that was refused.
+      // Messages are acknowledged before any of these calls, so it is an offset that was refused.
       if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) {
         throw Failure{fmt::format("cannot {}: the account lacks the permission Read on the topic", goal)};
       }
@@ -200,8 +235,7 @@ void Transactions::call(std::string_view goal, const Call& function) {
     }
     client.serve(std::chrono::milliseconds{10});
     const Duration waited = io::now() - began;
-    if ((!has_begun_ && waited > kTimeToBegin) ||
-        (io::stop_requested() && waited > kDeliveryPatienceAfterStop)) {
+    if ((timeout && waited > *timeout) || (io::stop_requested() && waited > kDeliveryPatienceAfterStop)) {
       throw Unanswered{fmt::format("cannot {}: {}", goal, client.explain(code))};
     }
     if (has_begun_) outage_.update(code, client, io::now());

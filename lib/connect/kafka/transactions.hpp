@@ -10,10 +10,15 @@
 #include <optional>
 #include <string>
 
+#include "connect/kafka/group.hpp"
 #include "connect/kafka/outbox.hpp"
 #include "connect/kafka/sender.hpp"
 
 namespace ep::kafka {
+
+inline std::int64_t transaction_millis(const Config& config) {
+  return config.number("transaction.timeout.ms", 60'000);
+}
 
 class Transactions {
  public:
@@ -26,8 +31,9 @@ class Transactions {
   // used by this checkpoint directory, a receipt from another one is a Failure. `known` is how far the outbox
   // is delivered for certain.
   void begin(bool is_id_ours, Mark known);
-  // Waits for brokers that are down. Throws Failure.
-  void deliver(Mark end);
+  // Waits for brokers that are down. Returns whether `offsets`, which are empty or GroupOffsets, are
+  // committed too. Throws Failure.
+  bool deliver(Mark end, std::string_view offsets);
   // Passes on what the client has to say while it is idle.
   void serve();
 
@@ -42,10 +48,11 @@ class Transactions {
   std::optional<Receipt> read_receipt() const;
   void find_place(bool is_id_ours, Mark known);
   void reconnect();
-  void send(Mark end);
+  void send(Mark end, const GroupOffsets* offsets);
   void open_transaction();
-  void commit(Mark mark);
-  void call(std::string_view goal, const Call& function);
+  void commit(Mark mark, const GroupOffsets* offsets = nullptr);
+  void add_offsets(const GroupOffsets& offsets);
+  void call(std::string_view goal, const Call& function, std::optional<Duration> timeout = {});
   void retry(const std::function<void()>& attempt);
 
   const Sender::Options& options_;
@@ -56,6 +63,11 @@ class Transactions {
   std::shared_ptr<Sender> sender_;           // Null after a failure.
   std::optional<ProcessingTime> opened_at_;  // Of the transaction that is open.
   bool has_begun_ = false;
+  std::string cluster_;
+  // The source's offsets as they were last committed, and how often that has failed since.
+  std::string offsets_;
+  ProcessingTime offsets_committed_at_;
+  int offset_failures_ = 0;
 };
 
 }  // namespace ep::kafka

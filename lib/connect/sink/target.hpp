@@ -46,8 +46,9 @@ class Target {
   // Saves what recover() needs in order to go on from this barrier. All that was written must be durable once
   // the task that it returns, if any, has run. That runs on another thread while writing goes on.
   virtual std::function<void()> prepare(std::uint64_t barrier, StateWriter& out) = 0;
-  // Every participant has made this checkpoint durable, so no recovery will go back beyond it.
-  virtual void commit(std::uint64_t /*barrier*/) {}
+  // Every participant has made this checkpoint durable, so no recovery will go back beyond it. Returns
+  // whether `offsets`, which are empty or from Feed::offsets_for_sink(), have been committed with the output.
+  virtual bool commit(std::uint64_t /*barrier*/, std::string_view /*offsets*/) { return false; }
   // Whether output is held back until commit(). Known after recover().
   virtual bool delivers_at_commit() const { return false; }
   // Whether a checkpoint that has been prepared holds such output.

@@ -35,7 +35,7 @@ class FeedListener {
   // No message will come from the split again.
   virtual void finish_split(SplitId /*split*/) {}
   // The split ends here although more was to come, so the watermark never passes it, and the stream ends as
-  // `stopped`.
+  // `stopped`. If a later run will read on from there, that holds only for this run, which ends as usual.
   virtual void interrupt_split(SplitId /*split*/) {}
 
   // No event still to come in the split, or in its backlog if it has one, is older than `time`. This is what
@@ -96,11 +96,10 @@ class Feed {
   };
   virtual std::optional<End> end() const { return std::nullopt; }
 
-  // These three are for a feed that commits and has automatic checkpoints.
-  // Before open(): the claims that were committed with the offsets. Throws Failure.
+  // Before open(): the same for every list of one cluster's brokers, or empty for files. Throws Failure.
+  virtual std::string read_cluster_id(FeedListener& /*listener*/) { return {}; }
+  // Before open(), for a feed that commits: the claims that were committed with the offsets. Throws Failure.
   virtual std::set<std::string> read_claims(FeedListener& /*listener*/) { return {}; }
-  // A word to commit with the offsets from now on.
-  virtual void set_claim(std::string_view /*claim*/) {}
   // Before open(): read on to the end that this run was given, rather than to that of the saved position.
   virtual void renew_end() {}
 
@@ -126,7 +125,11 @@ class Feed {
   virtual void save(StateWriter& position) const = 0;
   // Every message before `position`, which save() wrote, is safe: in a complete checkpoint, or without
   // checkpoints written out. Comes about once a second, and at the end with `last`, which should wait.
-  virtual void commit(StateReader& /*position*/, bool /*last*/) {}
+  // `claim` is a word to commit with the offsets.
+  virtual void commit(StateReader& /*position*/, std::string_view /*claim*/, bool /*last*/) {}
+  // What commit() would do at this position, for a sink that can do so in one transaction with the results.
+  // A copy of the pipeline then needs no checkpoint in order to go on exactly. Empty if there is nothing.
+  virtual std::string offsets_for_sink(std::string_view /*claim*/) const { return {}; }
 
   // The user has interrupted. From now on next() gives only the messages that would otherwise be lost, such
   // as those already taken from a pipe. Returns false if there can be none.

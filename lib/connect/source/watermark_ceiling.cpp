@@ -21,12 +21,13 @@ void WatermarkCeiling::note_end_of_split(EventTime newest, EventTime now) {
 
 // This is where a live source would have taken event time by the end of the run's range.
 EventTime WatermarkCeiling::value(const Feed::End& end, EventTime now) const {
-  if (newest_ == kBeginningOfTime) return kBeginningOfTime;
+  if (std::min(newest_, cut_at_) == kBeginningOfTime) return kBeginningOfTime;
   const bool is_given = lateness_.kind == Lateness::Kind::kDuration;
   const Duration lateness =
       is_given ? lateness_.duration : std::min(disorder_ * 5 / 4, AdaptiveLateness::kCeiling);
   const EventTime by_clock =
-      is_given ? now - lateness : std::min(now - std::max(lateness, kLiveLateness), slowest_);
+      std::min(cut_at_ - lateness,
+               is_given ? now - lateness : std::min(now - std::max(lateness, kLiveLateness), slowest_));
   // If the event times are the timestamps, the range has every event before its end.
   if (end.time && newest_ == last_produced_) return std::min(by_clock, *end.time);
   const Duration quiet = end.is_offset ? Duration{} : end.time.value_or(now) - last_produced_;

@@ -2,6 +2,7 @@
 // that the next run will read must not be late.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "connect/source/feed.hpp"
@@ -17,6 +18,8 @@ class WatermarkCeiling {
   void observe(EventTime time, EventTime produced);
   // A partition has been read to the end of the run, and `newest` is its newest time.
   void note_end_of_split(EventTime newest, EventTime now);
+  // The same for one that holds more, which cannot be read yet.
+  void note_cut(EventTime newest) { cut_at_ = std::min(cut_at_, newest); }
   // For a run that reads up to `end`, and has all that was produced before `now` and lies within that.
   EventTime value(const Feed::End& end, EventTime now) const;
   // The run's last watermark. Like that of a file it is just past the newest event at most, unless the user
@@ -32,6 +35,7 @@ class WatermarkCeiling {
   EventTime last_produced_ = kBeginningOfTime;
   Duration disorder_{};
   bool is_first_run_ = true;
+  EventTime cut_at_ = kEndOfTime;
   EventTime slowest_ = kEndOfTime;  // See note_end_of_split().
 };
 

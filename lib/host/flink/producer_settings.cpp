@@ -58,7 +58,7 @@ std::string login_line(const kafka::Config& config) {
 kafka::Properties producer_settings(const BuiltTool& sink) {
   kafka::ClientOptions client{.files = sink.values_of("-F"), .settings = sink.values_of("-X")};
   if (sink.has("--brokers")) client.brokers = sink.values_of("--brokers").front();
-  const kafka::Config config{client};
+  const kafka::Config config{client, kafka::Config::Use::kWriting};
 
   kafka::Properties settings;
   for (auto [name, value] : config.properties()) {

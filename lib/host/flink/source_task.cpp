@@ -110,7 +110,7 @@ std::string SourceTask::save() {
 void SourceTask::commit(std::string_view state) {
   if (!parts_.feed.commits()) return;
   StateReader position{StateReader{state}.text()};
-  parts_.feed.commit(position, false);
+  parts_.feed.commit(position, /*claim=*/"", /*last=*/false);
 }
 
 }  // namespace ep::flink

@@ -15,6 +15,7 @@ constexpr std::string_view kIdFile = "id";
 // In a sink's folder: the checkpoint at which it last started its output afresh.
 constexpr std::string_view kRestartedFile = "restarted";
 constexpr std::string_view kHasState = "/state";
+constexpr std::string_view kBySink = "/sink";
 
 // Whether the run of this stream goes on, or has completed no checkpoint. A resumed stream lacks what came
 // before it, so it must not pass for a whole one just because its source has died.
@@ -52,15 +53,21 @@ bool is_only_for_late_sink(const CheckpointOrigin& origin) {
 }
 
 std::string Claim::text() const {
-  return fmt::format("{}/{}{}", directory, source, has_state ? kHasState : "");
+  return fmt::format("{}/{}{}{}", directory, source, has_state ? kHasState : "", is_by_sink ? kBySink : "");
 }
 
 Claim Claim::parse(std::string_view text) {
-  const bool has_state = text.ends_with(kHasState);
-  if (has_state) text.remove_suffix(kHasState.size());
+  const auto take = [&](std::string_view suffix) {
+    const bool has_it = text.ends_with(suffix);
+    if (has_it) text.remove_suffix(suffix.size());
+    return has_it;
+  };
+  const bool is_by_sink = take(kBySink);
+  const bool has_state = take(kHasState);
   const std::size_t slash = text.find('/');
-  if (slash == std::string_view::npos || !is_participant_name(text.substr(slash + 1))) return {};
-  return {std::string{text.substr(0, slash)}, std::string{text.substr(slash + 1)}, has_state};
+  if (slash == std::string_view::npos || !is_participant_name(text.substr(slash + 1)))
+    return {.is_by_sink = is_by_sink};
+  return {std::string{text.substr(0, slash)}, std::string{text.substr(slash + 1)}, has_state, is_by_sink};
 }
 
 std::string id_of(const Directory& directory) {

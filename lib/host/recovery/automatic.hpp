@@ -22,7 +22,8 @@ bool is_only_for_late_sink(const CheckpointOrigin& origin);
 struct Claim {
   std::string directory;  // See id_of().
   std::string source;
-  bool has_state = false;  // Events before the offsets may be pending in those checkpoints.
+  bool has_state = false;   // Events before the offsets may be pending in those checkpoints.
+  bool is_by_sink = false;  // They were committed in a transaction with the results.
 
   std::string text() const;
   // Any other text gives a claim of nobody.

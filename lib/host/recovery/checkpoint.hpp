@@ -23,6 +23,7 @@ struct Checkpoint {
   std::string command;  // For messages.
   std::vector<std::string> participants;
   std::string state;
+  std::string offsets;  // Of a source: see Feed::offsets_for_sink().
   std::vector<Segment> segments;
   std::uint64_t version = kStateVersion;  // Of the file, and so of `state`.
 

@@ -16,6 +16,8 @@
 namespace ep::recovery {
 namespace {
 
+constexpr std::string_view kWithOffsets = "with offsets";
+
 // As the XDG Base Directory Specification has it. A service may have no HOME.
 std::string user_state_directory() {
   const auto is_absolute = [](const char* path) { return path != nullptr && *path == '/'; };
@@ -33,10 +35,15 @@ std::string user_state_directory() {
 
 }  // namespace
 
-std::optional<std::uint64_t> read_delivered(const Folder& sink) {
+std::optional<Delivered> Delivered::read(const Folder& sink) {
   const std::vector<std::string> lines = sink.read_lines(kDeliveredFile);
   if (lines.empty()) return std::nullopt;
-  return std::max<std::int64_t>(parse_integer(lines.front()).value_or(0), 0);
+  const std::int64_t id = std::max<std::int64_t>(parse_integer(lines.front()).value_or(0), 0);
+  return Delivered{static_cast<std::uint64_t>(id), lines.back() == kWithOffsets};
+}
+
+void Delivered::write(const Folder& sink) const {
+  sink.write_file(kDeliveredFile, has_offsets ? fmt::format("{}\n{}", id, kWithOffsets) : std::to_string(id));
 }
 
 bool Pipeline::Sink::is_relay() const { return folder.name().starts_with(kRelayCommand); }

@@ -24,7 +24,17 @@ inline constexpr std::string_view kEndedFile = "ended";
 // Once the pipeline goes on without the sink, it holds what the upstream file held.
 inline constexpr std::string_view kAbsentFile = "absent";
 
-std::optional<std::uint64_t> read_delivered(const Folder& sink);
+// In a sink's folder: it is running, and whatever other copy of it there was can no longer commit offsets.
+inline constexpr std::string_view kReadyFile = "ready";
+
+// What kDeliveredFile holds.
+struct Delivered {
+  std::uint64_t id = 0;
+  bool has_offsets = false;  // The sink has committed its source's offsets too.
+
+  static std::optional<Delivered> read(const Folder& sink);
+  void write(const Folder& sink) const;
+};
 
 // This many checkpoints are kept for a sink that has yet to start.
 inline constexpr std::uint64_t kKeptForLateSink = 100;

@@ -47,7 +47,7 @@ std::vector<std::string> own_tools_of(const Pipeline::Sink& sink, const Pipeline
 
 SinkCheckpoints::SinkCheckpoints(const Options& options, const CheckpointOrigin& origin)
     : resumed_from_(origin.resumed_from),
-      complete_(origin.resumed_from),
+      complete_(std::make_shared<Complete>(Complete{origin.resumed_from})),
       started_at_(io::now()),
       participant_(options, origin) {
   const Folder& folder = participant_.folder();
@@ -137,7 +137,29 @@ void SinkCheckpoints::prune() {
   Pipeline pipeline = participant_.pipeline();
   if (pipeline.sinks.size() > 1) settle_absent_sinks(pipeline);
   if (pipeline.sinks.size() > 1) carry_ended_sinks_along(pipeline);
-  if (directory.newest_complete(pipeline) > complete_) complete_ = directory.prune(pipeline);
+  if (directory.newest_complete(pipeline) > newest_complete()->id)
+    set_complete(directory.prune(pipeline), pipeline);
+}
+
+void SinkCheckpoints::want_offsets() {
+  wants_offsets_ = true;
+  set_complete(resumed_from_, participant_.pipeline());
+}
+
+void SinkCheckpoints::set_complete(std::uint64_t id, const Pipeline& pipeline) {
+  auto complete = std::make_shared<Complete>(Complete{id});
+  if (wants_offsets_ && pipeline.sinks.size() == 1 && pipeline.sinks.front().upstream.size() == 1) {
+    const Folder source = participant_.directory().folder(pipeline.sinks.front().upstream.front());
+    const std::vector<std::uint64_t> saved = source.ids();
+    if (std::ranges::count(saved, id) > 0) complete->offsets = source.read(id).offsets;
+  }
+  const std::scoped_lock lock{complete_mutex_};
+  complete_ = std::move(complete);
+}
+
+std::shared_ptr<const SinkCheckpoints::Complete> SinkCheckpoints::newest_complete() const {
+  const std::scoped_lock lock{complete_mutex_};
+  return complete_;
 }
 
 // A sink that seemed to have gone may only have been slower to start. By a run's first checkpoint all have,
@@ -209,9 +231,8 @@ std::optional<std::string> SinkCheckpoints::find_missing_sink(std::uint64_t id) 
   return std::nullopt;
 }
 
-void SinkCheckpoints::set_delivered(std::uint64_t id) {
-  participant_.after_saving(
-      [this, id] { participant_.folder().write_file(kDeliveredFile, std::to_string(id)); });
+void SinkCheckpoints::set_delivered(Delivered delivered) {
+  participant_.after_saving([this, delivered] { delivered.write(participant_.folder()); });
 }
 
 void SinkCheckpoints::finish(bool is_complete) {

@@ -4,6 +4,8 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 
@@ -28,7 +30,14 @@ class SinkCheckpoints {
   // restart may yet go back to one of them.
   void copy_newest_to_earlier();
   // The newest checkpoint that this sink has seen complete.
-  std::uint64_t newest_complete() const { return complete_; }
+  struct Complete {
+    std::uint64_t id = 0;
+    // After want_offsets(): those of its source, if they alone say where the pipeline stands.
+    std::string offsets;
+  };
+  std::shared_ptr<const Complete> newest_complete() const;
+  // Call it before the first save().
+  void want_offsets();
   // Looks in the background whether other participants have completed a newer one.
   void look_again();
   // The folder of a sink that has yet to save checkpoint `id` and is not running, if there is one.
@@ -36,10 +45,17 @@ class SinkCheckpoints {
 
   // For a sink that holds its output back until a checkpoint is complete. Its sources commit no offsets
   // beyond what it has delivered.
-  std::uint64_t newest_delivered() const { return read_delivered(participant_.folder()).value_or(0); }
-  void set_delivered(std::uint64_t id);
+  std::uint64_t newest_delivered() const {
+    return Delivered::read(participant_.folder()).value_or(Delivered{}).id;
+  }
+  void set_delivered(Delivered delivered);
   // For any other sink.
   void forget_delivered() const { participant_.folder().remove_file(kDeliveredFile); }
+
+  // See kReadyFile. Only a first run is waited for.
+  void announce_ready() const {
+    if (resumed_from_ == 0) participant_.folder().write_file(kReadyFile, "");
+  }
 
   // Notes that the stream has ended and is delivered. It `is_complete` unless it was stopped.
   void finish(bool is_complete);
@@ -48,12 +64,15 @@ class SinkCheckpoints {
   void check_return(std::uint64_t resumed_from) const;
   void settle_with_other_sinks(const CheckpointOrigin& origin, bool is_new) const;
   void prune();
+  void set_complete(std::uint64_t id, const Pipeline& pipeline);
   void settle_absent_sinks(Pipeline& pipeline);
   void warn_of_absent_sink(const Folder& sink, const std::vector<std::string>& own_tools);
   void carry_ended_sinks_along(Pipeline pipeline) const;
 
   std::uint64_t resumed_from_;
-  std::atomic<std::uint64_t> complete_;
+  bool wants_offsets_ = false;
+  mutable std::mutex complete_mutex_;
+  std::shared_ptr<const Complete> complete_;
   std::atomic<bool> is_looking_ = false;
   bool has_saved_none_ = false;
   ProcessingTime started_at_;

@@ -40,11 +40,15 @@ SourceCheckpoints::SourceCheckpoints(const Options& options, const Group& group)
   id_ = directory.newest_complete(pipeline);
   read_other_sources(pipeline);
   resumed_ = participant_.resume(id_);
+  takes_over_ = !resumed_ && std::ranges::any_of(group.claims, [](const std::string& text) {
+    return Claim::parse(text).is_by_sink;
+  });
   follows_finished_run_ = is_automatic() && restart_finished_sinks(pipeline, id_);
   // A sink that was ahead must not vouch for checkpoints that this run is about to make differently.
   for (const Folder& sink : fed) {
     sink.remove_file(kEndedFile);
     sink.remove_after(id_);
+    sink.remove_file(kReadyFile);
     if (pipeline.sinks.size() > 1 && !sink.has(kAbsentFile)) sink.write_file(kAbsentFile, "");
   }
 }
@@ -97,21 +101,33 @@ void SourceCheckpoints::forget(const Pipeline& pipeline) const {
 }
 
 Control SourceCheckpoints::save_unchanged(bool last) {
-  return resumed_ ? save(resumed_->state, last, resumed_->version) : save("", last);
+  if (!resumed_) return save({.last = last});
+  return save({.last = last, .state = resumed_->state, .version = resumed_->version});
 }
 
-Control SourceCheckpoints::save(std::string_view state, bool last, std::uint64_t version) {
-  participant_.save({.id = ++id_, .last = last, .state = std::string{state}, .version = version});
+Control SourceCheckpoints::save(Checkpoint checkpoint) {
+  checkpoint.id = ++id_;
+  participant_.save(std::move(checkpoint));
   return {.kind = Control::Kind::kCheckpoint, .id = id_};
 }
 
-std::uint64_t SourceCheckpoints::newest_delivered() const {
+Delivered SourceCheckpoints::newest_delivered() const {
   const Pipeline pipeline = participant_.pipeline();
-  std::uint64_t id = participant_.directory().newest_complete(pipeline);
+  Delivered all{participant_.directory().newest_complete(pipeline)};
   for (const Pipeline::Sink& sink : pipeline.sinks) {
-    if (!sink.folder.has(kEndedFile)) id = std::min(id, read_delivered(sink.folder).value_or(id));
+    // A sink notes its last delivery before its end.
+    const bool has_ended = sink.folder.has(kEndedFile);
+    const Delivered own = Delivered::read(sink.folder).value_or(Delivered{all.id});
+    if (!has_ended) all.id = std::min(all.id, own.id);
+    all.has_offsets = pipeline.sinks.size() == 1 && own.has_offsets && own.id >= all.id;
   }
-  return id;
+  return all;
+}
+
+bool SourceCheckpoints::awaits_fence() const {
+  return takes_over_ && std::ranges::none_of(participant_.pipeline().sinks, [](const Pipeline::Sink& sink) {
+           return sink.folder.has(kReadyFile);
+         });
 }
 
 bool SourceCheckpoints::has_running_sink() const {
@@ -120,10 +136,10 @@ bool SourceCheckpoints::has_running_sink() const {
   });
 }
 
-std::string SourceCheckpoints::claim() {
+std::string SourceCheckpoints::claim(bool holds_events) {
   if (!is_automatic()) return {};
   claim_.has_state = claim_.has_state || holds_state(participant_.directory(), participant_.pipeline());
-  return claim_.text();
+  return Claim{claim_.directory, claim_.source, claim_.has_state || holds_events}.text();
 }
 
 }  // namespace ep::recovery

@@ -15,7 +15,7 @@ namespace ep::recovery {
 
 class SourceCheckpoints {
  public:
-  // For automatic checkpoints: what the source's group says of them.
+  // What the source's group says of the checkpoints.
   struct Group {
     std::set<std::string> claims;  // Those of its committed offsets: see Claim.
     std::function<void(std::string_view)> warn;
@@ -38,21 +38,27 @@ class SourceCheckpoints {
   bool follows_finished_run() const { return follows_finished_run_; }
 
   // Saves `state`, and returns the record to write next. `last` is for the one just before `end`.
-  Control save(std::string_view state, bool last) { return save(state, last, kStateVersion); }
+  Control save(std::string_view state, std::string offsets, bool last) {
+    return save({.last = last, .state = std::string{state}, .offsets = std::move(offsets)});
+  }
   // The same for a run that has read nothing: saves the state that it resumed, in that state's version.
   Control save_unchanged(bool last);
 
   // These read the directory.
   // The newest checkpoint that every participant has made durable and every sink has delivered, or 0.
-  std::uint64_t newest_delivered() const;
+  Delivered newest_delivered() const;
+  // Whether this run takes over from a copy whose sink commits the offsets, and has yet to fence that.
+  bool awaits_fence() const;
   bool has_running_sink() const;
   // Whether a sink may yet turn up, behind a program that holds the stream back.
   bool may_gain_sink() const { return participant_.pipeline().has_relay(); }
-  // To be committed with the group's offsets. It is empty unless the checkpoints are automatic.
-  std::string claim();
+  // To be committed with the group's offsets. It names nobody unless the checkpoints are automatic.
+  std::string claim(bool holds_events);
+  // The same for a sink, which commits them only if nothing is pending anywhere.
+  std::string claim_by_sink() const { return Claim{claim_.directory, claim_.source, false, true}.text(); }
 
  private:
-  Control save(std::string_view state, bool last, std::uint64_t version);
+  Control save(Checkpoint checkpoint);
   bool are_offsets_ours(const Group& group) const;
   void read_other_sources(const Pipeline& pipeline);
   void forget(const Pipeline& pipeline) const;
@@ -62,6 +68,7 @@ class SourceCheckpoints {
   std::vector<Checkpoint> other_sources_;
   std::uint64_t id_ = 0;
   bool follows_finished_run_ = false;
+  bool takes_over_ = false;
   Claim claim_;
 };
 

@@ -43,13 +43,14 @@ void Sink::begin(const std::optional<Control>& start) {
       if (saved_->version() > 1) lost_before_ = saved_->number();
     }
     target_->use_log(checkpoints_->log());
-    target_->use_history({.sink_name = recovery::participant_name(
-                              options.command, start->origin->fingerprint + start->origin->upstream),
-                          .delivered = checkpoints_->newest_delivered()});
+    target_->use_history(
+        {.sink_name = recovery::participant_name(options.command, start->origin->fingerprint),
+         .delivered = checkpoints_->newest_delivered()});
   } else if (settings_.checkpoint_directory && !is_stdout()) {
     refuse_stream_without_checkpoints();
   }
   if (!target_->is_file()) recover();
+  if (checkpoints_) checkpoints_->announce_ready();
 }
 
 void Sink::expect(sink::Target::Pace pace) {
@@ -77,7 +78,8 @@ void Sink::recover() {
   is_recovered_ = true;
   if (!checkpoints_) return;
   if (target_->delivers_at_commit()) {
-    deliver(committed_);
+    checkpoints_->want_offsets();
+    deliver(*checkpoints_->newest_complete());
   } else {
     checkpoints_->forget_delivered();
   }
@@ -169,16 +171,16 @@ void Sink::prepare(std::uint64_t id, std::uint64_t lost) {
 
 void Sink::commit() {
   if (!checkpoints_ || has_failed_to_commit_) return;
-  if (const std::uint64_t id = checkpoints_->newest_complete(); id > committed_) deliver(id);
+  if (const auto complete = checkpoints_->newest_complete(); complete->id > committed_) deliver(*complete);
   if (target_->awaits_commit() && io::now() >= look_due_) watch_other_sinks();
 }
 
-void Sink::deliver(std::uint64_t id) {
+void Sink::deliver(const recovery::SinkCheckpoints::Complete& checkpoint) {
   has_failed_to_commit_ = true;  // Unless it returns. A failure is final, and is not reported twice.
-  target_->commit(id);
+  const bool has_offsets = target_->commit(checkpoint.id, checkpoint.offsets);
   has_failed_to_commit_ = false;
-  committed_ = id;
-  if (target_->delivers_at_commit()) checkpoints_->set_delivered(id);
+  committed_ = checkpoint.id;
+  if (target_->delivers_at_commit()) checkpoints_->set_delivered({checkpoint.id, has_offsets});
 }
 
 // Without another sink of the pipeline no checkpoint completes, and the output would be held back for ever.

@@ -49,7 +49,7 @@ class Sink final : public Destination {
   void prepare(std::uint64_t id, std::uint64_t lost);
   void write_tombstone(const Control& control);
   void commit();
-  void deliver(std::uint64_t id);
+  void deliver(const recovery::SinkCheckpoints::Complete& checkpoint);
   void watch_other_sinks();
   void wait_for_last_commit();
   std::string_view with_time(std::string_view object, std::optional<EventTime> time);

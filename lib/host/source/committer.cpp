@@ -23,8 +23,8 @@ std::optional<recovery::Options> checkpoint_options(const Feed& feed, const run:
 }
 
 // The same command reads other files on another machine or in another folder.
-std::string fingerprint(const Feed& feed, const run::Settings& settings) {
-  std::string place = feed.cluster();
+std::string fingerprint(Feed& feed, FeedListener& listener, const run::Settings& settings) {
+  std::string place = feed.read_cluster_id(listener);
   if (place.empty()) {
     utsname machine{};
     uname(&machine);
@@ -41,23 +41,38 @@ void Committer::mark(std::function<bool()> is_written, std::uint64_t checkpoint)
   if (marks_.size() == kMostMarks) marks_.pop_back();
   StateWriter position;
   feed_.save(position);
-  marks_.push_back({std::string{position.bytes()}, std::move(is_written), checkpoint});
+  const bool holds_events = !is_written();
+  marks_.push_back({std::string{position.bytes()}, std::move(is_written), checkpoint, holds_events});
 }
 
 void Committer::commit(bool last) {
-  const std::uint64_t complete = checkpoints_ ? checkpoints_->newest_delivered() : 0;
+  const recovery::Delivered delivered =
+      checkpoints_ ? checkpoints_->newest_delivered() : recovery::Delivered{};
   const auto is_safe = [&](const Mark& mark) {
-    return checkpoints_ ? mark.checkpoint <= complete : mark.is_written();
+    return checkpoints_ ? mark.checkpoint <= delivered.id : mark.is_written();
   };
   bool has_moved = false;
   for (; !marks_.empty() && is_safe(marks_.front()); marks_.pop_front()) {
-    safe_position_ = std::move(marks_.front().position);
+    safe_ = std::move(marks_.front());
     has_moved = true;
   }
-  if (!safe_position_ || !(has_moved || last)) return;
-  StateReader position{*safe_position_};
-  if (checkpoints_) feed_.set_claim(checkpoints_->claim());
-  feed_.commit(position, last);
+  // A commit from here could undo a later one of the sink's.
+  if (delivered.has_offsets) safe_.reset();
+  if (!safe_ || !(has_moved || last)) return;
+  StateReader position{safe_->position};
+  feed_.commit(position, checkpoints_ ? checkpoints_->claim(safe_->holds_events) : "", last);
+}
+
+// The pipeline may have been changed, and no longer have a sink.
+void Committer::wait_for_fence() const {
+  using namespace std::chrono_literals;
+  constexpr Duration kTimeForSinkToAppear = 5s;
+  constexpr Duration kTimeToFence = 30s;
+  const ProcessingTime began = io::now();
+  while (checkpoints_ && checkpoints_->awaits_fence() && !io::stop_requested()) {
+    if (io::now() - began > (checkpoints_->has_running_sink() ? kTimeToFence : kTimeForSinkToAppear)) return;
+    std::this_thread::sleep_for(10ms);
+  }
 }
 
 void Committer::finish() {
@@ -72,7 +87,7 @@ void Committer::wait_for_sinks() const {
   constexpr Duration kTimeoutAfterStop = 10s;
   ProcessingTime sink_seen = io::now();
   ProcessingTime not_stopped = sink_seen;
-  while (checkpoints_->may_gain_sink() || checkpoints_->newest_delivered() < marks_.back().checkpoint) {
+  while (checkpoints_->may_gain_sink() || checkpoints_->newest_delivered().id < marks_.back().checkpoint) {
     const ProcessingTime now = io::now();
     if (checkpoints_->has_running_sink()) sink_seen = now;
     if (!io::stop_requested()) not_stopped = now;

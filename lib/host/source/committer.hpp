@@ -16,7 +16,7 @@ namespace ep::source {
 // unasked, because the tools after it may hold events for a long time, or fail to deliver them.
 std::optional<recovery::Options> checkpoint_options(const Feed& feed, const run::Settings& settings);
 // For CheckpointOrigin::fingerprint.
-std::string fingerprint(const Feed& feed, const run::Settings& settings);
+std::string fingerprint(Feed& feed, FeedListener& listener, const run::Settings& settings);
 
 // A position is safe once it is in a complete checkpoint. Where there are none, it is safe once all the
 // events before it have been written.
@@ -25,6 +25,8 @@ class Committer {
   Committer(Feed& feed, std::optional<recovery::SourceCheckpoints>& checkpoints)
       : feed_(feed), checkpoints_(checkpoints) {}
 
+  // Before the feed is opened: the group's offsets may move until the sink has fenced another copy.
+  void wait_for_fence() const;
   // Takes the feed's position now, which is that of `checkpoint` if there are checkpoints.
   void mark(std::function<bool()> is_written, std::uint64_t checkpoint = 0);
   // Commits the newest position that is safe. `last` is for the end of the run.
@@ -37,6 +39,7 @@ class Committer {
     std::string position;
     std::function<bool()> is_written;
     std::uint64_t checkpoint;
+    bool holds_events;  // Some before it were still in the source.
   };
 
   void wait_for_sinks() const;
@@ -44,7 +47,7 @@ class Committer {
   Feed& feed_;
   std::optional<recovery::SourceCheckpoints>& checkpoints_;
   std::deque<Mark> marks_;
-  std::optional<std::string> safe_position_;
+  std::optional<Mark> safe_;
 };
 
 }  // namespace ep::source

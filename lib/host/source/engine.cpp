@@ -84,6 +84,7 @@ class Engine {
   Committer committer_{feed_, checkpoints_};
 
   formats::Message message_;
+  std::string fingerprint_;
   RunProgress before_;
   bool opened_ = false;
   bool finished_ = false;
@@ -100,6 +101,7 @@ int Engine::run() {
 
 Ending Engine::work() {
   if (const auto options = checkpoint_options(feed_, settings_)) find_checkpoint(*options);
+  if (checkpoints_) fingerprint_ = fingerprint(feed_, time_, settings_);
   feed_.measure();
   out_.open();
   begin();
@@ -117,7 +119,7 @@ Ending Engine::work() {
 void Engine::find_checkpoint(const recovery::Options& options) {
   checkpoints_.emplace(options,
                        recovery::SourceCheckpoints::Group{
-                           .claims = options.directory ? std::set<std::string>{} : feed_.read_claims(time_),
+                           .claims = feed_.commits() ? feed_.read_claims(time_) : std::set<std::string>{},
                            .warn = [this](std::string_view message) { time_.warn(message); },
                            .report_missing = [this](std::string_view what) { time_.report_missing(what); }});
   if (checkpoints_->resumed() && !checkpoints_->follows_finished_run()) {
@@ -130,7 +132,7 @@ void Engine::begin() {
   Control start{.kind = Control::Kind::kStart, .live = time_.is_live()};
   if (checkpoints_) {
     start.origin = checkpoints_->origin();
-    start.origin->fingerprint = fingerprint(feed_, settings_);
+    start.origin->fingerprint = fingerprint_;
     start.origin->is_incremental = is_incremental();
     start.origin->starts_afresh = start.origin->resumed_from > 0 && !before_.has_read;
   }
@@ -159,6 +161,7 @@ void Engine::open() {
     resume(listener);
   } else {
     if (is_incremental()) time_.make_incremental(*feed_.end());
+    committer_.wait_for_fence();
     feed_.open(listener, nullptr);
     // Where a live source began, such as the end of a topic, cannot be found again after a crash.
     if (time_.is_live()) schedule_.restart(now_);
@@ -238,8 +241,10 @@ void Engine::checkpoint(bool last) {
   out_.flush_for_checkpoint();
   StateWriter state;
   if (opened_) save(state);
-  const Control record =
-      opened_ ? checkpoints_->save(state.bytes(), last) : checkpoints_->save_unchanged(last);
+  const bool offers_offsets = opened_ && time_.has_written(time_.held_until());
+  std::string offsets = offers_offsets ? feed_.offsets_for_sink(checkpoints_->claim_by_sink()) : "";
+  const Control record = opened_ ? checkpoints_->save(state.bytes(), std::move(offsets), last)
+                                 : checkpoints_->save_unchanged(last);
   if (opened_) mark_position(record.id);
   out_.control(record);
   schedule_.on_checkpoint(io::now());

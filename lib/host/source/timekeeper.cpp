@@ -64,6 +64,7 @@ void Timekeeper::finish_split(SplitId split) {
 }
 
 void Timekeeper::interrupt_split(SplitId split) {
+  if (increment_end_) return ceiling_.note_cut(splits_[split].newest);
   is_interrupted_ = true;
   splits_.interrupt(split);
 }
