@@ -71,11 +71,13 @@ def rules(bench: Bench) -> None:
 def inequalities(bench: Bench) -> None:
     """The window holds every event, and only the very last completes a match."""
     def detect(pattern: str, name: str, value: Callable[[int], int], count: int) -> str:
+        last = re.split("-> |then ", pattern)[-1][0]
+
         def events() -> Iterator[str]:
             yield from (f'{{"t":{n},"type":"{"ab"[n % 2]}","v":{value(n)}}}' for n in range(count))
-            yield f'{{"t":{count},"type":"{re.split("-> |then ", pattern)[-1][0]}","v":{2 * 10**9}}}'
+            yield f'{{"t":{count},"type":"{last}","v":{2 * 10**9}}}'
 
-        file = bench.file(f"inequality-{name}-{count}.jsonl", events())
+        file = bench.file(f"inequality-{name}-{last}-{count}.jsonl", events())
         return f"{SOURCE.format(file)} | ep-detect '{pattern}' --type type --within 1d | ep-sink"
 
     def row(pattern: str, name: str, value: Callable[[int], int]) -> list[str]:
@@ -92,7 +94,7 @@ def inequalities(bench: Bench) -> None:
            row("a -> b[v > a.v] -> c[v > b.v]", "rising", lambda n: n),
            row("a -> b[v > a.v] -> c[v > b.v]", "random", lambda n: dice.randrange(10**9)),
            row("a -> b[v > a.v] -> c[-v < b.v]", "rising", lambda n: n),
-           row("a -> b[v > a.v] then c", "random", lambda n: dice.randrange(10**9) + 10**9 * (n % 10_000 == 9999)),
+           row("a -> b[v > a.v] then c", "random", lambda n: dice.randrange(10**9)),
            row("a -> b[t > a.t AND v - a.v > 1000000000]", "random", lambda n: dice.randrange(10**9)),
            row(">=3 times a -> b[v > 3 * AVG(a.v)]", "even", lambda n: 100 + dice.randrange(100)),
            row(">=9 times a -> b[v > AVG(a.v) + 50 * STDDEV(a.v)]", "even", lambda n: 100 + dice.randrange(100))])
