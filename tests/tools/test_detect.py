@@ -278,9 +278,17 @@ def test_explain_and_trace_know_each_form(sh):
 
 def test_a_pattern_that_would_crawl_fails_unless_the_limit_is_raised(sh):
     detect = "ep-detect 'a -> b[v * a.v < 0]' --type type --within 1h --max-tests"
-    records = sequence("a:1 b:1 " + " ".join(f"a:{n} b:{n}" for n in range(2, 300)) + " b:-1")
+    records = sequence("a:1 b:1 " + " ".join(f"a:{n} b:{n}" for n in range(2, 700)) + " b:-1")
     assert "raise --max-tests from 10" in sh(f"{detect} 10", records, status=1).stderr
     assert len(sh(f"{detect} 1000", records).events) == 1
+
+
+def test_one_event_that_would_take_minutes_fails_in_time(sh):
+    """The last event completes every match, and the search for the events of each passes all the b."""
+    records = [event(1, type, v=v) for type, v in [("a", 1)] * 30_000 + [("b", 0)] * 30_000 + [("b", 5), ("c", 0)]]
+    detect = "ep-detect 'a -> b[v * a.v > 1] -> c' --type type --within 1h --after-match every"
+    assert len(sh(detect, stream(*records)).events) == 30_000
+    assert "would take too long" in sh(f"{detect} --events --max-tests 100", stream(*records), status=1).stderr
 
 
 def test_a_typed_event_is_late_even_if_it_could_not_have_mattered(sh):

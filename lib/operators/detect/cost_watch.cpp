@@ -10,22 +10,26 @@
 namespace ep::detect {
 namespace {
 
-// Adds to `excess` what `tests` has beyond `allowance`. Returns whether that has come to many allowances.
-bool overdraws(std::uint64_t& excess, std::uint64_t tests, std::uint64_t allowance) {
-  constexpr std::uint64_t kAllowancesInReserve = 1000;
+// Adds to `excess` what `tests` has beyond the step's share of `limit`. Returns whether that has come to some
+// seconds' worth.
+bool overdraws(std::uint64_t& excess, CostWatch::After after, std::uint64_t tests, std::uint64_t limit) {
+  using enum CostWatch::After;
+  constexpr std::uint64_t kLimitsInReserve = 10'000;
+  const std::uint64_t allowance = after == kEvent ? limit : after == kTimer ? limit / 10 : 0;
   excess = std::max(excess + tests, allowance) - allowance;
-  return excess / kAllowancesInReserve > allowance;
+  return excess / kLimitsInReserve > limit;
 }
 
 }  // namespace
 
-std::optional<CostWatch::Problem> CostWatch::check(std::uint64_t tests, const pattern::KeyState& state) {
-  if (may_fail_ && overdraws(beyond_limit_, tests, max_tests_)) {
+std::optional<CostWatch::Problem> CostWatch::check(After after, std::uint64_t tests,
+                                                   const pattern::KeyState& state) {
+  if (may_fail_ && overdraws(beyond_limit_, after, tests, max_tests_)) {
     return Problem{fmt::format("would take too long to match: {}; or raise --max-tests from {}",
                                describe(tests, state), max_tests_),
                    true};
   }
-  if (!overdraws(beyond_slow_, tests, max_tests_ / 5) || std::exchange(has_warned_, true))
+  if (!overdraws(beyond_slow_, after, tests, max_tests_ / 5) || std::exchange(has_warned_, true))
     return std::nullopt;
   return Problem{"slows the run down: " + describe(tests, state)};
 }
@@ -40,7 +44,7 @@ std::string CostWatch::describe(std::uint64_t tests, const pattern::KeyState& st
                           count_of(events, "event"), runs);
     }
   }
-  return fmt::format("one event took {} tests of a condition{}; {}", tests, cause, advice());
+  return fmt::format("one step took {} tests of a condition{}; {}", tests, cause, advice());
 }
 
 std::string_view CostWatch::advice() const {

@@ -12,8 +12,10 @@ namespace ep::detect {
 
 class CostWatch {
  public:
-  // About a millisecond.
-  static constexpr std::uint64_t kDefaultMaxTests = 5000;
+  // About a third of a millisecond.
+  static constexpr std::uint64_t kDefaultMaxTests = 2000;
+
+  enum class After { kEvent, kTimer, kPartOfStep };
 
   struct Problem {
     std::string text;  // It follows the name of the key.
@@ -28,9 +30,9 @@ class CostWatch {
   // under one key would be enough to stop it.
   void never_fail() { may_fail_ = false; }
 
-  // Call this after each step, with Conditions::take_tests() and the state of its key. Only the first problem
+  // Call this with Conditions::take_tests() and the state of its key. Only the first problem
   // that is not fatal is returned.
-  std::optional<Problem> check(std::uint64_t tests, const pattern::KeyState& state);
+  std::optional<Problem> check(After after, std::uint64_t tests, const pattern::KeyState& state);
 
  private:
   std::string describe(std::uint64_t tests, const pattern::KeyState& state) const;

@@ -74,6 +74,7 @@ Rule::Rule(RuleOptions options, std::size_t position, types::SharedExpressions& 
     terms_by_type_.push_back(
         pattern_.terms_where([&](const pattern::Term& other) { return other.type == term.type; }));
   }
+  conditions_.watch_tests([this] { check_cost(CostWatch::After::kPartOfStep); });
   if (options_.trace) {
     trace_.emplace(*options_.trace, key_parts(), pattern_, matcher_.automaton(),
                    options_.within.value_or(Duration{}));
@@ -107,8 +108,9 @@ Payload& Rule::fill_payload(const Event& event, const types::Role& role, TermSet
   return payload_;
 }
 
-inline pattern::Observer* Rule::begin_step(Step& step, const Payload* payload) {
+inline pattern::Observer* Rule::begin_step(const KeyState& state, Step& step, const Payload* payload) {
   step_ = &step;
+  state_ = &state;
   if (!trace_ || !trace_->follows(step.key())) return nullptr;
   trace_->begin(step, payload);
   return &*trace_;
@@ -117,31 +119,32 @@ inline pattern::Observer* Rule::begin_step(Step& step, const Payload* payload) {
 void Rule::on_arrival(Payload& payload, KeyState& state, Step& step) {
   payload.terms &= all_terms_;
   diagnosis_.observe(step.key(), payload.terms, step.time());
-  pattern::Observer* const observer = begin_step(step, &payload);
+  pattern::Observer* const observer = begin_step(state, step, &payload);
   matcher_.step(state, payload, step.time(), step.sequence(), observer);
   if (observer != nullptr) trace_->end();
-  if (conditions_.deferred() != 0) check_step(payload, state, step);
+  if (conditions_.deferred() != 0) check_step(payload);
 }
 
-void Rule::check_cost(const KeyState& state, Step& step) {
-  const std::optional<CostWatch::Problem> problem = cost_.check(conditions_.take_tests(), state);
+void Rule::check_cost(CostWatch::After after) {
+  const std::optional<CostWatch::Problem> problem = cost_.check(after, conditions_.take_tests(), *state_);
   if (!problem) return;
   const std::string text =
-      in_rule(options_.name, fmt::format("the key {} {}", types::show_key(step.key()), problem->text));
+      in_rule(options_.name, fmt::format("the key {} {}", types::show_key(step_->key()), problem->text));
   if (problem->is_fatal) throw Failure{text};
-  step.warn("warning: " + text);
+  step_->warn("warning: " + text);
 }
 
-void Rule::check_step(const Payload& payload, const KeyState& state, Step& step) {
-  check_cost(state, step);
+void Rule::check_step(const Payload& payload) {
+  check_cost(CostWatch::After::kEvent);
   const std::optional<std::string> failure = conditions_.take_failure();
-  if (failure && payload.has_origin) step.reject(payload.origin.view(), in_rule(options_.name, *failure));
+  if (failure && payload.has_origin) step_->reject(payload.origin.view(), in_rule(options_.name, *failure));
 }
 
 void Rule::catch_up(Payload& payload, Rank rank, KeyState& state, Step& step) {
   step_ = &step;
+  state_ = &state;
   matcher_.step(state, payload, rank.time, rank.sequence, nullptr);
-  if (conditions_.deferred() != 0) check_step(payload, state, step);
+  if (conditions_.deferred() != 0) check_step(payload);
 }
 
 void Rule::on_timer(KeyState& state, Step& step) {
@@ -151,9 +154,9 @@ void Rule::on_timer(KeyState& state, Step& step) {
     return;
   }
   const std::uint64_t expired = matcher_.counters().expired;
-  matcher_.expire(state, step.time(), begin_step(step, nullptr));
+  matcher_.expire(state, step.time(), begin_step(state, step, nullptr));
   if (step.finality() != Finality::kFinal) matcher_.counters().expired = expired;
-  if (conditions_.deferred() != 0) check_cost(state, step);
+  if (conditions_.deferred() != 0) check_cost(CostWatch::After::kTimer);
 }
 
 void Rule::on_match(const pattern::Match& match) {

@@ -118,9 +118,9 @@ class Rule {
 
  private:
   Payload& fill_payload(const Event& event, const types::Role& role, TermSet typed, TermSet terms);
-  pattern::Observer* begin_step(Step& step, const Payload* payload);
-  void check_cost(const KeyState& state, Step& step);
-  void check_step(const Payload& payload, const KeyState& state, Step& step);
+  pattern::Observer* begin_step(const KeyState& state, Step& step, const Payload* payload);
+  void check_cost(CostWatch::After after);
+  void check_step(const Payload& payload);
   void on_match(const pattern::Match& match);
 
   RuleOptions options_;
@@ -147,6 +147,7 @@ class Rule {
 
   Payload payload_;
   Step* step_ = nullptr;
+  const KeyState* state_ = nullptr;  // Of that step.
 };
 
 }  // namespace ep::detect

@@ -54,17 +54,17 @@ TEST_CASE("a match may start in the first year or in the last") {
   CHECK_THAT(harness.out.events[1], contains(R"("startPatternMatchTime":"9999-12-31T23:59:58.999999999Z")"));
 }
 
-// Gives one key 900 events of the types a, b and c in turn, with a small part of the usual limit on work.
+// Gives one key 3,000 events of the types a, b and c in turn, with a small part of the usual limit on work.
 RecordedOutput run_crowded(const std::string& pattern, bool is_live = false) {
   detect::RuleOptions options = rule("", pattern);
-  options.max_tests = 20;
+  options.max_tests = 25;
   options.at_end = detect::AtEnd::kFire;
   Harness harness{keyed<detect::Detect>(language(), options, Needs::Idle::kAsWatermark), {.live = is_live}};
-  for (int n = 0; n < 900; ++n) {
+  for (int n = 0; n < 3000; ++n) {
     harness.event(fmt::format(R"({{"type":"{}","id":1,"n":{},"v":{}}})", "abc"[n % 3], n, 10 + (n % 7)),
                   at(1s));
   }
-  harness.event(R"({"type":"b","id":1,"n":900,"v":99})", at(1s));
+  harness.event(R"({"type":"b","id":1,"n":3000,"v":99})", at(1s));
   harness.event(R"({"type":"z","id":1,"n":0,"v":99})", at(1s));
   harness.end();
   return harness.out;
@@ -75,11 +75,12 @@ TEST_CASE("conditions that are look-ups stay within the limit on work") {
       GENERATE(">=3 times a -> b[v > 3 * AVG(a.v)]", ">=3 times a -> b[v > 3 * MEDIAN(a.v)]",
                ">=3 times a -> b[ABS(v - AVG(a.v)) / STDDEV(a.v) > 9 OR v < 0]",
                ">=3 times a -> b[v / FIRST(a.v) > 3]", ">=3 times a -> b[v > 4 * COUNT(DISTINCT a.v) + 9]",
-               "a -> b[n > a.n AND v > 50]", "a -> b[id = a.id AND n > a.n + 898]",
-               "a -> b[n > a.n AND n + v > a.n + 990]", "a -> b[n - a.n > 898]",
-               "a -> b[n BETWEEN a.n + 899 AND a.n + 999]", "a -> b[n > a.n] -> z[n < b.n]",
+               "a -> b[n > a.n AND v > 50]", "a -> b[id = a.id AND n > a.n + 2998]",
+               "a -> b[n > a.n AND n + v > a.n + 3090]", "a -> b[n - a.n > 2998]",
+               "a -> b[n BETWEEN a.n + 2999 AND a.n + 3099]", "a -> b[n > a.n] -> z[n < b.n]",
                "a -> b[n > a.n] then z", "a -> b[n > a.n] -> c[n > b.n] -> z[n < c.n]",
-               "a -> b[n > a.n] not followed by y", "a -> b not followed by c[n = b.n]");
+               "a -> b[n > a.n] not followed by y", "a -> b not followed by c[n = b.n]",
+               "a -> b[n BETWEEN a.n + 2999 AND a.n + 3099] not followed by y");
   INFO(pattern);
   const RecordedOutput out = run_crowded(pattern);
   CHECK(out.events.size() == 1);
@@ -99,8 +100,17 @@ TEST_CASE("a pattern that would crawl fails the run with the reason") {
   CHECK_THROWS_WITH(run_crowded(pattern), contains("the key 1 would take too long") && contains(reason));
 }
 
+TEST_CASE("an event is rejected for a partial match that it cannot be compared with, among however many") {
+  Harness harness{one_pattern("a -> b[v > a.v] -> c[v < b.v]")};
+  for (int v = 0; v < 50; ++v) harness.event(fmt::format(R"({{"type":"a","id":1,"v":{}}})", v), at(1s));
+  harness.event(R"({"type":"a","id":1,"v":"x"})", at(1s));
+  for (int b = 0; b < 3; ++b) harness.event(R"({"type":"b","id":1,"v":99})", at(1s));
+  harness.end();
+  CHECK(harness.out.rejections.size() == 3);
+}
+
 TEST_CASE("on a live stream it gets one warning instead, and its match") {
-  const RecordedOutput out = run_crowded("a -> b[v * (a.n + 1) > 70000]", /*is_live=*/true);
+  const RecordedOutput out = run_crowded("a -> b[v * (a.n + 1) > 270000]", /*is_live=*/true);
   REQUIRE(out.warnings.size() == 1);
   CHECK_THAT(out.warnings[0], contains("the key 1 slows the run down"));
   CHECK(out.events.size() == 1);

@@ -8,6 +8,14 @@ namespace {
 // So many entries are looked at one by one before an index seems worth building.
 constexpr std::size_t kShortWalk = 16;
 
+// Those of the first two inequalities, in the place of `others`.
+Weights weights_of(const std::vector<Comparison>& inequalities, double (Comparison::*side)() const,
+                   Weights others) {
+  for (std::size_t i = 0; i < std::min(inequalities.size(), others.size()); ++i)
+    others[i] = (inequalities[i].*side)();
+  return others;
+}
+
 }  // namespace
 
 std::size_t EventLog::index_of(Serial serial) const {
@@ -19,11 +27,11 @@ std::size_t EventLog::index_of(Serial serial) const {
 
 std::size_t EventLog::skip_to(TermSet terms, std::string_view bindings, std::size_t index,
                               Conditions& conditions) {
-  const bool has_equality = (terms & conditions.equalities()) != 0;
+  const bool has_comparison = (terms & (conditions.equalities() | conditions.inequalities())) != 0;
   for (std::size_t i = index; i < index + kShortWalk; ++i) {
     if (i == size()) return i;
     if ((entries_[i].terms & terms) == 0) continue;
-    if (!has_equality || size() - i < kShortWalk) return i;
+    if (!has_comparison || size() - i < kShortWalk) return i;
     break;
   }
   const auto& places = updated_index(conditions).places;
@@ -32,8 +40,13 @@ std::size_t EventLog::skip_to(TermSet terms, std::string_view bindings, std::siz
     const auto hash = conditions.hash_of_bindings(term, bindings);
     const auto found = hash ? places.find(*hash + term) : places.end();
     if (found == places.end()) return;
-    const auto place = std::lower_bound(found->second.begin(), found->second.end(), index);
-    if (place != found->second.end()) nearest = std::min<std::size_t>(nearest, *place);
+    const Weights bound = weights_of(conditions.of(term).inequalities, &Comparison::bound_weight, {1, 1});
+    const auto first = std::ranges::lower_bound(found->second, index, {}, &Place::index);
+    const auto place = std::find_if(first, found->second.end(), [&](const Place& other) {
+      return other.index >= nearest || exceed(bound, other.weights);
+    });
+    conditions.count_tests(static_cast<std::size_t>(place - first) / kWeighingsPerTest);
+    if (place != found->second.end()) nearest = std::min(nearest, place->index);
   });
   return nearest;
 }
@@ -44,7 +57,9 @@ const EventLog::Index& EventLog::updated_index(Conditions& conditions) {
     conditions.focus(entries_[i].rows, entries_[i].serial);
     for_each_term(entries_[i].terms, [&](TermId term) {
       const auto hash = conditions.hash_of_event(term);
-      if (hash) index_->places[*hash + term].push_back(static_cast<std::uint32_t>(i));
+      if (!hash) return;
+      index_->places[*hash + term].push_back(
+          {i, weights_of(conditions.of(term).inequalities, &Comparison::event_weight, {0, 0})});
     });
   }
   return *index_;

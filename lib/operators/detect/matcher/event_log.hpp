@@ -36,9 +36,13 @@ class EventLog {
   void restore(StateReader& in, TermSet all_terms);
 
  private:
+  struct Place {
+    std::size_t index = 0;
+    Weights weights{};
+  };
   // Lists the entries that may stand for each term, by the hash of the value that its equalities compare.
   struct Index {
-    tsl::robin_map<std::uint64_t, std::vector<std::uint32_t>> places;
+    tsl::robin_map<std::uint64_t, std::vector<Place>> places;
     std::size_t covered = 0;  // The entries before this one are listed.
   };
 

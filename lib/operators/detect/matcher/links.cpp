@@ -55,7 +55,6 @@ void Matcher::follow_links(Context& context) {
 // A final absence asks the other way round: which is the last link that a start satisfies? Returns 0 if none
 // is.
 Serial Matcher::last_link_from(Context& context, Serial start, std::string_view bindings) {
-  constexpr std::size_t kWeightsPerTest = 100;
   const TermId reader = first_of(conditions_->postponed());
   const Comparison& inequality = conditions_->of(reader).inequalities.front();
   std::optional<std::string> failure = conditions_->take_failure();
@@ -72,7 +71,7 @@ Serial Matcher::last_link_from(Context& context, Serial start, std::string_view 
       if (conditions_->holds(reader, bindings)) last = link.event;
     }
   }
-  conditions_->count_tests(weighed / kWeightsPerTest);
+  conditions_->count_tests(weighed / kWeighingsPerTest);
   conditions_->set_failure(std::move(failure));
   return last;
 }

@@ -13,6 +13,9 @@ namespace {
 constexpr std::size_t kSpareContexts = 16;
 constexpr std::size_t kSpareCapacity = 8;
 
+// What it costs to take a run out of the index and to put it back.
+constexpr std::size_t kTestsPerReindexing = 6;
+
 void follow(Run& run, Branch branch, Serial event) {
   run.state = branch.to;
   if (branch.completes) run.starts.renew(event);
@@ -42,8 +45,9 @@ Matcher::Matcher(const Pattern& pattern, Conditions& conditions, const Options& 
       options_(options),
       on_match_(std::move(on_match)),
       ends_in_absence_(pattern.ends_in_absence()),
-      keeps_log_(options.with_layouts || conditions.tail() || conditions.postponed() != 0 ||
-                 (options.after_match == AfterMatch::kKeepOthers && has_inner_events(pattern))),
+      needs_layouts_(options.with_layouts ||
+                     (options.after_match == AfterMatch::kKeepOthers && has_inner_events(pattern))),
+      keeps_log_(needs_layouts_ || conditions.tail() || conditions.postponed() != 0),
       needs_only_terms_(!keeps_log_ && conditions.deferred() == 0),
       automaton_(pattern, conditions),
       openers_(automaton_.awaited(automaton_.initial())),
@@ -157,7 +161,7 @@ inline void Matcher::step_runs(Context& context, TermSet terms, Observer* observ
     const auto link = [this, &context](const Fork& fork) { add_linked_fork(context, fork); };
     context.extras->index.step(terms, context.serial, automaton_, *conditions_, context.runs,
                                {try_fork, link});
-    conditions_->count_tests(context.runs.size());
+    conditions_->count_tests(kTestsPerReindexing * context.runs.size());
   }
 
   for (Run& run : context.runs) step_run(context, run, terms, observer);

@@ -136,6 +136,7 @@ class Matcher {
   Options options_;
   std::function<void(const Match&)> on_match_;
   bool ends_in_absence_;
+  bool needs_layouts_;
   bool keeps_log_;
   bool needs_only_terms_;  // No condition is deferred, and no layout is needed.
 

@@ -5,21 +5,15 @@
 #include <utility>
 
 #include "core/base/hash.hpp"
-#include "core/base/prefetch.hpp"
 
 namespace ep::pattern {
-namespace {
-
-bool exceed(const RangeIndex::Weights& a, const RangeIndex::Weights& b) { return a[0] > b[0] && a[1] > b[1]; }
-
-}  // namespace
 
 // The keys for which the inequality surely fails form one range. The answer lies below it and above it.
 struct RangeIndex::Query {
   const Comparison& inequality;
   const Values& event;
   const Visit& visit;
-  bool goes_on = true;
+  bool has_enough = false;
 };
 
 // As OrderKey does.
@@ -36,6 +30,7 @@ inline int RangeIndex::side_of(Slot slot, const Query& query) const {
   if (event.kind == OrderKey::Kind::kUnordered) return -1;
   const std::partial_ordering order = compare(slot, event.kind, event.number, event.text);
   if (entries_[slot].kind != event.kind) return std::is_lt(order) ? -1 : 1;
+  if (query.has_enough) return 0;
   const bool ties = std::is_eq(order) && !query.inequality.is_strict;
   if (query.inequality.wants == Comparison::Wants::kGreater) return std::is_lt(order) || ties ? -1 : 0;
   return std::is_gt(order) || ties ? 1 : 0;
@@ -73,16 +68,16 @@ void RangeIndex::find(const Comparison& inequality, const Values& event, const V
 
 // `below` and `above` say on which sides of the failing range the subtree may have keys. Returns its
 // heaviest.
-RangeIndex::Weights RangeIndex::find(Slot top, Query& query, bool below, bool above) {
+Weights RangeIndex::find(Slot top, Query& query, bool below, bool above) {
   Entry& entry = entries_[top];
   const Weights& least = query.event.weights;
-  const int side = side_of(top, query);
-  const bool goes_left = exceed(entry.left_weights, least) && (below || (above && side > 0));
-  const bool goes_right = exceed(entry.right_weights, least) && (above || (below && side < 0));
-  if (goes_right) prefetch(&entries_[entry.right]);
-  if (side != 0 && exceed(entry.weights, least)) query.goes_on = query.visit(top);
-  if (goes_left && query.goes_on) entry.left_weights = find(entry.left, query, below, above && side > 0);
-  if (goes_right && query.goes_on) entry.right_weights = find(entry.right, query, below && side < 0, above);
+  if (side_of(top, query) != 0 && exceed(entry.weights, least) && !query.visit(top)) query.has_enough = true;
+  if (const int side = side_of(top, query);
+      exceed(entry.left_weights, least) && (below || (above && side > 0)))
+    entry.left_weights = find(entry.left, query, below, above && side > 0);
+  if (const int side = side_of(top, query);
+      exceed(entry.right_weights, least) && (above || (below && side < 0)))
+    entry.right_weights = find(entry.right, query, below && side < 0, above);
   return heaviest(top);
 }
 
@@ -91,7 +86,7 @@ bool RangeIndex::is_before(Slot a, Slot b) const {
   return std::is_eq(order) ? a < b : std::is_lt(order);
 }
 
-RangeIndex::Weights RangeIndex::heaviest(Slot top) const {
+Weights RangeIndex::heaviest(Slot top) const {
   constexpr double kNone = -std::numeric_limits<double>::infinity();
   if (top == kNoSlot) return {kNone, kNone};
   const Entry& entry = entries_[top];

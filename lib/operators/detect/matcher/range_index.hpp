@@ -5,7 +5,6 @@
 
 #include <tsl/robin_map.h>
 
-#include <array>
 #include <compare>
 #include <cstdint>
 #include <functional>
@@ -21,8 +20,7 @@ namespace ep::pattern {
 
 class RangeIndex {
  public:
-  using Weights = std::array<double, 2>;
-  // Returns whether to go on.
+  // Returns whether more are wanted. If not, only keys of other kinds follow, whose tests may have to fail.
   using Visit = std::function<bool(Slot)>;
 
   // Without a hash or with a NULL key, nothing is found.

@@ -58,7 +58,7 @@ void Matcher::report_finished(Context& context, EventTime time) {
 void Matcher::report(Context& context, StartId start, EventTime end, const LayoutSearch::Goal& goal) {
   context.starts[start].is_spent = true;
   Match match{context.spelling, context.starts[start], end};
-  if (keeps_log_) {
+  if (needs_layouts_) {
     // A failure in the search was reported when its event was matched.
     std::optional<std::string> failure = conditions_->take_failure();
     match.layout = layouts_.find(goal, context.with_extras().log, automaton_.threads(), *conditions_);
@@ -108,7 +108,7 @@ void Matcher::expire_oldest(Context& context, Observer* observer) {
     if (!automaton_.is_armed(run.state) || run.starts.first_covers() < covered) return;
     if (run.starts.first_covers() > covered) surviving_bindings_.clear();
     covered = run.starts.first_covers();
-    if (keeps_log_) surviving_bindings_.push_back(conditions_->final_bindings(run.bindings));
+    if (needs_layouts_) surviving_bindings_.push_back(conditions_->final_bindings(run.bindings));
   });
 
   if (const Serial linked = waiting.empty() ? 0 : last_link_from(context, start.serial, waiting);

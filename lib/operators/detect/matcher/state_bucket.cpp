@@ -58,8 +58,8 @@ void StateBucket::add_to_index(TermId reader, Slot slot) {
   const std::vector<Comparison>& inequalities = condition.inequalities;
   if (inequalities.empty()) return by_reader_[reader].equal.insert(slot, hash);
   conditions_->focus_on_bindings(run.bindings);
-  const RangeIndex::Weights weights{condition.next_inequality ? run.lowest_hurdle : weight_of_age(run.since),
-                                    inequalities.size() > 1 ? inequalities[1].bound_weight() : 0};
+  const Weights weights{condition.next_inequality ? run.lowest_hurdle : weight_of_age(run.since),
+                        inequalities.size() > 1 ? inequalities[1].bound_weight() : 0};
   by_reader_[reader].ordered.insert(slot, {hash, inequalities[0].bound_key(), weights});
 }
 
@@ -112,7 +112,7 @@ void StateBucket::take_linked(Link link, std::vector<Run>& out) {
 bool StateBucket::has_satisfied(TermId reader) {
   bool is_found = false;
   find_candidates(reader, kAnyWeight, [&](Slot slot) {
-    is_found = conditions_->holds(reader, slots_[slot].run.bindings);
+    is_found = conditions_->holds(reader, slots_[slot].run.bindings) || is_found;
     return !is_found;
   });
   return is_found;
@@ -133,9 +133,7 @@ void StateBucket::lower_hurdle(Slot slot, double hurdle) {
 void StateBucket::find_candidates(TermId reader, double least_weight, const RangeIndex::Visit& visit) {
   if (!contains(scanned_ & (conditions_->equalities() | conditions_->inequalities()), reader)) {
     scanned_ |= only(reader);
-    for (const auto& [after, slot] : by_start_.unordered()) {
-      if (!visit(slot)) return;
-    }
+    for (const auto& [after, slot] : by_start_.unordered()) visit(slot);
     return;
   }
   if (!contains(indexed_, reader)) build_index(reader);
@@ -143,12 +141,12 @@ void StateBucket::find_candidates(TermId reader, double least_weight, const Rang
   const std::optional<std::uint64_t> hash = conditions_->hash_of_event(reader);
   const std::vector<Comparison>& inequalities = conditions_->of(reader).inequalities;
   if (inequalities.empty()) {
-    Slot slot = hash ? index.equal.first(*hash) : kNoSlot;
-    while (slot != kNoSlot && visit(slot)) slot = index.equal.next(slot);
+    for (Slot slot = hash ? index.equal.first(*hash) : kNoSlot; slot != kNoSlot;
+         slot = index.equal.next(slot))
+      visit(slot);
     return;
   }
-  const RangeIndex::Weights weights{least_weight,
-                                    inequalities.size() > 1 ? inequalities[1].event_weight() : kAnyWeight};
+  const Weights weights{least_weight, inequalities.size() > 1 ? inequalities[1].event_weight() : kAnyWeight};
   index.ordered.find(inequalities[0], {hash, inequalities[0].event_key(), weights}, visit);
 }
 

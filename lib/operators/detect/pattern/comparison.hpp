@@ -2,6 +2,7 @@
 // without. An index then finds the few partial matches for which it may hold.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <optional>
 #include <vector>
@@ -36,6 +37,11 @@ struct Comparison {
   double event_weight() const;
   double bound_weight() const;
 };
+
+// For two inequalities. Comparing weights is far cheaper than testing a condition.
+using Weights = std::array<double, 2>;
+inline constexpr std::size_t kWeighingsPerTest = 50;
+inline bool exceed(const Weights& a, const Weights& b) { return a[0] > b[0] && a[1] > b[1]; }
 
 class ComparisonFinder {
  public:

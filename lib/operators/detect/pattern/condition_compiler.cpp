@@ -304,9 +304,11 @@ bool Conditions::can_postpone(const Pattern& pattern, TermId id) const {
       return false;
   }
   const auto rest = std::span{pattern.nodes[pattern.root].parts}.subspan(place.stage + 1);
-  // A final absence follows links from the start, which it can do for one step.
-  if (pattern.ends_in_absence())
-    return rest.empty() && id == 1 && pattern.terms[0].is_single() && !contains(sources(), id);
+  // A final absence follows links from the start, which it can do for one step and one comparison.
+  if (pattern.ends_in_absence()) {
+    return rest.empty() && id == 1 && pattern.terms[0].is_single() &&
+           !contains(sources() | equalities_, id) && conditions_[id].inequalities.size() == 1;
+  }
   return !std::ranges::all_of(rest, [&](NodeId part) { return pattern.nodes[part].is_optional; });
 }
 

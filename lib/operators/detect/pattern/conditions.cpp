@@ -10,6 +10,8 @@ constexpr std::size_t kTestsPerBinding = 2;
 constexpr std::size_t kTestsPerAggregate = 4;
 constexpr std::size_t kBytesPerTest = 64;
 
+constexpr std::uint64_t kTestsPerCheck = 1'000'000;
+
 }  // namespace
 
 bool Conditions::is_deterministic() const {
@@ -37,6 +39,7 @@ bool Conditions::holds(TermId term, std::string_view bindings) {
   if (tail_ && term == tail_->reader) return true;
   bindings_ = bindings;
   tests_ += 1 + (bindings.size() / kBytesPerTest);
+  if (tests_ > kTestsPerCheck && check_tests_) check_tests_();
   try {
     return conditions_[term].deferred->holds(Event{});
   } catch (const RecordError& error) {

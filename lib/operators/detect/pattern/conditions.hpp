@@ -6,6 +6,7 @@
 // followed by the state of each aggregate.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -113,6 +114,8 @@ class Conditions {
   // The work since the last call, in units of one test of a simple condition.
   std::uint64_t take_tests() { return std::exchange(tests_, 0); }
   void count_tests(std::uint64_t count) { tests_ += count; }
+  // `check` is called whenever very many have not been taken. It may throw.
+  void watch_tests(std::function<void()> check) { check_tests_ = std::move(check); }
 
   // Returns why an expression failed to evaluate since the last call, if one did.
   std::optional<std::string> take_failure() { return std::exchange(failure_, std::nullopt); }
@@ -163,6 +166,7 @@ class Conditions {
   std::string_view bindings_;
   std::optional<std::string> failure_;
   std::uint64_t tests_ = 0;
+  std::function<void()> check_tests_;
 };
 
 }  // namespace ep::pattern
