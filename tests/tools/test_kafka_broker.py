@@ -114,14 +114,15 @@ ABSENCE = "ep-detect 'order not followed by shipment' --type type --key id --wit
 
 
 def hide_a_shipment(topic):
-    """Returns the producer whose transaction has it. The order's deadline has long passed in the other partition."""
-    topic.create([Message({"type": "other", "id": 0}, 1, EPOCH_MS), Message({"type": "order", "id": 1}, 0, EPOCH_MS),
+    """Returns the producer whose transaction has it. The order's deadline has long passed in both partitions."""
+    topic.create([Message({"type": "other", "id": 0}, 1, EPOCH_MS + 1_800_000),
+                  Message({"type": "order", "id": 1}, 0, EPOCH_MS),
                   Message({"type": "order", "id": 2}, 0, EPOCH_MS + 1),
                   Message({"type": "other", "id": 0}, 0, EPOCH_MS + 3_600_000)], 2)
     return topic.begin_transaction([Message({"type": "shipment", "id": 1}, 1, EPOCH_MS + 5)])
 
 
-@pytest.mark.parametrize("flags", ["", "--lateness 1s", "--group {}"])
+@pytest.mark.parametrize("flags", ["", "--lateness 45m", "--group {}"])
 def test_a_finite_read_fires_no_absence_past_an_open_transaction(sh, topic, flags):
     producer = hide_a_shipment(topic)
     command = f"{topic.source} --to end {flags.format(topic.group)} | {ABSENCE}"
@@ -131,10 +132,18 @@ def test_a_finite_read_fires_no_absence_past_an_open_transaction(sh, topic, flag
     assert [event["contextKey"] for event in sh(command).events] == [2]
 
 
-def test_a_finite_read_waits_for_a_transaction_that_ends_soon(sh, topic):
+def test_an_open_transaction_matters_only_if_it_hides_what_is_wanted(sh, topic):
+    topic.create(numbered([0, 1, 90], 1))
+    producer = topic.begin_transaction(numbered([50, 91], 1))
+    readers = [sh.start(f"{topic.source} --to {EPOCH_MS + to}") for to in (50, 51)]
+    assert [reader.finish().records[-1]["_ep"]["reason"] for reader in readers] == ["complete", "stopped"]
+    producer.abort_transaction()
+
+
+def test_a_finite_read_with_a_directory_waits_for_an_open_transaction(sh, topic):
     producer = hide_a_shipment(topic)
-    running = sh.start(f"{topic.source} --to end | {ABSENCE}")
-    time.sleep(1)
+    running = sh.start(f"{topic.source} --to end 2> errors | {ABSENCE}", CHECKPOINTED)
+    sh.wait_for("errors", "waiting for a transaction that is open")
     producer.commit_transaction()
     assert [event["contextKey"] for event in running.finish().events] == [2]
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import mock_cluster as mock
 import pytest
 from checkpoints import newest_complete, saved_by_sinks, wait_for_checkpoint
+from confluent_kafka import Consumer
 from conftest import CHECKPOINTED, wait_until
 from kafka_support import numbered, sink, source
 from mock_cluster import Message
@@ -170,7 +171,7 @@ def test_a_second_copy_fences_the_first(sh, topic, out, is_copied):
 
 @pytest.mark.parametrize("variable", ["XDG_STATE_HOME", "EP_CHECKPOINT"])
 def test_a_copy_without_the_checkpoints_repeats_nothing_if_no_tool_has_state(sh, broker, topic, out, variable):
-    """The copies take over from one that runs and from one that was killed, and spell the brokers differently."""
+    """The copies take over from one that runs and from one that was killed, and differ in what they may."""
     topic.create()
     written, copies = [], []
 
@@ -182,13 +183,37 @@ def test_a_copy_without_the_checkpoints_repeats_nothing_if_no_tool_has_state(sh,
     for copy in range(4):
         brokers, folder = ",".join([broker.brokers] * (copy + 1)), sh.folder / f"state{copy}"
         copies.append(sh.start(f"ep-source --brokers {brokers} --topic {topic.name} --group {topic.group} {OFTEN} |"
-                               f" ep-filter 'n >= 0' | {out.sink}", {variable: str(folder)}))
+                               f" ep-filter 'n >= -{copy}' --errors bad{copy} | {out.sink}", {variable: str(folder)}))
         wait_until(lambda: write_until_delivered_from(folder))
         if copy == 1:
             copies[copy].stop(signal.SIGKILL)
     wait_until(lambda: topic.committed() == [len(written)])
     assert numbers(out.events()) == written
     assert all("fenced: another copy" in copies[copy].finish().stderr for copy in (0, 2))
+
+
+def test_copies_that_start_together_on_a_new_group_deliver_once(sh, topic, out):
+    topic.create(numbered(range(50), 1))
+    command = f"{topic.source} --group {topic.group} --to end | {out.sink}"
+    for copy in [sh.start(command, {"XDG_STATE_HOME": str(sh.folder / name)}) for name in "ab"]:
+        copy.finish()
+    sh(command)
+    assert numbers(out.events()) == list(range(50))
+
+
+def test_a_sink_leaves_the_offsets_alone_once_a_consumer_has_joined_the_group(sh, broker, topic, out):
+    topic.create(numbered([0], 1))
+    sh.start(f"{topic.source} --group {topic.group} {OFTEN} 2> errors | {out.sink}")
+    wait_until(lambda: topic.committed() == [1])
+    member = Consumer({"bootstrap.servers": broker.brokers, "group.id": topic.group, "enable.auto.commit": False})
+    member.subscribe([topic.name])
+    wait_until(lambda: member.poll(0.1) is None and member.assignment())
+    topic.produce(numbered([1], 1))
+    wait_for_numbers(out, [0, 1])
+    sh.wait_for("errors", "other consumers have joined")
+    assert topic.committed() == [1]
+    member.close()
+    wait_until(lambda: topic.committed() == [2])
 
 
 def test_pipelines_that_differ_only_in_a_filter_or_in_their_folder_do_not_fence_each_other(sh, topic, out):

@@ -136,6 +136,8 @@ def test_a_java_clients_keystore_holds_the_client_certificate(sh, lone_broker, s
         ("ssl.ca.location=absent.pem\nsecurity.protocol=SSL", "ssl.ca.location"),
         ("partitioner.class=com.example.ByRegion", "librdkafka's `partitioner`"),
         ("acks=0", "acks=0"),
+        ("producer.ssl.truststore.location=broker.pem", "producer.ssl"),
+        ("partitoner=crc32", "partitoner"),
         ("ssl.engine.factory.class=com.example.Factory", "ssl.engine.factory.class"),
         ("ssl.key.password=${file:/run/secrets:key}", "config providers"),
         ('sasl.jaas.config=OAuthBearerLoginModule required oauth.audience="kafka";', "oauth.audience"),

@@ -51,6 +51,7 @@ class Config {
   std::int64_t number(std::string_view name, std::int64_t otherwise) const;
   // Where one of the properties was set: "client.properties:7".
   const std::string& place_of(const std::string& name) const { return places_.at(name); }
+  void set(std::string_view name, std::string_view value, std::string_view place);
   // Drops a setting that would break a promise of ours. Returns the value that it had.
   std::optional<std::string> remove(std::string_view name);
 
@@ -65,7 +66,6 @@ class Config {
  private:
   void add(const Setting& setting);
   void complete_oauth();
-  void set(std::string_view name, std::string_view value, std::string_view place);
 
   std::map<std::string, std::string> places_;
   Properties properties_;

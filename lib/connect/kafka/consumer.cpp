@@ -9,6 +9,7 @@
 #include "connect/io/clock.hpp"
 #include "connect/io/signals.hpp"
 #include "connect/kafka/commit_notes.hpp"
+#include "connect/kafka/open_transactions.hpp"
 #include "connect/kafka/topic_reader.hpp"
 #include "core/base/error.hpp"
 
@@ -53,6 +54,7 @@ class Consumer final : public source::Feed {
         group_name_(options.group),
         wants_headers_(options.wants_headers),
         payload_only_(options.payload_only),
+        maker_(maker),
         client_(config_, control_role(options.group), warn_),
         subscription_(client_, *options.topic, options.partitions.value_or(PartitionChoice{})) {
     // A finite read with a lateness has been told how far to trust its order.
@@ -90,6 +92,7 @@ class Consumer final : public source::Feed {
     });
     return claims;
   }
+  void wait_for_all() override { waits_for_all_ = true; }
   void renew_end() override { renews_end_ = true; }
 
   void open(source::FeedListener& listener, StateReader* saved) override {
@@ -118,7 +121,7 @@ class Consumer final : public source::Feed {
   }
 
   std::string offsets_for_sink(std::string_view claim) const override {
-    if (!has_own_group_) return {};
+    if (!group_) return {};
     reader_->settle_position();
     return GroupOffsets{position_.cluster, *group_name_, commits_at(position_, claim)}.encode();
   }
@@ -174,11 +177,19 @@ class Consumer final : public source::Feed {
     if (to_) refuse_unknown_partition("--to", *to_);
     Partitions partitions = subscription_.list();
     if (partitions.empty()) warn_("this shard has no partition to read: " + description());
-    if (group_name_) has_own_group_ = group_.emplace(client_, *group_name_, warn_).is_without_members();
+    if (group_name_) group_.emplace(client_, *group_name_, warn_);
 
     // The group's offsets come first, or one that is committed meanwhile could lie past the end.
     const Commits committed = group_ && saved == nullptr ? group_->committed(partitions) : Commits{};
+    const Offsets written =
+        !is_live_ && (saved == nullptr || renews_end_) ? wanted_ends(partitions) : Offsets{};
     connect(partitions);
+    Extent extent = reader_->extent();
+    for (const auto& [partition, end] :
+         await_transactions(reader_->client(), written, waits_for_all_, warn_)) {
+      // Retention may have passed it meanwhile.
+      extent.latest[partition] = std::max(end, extent.earliest.at(partition));
+    }
     if (saved != nullptr) {
       position_ = Position::restore(*saved);
       for (Cursor& cursor : position_.cursors) {
@@ -188,10 +199,10 @@ class Consumer final : public source::Feed {
     }
     const std::size_t known = position_.cursors.size();
     if (saved == nullptr) {
-      position_ = plan(reader_->client(), reader_->extent(), offsets_of(committed), from_, to_);
+      position_ = plan(reader_->client(), extent, offsets_of(committed), from_, to_);
       adopt_notes(position_, committed);
     } else if (renews_end_) {
-      extend(position_, reader_->extent(), to_);
+      extend(position_, extent, to_);
     }
     for (std::size_t i = known; i < position_.cursors.size(); ++i)
       position_.cursors[i].split = listener_->add_split();
@@ -199,12 +210,23 @@ class Consumer final : public source::Feed {
     const bool met_outage = client_.connection_failures() > 0 && io::now() - began > kBacklogAge;
     position_.awaits_producers = position_.awaits_producers || met_outage;
     reader_->start(position_);
+    if (maker_ != nullptr && !written.empty()) {
+      source::TimeScanner times{*maker_};
+      report_hidden(config_, position_, written, times, *listener_);
+    }
 
     std::erase_if(partitions, [&](const Partition& partition) {
       return saved != nullptr || committed.contains(partition) || from_.offset_for(partition.number);
     });
     if (times_) scan_backlog(partitions);
     total_ = position_.has_fixed_ends() ? position_.left() : 0;
+  }
+
+  // For a finite read, open transactions included.
+  Offsets wanted_ends(const Partitions& partitions) {
+    Offsets ends = offsets(client_, partitions, kLatest);
+    for (auto& [partition, end] : ends) end = std::min(end, to_->offset_for(partition.number).value_or(end));
+    return ends;
   }
 
   void refuse_unknown_partition(std::string_view flag, const Bound& bound) const {
@@ -237,11 +259,11 @@ class Consumer final : public source::Feed {
   bool is_live_;
   Duration lateness_;
   std::optional<std::string> group_name_;
-  // Brokers refuse our commit to a group that has members, but not a commit in a transaction.
-  bool has_own_group_ = false;
+  bool waits_for_all_ = false;
   bool renews_end_ = false;
   bool wants_headers_;
   bool payload_only_;
+  const source::EventMaker* maker_;
   std::optional<source::TimeScanner> times_;
 
   Client client_;

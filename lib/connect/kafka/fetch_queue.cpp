@@ -1,6 +1,7 @@
 #include "connect/kafka/fetch_queue.hpp"
 
 #include <fmt/format.h>
+#include <sys/eventfd.h>
 
 #include <algorithm>
 #include <array>
@@ -10,6 +11,12 @@
 #include "core/base/prefetch.hpp"
 
 namespace ep::kafka {
+
+io::File make_eventfd() {
+  const int descriptor = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+  if (descriptor < 0) throw_system_failure("eventfd");
+  return {descriptor, "eventfd"};
+}
 
 FetchQueue::FetchQueue(Fetcher& fetcher, const Partition& partition, Offset start, int wakeup)
     : fetcher_(fetcher),

@@ -2,10 +2,13 @@
 // being fetched without a pause and a resume.
 #pragma once
 
+#include "connect/io/file.hpp"
 #include "connect/kafka/fetcher.hpp"
 #include "connect/kafka/page.hpp"
 
 namespace ep::kafka {
+
+io::File make_eventfd();
 
 class FetchQueue {
  public:

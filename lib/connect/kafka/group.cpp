@@ -60,6 +60,26 @@ GroupOffsets GroupOffsets::decode(std::string_view bytes) {
   return offsets;
 }
 
+bool may_have_members(const Client& client, const std::string& group) {
+  constexpr int kTimeoutMillis = 3000;
+  const AdminOptionsHandle options{
+      rd_kafka_AdminOptions_new(client.get(), RD_KAFKA_ADMIN_OP_DESCRIBECONSUMERGROUPS)};
+  rd_kafka_AdminOptions_set_request_timeout(options.get(), kTimeoutMillis, nullptr, 0);
+  const QueueHandle replies{rd_kafka_queue_new(client.get())};
+  const char* name = group.c_str();
+  rd_kafka_DescribeConsumerGroups(client.get(), &name, 1, options.get(), replies.get());
+  const EventHandle reply{rd_kafka_queue_poll(replies.get(), -1)};
+  if (!reply) return true;
+  if (const Error error = rd_kafka_event_error(reply.get()); error != kNoError) return !is_refusal(error);
+  std::size_t count = 0;
+  const auto* answers = rd_kafka_DescribeConsumerGroups_result_groups(
+      rd_kafka_event_DescribeConsumerGroups_result(reply.get()), &count);
+  if (count == 0) return true;
+  const Error error = rd_kafka_error_code(rd_kafka_ConsumerGroupDescription_error(answers[0]));
+  if (error == kNoError) return rd_kafka_ConsumerGroupDescription_member_count(answers[0]) > 0;
+  return error != RD_KAFKA_RESP_ERR_GROUP_ID_NOT_FOUND && !is_refusal(error);
+}
+
 Group::Group(Client& client, std::string name, Warn warn)
     : client_(client),
       name_(std::move(name)),
@@ -90,25 +110,6 @@ Commits Group::committed(std::span<const Partition> partitions) const {
 
 std::string Group::metadata(const Partition& partition) const {
   return committed({&partition, 1})[partition].metadata;
-}
-
-bool Group::is_without_members() const {
-  constexpr int kTimeoutMillis = 3000;
-  const AdminOptionsHandle options{
-      rd_kafka_AdminOptions_new(client_.get(), RD_KAFKA_ADMIN_OP_DESCRIBECONSUMERGROUPS)};
-  rd_kafka_AdminOptions_set_request_timeout(options.get(), kTimeoutMillis, nullptr, 0);
-  const QueueHandle replies{rd_kafka_queue_new(client_.get())};
-  const char* name = name_.c_str();
-  rd_kafka_DescribeConsumerGroups(client_.get(), &name, 1, options.get(), replies.get());
-  const EventHandle reply{rd_kafka_queue_poll(replies.get(), -1)};
-  if (!reply || rd_kafka_event_error(reply.get()) != kNoError) return false;
-  std::size_t count = 0;
-  const auto* answers = rd_kafka_DescribeConsumerGroups_result_groups(
-      rd_kafka_event_DescribeConsumerGroups_result(reply.get()), &count);
-  if (count == 0) return false;
-  const rd_kafka_error_t* const error = rd_kafka_ConsumerGroupDescription_error(answers[0]);
-  return error == nullptr ? rd_kafka_ConsumerGroupDescription_member_count(answers[0]) == 0
-                          : rd_kafka_error_code(error) == RD_KAFKA_RESP_ERR_GROUP_ID_NOT_FOUND;
 }
 
 void Group::commit(const Commits& commits) {

@@ -36,6 +36,9 @@ struct GroupOffsets {
 
 OffsetList list_of(const Commits& commits);
 
+// Also if the brokers do not answer, but not if they refuse to.
+bool may_have_members(const Client& client, const std::string& group);
+
 class Group {
  public:
   // The client has `name` as its group.id.
@@ -51,8 +54,6 @@ class Group {
   // Throws Failure unless the broker confirms it. After an interrupt that is a warning, so that the stream
   // still gets its end.
   void commit_and_wait(const Commits& commits);
-  // False if the brokers do not say so.
-  bool is_without_members() const;
 
  private:
   Error send(const Commits& commits);

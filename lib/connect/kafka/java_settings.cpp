@@ -221,16 +221,17 @@ Properties translate_store(const Setting& setting) {
 // One that bears on security, or looks like a misspelling of one that matters, is left for librdkafka to
 // refuse.
 bool is_foreign(const Setting& setting) {
-  constexpr auto kOfSecurity = std::to_array<std::string_view>({"security.", "ssl.", "sasl."});
-  static const std::vector<std::string> vital{"security.protocol", "sasl.mechanism",     "sasl.jaas.config",
-                                              "bootstrap.servers", "enable.idempotence", "isolation.level",
-                                              "transactional.id"};
+  // Kafka Streams and Connect set their clients up under a prefix.
+  static const RE2 of_client{R"((\w+\.)?(security|ssl|sasl|https|partitioner)[._].*|\w+\.partitioner)"};
+  static const std::vector<std::string> vital{"security.protocol", "sasl.mechanism",    "sasl.jaas.config",
+                                              "ssl.ca.location",   "bootstrap.servers", "enable.idempotence",
+                                              "isolation.level",   "transactional.id",  "partitioner"};
   const ConfHandle trial{rd_kafka_conf_new()};
   std::array<char, 512> problem{};
   if (rd_kafka_conf_set(trial.get(), setting.name.c_str(), "", problem.data(), problem.size()) !=
       RD_KAFKA_CONF_UNKNOWN)
     return false;
-  return setting.value.empty() || !(is_listed(kOfSecurity, setting.name) || nearest(setting.name, vital));
+  return setting.value.empty() || !(RE2::FullMatch(setting.name, of_client) || nearest(setting.name, vital));
 }
 
 // Java's ranges are wider.

@@ -1,22 +1,10 @@
 #include "connect/kafka/merger.hpp"
 
-#include <fmt/format.h>
 #include <sys/eventfd.h>
 
 #include <utility>
 
-#include "core/base/error.hpp"
-
 namespace ep::kafka {
-namespace {
-
-io::File make_eventfd() {
-  const int descriptor = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
-  if (descriptor < 0) throw_system_failure("eventfd");
-  return {descriptor, "eventfd"};
-}
-
-}  // namespace
 
 Merger::Merger(Split::Context context) : wakeup_(make_eventfd()), context_(std::move(context)) {
   context_.reading.wakeup = descriptor();
@@ -77,13 +65,6 @@ bool Merger::advance(Split& split) {
     return true;
   }
   if (!split.reader().is_exhausted()) return false;
-  // Behind a message that was too new for --to, little is missing.
-  if (cursor.is_cut_short && cursor.first_too_new == kUnbounded) {
-    context_.listener.warn(fmt::format(
-        "{}: a transaction is open at offset {}, so the partition ends there, and time stops short of it",
-        describe(cursor.partition), cursor.end));
-    context_.listener.interrupt_split(cursor.split);
-  }
   cursor.finished = true;
   context_.listener.finish_split(cursor.split);
   splits_.remove_if([&](const Split& other) { return &other == &split; });

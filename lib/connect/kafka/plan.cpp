@@ -3,11 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <thread>
 #include <utility>
 
 #include "connect/io/clock.hpp"
-#include "connect/io/signals.hpp"
 #include "core/base/error.hpp"
 
 namespace ep::kafka {
@@ -53,14 +51,10 @@ std::int64_t until_of(const std::optional<Bound>& to) {
   return to && to->kind == Bound::Kind::kTime ? to->millis : kUnbounded;
 }
 
-void set_end(Cursor& cursor, const Extent& extent, const std::optional<Bound>& to) {
-  cursor.end = kUnbounded;
-  cursor.is_cut_short = false;
-  if (!to || !has_passed(*to)) return;
+Offset end_of(const Cursor& cursor, const Extent& extent, const std::optional<Bound>& to) {
+  if (!to || !has_passed(*to)) return kUnbounded;
   const Offset latest = extent.latest.contains(cursor.partition) ? extent.latest.at(cursor.partition) : 0;
-  const Offset wanted = std::max(to->offset_for(cursor.partition.number).value_or(kUnbounded), cursor.next);
-  cursor.end = std::min(latest, wanted);
-  cursor.is_cut_short = wanted > latest && extent.cut_short.contains(cursor.partition);
+  return std::min(latest, std::max(to->offset_for(cursor.partition.number).value_or(latest), cursor.next));
 }
 
 // Goes back to the messages that were too new. The others among them have been read, and are sifted out.
@@ -82,26 +76,6 @@ Extent Extent::of(Client& client, std::span<const Partition> partitions) {
   return {offsets(client, partitions, kEarliest), offsets(client, partitions, kLatest)};
 }
 
-Extent Extent::settled(Client& client, Client& uncommitted, std::span<const Partition> partitions) {
-  using namespace std::chrono_literals;
-  const ProcessingTime give_up_at = io::now() + 5s;
-  const Offsets written = offsets(uncommitted, partitions, kLatest);
-  Extent extent = of(client, partitions);
-  for (Offsets stable = extent.latest;;) {
-    Partitions open;
-    for (const auto& [partition, offset] : stable) {
-      // Retention may have passed what was written by then.
-      extent.latest[partition] =
-          std::max(std::min(offset, written.at(partition)), extent.earliest.at(partition));
-      if (offset < written.at(partition)) open.push_back(partition);
-    }
-    extent.cut_short = {open.begin(), open.end()};
-    if (open.empty() || io::now() > give_up_at || io::stop_requested()) return extent;
-    std::this_thread::sleep_for(50ms);
-    stable = offsets(client, open, kLatest);
-  }
-}
-
 Position plan(Client& client, const Extent& extent, const Offsets& committed, const Bound& from,
               const std::optional<Bound>& to) {
   Position position{.cluster = client.cluster_id()};
@@ -115,7 +89,7 @@ Position plan(Client& client, const Extent& extent, const Offsets& committed, co
       cursor.next = committed.at(partition);
       cursor.sift_until = 0;
     }
-    set_end(cursor, extent, to);
+    cursor.end = end_of(cursor, extent, to);
     position.cursors.push_back(std::move(cursor));
   }
   return position;
@@ -128,7 +102,7 @@ void extend(Position& position, const Extent& extent, const std::optional<Bound>
   for (const Cursor& cursor : position.cursors) added.erase(cursor.partition);
   for (const auto& entry : added) position.cursors.push_back({.partition = entry.first});
   for (Cursor& cursor : position.cursors) {
-    set_end(cursor, extent, to);
+    cursor.end = end_of(cursor, extent, to);
     cursor.finished = false;
   }
 }

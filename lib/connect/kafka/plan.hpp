@@ -3,7 +3,6 @@
 #pragma once
 
 #include <optional>
-#include <set>
 #include <span>
 
 #include "connect/kafka/position.hpp"
@@ -16,12 +15,8 @@ namespace ep::kafka {
 struct Extent {
   Offsets earliest;
   Offsets latest;
-  std::set<Partition> cut_short;  // They have more, from a transaction on that is open.
 
   static Extent of(Client& client, std::span<const Partition> partitions);
-  // For a finite read, which must not have an event without the others of its time. It ends where the
-  // partitions do for `uncommitted`, which sees open transactions, and waits a little for those to end.
-  static Extent settled(Client& client, Client& uncommitted, std::span<const Partition> partitions);
 };
 
 // For a first run. `committed` are the group's offsets, which go before `from`. Leaves the splits unset.

@@ -15,7 +15,6 @@ void Position::save(StateWriter& out) const {
       out.integer(offset);
     }
     out.flag(cursor.finished);
-    out.flag(cursor.is_cut_short);
     out.text(cursor.topic_id);
     const bool knows_last = cursor.last && cursor.last->digest;
     out.flag(knows_last);
@@ -40,7 +39,6 @@ Position Position::restore(StateReader& in) {
                                 .sift_until = integer(),
                                 .finished = in.flag()});
     if (in.version() == 1) continue;
-    position.cursors.back().is_cut_short = in.flag();
     position.cursors.back().topic_id = in.text();
     if (in.flag()) position.cursors.back().last = {integer(), in.number()};
   }

@@ -30,7 +30,6 @@ struct Cursor {
   Offset first_too_new = kUnbounded;
   // A time in --from leaves out older messages only before this offset. What arrives later is news.
   Offset sift_until = 0;
-  bool is_cut_short = false;  // It ends at a transaction that was open, although more was wanted.
   bool finished = false;
   std::optional<LastMessage> last;
   std::string topic_id;  // Empty if it is not known.

@@ -37,8 +37,7 @@ TopicReader::TopicReader(Options options, std::span<const Partition> partitions)
     : options_(std::move(options)),
       fetchers_(options_.config, partitions.size(), /*has_quiet=*/options_.is_live, options_.warn),
       measured_at_(io::now()),
-      extent_(options_.is_live ? Extent::of(client(), partitions)
-                               : Extent::settled(client(), options_.subscription.client(), partitions)),
+      extent_(Extent::of(client(), partitions)),
       outage_(options_.subscription.topics().description(), options_.warn) {}
 
 void TopicReader::start(Position& position) {

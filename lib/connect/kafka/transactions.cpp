@@ -16,7 +16,8 @@ namespace {
 
 // A broker creates its log of transactions at their first use, which takes a while.
 constexpr std::chrono::seconds kTimeToBegin{20};
-// The source commits its offsets itself once they have failed here so often in a row.
+// The source commits its offsets itself once they have failed here so often in a row, until kRenewal has
+// passed.
 constexpr int kMostOffsetFailures = 2;
 
 using ErrorHandle = std::unique_ptr<rd_kafka_error_t, Destroy<rd_kafka_error_destroy>>;
@@ -104,20 +105,25 @@ void Transactions::find_place(bool is_id_ours, Mark known) {
 
 bool Transactions::deliver(Mark end, std::string_view offsets) {
   const GroupOffsets decoded = offsets.empty() ? GroupOffsets{} : GroupOffsets::decode(offsets);
-  const auto takes_offsets = [&] {
-    return !decoded.commits.empty() && decoded.cluster == cluster_ && offset_failures_ < kMostOffsetFailures;
-  };
-  const bool are_due = offsets != offsets_ || io::now() - offsets_committed_at_ > kRenewal;
-  if (end == outbox_.delivered() && !(takes_offsets() && are_due)) return takes_offsets();
+  if (io::now() - offsets_tried_at_ > kRenewal) {
+    offsets_.clear();
+    offset_failures_ = 0;
+  }
+  const bool are_current = !offsets.empty() && offsets == offsets_;
+  if (are_current && end == outbox_.delivered()) return true;
+  bool has_offsets = false;
   retry([&] {
+    has_offsets =
+        !decoded.commits.empty() && decoded.cluster == cluster_ && offset_failures_ < kMostOffsetFailures;
+    if (!has_offsets && end == outbox_.delivered()) return;
     if (!sender_) reconnect();
-    send(end, takes_offsets() ? &decoded : nullptr);
+    // Brokers refuse the source's own commit to a group that others have joined, but would take this one.
+    has_offsets = has_offsets && !may_have_members(sender_->client(), decoded.group);
+    send(end, has_offsets ? &decoded : nullptr);
   });
-  if (!takes_offsets()) return false;
-  offsets_ = offsets;
-  offsets_committed_at_ = io::now();
-  offset_failures_ = 0;
-  return true;
+  offsets_ = has_offsets ? offsets : "";
+  if (has_offsets) offset_failures_ = 0;
+  return has_offsets;
 }
 
 void Transactions::serve() {
@@ -202,6 +208,7 @@ void Transactions::commit(Mark mark, const GroupOffsets* offsets) {
 
 // The account may lack a permission, or the source's topic may be gone. Neither may hold the results back.
 void Transactions::add_offsets(const GroupOffsets& offsets) {
+  offsets_tried_at_ = io::now();
   try {
     call(
         fmt::format("commit the offsets of group {} with the results", excerpt(offsets.group)),

@@ -66,7 +66,7 @@ class Transactions {
   std::string cluster_;
   // The source's offsets as they were last committed, and how often that has failed since.
   std::string offsets_;
-  ProcessingTime offsets_committed_at_;
+  ProcessingTime offsets_tried_at_;
   int offset_failures_ = 0;
 };
 

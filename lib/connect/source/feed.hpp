@@ -35,8 +35,11 @@ class FeedListener {
   // No message will come from the split again.
   virtual void finish_split(SplitId /*split*/) {}
   // The split ends here although more was to come, so the watermark never passes it, and the stream ends as
-  // `stopped`. If a later run will read on from there, that holds only for this run, which ends as usual.
+  // `stopped`.
   virtual void interrupt_split(SplitId /*split*/) {}
+  // Events from this time on exist that the run cannot read, so the watermark stays there. The stream ends as
+  // `stopped`, unless a later run will read on.
+  virtual void hide_from(EventTime /*time*/) {}
 
   // No event still to come in the split, or in its backlog if it has one, is older than `time`. This is what
   // moves the watermark of a finite input without --lateness.
@@ -100,6 +103,8 @@ class Feed {
   virtual std::string read_cluster_id(FeedListener& /*listener*/) { return {}; }
   // Before open(), for a feed that commits: the claims that were committed with the offsets. Throws Failure.
   virtual std::set<std::string> read_claims(FeedListener& /*listener*/) { return {}; }
+  // Before open(): the end that it finds is for good, so it must not stop short of what cannot be read yet.
+  virtual void wait_for_all() {}
   // Before open(): read on to the end that this run was given, rather than to that of the saved position.
   virtual void renew_end() {}
 

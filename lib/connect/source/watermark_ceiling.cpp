@@ -21,17 +21,16 @@ void WatermarkCeiling::note_end_of_split(EventTime newest, EventTime now) {
 
 // This is where a live source would have taken event time by the end of the run's range.
 EventTime WatermarkCeiling::value(const Feed::End& end, EventTime now) const {
-  if (std::min(newest_, cut_at_) == kBeginningOfTime) return kBeginningOfTime;
+  if (newest_ == kBeginningOfTime) return kBeginningOfTime;
   const bool is_given = lateness_.kind == Lateness::Kind::kDuration;
   const Duration lateness =
       is_given ? lateness_.duration : std::min(disorder_ * 5 / 4, AdaptiveLateness::kCeiling);
   const EventTime by_clock =
-      std::min(cut_at_ - lateness,
-               is_given ? now - lateness : std::min(now - std::max(lateness, kLiveLateness), slowest_));
+      is_given ? now - lateness : std::min(now - std::max(lateness, kLiveLateness), slowest_);
   // If the event times are the timestamps, the range has every event before its end.
-  if (end.time && newest_ == last_produced_) return std::min(by_clock, *end.time);
+  if (end.time && newest_ == last_produced_) return std::min({by_clock, hidden_from_, *end.time});
   const Duration quiet = end.is_offset ? Duration{} : end.time.value_or(now) - last_produced_;
-  return std::min(by_clock, newest_ + Duration{1} - lateness + std::max(quiet, Duration{}));
+  return std::min({by_clock, hidden_from_, newest_ + Duration{1} - lateness + std::max(quiet, Duration{})});
 }
 
 EventTime WatermarkCeiling::last_watermark(const Feed::End& end, EventTime now) const {

@@ -18,8 +18,9 @@ class WatermarkCeiling {
   void observe(EventTime time, EventTime produced);
   // A partition has been read to the end of the run, and `newest` is its newest time.
   void note_end_of_split(EventTime newest, EventTime now);
-  // The same for one that holds more, which cannot be read yet.
-  void note_cut(EventTime newest) { cut_at_ = std::min(cut_at_, newest); }
+  // See FeedListener.
+  void hide_from(EventTime time) { hidden_from_ = std::min(hidden_from_, time); }
+  EventTime hidden_from() const { return hidden_from_; }
   // For a run that reads up to `end`, and has all that was produced before `now` and lies within that.
   EventTime value(const Feed::End& end, EventTime now) const;
   // The run's last watermark. Like that of a file it is just past the newest event at most, unless the user
@@ -35,7 +36,7 @@ class WatermarkCeiling {
   EventTime last_produced_ = kBeginningOfTime;
   Duration disorder_{};
   bool is_first_run_ = true;
-  EventTime cut_at_ = kEndOfTime;
+  EventTime hidden_from_ = kEndOfTime;
   EventTime slowest_ = kEndOfTime;  // See note_end_of_split().
 };
 

@@ -27,6 +27,8 @@ struct CheckpointOrigin {
   std::string upstream;
   // Stands for every command so far, and for where the sources read. Two copies of a pipeline have the same.
   std::string fingerprint;
+  // The sources commit to a Kafka group. That names the pipeline, whatever its tools without state are.
+  bool has_group = false;
   // The sources and the tools with state so far. A checkpoint is complete only when all of them have saved
   // it.
   std::vector<std::string> participants;

@@ -43,6 +43,7 @@ CheckpointOrigin origin_of(std::string_view raw) {
   CheckpointOrigin origin{.resumed_from = number_of("checkpoints.resumed", json::find_member(raw, "resumed")),
                           .upstream = text_of("checkpoints.upstream", json::find_member(raw, "upstream")),
                           .fingerprint = json::unquote(json::find_member(raw, "fingerprint")),
+                          .has_group = json::find_member(raw, "group") == "true",
                           .is_automatic = json::find_member(raw, "automatic") == "true",
                           .is_incremental = json::find_member(raw, "incremental") == "true",
                           .starts_afresh = json::find_member(raw, "afresh") == "true"};

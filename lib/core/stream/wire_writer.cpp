@@ -15,6 +15,7 @@ char* put(char* at, std::string_view text) {
 void append_origin(Buffer& out, const CheckpointOrigin& origin) {
   out.append(R"(,"checkpoints":{"resumed":)");
   out.append(std::to_string(origin.resumed_from));
+  if (origin.has_group) out.append(R"(,"group":true)");
   if (origin.is_automatic) out.append(R"(,"automatic":true)");
   if (origin.is_incremental) out.append(R"(,"incremental":true)");
   if (origin.starts_afresh) out.append(R"(,"afresh":true)");

@@ -17,6 +17,7 @@ void SourceTask::open() {
   parts_.feed.measure();
   parts_.maker.begin("", [this](std::string_view message) { time_.warn(message); });
   if (restored_.empty()) {
+    parts_.feed.wait_for_all();
     parts_.feed.open(time_, nullptr);
   } else {
     StateReader in{restored_};

@@ -148,8 +148,11 @@ void SinkCheckpoints::want_offsets() {
 
 void SinkCheckpoints::set_complete(std::uint64_t id, const Pipeline& pipeline) {
   auto complete = std::make_shared<Complete>(Complete{id});
-  if (wants_offsets_ && pipeline.sinks.size() == 1 && pipeline.sinks.front().upstream.size() == 1) {
-    const Folder source = participant_.directory().folder(pipeline.sinks.front().upstream.front());
+  const Directory& directory = participant_.directory();
+  // Two sources can meet only in a tool with state.
+  wants_offsets_ = wants_offsets_ && !holds_state(directory, pipeline);
+  if (wants_offsets_ && pipeline.sinks.size() == 1 && !pipeline.sinks.front().upstream.empty()) {
+    const Folder source = directory.folder(pipeline.sinks.front().upstream.front());
     const std::vector<std::uint64_t> saved = source.ids();
     if (std::ranges::count(saved, id) > 0) complete->offsets = source.read(id).offsets;
   }

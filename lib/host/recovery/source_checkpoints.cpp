@@ -124,10 +124,9 @@ Delivered SourceCheckpoints::newest_delivered() const {
   return all;
 }
 
-bool SourceCheckpoints::awaits_fence() const {
-  return takes_over_ && std::ranges::none_of(participant_.pipeline().sinks, [](const Pipeline::Sink& sink) {
-           return sink.folder.has(kReadyFile);
-         });
+bool SourceCheckpoints::has_ready_sink() const {
+  return std::ranges::any_of(participant_.pipeline().sinks,
+                             [](const Pipeline::Sink& sink) { return sink.folder.has(kReadyFile); });
 }
 
 bool SourceCheckpoints::has_running_sink() const {

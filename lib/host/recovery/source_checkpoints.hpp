@@ -34,6 +34,8 @@ class SourceCheckpoints {
   ChangeLog& log() { return participant_.log(); }
   // The parts that the pipeline's other sources have in that checkpoint.
   const std::vector<Checkpoint>& other_sources() const { return other_sources_; }
+  // Whether the group's offsets are from the sink of a run with other checkpoints.
+  bool takes_over() const { return takes_over_; }
   // Whether the checkpoints are automatic, and that one ended a run whose sinks all finished.
   bool follows_finished_run() const { return follows_finished_run_; }
 
@@ -47,8 +49,7 @@ class SourceCheckpoints {
   // These read the directory.
   // The newest checkpoint that every participant has made durable and every sink has delivered, or 0.
   Delivered newest_delivered() const;
-  // Whether this run takes over from a copy whose sink commits the offsets, and has yet to fence that.
-  bool awaits_fence() const;
+  bool has_ready_sink() const;  // See kReadyFile.
   bool has_running_sink() const;
   // Whether a sink may yet turn up, behind a program that holds the stream back.
   bool may_gain_sink() const { return participant_.pipeline().has_relay(); }

@@ -15,7 +15,8 @@ void Checkpointing::join(std::optional<Control>& start) {
   is_incremental_ = origin.is_incremental;
   is_first_run_ = id_ == 0;
   keeps_lost_ = is_resumed(start);
-  origin.fingerprint = recovery::participant_name(options_.command, origin.fingerprint);
+  if (stage_.has_state() || !origin.has_group)
+    origin.fingerprint = recovery::participant_name(options_.command, origin.fingerprint);
   if (stage_.has_state()) {
     resumed_ = participant_.emplace(options_, origin).resume(id_);
     origin = participant_->origin();

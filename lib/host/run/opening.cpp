@@ -14,6 +14,7 @@ namespace {
 void merge_origins(CheckpointOrigin& into, const CheckpointOrigin& other) {
   into.upstream += '+' + other.upstream;
   into.fingerprint += '+' + other.fingerprint;
+  into.has_group &= other.has_group;
   into.is_incremental &= other.is_incremental;
   into.starts_afresh &= other.starts_afresh;
   for (const std::string& name : other.participants) {

@@ -33,7 +33,9 @@ std::uint64_t size_without_ending(const io::File& file) {
 }  // namespace
 
 std::optional<Control> branch_start(std::optional<Control> start, std::size_t branch) {
-  if (branch > 0 && start && start->origin) start->origin->upstream += '/' + std::to_string(branch);
+  if (branch == 0 || !start || !start->origin) return start;
+  for (std::string* name : {&start->origin->upstream, &start->origin->fingerprint})
+    *name += '/' + std::to_string(branch);
   return start;
 }
 

@@ -63,14 +63,20 @@ void Committer::commit(bool last) {
   feed_.commit(position, checkpoints_ ? checkpoints_->claim(safe_->holds_events) : "", last);
 }
 
-// The pipeline may have been changed, and no longer have a sink.
-void Committer::wait_for_fence() const {
+// A pipeline need not have a sink, so the wait for one is short unless another copy is known to have had one.
+void Committer::wait_for_fence(FeedListener& listener) const {
   using namespace std::chrono_literals;
-  constexpr Duration kTimeForSinkToAppear = 5s;
-  constexpr Duration kTimeToFence = 30s;
+  if (!checkpoints_ || checkpoints_->resumed() || !feed_.commits()) return;
+  const Duration time_to_appear = checkpoints_->takes_over() ? 15s : 1s;
+  constexpr Duration kTimeToFence = 45s;
   const ProcessingTime began = io::now();
-  while (checkpoints_ && checkpoints_->awaits_fence() && !io::stop_requested()) {
-    if (io::now() - began > (checkpoints_->has_running_sink() ? kTimeToFence : kTimeForSinkToAppear)) return;
+  while (!checkpoints_->has_ready_sink() && !io::stop_requested()) {
+    if (io::now() - began > (checkpoints_->has_running_sink() ? kTimeToFence : time_to_appear)) {
+      if (!checkpoints_->takes_over()) return;
+      return listener.warn(
+          "warning: no ep-sink has started, so if the group's last pipeline still runs, results may be "
+          "repeated");
+    }
     std::this_thread::sleep_for(10ms);
   }
 }

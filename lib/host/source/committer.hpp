@@ -26,7 +26,7 @@ class Committer {
       : feed_(feed), checkpoints_(checkpoints) {}
 
   // Before the feed is opened: the group's offsets may move until the sink has fenced another copy.
-  void wait_for_fence() const;
+  void wait_for_fence(FeedListener& listener) const;
   // Takes the feed's position now, which is that of `checkpoint` if there are checkpoints.
   void mark(std::function<bool()> is_written, std::uint64_t checkpoint = 0);
   // Commits the newest position that is safe. `last` is for the end of the run.

@@ -133,6 +133,7 @@ void Engine::begin() {
   if (checkpoints_) {
     start.origin = checkpoints_->origin();
     start.origin->fingerprint = fingerprint_;
+    start.origin->has_group = feed_.commits();
     start.origin->is_incremental = is_incremental();
     start.origin->starts_afresh = start.origin->resumed_from > 0 && !before_.has_read;
   }
@@ -161,7 +162,8 @@ void Engine::open() {
     resume(listener);
   } else {
     if (is_incremental()) time_.make_incremental(*feed_.end());
-    committer_.wait_for_fence();
+    if (checkpoints_ && !checkpoints_->is_automatic()) feed_.wait_for_all();
+    committer_.wait_for_fence(time_);
     feed_.open(listener, nullptr);
     // Where a live source began, such as the end of a topic, cannot be found again after a crash.
     if (time_.is_live()) schedule_.restart(now_);

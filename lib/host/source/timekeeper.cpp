@@ -64,9 +64,14 @@ void Timekeeper::finish_split(SplitId split) {
 }
 
 void Timekeeper::interrupt_split(SplitId split) {
-  if (increment_end_) return ceiling_.note_cut(splits_[split].newest);
   is_interrupted_ = true;
   splits_.interrupt(split);
+}
+
+void Timekeeper::hide_from(EventTime time) {
+  ceiling_.hide_from(time);
+  if (!increment_end_) is_interrupted_ = true;
+  splits_.set_ceiling(increment_end_ ? ceiling_.value(*increment_end_, began_) : ceiling_.hidden_from());
 }
 
 void Timekeeper::promise(SplitId split, EventTime time) {

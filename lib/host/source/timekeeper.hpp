@@ -25,6 +25,7 @@ class Timekeeper final : public FeedListener {
   void set_caught_up(SplitId split, bool caught_up) override { splits_.set_caught_up(split, caught_up); }
   void finish_split(SplitId split) override;
   void interrupt_split(SplitId split) override;
+  void hide_from(EventTime time) override;
   void promise(SplitId split, EventTime time) override;
   void begin_backlog(SplitId split) override { splits_.limit_backlog(split, kBeginningOfTime); }
   void limit_backlog(SplitId split, EventTime time) override { splits_.limit_backlog(split, time); }

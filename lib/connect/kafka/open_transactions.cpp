@@ -1,0 +1,84 @@
+#include "connect/kafka/open_transactions.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <thread>
+#include <utility>
+
+#include "connect/io/clock.hpp"
+#include "connect/io/signals.hpp"
+#include "connect/kafka/partition_reader.hpp"
+
+namespace ep::kafka {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Kafka Streams commits ten times a second. Flink may take minutes.
+constexpr Duration kShortTransaction = 5s;
+
+// Nothing if no message is wanted. If they cannot be read, they may be of any time.
+std::optional<EventTime> oldest_from(PartitionReader& reader, FetcherPool& fetchers,
+                                     source::TimeScanner& times) {
+  constexpr Duration kTimeout = 10s;
+  std::optional<EventTime> oldest;
+  formats::Message message;
+  for (ProcessingTime heard_at = io::now(); !reader.is_exhausted();) {
+    if (reader.find_head()) {
+      reader.take_head(message);
+      oldest = std::min(oldest.value_or(kEndOfTime), times.time_of(message).value_or(kEndOfTime));
+      heard_at = io::now();
+    } else if (reader.gap() != Gap::kNone || io::stop_requested() || io::now() - heard_at > kTimeout) {
+      return kBeginningOfTime;
+    } else {
+      fetchers.serve();
+      std::this_thread::sleep_for(1ms);
+    }
+  }
+  return oldest;
+}
+
+}  // namespace
+
+Offsets await_transactions(Client& committed, const Offsets& written, bool waits_for_all, const Warn& warn) {
+  const ProcessingTime began = io::now();
+  Offsets readable = written;
+  Partitions open = partitions_of(written);
+  for (bool has_warned = false;; std::this_thread::sleep_for(50ms)) {
+    for (const auto& [partition, stable] : offsets(committed, open, kLatest))
+      readable[partition] = std::min(stable, written.at(partition));
+    std::erase_if(open,
+                  [&](const Partition& partition) { return readable[partition] == written.at(partition); });
+    const bool is_long = io::now() - began > kShortTransaction;
+    if (open.empty() || io::stop_requested() || (is_long && !waits_for_all)) return readable;
+    if (is_long && !std::exchange(has_warned, true))
+      warn("waiting for a transaction that is open in " + describe(open));
+  }
+}
+
+void report_hidden(Config config, const Position& position, const Offsets& written,
+                   source::TimeScanner& times, source::FeedListener& listener) {
+  const Warn warn = [&](std::string_view message) { listener.warn(message); };
+  config.set("isolation.level", "read_uncommitted", "ep");
+  std::optional<FetcherPool> fetchers;
+  const io::File wakeup = make_eventfd();
+  const PartitionReader::Context context{position, /*wants_headers=*/true, warn, wakeup.descriptor()};
+  for (const Cursor& cut : position.cursors) {
+    const auto end = written.find(cut.partition);
+    if (end == written.end() || cut.end >= end->second) continue;
+    if (!fetchers) fetchers.emplace(config, 1, /*has_quiet=*/false, warn);
+    Cursor cursor{
+        .partition = cut.partition, .next = cut.end, .end = end->second, .sift_until = cut.sift_until};
+    PartitionReader reader{context, *fetchers, fetchers->ordinary(), cursor};
+    const std::optional<EventTime> oldest = oldest_from(reader, *fetchers, times);
+    if (!oldest) continue;
+    warn(fmt::format(
+        "{}: a transaction is open at offset {}, so the partition ends there, and time stops short of "
+        "what follows",
+        describe(cut.partition), cut.end));
+    listener.hide_from(*oldest);
+  }
+}
+
+}  // namespace ep::kafka
