@@ -140,6 +140,16 @@ def test_an_open_transaction_matters_only_if_it_hides_what_is_wanted(sh, topic):
     producer.abort_transaction()
 
 
+def test_the_last_messages_include_those_of_a_transaction_that_ends_meanwhile(sh, topic):
+    topic.create(numbered([0], 1))
+    producer = topic.begin_transaction(numbered([1, 2, 3], 1))
+    running = sh.start(f"{topic.source} --from last:1 --to end 2> errors", CHECKPOINTED)
+    sh.wait_for("errors", "waiting for a transaction")
+    producer.commit_transaction()
+    assert numbers(running.finish().records) == [3]
+    assert numbers(sh(f"{topic.source} --from last:1 --to offset:2").records) == []
+
+
 def test_a_finite_read_with_a_directory_waits_for_an_open_transaction(sh, topic):
     producer = hide_a_shipment(topic)
     running = sh.start(f"{topic.source} --to end 2> errors | {ABSENCE}", CHECKPOINTED)

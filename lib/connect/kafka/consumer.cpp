@@ -184,12 +184,7 @@ class Consumer final : public source::Feed {
     const Offsets written =
         !is_live_ && (saved == nullptr || renews_end_) ? wanted_ends(partitions) : Offsets{};
     connect(partitions);
-    Extent extent = reader_->extent();
-    for (const auto& [partition, end] :
-         await_transactions(reader_->client(), written, waits_for_all_, warn_)) {
-      // Retention may have passed it meanwhile.
-      extent.latest[partition] = std::max(end, extent.earliest.at(partition));
-    }
+    const Extent extent = settled_extent(written);
     if (saved != nullptr) {
       position_ = Position::restore(*saved);
       for (Cursor& cursor : position_.cursors) {
@@ -227,6 +222,18 @@ class Consumer final : public source::Feed {
     Offsets ends = offsets(client_, partitions, kLatest);
     for (auto& [partition, end] : ends) end = std::min(end, to_->offset_for(partition.number).value_or(end));
     return ends;
+  }
+
+  // All partitions end at the same moment, that of `written`, as far as transactions allow.
+  Extent settled_extent(const Offsets& written) {
+    const Offsets readable = await_transactions(reader_->client(), written, waits_for_all_, warn_);
+    reader_->note_readable(readable);
+    Extent extent = reader_->extent();
+    for (const auto& [partition, end] : readable) {
+      if (!to_->offset_for(partition.number))
+        extent.latest[partition] = std::max(end, extent.earliest.at(partition));
+    }
+    return extent;
   }
 
   void refuse_unknown_partition(std::string_view flag, const Bound& bound) const {

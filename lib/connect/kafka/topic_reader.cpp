@@ -40,6 +40,11 @@ TopicReader::TopicReader(Options options, std::span<const Partition> partitions)
       extent_(Extent::of(client(), partitions)),
       outage_(options_.subscription.topics().description(), options_.warn) {}
 
+void TopicReader::note_readable(const Offsets& ends) {
+  for (const auto& [partition, end] : ends)
+    extent_.latest[partition] = std::max(extent_.latest.at(partition), end);
+}
+
 void TopicReader::start(Position& position) {
   position_ = &position;
   skip_gaps(options_.subscription.client(), extent_, position, options_.listener);

@@ -36,6 +36,8 @@ class TopicReader {
   Client& client() { return fetchers_.client_for_requests(); }
   bool reads(const Partition& partition) const { return partitions_.contains(partition); }
   const Extent& extent() const { return extent_; }
+  // Before start(): the partitions reach at least this far, since transactions have ended.
+  void note_readable(const Offsets& ends);
   // Where the partitions ended when the brokers were last asked.
   const Offsets& ends() const { return report_ ? report_->ends : extent_.latest; }
 

@@ -16,8 +16,7 @@ namespace {
 
 // A broker creates its log of transactions at their first use, which takes a while.
 constexpr std::chrono::seconds kTimeToBegin{20};
-// The source commits its offsets itself once they have failed here so often in a row, until kRenewal has
-// passed.
+// After so many failures in a row, the source commits its offsets itself until kRenewal has passed.
 constexpr int kMostOffsetFailures = 2;
 
 using ErrorHandle = std::unique_ptr<rd_kafka_error_t, Destroy<rd_kafka_error_destroy>>;

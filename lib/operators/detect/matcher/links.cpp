@@ -2,8 +2,7 @@
 // would take quadratic time. So b is a *postponed* reader: its fork gets a Link to the event instead.
 //
 // The runs that wait for such a reader never change, so the list can still be made when the fork completes.
-// Their starts are then spent and the runs are gone, so each is listed once. They may have links of their
-// own.
+// Their starts are then spent and the runs are gone, so each is listed once. They may have links too.
 #include <ranges>
 #include <utility>
 
@@ -52,8 +51,7 @@ void Matcher::follow_links(Context& context) {
   conditions_->set_failure(std::move(failure));
 }
 
-// A final absence asks the other way round: which is the last link that a start satisfies? Returns 0 if none
-// is.
+// A final absence asks the other way round, for the last link that a start satisfies. It is 0 if none does.
 Serial Matcher::last_link_from(Context& context, Serial start, std::string_view bindings) {
   const TermId reader = first_of(conditions_->postponed());
   const Comparison& inequality = conditions_->of(reader).inequalities.front();
