@@ -72,13 +72,16 @@ def inequalities(bench: Bench) -> None:
     """The window holds every event, and only the very last completes a match."""
     def detect(pattern: str, name: str, value: Callable[[int], int], count: int) -> str:
         last = re.split("-> |then ", pattern)[-1][0]
+        is_absence = "not followed" in pattern
+        types = "abc" if is_absence else "ab"
 
         def events() -> Iterator[str]:
-            yield from (f'{{"t":{n},"type":"{"ab"[n % 2]}","v":{value(n)}}}' for n in range(count))
+            yield from (f'{{"t":{n},"type":"{types[n % len(types)]}","v":{value(n)}}}' for n in range(count))
             yield f'{{"t":{count},"type":"{last}","v":{2 * 10**9}}}'
 
-        file = bench.file(f"inequality-{name}-{last}-{count}.jsonl", events())
-        return f"{SOURCE.format(file)} | ep-detect '{pattern}' --type type --within 1d | ep-sink"
+        file = bench.file(f"inequality-{name}-{types}-{last}-{count}.jsonl", events())
+        options = " --at-end fire" if is_absence else ""
+        return f"{SOURCE.format(file)} | ep-detect '{pattern}' --type type --within 1d{options} | ep-sink"
 
     def row(pattern: str, name: str, value: Callable[[int], int]) -> list[str]:
         commands = [detect(pattern, name, value, count) for count in (bench.events // 100, bench.events // 10)]
@@ -95,6 +98,8 @@ def inequalities(bench: Bench) -> None:
            row("a -> b[v > a.v] -> c[v > b.v]", "random", lambda n: dice.randrange(10**9)),
            row("a -> b[v > a.v] -> c[-v < b.v]", "rising", lambda n: n),
            row("a -> b[v > a.v] then c", "random", lambda n: dice.randrange(10**9)),
+           row("a -> b[v > a.v] not followed by c[v > a.v]", "random", lambda n: dice.randrange(10**9)),
+           row("a -> b[v > a.v] not followed by c[v > b.v]", "rising", lambda n: n),
            row("a -> b[t > a.t AND v - a.v > 1000000000]", "random", lambda n: dice.randrange(10**9)),
            row(">=3 times a -> b[v > 3 * AVG(a.v)]", "even", lambda n: 100 + dice.randrange(100)),
            row(">=9 times a -> b[v > AVG(a.v) + 50 * STDDEV(a.v)]", "even", lambda n: 100 + dice.randrange(100))])

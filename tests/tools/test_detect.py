@@ -283,6 +283,24 @@ def test_a_pattern_that_would_crawl_fails_unless_the_limit_is_raised(sh):
     assert len(sh(f"{detect} 1000", records).events) == 1
 
 
+@pytest.mark.parametrize("barred", ["c[v > a.v]", "c[v > b.v]", "(c[v > a.v] or d)"])
+def test_an_absence_after_an_inequality_takes_few_tests_however_many_wait(sh, barred):
+    """Each b exceeds every a before it, and each c undoes that. Only the last b stands."""
+    events = [event(1, type, v=v) for v, type in enumerate("abc" * 5_000 + "b")]
+    bad = event(1, "c", v="many")
+    detect = f"ep-detect 'a -> b[v > a.v] not followed by {barred}' --type type --within 1h --after-match every"
+    result = sh(f"{detect} --select v=b.v --max-tests 100 --errors bad", stream(*events, bad, watermark(4000)))
+    assert [match["v"] for match in result.events] == [15_000] * 5_000
+    assert [json.loads(record["record"]) for record in sh.records("bad")] == [bad]
+
+
+def test_an_absence_tries_a_condition_that_is_no_look_up_once_for_equal_values(sh):
+    events = [event(1, type, v=v) for _ in range(5_000) for type, v in [("a", 1), ("b", 2), ("c", 3)]]
+    detect = "ep-detect 'a -> b[v > a.v] not followed by c[v * a.v < 0]' --type type --within 1h --after-match every"
+    result = sh(f"{detect} --max-tests 100", stream(*events, watermark(4000)))
+    assert (len(result.events), result.stderr) == (5_000, "")
+
+
 def test_one_event_that_would_take_minutes_fails_in_time(sh):
     """The last event completes every match, and the search for the events of each passes all the b."""
     records = [event(1, type, v=v) for type, v in [("a", 1)] * 30_000 + [("b", 0)] * 30_000 + [("b", 5), ("c", 0)]]

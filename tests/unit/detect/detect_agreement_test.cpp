@@ -346,6 +346,29 @@ TEST_CASE("long gaps and crowded contexts match as the brute force says") {
   }
 }
 
+TEST_CASE("an absence that is decided at its deadline matches as the brute force says") {
+  for (unsigned seed = 0; seed < rounds(1000) / 2; ++seed) {
+    Dice dice{seed};
+    const auto closer =
+        dice.pick<std::string>({"b as y[v > x.v]", "a as y[v <= x.v]", "b as y[v = x.v]", "b as y",
+                                "b as y[v > x.v AND v > PREV(v)]", "b as y[v <> x.v]"});
+    const auto barred = [&] {
+      return dice.pick<std::string>({"c", "c[v < 3]", "c[v > x.v]", "b[v <= x.v]", "c[v = x.v]", "c[v > y.v]",
+                                     "b[v < y.v]", "c[v = y.v]", "c[v > x.v AND v < y.v]", "a[v <> y.v]",
+                                     "c[v < x.v AND v > 2]", "c[v <> x.v]"});
+    };
+    std::string pattern = fmt::format("a as x -> {} not followed by {}", closer, barred());
+    if (dice.one_in(2)) pattern += (dice.one_in(2) ? " or " : " not followed by ") + barred();
+    Case test{pattern, dice.one_in(2) ? 40 : 12, Lines{"", "skip", "every"}[seed % 3], random_items(dice, 80),
+              dice.one_in(2)};
+    for (Item& item : test.items) item.v = item.v ? std::optional{dice.below(12)} : std::nullopt;
+    INFO("seed " << seed << ": " << test.describe());
+    const Lines wanted = expected(test);
+    REQUIRE(run_in_order(test, roughened(options_for(test), dice)) == wanted);
+    REQUIRE(run_roughly(test, dice) == wanted);
+  }
+}
+
 TEST_CASE("an index rules out no partial match that meets the condition") {
   const std::string condition = GENERATE(
       "v BETWEEN x.v - 3 AND x.v - 1", "x.v BETWEEN v AND v + 1", "v - x.v > 9", "x.v - v >= 9",
@@ -354,7 +377,8 @@ TEST_CASE("an index rules out no partial match that meets the condition") {
       "n > x.n + 9 AND v <= x.v AND v % 2 >= x.v % 2", "n > x.n AND CAST(v AS STRING) < CAST(x.v AS STRING)",
       "_ep.time - x._ep.time >= INTERVAL '30' SECOND",
       "v > x.v AND _ep.time <= x._ep.time + INTERVAL '4' SECOND");
-  const std::string rest = GENERATE("", " then c", " not followed by c[v = 1]", " -> c[v = y.v]");
+  const std::string rest = GENERATE("", " then c", " not followed by c[v = 1]", " -> c[v = y.v]",
+                                    " not followed by c[v BETWEEN y.v - 1 AND y.v]");
   for (unsigned seed = 0; seed < 3; ++seed) {
     Dice dice{seed};
     Case test{fmt::format("a as x -> b as y[{}]{}", condition, rest), 60, Lines{"every", "", "skip"}[seed],

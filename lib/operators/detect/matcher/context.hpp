@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "core/base/time.hpp"
+#include "operators/detect/matcher/absence_search.hpp"
 #include "operators/detect/matcher/event_log.hpp"
 #include "operators/detect/matcher/run_index.hpp"
 #include "operators/detect/matcher/start_search.hpp"
@@ -92,6 +93,9 @@ struct Context {
     RunIndex index;
     EventLog log;
     std::unique_ptr<StartSearch> start_search;
+    std::unique_ptr<AbsenceSearch> absence_search;
+    // The runs of starts before this event may have missed steps, so only the search can decide those.
+    Serial sampled_until = 0;
     // What PREV reads of the last events, and the time of the very last: see Conditions::link().
     std::string recent_rows;
     EventTime recent_time;
@@ -111,6 +115,8 @@ struct Context {
   }
   bool is_indexed() const { return extras && !extras->index.empty(); }
   bool has_runs() const { return !runs.empty() || is_indexed(); }
+  // A start from a checkpoint of format 1 may not be.
+  bool is_logged(StartId start) const { return extras && extras->log.find(starts[start].serial) != nullptr; }
   bool has_recent_rows() const { return extras && !extras->recent_rows.empty(); }
 };
 

@@ -1,4 +1,4 @@
-// The events of one context that a match may yet turn out to be made of, for LayoutSearch.
+// The events of one context that a match may yet turn out to be made of, for the searches that look back.
 #pragma once
 
 #include <tsl/robin_map.h>
@@ -26,6 +26,11 @@ class EventLog {
   std::size_t size() const { return entries_.size(); }
   // Returns the first entry that is not before `serial`.
   std::size_t index_of(Serial serial) const;
+  // Null if it is not there.
+  const Entry* find(Serial serial) const {
+    const std::size_t index = index_of(serial);
+    return index < size() && entries_[index].serial == serial ? &entries_[index] : nullptr;
+  }
   // Passes over entries from `index` on that cannot stand for any of `terms` under `bindings`.
   std::size_t skip_to(TermSet terms, std::string_view bindings, std::size_t index, Conditions& conditions);
 

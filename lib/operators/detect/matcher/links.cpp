@@ -3,24 +3,11 @@
 //
 // The runs that wait for such a reader never change, so the list can still be made when the fork completes.
 // Their starts are then spent and the runs are gone, so each is listed once. They may have links too.
-#include <ranges>
 #include <utility>
 
 #include "operators/detect/matcher/matcher.hpp"
 
 namespace ep::pattern {
-namespace {
-
-// Returns false if its event is gone, as all of its starts then are.
-bool focus_on(const Link& link, const Context& context, Conditions& conditions) {
-  const EventLog& log = context.extras->log;
-  const std::size_t index = log.index_of(link.event);
-  if (index == log.size() || log[index].serial != link.event) return false;
-  conditions.focus(log[index].rows, link.event);
-  return true;
-}
-
-}  // namespace
 
 // Any open start may turn out to be one of its own.
 void Matcher::add_linked_fork(const Context& context, const Fork& fork) {
@@ -41,7 +28,10 @@ void Matcher::follow_links(Context& context) {
   while (!finished_links_.empty()) {
     const Link link = finished_links_.back();
     finished_links_.pop_back();
-    if (!focus_on(link, context, *conditions_)) continue;
+    // If its event is gone, so are all of its starts.
+    const EventLog::Entry* const entry = context.extras->log.find(link.event);
+    if (entry == nullptr) continue;
+    conditions_->focus(entry->rows, link.event);
     context.extras->index.take_linked(link, automaton_, found);
     for (Run& run : found) {
       if (drop_spent_starts(context, run)) finish(run);
@@ -49,29 +39,6 @@ void Matcher::follow_links(Context& context) {
     found.clear();
   }
   conditions_->set_failure(std::move(failure));
-}
-
-// A final absence asks the other way round, for the last link that a start satisfies. It is 0 if none does.
-Serial Matcher::last_link_from(Context& context, Serial start, std::string_view bindings) {
-  const TermId reader = first_of(conditions_->postponed());
-  const Comparison& inequality = conditions_->of(reader).inequalities.front();
-  std::optional<std::string> failure = conditions_->take_failure();
-  conditions_->focus_on_bindings(bindings);
-  const double weight = inequality.bound_weight();
-  Serial last = 0;
-  std::size_t weighed = 0;
-  for (Run& run : context.runs) {
-    for (Link& link : run.links | std::views::reverse) {
-      if (link.event <= std::max(start, last)) break;
-      ++weighed;
-      if (link.weight >= weight || !focus_on(link, context, *conditions_)) continue;
-      link.weight = inequality.event_weight();
-      if (conditions_->holds(reader, bindings)) last = link.event;
-    }
-  }
-  conditions_->count_tests(weighed / kWeighingsPerTest);
-  conditions_->set_failure(std::move(failure));
-  return last;
 }
 
 }  // namespace ep::pattern

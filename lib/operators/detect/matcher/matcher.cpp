@@ -47,7 +47,7 @@ Matcher::Matcher(const Pattern& pattern, Conditions& conditions, const Options& 
       ends_in_absence_(pattern.ends_in_absence()),
       needs_layouts_(options.with_layouts ||
                      (options.after_match == AfterMatch::kKeepOthers && has_inner_events(pattern))),
-      keeps_log_(needs_layouts_ || conditions.tail() || conditions.postponed() != 0),
+      keeps_log_(needs_layouts_ || conditions.tail() || conditions.before_postponed() != 0),
       needs_only_terms_(!keeps_log_ && conditions.deferred() == 0),
       automaton_(pattern, conditions),
       openers_(automaton_.awaited(automaton_.initial())),
@@ -159,8 +159,8 @@ inline void Matcher::step_runs(Context& context, TermSet terms, Observer* observ
       return true;
     };
     const auto link = [this, &context](const Fork& fork) { add_linked_fork(context, fork); };
-    context.extras->index.step(terms, context.serial, automaton_, *conditions_, context.runs,
-                               {try_fork, link});
+    context.extras->index.step(terms, begin_sampling(context), context.serial, automaton_, *conditions_,
+                               context.runs, {try_fork, link});
     conditions_->count_tests(kTestsPerReindexing * context.runs.size());
   }
 
@@ -175,6 +175,15 @@ inline void Matcher::step_runs(Context& context, TermSet terms, Observer* observ
       index_runs(context);
   }
   merge_runs(context);
+}
+
+// Returns the terms that AbsenceSearch will see to. They still step a sample of the runs, so that an event
+// for which a condition cannot be evaluated is rejected.
+TermSet Matcher::begin_sampling(Context& context) const {
+  const TermSet terms = conditions_->left_to_deadline();
+  if (terms == 0 || !context.is_logged(context.starts.oldest())) return 0;
+  context.extras->sampled_until = context.serial;
+  return terms;
 }
 
 // Those at the front, unless it has links. Returns whether any start is left.
@@ -247,8 +256,7 @@ void Matcher::add_fork(const Context& context, const Run& run, const Fork& fork)
 // Leaves the runs that it takes dead, for merge_runs() to remove.
 void Matcher::index_runs(Context& context) {
   for (Run& run : context.runs) {
-    // The few with links that wait for an absence stay at hand for last_link_from().
-    if (run.bindings.empty() || run.state == kNoThreads || (ends_in_absence_ && !run.links.empty())) continue;
+    if (run.bindings.empty() || run.state == kNoThreads) continue;
     context.with_extras().index.put(std::exchange(run, {}), *conditions_);
   }
 }

@@ -111,6 +111,7 @@ class Matcher {
   void pack(KeyState& state);
   void step_runs(Context& context, TermSet terms, Observer* observer);
   void step_run(Context& context, Run& run, TermSet terms, Observer* observer);
+  TermSet begin_sampling(Context& context) const;
   void finish_tails(Context& context, const Run& run, TermSet terms, Observer* observer);
   void add_fork(const Context& context, const Run& run, const Fork& fork);
   Serial waiting_since(const Context& context, const Fork& fork) const {
@@ -124,11 +125,11 @@ class Matcher {
   // links.cpp
   void add_linked_fork(const Context& context, const Fork& fork);
   void follow_links(Context& context);
-  Serial last_link_from(Context& context, Serial start, std::string_view bindings);
 
   // reporting.cpp
   void report_finished(Context& context, EventTime time);
   void report(Context& context, StartId start, EventTime end, const LayoutSearch::Goal& goal);
+  Serial search_absence(Context& context, Serial start);
   void expire_oldest(Context& context, Observer* observer);
 
   const Pattern* pattern_;

@@ -10,8 +10,8 @@ namespace ep::pattern {
 
 // The keys for which the inequality surely fails form one range. The answer lies below it and above it.
 struct RangeIndex::Query {
-  const Comparison& inequality;
-  const Values& event;
+  Side side;
+  const Values& probe;
   const Visit& visit;
   bool has_enough = false;
 };
@@ -26,30 +26,30 @@ std::partial_ordering RangeIndex::compare(Slot slot, OrderKey::Kind kind, double
 
 // Returns -1 for a key below the query's range, 0 for one in it, and 1 for one above it.
 inline int RangeIndex::side_of(Slot slot, const Query& query) const {
-  const OrderKey& event = query.event.key;
-  if (event.kind == OrderKey::Kind::kUnordered) return -1;
-  const std::partial_ordering order = compare(slot, event.kind, event.number, event.text);
-  if (entries_[slot].kind != event.kind) return std::is_lt(order) ? -1 : 1;
+  const OrderKey& probe = query.probe.key;
+  if (probe.kind == OrderKey::Kind::kUnordered) return -1;
+  const std::partial_ordering order = compare(slot, probe.kind, probe.number, probe.text);
+  if (entries_[slot].kind != probe.kind) return std::is_lt(order) ? -1 : 1;
   if (query.has_enough) return 0;
-  const bool ties = std::is_eq(order) && !query.inequality.is_strict;
-  if (query.inequality.wants == Comparison::Wants::kGreater) return std::is_lt(order) || ties ? -1 : 0;
+  const bool ties = std::is_eq(order) && !query.side.is_strict;
+  if (query.side.is_below) return std::is_lt(order) || ties ? -1 : 0;
   return std::is_gt(order) || ties ? 1 : 0;
 }
 
-void RangeIndex::insert(Slot slot, Values bound) {
+void RangeIndex::insert(Slot slot, Values values) {
   if (slot >= entries_.size()) {
     entries_.resize(slot + 1);
     details_.resize(slot + 1);
   }
   entries_[slot] = {};
-  if (!bound.hash || bound.key.kind == OrderKey::Kind::kNull) return;
+  if (!values.hash || values.key.kind == OrderKey::Kind::kNull) return;
   ++insertions_;
   const auto priority = static_cast<std::uint32_t>(
       hash_bytes({reinterpret_cast<const char*>(&insertions_), sizeof insertions_}));
   entries_[slot] = {
-      .weights = bound.weights, .number = bound.key.number, .kind = bound.key.kind, .priority = priority};
-  details_[slot] = {*bound.hash, std::move(bound.key.text)};
-  Slot& root = roots_.try_emplace(*bound.hash, kNoSlot).first.value();
+      .weights = values.weights, .number = values.key.number, .kind = values.key.kind, .priority = priority};
+  details_[slot] = {*values.hash, std::move(values.key.text)};
+  Slot& root = roots_.try_emplace(*values.hash, kNoSlot).first.value();
   root = insert(root, slot);
 }
 
@@ -60,17 +60,17 @@ void RangeIndex::erase(Slot slot) {
   if (root->second == kNoSlot) roots_.erase(root);
 }
 
-void RangeIndex::find(const Comparison& inequality, const Values& event, const Visit& visit) {
-  const auto root = event.hash ? roots_.find(*event.hash) : roots_.end();
-  Query query{inequality, event, visit};
-  if (root != roots_.end() && event.key.kind != OrderKey::Kind::kNull) find(root->second, query, true, true);
+void RangeIndex::find(Side side, const Values& probe, const Visit& visit) {
+  const auto root = probe.hash ? roots_.find(*probe.hash) : roots_.end();
+  Query query{side, probe, visit};
+  if (root != roots_.end() && probe.key.kind != OrderKey::Kind::kNull) find(root->second, query, true, true);
 }
 
 // `below` and `above` say on which sides of the failing range the subtree may have keys. Returns its
 // heaviest.
 Weights RangeIndex::find(Slot top, Query& query, bool below, bool above) {
   Entry& entry = entries_[top];
-  const Weights& least = query.event.weights;
+  const Weights& least = query.probe.weights;
   if (side_of(top, query) != 0 && exceed(entry.weights, least) && !query.visit(top)) query.has_enough = true;
   if (const int side = side_of(top, query);
       exceed(entry.left_weights, least) && (below || (above && side > 0)))

@@ -1,6 +1,6 @@
-// Finds the runs for which a reader's comparisons may hold. Each has a hash for the equalities, a key for the
-// first inequality, and weights for what else must exceed a threshold. There is a treap for each hash, in
-// which each node knows the greatest weights below it.
+// Finds the runs, or the events, for which a reader's comparisons may hold. Each has a hash for the
+// equalities, a key for the first inequality, and weights for what else must exceed a threshold. There is a
+// treap for each hash, in which each node knows the greatest weights below it.
 #pragma once
 
 #include <tsl/robin_map.h>
@@ -30,14 +30,20 @@ class RangeIndex {
     Weights weights{};
   };
 
-  void insert(Slot slot, Values bound);
+  // The side of a probe's key on which the wanted keys lie.
+  struct Side {
+    bool is_below = false;
+    bool is_strict = false;
+  };
+
+  void insert(Slot slot, Values values);
   void erase(Slot slot);
   // The nodes above it are corrected by the next search that they mislead.
   void lower_first_weight(Slot slot, double weight) { entries_[slot].weights[0] = weight; }
 
-  // Visits the slots that have the event's hash and exceed both its weights, and for whose keys `inequality`
-  // may hold. That includes all whose key is of another kind.
-  void find(const Comparison& inequality, const Values& event, const Visit& visit);
+  // Visits the slots that have the probe's hash and exceed both its weights, and whose keys are on that side
+  // of its key or are of another kind. `visit` may raise the probe's weights.
+  void find(Side side, const Values& probe, const Visit& visit);
 
  private:
   struct Entry {

@@ -94,26 +94,34 @@ void Matcher::expire(KeyState& state, EventTime time, Observer* observer) {
   }
 }
 
+Serial Matcher::search_absence(Context& context, Serial start) {
+  std::unique_ptr<AbsenceSearch>& search = context.extras->absence_search;
+  if (!search) search = std::make_unique<AbsenceSearch>(context.extras->log, *conditions_);
+  // The event in hand, if any, is not to blame for a failure here.
+  std::optional<std::string> failure = conditions_->take_failure();
+  const Serial end = search->find(start);
+  conditions_->set_failure(std::move(failure));
+  return end;
+}
+
 void Matcher::expire_oldest(Context& context, Observer* observer) {
   const StartId id = context.starts.oldest();
   const Start start = context.starts[id];
   StateId state = kNoThreads;  // Of any run that it is in.
   Serial covered = 0;          // The most that an armed one covers.
-  std::string waiting;         // The bindings with which it waits for a postponed reader.
   drop_through(context, id, [&](Run& run) {
     conditions_->count_tests(1);
     if (!run.links.empty()) return run.drop_links_through(start.serial);
     state = run.state;
-    if (ends_in_absence_ && automaton_.awaited(state) == conditions_->postponed()) waiting = run.bindings;
     if (!automaton_.is_armed(run.state) || run.starts.first_covers() < covered) return;
     if (run.starts.first_covers() > covered) surviving_bindings_.clear();
     covered = run.starts.first_covers();
     if (needs_layouts_) surviving_bindings_.push_back(conditions_->final_bindings(run.bindings));
   });
 
-  if (const Serial linked = waiting.empty() ? 0 : last_link_from(context, start.serial, waiting);
-      linked > covered) {
-    covered = linked;
+  if (!start.is_spent && context.extras && start.serial < context.extras->sampled_until &&
+      context.is_logged(id)) {
+    covered = search_absence(context, start.serial);
     surviving_bindings_.clear();
   }
 

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,7 +17,6 @@ inline constexpr double kNoFork = std::numeric_limits<double>::infinity();
 struct Link {
   Serial event = 0;
   TermId reader = 0;
-  std::optional<double> weight;  // Of its first inequality, once that has been needed. It is not saved.
 };
 
 struct Run {

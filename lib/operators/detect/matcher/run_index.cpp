@@ -23,8 +23,8 @@ void RunIndex::take_all(std::vector<Run>& out) {
   buckets_.clear();
 }
 
-void RunIndex::step(TermSet terms, Serial event, Automaton& automaton, Conditions& conditions,
-                    std::vector<Run>& out, const Forking& forking) {
+void RunIndex::step(TermSet terms, TermSet sampled, Serial event, Automaton& automaton,
+                    Conditions& conditions, std::vector<Run>& out, const Forking& forking) {
   bool moved = false;
   for (StateBucket& bucket : buckets_) {
     const TermSet relevant = terms & automaton.awaited(bucket.state());
@@ -53,6 +53,7 @@ void RunIndex::step(TermSet terms, Serial event, Automaton& automaton, Condition
       const Transition& with_it = automaton.step(bucket.state(), {certain | only(reader)});
       const bool is_idle = with_it.forks.empty() && common == with_it;
       if (is_idle && std::exchange(may_skip, false)) return;
+      if (contains(sampled, reader)) return bucket.take_one_satisfied(reader, out);
       std::function<bool(const Run&)> fork;
       if (readers == only(reader) && common == with_it && !with_it.completes_anywhere())
         fork = [&](const Run& run) { return forking.try_fork(run, with_it); };

@@ -29,9 +29,10 @@ class RunIndex {
   };
 
   // For the event in focus, which may stand for `terms`: steps the runs that all go the same way, and moves
-  // the others to `out` without stepping them.
-  void step(TermSet terms, Serial event, Automaton& automaton, Conditions& conditions, std::vector<Run>& out,
-            const Forking& forking);
+  // the others to `out` without stepping them. Of the runs in a state that it satisfies as one of the
+  // `sampled` readers, only one is moved.
+  void step(TermSet terms, TermSet sampled, Serial event, Automaton& automaton, Conditions& conditions,
+            std::vector<Run>& out, const Forking& forking);
 
   // See StateBucket.
   void take_linked(Link link, const Automaton& automaton, std::vector<Run>& out);

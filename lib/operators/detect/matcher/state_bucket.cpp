@@ -12,6 +12,9 @@ namespace {
 
 constexpr double kAnyWeight = -kNoFork;
 
+// So many runs are tried in search of a sample.
+constexpr std::size_t kSampleTests = 4;
+
 // The longer a run has waited, the more it weighs.
 double weight_of_age(Serial since) { return -static_cast<double>(since); }
 
@@ -109,13 +112,18 @@ void StateBucket::take_linked(Link link, std::vector<Run>& out) {
   for (const Slot slot : linked) out.push_back(take(slot));
 }
 
-bool StateBucket::has_satisfied(TermId reader) {
-  bool is_found = false;
+void StateBucket::take_one_satisfied(TermId reader, std::vector<Run>& out) {
+  if (const Slot slot = find_satisfied(reader, kSampleTests); slot != kNoSlot) out.push_back(take(slot));
+}
+
+Slot StateBucket::find_satisfied(TermId reader, std::size_t enough_tests) {
+  Slot found = kNoSlot;
+  std::size_t tests = 0;
   find_candidates(reader, kAnyWeight, [&](Slot slot) {
-    is_found = conditions_->holds(reader, slots_[slot].run.bindings) || is_found;
-    return !is_found;
+    if (conditions_->holds(reader, slots_[slot].run.bindings)) found = slot;
+    return found == kNoSlot && ++tests < enough_tests;
   });
-  return is_found;
+  return found;
 }
 
 void StateBucket::lower_hurdle(Slot slot, double hurdle) {
@@ -131,9 +139,13 @@ void StateBucket::lower_hurdle(Slot slot, double hurdle) {
 }
 
 void StateBucket::find_candidates(TermId reader, double least_weight, const RangeIndex::Visit& visit) {
-  if (!contains(scanned_ & (conditions_->equalities() | conditions_->inequalities()), reader)) {
+  const TermSet indexable = conditions_->equalities() | conditions_->inequalities();
+  if (!contains(scanned_ & indexable, reader)) {
     scanned_ |= only(reader);
-    for (const auto& [after, slot] : by_start_.unordered()) visit(slot);
+    for (const auto& [after, slot] : by_start_.unordered()) {
+      // An index would go on to the keys of other kinds.
+      if (!visit(slot) && !contains(indexable, reader)) break;
+    }
     return;
   }
   if (!contains(indexed_, reader)) build_index(reader);
@@ -141,13 +153,14 @@ void StateBucket::find_candidates(TermId reader, double least_weight, const Rang
   const std::optional<std::uint64_t> hash = conditions_->hash_of_event(reader);
   const std::vector<Comparison>& inequalities = conditions_->of(reader).inequalities;
   if (inequalities.empty()) {
-    for (Slot slot = hash ? index.equal.first(*hash) : kNoSlot; slot != kNoSlot;
-         slot = index.equal.next(slot))
-      visit(slot);
+    Slot slot = hash ? index.equal.first(*hash) : kNoSlot;
+    while (slot != kNoSlot && visit(slot)) slot = index.equal.next(slot);
     return;
   }
   const Weights weights{least_weight, inequalities.size() > 1 ? inequalities[1].event_weight() : kAnyWeight};
-  index.ordered.find(inequalities[0], {hash, inequalities[0].event_key(), weights}, visit);
+  const RangeIndex::Side side{inequalities[0].wants == Comparison::Wants::kGreater,
+                              inequalities[0].is_strict};
+  index.ordered.find(side, {hash, inequalities[0].event_key(), weights}, visit);
 }
 
 void StateBucket::drop_through(StartId start, const std::function<void(Run&)>& visit) {

@@ -32,11 +32,13 @@ class StateBucket {
   // Takes those that have something to gain from the event in focus as `reader`. One stays if `try_fork` is
   // set, and says that it has seen to all that the run has to gain.
   void take_satisfied(TermId reader, std::vector<Run>& out, const std::function<bool(const Run&)>& try_fork);
+  // Takes one whose bindings the event in focus satisfies, if one of the first few candidates does.
+  void take_one_satisfied(TermId reader, std::vector<Run>& out);
   // Takes those that waited when the event in focus came, and whose bindings it satisfies.
   void take_linked(Link link, std::vector<Run>& out);
 
   // Whether the event in focus satisfies any run, as a postponed reader.
-  bool has_satisfied(TermId reader);
+  bool has_satisfied(TermId reader) { return find_satisfied(reader, SIZE_MAX) != kNoSlot; }
 
   // Drops all starts through `start`. First it visits runs that have that one: at least one if any does, and
   // all whose match covers the most.
@@ -74,6 +76,7 @@ class StateBucket {
   void build_index(TermId reader);
   void add_to_index(TermId reader, Slot slot);
   void find_candidates(TermId reader, double least_weight, const RangeIndex::Visit& visit);
+  Slot find_satisfied(TermId reader, std::size_t enough_tests);
   void park(Slot slot);
 
   template <typename Change>

@@ -284,10 +284,12 @@ Conditions::Conditions(const Pattern& pattern, types::SharedExpressions& express
     // An inequality tells all that matters about a source only if no second term reads that source.
     for_each_term(sources & read, [&](TermId source) { conditions_[source].next_inequality.reset(); });
     read |= sources;
+    conditions_[id].sources = sources;
   }
   if (tail_) return;
   for (const Aggregate& aggregate : aggregates_) readers_of_column_.push_back(only(aggregate.reader));
-  if (aggregated_ == 0 && private_readers_ == 0) choose_postponed(pattern);
+  if (aggregated_ != 0 || private_readers_ != 0) return;
+  pattern.ends_in_absence() ? choose_left_to_deadline(pattern) : choose_postponed(pattern);
 }
 
 // Its forks go on waiting, have no use for the bindings of the runs that it satisfies, and leave those as
@@ -304,11 +306,6 @@ bool Conditions::can_postpone(const Pattern& pattern, TermId id) const {
       return false;
   }
   const auto rest = std::span{pattern.nodes[pattern.root].parts}.subspan(place.stage + 1);
-  // A final absence follows links from the start, which it can do for one step and one comparison.
-  if (pattern.ends_in_absence()) {
-    return rest.empty() && id == 1 && pattern.terms[0].is_single() &&
-           !contains(sources() | equalities_, id) && conditions_[id].inequalities.size() == 1;
-  }
   return !std::ranges::all_of(rest, [&](NodeId part) { return pattern.nodes[part].is_optional; });
 }
 
@@ -324,6 +321,21 @@ void Conditions::choose_postponed(const Pattern& pattern) {
       conditions_[id].next_inequality.reset();
     }
   }
+}
+
+// Two single events with only single events barred after them, and an inequality that reads the first.
+void Conditions::choose_left_to_deadline(const Pattern& pattern) {
+  const auto is_plain = [&](const Node& node) {
+    if (node.kind == Node::Kind::kTerm) return pattern.terms[node.term].is_single();
+    return node.kind == Node::Kind::kOr || &node == &pattern.nodes[pattern.root];
+  };
+  if (pattern.nodes[pattern.root].terms != (only(0) | only(1)) || !plain_predecessor(pattern, 1) ||
+      !std::ranges::all_of(pattern.nodes, is_plain)) {
+    return;
+  }
+  for_each_term(inequalities_,
+                [&](TermId reader) { before_postponed_ |= conditions_[reader].sources & only(0); });
+  if (before_postponed_ != 0) left_to_deadline_ = pattern.all_terms() & ~only(0);
 }
 
 }  // namespace ep::pattern

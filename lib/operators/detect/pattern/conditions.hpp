@@ -25,6 +25,7 @@ namespace ep::pattern {
 struct Condition {
   types::SharedExpression* immediate = nullptr;
   std::optional<sql::Expression> deferred;
+  TermSet sources = 0;                     // The earlier terms that it reads.
   std::vector<sql::Expression> own_parts;  // The parts of its AND that read no earlier term.
   std::vector<Comparison> equalities;
   std::vector<Comparison> inequalities;
@@ -52,8 +53,11 @@ class Conditions {
   // The readers that have equalities, and those that have an inequality.
   TermSet equalities() const { return equalities_; }
   TermSet inequalities() const { return inequalities_; }
-  // The readers whose forks get a Link, and the sources that come just before them.
+  // The readers whose forks get a Link.
   TermSet postponed() const { return postponed_; }
+  // If the pattern suits AbsenceSearch: all terms but the first.
+  TermSet left_to_deadline() const { return left_to_deadline_; }
+  // The sources that come just before either of those.
   TermSet before_postponed() const { return before_postponed_; }
   TermSet deferred() const { return deferred_; }
   // The terms for whose events an expression may fail once they are matched.
@@ -132,6 +136,7 @@ class Conditions {
 
   bool can_postpone(const Pattern& pattern, TermId id) const;
   void choose_postponed(const Pattern& pattern);
+  void choose_left_to_deadline(const Pattern& pattern);
   void note_failure(const RecordError& error);
   void append_aggregate(std::string& bound, Aggregate& aggregate, TermId source, std::string_view cell);
   std::optional<std::uint64_t> hash_of(TermId term, const sql::Expression Comparison::* side) const;
@@ -148,6 +153,7 @@ class Conditions {
   TermSet equalities_ = 0;
   TermSet inequalities_ = 0;
   TermSet postponed_ = 0;
+  TermSet left_to_deadline_ = 0;
   TermSet before_postponed_ = 0;
 
   RowLayout own_;
