@@ -95,6 +95,20 @@ def test_after_an_outage_time_waits_for_producers_to_come_back(sh, lone_broker):
     reader.read_until("idle")
 
 
+def test_after_a_change_of_leader_time_waits_for_producers_to_follow(sh, cluster):
+    """Partition 0 moves between two brokers that stay up, so the source meets no outage."""
+    reader = sh.start(f"{source(cluster)} --idle 100ms")
+    records = reader.read_until("idle") + reader.read_for(1)
+    cluster.set_leader("t", 0, 2)
+    held_by_a_slow_producer = [Message({}, 0, int(time.time() * 1000))]
+    records += reader.read_for(8)
+    cluster.produce("t", held_by_a_slow_producer)
+    records += reader.read_events(1)
+    event_time = next(record["_ep"]["time"] for record in records if kind(record) == "event")
+    assert all(record["_ep"]["time"] <= event_time for record in records if kind(record) in ("idle", "watermark"))
+    reader.read_until("idle")
+
+
 def test_the_partition_whose_broker_is_down_is_named(sh, cluster):
     sh.start(f"{source(cluster)} --idle 100ms 2> errors").read_until("idle")
     cluster.set_down(2)

@@ -1,6 +1,7 @@
 #include "connect/kafka/monitor.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "connect/io/clock.hpp"
 #include "connect/kafka/backlog.hpp"
@@ -12,6 +13,7 @@ constexpr Duration kPause = std::chrono::milliseconds{200};
 constexpr Duration kLongestPause = std::chrono::seconds{1};
 constexpr std::chrono::seconds kOverdueAfter{1};
 constexpr Duration kLongestBackoff = std::chrono::seconds{10};
+constexpr Duration kLongestSpellOfMoves = std::chrono::minutes{1};
 constexpr int kRoundTimeoutMillis = 2000;
 
 bool has_shrunk(const Offsets& before, const Offsets& after) {
@@ -71,7 +73,7 @@ void Monitor::run() {
   // A pattern needs the metadata of all topics, which is more work for the brokers.
   const Duration between_listings =
       std::chrono::milliseconds{subscription_.topics().has_pattern() ? 2800 : 1200};
-  ProcessingTime listed_at = io::now();
+  ProcessingTime listed_at;
   std::unique_lock lock{mutex_};
   while (!stop_.wait_for(lock, std::chrono::nanoseconds{pause_}, [&] { return stopping_; })) {
     // During an outage, partitions may have been added as well.
@@ -97,12 +99,15 @@ Error Monitor::ask(bool list_again, Report& report) {
   report.connection_failures = subscription_.client().connection_failures();
   report.asked_at = io::now();
   if (list_again) {
-    Partitions listed;
+    Subscription::Leaders listed;
     if (const Error error = subscription_.try_list(kRoundTimeoutMillis, listed); error != kNoError)
       return error;
     // A broker that has just started may know of fewer for a moment.
-    if (!std::ranges::includes(listed, partitions_)) return RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION;
-    partitions_ = std::move(listed);
+    const auto partitions = std::views::keys(listed);
+    if (!std::ranges::includes(partitions, partitions_)) return RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION;
+    partitions_.assign(partitions.begin(), partitions.end());
+    if (is_live_ && !std::ranges::includes(listed, leaders_)) wait_for_producers_to_move();
+    leaders_ = std::move(listed);
   }
   // An idle source spares the brokers requests, and a busy one spares itself work.
   const auto ask_for_ends = is_live_ && is_quiet_ ? try_offsets_at_once : try_offsets;
@@ -116,6 +121,17 @@ Error Monitor::ask(bool list_again, Report& report) {
   const ProcessingTime now = io::now();
   report.expires_at = now + pause_ + kPause + std::min<Duration>(2 * (now - report.asked_at), 5 * kPause);
   return error;
+}
+
+// A producer may be slow to find a new leader, or be backing off from it since its restart, though we have
+// met no outage. A reassignment can move leaders for hours, so time is let go on in between.
+void Monitor::wait_for_producers_to_move() {
+  const ProcessingTime now = io::now();
+  if (now > moves_end_at_) moves_began_at_ = now;
+  if (now - moves_began_at_ > kLongestSpellOfMoves) return;
+  moves_end_at_ = now + reconnect_time(kLongestBackoff);
+  const std::scoped_lock lock{mutex_};
+  status_.hold_until = std::max(status_.hold_until, moves_end_at_);
 }
 
 void Monitor::accept(std::shared_ptr<const Report> report) {

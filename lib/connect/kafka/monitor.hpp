@@ -32,7 +32,7 @@ class Monitor {
     // A round has failed, or is long overdue. This process may also have been suspended.
     bool is_outage = false;
     Error error = kNoError;  // Of the last round.
-    // Time is to stand until then, since producers may not be back from an outage.
+    // Time is to stand until then, since producers may not be back from an outage or a change of leader.
     ProcessingTime hold_until;
     // Grows after each outage, and when a partition gets shorter. The topic may then be another.
     std::uint64_t interruptions = 0;
@@ -51,6 +51,7 @@ class Monitor {
  private:
   void run();
   Error ask(bool list_again, Report& report);
+  void wait_for_producers_to_move();
   void accept(std::shared_ptr<const Report> report);
   bool is_outage(ProcessingTime now) const;
 
@@ -62,6 +63,10 @@ class Monitor {
   Duration quiet_pause_;  // and while no partition grows.
   Duration pause_;
   Offsets last_ends_;
+  Subscription::Leaders leaders_;
+  // The spell for which changes of leader have last held time back.
+  ProcessingTime moves_began_at_;
+  ProcessingTime moves_end_at_;
 
   mutable std::mutex mutex_;  // Guards all up to stop_.
   std::deque<std::shared_ptr<const Report>> reports_;

@@ -50,10 +50,9 @@ Partitions Subscription::choose(const Leaders& leaders) const {
   return chosen;
 }
 
-Error Subscription::try_list(int timeout_ms, Partitions& partitions) const {
-  Leaders leaders;
+Error Subscription::try_list(int timeout_ms, Leaders& leaders) const {
   const Error error = try_find_leaders(timeout_ms, leaders);
-  if (error == kNoError) partitions = choose(leaders);
+  std::erase_if(leaders, [&](const auto& entry) { return !partitions_.contains(entry.first.number); });
   return error;
 }
 

@@ -13,13 +13,15 @@ namespace ep::kafka {
 
 class Subscription {
  public:
+  using Leaders = std::map<Partition, std::int32_t>;  // -1 is none.
+
   Subscription(Client& client, TopicChoice topics, PartitionChoice partitions);
 
   Client& client() const { return client_; }
   const TopicChoice& topics() const { return topics_; }
 
-  // One attempt, from any thread. `partitions` is set only on success.
-  Error try_list(int timeout_ms, Partitions& partitions) const;
+  // One attempt, from any thread. On success, `leaders` has the chosen partitions.
+  Error try_list(int timeout_ms, Leaders& leaders) const;
   // Those whose leader does not answer. Empty if no broker does.
   Partitions find_unreachable() const;
 
@@ -30,8 +32,6 @@ class Subscription {
   std::size_t check() const;
 
  private:
-  using Leaders = std::map<Partition, std::int32_t>;  // -1 is none.
-
   // Of all the partitions of the topics, chosen or not.
   Error try_find_leaders(int timeout_ms, Leaders& leaders) const;
   Leaders find_leaders() const;

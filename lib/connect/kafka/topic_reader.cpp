@@ -4,6 +4,7 @@
 #include <poll.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "connect/io/clock.hpp"
 #include "connect/io/signals.hpp"
@@ -210,9 +211,9 @@ void TopicReader::verify_if_interrupted(const Monitor::Status& status) {
 
 // If the brokers cannot say what they hold, the gaps stay until they can.
 void TopicReader::skip_gaps_found() {
-  Partitions listed;
+  Subscription::Leaders listed;
   if (options_.subscription.try_list(kRequestTimeoutMillis, listed) != kNoError) return;
-  has_lost_partitions_ = !std::ranges::includes(listed, partitions_);
+  has_lost_partitions_ = !std::ranges::includes(std::views::keys(listed), partitions_);
   if (has_lost_partitions_) return;
   Partitions partitions;
   for (const Split& split : merger_->splits()) {
@@ -270,7 +271,8 @@ std::string TopicReader::why_behind(source::SplitId split) const {
     const Partitions unreachable = monitor_->unreachable();
     return "cannot reach " + (unreachable.empty() ? "the brokers" : describe(unreachable));
   }
-  if (status.hold_until > io::now()) return "producers are given time to come back after an outage";
+  if (status.hold_until > io::now())
+    return "producers are given time to come back after an outage or a change of leader";
   const auto found =
       std::ranges::find(merger_->splits(), split, [](const Split& each) { return each.cursor().split; });
   return found == merger_->splits().end() ? "" : found->why_behind();
