@@ -3,8 +3,6 @@
 //
 // The runs that wait for such a reader never change, so the list can still be made when the fork completes.
 // Their starts are then spent and the runs are gone, so each is listed once. They may have links too.
-#include <utility>
-
 #include "operators/detect/matcher/matcher.hpp"
 
 namespace ep::pattern {
@@ -22,8 +20,6 @@ void Matcher::add_linked_fork(const Context& context, const Fork& fork) {
 void Matcher::follow_links(Context& context) {
   index_runs(context);
   merge_runs(context);
-  // The event that completes the match is not to blame for a failure here.
-  std::optional<std::string> failure = conditions_->take_failure();
   std::vector<Run> found;
   while (!finished_links_.empty()) {
     const Link link = finished_links_.back();
@@ -32,13 +28,12 @@ void Matcher::follow_links(Context& context) {
     const EventLog::Entry* const entry = context.extras->log.find(link.event);
     if (entry == nullptr) continue;
     conditions_->focus(entry->rows, link.event);
-    context.extras->index.take_linked(link, automaton_, found);
+    conditions_->ignoring_failures([&] { context.extras->index.take_linked(link, automaton_, found); });
     for (Run& run : found) {
       if (drop_spent_starts(context, run)) finish(run);
     }
     found.clear();
   }
-  conditions_->set_failure(std::move(failure));
 }
 
 }  // namespace ep::pattern

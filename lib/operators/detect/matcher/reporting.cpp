@@ -59,10 +59,9 @@ void Matcher::report(Context& context, StartId start, EventTime end, const Layou
   context.starts[start].is_spent = true;
   Match match{context.spelling, context.starts[start], end};
   if (needs_layouts_) {
-    // A failure in the search was reported when its event was matched.
-    std::optional<std::string> failure = conditions_->take_failure();
-    match.layout = layouts_.find(goal, context.with_extras().log, automaton_.threads(), *conditions_);
-    conditions_->set_failure(std::move(failure));
+    conditions_->ignoring_failures([&] {
+      match.layout = layouts_.find(goal, context.with_extras().log, automaton_.threads(), *conditions_);
+    });
   }
   if (options_.after_match == AfterMatch::kKeepOthers) {
     for (const Placement& placement : match.layout) spend_start_at(context, placement.event);
@@ -97,10 +96,8 @@ void Matcher::expire(KeyState& state, EventTime time, Observer* observer) {
 Serial Matcher::search_absence(Context& context, Serial start) {
   std::unique_ptr<AbsenceSearch>& search = context.extras->absence_search;
   if (!search) search = std::make_unique<AbsenceSearch>(context.extras->log, *conditions_);
-  // The event in hand, if any, is not to blame for a failure here.
-  std::optional<std::string> failure = conditions_->take_failure();
-  const Serial end = search->find(start);
-  conditions_->set_failure(std::move(failure));
+  Serial end = 0;
+  conditions_->ignoring_failures([&] { end = search->find(start); });
   return end;
 }
 

@@ -123,7 +123,13 @@ class Conditions {
 
   // Returns why an expression failed to evaluate since the last call, if one did.
   std::optional<std::string> take_failure() { return std::exchange(failure_, std::nullopt); }
-  void set_failure(std::optional<std::string> failure) { failure_ = std::move(failure); }
+  // For `work` that looks back at earlier events: the event in hand is not to blame for a failure there.
+  template <typename Work>
+  void ignoring_failures(Work work) {
+    std::optional<std::string> failure = take_failure();
+    work();
+    failure_ = std::move(failure);
+  }
 
  private:
   class Compiler;  // In condition_compiler.cpp, with the constructor.
