@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <span>
 #include <utility>
 
@@ -42,21 +43,22 @@ Subscription::Leaders Subscription::find_leaders() const {
   return leaders;
 }
 
-Partitions Subscription::choose(const Leaders& leaders) const {
-  Partitions chosen;
-  for (const auto& entry : leaders) {
-    if (partitions_.contains(entry.first.number)) chosen.push_back(entry.first);
-  }
-  return chosen;
+void Subscription::keep_chosen(Leaders& leaders) const {
+  std::erase_if(leaders, [&](const auto& entry) { return !partitions_.contains(entry.first.number); });
 }
 
 Error Subscription::try_list(int timeout_ms, Leaders& leaders) const {
   const Error error = try_find_leaders(timeout_ms, leaders);
-  std::erase_if(leaders, [&](const auto& entry) { return !partitions_.contains(entry.first.number); });
+  keep_chosen(leaders);
   return error;
 }
 
-Partitions Subscription::list() const { return choose(find_leaders()); }
+Partitions Subscription::list() const {
+  Leaders leaders = find_leaders();
+  keep_chosen(leaders);
+  const auto partitions = std::views::keys(leaders);
+  return {partitions.begin(), partitions.end()};
+}
 
 std::size_t Subscription::check() const {
   const Leaders leaders = find_leaders();
@@ -76,11 +78,11 @@ std::size_t Subscription::check() const {
 Partitions Subscription::find_unreachable() const {
   constexpr int kTimeoutMillis = 500;
   Leaders leaders;
-  if (try_find_leaders(kTimeoutMillis, leaders) != kNoError) return {};
+  if (try_list(kTimeoutMillis, leaders) != kNoError) return {};
   std::map<std::int32_t, bool> answers{{-1, false}};  // By leader.
   Partitions unreachable;
-  for (const Partition& partition : choose(leaders)) {
-    const auto [answer, is_new] = answers.try_emplace(leaders.at(partition));
+  for (const auto& [partition, leader] : leaders) {
+    const auto [answer, is_new] = answers.try_emplace(leader);
     Offsets ignored;
     if (is_new)
       answer->second = try_offsets(client_, {&partition, 1}, kLatest, kTimeoutMillis, ignored) == kNoError;

@@ -35,7 +35,7 @@ class Subscription {
   // Of all the partitions of the topics, chosen or not.
   Error try_find_leaders(int timeout_ms, Leaders& leaders) const;
   Leaders find_leaders() const;
-  Partitions choose(const Leaders& leaders) const;
+  void keep_chosen(Leaders& leaders) const;
 
   Client& client_;
   TopicChoice topics_;
