@@ -6,7 +6,6 @@
 #include <fstream>
 #include <map>
 #include <numeric>
-#include <random>
 #include <sstream>
 
 #include "brute_force.hpp"
@@ -15,6 +14,7 @@
 #include "operators/detect/detect.hpp"
 #include "operators/detect/pattern/parser.hpp"
 #include "operators/detect/rules/rule_set.hpp"
+#include "pattern_maker.hpp"
 #include "support/operator_support.hpp"
 
 namespace ep::test {
@@ -141,20 +141,6 @@ Lines run_in_order(const Case& test, const RuleOptions& options) {
 
 Lines run_in_order(const Case& test) { return run_in_order(test, options_for(test)); }
 
-class Dice {
- public:
-  explicit Dice(unsigned seed) : engine_(seed) {}
-  int below(int bound) { return static_cast<int>(engine_() % static_cast<unsigned>(bound)); }
-  bool one_in(int chances) { return below(chances) == 0; }
-  template <typename T>
-  T pick(const std::vector<T>& choices) {
-    return choices[engine_() % choices.size()];
-  }
-
- private:
-  std::mt19937 engine_;
-};
-
 // Makes the matcher's rare paths common.
 RuleOptions roughened(RuleOptions options, Dice& dice) {
   options.thresholds.unindexed_runs = dice.pick<std::size_t>({0, 0, 2});
@@ -195,93 +181,19 @@ Lines run_roughly(const Case& test, Dice& dice) {
   return run_roughly(test, detector(roughened(options_for(test), dice)), dice);
 }
 
-// Every term has an alias, and a condition may read any that is in scope.
-class PatternMaker {
- public:
-  explicit PatternMaker(Dice& dice) : dice_(dice), with_conditions_(!dice.one_in(3)) {}
-
-  // Tries again if the pattern is one that the language refuses.
-  std::string make() {
-    while (true) {
-      try {
-        const std::string text = chain();
-        detector({.pattern = text})();
-        return text;
-      } catch (const UsageError&) {
-        terms_ = 0;
-      }
+// Tries again if the pattern is one that the language refuses.
+std::string random_pattern(Dice& dice) {
+  PatternMaker maker{dice};
+  while (true) {
+    try {
+      const std::string text = maker.make();
+      detector({.pattern = text})();
+      return text;
+    } catch (const UsageError&) {
+      continue;
     }
   }
-
- private:
-  std::string chain() {
-    Lines scope;
-    std::string text = with_conditions_ && dice_.one_in(3) ? series(scope) : part(scope, 0);
-    for (int links = dice_.below(4); links > 0; --links) {
-      Lines private_scope = scope;
-      const bool negated = dice_.one_in(3);
-      text += negated ? " not followed by " : dice_.one_in(4) ? " then " : " followed by ";
-      text += part(negated ? private_scope : scope, 0);
-    }
-    return text;
-  }
-
-  // Inequalities that each read the step before, which the matcher has its own ways with.
-  std::string series(Lines& scope) {
-    std::string text = term(scope);
-    for (int steps = 1 + dice_.below(2); steps > 0; --steps) {
-      const std::string alias = fmt::format("x{}", terms_++);
-      text += fmt::format(" -> {} as {}[v {} {}.v]", dice_.pick<char>({'a', 'b'}), alias,
-                          dice_.pick<std::string>({"<", "<=", ">", ">="}), scope.back());
-      scope = {alias};
-    }
-    return text;
-  }
-
-  std::string part(Lines& scope, int depth) {
-    if (depth == 2 || terms_ > 4 || !dice_.one_in(3)) return term(scope);
-    const auto link =
-        dice_.pick<std::string>({" or ", " and ", " with ", " with ", " followed by ", " then "});
-    Lines other = scope;
-    const std::string first = part(scope, depth + 1);
-    const std::string last = part(link == " followed by " || link == " then " ? scope : other, depth + 1);
-    scope.insert(scope.end(), other.begin(), other.end());
-    return '(' + first + link + last + ')';
-  }
-
-  std::string term(Lines& scope) {
-    const std::string alias = fmt::format("x{}", terms_++);
-    std::string text;
-    if (dice_.one_in(2)) {
-      text = dice_.pick<std::string>({">=1 ", "2 ", "2 times ", "3 times ", ">=1 times ", ">=2 times ",
-                                      "0 to 1 ", "0 to 2 ", "1 to 2 ", "2 to 3 "});
-    }
-    text += dice_.pick<std::string>({"a", "a", "b", "b", "c"}) + " as " + alias;
-    if (with_conditions_ && dice_.one_in(2)) {
-      text += '[' + comparison(scope);
-      if (dice_.one_in(5)) text += " AND " + comparison(scope);
-      text += ']';
-    }
-    scope.push_back(alias);
-    return text;
-  }
-
-  std::string comparison(const Lines& scope) {
-    const std::string left = dice_.one_in(8) ? "PREV(v)" : "v";
-    const auto sign = dice_.pick<std::string>({" = ", " = ", " <> ", " < ", " > ", " <= ", " >= "});
-    if (scope.empty() || dice_.one_in(4))
-      return left + sign + dice_.pick<std::string>({"1", "PREV(v)", "PREV(PREV(v))"});
-    const std::string form =
-        dice_.one_in(3) ? dice_.pick<std::string>({"COUNT({})", "SUM({}.v)", "MAX({}.v)", "FIRST({}.v)"})
-                        : "{}.v";
-    const std::string right = fmt::format(fmt::runtime(form), dice_.pick(scope));
-    return dice_.one_in(4) ? right + sign + left : left + sign + right;
-  }
-
-  Dice& dice_;
-  bool with_conditions_;
-  int terms_ = 0;
-};
+}
 
 std::vector<Item> random_items(Dice& dice, int count) {
   std::vector<Item> items;
@@ -303,7 +215,7 @@ TEST_CASE("random patterns match as the brute force says, however the events arr
   std::size_t matches = 0;
   for (unsigned seed = 0; seed < rounds(1000); ++seed) {
     Dice dice{seed};
-    Case test{PatternMaker{dice}.make()};
+    Case test{random_pattern(dice)};
     test.within = dice.pick<int>({0, 3, 6, 10, 14});
     test.after_match = dice.pick<std::string>({"", "", "skip", "every"});
     test.layouts = !dice.one_in(4);
@@ -458,7 +370,7 @@ TEST_CASE("every short sequence matches as the brute force says") {
 TEST_CASE("no state is left once the watermark has passed the window") {
   for (unsigned seed = 0; seed < 200; ++seed) {
     Dice dice{seed};
-    const Case test{PatternMaker{dice}.make(), 10, seed % 2 == 0 ? "every" : "", random_items(dice, 40)};
+    const Case test{random_pattern(dice), 10, seed % 2 == 0 ? "every" : "", random_items(dice, 40)};
     Trial trial{test, detector(roughened(options_for(test), dice))};
     for (std::size_t n = 0; n < test.items.size(); ++n) trial.send(n);
     for (const std::size_t input : {0U, 1U})
@@ -476,7 +388,7 @@ TEST_CASE("each rule of a set gives the matches that it gives alone, in order of
     Lines wanted;
     std::string patterns;
     for (int number = 0; number < 5; ++number) {
-      test.pattern = PatternMaker{dice}.make();
+      test.pattern = random_pattern(dice);
       if (dice.one_in(3)) {
         test.pattern = dice.pick<std::string>(
             {"a -> b", "c as x -> 2 times a -> b", "a with b with c", "b -> c not followed by a",
