@@ -182,17 +182,21 @@ Lines run_roughly(const Case& test, Dice& dice) {
 }
 
 // Tries again if the pattern is one that the language refuses.
-std::string random_pattern(Dice& dice) {
-  PatternMaker maker{dice};
+std::string accepted(const std::function<std::string()>& make_pattern) {
   while (true) {
     try {
-      const std::string text = maker.make();
+      const std::string text = make_pattern();
       detector({.pattern = text})();
       return text;
     } catch (const UsageError&) {
       continue;
     }
   }
+}
+
+std::string random_pattern(Dice& dice) {
+  PatternMaker maker{dice};
+  return accepted([&] { return maker.make(); });
 }
 
 std::vector<Item> random_items(Dice& dice, int count) {
@@ -281,16 +285,34 @@ TEST_CASE("an absence that is decided at its deadline matches as the brute force
   }
 }
 
-TEST_CASE("an index rules out no partial match that meets the condition") {
+TEST_CASE("patterns that compare with one earlier value match as the brute force says") {
+  std::size_t matches = 0;
+  for (unsigned seed = 0; seed < rounds(1000) / 2; ++seed) {
+    Dice dice{seed};
+    Case test{accepted([&] { return comparing_one_value(dice); }), dice.one_in(2) ? 24 : 10,
+              Lines{"", "skip", "every"}[seed % 3], random_items(dice, 60), dice.one_in(2)};
+    for (Item& item : test.items) item.v = item.v ? std::optional{dice.below(12)} : std::nullopt;
+    INFO("seed " << seed << ": " << test.describe());
+    const Lines wanted = expected(test);
+    REQUIRE(run_in_order(test, roughened(options_for(test), dice)) == wanted);
+    REQUIRE(run_roughly(test, dice) == wanted);
+    matches += wanted.size();
+  }
+  CHECK(matches > rounds(1000) / 2);
+}
+
+TEST_CASE("an index finds just the partial matches that meet the condition") {
   const std::string condition = GENERATE(
       "v BETWEEN x.v - 3 AND x.v - 1", "x.v BETWEEN v AND v + 1", "v - x.v > 9", "x.v - v >= 9",
       "v - x.v <= -9", "ABS(v - x.v) < 1", "ABS(x.v - v) <= 1", "ABS(v - x.v) > 9",
       "v * 0.1 - x.v * 0.1 >= 0.9", "v - x.v BETWEEN 3 AND 4", "v % 3 = x.v % 3 AND v > x.v",
       "n > x.n + 9 AND v <= x.v AND v % 2 >= x.v % 2", "n > x.n AND CAST(v AS STRING) < CAST(x.v AS STRING)",
       "_ep.time - x._ep.time >= INTERVAL '30' SECOND",
-      "v > x.v AND _ep.time <= x._ep.time + INTERVAL '4' SECOND");
-  const std::string rest = GENERATE("", " then c", " not followed by c[v = 1]", " -> c[v = y.v]",
-                                    " not followed by c[v BETWEEN y.v - 1 AND y.v]");
+      "v > x.v AND _ep.time <= x._ep.time + INTERVAL '4' SECOND", "v - x.v > 0", "v * 0.1 >= x.v * 0.1",
+      "ABS(v - x.v) BETWEEN 2 AND 3", "CAST(v AS STRING) <= CAST(x.v AS STRING)", "v > x.v * 7 % 12",
+      "v + 9007199254740992 > x.v + 9007199254740992", "v > x.v AND v * x.v > 30");
+  const std::string rest = GENERATE("", " -> 2 b[v < x.v + 8]", " then c", " not followed by c[v = 1]",
+                                    " -> c[v = y.v]", " not followed by c[v BETWEEN y.v - 1 AND y.v]");
   for (unsigned seed = 0; seed < 3; ++seed) {
     Dice dice{seed};
     Case test{fmt::format("a as x -> b as y[{}]{}", condition, rest), 60, Lines{"every", "", "skip"}[seed],

@@ -106,4 +106,23 @@ class PatternMaker {
   int terms_ = 0;
 };
 
+// A pattern whose conditions read only `x.v` of earlier events. The language may refuse it.
+inline std::string comparing_one_value(Dice& dice) {
+  int terms = 0;
+  const auto term = [&] {
+    const auto count = dice.pick<std::string>({"", "", "", "", "2 ", "2 times ", ">=2 times ", "1 to 2 "});
+    const auto condition = dice.pick<std::string>({"", "[v > x.v]", "[v <= x.v]", "[x.v <= v]", "[v < x.v]",
+                                                   "[v > x.v AND v < 9]", "[v >= x.v AND v <= x.v]"});
+    return fmt::format("{}{} as y{}{}", count, dice.pick<char>({'a', 'b', 'b', 'c'}), terms++, condition);
+  };
+  auto text = dice.pick<std::string>({"a as x", "a as x", "b -> a as x", "2 times a as x", ">=1 a as x",
+                                      "(a as x or c)", "(a as x with c)"});
+  for (int parts = 1 + dice.below(3); parts > 0; --parts) {
+    text += dice.pick<std::string>({" -> ", " -> ", " then ", " not followed by ", " not followed by "});
+    text += term();
+    if (dice.one_in(6)) text += dice.pick<std::string>({" or ", " with ", " and "}) + term();
+  }
+  return text;
+}
+
 }  // namespace ep::test

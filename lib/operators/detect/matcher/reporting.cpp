@@ -9,13 +9,13 @@ namespace {
 
 // As StateBucket::drop_through(), for all runs. Those outside the index may be left without starts.
 template <typename Visit>
-void drop_through(Context& context, StartId start, Visit visit) {
+void drop_through(Context& context, StartId start, const Visit& visit) {
   for (Run& run : context.runs) {
     if (run.starts.empty() || !run.starts.reaches_back_to(start)) continue;
     visit(run);
     run.starts.drop_through(start);
   }
-  if (context.is_indexed()) context.extras->index.drop_through(start, visit);
+  if (context.is_indexed()) context.extras->index.drop_through(start, std::cref(visit));
 }
 
 void spend_start_at(Context& context, Serial event) {
@@ -108,12 +108,17 @@ void Matcher::expire_oldest(Context& context, Observer* observer) {
   Serial covered = 0;          // The most that an armed one covers.
   drop_through(context, id, [&](Run& run) {
     conditions_->count_tests(1);
-    if (!run.links.empty()) return run.drop_links_through(start.serial);
+    if (!run.links.empty()) {
+      run.drop_links_through(start.serial);
+      return false;
+    }
     state = run.state;
-    if (!automaton_.is_armed(run.state) || run.starts.first_covers() < covered) return;
+    if (!automaton_.is_armed(run.state) || run.starts.first_covers() < covered) return false;
     if (run.starts.first_covers() > covered) surviving_bindings_.clear();
     covered = run.starts.first_covers();
-    if (needs_layouts_) surviving_bindings_.push_back(conditions_->final_bindings(run.bindings));
+    // Bindings that the absence does not read are all alike.
+    return needs_layouts_ &&
+           !surviving_bindings_.emplace_back(conditions_->final_bindings(run.bindings)).empty();
   });
 
   if (!start.is_spent && context.extras && start.serial < context.extras->sampled_until &&
@@ -133,7 +138,7 @@ void Matcher::expire_oldest(Context& context, Observer* observer) {
     report(context, id, start.time + options_.within, {start.serial, covered, surviving_bindings_});
     if (options_.after_match == AfterMatch::kSkip) last = context.starts.last_through(covered);
   }
-  if (last > id) drop_through(context, last, [](const Run& /*run*/) {});
+  if (last > id) drop_through(context, last, [](const Run& /*run*/) { return false; });
   std::erase_if(context.runs, [](const Run& run) { return run.starts.empty(); });
   context.starts.drop_through(std::max(last, id));
 }

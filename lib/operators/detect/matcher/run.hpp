@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 #include <string>
 #include <vector>
@@ -53,5 +54,9 @@ struct Run {
                 std::ranges::upper_bound(links.begin(), links.end() - 1, event, {}, &Link::event));
   }
 };
+
+// Is shown a run that has the start whose window closes. Returns whether it wants to see others that cover as
+// much.
+using VisitExpiring = std::function<bool(Run&)>;
 
 }  // namespace ep::pattern

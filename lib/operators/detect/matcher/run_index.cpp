@@ -4,27 +4,73 @@
 #include <utility>
 
 namespace ep::pattern {
+namespace {
 
-std::size_t RunIndex::size() const {
+// Returns the bucket or the tree of a state, which may be new.
+template <typename Runs>
+Runs& of_state(std::vector<Runs>& all, StateId state, Conditions& conditions) {
+  const auto found = std::ranges::find(all, state, &Runs::state);
+  return found == all.end() ? all.emplace_back(state, conditions) : *found;
+}
+
+// Whether each run has to be stepped by itself, because it ends or forks.
+bool needs_each_run(const Transition& transition, const Automaton& automaton) {
+  return (transition.completes && !automaton.is_armed(transition.to)) || !transition.forks.empty();
+}
+
+}  // namespace
+
+std::size_t RunIndex::size() {
   std::size_t runs = 0;
   for (const StateBucket& bucket : buckets_) runs += bucket.size();
+  for (RunTree& tree : trees_) tree.for_each([&](const Run& /*run*/) { ++runs; });
   return runs;
 }
 
+void RunIndex::for_each(const std::function<void(const Run&)>& visit) {
+  for (const StateBucket& bucket : buckets_) bucket.for_each(visit);
+  for (RunTree& tree : trees_) tree.for_each(visit);
+}
+
+void RunIndex::rename_states(const std::function<StateId(StateId)>& renamed) {
+  for (StateBucket& bucket : buckets_) bucket.follow({renamed(bucket.state())}, 0);
+  for (RunTree& tree : trees_) tree.follow({renamed(tree.state())}, 0);
+}
+
 void RunIndex::put(Run run, Conditions& conditions) {
-  auto bucket = std::find_if(buckets_.begin(), buckets_.end(),
-                             [&](const StateBucket& other) { return other.state() == run.state; });
-  if (bucket == buckets_.end()) bucket = buckets_.emplace(bucket, run.state, conditions);
-  bucket->put(std::move(run));
+  const StateId state = run.state;
+  conditions.compares_one_value() ? of_state(trees_, state, conditions).put(std::move(run))
+                                  : of_state(buckets_, state, conditions).put(std::move(run));
 }
 
 void RunIndex::take_all(std::vector<Run>& out) {
-  for (StateBucket& bucket : buckets_) bucket.take_all(out);
-  buckets_.clear();
+  for (StateBucket& bucket : std::exchange(buckets_, {})) bucket.take_all(out);
+  for (RunTree& tree : std::exchange(trees_, {})) tree.take_all(out);
+}
+
+// Splits the tree by each of the `untested` readers, and merges each part into the tree of its next state.
+void RunIndex::step_tree(RunTree tree, TermSet terms, TermSet untested, const TreeStep& step) {
+  if (tree.empty()) return;
+  if (untested != 0) {
+    const TermId reader = first_of(untested);
+    step_tree(tree.take_satisfied(reader), terms, untested & ~only(reader), step);
+    return step_tree(std::move(tree), terms & ~only(reader), untested & ~only(reader), step);
+  }
+  const Transition& transition = step.automaton.step(tree.state(), {terms});
+  if (needs_each_run(transition, step.automaton)) return tree.take_all(step.out);
+  if (transition.to == kNoThreads) return;
+  tree.follow(transition, step.event);
+  const auto other = std::ranges::find(trees_, tree.state(), &RunTree::state);
+  other == trees_.end() ? trees_.push_back(std::move(tree)) : other->merge(std::move(tree));
 }
 
 void RunIndex::step(TermSet terms, TermSet sampled, Serial event, Automaton& automaton,
                     Conditions& conditions, std::vector<Run>& out, const Forking& forking) {
+  for (RunTree& tree : std::exchange(trees_, {})) {
+    const TermSet relevant = terms & automaton.awaited(tree.state());
+    step_tree(std::move(tree), relevant, relevant & conditions.readers(), {event, automaton, out});
+  }
+
   bool moved = false;
   for (StateBucket& bucket : buckets_) {
     const TermSet relevant = terms & automaton.awaited(bucket.state());
@@ -41,7 +87,7 @@ void RunIndex::step(TermSet terms, TermSet sampled, Serial event, Automaton& aut
     const TermSet certain = relevant & ~conditions.readers();
     const Transition& transition = automaton.step(bucket.state(), {certain});
     const Branch common = transition;
-    if ((common.completes && !automaton.is_armed(common.to)) || !transition.forks.empty()) {
+    if (needs_each_run(transition, automaton)) {
       bucket.take_all(out);
       continue;
     }
@@ -73,9 +119,11 @@ void RunIndex::take_linked(Link link, const Automaton& automaton, std::vector<Ru
   drop_dead_buckets();
 }
 
-void RunIndex::drop_through(StartId start, const std::function<void(Run&)>& visit) {
+void RunIndex::drop_through(StartId start, const VisitExpiring& visit) {
   for (StateBucket& bucket : buckets_) bucket.drop_through(start, visit);
   drop_dead_buckets();
+  for (RunTree& tree : trees_) tree.drop_through(start, visit);
+  std::erase_if(trees_, std::mem_fn(&RunTree::empty));
 }
 
 void RunIndex::drop_dead_buckets() {

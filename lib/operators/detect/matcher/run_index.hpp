@@ -1,21 +1,24 @@
 // The runs with bindings of a context that has too many to step one by one. An event is shown to each state
-// once, and only the runs that it singles out are taken from their buckets.
+// once, and only the runs that it singles out are taken out. The runs of a state are in a RunTree if the
+// pattern allows it, and otherwise in a StateBucket.
 #pragma once
 
 #include <functional>
-#include <span>
 #include <vector>
 
+#include "operators/detect/matcher/run_tree.hpp"
 #include "operators/detect/matcher/state_bucket.hpp"
 
 namespace ep::pattern {
 
 class RunIndex {
  public:
-  bool empty() const { return buckets_.empty(); }
-  // The number of runs.
-  std::size_t size() const;
-  std::span<StateBucket> buckets() { return buckets_; }
+  bool empty() const { return buckets_.empty() && trees_.empty(); }
+  // Counts the runs.
+  std::size_t size();
+  void for_each(const std::function<void(const Run&)>& visit);
+  // For a new automaton.
+  void rename_states(const std::function<StateId(StateId)>& renamed);
 
   void put(Run run, Conditions& conditions);
   void take_all(std::vector<Run>& out);
@@ -36,13 +39,21 @@ class RunIndex {
 
   // See StateBucket.
   void take_linked(Link link, const Automaton& automaton, std::vector<Run>& out);
-  void drop_through(StartId start, const std::function<void(Run&)>& visit);
+  void drop_through(StartId start, const VisitExpiring& visit);
 
  private:
+  struct TreeStep {
+    Serial event;
+    Automaton& automaton;
+    std::vector<Run>& out;
+  };
+
+  void step_tree(RunTree tree, TermSet terms, TermSet untested, const TreeStep& step);
   void drop_dead_buckets();
   void join_equal_buckets();
 
   std::vector<StateBucket> buckets_;
+  std::vector<RunTree> trees_;
 };
 
 }  // namespace ep::pattern

@@ -88,9 +88,7 @@ void Matcher::save(const KeyState& state, StateWriter& out) const {
     save_links(run, out);
   };
   for (const Run& run : context.runs) save_run(run);
-  if (context.extras) {
-    for (const StateBucket& bucket : context.extras->index.buckets()) bucket.for_each(save_run);
-  }
+  if (context.extras) context.extras->index.for_each(save_run);
 
   out.flag(context.extras != nullptr);
   if (context.extras) save_extras(*context.extras, out);
@@ -139,8 +137,7 @@ void Matcher::carry_over(KeyState& state) {
     return;
   }
   for (Run& run : context->runs) run.state = carried(run.state);
-  if (!context->extras) return;
-  for (StateBucket& bucket : context->extras->index.buckets()) bucket.follow({carried(bucket.state())}, 0);
+  if (context->extras) context->extras->index.rename_states(carried);
 }
 
 void Matcher::end_shrinking() {

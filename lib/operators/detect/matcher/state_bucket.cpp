@@ -163,15 +163,14 @@ void StateBucket::find_candidates(TermId reader, double least_weight, const Rang
   index.ordered.find(side, {hash, inequalities[0].event_key(), weights}, visit);
 }
 
-void StateBucket::drop_through(StartId start, const std::function<void(Run&)>& visit) {
+void StateBucket::drop_through(StartId start, const VisitExpiring& visit) {
   if (std::exchange(parked_as_of_, renewed_) != renewed_) {
     while (!parked_.empty()) refreshed(parked_.begin()->second);
   }
   for (const auto& [covered, slot] : parked_ | std::views::reverse) {
     if (covered != parked_.rbegin()->first) break;
     slots_[slot].run.state = state_;
-    visit(slots_[slot].run);
-    if (covered == 0) break;
+    if (!visit(slots_[slot].run)) break;
   }
   while (size() > 0 && by_start_.top().first < start) {
     const Slot slot = by_start_.top().second;

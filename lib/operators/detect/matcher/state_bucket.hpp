@@ -41,8 +41,8 @@ class StateBucket {
   bool has_satisfied(TermId reader) { return find_satisfied(reader, SIZE_MAX) != kNoSlot; }
 
   // Drops all starts through `start`. First it visits runs that have that one: at least one if any does, and
-  // all whose match covers the most.
-  void drop_through(StartId start, const std::function<void(Run&)>& visit);
+  // all that are wanted of those whose match covers the most.
+  void drop_through(StartId start, const VisitExpiring& visit);
 
   // Calls `visit(run)` with a copy of each run.
   template <typename Visit>

@@ -1,5 +1,6 @@
 #include "operators/detect/pattern/comparison.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <utility>
@@ -10,6 +11,8 @@ namespace ep::pattern {
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
+// The difference of two whole numbers below this fits in a BIGINT.
+constexpr double kSafeOperand = 0x1p61;
 
 OrderKey key_of(const Comparison& inequality, const sql::Expression& side, double shift, bool rounds_up) {
   const auto rounding = rounds_up ? types::Rounding::kUp : types::Rounding::kDown;
@@ -26,12 +29,42 @@ bool is_inequality(std::string_view sign) {
   return sign == "<" || sign == "<=" || sign == ">" || sign == ">=";
 }
 
+bool overflows_easily(const sql::Expression& operand) {
+  return is_exact(operand.type().id) && operand.type().id != Type::kBigint;
+}
+
 }  // namespace
 
 OrderKey Comparison::event_key() const { return key_of(*this, event_side, 0, wants == Wants::kGreater); }
 
 OrderKey Comparison::bound_key(bool is_lenient) const {
   return key_of(*this, bound_side, shift.value_or(0), (wants == Wants::kLess) == is_lenient);
+}
+
+KeyRange Comparison::event_range() const {
+  return {key_of(*this, event_side, 0, false), key_of(*this, event_side, 0, true)};
+}
+
+KeyRange Comparison::bound_range() const {
+  return {key_of(*this, bound_side, shift.value_or(0), false),
+          key_of(*this, bound_side, shift.value_or(0), true)};
+}
+
+std::optional<bool> Comparison::decide(const KeyRange& event, const OrderKey& low,
+                                       const OrderKey& high) const {
+  using enum OrderKey::Kind;
+  if (event.low.kind == kNull || low.kind == kNull) return false;  // NULL is the last kind.
+  if (low.kind == kUnordered || low.kind != high.kind || low.kind != event.low.kind) return std::nullopt;
+  const bool is_greater = wants == Wants::kGreater;
+  const std::partial_ordering at_best = is_greater ? event.high <=> low : high <=> event.low;
+  const std::partial_ordering at_worst = is_greater ? event.low <=> high : low <=> event.high;
+  if (is_strict ? std::is_lteq(at_best) : std::is_lt(at_best)) return false;
+  // A limit on a difference may have been strict, and its subtraction may fail.
+  const bool may_overflow =
+      shift && low.kind == kNumber &&
+      std::max({-low.number, high.number, std::abs(event.low.number), std::abs(*shift)}) > kSafeOperand;
+  const bool is_sure = is_strict || shift ? std::is_gt(at_worst) : std::is_gteq(at_worst);
+  return is_sure && !may_overflow ? std::optional{true} : std::nullopt;
 }
 
 double Comparison::hurdle_of(const OrderKey& key, double if_unknown) const {
@@ -51,14 +84,14 @@ double Comparison::bound_weight() const {
   return key.kind == OrderKey::Kind::kNull ? -kInfinity : -hurdle_of(key, -kInfinity);
 }
 
-std::vector<Comparison> ComparisonFinder::implied_by(const sql::Node& test) const {
+ComparisonFinder::Implied ComparisonFinder::implied_by(const sql::Node& test) const {
   const std::vector<sql::Node>& operands = test.arguments;
-  std::vector<Comparison> found;
+  Implied found;
   if (test.is_call("BETWEEN")) {
-    add(">=", operands[0], operands[1], found);
-    add("<=", operands[0], operands[2], found);
+    const bool has_lower = add(">=", operands[0], operands[1], found.comparisons);
+    found.are_all = add("<=", operands[0], operands[2], found.comparisons) && has_lower;
   } else if (test.is_call("=") || is_inequality(test.function)) {
-    add(test.function, operands[0], operands[1], found);
+    found.are_all = add(test.function, operands[0], operands[1], found.comparisons);
   }
   return found;
 }
@@ -84,28 +117,33 @@ std::optional<Comparison> ComparisonFinder::compare(std::string_view sign, const
   return found;
 }
 
-// Also for `v - a.v > 5` and `ABS(v - a.v) <= 5`, and the same with times and an interval.
-void ComparisonFinder::add(std::string_view sign, const sql::Node& left, const sql::Node& right,
+// Also for `v - a.v > 5` and `ABS(v - a.v) <= 5`, and the same with times and an interval. Returns whether
+// what it has added decides the comparison.
+bool ComparisonFinder::add(std::string_view sign, const sql::Node& left, const sql::Node& right,
                            std::vector<Comparison>& found) const {
-  if (std::optional<Comparison> plain = compare(sign, left, right)) return found.push_back(std::move(*plain));
-  if (sign == "=" || right.kind != sql::Node::Kind::kLiteral) return;
+  if (std::optional<Comparison> plain = compare(sign, left, right)) {
+    found.push_back(std::move(*plain));
+    return true;
+  }
+  if (sign == "=" || right.kind != sql::Node::Kind::kLiteral) return false;
   const bool is_below = sign.starts_with('<');
   const bool is_absolute = left.is_call("ABS") && is_below;
   const sql::Node& difference = is_absolute ? left.arguments.front() : left;
   Arena arena;
   const Value limit = right.literal.view(arena);
   const bool is_of_times = limit.type() == Type::kTimeInterval;
-  if (!difference.is_call("-") || !(is_of_times || is_number(limit.type()))) return;
+  if (!difference.is_call("-") || !(is_of_times || is_number(limit.type()))) return false;
   const double size = is_of_times ? static_cast<double>(limit.duration().count()) : limit.as_double();
   for (std::size_t first = 0; first < (is_absolute ? 2 : 1); ++first) {
     const sql::Node& minuend = difference.arguments[first];
     std::optional<Comparison> shifted =
         compare(is_below ? "<=" : ">=", minuend, difference.arguments[1 - first]);
-    if (!shifted) return;
+    if (!shifted) return false;
     shifted->shift = reads(minuend) == Reads::kEvent ? size : -size;
     shifted->usual_kind = is_of_times ? OrderKey::Kind::kTime : OrderKey::Kind::kNumber;
     found.push_back(std::move(*shifted));
   }
+  return !overflows_easily(found.back().event_side) && !overflows_easily(found.back().bound_side);
 }
 
 }  // namespace ep::pattern

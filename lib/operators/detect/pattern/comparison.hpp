@@ -14,6 +14,12 @@ namespace ep::pattern {
 
 using types::OrderKey;
 
+// The keys between which a value lies. They differ only if a double cannot hold it.
+struct KeyRange {
+  OrderKey low;
+  OrderKey high;
+};
+
 struct Comparison {
   enum class Wants { kEqual, kGreater, kLess };  // Of the event's side.
 
@@ -31,6 +37,10 @@ struct Comparison {
   // Rounded so that it is easier to meet, unless told otherwise. A side that fails to evaluate is kUnordered.
   OrderKey event_key() const;
   OrderKey bound_key(bool is_lenient = true) const;
+  KeyRange event_range() const;
+  KeyRange bound_range() const;
+  // Whether it holds for all bound sides from `low` to `high` or for none, if the keys can tell.
+  std::optional<bool> decide(const KeyRange& event, const OrderKey& low, const OrderKey& high) const;
   // A key as a number that is lower if a bound side with that key is easier to meet.
   double hurdle_of(const OrderKey& key, double if_unknown) const;
   // It can hold only if the bound side weighs more.
@@ -51,13 +61,17 @@ class ComparisonFinder {
   std::function<sql::Expression(const sql::Node&)> compile;
   calendar::Zone zone;
 
-  // Those that are true whenever `test` is.
-  std::vector<Comparison> implied_by(const sql::Node& test) const;
+  struct Implied {
+    std::vector<Comparison> comparisons;  // They are true whenever the test is.
+    bool are_all = false;                 // The test demands nothing else.
+  };
+
+  Implied implied_by(const sql::Node& test) const;
 
  private:
   std::optional<Comparison> compare(std::string_view sign, const sql::Node& left,
                                     const sql::Node& right) const;
-  void add(std::string_view sign, const sql::Node& left, const sql::Node& right,
+  bool add(std::string_view sign, const sql::Node& left, const sql::Node& right,
            std::vector<Comparison>& found) const;
 };
 

@@ -218,7 +218,7 @@ class Conditions::Compiler final : public sql::Bindings {
     conditions_.aggregated_ = 0;
   }
 
-  std::vector<Comparison> comparisons_in(const sql::Node& test) {
+  ComparisonFinder::Implied comparisons_in(const sql::Node& test) {
     const auto reads = [&](const sql::Node& node) {
       using enum ComparisonFinder::Reads;
       const Reach reach = reach_of(pattern_, reader_, node);
@@ -228,17 +228,23 @@ class Conditions::Compiler final : public sql::Bindings {
     return ComparisonFinder{reads, compile, conditions_.zone_}.implied_by(test);
   }
 
-  void add_own_part(const sql::Node& conjunct) {
+  // Returns whether it could.
+  bool add_own_part(const sql::Node& conjunct) {
+    if (!reach_of(pattern_, reader_, conjunct).only_event()) return false;
     sql::Expression part = bound_.predicate(kLabel, pattern_.text, conjunct);
-    if (part.is_deterministic()) condition().own_parts.push_back(std::move(part));
+    if (!part.is_deterministic()) return false;
+    condition().own_parts.push_back(std::move(part));
+    return true;
   }
 
   void find_comparisons(const sql::Node& tree) {
     std::vector<const sql::Node*> conjuncts;
     collect_conjuncts(tree, conjuncts);
     for (const sql::Node* conjunct : conjuncts) {
-      if (reach_of(pattern_, reader_, *conjunct).only_event()) add_own_part(*conjunct);
-      for (Comparison& found : comparisons_in(*conjunct)) {
+      if (add_own_part(*conjunct)) continue;
+      ComparisonFinder::Implied implied = comparisons_in(*conjunct);
+      if (!implied.are_all) conditions_.demand_more_ |= only(reader_);
+      for (Comparison& found : implied.comparisons) {
         const bool is_equality = found.wants == Comparison::Wants::kEqual;
         (is_equality ? conditions_.equalities_ : conditions_.inequalities_) |= only(reader_);
         (is_equality ? condition().equalities : condition().inequalities).push_back(std::move(found));
@@ -250,7 +256,7 @@ class Conditions::Compiler final : public sql::Bindings {
     const auto reads = [&](const sql::Node* node) { return reach_of(pattern_, reader_, *node).terms; };
     std::erase_if(conjuncts, [&](const sql::Node* node) { return !contains(reads(node), *before); });
     if (conjuncts.size() != 1 || reads(conjuncts[0]) != only(*before)) return;
-    std::vector<Comparison> found = comparisons_in(*conjuncts[0]);
+    std::vector<Comparison> found = comparisons_in(*conjuncts[0]).comparisons;
     if (conjuncts[0]->is_call("BETWEEN") || found.size() != 1 || found[0].shift) return;
     if (found[0].wants != Comparison::Wants::kEqual)
       conditions_.conditions_[*before].next_inequality = std::move(found[0]);
@@ -289,6 +295,8 @@ Conditions::Conditions(const Pattern& pattern, types::SharedExpressions& express
   if (tail_) return;
   for (const Aggregate& aggregate : aggregates_) readers_of_column_.push_back(only(aggregate.reader));
   if (aggregated_ != 0 || private_readers_ != 0) return;
+  compares_one_value_ = offered_.size() == 1 && (equalities_ | demand_more_) == 0;
+  if (compares_one_value_) return;
   pattern.ends_in_absence() ? choose_left_to_deadline(pattern) : choose_postponed(pattern);
 }
 

@@ -53,6 +53,8 @@ class Conditions {
   // The readers that have equalities, and those that have an inequality.
   TermSet equalities() const { return equalities_; }
   TermSet inequalities() const { return inequalities_; }
+  // Whether the readers ask nothing of earlier events but inequalities with one value, which suits a RunTree.
+  bool compares_one_value() const { return compares_one_value_; }
   // The readers whose forks get a Link.
   TermSet postponed() const { return postponed_; }
   // If the pattern suits AbsenceSearch: all terms but the first.
@@ -158,6 +160,8 @@ class Conditions {
   TermSet private_sources_ = 0;
   TermSet equalities_ = 0;
   TermSet inequalities_ = 0;
+  TermSet demand_more_ = 0;  // The readers with more than comparisons and own parts.
+  bool compares_one_value_ = false;
   TermSet postponed_ = 0;
   TermSet left_to_deadline_ = 0;
   TermSet before_postponed_ = 0;
