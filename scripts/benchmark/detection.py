@@ -71,7 +71,7 @@ def rules(bench: Bench) -> None:
 def inequalities(bench: Bench) -> None:
     """The window holds every event, and only the very last completes a match."""
     def detect(pattern: str, name: str, value: Callable[[int], int], count: int) -> str:
-        last = re.split("-> |then ", pattern)[-1][0]
+        last = re.findall(r"(?:->|then) (?:\d+ )?(\w)", pattern)[-1]
         is_absence = "not followed" in pattern
         types = "abc" if is_absence else "ab"
 
@@ -99,6 +99,8 @@ def inequalities(bench: Bench) -> None:
            row("a -> b[v > a.v] -> c[-v < b.v]", "rising", lambda n: n),
            row("a -> b[v > a.v] then c", "random", lambda n: dice.randrange(10**9)),
            row("a -> b[v > a.v] not followed by c[v > a.v]", "random", lambda n: dice.randrange(10**9)),
+           row("a -> b[v > a.v] not followed by 2 times c", "random", lambda n: dice.randrange(10**9)),
+           row("a -> 2 b[v > a.v]", "rising", lambda n: n),
            row("a -> b[v > a.v] not followed by c[v > b.v]", "rising", lambda n: n),
            row("a -> b[t > a.t AND v - a.v > 1000000000]", "random", lambda n: dice.randrange(10**9)),
            row(">=3 times a -> b[v > 3 * AVG(a.v)]", "even", lambda n: 100 + dice.randrange(100)),

@@ -294,6 +294,21 @@ def test_an_absence_after_an_inequality_takes_few_tests_however_many_wait(sh, ba
     assert [json.loads(record["record"]) for record in sh.records("bad")] == [bad]
 
 
+@pytest.mark.parametrize("pattern, matches", [
+    ("a -> 2 b[v > a.v]", 0),
+    ("a -> b[v > a.v] not followed by 2 times c", 1),
+    ("a -> b -> c[v > a.v] not followed by a as again", 0),
+    ("a -> b[v - a.v > 0] not followed by c[v > a.v] -> d", 1),
+    ("c -> a -> b[v > a.v] not followed by c[v >= a.v]", 1),
+])
+def test_inequalities_with_one_value_take_few_tests_in_a_pattern_of_any_shape(sh, pattern, matches):
+    """Each b moves every a before it to another state, and the next events move them back."""
+    events = [event(1, type, v=v) for v, type in enumerate("abc" * 10_000 + "abd")]
+    result = sh(f"ep-detect '{pattern}' --type type --within 1h --max-tests 100", stream(*events, watermark(4000)))
+    assert len(result.events) == matches
+    assert "tests of a condition" not in result.stderr
+
+
 def test_an_absence_tries_a_condition_that_is_no_look_up_once_for_equal_values(sh):
     events = [event(1, type, v=v) for _ in range(5_000) for type, v in [("a", 1), ("b", 2), ("c", 3)]]
     detect = "ep-detect 'a -> b[v > a.v] not followed by c[v * a.v < 0]' --type type --within 1h --after-match every"

@@ -101,6 +101,8 @@ struct Context {
     EventTime recent_time;
     // Under AfterMatch::kKeepOthers: the last events of the absences that were reported.
     std::set<Serial> reported_ends;
+    // No start after this event can lie between the ends of a match.
+    Serial last_inner_start = 0;
   };
 
   KeySpelling spelling;

@@ -45,9 +45,9 @@ Matcher::Matcher(const Pattern& pattern, Conditions& conditions, const Options& 
       options_(options),
       on_match_(std::move(on_match)),
       ends_in_absence_(pattern.ends_in_absence()),
-      needs_layouts_(options.with_layouts ||
-                     (options.after_match == AfterMatch::kKeepOthers && has_inner_events(pattern))),
-      keeps_log_(needs_layouts_ || conditions.tail() || conditions.before_postponed() != 0),
+      inner_terms_(options.after_match == AfterMatch::kKeepOthers ? inner_terms(pattern) : 0),
+      keeps_log_(options.with_layouts || inner_terms_ != 0 || conditions.tail() ||
+                 conditions.before_postponed() != 0),
       needs_only_terms_(!keeps_log_ && conditions.deferred() == 0),
       automaton_(pattern, conditions),
       openers_(automaton_.awaited(automaton_.initial())),
@@ -76,6 +76,7 @@ void Matcher::step(KeyState& state, Arrival& arrival, EventTime time, std::uint6
     context.starts.push_back({time, sequence, context.serial});
     context.runs.push_back({automaton_.initial(), StartSet{context.starts.newest()}});
     ++counters_.started;
+    if ((terms & inner_terms_) != 0) context.with_extras().last_inner_start = context.serial;
     if (conditions_->tail()) conditions_->check_samples();
   }
   if (keeps_log_ && context.has_runs()) context.with_extras().log.append(context.serial, terms, arrival.rows);

@@ -129,6 +129,7 @@ class Matcher {
   // reporting.cpp
   void report_finished(Context& context, EventTime time);
   void report(Context& context, StartId start, EventTime end, const LayoutSearch::Goal& goal);
+  bool needs_layout(const Context& context, const Start& start) const;
   Serial search_absence(Context& context, Serial start);
   void expire_oldest(Context& context, Observer* observer);
 
@@ -137,7 +138,8 @@ class Matcher {
   Options options_;
   std::function<void(const Match&)> on_match_;
   bool ends_in_absence_;
-  bool needs_layouts_;
+  // Those whose events may lie inside a match, if it discards the partial matches that start there.
+  TermSet inner_terms_;
   bool keeps_log_;
   bool needs_only_terms_;  // No condition is deferred, and no layout is needed.
 

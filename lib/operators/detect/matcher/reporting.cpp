@@ -55,10 +55,15 @@ void Matcher::report_finished(Context& context, EventTime time) {
   finished_.clear();
 }
 
+// Finding one takes a look at the events between its ends.
+bool Matcher::needs_layout(const Context& context, const Start& start) const {
+  return options_.with_layouts || (context.extras && context.extras->last_inner_start > start.serial);
+}
+
 void Matcher::report(Context& context, StartId start, EventTime end, const LayoutSearch::Goal& goal) {
   context.starts[start].is_spent = true;
   Match match{context.spelling, context.starts[start], end};
-  if (needs_layouts_) {
+  if (needs_layout(context, match.start)) {
     conditions_->ignoring_failures([&] {
       match.layout = layouts_.find(goal, context.with_extras().log, automaton_.threads(), *conditions_);
     });
@@ -117,7 +122,7 @@ void Matcher::expire_oldest(Context& context, Observer* observer) {
     if (run.starts.first_covers() > covered) surviving_bindings_.clear();
     covered = run.starts.first_covers();
     // Bindings that the absence does not read are all alike.
-    return needs_layouts_ &&
+    return needs_layout(context, start) &&
            !surviving_bindings_.emplace_back(conditions_->final_bindings(run.bindings)).empty();
   });
 

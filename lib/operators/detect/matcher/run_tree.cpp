@@ -81,10 +81,7 @@ struct RunTree::Probe {
   }
 };
 
-RunTree::RunTree(StateId state, Conditions& conditions) : state_(state), conditions_(&conditions) {}
-RunTree::RunTree(RunTree&&) noexcept = default;
-RunTree& RunTree::operator=(RunTree&&) noexcept = default;
-RunTree::~RunTree() = default;
+[[gnu::noinline]] void RunTree::Deleter::operator()(Node* node) const { delete node; }
 
 void RunTree::follow(Branch branch, Serial event) {
   state_ = branch.to;
@@ -92,7 +89,7 @@ void RunTree::follow(Branch branch, Serial event) {
 }
 
 void RunTree::put(Run run) {
-  auto node = std::make_unique<Node>();
+  Tree node{new Node};
   conditions_->focus_on_bindings(run.bindings);
   for_each_term(conditions_->readers(), [&](TermId reader) {
     for (const Comparison& inequality : conditions_->of(reader).inequalities)
@@ -185,6 +182,9 @@ RunTree::Tree RunTree::unite(Tree a, Tree b) const {
 // Returns what comes before `pivot`, and what comes after it. `pivot` absorbs a run with its bindings.
 std::pair<RunTree::Tree, RunTree::Tree> RunTree::split(Tree top, Node& pivot) const {
   if (!top) return {};
+  // Most trees that are merged interleave in few places.
+  if (*top->bounds.front().highest < pivot.bounds.front().own.low) return {std::move(top), Tree{}};
+  if (*top->bounds.front().lowest > pivot.bounds.front().own.low) return {Tree{}, std::move(top)};
   auto [left, right] = top->detach();
   const std::partial_ordering order = top->order() <=> pivot.order();
   if (std::is_lt(order)) {

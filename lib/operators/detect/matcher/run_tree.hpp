@@ -17,10 +17,7 @@ namespace ep::pattern {
 
 class RunTree {
  public:
-  RunTree(StateId state, Conditions& conditions);
-  RunTree(RunTree&&) noexcept;
-  RunTree& operator=(RunTree&&) noexcept;
-  ~RunTree();
+  RunTree(StateId state, Conditions& conditions) : state_(state), conditions_(&conditions) {}
 
   StateId state() const { return state_; }
   bool empty() const { return !root_; }
@@ -44,7 +41,11 @@ class RunTree {
  private:
   struct Node;
   struct Probe;
-  using Tree = std::unique_ptr<Node>;
+  // With the default one, which is recursive, it would take a call to drop an empty Tree.
+  struct Deleter {
+    void operator()(Node* node) const;
+  };
+  using Tree = std::unique_ptr<Node, Deleter>;
 
   Tree attach(Tree top, Tree left, Tree right) const;
   Tree join(Tree left, Tree right) const;

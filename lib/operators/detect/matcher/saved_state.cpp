@@ -113,6 +113,7 @@ void Matcher::restore(KeyState& state, StateReader& in) {
   }
   if (in.flag()) restore_extras(context.with_extras(), pattern_->all_terms(), in);
   if (context.extras && conditions_->left_to_deadline() != 0) context.extras->sampled_until = context.serial;
+  if (context.extras && inner_terms_ != 0) context.extras->last_inner_start = context.serial;
   if (!context.has_runs() && !context.has_recent_rows()) StateReader::fail();
   if (context.runs.size() > options_.thresholds.unindexed_runs) {
     index_runs(context);

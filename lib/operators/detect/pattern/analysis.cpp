@@ -154,13 +154,15 @@ TermSet required_terms(const Pattern& pattern, NodeId id) {
   return terms;
 }
 
-TermSet closing_terms(const Pattern& pattern, NodeId id) {
+// The terms that can stand only for the first event of a node, or only for its last.
+TermSet terms_at_end(const Pattern& pattern, NodeId id, bool is_last) {
   const Node& node = pattern.nodes[id];
   if (node.kind == Node::Kind::kTerm) return pattern.terms[node.term].most == 1 ? node.terms : 0;
-  if (node.kind == Node::Kind::kChain) return closing_terms(pattern, node.parts.back());
+  if (node.kind == Node::Kind::kChain)
+    return terms_at_end(pattern, is_last ? node.parts.back() : node.parts.front(), is_last);
   TermSet terms = 0;
   if (node.kind != Node::Kind::kOr) return terms;
-  for (const NodeId part : node.parts) terms |= closing_terms(pattern, part);
+  for (const NodeId part : node.parts) terms |= terms_at_end(pattern, part, is_last);
   return terms;
 }
 
@@ -181,10 +183,14 @@ bool minds_adjacency(const Pattern& pattern) {
   });
 }
 
-bool has_inner_events(const Pattern& pattern) { return longest(pattern, pattern.root) > 2; }
+TermSet inner_terms(const Pattern& pattern) {
+  if (longest(pattern, pattern.root) <= 2) return 0;
+  return pattern.nodes[pattern.root].terms & ~terms_at_end(pattern, pattern.root, false) &
+         ~closing_terms(pattern);
+}
 
 TermSet required_terms(const Pattern& pattern) { return required_terms(pattern, pattern.root); }
 
-TermSet closing_terms(const Pattern& pattern) { return closing_terms(pattern, pattern.root); }
+TermSet closing_terms(const Pattern& pattern) { return terms_at_end(pattern, pattern.root, true); }
 
 }  // namespace ep::pattern

@@ -12,8 +12,8 @@ void analyse(Pattern& pattern);
 // Whether an event can make a difference merely by standing between two others.
 bool minds_adjacency(const Pattern& pattern);
 
-// Whether a match can cover events between its first and its last.
-bool has_inner_events(const Pattern& pattern);
+// The terms that can stand for an event between the first and the last of a match.
+TermSet inner_terms(const Pattern& pattern);
 
 // The terms that every match has.
 TermSet required_terms(const Pattern& pattern);
