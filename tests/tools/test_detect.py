@@ -299,6 +299,8 @@ def test_an_absence_after_an_inequality_takes_few_tests_however_many_wait(sh, ba
     ("a -> b[v > a.v] not followed by 2 times c", 1),
     ("a -> b -> c[v > a.v] not followed by a as again", 0),
     ("a -> b[v - a.v > 0] not followed by c[v > a.v] -> d", 1),
+    ("a -> b[v > a.v] -> 2 c[v > b.v]", 0),
+    ("a -> b[v > a.v] -> c[v > b.v] not followed by a as again", 0),
     ("c -> a -> b[v > a.v] not followed by c[v >= a.v]", 1),
 ])
 def test_inequalities_with_one_value_take_few_tests_in_a_pattern_of_any_shape(sh, pattern, matches):

@@ -106,7 +106,7 @@ class PatternMaker {
   int terms_ = 0;
 };
 
-// A pattern whose conditions read only `x.v` of earlier events. The language may refuse it.
+// A pattern whose conditions read only `x.v` once that is known. The language may refuse it.
 inline std::string comparing_one_value(Dice& dice) {
   int terms = 0;
   const auto term = [&] {
@@ -115,8 +115,10 @@ inline std::string comparing_one_value(Dice& dice) {
                                                    "[v > x.v AND v < 9]", "[v >= x.v AND v <= x.v]"});
     return fmt::format("{}{} as y{}{}", count, dice.pick<char>({'a', 'b', 'b', 'c'}), terms++, condition);
   };
-  auto text = dice.pick<std::string>({"a as x", "a as x", "b -> a as x", "2 times a as x", ">=1 a as x",
-                                      "(a as x or c)", "(a as x with c)"});
+  auto text = dice.pick<std::string>(
+      {"a as x", "a as x", "b -> a as x", "2 times a as x", ">=1 a as x", "(a as x or c)", "(a as x with c)",
+       "a as w -> (2 c and b as x[v <> w.v])", "a as w -> b as x[v > w.v]", "b as w -> a as x[v = w.v]",
+       "a as w -> 2 a as x[v <= w.v]", "a as w -> (b as x[v < w.v] or c)"});
   for (int parts = 1 + dice.below(3); parts > 0; --parts) {
     text += dice.pick<std::string>({" -> ", " -> ", " then ", " not followed by ", " not followed by "});
     text += term();

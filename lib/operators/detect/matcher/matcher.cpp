@@ -258,7 +258,7 @@ void Matcher::add_fork(const Context& context, const Run& run, const Fork& fork)
 void Matcher::index_runs(Context& context) {
   for (Run& run : context.runs) {
     if (run.bindings.empty() || run.state == kNoThreads) continue;
-    context.with_extras().index.put(std::exchange(run, {}), *conditions_);
+    context.with_extras().index.put(std::exchange(run, {}), automaton_, *conditions_);
   }
 }
 

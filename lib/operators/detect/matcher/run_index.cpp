@@ -18,6 +18,10 @@ bool needs_each_run(const Transition& transition, const Automaton& automaton) {
   return (transition.completes && !automaton.is_armed(transition.to)) || !transition.forks.empty();
 }
 
+bool suits_tree(StateId state, const Automaton& automaton, const Conditions& conditions) {
+  return conditions.sorted() != 0 && (automaton.awaited(state) & ~conditions.sorted()) == 0;
+}
+
 }  // namespace
 
 std::size_t RunIndex::size() {
@@ -37,10 +41,10 @@ void RunIndex::rename_states(const std::function<StateId(StateId)>& renamed) {
   for (RunTree& tree : trees_) tree.follow({renamed(tree.state())}, 0);
 }
 
-void RunIndex::put(Run run, Conditions& conditions) {
+void RunIndex::put(Run run, const Automaton& automaton, Conditions& conditions) {
   const StateId state = run.state;
-  conditions.compares_one_value() ? of_state(trees_, state, conditions).put(std::move(run))
-                                  : of_state(buckets_, state, conditions).put(std::move(run));
+  suits_tree(state, automaton, conditions) ? of_state(trees_, state, conditions).put(std::move(run))
+                                           : of_state(buckets_, state, conditions).put(std::move(run));
 }
 
 void RunIndex::take_all(std::vector<Run>& out) {
@@ -57,7 +61,9 @@ void RunIndex::step_tree(RunTree tree, TermSet terms, TermSet untested, const Tr
     return step_tree(std::move(tree), terms & ~only(reader), untested & ~only(reader), step);
   }
   const Transition& transition = step.automaton.step(tree.state(), {terms});
-  if (needs_each_run(transition, step.automaton)) return tree.take_all(step.out);
+  if (needs_each_run(transition, step.automaton) ||
+      !suits_tree(transition.to, step.automaton, step.conditions))
+    return tree.take_all(step.out);
   if (transition.to == kNoThreads) return;
   tree.follow(transition, step.event);
   const auto other = std::ranges::find(trees_, tree.state(), &RunTree::state);
@@ -68,7 +74,8 @@ void RunIndex::step(TermSet terms, TermSet sampled, Serial event, Automaton& aut
                     Conditions& conditions, std::vector<Run>& out, const Forking& forking) {
   for (RunTree& tree : std::exchange(trees_, {})) {
     const TermSet relevant = terms & automaton.awaited(tree.state());
-    step_tree(std::move(tree), relevant, relevant & conditions.readers(), {event, automaton, out});
+    step_tree(std::move(tree), relevant, relevant & conditions.readers(),
+              {event, automaton, conditions, out});
   }
 
   bool moved = false;

@@ -1,6 +1,6 @@
 // The runs with bindings of a context that has too many to step one by one. An event is shown to each state
 // once, and only the runs that it singles out are taken out. The runs of a state are in a RunTree if the
-// pattern allows it, and otherwise in a StateBucket.
+// rest of the pattern allows it, and otherwise in a StateBucket.
 #pragma once
 
 #include <functional>
@@ -20,7 +20,7 @@ class RunIndex {
   // For a new automaton.
   void rename_states(const std::function<StateId(StateId)>& renamed);
 
-  void put(Run run, Conditions& conditions);
+  void put(Run run, const Automaton& automaton, Conditions& conditions);
   void take_all(std::vector<Run>& out);
 
   // What becomes of runs that only fork.
@@ -45,6 +45,7 @@ class RunIndex {
   struct TreeStep {
     Serial event;
     Automaton& automaton;
+    const Conditions& conditions;
     std::vector<Run>& out;
   };
 

@@ -28,7 +28,7 @@ struct RunTree::Node {
   StartId due = 0;                     // The next start at which a run gains or loses the oldest one.
   std::optional<Serial> most_covered;  // By a match from the oldest start, if a run has that.
 
-  auto order() const { return std::tie(bounds.front().own.low, run.bindings); }
+  auto order() const { return std::tuple{std::tie(bounds.front().own.low, run.bindings), run.links.empty()}; }
 
   void renew(Serial event) {
     run.starts.renew(event);
@@ -91,7 +91,7 @@ void RunTree::follow(Branch branch, Serial event) {
 void RunTree::put(Run run) {
   Tree node{new Node};
   conditions_->focus_on_bindings(run.bindings);
-  for_each_term(conditions_->readers(), [&](TermId reader) {
+  for_each_term(conditions_->sorted() & conditions_->readers(), [&](TermId reader) {
     for (const Comparison& inequality : conditions_->of(reader).inequalities)
       node->bounds.push_back({inequality.bound_range()});
   });
@@ -108,7 +108,7 @@ void RunTree::merge(RunTree other) {
 
 RunTree RunTree::take_satisfied(TermId reader) {
   Probe probe{reader, conditions_->of(reader).inequalities};
-  for_each_term(conditions_->readers() & (only(reader) - 1),
+  for_each_term(conditions_->sorted() & (only(reader) - 1),
                 [&](TermId earlier) { probe.first_bound += conditions_->of(earlier).inequalities.size(); });
   for (const Comparison& inequality : probe.inequalities) probe.keys.push_back(inequality.event_range());
   RunTree satisfied{state_, *conditions_};
@@ -179,7 +179,7 @@ RunTree::Tree RunTree::unite(Tree a, Tree b) const {
                 unite(std::move(right), std::move(after)));
 }
 
-// Returns what comes before `pivot`, and what comes after it. `pivot` absorbs a run with its bindings.
+// Returns what comes before `pivot`, and what comes after it. `pivot` absorbs a run that is its equal.
 std::pair<RunTree::Tree, RunTree::Tree> RunTree::split(Tree top, Node& pivot) const {
   if (!top) return {};
   // Most trees that are merged interleave in few places.

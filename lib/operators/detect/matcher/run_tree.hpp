@@ -1,4 +1,4 @@
-// Runs that are all in one state, for a pattern that only compares events with one earlier value.
+// Runs that are all in one state, from which events are only compared with one earlier value.
 //
 // In `a -> 2 b[v > a.v]`, each b may move most of the waiting runs to another state, and the next event move
 // them back. But it moves those on one side of a threshold. So the runs are kept in a treap, in the order of

@@ -1,6 +1,7 @@
 // Compiles the conditions of a pattern, and finds the comparisons in them that can be indexed.
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <map>
 
 #include "operators/detect/pattern/conditions.hpp"
@@ -295,9 +296,17 @@ Conditions::Conditions(const Pattern& pattern, types::SharedExpressions& express
   if (tail_) return;
   for (const Aggregate& aggregate : aggregates_) readers_of_column_.push_back(only(aggregate.reader));
   if (aggregated_ != 0 || private_readers_ != 0) return;
-  compares_one_value_ = offered_.size() == 1 && (equalities_ | demand_more_) == 0;
-  if (compares_one_value_) return;
+  choose_sorted();
+  if ((readers_ & ~sorted_) == 0) return;
   pattern.ends_in_absence() ? choose_left_to_deadline(pattern) : choose_postponed(pattern);
+}
+
+void Conditions::choose_sorted() {
+  if (offered_.size() == 0) return;
+  const TermSet later = still_open_[static_cast<std::size_t>(std::bit_width(offered_.terms())) - 1];
+  const auto is_read = [&](TermSet readers) { return (readers & later) != 0; };
+  if (std::ranges::count_if(readers_of_column_, is_read) == 1 && !is_read(equalities_ | demand_more_))
+    sorted_ = later;
 }
 
 // Its forks go on waiting, have no use for the bindings of the runs that it satisfies, and leave those as
@@ -305,7 +314,7 @@ Conditions::Conditions(const Pattern& pattern, types::SharedExpressions& express
 bool Conditions::can_postpone(const Pattern& pattern, TermId id) const {
   const Place& place = pattern.terms[id].place;
   const std::optional<TermId> before = plain_predecessor(pattern, id);
-  if (!before || !contains(inequalities_, id) || !contains(sources(), *before) ||
+  if (!before || !contains(inequalities_ & ~sorted_, id) || !contains(sources(), *before) ||
       pattern.terms[*before].is_greedy()) {
     return false;
   }
@@ -343,7 +352,9 @@ void Conditions::choose_left_to_deadline(const Pattern& pattern) {
   }
   for_each_term(inequalities_,
                 [&](TermId reader) { before_postponed_ |= conditions_[reader].sources & only(0); });
-  if (before_postponed_ != 0) left_to_deadline_ = pattern.all_terms() & ~only(0);
+  if (before_postponed_ == 0) return;
+  left_to_deadline_ = pattern.all_terms() & ~only(0);
+  sorted_ = 0;
 }
 
 }  // namespace ep::pattern

@@ -53,8 +53,9 @@ class Conditions {
   // The readers that have equalities, and those that have an inequality.
   TermSet equalities() const { return equalities_; }
   TermSet inequalities() const { return inequalities_; }
-  // Whether the readers ask nothing of earlier events but inequalities with one value, which suits a RunTree.
-  bool compares_one_value() const { return compares_one_value_; }
+  // The terms that may come after the last source, if they ask nothing of earlier events but inequalities
+  // with one value of it. Runs that wait only for these suit a RunTree.
+  TermSet sorted() const { return sorted_; }
   // The readers whose forks get a Link.
   TermSet postponed() const { return postponed_; }
   // If the pattern suits AbsenceSearch: all terms but the first.
@@ -142,6 +143,7 @@ class Conditions {
     RunningAggregate running;
   };
 
+  void choose_sorted();
   bool can_postpone(const Pattern& pattern, TermId id) const;
   void choose_postponed(const Pattern& pattern);
   void choose_left_to_deadline(const Pattern& pattern);
@@ -161,7 +163,7 @@ class Conditions {
   TermSet equalities_ = 0;
   TermSet inequalities_ = 0;
   TermSet demand_more_ = 0;  // The readers with more than comparisons and own parts.
-  bool compares_one_value_ = false;
+  TermSet sorted_ = 0;
   TermSet postponed_ = 0;
   TermSet left_to_deadline_ = 0;
   TermSet before_postponed_ = 0;
