@@ -25,10 +25,11 @@ foreach(tool IN LISTS EP_TOOLS)
 endforeach()
 
 # librdkafka allocates each message on one thread, and it is freed on another. With glibc's malloc, that is a quarter
-# of the cost of reading a topic. ep-run does without, since mimalloc's reserve for each thread would take the room
-# that its state has under `ulimit -d`. A sanitizer needs its own allocator.
+# of the cost of reading a topic. A sanitizer needs its own allocator.
 if(NOT EP_SANITIZE AND NOT EP_SANITIZE_THREADS)
   find_library(MIMALLOC mimalloc REQUIRED)
-  target_sources(ep-source PRIVATE mimalloc_options.cpp)
-  target_link_libraries(ep-source PRIVATE ${MIMALLOC})
+  foreach(tool ep-source ep-run)
+    target_sources(${tool} PRIVATE mimalloc_options.cpp)
+    target_link_libraries(${tool} PRIVATE ${MIMALLOC})
+  endforeach()
 endif()

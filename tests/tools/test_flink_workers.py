@@ -100,6 +100,9 @@ def test_the_cookbook_gives_the_local_results_on_files_and_on_topics(sh, check, 
     "ep-transform 'all=ARRAY[n, id]' | ep-unpack all --as one | "
     "ep-aggregate --key user 'first=FIRST_VALUE(n)' 'n=COUNT(*)'",
     "ep-join order shipment --type type --key id --after 10s --kind left",
+    # The shards of the first send partial results. Those of the second may not, since ties matter to it.
+    "ep-aggregate --hop 9s --every 3s --key user 'n=COUNT(*)' 'mean=AVG(n / 7)' 'ids=COUNT(DISTINCT id)'",
+    "ep-aggregate --tumble 9s --key user 'n=COUNT(*)' 'last=LAST_VALUE(n)'",
 ])
 @pytest.mark.parametrize("on_topic", [False, pytest.param(True, marks=long)], ids=["file", "topic"])
 def test_each_tool_gives_the_local_results(sh, check, broker, stages, on_topic):
@@ -157,6 +160,7 @@ def test_events_without_times_can_be_counted_but_not_matched(sh, check, simulate
 
 
 @pytest.mark.parametrize("stage", [f"{DETECT} 20s", "ep-aggregate --tumble 2s --key id 'n=COUNT(*)'",
+                                   "ep-aggregate --hop 4s --every 2s --key type 'n=COUNT(*)'",
                                    "ep-aggregate --session 1s --key id 'n=COUNT(*)'"])
 def test_late_and_rejected_records_are_kept_and_counted_as_they_are_locally(sh, simulated, stage):
     events = shop(12_000)
@@ -177,6 +181,8 @@ def test_late_and_rejected_records_are_kept_and_counted_as_they_are_locally(sh, 
 
     assert counts(remote) == counts(local)
     unkept = sh(simulated(pipeline.replace("--late $LATE", "")), status=3)
+    assert counts(sh(simulated(pipeline.replace("--late $LATE", ""), "--stats"), status=3)) == counts(local)
+    assert lines_of(unkept.stdout) == lines_of(local.stdout)
     assert "line 5001" in unkept.stderr and "discarded (--errors DIR would keep them)" in unkept.stderr
     assert "line 5001" in sh(simulated(pipeline.replace("--late $LATE", ""), "--strict"), status=1).stderr
 

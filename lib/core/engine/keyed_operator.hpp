@@ -43,6 +43,8 @@ struct Needs {
   bool has_keys = true;
   // Whether events are offered to KeyedLogic::take_early() and combine().
   bool combines = false;
+  // Whether that is right even if the events of other batches belong between those of one batch.
+  bool combines_in_any_order = false;
 };
 
 // What route() says about one event. If route() throws, all of it is void.
@@ -144,9 +146,17 @@ class KeyedLogic {
   // replica. Returns whether it was, and must not throw. Within a batch of one input,
   // handles differ as the sequences of their events do.
   virtual bool combine(const Event& /*event*/, std::size_t /*handle*/) { return false; }
-  // Sends the partial results after each batch of events, and forgets them. Each arrives as if it were the
-  // event of its handle. The output must not depend on where batches end.
-  using CombinedSender = std::function<StateWriter&(std::string_view key, std::size_t handle)>;
+  // A partial result. It arrives as if it were the event of its handle.
+  struct Combined {
+    std::string_view key;
+    std::string_view payload;
+    std::size_t handle = 0;
+    std::size_t events = 0;
+    EventTime late_after;  // For each of them: see Router::report_late_after().
+  };
+  // Sends the partial results after each batch of events, and forgets them. The output must not depend on
+  // where batches end.
+  using CombinedSender = std::function<void(const Combined&)>;
   virtual void send_combined(const CombinedSender& /*send*/) {}
 
   // Asked before an arrival at a key that has no state. If it would change nothing there, it is dropped.

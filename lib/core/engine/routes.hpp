@@ -89,13 +89,11 @@ class Routes final : private Router {
   // processor.
   void seal(KeyedLogic& logic) {
     if (sealed_ == sends_.size()) return;
-    Bounds* last = nullptr;
-    logic.send_combined([&](std::string_view key, std::size_t handle) -> StateWriter& {
-      if (last != nullptr) last->end = bytes_.bytes().size();
-      last = &sends_[handle];
-      return begin_send(*last, key);
+    logic.send_combined([&](const KeyedLogic::Combined& combined) {
+      Bounds& send = sends_[combined.handle];
+      begin_send(send, combined.key).buffer().append(combined.payload);
+      send.end = bytes_.bytes().size();
     });
-    if (last != nullptr) last->end = bytes_.bytes().size();
     for (Bounds& send : std::span{sends_}.subspan(sealed_)) send.hash = HashedKey{key_of(send)}.hash;
     sealed_ = sends_.size();
   }

@@ -42,7 +42,8 @@ struct Arrival {
   std::optional<EventTime> time;
   std::optional<std::string_view> key;  // Nothing if it is sent only to be counted as late.
   std::string_view payload;
-  bool reports_late = false;  // Only the first of an event's arrivals does.
+  // How many count as late if it is: those of a partial result, or 1 for the first arrival of an event.
+  std::size_t events = 0;
   std::optional<EventTime> late_after;
   std::string_view event;  // For --late, as write_event() has it.
 
@@ -51,7 +52,7 @@ struct Arrival {
     out.flag(key.has_value());
     if (key) out.text(*key);
     out.text(payload);
-    out.flag(reports_late);
+    out.number(events);
     out.optional_time(late_after);
     out.text(event);
   }
@@ -59,7 +60,7 @@ struct Arrival {
     return {.time = in.optional_time(),
             .key = in.flag() ? std::optional{in.text()} : std::nullopt,
             .payload = in.text(),
-            .reports_late = in.flag(),
+            .events = in.number(),
             .late_after = in.optional_time(),
             .event = in.text()};
   }

@@ -19,7 +19,7 @@ void Exchange::write(const Event& event) {
   has_unsent_progress_ = true;
   if (std::exchange(progress_.is_idle, false)) send_progress();
   if (keying_) return route(event, *keying_);
-  write_event(begin_event(0), event);
+  write_event(begin_event(0, origin_.view()), event);
 }
 
 void Exchange::route(Event event, Keying& keying) {
@@ -32,11 +32,12 @@ void Exchange::route(Event event, Keying& keying) {
   has_had_time_ = true;
   event.input = head_.input;
   event.fields = keying.scanner.scan(event.object);
+  if (needs_.combines_in_any_order && !keying.keeps_late && combine(event)) return;
   routes_.clear();
   const Routes::Route& route = routes_.add(keying.logic, event);
   if (route.cause != 0) keying.out.reject(event, routes_.cause_of(route));
 
-  Arrival arrival{.time = event.time, .reports_late = true};
+  Arrival arrival{.time = event.time, .events = 1};
   if (route.late_after != kEndOfTime) arrival.late_after = route.late_after;
   if (keying.keeps_late) {
     saved_event_.buffer().clear();
@@ -46,13 +47,39 @@ void Exchange::route(Event event, Keying& keying) {
   // Only the receiver knows the watermark from before a restart.
   const bool may_be_late = progress_.watermark == kBeginningOfTime ||
                            has_passed(std::max(progress_.watermark, progress_.idle_time), route.late_after);
-  if (route.sends == 0 && arrival.late_after && may_be_late) arrival.save(begin_event(0));
-  for (std::size_t i = 0; i < route.sends; ++i, arrival.reports_late = false) {
+  if (route.sends == 0 && arrival.late_after && may_be_late) arrival.save(begin_event(0, origin_.view()));
+  for (std::size_t i = 0; i < route.sends; ++i, arrival.events = 0) {
     const Routes::Send send = routes_.send_of(route, i);
     arrival.key = send.key.bytes;
     arrival.payload = send.payload;
-    arrival.save(begin_event(send.key.group()));
+    arrival.save(begin_event(send.key.group(), origin_.view()));
   }
+}
+
+bool Exchange::combine(const Event& event) {
+  if (has_passed(progress_.watermark, *event.time)) {
+    if (has_unsent_watermark_) send_progress();
+    return false;
+  }
+  if (!keying_->logic.combine(event, combined_.size())) return false;
+  combined_origins_.append(origin_.view());
+  combined_.push_back({*event.time, combined_origins_.size()});
+  return true;
+}
+
+void Exchange::send_combined() {
+  keying_->logic.send_combined([&](const KeyedLogic::Combined& partial) {
+    const auto [time, origin_end] = combined_[partial.handle];
+    const std::size_t origin_begin = partial.handle == 0 ? 0 : combined_[partial.handle - 1].origin_end;
+    payload_.buffer().clear();
+    payload_.flag(false);  // See payload_of_late_event().
+    payload_.buffer().append(partial.payload);
+    const std::string_view origin = combined_origins_.view().substr(origin_begin, origin_end - origin_begin);
+    Arrival{time, partial.key, payload_.bytes(), partial.events, partial.late_after}.save(
+        begin_event(HashedKey{partial.key}.group(), origin));
+  });
+  combined_.clear();
+  combined_origins_.clear();
 }
 
 StateWriter& Exchange::begin_record(Outlet& task, BatchRecord kind) {
@@ -62,9 +89,9 @@ StateWriter& Exchange::begin_record(Outlet& task, BatchRecord kind) {
   return out;
 }
 
-StateWriter& Exchange::begin_event(std::size_t key_group) {
+StateWriter& Exchange::begin_event(std::size_t key_group, std::string_view origin) {
   StateWriter& out = begin_record(tasks_[key_group * tasks_.size() / kKeyGroups], BatchRecord::kEvent);
-  out.text(origin_.view());
+  out.text(origin);
   return out;
 }
 
@@ -80,13 +107,15 @@ void Exchange::write(const Control& control) {
     default: return;
   }
   progress_.is_idle = control.kind == Control::Kind::kIdle;
-  send_progress();
+  has_unsent_watermark_ = control.kind == Control::Kind::kWatermark && !combined_.empty();
+  if (!has_unsent_watermark_) send_progress();
 }
 
 void Exchange::send_progress() {
+  if (needs_.combines_in_any_order) send_combined();
   progress_.sent_at = io::now();
   for (Outlet& task : tasks_) progress_.save(begin_record(task, BatchRecord::kProgress));
-  has_unsent_progress_ = false;
+  has_unsent_progress_ = has_unsent_watermark_ = false;
 }
 
 // The receivers remember the newest event time, so that this side has no state to save.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <deque>
+#include <vector>
 
 #include "core/engine/routes.hpp"
 #include "host/flink/batch.hpp"
@@ -31,9 +32,17 @@ class Exchange final : public Link {
   void flush() override;
 
  private:
+  // An event that has gone into a partial result.
+  struct CombinedEvent {
+    EventTime time;
+    std::size_t origin_end = 0;
+  };
+
   void route(Event event, Keying& keying);
+  bool combine(const Event& event);
+  void send_combined();
   StateWriter& begin_record(Outlet& task, BatchRecord kind);
-  StateWriter& begin_event(std::size_t key_group);
+  StateWriter& begin_event(std::size_t key_group, std::string_view origin);
   void send_progress();
 
   BatchHead head_;
@@ -47,6 +56,12 @@ class Exchange final : public Link {
   bool has_had_time_ = false;
   Routes routes_;
   StateWriter saved_event_;
+
+  // Watermarks are put off while there are any, so that one partial result stands for many events.
+  std::vector<CombinedEvent> combined_;
+  Buffer combined_origins_;
+  StateWriter payload_;
+  bool has_unsent_watermark_ = false;
 };
 
 }  // namespace ep::flink

@@ -47,10 +47,9 @@ class KeyedTask final : public StageTask {
       StateReader saved{arrival.event};
       const Event event = saved.at_end() ? Event{.object = "{}", .time = arrival.time} : read_event(saved);
       const bool is_refused = !needs_.takes_late && arrival.key;
-      if (arrival.reports_late &&
-          (is_refused || has_passed(watermark, arrival.late_after.value_or(kEndOfTime)))) {
+      if (is_refused || has_passed(watermark, arrival.late_after.value_or(kEndOfTime))) {
         chain().origin().clear();
-        out_.late(event, watermark - *arrival.time);
+        for (std::size_t i = 0; i < arrival.events; ++i) out_.late(event, watermark - *arrival.time);
       }
       if (is_refused || !arrival.key) return;
       arrival.payload = with_event = payload_of_late_event(event, arrival.payload);

@@ -169,6 +169,10 @@ bool Formulas::can_combine() const {
   return std::ranges::all_of(aggregates_, [](const Aggregate& one) { return one.call.can_combine(); });
 }
 
+bool Formulas::ignore_order() const {
+  return std::ranges::all_of(aggregates_, [](const Aggregate& one) { return one.call.ignores_order(); });
+}
+
 void Formulas::expire(aggregates::Accumulators& accumulators, aggregates::Pane first_kept) {
   for (std::size_t i = 0; i < factories_.size(); ++i) {
     accumulators[i].expire(first_kept, aggregates_[i].call.context());

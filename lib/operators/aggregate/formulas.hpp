@@ -82,6 +82,7 @@ class Formulas {
   bool reject_if_bad(SampleSet numbers, Step& step) const;
 
   bool can_combine() const;
+  bool ignore_order() const;
   aggregates::Accumulators make_accumulators() const { return aggregates::Accumulators{factories_}; }
   void expire(aggregates::Accumulators& accumulators, aggregates::Pane first_kept);
   void save(const aggregates::Accumulators& accumulators, StateWriter& out) const;

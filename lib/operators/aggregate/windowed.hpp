@@ -40,6 +40,7 @@ class WindowedAggregate final : public window::WindowedOperator<Group> {
   bool unpack(StateReader& payload, const std::optional<Group>& group, Step& step) override;
   void add(Group& group, const window::Place& place) override;
   bool can_combine() const override { return formulas_.can_combine(); }
+  bool ignores_order() const override { return formulas_.ignore_order(); }
   bool must_arrive_alone() const override { return formulas_.texts() != 0; }
   bool may_have_to_arrive_alone() const override { return formulas_.may_have_texts(); }
   void fold(Group& group, const window::Place& place) override;

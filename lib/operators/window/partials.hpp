@@ -25,6 +25,7 @@ class Partials {
     std::size_t handle = 0;  // Of the event in whose place it is sent.
     aggregates::Order earliest;
     Contents contents;
+    std::size_t events = 0;
   };
 
   // Asked once for each event.

@@ -38,6 +38,7 @@ class WindowedOperator : public KeyedOperator<WindowState<Contents>> {
   Needs needs() const final {
     Needs needs = needs_;
     needs.combines = (kind() == Kind::kScheduled || kind() == Kind::kWholeInput) && can_combine();
+    needs.combines_in_any_order = needs.combines && kind() == Kind::kScheduled && ignores_order();
     // Each thread then needs a replica, even if there is only one key.
     needs.has_keys = needs.has_keys || needs.combines;
     return needs;
@@ -54,7 +55,7 @@ class WindowedOperator : public KeyedOperator<WindowState<Contents>> {
       const Placement& placement = routing_schedule_->place(required_time(event));
       // A hop may leave gaps between its windows.
       if (placement.last < placement.first) return;
-      router.report_late_after(placement.first_end - Duration{1});
+      router.report_late_after(late_after(placement));
     }
     examine(event);
     // No later event of the batch may get ahead of such an event.
@@ -94,20 +95,22 @@ class WindowedOperator : public KeyedOperator<WindowState<Contents>> {
     if (place.is_first()) partial.earliest = place.order;
     if (place.is_first() && kind() == Kind::kScheduled) partial.handle = handle;
     fold(partial.contents, place);
+    ++partial.events;
     return true;
   }
 
   void send_combined(const KeyedLogic::CombinedSender& send) final {
     has_stopped_combining_ = false;
     partials_.drain([&](const auto& partial) {
-      StateWriter& payload = send(partial.key, partial.handle);
-      const std::size_t start = payload.bytes().size();
-      write_time(payload, partial.earliest.time);
-      payload.flag(true);
-      payload.number(partial.handle);
-      payload.number(partial.earliest.sequence);
-      save_contents(partial.contents, payload);
-      return payload.bytes().size() - start;
+      payload_.buffer().clear();
+      write_time(payload_, partial.earliest.time);
+      payload_.flag(true);
+      payload_.number(partial.handle);
+      payload_.number(partial.earliest.sequence);
+      save_contents(partial.contents, payload_);
+      send({partial.key, payload_.bytes(), partial.handle, partial.events,
+            routing_schedule_ ? late_after(routing_schedule_->place(partial.earliest.time)) : kEndOfTime});
+      return payload_.bytes().size();
     });
   }
 
@@ -182,7 +185,9 @@ class WindowedOperator : public KeyedOperator<WindowState<Contents>> {
   virtual void add(Contents& contents, const Place& place) = 0;
   // Whether events may be combined into partial results.
   virtual bool can_combine() const { return true; }
-  // Whether the event in hand must stay out of them.
+  // Whether the order of events with the same time makes no difference to the contents.
+  virtual bool ignores_order() const { return false; }
+  // Whether the event in hand must stay out of the partial results.
   virtual bool must_arrive_alone() const { return false; }
   // Whether that can be so for any event.
   virtual bool may_have_to_arrive_alone() const { return false; }
@@ -201,6 +206,7 @@ class WindowedOperator : public KeyedOperator<WindowState<Contents>> {
   static constexpr Duration kMillisecond = std::chrono::milliseconds{1};
 
   Kind kind() const { return windowing_.kind; }
+  static EventTime late_after(const Placement& placement) { return placement.first_end - Duration{1}; }
   Schedule& schedule() { return *windowing_.schedule; }
 
   // As plain bytes, which are much quicker than StateWriter::time().
@@ -319,6 +325,7 @@ class WindowedOperator : public KeyedOperator<WindowState<Contents>> {
   std::optional<Schedule> routing_schedule_;
   Needs needs_;
   Partials<Contents> partials_;
+  StateWriter payload_;
   EventTime early_time_;                // Of the event that is taken early, or kEndOfTime if it has none.
   bool has_stopped_combining_ = false;  // Until the end of this batch.
 };

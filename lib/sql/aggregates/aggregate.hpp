@@ -34,6 +34,8 @@ struct Aggregate {
   bool compares = false;
   // True if `prepare` rejects text that spells no number.
   bool needs_number = false;
+  // True if the order of the samples does not even break a tie.
+  bool ignores_order = false;
 };
 
 // By name or alias, in upper case. Null if there is none.

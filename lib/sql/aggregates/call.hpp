@@ -58,6 +58,7 @@ class Call {
   // False if partial results could give another result than the events would: of 1 and 1.0, SUM(DISTINCT x)
   // takes whichever it is given first.
   bool can_combine() const { return !is_distinct_ || !aggregate_->reads_value; }
+  bool ignores_order() const { return aggregate_->ignores_order; }
   // Whether read() gives the same samples as that of `other`, as for MIN(x) and MAX(x).
   bool reads_like(const Call& other) const;
   // Dies at the next use of this call or of the accumulator. Throws RecordError.

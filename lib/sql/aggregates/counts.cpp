@@ -71,6 +71,7 @@ std::vector<Aggregate> counts() {
           .factory = invertible<Count>,
           .distinct_factory = invertible_distinct<Count>,
           .reads_value = false,
+          .ignores_order = true,
       },
       {
           .signature = {.name = "APPROX_COUNT_DISTINCT",
@@ -84,6 +85,7 @@ std::vector<Aggregate> counts() {
                         .examples = {{"APPROX_COUNT_DISTINCT(item)", "3"}}},
           .prepare = prepare_coupon,
           .factory = cardinality_factory,
+          .ignores_order = true,
       },
   };
 }

@@ -252,7 +252,8 @@ Aggregate summing(sql::Function signature) {
           .prepare = prepare_term,
           .factory = invertible<State>,
           .distinct_factory = invertible_distinct<State>,
-          .needs_number = true};
+          .needs_number = true,
+          .ignores_order = true};
 }
 
 template <typename State>
@@ -263,7 +264,8 @@ Aggregate spread(sql::Function signature) {
           .prepare = prepare_number,
           .factory = invertible<State>,
           .distinct_factory = invertible_distinct<State>,
-          .needs_number = true};
+          .needs_number = true,
+          .ignores_order = true};
 }
 
 }  // namespace
