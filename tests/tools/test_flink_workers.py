@@ -10,6 +10,7 @@ import signal
 import struct
 import sys
 import time
+import uuid
 from datetime import datetime
 
 import pytest
@@ -191,6 +192,16 @@ def test_an_event_of_no_use_to_the_pattern_is_late_right_after_a_restart_too(sh,
     sh.write("shop.jsonl", [{"t": 100, "type": "order", "id": 1}] + [{"t": 1, "type": "payment", "id": 1}] * 60_000)
     pipeline = f"ep-source shop.jsonl --time t --lateness 2s | {DETECT} 1s | ep-sink"
     assert re.search("60,?000 late events", sh(simulated(pipeline), status=3).stderr)
+
+
+@pytest.mark.parametrize("stages", ["ep-filter '_ep.key <> \"k1\"' | ep-aggregate --tumble 1h 'n=COUNT(*)'",
+                                    "ep-transform --keep n | ep-aggregate --tumble 1h --key _ep.key 'n=COUNT(*)'",
+                                    "ep-dedupe --key n | ep-transform --only k=_ep.key"])
+def test_a_source_keeps_the_keys_of_messages_for_a_tool_that_reads_them(check, broker, stages):
+    topic = f"keyed-{uuid.uuid4()}"
+    broker.create_topic(topic, 2)
+    broker.produce(topic, [Message({"n": n}, n % 2, 1 + n, key=f"k{n % 3}".encode()) for n in range(9)])
+    check(f"ep-source --brokers {broker.brokers} --topic {topic} {TO_A_TIME} | {stages} | ep-sink")
 
 
 def test_a_branch_has_its_own_stages_and_part_files(sh, simulated):

@@ -1,5 +1,6 @@
 """Keys, headers and tombstones on their way from one topic to another."""
 
+import shlex
 import time
 from dataclasses import replace
 
@@ -35,7 +36,8 @@ def read(topic):
     ("{read} | ep-filter TRUE | {sink}", CHECKPOINTED),
     ("{read} --keep-tombstones | ep-filter TRUE | {sink}", {}),
     ("{read} | jq -c . | sed 's/12.5/&0/; s/3,\"__ep/3, \"__ep/' > saved; ep-source saved --name other | {sink}", {}),
-], ids=["plain", "transactions", "kept", "saved"])
+    ('ep-run "{read} | ep-filter TRUE | {sink}"', {}),
+], ids=["plain", "transactions", "kept", "saved", "ep-run"])
 def test_messages_pass_byte_for_byte(sh, read, out, pipeline, env):
     sh(pipeline.replace("{read}", read).replace("{sink}", out.sink), env=env)
     assert out.messages() == MESSAGES
@@ -65,6 +67,25 @@ def test_options_take_the_place_of_what_a_message_came_with(sh, read, out):
     first, second = out.messages()
     assert (first.key, first.value) == (b"1", b'{"n":1,"x":12.50,"event_time":"2026-01-01T09:00:00.000Z"}')
     assert second.headers == (("none", None), ("empty", b""), ("a", b"2"))
+
+
+@pytest.mark.parametrize("stages", [
+    "ep-filter TRUE",
+    "ep-filter '_ep.key = \"plain\"' | ep-aggregate 'first=MIN(n)' | ep-sink",
+    "ep-transform 'all=_ep' | ep-sink",
+    "ep-transform --keep n | ep-aggregate --key _ep.key 'first=MIN(n)' | ep-sink",
+    "ep-detect 'a -> a as b[_ep.key = a._ep.key]' --define a=TRUE --within 1h | ep-sink",
+    "ep-detect --rules rules.toml | ep-sink",
+    "ep-join a b --define a='n = 1' --define b='n > 1' --key 'n > 0' --within 1h --where 'a._ep.key = b._ep.key' "
+    "| ep-sink",
+    "ep-filter FALSE --else side | ep-sink",
+])
+def test_ep_run_leaves_keys_and_headers_out_only_where_no_stage_can_tell(sh, read, stages):
+    sh.write("rules.toml", '[[rule]]\nname = "r"\npattern = "a"\nwithin = "1s"\ndefine.a = "_ep.key = \'plain\'"\n')
+    pipeline = f"{read} | {stages}"
+    in_shell, in_one = (sh(f"{command}; cat side 2> /dev/null; rm -f side").stdout
+                        for command in (pipeline, f"ep-run {shlex.quote(pipeline)}"))
+    assert in_one == in_shell != ""
 
 
 def test_keys_and_headers_can_be_left_behind(sh, read, out):

@@ -21,9 +21,9 @@ void LineReader::feed(std::string_view bytes) {
 
 void LineReader::fill() {
   forget_lines();
-  // Doubling once more would take twice the room that the longest line needs.
+  // To go on doubling would take three times the room that the longest line needs.
   const std::size_t size = buffer_.size();
-  if (size + kBlockSize > longest_line_ / 2 && size <= longest_line_)
+  if (size + kBlockSize > longest_line_ / 4 && size <= longest_line_)
     buffer_.room(longest_line_ - size + kBlockSize);
   const std::size_t count = file_.read({buffer_.room(kBlockSize), kBlockSize});
   buffer_.commit(count);

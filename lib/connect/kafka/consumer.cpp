@@ -52,7 +52,7 @@ class Consumer final : public source::Feed {
                       ? options.lateness.duration
                       : source::kLiveLateness),
         group_name_(options.group),
-        wants_headers_(options.wants_headers),
+        reads_headers_(options.reads_headers),
         payload_only_(options.payload_only),
         maker_(maker),
         client_(config_, control_role(options.group), warn_),
@@ -64,6 +64,7 @@ class Consumer final : public source::Feed {
       times_.emplace(*maker);
   }
 
+  void omit_envelopes() override { payload_only_ = true; }
   bool is_endless() const override { return is_live_; }
   bool is_rereadable() const override { return true; }
   bool commits() const override { return group_name_.has_value(); }
@@ -245,8 +246,8 @@ class Consumer final : public source::Feed {
   void connect(const Partitions& partitions) {
     reader_.reset();
     reader_ = std::make_unique<TopicReader>(
-        TopicReader::Options{config_, subscription_, *listener_, warn_, is_live_, wants_headers_,
-                             times_ ? &*times_ : nullptr, lateness_},
+        TopicReader::Options{config_, subscription_, *listener_, warn_, is_live_,
+                             reads_headers_ || !payload_only_, times_ ? &*times_ : nullptr, lateness_},
         partitions);
   }
 
@@ -268,7 +269,7 @@ class Consumer final : public source::Feed {
   std::optional<std::string> group_name_;
   bool waits_for_all_ = false;
   bool renews_end_ = false;
-  bool wants_headers_;
+  bool reads_headers_;
   bool payload_only_;
   const source::EventMaker* maker_;
   std::optional<source::TimeScanner> times_;

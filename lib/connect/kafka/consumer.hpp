@@ -21,7 +21,7 @@ struct ConsumerOptions {
   std::optional<std::string> to;
   std::optional<std::string> group;
   std::optional<PartitionChoice> partitions;
-  bool wants_headers = true;  // If not, a JSON message comes without them, which is faster.
+  bool reads_headers = true;  // Whether the source needs those of a JSON message, which are slow to get.
   bool payload_only = false;  // Keys, headers and tombstones stay out of the stream.
   source::Lateness lateness;
 

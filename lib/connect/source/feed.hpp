@@ -82,6 +82,9 @@ class Feed {
 
   virtual ~Feed() = default;
 
+  // Before open(): messages need not be forwarded with their keys and headers.
+  virtual void omit_envelopes() {}
+
   // These three are asked before `start` is written, so they must neither fail nor wait.
   // Whether it goes on without end, as Kafka without --to and --follow do.
   virtual bool is_endless() const = 0;

@@ -95,6 +95,10 @@ class Projection {
   // member.
   void expect_in_elements(Slot array, const std::string& name);
 
+  // Notes that more of `_ep` is read than the time and the stream.
+  void add_envelope() { has_envelope_ = true; }
+  bool has_envelope() const { return has_envelope_; }
+
   // For an object that was validated before. Memory-safe on any bytes: throws RecordError if what it reads is
   // malformed.
   void scan(std::string_view object, Fields& fields) const;
@@ -128,6 +132,7 @@ class Projection {
   simd::Instructions instructions_;
   std::uint64_t revision_;  // Projections with the same revision have the same nodes.
   std::vector<Node> nodes_{1};
+  bool has_envelope_ = false;
   std::vector<Fallback> fallbacks_;  // For one target, in order of preference.
 };
 

@@ -96,7 +96,19 @@ Chain::Chain(const Plan& plan, Registry registry, Place place, FrameWriter& java
       java_(java),
       head_(&build(place.head)),
       shared_scan_{head_->job.scan_also},
-      out_(&output_of(place.head, *head_, links_of_head())) {}
+      out_(&output_of(place.head, *head_, links_of_head())) {
+  if (head_->job.omit_envelopes && !are_envelopes_used_after(place.head)) head_->job.omit_envelopes();
+}
+
+// Of the tools in other processes, nothing is known.
+bool Chain::are_envelopes_used_after(std::size_t node) const {
+  const std::size_t next = plan_.nodes[node].ports.front().node;
+  const Node& planned = plan_.nodes[next];
+  const auto tool = tools_.find(next);
+  if (tool == tools_.end() || planned.late || planned.errors || planned.ports.size() > 1) return true;
+  return run::uses_envelopes(tool->second.job, tool->second.settings(),
+                             planned.ports.empty() || planned.heads_task() || are_envelopes_used_after(next));
+}
 
 BuiltTool& Chain::build(std::size_t node) {
   const Node& planned = plan_.nodes[node];
@@ -104,7 +116,10 @@ BuiltTool& Chain::build(std::size_t node) {
   if (planned.role == Node::Role::kSource && place_.sender.count > 1)
     words.insert(words.begin() + 1,
                  fmt::format("--shard={}/{}", place_.sender.index + 1, place_.sender.count));
-  BuiltTool& built = tools_.emplace_back(registry_, words.front(), plan_.shared);
+  BuiltTool& built = tools_
+                         .emplace(std::piecewise_construct, std::tuple{node},
+                                  std::forward_as_tuple(registry_, words.front(), plan_.shared))
+                         ->second;
   if (auto* sink = dynamic_cast<kafka::Relayed*>(built.tool.get()))
     sink->relay = [this, node](const formats::Message& message) { relay(node, message); };
   built.prepare(words);

@@ -1,7 +1,6 @@
 // The tools of one worker: the head of its task, and all that follows until a stream leaves the process.
 #pragma once
 
-#include <deque>
 #include <map>
 
 #include "connect/formats/message.hpp"
@@ -40,6 +39,7 @@ class Chain {
   ToolOutput::Links links_of_head();
   run::Destination* link_to(const Edge& edge);
   std::unique_ptr<Link> make_link(const Edge& edge);
+  bool are_envelopes_used_after(std::size_t node) const;
   void relay(std::size_t node, const formats::Message& message);
   Outlet& outlet(std::size_t node) { return outlets_.try_emplace(node, java_, node, 0).first->second; }
   void send_counts(std::size_t node, ToolOutput& out);
@@ -52,7 +52,7 @@ class Chain {
   Buffer origin_;
   Buffer message_;
   std::map<std::size_t, Outlet> outlets_;
-  std::deque<BuiltTool> tools_;
+  std::multimap<std::size_t, BuiltTool> tools_;
   std::multimap<std::size_t, ToolOutput> outputs_;
   std::vector<std::unique_ptr<Link>> links_;  // Each comes after those that it writes to.
   BuiltTool* head_;

@@ -155,6 +155,7 @@ void Graph::connect(std::span<Node* const> chain) {
 std::optional<run::Pruning> Graph::prune(Node& source, std::span<Node* const> later) {
   std::vector<LaterStage> stages;
   for (const Node* node : later) stages.push_back({node->tool->settings(), node->job});
+  if (!use_envelopes(stages)) source.job.omit_envelopes();
   source.members_passed_on = members_used(stages);
   if (!source.members_passed_on) return std::nullopt;
   return plan_pruning(source.job, *source.members_passed_on, stages);

@@ -6,22 +6,13 @@
 #include "core/stream/reserved.hpp"
 
 namespace ep::pipeline {
-namespace {
-
-// Apart from what its operator does with them, a stage may write events to a file, or refuse long ones.
-bool needs_whole_events(const LaterStage& stage) {
-  const run::Settings& settings = stage.settings;
-  return stage.job.channel == nullptr || settings.errors_path || settings.late_path ||
-         !settings.side_outputs.empty() || settings.max_record != run::Settings{}.max_record;
-}
-
-}  // namespace
 
 std::optional<std::vector<std::string>> members_used(std::span<const LaterStage> stages) {
   json::Usage usage = json::Usage::whole();
   for (std::size_t i = stages.size(); i-- > 0;) {
     const LaterStage& stage = stages[i];
-    usage = needs_whole_events(stage) ? json::Usage::whole() : stage.job.op->carries(usage);
+    const bool is_whole = stage.job.channel == nullptr || run::needs_whole_events(stage.settings);
+    usage = is_whole ? json::Usage::whole() : stage.job.op->carries(usage);
     if (!usage.is_whole()) usage.add(stage.job.op->projection().usage());
   }
   if (usage.is_whole()) return std::nullopt;
@@ -30,6 +21,11 @@ std::optional<std::vector<std::string>> members_used(std::span<const LaterStage>
   // Such a name is spelled in another way inside a pair of ep-join.
   if (std::ranges::any_of(names, is_reserved_name)) return std::nullopt;
   return std::vector<std::string>{names.begin(), names.end()};
+}
+
+bool use_envelopes(std::span<const LaterStage> stages) {
+  if (stages.empty() || stages.front().job.channel == nullptr) return true;
+  return run::uses_envelopes(stages.front().job, stages.front().settings, use_envelopes(stages.subspan(1)));
 }
 
 run::Pruning plan_pruning(const run::Job& source, std::span<const std::string> members,

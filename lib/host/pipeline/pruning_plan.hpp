@@ -19,7 +19,10 @@ struct LaterStage {
 // Their top-level names in order, or nothing if whole events are needed. `stages` are all that follow.
 std::optional<std::vector<std::string>> members_used(std::span<const LaterStage> stages);
 
-// Has the source scan for those members.
+// Whether they have a use for the keys and headers of messages.
+bool use_envelopes(std::span<const LaterStage> stages);
+
+// Has the source scan for the members that are used.
 run::Pruning plan_pruning(const run::Job& source, std::span<const std::string> members,
                           std::span<const LaterStage> stages);
 

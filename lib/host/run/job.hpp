@@ -31,6 +31,10 @@ struct Job {
   StateBudget* state_budget = nullptr;
   // For a source: has its events scanned for a later stage too, and gives the slots of that stage's values.
   std::function<std::vector<json::Slot>(const json::Projection&)> scan_also;
+  // For a source: tells it that no later stage has a use for the keys and headers of its messages.
+  std::function<void()> omit_envelopes;
+  // For an operator: whether they go no further than here.
+  bool drops_envelopes = false;
   // For an operator that has results only at the end of its input, such as a total. It writes them at the end
   // of an incremental run, where the others keep their state for the next.
   bool finishes_with_input = false;
@@ -39,5 +43,18 @@ struct Job {
   // For a tool with exit statuses of its own: the one that takes the place of 0.
   std::function<int()> status_on_success;
 };
+
+// Whether a tool may write its events to a file, or refuse long ones, whatever its operator does with them.
+inline bool needs_whole_events(const Settings& settings) {
+  return settings.errors_path || settings.late_path || !settings.side_outputs.empty() ||
+         settings.max_record != Settings{}.max_record;
+}
+
+// Whether the keys and headers of an operator's events can make a difference, given whether those of its
+// results can. A checkpoint must hold them, because the later stages may have changed when it is resumed.
+inline bool uses_envelopes(const Job& job, const Settings& settings, bool of_results) {
+  return needs_whole_events(settings) || job.op->projection().has_envelope() ||
+         (!job.drops_envelopes && (of_results || job.op->has_state()));
+}
 
 }  // namespace ep::run

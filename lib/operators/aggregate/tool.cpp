@@ -92,6 +92,7 @@ class AggregateTool final : public cli::Tool {
     const window::Windowing windowing = windows_.build(language().zone);
     if (frame_) return {.op = make_keyed<aggregate::RollingAggregate>(max_state_, query, *frame_, idle_)};
     return {.op = make_keyed<aggregate::WindowedAggregate>(max_state_, query, windowing, idle_),
+            .drops_envelopes = true,
             .finishes_with_input = windowing.kind == window::Windowing::Kind::kWholeInput};
   }
 

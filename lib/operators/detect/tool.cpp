@@ -100,6 +100,7 @@ class DetectTool final : public cli::Tool {
     if (explain_) return {.report = [text = rule.explain()] { return text; }};
     if (!options_.within) throw UsageError{"--within DUR is required: how long may a match take?"};
     return {.op = std::move(runner),
+            .drops_envelopes = true,
             .finishes_with_input = options_.at_end == AtEnd::kFire,
             .migrate = migration_for(rule)};
   }
@@ -116,7 +117,10 @@ class DetectTool final : public cli::Tool {
     plan->diagnosed = find_named_rule(plan->rules);
     if (plan->diagnosed) plan->rules[*plan->diagnosed].options.trace = trace_;
     auto runner = make_keyed<RuleSet>(max_state_, language(), plan, mode_);
-    if (!explain_) return {.op = std::move(runner), .finishes_with_input = options_.at_end == AtEnd::kFire};
+    if (!explain_)
+      return {.op = std::move(runner),
+              .drops_envelopes = true,
+              .finishes_with_input = options_.at_end == AtEnd::kFire};
 
     std::string text;
     for (std::size_t index = 0; index < plan->rules.size(); ++index) {

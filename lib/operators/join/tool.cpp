@@ -54,7 +54,7 @@ class JoinTool final : public cli::Tool {
       throw UsageError{"missing --key EXPR: what the two events of a pair have in common"};
     }
     settle_range();
-    return {.op = make_keyed<join::Join>(max_state_, options_, language())};
+    return {.op = make_keyed<join::Join>(max_state_, options_, language()), .drops_envelopes = true};
   }
 
   void settle_range() {

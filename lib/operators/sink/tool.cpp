@@ -102,6 +102,7 @@ class SinkTool final : public cli::Tool, public kafka::Relayed {
     std::unique_ptr<sink::Target> target = make_target();
     return {.op = std::move(pass),
             .destination = std::make_unique<run::Sink>(settings(), std::move(target), sink_),
+            .drops_envelopes = !topic_.given(),
             .status_on_success = [this] { return exit_status_ && !had_event_ ? run::kExitNoEvents : 0; }};
   }
 

@@ -51,7 +51,8 @@ class SourceTool final : public cli::Tool, public source::PartsProvider {
         return source::write_stream(*feed_, *maker_, options_, settings(), std::move(destination));
       };
       return {.source = write_stream,
-              .scan_also = [this](const json::Projection& later) { return maker_->scan_also(later); }};
+              .scan_also = [this](const json::Projection& later) { return maker_->scan_also(later); },
+              .omit_envelopes = [this] { feed_->omit_envelopes(); }};
     }
 
     source::InputCommand command{

@@ -34,9 +34,8 @@ void add_kafka_options(cli::Tool& tool, kafka::ConsumerOptions& topic) {
 
 std::unique_ptr<Feed> kafka_feed(cli::Tool& tool, kafka::ConsumerOptions topic, const InputFlags& input,
                                  const Options& options, EventMaker& maker) {
-  topic.wants_headers = !topic.payload_only || input.describe || input.schemas.registry ||
-                        input.schemas.file || !options.events.time || options.events.time_as ||
-                        !input.headers.empty();
+  topic.reads_headers = input.describe || input.schemas.registry || input.schemas.file ||
+                        !options.events.time || options.events.time_as || !input.headers.empty();
   topic.lateness = options.timing.lateness;
   if (input.describe) {
     topic.group.reset();

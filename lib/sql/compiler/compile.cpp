@@ -79,7 +79,7 @@ class Scope final : public Evaluator {
   Value cell_;
 };
 
-Binding bind_envelope(const std::vector<std::string>& names) {
+Binding bind_envelope(const std::vector<std::string>& names, json::Projection& projection) {
   if (names.size() > 1 && names[1] == "time") {
     return {[](const Event& event, Arena&) {
               return event.time ? Value::timestamp_ltz(*event.time, kMillisecondDigits) : Value{};
@@ -93,6 +93,7 @@ Binding bind_envelope(const std::vector<std::string>& names) {
             },
             Type::kString, 2};
   }
+  projection.add_envelope();
   return {[](const Event& event, Arena&) { return Value::json(event.envelope); }};
 }
 
@@ -132,7 +133,7 @@ class Compilation {
 
   Operand property(const Node& node) {
     std::optional<Binding> binding = bindings_ == nullptr ? std::nullopt : bindings_->bind_property(node);
-    if (!binding && node.names.front() == kEnvelope) binding = bind_envelope(node.names);
+    if (!binding && node.names.front() == kEnvelope) binding = bind_envelope(node.names, projection_);
     if (!binding) {
       const json::Slot slot = slots_[&node] = projection_.add(node.names);
       return {.evaluator = std::make_unique<Property>(site(node), slot), .slot = slot};

@@ -184,6 +184,7 @@ TEST_CASE("syslog") {
   CHECK(converted("2026-03-02T10:00:07.123456+01:00 gate kernel: up\n") ==
         "{'time':'2026-03-02T10:00:07.123456+01:00','host':'gate','program':'kernel','pid':null,'message':'"
         "up'} syslog");
+  CHECK_FALSE(kSyslog.is_typical("2026-03-02T10:00:07,123456+01:00 usb 1-1: new device"));  // dmesg
   CHECK(converted("<13>Mar  2 10:00:07 su: hi\n") ==
         "{'time':'Mar  2 "
         "10:00:07','host':null,'program':'su','pid':null,'message':'hi','facility':1,'severity':5} syslog");

@@ -123,6 +123,7 @@ class SyslogConverter final : public Converter {
 };
 
 // Many other logs start with a time, a level and a name. rsyslog's own time has microseconds and an offset.
+// So has that of dmesg, but after a comma.
 bool is_typical_of_syslog(std::string_view text) {
   const std::optional<SyslogLine> line = parse_syslog(text);
   if (!line || line->time.empty()) return false;
@@ -132,7 +133,8 @@ bool is_typical_of_syslog(std::string_view text) {
     return false;
   }
   return is_letter(line->time.front()) || parse_integer(line->pid).has_value() ||
-         line->time.size() == std::string_view{"2026-03-02T10:00:07.123456+00:00"}.size();
+         (line->time.size() == std::string_view{"2026-03-02T10:00:07.123456+00:00"}.size() &&
+          starts_like(line->time, "9999-99-99T99:99:99."));
 }
 
 }  // namespace
