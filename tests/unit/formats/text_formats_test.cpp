@@ -5,6 +5,7 @@
 #include <random>
 #include <string>
 
+#include "connect/formats/registry.hpp"
 #include "core/base/text.hpp"
 #include "core/json/text.hpp"
 #include "support/catch.hpp"

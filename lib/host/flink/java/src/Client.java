@@ -72,7 +72,7 @@ public final class Client {
       if (commands.ready()) {
         return EXIT_STOPPED;
       }
-      running = environment.executeAsync(Submission.nameOf(job));
+      running = cluster.clientOf(environment.executeAsync(Submission.nameOf(job)).getJobID());
       return results == null ? detach() : follow(results);
     } finally {
       cluster.close();

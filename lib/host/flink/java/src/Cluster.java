@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import org.apache.flink.api.common.JobID;
+import org.apache.flink.client.deployment.ClusterClientJobClientAdapter;
 import org.apache.flink.client.program.rest.RestClusterClient;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
@@ -19,6 +20,7 @@ import org.apache.flink.configuration.JobManagerOptions;
 import org.apache.flink.configuration.RestOptions;
 import org.apache.flink.configuration.SecurityOptions;
 import org.apache.flink.configuration.TaskManagerOptions;
+import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.plugin.PluginUtils;
 import org.apache.flink.runtime.execution.ExecutionState;
@@ -56,7 +58,11 @@ final class Cluster {
                                : 80)
         .set(SecurityOptions.SSL_REST_ENABLED, isSecure);
     freeSlots = countFreeSlots(url);
-    rest = new RestClusterClient<>(configuration, "ep");
+    rest = new RestClusterClient<>(configuration, "ep") {
+      /** A JobClient calls this after each request. It lasts as long as the process does. */
+      @Override
+      public void close() {}
+    };
   }
 
   /** As `flink run` has it, for the sake of TLS and of file systems such as S3. */
@@ -96,6 +102,11 @@ final class Cluster {
 
   /** A copy, which says how to reach the cluster. */
   Configuration configuration() { return new Configuration(configuration); }
+
+  /** Flink's own would start new threads for each request, of which following a job takes twenty a second. */
+  JobClient clientOf(JobID id) {
+    return new ClusterClientJobClientAdapter<>(() -> rest, id, getClass().getClassLoader());
+  }
 
   int freeSlots() {
     return embedded == null ? freeSlots : embedded.getConfiguration().get(TaskManagerOptions.NUM_TASK_SLOTS);
@@ -144,7 +155,6 @@ final class Cluster {
   }
 
   void close() throws Exception {
-    rest.close();
     if (embedded != null) {
       embedded.close();
     }
