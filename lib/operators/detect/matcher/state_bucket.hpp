@@ -46,7 +46,7 @@ class StateBucket {
 
   // Calls `visit(run)` with a copy of each run.
   template <typename Visit>
-  void for_each(Visit visit) const {
+  void for_each(const Visit& visit) const {
     for (const auto& [after, slot] : by_start_.sorted()) {
       Run run = slots_[slot].run;
       refresh(run, slots_[slot].as_of);
