@@ -1,4 +1,4 @@
-// Decides at the deadline of each start whether `a -> b[v > a.v] not followed by c[v < a.v]` matches.
+// Decides at the deadline of each start whether `a -> b[v > a.v] not followed by c[v < b.v]` matches.
 //
 // Each b may arm most of the waiting runs and each c disarm them, so to step them all would take quadratic
 // time. But only the last b that nothing barred has followed matters, and an index of the event log finds it.
