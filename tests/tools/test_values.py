@@ -84,3 +84,30 @@ def test_a_duration_among_numbers_costs_only_its_own_event(sh):
     result = sh("ep-source in --time t | ep-aggregate 'sum=SUM(x)' | ep-sink", status=3)
     assert result.events == [{"sum": 5}]
     assert "CAST(x AS INTERVAL DAY TO SECOND)" in result.stderr
+
+
+ORDERINGS = ["ep-top 1 --by '{}'", "ep-aggregate 'v=MAX({})'", "ep-filter '{0} >= {0}'"]
+
+
+@pytest.mark.parametrize("tool", ORDERINGS)
+def test_a_quantity_in_text_is_not_ordered_as_text(sh, tool):
+    quantities = ["1,234", "12,345.50", "1.234,5", "$950.00", "-$5", "9,50 €", "USD 12", "12%", "950ms", "2m3s", "9 MB",
+                  "9:59:00", "10:01 PM"]
+    result = sh(f"{tool.format('v')} --errors bad", [{"v": v} for v in quantities], status=None)
+    assert len(sh.records("bad")) == len(quantities)
+    assert all(event.get("v") is None for event in result.events)
+    sh(tool.format("CAST(v AS STRING)"), [{"v": v} for v in quantities])
+    sh(tool.format("v"), [{"v": v} for v in ["12A", "5G", "1.10.2", "09:59", "10.0.0.1", "o-12", "3 men", "a,1"]])
+
+
+def test_a_mark_for_a_missing_value_is_no_extreme_of_quoted_numbers(sh):
+    def extremes(*values):
+        return sh("ep-aggregate 'low=MIN(v)' 'high=MAX(v)'", [{"v": v} for v in values]).events
+
+    assert extremes("99.5", "n/a", "100", "") == [{"low": "99.5", "high": "100"}]
+    assert extremes("MX", "NA", "7") == [{"low": "7", "high": "NA"}]
+
+
+def test_top_ranks_a_hash_and_a_cast_string_as_text(sh):
+    assert sh("ep-top 1 --by v", [{"v": "12e345"}, {"v": "7"}]).events == [{"v": "7", "rank": 1}]
+    assert sh("ep-top 1 --by 'CAST(v AS STRING)'", [{"v": "10"}, {"v": "9"}]).events == [{"v": "9", "rank": 1}]

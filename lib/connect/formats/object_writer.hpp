@@ -40,12 +40,7 @@ inline bool is_json_number(std::string_view text) {
   return at == end;
 }
 
-// A short hash may well be 1234e56. Programs give an exponent a sign, or its digits a point.
-inline bool is_number_text(std::string_view text) {
-  const std::size_t end = std::min(text.find_first_not_of("0123456789"), text.size());
-  const bool may_be_hash = end + 1 < text.size() && to_lower(text[end]) == 'e' && is_digit(text[end + 1]);
-  return !may_be_hash && is_json_number(text);
-}
+inline bool is_number_text(std::string_view text) { return !may_be_hash(text) && is_json_number(text); }
 
 // Returns "true", "false" or nothing. Spreadsheets write TRUE, and Python writes True.
 inline std::string_view boolean_of(std::string_view cell) {

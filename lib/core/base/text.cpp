@@ -97,6 +97,16 @@ std::string count_of(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, hisses ? "es" : "s");
 }
 
+bool is_slip_for(std::string_view name, std::string_view other) {
+  constexpr std::size_t kShortest = 5;
+  if (name.size() > other.size() + 1 || other.size() > name.size() + 1) return false;
+  const auto [here, there] =
+      std::ranges::mismatch(name, other, [](char a, char b) { return to_lower(a) == to_lower(b); });
+  if (here == name.end() && there == other.end()) return true;
+  if ((here != name.end() && is_digit(*here)) || (there != other.end() && is_digit(*there))) return false;
+  return name.size() >= kShortest && edit_distance(to_lower(name), to_lower(other)) == 1;
+}
+
 std::optional<std::string> nearest(std::string_view name, std::span<const std::string> candidates) {
   constexpr std::size_t kLongestCompared = 200;
   const std::string wanted = to_lower(name.substr(0, kLongestCompared));

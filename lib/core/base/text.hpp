@@ -50,6 +50,17 @@ std::string excerpt(std::string_view text, std::size_t limit = 80);
 // "1 event", "2 events".
 std::string count_of(std::uint64_t count, std::string_view noun);
 
+// For text that spells a number. A short hash may well be 1234e56, whereas programs give an exponent a sign,
+// or its digits a point.
+inline bool may_be_hash(std::string_view number) {
+  const std::size_t end = number.find_first_not_of("0123456789");
+  return end != std::string_view::npos && end + 1 < number.size() && to_lower(number[end]) == 'e' &&
+         is_digit(number[end + 1]);
+}
+
+// Whether two names differ only in case, or by one slip of the finger that is not in a number.
+bool is_slip_for(std::string_view name, std::string_view other);
+
 // The candidate that `name` is most probably a misspelling of, if any is close.
 std::optional<std::string> nearest(std::string_view name, std::span<const std::string> candidates);
 

@@ -6,12 +6,14 @@
 #include <bit>
 #include <cmath>
 
+#include "core/base/text.hpp"
 #include "operators/common/sortable.hpp"
 #include "sql/compiler/lexer.hpp"
 #include "sql/compiler/parser.hpp"
 #include "sql/value/compare.hpp"
 #include "sql/value/temporal_text.hpp"
 #include "sql/value/text.hpp"
+#include "sql/value/unordered_text.hpp"
 
 namespace ep::top {
 namespace {
@@ -121,9 +123,11 @@ std::string_view Scorer::score_of(const Event& event) {
   score_.clear();
   for (const auto& [expression, ascending] : criteria_) {
     const Value original = expression.evaluate(event);
-    Value value = read_as(original, Type::kNumber, expression.arena());
+    const bool stays_text =
+        original.type() == Type::kString && (!original.is_loose() || may_be_hash(original.text()));
+    Value value = stays_text ? original : read_as(original, Type::kNumber, expression.arena());
     if (value.type() == Type::kString) {
-      refuse_unordered_date(value);
+      refuse_unordered_text(value);
       value = Value::bytes(ranking_key(value, zone_, scratch_));
     }
     const std::size_t start = score_.size();

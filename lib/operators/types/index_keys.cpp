@@ -8,6 +8,7 @@
 #include "sql/value/convert.hpp"
 #include "sql/value/json.hpp"
 #include "sql/value/temporal_text.hpp"
+#include "sql/value/unordered_text.hpp"
 
 namespace ep::types {
 namespace {
@@ -69,7 +70,7 @@ OrderKey order_key(Value value, Rounding rounding, calendar::Zone zone) {
     return number + std::abs(number) * (rounding == Rounding::kUp ? kRoundingMargin : -kRoundingMargin);
   };
   if (value.is_null()) return {OrderKey::Kind::kNull};
-  if (is_unordered_date(value)) return {};
+  if (is_unordered_text(value)) return {};
   if (quoted_number(value)) {
     const double number =
         std::nextafter(read_double(trim(value.text())), rounding == Rounding::kUp ? HUGE_VAL : -HUGE_VAL);

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/base/error.hpp"
+#include "core/base/text.hpp"
 #include "sql/aggregates/aggregate.hpp"
 #include "sql/aggregates/panes.hpp"
 #include "sql/value/compare.hpp"
@@ -11,6 +12,7 @@
 #include "sql/value/json.hpp"
 #include "sql/value/stored_value.hpp"
 #include "sql/value/temporal_text.hpp"
+#include "sql/value/unordered_text.hpp"
 
 namespace ep::aggregates {
 namespace {
@@ -64,6 +66,15 @@ std::optional<int> compare_if_possible(Value a, Value b, Context& context) {
   } catch (const RecordError&) {
     return std::nullopt;
   }
+}
+
+// What people write in a column of numbers where there is none.
+bool stands_for_nothing(Value value) {
+  constexpr std::array<std::string_view, 9> kBlanks{"",   "-",    "?",    "n/a",    "#n/a",
+                                                    "na", "none", "null", "unknown"};
+  constexpr std::size_t kLongest = 8;
+  return value.type() == Type::kString && value.text().size() <= kLongest &&
+         std::ranges::count(kBlanks, to_lower(trim(value.text()))) > 0;
 }
 
 constexpr int kLeast = -1;
@@ -153,7 +164,8 @@ class ByTime final : public Accumulator {
 
 // Two quoted numbers compare as numbers, but one and other text as text, and together that is no order. So
 // numbers and other values compete apart. If the window holds a true number, the others are left out, so that
-// one "n/a" does not become the maximum. If not, the two winners meet.
+// one "n/a" does not become the maximum. If not, the two winners meet, unless all the
+// others are like that one.
 template <template <Preference> typename Contest, Preference IsBetter, bool KeyIsResult>
 class ByKey final : public Accumulator {
  public:
@@ -166,7 +178,8 @@ class ByKey final : public Accumulator {
     thread_local Arena arena;
     arena.reset();
     const Value number = read_as(sample.key, Type::kNumber, arena);
-    others().add(sample, context);
+    others().contest.add(sample, context);
+    if (!stands_for_nothing(sample.key)) others_->note_text(sample.pane);
     if (is_number(number.type())) {
       // Such as a literal, which is a number only beside a true one.
       numbers_.add({KeyIsResult ? sample.key : sample.value, number, sample.order, sample.pane}, context);
@@ -178,11 +191,14 @@ class ByKey final : public Accumulator {
   void expire(Pane first_kept, Context& /*context*/) override {
     has_number_ = has_number_ && last_number_ >= first_kept;
     numbers_.expire(first_kept);
-    if (others_) others_->expire(first_kept);
+    if (!others_) return;
+    others_->contest.expire(first_kept);
+    if (others_->last_text < first_kept) others_->last_text.reset();
   }
 
   Value result(Context& context) override {
-    if (has_number_ && had_other_than_number_ && others_->best() != nullptr) context.left_out_values = true;
+    if (has_number_ && had_other_than_number_ && others_->contest.best() != nullptr)
+      context.left_out_values = true;
     const Candidate* const best = winner(context);
     if (best == nullptr) return {};
     return (KeyIsResult && best->value.is_null() ? best->key : best->value).view(context.arena);
@@ -197,7 +213,9 @@ class ByKey final : public Accumulator {
     out.flag(others_ != nullptr);
     if (!others_) return;
     out.flag(had_other_than_number_);
-    others_->save(out);
+    others_->contest.save(out);
+    out.flag(others_->last_text.has_value());
+    if (others_->last_text) out.integer(*others_->last_text);
   }
 
   void merge(StateReader& in, Context& context) override {
@@ -205,20 +223,28 @@ class ByKey final : public Accumulator {
     numbers_.merge(in, context);
     if (!in.flag()) return;
     had_other_than_number_ |= in.flag();
-    others().merge(in, context);
+    others().contest.merge(in, context);
+    if (in.flag()) others_->note_text(in.integer());
   }
 
  private:
   using Best = Contest<IsBetter>;
 
+  struct Others {
+    Best contest;
+    std::optional<Pane> last_text;  // Of a value that is more than a mark for a missing one.
+
+    void note_text(Pane pane) { last_text = std::max(last_text.value_or(pane), pane); }
+  };
+
   const Candidate* winner(Context& context) const {
     const Candidate* const number = numbers_.best();
-    const Candidate* const other = has_number_ || !others_ ? nullptr : others_->best();
+    const Candidate* const other = has_number_ || !others_ ? nullptr : others_->contest.best();
     if (number == nullptr || other == nullptr) return number != nullptr ? number : other;
     Arena arena;
     const Value key = number->key.view(arena);
-    return key.type() == Type::kString && IsBetter({{}, key, number->order}, *other, context) ? number
-                                                                                              : other;
+    if (key.type() != Type::kString) return other;
+    return !others_->last_text || IsBetter({{}, key, number->order}, *other, context) ? number : other;
   }
 
   void note_number(Pane pane) {
@@ -226,8 +252,8 @@ class ByKey final : public Accumulator {
     has_number_ = true;
   }
 
-  Best& others() {
-    if (!others_) others_ = std::make_unique<Best>();
+  Others& others() {
+    if (!others_) others_ = std::make_unique<Others>();
     return *others_;
   }
 
@@ -235,7 +261,7 @@ class ByKey final : public Accumulator {
   bool had_other_than_number_ = false;
   Pane last_number_ = 0;
   Best numbers_;
-  std::unique_ptr<Best> others_;
+  std::unique_ptr<Others> others_;
 };
 
 bool prepare_key(Sample& sample, Arena& arena) {
@@ -245,7 +271,7 @@ bool prepare_key(Sample& sample, Arena& arena) {
   if (is_nested || (is_approximate(key.type()) && std::isnan(key.as_double()))) {
     refuse_value("a value that has an order", sample.key);
   }
-  if (key.type() == Type::kString) refuse_unordered_date(key);
+  if (key.type() == Type::kString) refuse_unordered_text(key);
   sample.key = key;
   return true;
 }

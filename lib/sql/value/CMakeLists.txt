@@ -1,1 +1,1 @@
-ep_module(USES sql/calendar core/json)
+ep_module(USES sql/calendar core/json WITH PkgConfig::re2)

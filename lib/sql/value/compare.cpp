@@ -13,6 +13,7 @@
 #include "sql/value/member.hpp"
 #include "sql/value/nesting.hpp"
 #include "sql/value/temporal_text.hpp"
+#include "sql/value/unordered_text.hpp"
 
 namespace ep {
 namespace {
@@ -33,6 +34,7 @@ int compare_numbers(Value a, Value b) {
 // Two strings are compared as text here, as equality needs.
 int compare_or_throw(Value a, Value b, calendar::Zone zone, Arena& arena) {
   if (const std::optional<int> result = try_compare(a, b, zone, arena)) return *result;
+  for (const Value value : {a, b}) refuse_unordered_text(value);
   throw RecordError{describe_incomparable(decode(a, arena).type(), decode(b, arena).type())};
 }
 
@@ -97,9 +99,7 @@ Value read_as(Value text, Type other, Arena& arena, calendar::Zone zone) {
 std::optional<Numeral> quoted_number(Value value) {
   if (value.type() != Type::kString || !value.is_loose()) return std::nullopt;
   const std::optional<Numeral> numeral = read_numeral(trim(value.text()));
-  const bool may_be_hash =
-      numeral && numeral->has_exponent && value.text().find_first_of(".+-") == std::string_view::npos;
-  return may_be_hash ? std::nullopt : numeral;
+  return numeral && numeral->has_exponent && may_be_hash(trim(value.text())) ? std::nullopt : numeral;
 }
 
 std::optional<int> compare_quoted_numbers(Value a, Value b) {
@@ -122,8 +122,8 @@ int compare(Value a, Value b, calendar::Zone zone, Arena& arena) {
   if (a.type() == Type::kString && b.type() == Type::kString) {
     if (are_written_alike(a.text(), b.text(), zone)) return a.text().compare(b.text());
     if (const std::optional<int> result = compare_quoted_numbers(a, b)) return *result;
-    refuse_unordered_date(a);
-    refuse_unordered_date(b);
+    refuse_unordered_text(a);
+    refuse_unordered_text(b);
     return compare_strings(a, b, zone);
   }
   if (spells_nan(a) && is_number(b.type())) a = read_as_number(a, arena);

@@ -7,7 +7,6 @@
 
 #include "core/base/error.hpp"
 #include "sql/calendar/scanner.hpp"
-#include "sql/calendar/spellings.hpp"
 #include "sql/value/convert.hpp"
 #include "sql/value/text.hpp"
 
@@ -19,8 +18,6 @@ constexpr std::size_t kSeparatorAt = 10;
 constexpr std::size_t kPointAt = 19;
 constexpr std::size_t kLongestFields = 29;
 
-constexpr int kSomeLeapYear = 2024;  // For a date that has none.
-
 struct IsoDuration {
   Int128 months = 0;
   Int128 nanos = 0;
@@ -30,24 +27,6 @@ struct IsoDuration {
 bool may_be_duration(std::string_view text) { return text.starts_with('P') || text.starts_with("-P"); }
 
 bool may_be_timestamp(std::string_view text) { return text.size() > kSeparatorAt && text[4] == '-'; }
-
-// This spares most text a parser, and leaves out what sorts well, such as "2024/02/20 19:11" or
-// "20240220T1911".
-bool may_be_unordered_date(std::string_view text) {
-  constexpr std::size_t kLongest = 80;
-  const auto has_digits = [&](std::size_t at, std::size_t count) {
-    return at + count <= text.size() && std::ranges::all_of(text.substr(at, count), is_digit);
-  };
-  if (has_digits(0, 4) && has_digits(5, 2) && has_digits(8, 2) &&
-      (text.size() == kSeparatorAt || has_digits(kSeparatorAt + 1, 2))) {
-    // Only AM and PM upset this layout.
-    return text.back() != 'Z' &&
-           (text.find("AM") != std::string_view::npos || text.find("PM") != std::string_view::npos);
-  }
-  const auto is_separator = [](char c) { return c == ' ' || c == '/' || c == '.' || c == '-'; };
-  return text.size() <= kLongest && !has_digits(0, 8) && std::ranges::any_of(text, is_separator) &&
-         std::ranges::any_of(text, is_digit);
-}
 
 // Each amount may have a sign of its own, as Java writes it: "PT-1H-30M".
 std::optional<IsoDuration> parse_iso_duration(std::string_view text) {
@@ -143,26 +122,6 @@ Value read_as_interval(Value value) {
   } catch (const RecordError&) {
     return value;  // It is too long for an interval, and may well be a code.
   }
-}
-
-bool is_unordered_date(Value value) {
-  if (value.type() != Type::kString || !value.is_loose() || !may_be_unordered_date(value.text()))
-    return false;
-  const auto spelling = calendar::read_spelling(value.text(), kSomeLeapYear, calendar::DateOrder::kDayFirst);
-  if (const auto* const time = std::get_if<calendar::Timestamp>(&spelling)) {
-    // Other years are more probably part of a version, such as 3.1.1234.
-    const int year = calendar::to_fields(time->local).date.year;
-    return year >= 1900 && year < 2100 && !calendar::parse_timestamp(value.text());
-  }
-  return std::get<calendar::Unreadable>(spelling) == calendar::Unreadable::kAmbiguousYear &&
-         value.text().find_first_of("/:") != std::string_view::npos;
-}
-
-void refuse_unordered_date(Value value) {
-  if (!is_unordered_date(value)) return;
-  throw RecordError{fmt::format(
-      "cannot order {}, since such dates do not sort as text; use _ep.time, or TO_TIMESTAMP with a format",
-      show(value))};
 }
 
 bool are_written_alike(std::string_view a, std::string_view b, calendar::Zone zone) {

@@ -15,12 +15,6 @@ namespace ep {
 // returned unchanged, as is "P1M3D", since no interval has both months and days.
 Value read_as_interval(Value value);
 
-// Whether this is a loose string such as "3/9/2026 9:00" or "Sep 9, 2026": a date whose order as text is
-// wrong, and that does not serve as a time either.
-bool is_unordered_date(Value value);
-// Throws RecordError for such a value.
-void refuse_unordered_date(Value value);
-
 // Two timestamps of one layout and one offset sort as text, which is far quicker than reading them.
 bool are_written_alike(std::string_view a, std::string_view b, calendar::Zone zone);
 

@@ -1,0 +1,98 @@
+#include "sql/value/unordered_text.hpp"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "core/base/error.hpp"
+#include "core/base/text.hpp"
+#include "sql/calendar/spellings.hpp"
+#include "sql/value/text.hpp"
+
+namespace ep {
+namespace {
+
+constexpr std::size_t kDateSize = 10;  // Of "2024-02-20".
+constexpr int kSomeLeapYear = 2024;    // For a date that has none.
+
+// This spares most text a parser, and leaves out what sorts well, such as "2024/02/20 19:11" or
+// "20240220T1911".
+bool may_be_unordered_date(std::string_view text) {
+  constexpr std::size_t kLongest = 80;
+  const auto has_digits = [&](std::size_t at, std::size_t count) {
+    return at + count <= text.size() && std::ranges::all_of(text.substr(at, count), is_digit);
+  };
+  if (has_digits(0, 4) && has_digits(5, 2) && has_digits(8, 2) &&
+      (text.size() == kDateSize || has_digits(kDateSize + 1, 2))) {
+    // Only AM and PM upset this layout.
+    return text.back() != 'Z' &&
+           (text.find("AM") != std::string_view::npos || text.find("PM") != std::string_view::npos);
+  }
+  const auto is_separator = [](char c) { return c == ' ' || c == '/' || c == '.' || c == '-'; };
+  return text.size() <= kLongest && !has_digits(0, 8) && std::ranges::any_of(text, is_separator) &&
+         std::ranges::any_of(text, is_digit);
+}
+
+bool is_unordered_date(std::string_view text) {
+  if (!may_be_unordered_date(text)) return false;
+  const auto spelling = calendar::read_spelling(text, kSomeLeapYear, calendar::DateOrder::kDayFirst);
+  if (const auto* const time = std::get_if<calendar::Timestamp>(&spelling)) {
+    // Other years are more probably part of a version, such as 3.1.1234.
+    const int year = calendar::to_fields(time->local).date.year;
+    return year >= 1900 && year < 2100 && !calendar::parse_timestamp(text);
+  }
+  return std::get<calendar::Unreadable>(spelling) == calendar::Unreadable::kAmbiguousYear &&
+         text.find_first_of("/:") != std::string_view::npos;
+}
+
+// A time of day that always has two digits for the hour, and no AM or PM, sorts well.
+bool is_unordered_clock(std::string_view text) {
+  if (text.size() < 4 || (text[1] != ':' && (text[2] != ':' || to_lower(text.back()) != 'm'))) return false;
+  static const RE2 clock{R"(\d\d?(:[0-5]\d){1,2}(\.\d+)?( ?[AaPp][Mm])?)"};
+  return RE2::FullMatch(text, clock);
+}
+
+bool has_separators(std::string_view text) {
+  static const RE2 number{R"(-?(\d+,\d+|\d{1,3}(,\d{3})+(\.\d+)?|\d{1,3}(\.\d{3})+,\d+))"};
+  return text.find(',') != std::string_view::npos && RE2::FullMatch(text, number);
+}
+
+// Only the commonest units count, because a code such as 12A or 5G is rightly text.
+bool has_unit(std::string_view text) {
+  if ((is_digit(text.front()) && is_digit(text.back())) || (text.front() >= 'a' && text.front() <= 'z'))
+    return false;
+  static const RE2 quantity{fmt::format(
+      R"([-(]?({1}) ?-?{0}\)?|-?{0}[ \x{{A0}}]?({1}|%|[kKMGT]i?B|B)|-?({0} ?(ns|[uµμ]s|ms|s|sec|m|min|h|d) ?)+)",
+      R"(\d([\d,.]*\d)?)", R"(\p{Sc}|USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR)")};
+  return RE2::FullMatch(text, quantity);
+}
+
+// Empty if the value has an order.
+std::string_view way_out(Value value) {
+  constexpr std::size_t kLongestQuantity = 32;
+  if (value.type() != Type::kString || !value.is_loose()) return {};
+  const std::string_view text = value.text();
+  if (is_unordered_date(text))
+    return "such dates do not sort as text; use _ep.time, or TO_TIMESTAMP with a format";
+  if (text.empty() || text.size() > kLongestQuantity || text.back() == 'Z') return {};
+  if (std::ranges::none_of(text, is_digit)) return {};
+  if (is_unordered_clock(text))
+    return "such times do not sort as text; use _ep.time, or TO_TIMESTAMP with a format";
+  if (has_separators(text))
+    return "its comma makes it text; for a table, give ep-source --decimal point or comma, or else use "
+           "REPLACE";
+  if (has_unit(text)) return "its unit makes it text; take the number out with REGEXP_EXTRACT";
+  return {};
+}
+
+}  // namespace
+
+bool is_unordered_text(Value value) { return !way_out(value).empty(); }
+
+void refuse_unordered_text(Value value) {
+  if (const std::string_view advice = way_out(value); !advice.empty())
+    throw RecordError{fmt::format("cannot order {}, since {}", show(value), advice)};
+}
+
+}  // namespace ep

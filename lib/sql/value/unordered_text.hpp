@@ -1,0 +1,15 @@
+// Strings from events whose order as text is not the one that anybody means, and that cannot be read without
+// a guess. Ordering one is an error, since "$950" would otherwise be above "$1,234".
+#pragma once
+
+#include "sql/value/value.hpp"
+
+namespace ep {
+
+// Whether this is a loose string that is a date such as "3/9/2026" or "Sep 9, 2026", a time of day such as
+// "9:59", or a quantity such as "1,234", "$5", "12%" or "950ms".
+bool is_unordered_text(Value value);
+// Throws RecordError for such a value, and says how to read it.
+void refuse_unordered_text(Value value);
+
+}  // namespace ep
