@@ -115,6 +115,14 @@ def test_only_a_likely_misspelling_is_pointed_out(sh):
     assert stderr == "ep-detect: warning: the type ordr never occurred; did you mean order?\n"
 
 
+@pytest.mark.parametrize("name, is_slip", [("Order", True), ("odrer", True), ("orders", True), ("order2", False),
+                                           ("reorder", False)])
+def test_a_slip_is_pointed_out_although_another_rule_has_the_type(sh, name, is_slip):
+    sh.write("r.toml", rule("doubtful", name) + rule("right", "order"))
+    stderr = sh("ep-detect --rules r.toml --type type --within 1s", ORDERS).stderr
+    assert stderr == is_slip * f"ep-detect: warning: the type {name} never occurred; did you mean order?\n"
+
+
 @pytest.mark.parametrize(
     "text, message",
     [

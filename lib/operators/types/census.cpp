@@ -61,10 +61,12 @@ void Census::warn(std::string_view predicate, bool only_misspellings, std::span<
   if (!has_events_) return;
   std::vector<std::string> unknown{unknown_types_.begin(), unknown_types_.end()};
   std::ranges::sort(unknown);
-  std::vector<std::string> seen = unknown;
+  std::vector<std::string> occurred;
   for (const Wanted& type : wanted_) {
-    if (type.occurred) seen.push_back(type.name);
+    if (type.occurred) occurred.push_back(type.name);
   }
+  std::vector<std::string> seen = unknown;
+  seen.insert(seen.end(), occurred.begin(), occurred.end());
   std::ranges::sort(seen);
   // No type is a misspelling of another in the same pattern.
   std::vector<std::string> others = among.empty() || only_misspellings ? unknown : seen;
@@ -74,7 +76,11 @@ void Census::warn(std::string_view predicate, bool only_misspellings, std::span<
   for (Wanted& type : wanted_) {
     if (type.occurred || type.warned || (!among.empty() && std::ranges::count(among, type.name) == 0))
       continue;
-    const std::optional<std::string> meant = nearest(type.name, others);
+    std::optional<std::string> meant = nearest(type.name, others);
+    // Names that are merely near, such as logon and logoff, are usual among those that are wanted.
+    const auto slip =
+        std::ranges::find_if(occurred, [&](const std::string& name) { return is_slip_for(type.name, name); });
+    if (!meant && only_misspellings && slip != occurred.end()) meant = *slip;
     if (!meant && only_misspellings) continue;
     std::string hint = "events get types from --type, --define, NAME=INPUT or their stream's name";
     if (!seen.empty()) hint = "those that did: " + list_names(seen);
