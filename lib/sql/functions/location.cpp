@@ -55,7 +55,7 @@ class CidrMatch final : public sql::Condition {
     if (value.is_null()) return sql::Truth::kUnknown;
     if (value.type() != Type::kString)
       site().fail(fmt::format("the address is {}, not a string", show(value)));
-    const std::optional<Network> address = Network::parse_address(value.text());
+    const std::optional<Network> address = Network::parse_endpoint(value.text());
     if (!address) return sql::Truth::kUnknown;
 
     bool found = constants_.find(*address).has_value();
@@ -110,10 +110,12 @@ void add_location(Registry& registry) {
       .parameters = {{"address", Type::kString}, {"network"}, {"network", Type::kAny, kRepeated}},
       .returns = Type::kBoolean,
       .summary =
-          "Whether an IPv4 or IPv6 address lies in any of the networks. A network may also be one "
+          "Whether an IPv4 or IPv6 address, with or without a port, lies in any of the networks. A network "
+          "may also be one "
           "address, or an array of networks. Constant ones are a look-up, however many there are. NULL "
           "for text that is not an address, such as a host name.",
       .examples = {{"CIDR_MATCH('192.0.2.7', '10.0.0.0/8', '192.0.2.0/24')", "true"},
+                   {"CIDR_MATCH('10.1.2.3:443', '10.0.0.0/8')", "true"},
                    {"CIDR_MATCH('2001:db9::1', '2001:db8::/32')", "false"},
                    {"CIDR_MATCH('::ffff:10.1.2.3', '10.0.0.0/8')", "true"}},
       .specialize = sql::make<CidrMatch>,

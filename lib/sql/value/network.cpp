@@ -43,6 +43,16 @@ std::optional<Network> Network::parse_address(std::string_view text) {
   return address ? std::optional{unmapped(*address)} : std::nullopt;
 }
 
+std::optional<Network> Network::parse_endpoint(std::string_view text) {
+  if (const std::optional<Network> address = parse_address(text)) return address;
+  text = trim(text);
+  const std::size_t colon = text.rfind(':');
+  const bool has_port = colon != std::string_view::npos && parse_integer(text.substr(colon + 1));
+  const std::string_view host = has_port ? text.substr(0, colon) : text;
+  if (host.starts_with('[') && host.ends_with(']')) return parse_address(host.substr(1, host.size() - 2));
+  return host.find(':') == std::string_view::npos ? parse_address(host) : std::nullopt;
+}
+
 std::optional<Network> Network::parse(std::string_view text) {
   text = trim(text);
   const std::size_t slash = text.find('/');

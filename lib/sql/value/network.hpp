@@ -20,6 +20,8 @@ struct Network {
 
   // Reads "192.0.2.1", "2001:db8::7" or "fe80::1%eth0".
   static std::optional<Network> parse_address(std::string_view text);
+  // Also reads "192.0.2.1:443" and "[2001:db8::7]:443".
+  static std::optional<Network> parse_endpoint(std::string_view text);
   // Reads "192.0.2.0/24", "2001:db8::/32" or an address. Bits after the prefix are ignored.
   static std::optional<Network> parse(std::string_view text);
 
