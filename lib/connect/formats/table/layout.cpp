@@ -18,6 +18,21 @@ namespace {
 
 constexpr std::size_t kRowsForLayout = 100;
 
+// Whether a row has a space after each delimiter, or before each.
+bool is_padded(std::string_view row, char delimiter) {
+  if (delimiter == ' ') return false;
+  bool all_before = true;
+  bool all_after = true;
+  bool any_after = false;
+  std::size_t delimiters = 0;
+  for (std::size_t at = 0; take_cell(row, at, delimiter), at < row.size(); ++delimiters) {
+    all_before = all_before && at >= 2 && row[at - 2] == ' ';
+    all_after = all_after && (row[at] == ' ' || row[at] == '"');
+    any_after = any_after || row[at] == ' ';
+  }
+  return delimiters > 0 && (all_before || (all_after && any_after));
+}
+
 // The text as one delimiter splits it.
 class Candidate {
  public:
@@ -26,7 +41,11 @@ class Candidate {
     if (rows_.empty()) return;
     const std::size_t titles = count_titles(rows_);
     if (names_.empty()) names_ = rows_[titles].cells;
-    if (is_header(rows_[titles])) header_ = titles;
+    if (!is_header(rows_[titles])) return;
+    header_ = titles;
+    const auto starts_section = [&](const SampleRow& row) { return is_changed_header(row, header()->cells); };
+    rows_.erase(std::find_if(rows_.begin() + std::ssize(this->titles()) + 1, rows_.end(), starts_section),
+                rows_.end());
   }
 
   char delimiter() const { return delimiter_; }
@@ -42,17 +61,12 @@ class Candidate {
     return std::tuple{names_.size() > 1 && fit >= 50, header_ && header()->has_names(), fit, names_.size()};
   }
 
-  // Whether the header has a space after each delimiter, or before each.
-  bool is_padded() const {
-    if (!header_ || delimiter_ == ' ') return false;
-    const std::string_view text = header()->text;
-    bool all_before = true;
-    bool all_after = true;
-    for (std::size_t at = 0; take_cell(text, at, delimiter_), at < text.size();) {
-      all_before = all_before && at >= 2 && text[at - 2] == ' ';
-      all_after = all_after && (text[at] == ' ' || text[at] == '"');
-    }
-    return all_before || (all_after && text.find(std::string{delimiter_, ' '}) != std::string_view::npos);
+  bool is_header_padded() const { return header_ && is_padded(header()->text, delimiter_); }
+  // The first row decides, so that it does not matter how soon the next is written. A space at its end shows
+  // that spaces belong to the values.
+  bool are_rows_padded() const {
+    const std::string_view row = data().empty() ? "" : data().front().text;
+    return is_padded(row, delimiter_) && !row.ends_with(' ') && !row.ends_with(" \r");
   }
 
  private:
@@ -175,13 +189,13 @@ FoundTable find_table(const Head& head, const ReadOptions& options) {
   const std::optional<char> declared = take_separator_line(text);
   const Candidate table = best_candidate(text, options, declared);
   layout.delimiter = table.delimiter();
-  layout.is_padded = table.is_padded();
+  layout.is_padded = table.is_header_padded() || table.are_rows_padded();
   for (const std::string& name : table.names()) {
     layout.columns.push_back({name, options.decimal_mark.value_or(DecimalMark::kPoint)});
   }
 
   const SampleRow* header = table.header();
-  if (declared || (header != nullptr && is_surely_header(*header, table.data(), layout.is_padded) &&
+  if (declared || (header != nullptr && is_surely_header(*header, table.data(), table.is_header_padded()) &&
                    !are_lines_of_log(table.titles()))) {
     found.certainty = FoundTable::Certainty::kCertain;
   } else if (options.columns.empty() && are_regular(table.all_rows())) {

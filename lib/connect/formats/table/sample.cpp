@@ -145,6 +145,14 @@ std::vector<SampleRow> sample_rows(std::string_view text, char delimiter, std::s
   return rows;
 }
 
+bool is_changed_header(const SampleRow& row, std::span<const std::string> names) {
+  const auto is_kept = [&](const std::string& name) {
+    return !name.empty() && std::ranges::count(row.cells, name) == 1;
+  };
+  const auto kept = std::ranges::count_if(names, is_kept);
+  return kept > 1 && 2 * kept > std::ssize(names) && row.has_names() && !std::ranges::equal(row.cells, names);
+}
+
 std::size_t count_titles(std::span<const SampleRow> rows) {
   const std::size_t usual = usual_width(rows);
   const bool has_remarks = has_remarks_above_header(rows, usual);

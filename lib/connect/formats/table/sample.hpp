@@ -27,6 +27,10 @@ bool is_rule(std::string_view line);
 // Leaves out empty rows and rules.
 std::vector<SampleRow> sample_rows(std::string_view text, char delimiter, std::size_t most);
 
+// Whether a row has more than half of the `names` of the header above it, but not just those in their order.
+// That is where a later export was appended, or a program began to write another column.
+bool is_changed_header(const SampleRow& row, std::span<const std::string> names);
+
 // The number of rows at the start that are titles or remarks.
 std::size_t count_titles(std::span<const SampleRow> rows);
 

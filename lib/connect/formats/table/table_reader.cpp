@@ -11,6 +11,7 @@
 
 #include "connect/formats/line_splitter.hpp"
 #include "connect/formats/registry.hpp"
+#include "connect/formats/table/header_watch.hpp"
 #include "connect/formats/table/row_converter.hpp"
 #include "core/base/error.hpp"
 #include "core/base/utf8.hpp"
@@ -51,6 +52,11 @@ class TableReader final : public Reader {
       lines_.take(size, message, lines);
       // The header comes again where files were joined.
       if (is_empty_row(message.original) || message.original == layout_.header) continue;
+      if (std::optional<TableLayout> changed = headers_.layout_after(message.original);
+          changed && !lines_.has_ended_in_line()) {
+        change_layout(std::move(*changed));
+        continue;
+      }
       message.converter = converter_.get();
       if (lines_.has_ended_in_line() && is_torn(message.original)) message.problem = kCutOff;
       return Status::kReady;
@@ -60,7 +66,8 @@ class TableReader final : public Reader {
   std::string_view format() const override { return layout_.delimiter == '\t' ? "TSV" : "CSV"; }
   const TableLayout* table() const override { return converter_ ? &layout_ : nullptr; }
   bool is_between_lines() const override {
-    return converter_ && !open_row_ && !lines_.is_in_long_line() && !layout_.has_carriage_returns;
+    return converter_ && !has_changed_layout_ && !open_row_ && !lines_.is_in_long_line() &&
+           !layout_.has_carriage_returns;
   }
   void jump_to_line(std::uint64_t offset) override { lines_.move_to({offset}); }
 
@@ -105,6 +112,14 @@ class TableReader final : public Reader {
   void adopt_layout() {
     if (layout_.has_carriage_returns) input_.end_lines_with_carriage_returns();
     converter_ = std::make_shared<RowConverter>(layout_, options_);
+    headers_ = HeaderWatch{layout_};
+  }
+
+  [[gnu::noinline]] void change_layout(TableLayout layout) {
+    layout_ = std::move(layout);
+    refuse_repeated_names(layout_, input_.name());
+    has_changed_layout_ = true;
+    adopt_layout();
   }
 
   // Adds the lines that belong to the row's quoted cells. Returns false if it has to wait.
@@ -168,6 +183,8 @@ class TableReader final : public Reader {
   LineSplitter lines_;
   TableLayout layout_;
   std::shared_ptr<const Converter> converter_;  // Null until the header has been read.
+  HeaderWatch headers_;
+  bool has_changed_layout_ = false;  // Then a reader that has jumped ahead has the wrong one.
   std::optional<OpenRow> open_row_;
 };
 

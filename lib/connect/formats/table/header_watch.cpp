@@ -1,0 +1,44 @@
+#include "connect/formats/table/header_watch.hpp"
+
+#include <algorithm>
+
+#include "connect/formats/table/cells.hpp"
+#include "connect/formats/table/sample.hpp"
+#include "core/base/text.hpp"
+
+namespace ep::formats {
+
+HeaderWatch::HeaderWatch(const TableLayout& layout) : layout_(&layout) {
+  std::vector<SampleRow> rows = sample_rows(layout.header, layout.delimiter, 1);
+  if (!rows.empty()) names_ = std::move(rows.front().cells);
+}
+
+// Nearly every row of data soon has a cell that starts with a digit, and most headers have none.
+bool HeaderWatch::may_be_header(std::string_view row) const {
+  for (std::size_t at = 0; at < row.size() && !names_.empty();) {
+    const std::string_view cell = trim(take_cell(row, at, layout_->delimiter).raw);
+    if (std::ranges::find(names_, cell) != names_.end() && !cell.empty()) return true;
+    if (!cell.empty() && is_digit(cell.front())) break;
+  }
+  return false;
+}
+
+[[gnu::noinline]] std::optional<TableLayout> HeaderWatch::read_header(std::string_view row) const {
+  const std::vector<SampleRow> rows = sample_rows(row, layout_->delimiter, 1);
+  if (rows.empty()) return std::nullopt;
+  // It may differ only in its quotes or spaces.
+  if (rows.front().cells != names_ && !is_changed_header(rows.front(), names_)) return std::nullopt;
+  TableLayout layout = *layout_;
+  layout.header = row;
+  layout.columns.clear();
+  for (const std::string& name : rows.front().cells) {
+    const std::size_t place = rows.front().cells == names_ ? layout.columns.size()
+                                                           : std::ranges::find(names_, name) - names_.begin();
+    const bool stays = place < std::min(names_.size(), layout_->columns.size());
+    layout.columns.push_back(stays ? layout_->columns[place]
+                                   : TableLayout::Column{name, layout_->columns.front().decimal_mark});
+  }
+  return layout;
+}
+
+}  // namespace ep::formats
