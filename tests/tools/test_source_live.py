@@ -201,3 +201,14 @@ def test_the_first_watermark_waits_until_some_disorder_could_be_seen(sh):
             log.write(to_lines([{"t": now - age}]))
         records += source.read_until("event")
     assert not late([record for record in records + source.read_until("watermark") if kind(record) != "idle"])
+
+
+@pytest.mark.parametrize("runner", ["bash -c", "ep-run"])
+@pytest.mark.parametrize("shipments, alerts, status", [("none", 0, 0), ("junk", 0, 3), ("blank", 1, 0)])
+def test_a_source_that_may_have_failed_proves_no_absence_beside_another(sh, runner, shipments, alerts, status):
+    sh.write("orders", [{"id": n, "t": EPOCH + 9000 * n} for n in range(2)])
+    text = {"none": "", "junk": '{"id":0,"t":"soon"}\n', "blank": "\n"}[shipments]
+    line = ("ep-detect \"order not followed by ship\" --key id --within 1h order=<(ep-source orders --time t) "
+            "ship=<(ep-source /dev/fd/3 --time t | ep-filter id=0)")
+    result = sh(f"{runner} '{line}' 3< <(printf %s '{text}')", status=status)
+    assert len(result.events) == alerts and ("as if it had failed" in result.stderr) == (alerts == 0)

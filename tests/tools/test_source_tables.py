@@ -136,3 +136,67 @@ def test_files_of_different_formats_go_together(sh):
 ])
 def test_a_wrong_option_is_refused_before_any_input(sh, flags, message):
     assert message in sh(f"ep-source {flags}", status=2).stderr
+
+
+@pytest.mark.parametrize("reader", ["ep-source in", "cat in | ep-source", "ep-run --threads 3 'ep-source in'"])
+def test_a_later_header_holds_for_the_rows_below_it(sh, reader):
+    sh.write("in", f'at,debit,credit\n{clock(1)},5,0\nat,credit,debit\n{clock(2)},7,0\n\n'
+                   f'who,"at","debit"\r\nann,{clock(3)},1\r\n"who","at","debit"\nat,{clock(4)},2\n')
+    events = sh(reader).events
+    assert [(event["debit"], event.get("credit"), event.get("who")) for event in events] == [
+        (5, 0, None), (0, 7, None), (1, None, "ann"), (2, None, "at")]
+
+
+def test_a_later_header_counts_in_the_look_ahead_of_a_large_table(sh):
+    rows = 90000
+    sh.write("in", "at,other,n\n" + "".join(f"{stamp(100 + n)},{stamp(0)},{n}\n" for n in range(rows)) +
+             "other,at,n\n" + "".join(f"{stamp(999999)},{stamp(n)},{n}\n" for n in range(rows)))
+    assert sh("ep-source in --time at | ep-aggregate --tumble 1000d 'n=COUNT(*)' | ep-sink").events[0]["n"] == 2 * rows
+
+
+def test_a_table_that_gained_a_column_is_read_back(sh):
+    sh("ep-sink --format csv -o out.csv --append", [{"a": 1, "b": "x"}])
+    sh("ep-sink --format csv -o out.csv --append", [{"a": n, "b": "y", "c": 3} for n in range(2, 6)])
+    assert sh("ep-source out.csv").events == [{"a": 1, "b": "x"}] + [{"a": n, "b": "y", "c": 3} for n in range(2, 6)]
+
+
+def test_spaces_after_the_commas_of_rows_alone_are_padding(sh):
+    assert sh("ep-source", "id,status,n\n1, paid, 1\n2, open, 2\n").events[0] == {"id": 1, "status": "paid", "n": 1}
+    assert sh("ep-source", "id,status,n\n1, paid,1\n").events[0]["status"] == " paid"
+
+
+def autumn_night(*clocks):
+    return "at,n\n" + "".join(f"2026-10-25 {time},1\n" for time in clocks)
+
+
+@pytest.mark.parametrize("flags", ["", "--lateness 0"])
+def test_a_log_that_was_rotated_in_the_repeated_hour_goes_on_in_its_second_half(sh, flags):
+    sh.write("a", autumn_night("01:50", "02:10", "02:50"))
+    sh.write("b", autumn_night("02:10", "02:50", "03:10"))
+    times = sorted(sh(f"ep-source a b --time at --zone Europe/Berlin {flags}").times())
+    assert [time[11:16] for time in times] == ["23:50", "00:10", "00:50", "01:10", "01:50", "02:10"]
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_a_sparse_log_passes_once_through_both_repeated_hours(sh, direction):
+    night = autumn_night(*["01:50", "02:10", "02:50", "02:10", "02:50", "03:10"][::direction])
+    times = sh("ep-source --time at --zone Europe/Berlin", night).times()[::direction]
+    assert [time[11:16] for time in times] == ["23:50", "00:10", "00:50", "01:10", "01:50", "02:10"]
+
+
+def test_a_guess_in_the_repeated_hour_is_named(sh):
+    source = "ep-source --time at --zone Europe/Berlin"
+    assert "taken for 2026-10-25T00:00:00" in sh(source, autumn_night("01:00", "02:00", "02:00", "03:00")).stderr
+    assert sh(source, autumn_night("01:50", "02:10", "02:50", "02:10", "02:50", "03:10")).stderr == ""
+
+
+@pytest.mark.parametrize("flags", ["", "--lateness 0"])
+def test_logs_around_new_year_are_of_two_years(sh, flags):
+    def dates(**files):
+        for name, days in files.items():
+            sh.write(name, "".join(f"{day} 10:00:00 host sshd[1]: hello\n" for day in days))
+        return sorted(time[:10] for time in sh(f"ep-source {' '.join(files)} --year 2025 {flags}").times())
+
+    assert dates(new=["Jan  4"], old=["Dec 28", "Jan  1"]) == ["2025-12-28", "2026-01-01", "2026-01-04"]
+    assert dates(a=["Jan  4"], b=["Nov 20"]) == ["2025-01-04", "2025-11-20"]
+    assert dates(a=["Jan  4", "Jun  1", "Nov 30"], b=["Dec 28"])[-1] == "2025-12-28"

@@ -151,6 +151,9 @@ class Feed {
   // For --describe: "Kafka topic orders, 3 partitions". Asked after reading.
   virtual std::string description() const = 0;
 
+  // Whether it has read a pipe to its end, and that was not empty.
+  virtual bool has_bytes_from_pipe() const { return false; }
+
   // For the progress line, in bytes or in messages. Nothing if the total is not known.
   struct Progress {
     std::uint64_t done = 0;

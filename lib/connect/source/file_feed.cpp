@@ -172,6 +172,10 @@ std::string FileFeed::description() const {
   return files_.size() == 1 ? text : fmt::format("{}, in {}", text, count_of(files_.size(), "file"));
 }
 
+bool FileFeed::has_bytes_from_pipe() const {
+  return std::ranges::any_of(files_, &InputFile::has_bytes_from_pipe);
+}
+
 std::optional<Feed::Progress> FileFeed::progress() const {
   if (has_pipe_ || context_.follow) return std::nullopt;
   Progress progress;

@@ -41,6 +41,7 @@ class FileFeed final : public Feed {
 
   std::string name_of(SplitId split) const override;
   std::string description() const override;
+  bool has_bytes_from_pipe() const override;
   std::optional<Progress> progress() const override;
 
  private:

@@ -9,6 +9,7 @@
 #include "connect/io/signals.hpp"
 #include "connect/source/file_feed.hpp"
 #include "connect/source/finite_file.hpp"
+#include "connect/source/first_times.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
 
@@ -76,11 +77,12 @@ void FileFeed::begin() {
   for (const std::unique_ptr<InputFile>& file : files_) {
     if (io::stop_requested()) return;
     file->begin();
-    if (wanted_.prescan) file->survey(maker_);
+    if (wanted_.prescan) file->survey([&](formats::FileReader& reader) { maker_.survey(reader); });
     if (auto* followed = dynamic_cast<FollowedFile*>(file.get()); followed != nullptr && wanted_.from_end) {
       followed->skip_to_end();
     }
   }
+  if (wanted_.prescan) settle_first_times(files_, maker_, *context_.listener);
   if (wanted_.prescan && !wanted_.follow && options_.timing.lateness.kind != Lateness::Kind::kAll) prescan();
 }
 

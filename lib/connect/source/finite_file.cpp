@@ -45,12 +45,12 @@ void FiniteFile::close_file() {
 
 std::uint64_t FiniteFile::identity() const { return fingerprint(*file_, extent_, 32 * kMiB); }
 
-void FiniteFile::survey(EventMaker& maker) {
+void FiniteFile::survey(const Surveyor& visit) {
   if (is_pipe_) return;
   open_file();
   {
     formats::FileReader reader{std::make_unique<ExtentBytes>(*file_, extent_), name_, context_.reading};
-    maker.survey(reader);
+    visit(reader);
   }
   close_file();
 }
@@ -142,7 +142,8 @@ void FiniteFile::follow_plan() {
 
 void FiniteFile::reach_end() {
   // Such as <(zcat missing.gz): a pipe does not tell whether its writer has failed.
-  const bool is_suspect = context_.has_several && file_->is_pipe() && bytes_->done() == 0;
+  has_bytes_from_pipe_ = file_->is_pipe() && bytes_->done() > 0;
+  const bool is_suspect = context_.has_several && file_->is_pipe() && !has_bytes_from_pipe_;
   if (is_suspect) {
     const std::string what = fmt::format("{} closed without a byte, as if its writer had failed", name_);
     if (context_.follow) throw Failure{what};

@@ -17,7 +17,7 @@ class FiniteFile final : public InputFile {
   void begin() override;
   void prescan(EventMaker& maker, const PrescanOptions& options, ThreadPool& pool);
   void restore(StateReader& in) override;
-  void survey(EventMaker& maker) override;
+  void survey(const Surveyor& visit) override;
   void save(StateWriter& out) const override;
 
   // Until it is opened, and once it is finished, a regular file takes no descriptor and next to no memory.

@@ -28,8 +28,8 @@ void FollowedFile::begin() {
   log_.begin();
 }
 
-void FollowedFile::survey(EventMaker& maker) {
-  for (const std::unique_ptr<Generation>& generation : log_.generations()) maker.survey(*generation->fork());
+void FollowedFile::survey(const Surveyor& visit) {
+  for (const std::unique_ptr<Generation>& generation : log_.generations()) visit(*generation->fork());
 }
 
 void FollowedFile::skip_to_end() {

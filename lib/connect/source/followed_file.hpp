@@ -30,7 +30,7 @@ class FollowedFile final : public InputFile {
   // After begin(): passes over the records that are there.
   void skip_to_end();
   void restore(StateReader& in) override;
-  void survey(EventMaker& maker) override;
+  void survey(const Surveyor& visit) override;
   void save(StateWriter& out) const override;
 
   // Announces the backlog that it starts with.

@@ -1,6 +1,7 @@
 // One of a source's files or pipes: its messages, its splits and its position.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -37,9 +38,10 @@ class InputFile {
   virtual void measure() = 0;
   virtual void begin() = 0;
   virtual void restore(StateReader& in) = 0;
-  // After begin(): lets the maker see what only the file as a whole can tell, such as the order of day and
-  // month.
-  virtual void survey(EventMaker& maker) = 0;
+  // After begin(): calls `visit` with a reader of its own, for what only the file as a whole can tell. A pipe
+  // has none.
+  using Surveyor = std::function<void(formats::FileReader&)>;
+  virtual void survey(const Surveyor& visit) = 0;
   virtual void save(StateWriter& out) const = 0;
 
   virtual bool is_open() const { return true; }
@@ -64,6 +66,7 @@ class InputFile {
   EventTime time() const { return time_; }
   std::uint64_t messages_read() const { return messages_; }
   bool is_finished() const { return finished_; }
+  bool has_bytes_from_pipe() const { return has_bytes_from_pipe_; }
   const std::string& path() const { return path_; }
   const std::string& name() const { return name_; }
   std::string description() const { return reader() != nullptr ? reader()->description() : description_; }
@@ -97,6 +100,7 @@ class InputFile {
   EventTime time_ = kBeginningOfTime;
   bool caught_up_ = false;
   bool finished_ = false;
+  bool has_bytes_from_pipe_ = false;
   std::string description_;
 };
 

@@ -235,12 +235,7 @@ class Loop {
         if (!input.ignores_checkpoints()) stage_.on_barrier(mark.input, control.id);
         state.lost_at_checkpoint = control.lost;
         break;
-      case Control::Kind::kEnd:
-        lost_upstream_ += control.lost;
-        if (input.file().is_regular()) runtime_.explain_lost(control.lost, "before the stream was saved");
-        if (control.ending == Ending::kStopped && input.file().is_pipe()) stopped_input_ = &input;
-        stage_.on_input_end(mark.input, checkpointing_.on_input_end(control.ending));
-        break;
+      case Control::Kind::kEnd: take_end(input, control); break;
       case Control::Kind::kStart:
         if (control.failed) break;  // Its writer failed just after the real one. The cut comes next.
         throw Cut{
@@ -252,6 +247,21 @@ class Loop {
         break;
     }
     if (has_attachment) stage_.flush();
+  }
+
+  void take_end(const Input& input, const Control& end) {
+    lost_upstream_ += end.lost;
+    if (input.file().is_regular()) runtime_.explain_lost(end.lost, "before the stream was saved");
+    Ending ending = end.ending;
+    if (ending == Ending::kComplete && inputs_.states().size() > 1 && runtime_.is_unproven(input.index())) {
+      runtime_.warn(
+          fmt::format("a command before {} wrote nothing or rejected everything, as if it had failed, so "
+                      "time does not move on, and no absence is reported",
+                      printable(input.label())));
+      ending = Ending::kStopped;
+    }
+    if (ending == Ending::kStopped && input.file().is_pipe()) stopped_input_ = &input;
+    stage_.on_input_end(input.index(), checkpointing_.on_input_end(ending));
   }
 
   void take_end_of_file(const Input& input) {

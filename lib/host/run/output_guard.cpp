@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <ranges>
 #include <utility>
 
 #include "connect/io/file.hpp"
@@ -162,10 +163,10 @@ void OutputGuard::check_upstream_status() {
   }
 }
 
-void OutputGuard::check_empty_input(bool had_start) {
+void OutputGuard::check_empty_input(bool is_vouched_for) {
   read_notes();
   for (const auto& [pipe, input] : inputs_) {
-    if (input.note ? input.note->verdict == Verdict::kSound : had_start) continue;
+    if (input.note ? input.note->verdict == Verdict::kSound : is_vouched_for) continue;
     verdict_ = Verdict::kUnproven;
     const auto kept = std::ranges::find_if(outputs_, holds_data);
     if (kept == outputs_.end() || (settings_.appends && outputs_.size() == 1)) continue;
@@ -174,6 +175,14 @@ void OutputGuard::check_empty_input(bool had_start) {
         "it is. If that is to be expected, remove the file first",
         printable(*kept))};
   }
+}
+
+bool OutputGuard::is_unproven(const InputSpec& input) {
+  read_notes();
+  const auto is_that = [&](const InputPipe& pipe) {
+    return pipe.label == input.label() && pipe.note && pipe.note->verdict == Verdict::kUnproven;
+  };
+  return std::ranges::any_of(inputs_ | std::views::values, is_that);
 }
 
 void OutputGuard::announce(Verdict verdict) {

@@ -41,7 +41,9 @@ class OutputGuard {
   void check_upstream_status();
   // The input has ended without a record. A command that is misspelt or fails at once looks the same, so this
   // throws Failure if an output holds data and nothing vouches for the input.
-  void check_empty_input(bool had_start);
+  void check_empty_input(bool is_vouched_for);
+  // After the `end` of that input: whether a command before it wrote nothing, or rejected everything.
+  bool is_unproven(const InputSpec& input);
   // Tells the next tool what to make of this one's output.
   void announce(io::PipeNote::Verdict verdict);
 

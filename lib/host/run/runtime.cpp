@@ -144,7 +144,8 @@ void Runtime::activate() {
 void Runtime::finish(Ending ending) {
   if (begun_ && ending != Ending::kCut) {
     if (ending == Ending::kComplete && !has_framed_input_) guard_.check_upstream_status();
-    if (!active_ && in_ == 0) guard_.check_empty_input(has_framed_input_ || ending == Ending::kStopped);
+    if (!active_ && in_ == 0)
+      guard_.check_empty_input(has_framed_input_ || has_bytes_from_pipe_ || ending == Ending::kStopped);
     if (in_ > 0 && discards_.rejected() == in_) guard_.announce(io::PipeNote::Verdict::kUnproven);
     ensure_active();
   }

@@ -32,6 +32,9 @@ class Runtime final : public Output {
   void begin(const std::optional<Control>& start);
   // An input has `start`, so it was written by a tool even if it holds no event.
   void note_framed_input() { has_framed_input_ = true; }
+  // A source's pipe has given bytes, so its writer has worked even if they hold no event.
+  void note_bytes_from_pipe() { has_bytes_from_pipe_ = true; }
+  bool is_unproven(std::size_t input) { return guard_.is_unproven(settings_.inputs[input]); }
   bool ends_pipeline() const { return outputs_.front()->ends_pipeline(); }
 
   using Output::event;
@@ -112,6 +115,7 @@ class Runtime final : public Output {
   bool begun_ = false;
   bool active_ = false;
   bool has_framed_input_ = false;
+  bool has_bytes_from_pipe_ = false;
   bool may_have_new_sinks_ = false;  // Until the first checkpoint.
   std::optional<Control> start_;
   bool stop_announced_ = false;

@@ -95,6 +95,7 @@ EventTime EventTimeReader::read_unusual(std::string_view text) {
   }
   dependence_ = reading.is_in_repeated_hour ? Dependence::kInTurn : Dependence::kNone;
   if (reading.day_without_year) dependence_ = std::max(dependence_, note_day(*reading.day_without_year));
+  if (reading.is_in_repeated_hour) note_repeated(std::get<EventTime>(reading.result));
   const DateOrder order_before = order_;
   note_order(reading.order);
   if (order_ != order_before) dependence_ = Dependence::kNewContext;
@@ -110,6 +111,22 @@ EventTimeReader::Dependence EventTimeReader::note_day(std::int64_t day) {
   const bool is_in_same_month = before && first_of_month(*before) == first_of_month(day);
   if (latest_day_ == before) return is_in_same_month ? Dependence::kNone : Dependence::kInTurn;
   return is_in_same_month ? Dependence::kInTurn : Dependence::kNewContext;
+}
+
+void EventTimeReader::note_repeated(EventTime time) {
+  const auto first_reading = [&](EventTime of) { return zone_.to_instant(zone_.to_local(of)); };
+  const auto second_reading = [&](EventTime of) {
+    return zone_.to_instant(zone_.to_local(of), Zone::Overlap::kLater);
+  };
+  // The input enters that hour here, from one side or the other.
+  if (previous_ && first_reading(*previous_) == second_reading(*previous_))
+    runs_backwards_ = time < *previous_;
+  const bool is_same_night = guess_ && std::chrono::abs(time - guess_->time) < std::chrono::days{1};
+  if (is_same_night) {
+    guess_->is_confirmed |= zone_.offset_at(time) != zone_.offset_at(guess_->time);
+  } else if (!guessed_time()) {
+    guess_ = Guess{time};
+  }
 }
 
 // Only its minute counts, since a caller may skip the other times of that minute.
@@ -211,6 +228,16 @@ EventTimeReader::Reading EventTimeReader::interpret_text(std::string_view text,
   return reading;
 }
 
+// A step against the direction of the input counts thrice, since a gap of an hour is commoner than so much
+// disorder.
+bool EventTimeReader::is_nearer(EventTime time, EventTime other) const {
+  const auto distance = [&](EventTime to) {
+    const Duration step = runs_backwards_ ? *previous_ - to : to - *previous_;
+    return step.count() < 0 ? -3 * step : step;
+  };
+  return previous_ && distance(time) <= distance(other);
+}
+
 // Turns a wall-clock time into an instant. In the hour that the clocks repeat it has two, and the one nearer
 // to the previous time is taken.
 EventTimeReader::Reading EventTimeReader::locate(const std::variant<Timestamp, Unreadable>& parsed) const {
@@ -221,7 +248,7 @@ EventTimeReader::Reading EventTimeReader::locate(const std::variant<Timestamp, U
   EventTime time = zone->to_instant(timestamp.local);
   const EventTime later = zone->to_instant(timestamp.local, Zone::Overlap::kLater);
   const bool is_repeated = later != time;
-  if (previous_ && later - *previous_ <= *previous_ - time) time = later;
+  if (is_repeated && is_nearer(later, time)) time = later;
   if (!is_in_range(time)) return {Unreadable::kOutOfRange};
   return {.result = time, .order = timestamp.order, .is_in_repeated_hour = is_repeated};
 }
@@ -250,12 +277,18 @@ int EventTimeReader::year_for(Date date) const {
 void EventTimeReader::rewind() {
   latest_day_.reset();
   previous_.reset();
+  guess_.reset();
+  runs_backwards_ = false;
+  if (!expected_first_) return;
+  if (year_) latest_day_ = day_number(zone_.to_local(*expected_first_));
+  set_previous(*expected_first_);
 }
 
 void EventTimeReader::save(StateWriter& out) const {
   out.optional_time(latest_day_ ? std::optional{midnight(*latest_day_)} : std::nullopt);
   out.optional_time(previous_);
   out.number(static_cast<std::uint64_t>(order_));
+  out.flag(runs_backwards_);
 }
 
 void EventTimeReader::restore(StateReader& in) {
@@ -265,6 +298,7 @@ void EventTimeReader::restore(StateReader& in) {
   if (in.version() == 1) return;
   previous_ = in.optional_time();
   order_ = static_cast<DateOrder>(in.index(static_cast<std::size_t>(DateOrder::kMixed) + 1));
+  runs_backwards_ = in.flag();
 }
 
 }  // namespace ep::calendar

@@ -69,6 +69,14 @@ class EventTimeReader {
   Dependence last_dependence() const { return dependence_; }
   // Tells it of the last time, which a copy has read.
   void set_previous(EventTime time);
+  // Whether a time has named no year.
+  bool has_supplied_year() const { return latest_day_.has_value(); }
+  // The first time of an hour that the clocks repeated, if no step back has shown which of the two it was.
+  std::optional<EventTime> guessed_time() const {
+    return guess_ && !guess_->is_confirmed ? std::optional{guess_->time} : std::nullopt;
+  }
+  // From the next rewind() on, the first time is read as if it followed this one.
+  void expect_first(EventTime time) { expected_first_ = time; }
   // Prepares to read the same times again. The order of day and month is kept.
   void rewind();
 
@@ -77,14 +85,20 @@ class EventTimeReader {
 
  private:
   struct Reading;
+  struct Guess {
+    EventTime time;
+    bool is_confirmed = false;
+  };
 
   EventTime read_unusual(std::string_view text);
   Reading interpret(std::string_view text) const;
   Reading interpret_text(std::string_view text, std::optional<int> year) const;
+  bool is_nearer(EventTime time, EventTime other) const;
   Reading locate(const std::variant<Timestamp, Unreadable>& parsed) const;
   Reading complete_year(std::string_view text) const;
   int year_for(Date date) const;
   Dependence note_day(std::int64_t day);
+  void note_repeated(EventTime time);
   void note_order(DateOrder shown);
   std::string explain(Unreadable problem, std::string_view text) const;
 
@@ -97,6 +111,9 @@ class EventTimeReader {
 
   std::optional<std::int64_t> latest_day_;  // Among the times that named no year.
   std::optional<EventTime> previous_;
+  std::optional<EventTime> expected_first_;
+  std::optional<Guess> guess_;
+  bool runs_backwards_ = false;
   DateOrder order_ = DateOrder::kUnknown;
   Dependence dependence_ = Dependence::kNone;
 };

@@ -278,6 +278,8 @@ void EventMaker::report(Stats& stats) const {
 
 void EventMaker::report_totals() {
   editor_.report_totals();
+  if (const std::optional<std::string> guess = times_.readers().describe_guess(options_.language.zone))
+    warn_(*guess);
   if (invalid_bytes_ > 1) warn_(fmt::format("{} bytes were not UTF-8", invalid_bytes_));
   if (tombstones_ > 0) {
     warn_(fmt::format("skipped {}{}; --keep-tombstones makes events of them",

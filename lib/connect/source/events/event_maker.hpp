@@ -69,6 +69,9 @@ class EventMaker {
   // The same for the lines that follow `message`, as far as that is quick. Returns how many it has done.
   std::size_t peek_times(const formats::Message& message, std::span<const std::string_view> lines,
                          std::span<EventTime> times);
+  calendar::EventTimeReader& time_reader(std::string_view input) {
+    return times_.readers().of(input).reader();
+  }
   void rewind() { times_.rewind(); }
   // Whether another maker, given this one's saved state, can peek at any part of the input.
   bool can_peek_anywhere() const { return times_.is_decided() && !times_.depends_on_order(); }

@@ -94,6 +94,7 @@ class TimeFinder {
   // Leaves it as if it had found the time of `message` itself.
   void note_time(const formats::Message& message, EventTime time);
   void start_anywhere(std::string_view input) { readers_.of(input).previous = kEndOfTime; }
+  TimeReaders& readers() { return readers_; }
   void rewind() { readers_.rewind(); }
 
   void save(StateWriter& out) const;

@@ -1,5 +1,7 @@
 #include "connect/source/events/time_readers.hpp"
 
+#include <fmt/format.h>
+
 #include "connect/formats/logs/cursor.hpp"
 #include "core/base/text.hpp"
 
@@ -73,6 +75,18 @@ InputTimes& TimeReaders::look_up(std::string_view input) {
 bool TimeReaders::depends_on_order() const {
   return unused_.depends_on_order() || had_day_and_month_ ||
          (last_ != nullptr && last_->second.has_day_and_month());
+}
+
+std::optional<std::string> TimeReaders::describe_guess(calendar::Zone zone) const {
+  for (const auto& [input, times] : by_input_) {
+    const std::optional<EventTime> time = times.reader().guessed_time();
+    if (!time) continue;
+    return fmt::format(
+        "warning: {} has times in an hour that the clocks of {} repeated, and does not show which of the two "
+        "is meant; the first such time was taken for {}",
+        printable(input), zone.name(), calendar::format_rfc3339(*time));
+  }
+  return std::nullopt;
 }
 
 void TimeReaders::rewind() {

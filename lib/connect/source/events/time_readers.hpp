@@ -39,6 +39,7 @@ class InputTimes {
     return time != kEndOfTime ? time : cache_.find(text);
   }
   calendar::EventTimeReader& reader() { return reader_; }
+  const calendar::EventTimeReader& reader() const { return reader_; }
 
   // Whether any time has been a date such as 13.03.2026, which says how the others are read.
   bool has_day_and_month() const { return has_day_and_month_; }
@@ -78,6 +79,8 @@ class TimeReaders {
   // Whether a time can be read differently for those that were read before it.
   bool depends_on_order() const;
   const DependenceCounts& counts() const { return counts_; }
+  // A warning, if an input has times in only one of two hours that the clocks showed alike.
+  std::optional<std::string> describe_guess(calendar::Zone zone) const;
   void rewind();
 
   void save(StateWriter& out) const;
