@@ -80,3 +80,10 @@ def test_a_column_may_be_nested(sh, layout):
     assert [row.replace(",", " ").split()[:2] for row in result.stdout.splitlines()] == [
         ["quake.at.place", "quake.mag"], ["Hualian", "6"], ["Fiji", "4"]]
     assert result.stderr == ""
+
+
+@pytest.mark.parametrize("table", ["a;b\n1;2\n", "a, b\n1, 2\n"])
+def test_a_table_of_another_dialect_is_not_appended_to(sh, table):
+    sh.write("out", table)
+    assert "cannot continue" in sh("ep-sink --format csv -o out --append", [{"a": 3, "b": 4}], status=1).stderr
+    assert sh.read("out") == table.encode()

@@ -17,11 +17,18 @@ constexpr std::size_t kMostHeldInMemory = kMiB;
 constexpr std::size_t kMostColumnsWhileHolding = 16'384;
 constexpr std::size_t kMostColumnsWhileFlowing = 256;
 
+bool is_foreign(const std::vector<std::string>& header) {
+  if (header.size() == 1) return header.front().find_first_of(";\t|") != std::string::npos;
+  return header.size() > 1 && std::all_of(header.begin() + 1, header.end(),
+                                          [](std::string_view name) { return name.starts_with(' '); });
+}
+
 }  // namespace
 
 CsvLayout::CsvLayout(const Options& options)
     : for_terminal_(options.for_terminal),
       columns_(options.existing.empty() ? options.columns : options.existing, !options.columns.empty()),
+      has_foreign_header_(is_foreign(options.existing)),
       has_written_(!options.existing.empty()),
       is_header_new_(columns_.are_chosen() && !has_written_),
       is_holding_(!columns_.are_chosen()) {
@@ -45,6 +52,11 @@ void CsvLayout::append(const Output& out, const Event& event) {
 }
 
 void CsvLayout::add_columns(const Output& out, std::string_view object) {
+  if (has_foreign_header_) {
+    throw Failure{
+        "the file that is appended to has another delimiter, or spaces after its commas, so ep-sink cannot "
+        "continue it"};
+  }
   if (columns_.size() >= (is_holding_ ? kMostColumnsWhileHolding : kMostColumnsWhileFlowing)) {
     release(out);
     columns_ = Columns{};

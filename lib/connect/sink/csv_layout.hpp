@@ -40,6 +40,7 @@ class CsvLayout final : public Layout {
 
   bool for_terminal_;
   Columns columns_;
+  bool has_foreign_header_;
   bool has_written_;    // A header, so the next needs a blank line before it.
   bool is_header_new_;  // The columns differ from the last header.
   bool is_holding_;

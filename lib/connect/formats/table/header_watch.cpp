@@ -17,7 +17,7 @@ HeaderWatch::HeaderWatch(const TableLayout& layout) : layout_(&layout) {
 bool HeaderWatch::may_be_header(std::string_view row) const {
   for (std::size_t at = 0; at < row.size() && !names_.empty();) {
     const std::string_view cell = trim(take_cell(row, at, layout_->delimiter).raw);
-    if (std::ranges::find(names_, cell) != names_.end() && !cell.empty()) return true;
+    if (place_of_name(cell, names_) < names_.size()) return true;
     if (!cell.empty() && is_digit(cell.front())) break;
   }
   return false;
@@ -32,8 +32,8 @@ bool HeaderWatch::may_be_header(std::string_view row) const {
   layout.header = row;
   layout.columns.clear();
   for (const std::string& name : rows.front().cells) {
-    const std::size_t place = rows.front().cells == names_ ? layout.columns.size()
-                                                           : std::ranges::find(names_, name) - names_.begin();
+    const std::size_t place =
+        rows.front().cells == names_ ? layout.columns.size() : place_of_name(name, names_);
     const bool stays = place < std::min(names_.size(), layout_->columns.size());
     layout.columns.push_back(stays ? layout_->columns[place]
                                    : TableLayout::Column{name, layout_->columns.front().decimal_mark});

@@ -27,10 +27,18 @@ bool is_padded(std::string_view row, char delimiter) {
   std::size_t delimiters = 0;
   for (std::size_t at = 0; take_cell(row, at, delimiter), at < row.size(); ++delimiters) {
     all_before = all_before && at >= 2 && row[at - 2] == ' ';
-    all_after = all_after && (row[at] == ' ' || row[at] == '"');
+    all_after = all_after && (row[at] == ' ' || row[at] == '"' || row[at] == delimiter);
     any_after = any_after || row[at] == ' ';
   }
   return delimiters > 0 && (all_before || (all_after && any_after));
+}
+
+// Leaves out the rows from the first changed header on. `first` is the index of the first row of data.
+void keep_first_section(std::vector<SampleRow>& rows, std::size_t first, std::span<const std::string> names) {
+  const auto data = std::span{rows}.subspan(first);
+  const auto end =
+      std::ranges::find_if(data, [&](const SampleRow& row) { return is_changed_header(row, names); });
+  rows.resize(first + static_cast<std::size_t>(end - data.begin()));
 }
 
 // The text as one delimiter splits it.
@@ -43,9 +51,7 @@ class Candidate {
     if (names_.empty()) names_ = rows_[titles].cells;
     if (!is_header(rows_[titles])) return;
     header_ = titles;
-    const auto starts_section = [&](const SampleRow& row) { return is_changed_header(row, header()->cells); };
-    rows_.erase(std::find_if(rows_.begin() + std::ssize(this->titles()) + 1, rows_.end(), starts_section),
-                rows_.end());
+    keep_first_section(rows_, titles + 1, header()->cells);
   }
 
   char delimiter() const { return delimiter_; }
@@ -220,8 +226,10 @@ FoundTable find_table(const Head& head, const ReadOptions& options) {
     return row.cells.size() < layout.columns.size() && row.text.end() != text.end();
   });
   if (!options.decimal_mark) {
-    find_decimal_marks(
-        sample_rows(text, layout.delimiter, layout.delimiter == ';' ? SIZE_MAX : kRowsForLayout), layout);
+    std::vector<SampleRow> rows =
+        sample_rows(text, layout.delimiter, layout.delimiter == ';' ? SIZE_MAX : kRowsForLayout);
+    if (header != nullptr) keep_first_section(rows, 0, header->cells);
+    find_decimal_marks(rows, layout);
   }
   return found;
 }

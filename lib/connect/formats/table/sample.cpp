@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "connect/formats/logs/cursor.hpp"
 #include "connect/formats/object_writer.hpp"
@@ -145,12 +146,28 @@ std::vector<SampleRow> sample_rows(std::string_view text, char delimiter, std::s
   return rows;
 }
 
+std::size_t place_of_name(std::string_view name, std::span<const std::string> names) {
+  auto found = std::ranges::find(names, name);
+  if (found == names.end()) {
+    found = std::ranges::find_if(names, [&](std::string_view other) {
+      return other.size() == name.size() && to_lower(other) == to_lower(name);
+    });
+  }
+  return name.empty() ? names.size() : static_cast<std::size_t>(found - names.begin());
+}
+
 bool is_changed_header(const SampleRow& row, std::span<const std::string> names) {
-  const auto is_kept = [&](const std::string& name) {
-    return !name.empty() && std::ranges::count(row.cells, name) == 1;
-  };
-  const auto kept = std::ranges::count_if(names, is_kept);
-  return kept > 1 && 2 * kept > std::ssize(names) && row.has_names() && !std::ranges::equal(row.cells, names);
+  std::set<std::size_t> kept;
+  bool has_moved = row.width > names.size();
+  for (std::size_t i = 0; i < row.width; ++i) {
+    const std::size_t place = place_of_name(row.cells[i], names);
+    if (place == names.size()) continue;
+    if (!kept.insert(place).second) return false;
+    has_moved = has_moved || place != i;
+  }
+  if (row.width < 2 || !row.has_names() || std::ranges::equal(row.cells, names)) return false;
+  // Some names in their old places, beside other text, are as likely to be a row of data.
+  return kept.size() == row.filled ? kept.size() > 1 : has_moved && 2 * kept.size() > names.size();
 }
 
 std::size_t count_titles(std::span<const SampleRow> rows) {
@@ -165,6 +182,10 @@ std::size_t count_titles(std::span<const SampleRow> rows) {
   const auto titles = static_cast<std::size_t>(std::ranges::find_if_not(rows, is_title) - rows.begin());
   // If no header follows, the first row may be a poor one, and the others data.
   if (titles > kMostTitles || titles == rows.size()) return 0;
+  // A table of one column, to which rows with more have been appended, is no title for those.
+  if (titles > 1 && rows.front().cells.size() == 1 &&
+      rows.front().cells.front() == rows[titles].cells.front())
+    return 0;
   if (rows[titles].has_names()) return titles;
   const auto is_wide = [](const SampleRow& row) { return row.width > 1; };
   return static_cast<std::size_t>(std::ranges::find_if(rows.first(titles), is_wide) - rows.begin());

@@ -27,8 +27,11 @@ bool is_rule(std::string_view line);
 // Leaves out empty rows and rules.
 std::vector<SampleRow> sample_rows(std::string_view text, char delimiter, std::size_t most);
 
-// Whether a row has more than half of the `names` of the header above it, but not just those in their order.
-// That is where a later export was appended, or a program began to write another column.
+// The index of a name in any case, or the number of `names`.
+std::size_t place_of_name(std::string_view name, std::span<const std::string> names);
+
+// Whether a row is a header that differs from the one with `names`: it has only such names, or more than half
+// of them with a column moved or added. That is where a later export was appended.
 bool is_changed_header(const SampleRow& row, std::span<const std::string> names);
 
 // The number of rows at the start that are titles or remarks.
