@@ -92,12 +92,13 @@ ORDERINGS = ["ep-top 1 --by '{}'", "ep-aggregate 'v=MAX({})'", "ep-filter '{0} >
 @pytest.mark.parametrize("tool", ORDERINGS)
 def test_a_quantity_in_text_is_not_ordered_as_text(sh, tool):
     quantities = ["1,234", "12,345.50", "1.234,5", "$950.00", "-$5", "9,50 €", "USD 12", "12%", "950ms", "2m3s", "9 MB",
-                  "9:59:00", "10:01 PM"]
+                  "9:59:00", "10:01 PM", "512Mi", "$1.2M", "5k", "9kg", "9°C", "R$ 5,00", "30d"]
     result = sh(f"{tool.format('v')} --errors bad", [{"v": v} for v in quantities], status=None)
     assert len(sh.records("bad")) == len(quantities)
     assert all(event.get("v") is None for event in result.events)
     sh(tool.format("CAST(v AS STRING)"), [{"v": v} for v in quantities])
-    sh(tool.format("v"), [{"v": v} for v in ["12A", "5G", "1.10.2", "09:59", "10.0.0.1", "o-12", "3 men", "a,1"]])
+    codes = ["12B", "5G", "123456d", "1.10.2", "09:59", "10.0.0.1", "o-12", "3 men", "a,1"]
+    sh(tool.format("v"), [{"v": v} for v in codes])
 
 
 def test_a_mark_for_a_missing_value_is_no_extreme_of_quoted_numbers(sh):

@@ -62,9 +62,16 @@ bool has_separators(std::string_view text) {
 bool has_unit(std::string_view text) {
   if ((is_digit(text.front()) && is_digit(text.back())) || (text.front() >= 'a' && text.front() <= 'z'))
     return false;
-  static const RE2 quantity{fmt::format(
-      R"([-(]?({1}) ?-?{0}\)?|-?{0}[ \x{{A0}}]?({1}|%|[kKMGT]i?B|B)|-?({0} ?(ns|[uµμ]s|ms|s|sec|m|min|h|d) ?)+)",
-      R"(\d([\d,.]*\d)?)", R"(\p{Sc}|USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR)")};
+  static const RE2 quantity = [] {
+    constexpr std::string_view kSpace = R"([ \x{A0}]?)";
+    constexpr std::string_view kNumber = R"(\d([\d,.]*\d)?)";
+    constexpr std::string_view kCurrency = R"([A-Z]{0,2}\p{Sc}|USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR)";
+    constexpr std::string_view kUnit = "%|[kKMGT]i?B|[KMGT]i| B|k|[km]g|[kcm]m|°[CF]";
+    // With more digits, one that ends in d may be a hash.
+    constexpr std::string_view kDuration = R"(\d{1,4}(\.\d+)? ?d|\d+(\.\d+)? ?(ns|[uµμ]s|ms|s|sec|m|min|h))";
+    return RE2{fmt::format(R"([-(]?({2}){0}-?{1}[kKMB]?\)?|-?{1}{0}({2}|{3})|-?(({4}) ?)+)", kSpace, kNumber,
+                           kCurrency, kUnit, kDuration)};
+  }();
   return RE2::FullMatch(text, quantity);
 }
 
