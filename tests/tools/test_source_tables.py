@@ -200,3 +200,37 @@ def test_logs_around_new_year_are_of_two_years(sh, flags):
     assert dates(new=["Jan  4"], old=["Dec 28", "Jan  1"]) == ["2025-12-28", "2026-01-01", "2026-01-04"]
     assert dates(a=["Jan  4"], b=["Nov 20"]) == ["2025-01-04", "2025-11-20"]
     assert dates(a=["Jan  4", "Jun  1", "Nov 30"], b=["Dec 28"])[-1] == "2025-12-28"
+
+
+@pytest.mark.parametrize("text, last", [
+    ("user,group,shell\nroot,root,sh\nuser,group,zsh\nbob,staff,ash\n", {"user": "bob", "group": "staff", "shell": "ash"}),
+    ("id,amount,tax\n1,100,20\nID,Tax,Amount\n2,20,100\n", {"id": 2, "tax": 20, "amount": 100}),
+    ("a,b,c,d,e\n1,2,3,4,5\nd,e\n4,5\n", {"d": 4, "e": 5}),
+    ("n;ver;amt\n1;2.5;1,5\nn;amt;ver\n2;1.500;2.5\n", {"n": 2, "amt": 1500, "ver": 2.5}),
+    ("a\n1\n2\n\na,c\n3,4\n", {"a": 3, "c": 4}),
+    ("a,b,c\n1,, x\n2, y, z\n", {"a": 2, "b": "y", "c": "z"}),
+])
+def test_a_later_header_is_told_from_a_row(sh, text, last):
+    events = sh("ep-source --format csv", text).events
+    assert events[-1] == last and next(iter(events[0].values())) in (1, "root")
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+@pytest.mark.parametrize("start", range(2, 10))
+def test_a_file_may_start_anywhere_in_the_repeated_hours(sh, start, direction):
+    quarters = [f"{hour:02}:{minute:02}" for hour in (1, 2, 2, 3) for minute in (0, 15, 30, 45)][2:14]
+    instants = [f"{(23 + n // 4) % 24:02}:{n % 4 * 15:02}" for n in range(2, 14)]
+    sh.write("in", autumn_night(*quarters[start::direction]))
+    times = sh("ep-source in --time at --zone Europe/Berlin").times()
+    assert [time[11:16] for time in times] == instants[start::direction]
+
+
+def test_a_long_step_into_the_other_repeated_hour_is_named_as_a_guess(sh):
+    night = autumn_night("01:50", "02:05", "02:40", "02:20", "02:45")
+    assert "does not show which" in sh("ep-source --time at --zone Europe/Berlin", night).stderr
+
+
+@pytest.mark.parametrize("seconds, is_doubtful", [((9, 5, 5, 1), True), ((9, 5, 1), False), ((1, 5, 5, 3, 9), False)])
+def test_ties_in_a_newest_first_file_are_pointed_out(sh, seconds, is_doubtful):
+    sh.write("in", "at,n\n" + "".join(f"{clock(second)},1\n" for second in seconds))
+    assert ("newest to oldest" in sh("ep-source in --time at").stderr) == is_doubtful

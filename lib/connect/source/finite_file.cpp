@@ -66,6 +66,12 @@ void FiniteFile::prescan(EventMaker& maker, const PrescanOptions& options, Threa
   if (result.is_cut || result.is_torn) {
     partitions_.for_each([](Partitions::Partition& partition) { partition.messages_left = 0; });
   }
+  if (result.has_reversed_ties) {
+    listener().warn(
+        fmt::format("warning: {} runs from newest to oldest, but its events of one time count in the order "
+                    "of the file; if those are reversed too, turn the rows round with tac",
+                    printable(name_)));
+  }
   if (result.is_cut && !context_.has_lateness && !plan_.empty()) {
     plan_ = {};
     listener().warn(

@@ -46,6 +46,34 @@ TimeSpan read_span(InputFile& file, EventMaker& maker, Test goes_on) {
   return span;
 }
 
+// The file starts in an hour that the clocks repeated, and `first` is the earlier reading. Which is right
+// shows in the side on which it leaves that hour, and in whether it has passed through both.
+void choose_repeated_hour(InputFile& file, EventTime first, EventMaker& maker) {
+  using enum calendar::EventTimeReader::Direction;
+  const calendar::Zone zone = maker.options().language.zone;
+  const EventTime second = zone.to_instant(zone.to_local(first), calendar::Zone::Overlap::kLater);
+  calendar::EventTimeReader& reader = maker.time_reader(file.name());
+  bool has_both = false;
+  const auto read_hour = [&](EventTime start, calendar::EventTimeReader::Direction direction) {
+    reader.expect_first(start, direction);
+    maker.rewind();
+    has_both = false;
+    return read_span(file, maker,
+                     [&](const TimeSpan& span) {
+                       if (!zone.is_repeated(span.last)) return false;
+                       has_both |= zone.offset_at(span.last) != zone.offset_at(start);
+                       return true;
+                     })
+        .last;
+  };
+  const EventTime exit = read_hour(first, kUnknown);
+  if (zone.is_repeated(exit)) return;
+  const auto direction = exit > first ? kForwards : kBackwards;
+  const auto [far, near] = exit > first ? std::pair{first, second} : std::pair{second, first};
+  read_hour(far, direction);
+  if (!has_both) reader.expect_first(near, direction);
+}
+
 // If the files end in December and begin in January, with most of the year between, the January is the next.
 void pass_into_next_year(std::vector<TimeSpan> spans, EventMaker& maker, FeedListener& listener) {
   std::ranges::sort(spans, {}, &TimeSpan::first);
@@ -69,19 +97,12 @@ void settle_first_times(std::span<const std::unique_ptr<InputFile>> files, Event
                         FeedListener& listener) {
   const calendar::Zone zone = maker.options().language.zone;
   if (maker.events_lack_time() || (zone.is_fixed() && !maker.options().year)) return;
-  const auto second_time = [&](EventTime time) {
-    return zone.to_instant(zone.to_local(time), calendar::Zone::Overlap::kLater);
-  };
   std::vector<TimeSpan> without_year;
   for (const std::unique_ptr<InputFile>& file : files) {
-    const TimeSpan span = read_span(
-        *file, maker, [&](const TimeSpan& so_far) { return second_time(so_far.last) != so_far.last; });
+    const TimeSpan span = read_span(*file, maker, [](const TimeSpan&) { return false; });
     if (span.first == kEndOfTime) continue;
-    calendar::EventTimeReader& reader = maker.time_reader(file->name());
-    if (reader.has_supplied_year()) without_year.push_back(span);
-    // A file that starts in that hour, and leaves it without a step back, has only its second half.
-    if (reader.guessed_time() && span.last > second_time(span.first))
-      reader.expect_first(second_time(span.first));
+    if (maker.time_reader(file->name()).has_supplied_year()) without_year.push_back(span);
+    if (maker.time_reader(file->name()).guessed_time()) choose_repeated_hour(*file, span.first, maker);
   }
   maker.rewind();
   pass_into_next_year(std::move(without_year), maker, listener);

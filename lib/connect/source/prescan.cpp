@@ -11,12 +11,35 @@
 namespace ep::source {
 namespace {
 
+// Counts how each time differs from the one before.
+struct Directions {
+  std::optional<EventTime> last;
+  std::uint64_t up = 0;
+  std::uint64_t down = 0;
+  std::uint64_t all = 0;
+
+  void add(EventTime time) {
+    if (last) {
+      up += time > *last ? 1 : 0;
+      down += time < *last ? 1 : 0;
+      ++all;
+    }
+    last = time;
+  }
+  void append(const Directions& later) {
+    up += later.up;
+    down += later.down;
+    all += later.all;
+  }
+  bool has_reversed_ties() const { return down > 1 && 20 * up < down && all > up + down; }
+};
+
 // One pass over the file, or over a part of it.
 class Pass {
  public:
   Pass(const io::File& file, Extent extent, EventMaker& maker, const PrescanOptions& options,
-       std::size_t steps)
-      : Pass(std::make_unique<ExtentBytes>(file, extent), file.name(), maker, options, steps) {}
+       std::size_t most_steps)
+      : Pass(std::make_unique<ExtentBytes>(file, extent), file.name(), maker, options, most_steps) {}
 
   // Reads some messages, but starts none at or past the offset `until`. Returns false if it has got there, or
   // if there is no more to learn.
@@ -32,6 +55,7 @@ class Pass {
 
   void append(const Pass& later) {
     times.append(later.times, messages);
+    directions.append(later.directions);
     partitions.add(later.partitions);
     messages += later.messages;
     is_torn = later.is_torn;
@@ -41,6 +65,7 @@ class Pass {
   const FileBytes& bytes;
   formats::FileReader reader;
   WatermarkPlan::Builder times;
+  Directions directions;
   Partitions partitions;
   std::uint64_t messages = 0;
   bool is_done = false;
@@ -49,12 +74,17 @@ class Pass {
 
  private:
   Pass(std::unique_ptr<FileBytes> source, const std::string& name, EventMaker& maker,
-       const PrescanOptions& options, std::size_t steps)
+       const PrescanOptions& options, std::size_t most_steps)
       : bytes(*source),
         reader(std::move(source), name, options.reading),
-        times(steps),
+        times(most_steps),
         maker_(maker),
         options_(options) {}
+
+  void add_time(std::uint64_t position, EventTime time) {
+    times.add(position, time);
+    directions.add(time);
+  }
 
   bool read_message() {
     try {
@@ -69,7 +99,7 @@ class Pass {
     if (reader.input().offset() + reader.input().bytes().size() > until) return true;
     const auto lines = std::span{lines_}.first(reader.following_lines(lines_));
     const std::size_t peeked = options_.for_times ? maker_.peek_times(message_, lines, peeked_times_) : 0;
-    for (const EventTime time : std::span{peeked_times_}.first(peeked)) times.add(messages++, time);
+    for (const EventTime time : std::span{peeked_times_}.first(peeked)) add_time(messages++, time);
     return std::ranges::all_of(lines.subspan(peeked), [&](std::string_view line) {
       message_.move_to_next_line(line);
       return take_message();
@@ -87,7 +117,7 @@ class Pass {
     if (options_.for_times && !maker_.events_lack_time()) {
       // The lines that continue a record of the part before are covered by that part's last step.
       const EventTime time = maker_.peek_time(message_).value_or(kEndOfTime);
-      if (time != kEndOfTime) times.add(position, time);
+      if (time != kEndOfTime) add_time(position, time);
       return true;
     }
     // A file whose first good message has no partition is no dump.
@@ -172,7 +202,8 @@ PrescanResult prescan(const io::File& file, Extent extent, EventMaker& maker, co
   if (pass.is_torn && pass.times.newest() != kBeginningOfTime) {
     pass.times.add(pass.messages, pass.times.newest() - std::max(pass.times.disorder(), kLiveLateness));
   }
-  return {pass.times.build(), std::move(pass.partitions), pass.is_torn, pass.is_cut};
+  return {pass.times.build(), std::move(pass.partitions), pass.is_torn, pass.is_cut,
+          pass.directions.has_reversed_ties()};
 }
 
 }  // namespace ep::source

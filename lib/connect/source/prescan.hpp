@@ -27,6 +27,7 @@ struct PrescanResult {
   Partitions partitions;
   bool is_torn = false;  // The last line is incomplete. The plan allows for that.
   bool is_cut = false;   // Any amount is missing: the file is cut off, or is a stream that was stopped.
+  bool has_reversed_ties = false;  // It runs from newest to oldest, and some events share their time.
 };
 
 // Reads no further than it must, nor once a stop is requested. A file that fails is left for the run to

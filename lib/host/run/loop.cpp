@@ -256,7 +256,7 @@ class Loop {
     if (ending == Ending::kComplete && inputs_.states().size() > 1 && runtime_.is_unproven(input.index())) {
       runtime_.warn(
           fmt::format("a command before {} wrote nothing or rejected everything, as if it had failed, so "
-                      "time does not move on, and no absence is reported",
+                      "time stops at the last watermark of that input",
                       printable(input.label())));
       ending = Ending::kStopped;
     }

@@ -114,16 +114,14 @@ EventTimeReader::Dependence EventTimeReader::note_day(std::int64_t day) {
 }
 
 void EventTimeReader::note_repeated(EventTime time) {
-  const auto first_reading = [&](EventTime of) { return zone_.to_instant(zone_.to_local(of)); };
-  const auto second_reading = [&](EventTime of) {
-    return zone_.to_instant(zone_.to_local(of), Zone::Overlap::kLater);
-  };
-  // The input enters that hour here, from one side or the other.
-  if (previous_ && first_reading(*previous_) == second_reading(*previous_))
-    runs_backwards_ = time < *previous_;
-  const bool is_same_night = guess_ && std::chrono::abs(time - guess_->time) < std::chrono::days{1};
+  constexpr Duration kShortStep = std::chrono::minutes{20};
+  if (previous_ && !zone_.is_repeated(*previous_))
+    direction_ = time < *previous_ ? Direction::kBackwards : Direction::kForwards;
+  const bool is_same_night =
+      guess_ && previous_ && std::chrono::abs(time - guess_->time) < std::chrono::days{1};
   if (is_same_night) {
-    guess_->is_confirmed |= zone_.offset_at(time) != zone_.offset_at(guess_->time);
+    guess_->is_confirmed |= zone_.offset_at(time) != zone_.offset_at(*previous_) &&
+                            std::chrono::abs(time - *previous_) <= kShortStep;
   } else if (!guessed_time()) {
     guess_ = Guess{time};
   }
@@ -232,8 +230,8 @@ EventTimeReader::Reading EventTimeReader::interpret_text(std::string_view text,
 // disorder.
 bool EventTimeReader::is_nearer(EventTime time, EventTime other) const {
   const auto distance = [&](EventTime to) {
-    const Duration step = runs_backwards_ ? *previous_ - to : to - *previous_;
-    return step.count() < 0 ? -3 * step : step;
+    const Duration step = direction_ == Direction::kBackwards ? *previous_ - to : to - *previous_;
+    return step.count() < 0 && direction_ != Direction::kUnknown ? -3 * step : std::chrono::abs(step);
   };
   return previous_ && distance(time) <= distance(other);
 }
@@ -278,17 +276,17 @@ void EventTimeReader::rewind() {
   latest_day_.reset();
   previous_.reset();
   guess_.reset();
-  runs_backwards_ = false;
+  direction_ = expected_first_ ? expected_first_->second : Direction::kUnknown;
   if (!expected_first_) return;
-  if (year_) latest_day_ = day_number(zone_.to_local(*expected_first_));
-  set_previous(*expected_first_);
+  if (year_) latest_day_ = day_number(zone_.to_local(expected_first_->first));
+  set_previous(expected_first_->first);
 }
 
 void EventTimeReader::save(StateWriter& out) const {
   out.optional_time(latest_day_ ? std::optional{midnight(*latest_day_)} : std::nullopt);
   out.optional_time(previous_);
   out.number(static_cast<std::uint64_t>(order_));
-  out.flag(runs_backwards_);
+  out.number(static_cast<std::uint64_t>(direction_));
 }
 
 void EventTimeReader::restore(StateReader& in) {
@@ -298,7 +296,7 @@ void EventTimeReader::restore(StateReader& in) {
   if (in.version() == 1) return;
   previous_ = in.optional_time();
   order_ = static_cast<DateOrder>(in.index(static_cast<std::size_t>(DateOrder::kMixed) + 1));
-  runs_backwards_ = in.flag();
+  direction_ = static_cast<Direction>(in.index(static_cast<std::size_t>(Direction::kBackwards) + 1));
 }
 
 }  // namespace ep::calendar

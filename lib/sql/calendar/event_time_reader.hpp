@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "core/base/state.hpp"
 #include "core/base/time.hpp"
@@ -71,12 +72,16 @@ class EventTimeReader {
   void set_previous(EventTime time);
   // Whether a time has named no year.
   bool has_supplied_year() const { return latest_day_.has_value(); }
-  // The first time of an hour that the clocks repeated, if no step back has shown which of the two it was.
+  // The first time of an hour that the clocks repeated, unless a short step from one of the two hours into
+  // the other has shown which it was.
   std::optional<EventTime> guessed_time() const {
     return guess_ && !guess_->is_confirmed ? std::optional{guess_->time} : std::nullopt;
   }
+  enum class Direction { kUnknown, kForwards, kBackwards };
   // From the next rewind() on, the first time is read as if it followed this one.
-  void expect_first(EventTime time) { expected_first_ = time; }
+  void expect_first(EventTime time, Direction direction = Direction::kUnknown) {
+    expected_first_ = {time, direction};
+  }
   // Prepares to read the same times again. The order of day and month is kept.
   void rewind();
 
@@ -111,9 +116,9 @@ class EventTimeReader {
 
   std::optional<std::int64_t> latest_day_;  // Among the times that named no year.
   std::optional<EventTime> previous_;
-  std::optional<EventTime> expected_first_;
+  std::optional<std::pair<EventTime, Direction>> expected_first_;
   std::optional<Guess> guess_;
-  bool runs_backwards_ = false;
+  Direction direction_ = Direction::kUnknown;  // In which the input has entered that hour.
   DateOrder order_ = DateOrder::kUnknown;
   Dependence dependence_ = Dependence::kNone;
 };

@@ -43,6 +43,11 @@ class Zone {
                      (region_ == nullptr ? offset_ : region_offset_of(time, overlap))};
   }
 
+  // Whether the clocks showed the same at another instant.
+  bool is_repeated(EventTime time) const {
+    return to_instant(to_local(time)) != to_instant(to_local(time), Overlap::kLater);
+  }
+
   // "UTC", "+05:30", "Europe/London".
   std::string name() const;
   // "UTC", "GMT+05:30", "BST".
