@@ -163,9 +163,15 @@ def test_a_live_stream_and_its_replay_run_on_event_time(sh, reading):
 def test_throttle_advises_sorting_a_file_that_has_its_newest_event_first(sh):
     sh.write("in", [{"t": 1000 - 60 * n} for n in range(3)])
     throttle = "ep-throttle --rate 1 --per 1m | ep-sink"
-    assert "2 events over the rate were out of order" in sh(f"ep-source in --time t | {throttle}").stderr
+    assert "2 events came out of order" in sh(f"ep-source in --time t | {throttle}").stderr
     result = sh(f"ep-source in --time t --sort | {throttle}")
     assert (len(result.events), result.stderr) == (3, "")
+
+
+def test_throttle_advises_sorting_if_an_old_event_has_taken_the_place_of_a_new_one(sh):
+    sh.write("in", [{"h": "b", "t": 1000}, {"h": "a", "t": 0}, {"h": "a", "t": 1010}])
+    assert "--sort" in sh("ep-source in --time t | ep-throttle --rate 1 --per 1m --dimensions h").stderr
+    assert sh("ep-source in --time t | ep-throttle --rate 2 --per 1m --dimensions h").stderr == ""
 
 
 def test_throttle_tells_long_ids_apart(sh):

@@ -84,20 +84,22 @@ void Throttle::on_arrival(StateReader& payload, ThrottleState& state, Step& step
   ClassCounts& counts = counts_of(StateReader{step.key()}.text());
   counts.first_sequence = std::min(counts.first_sequence, step.sequence());
 
+  // Even one that passes takes the place of a later event.
+  const Event event = read_event(payload);
+  if (options_.clock != Clock::kWall && event.time && step.time() - *event.time >= options_.per)
+    ++out_of_order_;
+
   times->drop_through(step.time() - options_.per);
   if (times->size() < rate) {
     times->add(step.time());
     ++counts.passed;
-    step.emit(read_event(payload));
+    step.emit(event);
     // A key is forgotten only when its window is empty, so forgetting changes no result.
     if (!cardinality_) step.set_timer(timer_for(step.time() + options_.per));
     return;
   }
   ++counts.overflowed;
-  const Event event = read_event(payload);
   if (options_.overflow) step.emit(event, *options_.overflow);
-  if (options_.clock != Clock::kWall && event.time && step.time() - *event.time >= options_.per)
-    ++out_of_order_;
   if (times->size() == 0 && !cardinality_) step.forget();
 }
 
@@ -135,9 +137,9 @@ std::uint64_t Throttle::overflowed() const {
 }
 
 void Throttle::say_totals(Output& out) const {
-  if (out_of_order_ > 0) {
+  if (out_of_order_ > 0 && overflowed() > 0) {
     out.warn(
-        fmt::format("{} over the rate were out of order by --per or more; to go by each event's own time, "
+        fmt::format("{} came out of order by --per or more; to go by each event's own time, "
                     "sort with `ep-source --sort`",
                     count_of(out_of_order_, "event")));
   }
