@@ -4,12 +4,15 @@ import json
 import os
 import re
 import shlex
+import struct
 import sys
 import uuid
 
 import pytest
+from avro_support import encode, framed, record
 from conftest import ROOT
 from mock_cluster import Message
+from mock_registry import Registry
 from test_manual import examples
 
 sys.path.append(str(ROOT / "scripts"))
@@ -20,6 +23,7 @@ long = pytest.mark.skipif(not LONG, reason="only in scripts/test --long")
 AUCTION_QUERIES = {query.name.replace(" ", "-"): query.ep for query in auctions.QUERIES}
 SIDES = "key,label\n" + "".join(f"{n},side-{n}\n" for n in range(10_000))
 PARTITIONS = 6
+SCHEMA_FILES = ["shop.avsc", "shop.proto"]
 TO_A_TIME = "--to 1h"  # Unlike --to end, it lets several tasks read a topic.
 NOT_ON_FLINK = r"ep-(throttle|batch|tap|backpressure)|--(follow|speed|describe|explain|trace|checkpoint)\b"
 
@@ -35,6 +39,26 @@ def fill_topic(broker, events):
     # Many messages share a timestamp, so the order of a local run turns on partitions and offsets too.
     broker.produce(topic, [Message(event, n % PARTITIONS, 1 + n // 20) for n, event in enumerate(events)])
     return f"--brokers {broker.brokers} --topic {topic}"
+
+
+def binary_topics(sh, broker, events, schema_file):
+    """Gives the options that read the t, id and type of the events, by a schema file and then by a registry."""
+    avro = record("Event", t="long", id="long", type="string")
+    protobuf = 'syntax = "proto3"; message Event { sfixed64 t = 1; sfixed64 id = 2; string type = 3; }'
+    with Registry() as registry:
+        if schema_file.endswith(".avsc"):
+            sh.write(schema_file, json.dumps(avro))
+            registry.add("/schemas/ids/1", avro)
+            bodies = [encode(avro, {name: event[name] for name in ("t", "id", "type")}) for event in events]
+            indexes = b""
+        else:
+            sh.write(schema_file, protobuf)
+            registry.add_protobuf("/schemas/ids/1", protobuf)
+            bodies = [struct.pack("<BqBqBB", 0x09, event["t"], 0x11, event["id"], 0x1a, len(event["type"]))
+                      + event["type"].encode() for event in events]
+            indexes = b"\0"
+        yield f"{fill_topic(broker, bodies)} --schema {schema_file}"
+        yield f"{fill_topic(broker, [framed(1, indexes + body) for body in bodies])} --registry {registry.url}"
 
 
 def lines_of(text):

@@ -14,8 +14,9 @@ import urllib.request
 
 import pytest
 from conftest import BIN, ROOT, wait_until
-from flink_support import (AUCTION_QUERIES, LONG, PARTITIONS, SIDES, TO_A_TIME, auction_events, cookbook_pipelines,
-                           fill_topic, lines_of, long, part_files, run_locally, with_topics)
+from flink_support import (AUCTION_QUERIES, LONG, PARTITIONS, SCHEMA_FILES, SIDES, TO_A_TIME, auction_events,
+                           binary_topics, cookbook_pipelines, fill_topic, lines_of, long, part_files, run_locally,
+                           with_topics)
 from mock_cluster import Message
 from real_broker import Broker
 
@@ -109,6 +110,14 @@ def test_an_auction_query_gives_the_local_results(sh, flink, broker, auction_top
 def test_the_cookbook_gives_the_local_results(sh, flink, broker):
     for pipeline in cookbook_pipelines(sh):
         check_on_topics(sh, flink, broker, with_topics(sh, broker, pipeline))
+
+
+@long
+@pytest.mark.parametrize("schema_file", SCHEMA_FILES)
+def test_binary_messages_give_the_local_results(sh, flink, broker, schema_file):
+    events = [{"t": 1767225600 + n, "id": n // 3, "type": "shipment" if n % 7 > 3 else "order"} for n in range(3000)]
+    for topic in binary_topics(sh, broker, events, schema_file):
+        check_on_topics(sh, flink, broker, f"ep-source {topic} {TO_A_TIME} --time t | {OVERDUE} | ep-sink")
 
 
 def test_results_come_back_and_a_bad_record_is_kept(sh, flink):

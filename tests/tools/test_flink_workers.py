@@ -7,19 +7,16 @@ import re
 import shlex
 import shutil
 import signal
-import struct
 import sys
 import time
 import uuid
 from datetime import datetime
 
 import pytest
-from avro_support import encode, framed, record
 from conftest import BIN, PATIENCE, ROOT
-from flink_support import (AUCTION_QUERIES, LONG, SIDES, TO_A_TIME, auction_events, cookbook_pipelines, fill_topic,
-                           lines_of, long, part_files, run_locally, with_topics)
+from flink_support import (AUCTION_QUERIES, LONG, SCHEMA_FILES, SIDES, TO_A_TIME, auction_events, binary_topics,
+                           cookbook_pipelines, fill_topic, lines_of, long, part_files, run_locally, with_topics)
 from mock_cluster import Message, MockCluster
-from mock_registry import Registry
 
 SEEDS = range(5 if LONG else 1)
 DETECT = "ep-detect 'order not followed by shipment' --type type --key id --within"
@@ -132,28 +129,13 @@ def test_a_finite_job_shuffles_only_the_properties_that_it_uses(sh, check, broke
     assert "gets only" not in sh(f"ep-run --flink local --explain {shlex.quote(live)}").stdout
 
 
-@pytest.mark.parametrize("schema_file", ["shop.avsc", "shop.proto"])
+@pytest.mark.parametrize("schema_file", SCHEMA_FILES)
 def test_binary_messages_are_decoded_by_a_schema_file_or_a_registry(sh, check, broker, schema_file):
-    avro = record("Event", t="long", id="long", type="string")
-    protobuf = 'syntax = "proto3"; message Event { sfixed64 t = 1; sfixed64 id = 2; string type = 3; }'
     events = shop(3000)
-    with Registry() as registry:
-        if schema_file.endswith(".avsc"):
-            sh.write(schema_file, json.dumps(avro))
-            registry.add("/schemas/ids/1", avro)
-            bodies = [encode(avro, {name: event[name] for name in ("t", "id", "type")}) for event in events]
-            indexes = b""
-        else:
-            sh.write(schema_file, protobuf)
-            registry.add_protobuf("/schemas/ids/1", protobuf)
-            bodies = [struct.pack("<BqBqBB", 0x09, event["t"], 0x11, event["id"], 0x1a, len(event["type"]))
-                      + event["type"].encode() for event in events]
-            indexes = b"\0"
-        rest = f"{TO_A_TIME} --time t | {DETECT} 20s | ep-sink"
-        expected = run_locally(sh, f"ep-source {fill_topic(broker, events)} {rest}")
-        for messages, schema in ((bodies, f"--schema {schema_file}"),
-                                 ([framed(1, indexes + body) for body in bodies], f"--registry {registry.url}")):
-            assert check(f"ep-source {fill_topic(broker, messages)} {schema} {rest}") == expected
+    rest = f"{TO_A_TIME} --time t | {DETECT} 20s | ep-sink"
+    expected = run_locally(sh, f"ep-source {fill_topic(broker, events)} {rest}")
+    for topic in binary_topics(sh, broker, events, schema_file):
+        assert check(f"ep-source {topic} {rest}") == expected
 
 
 @pytest.mark.parametrize("option", ["", "--sort"])
@@ -258,6 +240,17 @@ def test_all_shards_are_given_the_same_start(sh, installation, broker, option):
     plan = base64.b64decode(json.loads(sh.read("job.json"))["plan"]).decode("latin-1")
     [start] = re.findall(r"--from.(\S{24})", plan, re.S)
     assert abs(time.time() - datetime.fromisoformat(start).timestamp() - 3600 * ("1h" in option)) < PATIENCE
+
+
+@pytest.mark.parametrize("end, fits", [("--to end", False), ("", True)])
+def test_only_a_live_jobs_savepoint_serves_for_other_properties(sh, installation, broker, end, fits):
+    sh.write("bin-java", "#!/bin/sh\nhead -1 >> jobs\n")
+    sh("mkdir bin; install bin-java bin/java")
+    for kept in "user", "n":
+        sh(f"JAVA_HOME=. FLINK_HOME={installation} {installation}/bin/ep-run --flink local 'ep-source --brokers "
+           f"{broker.brokers} --topic t {end} | ep-top 1 --by id --tumble 1m | ep-transform --keep {kept} | ep-sink'")
+    first, second = (job["stateDigest"] for job in sh.records("jobs"))
+    assert (first == second) == fits
 
 
 @pytest.mark.parametrize("options, pipeline, message", [
