@@ -38,6 +38,8 @@ class Loop {
     if (job.channel == nullptr) return;
     channel_.emplace(*job.channel, job.scans_for, threads_);
     inputs_.states().front().input.expect_blocks();
+    // The first block may be long in coming, if the tool before has few results.
+    if (!stage_.looks_for_properties()) channel_->note_all_properties_met();
   }
 
   Ending run() {
