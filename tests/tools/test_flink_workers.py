@@ -147,7 +147,7 @@ def test_merged_streams_keep_their_names(sh, check, broker, option):
 
 
 @pytest.mark.parametrize("end, work", [
-    ("end", "as one task"), ("offset:5", "as one task"), ("1h", "split by partitions")])
+    ("end", "as one task"), ("offset:30", "as one task"), ("1h", "split by partitions")])
 def test_shards_never_find_the_end_of_a_topic_each_for_itself(sh, broker, check, end, work):
     pipeline = f"ep-source {fill_topic(broker, shop(200))} --to {end} --time t | {DETECT} 2s | ep-sink"
     assert f"ep-source: {work}" in sh(f"ep-run --flink local --explain {shlex.quote(pipeline)}").stdout
@@ -285,3 +285,11 @@ def test_a_missing_jar_flink_or_java_is_named(sh, installation):
     command = f"{installation}/bin/ep-run {arguments}"
     assert "FLINK_HOME" in sh(f"FLINK_HOME=bin {command}", status=2).stderr
     assert "Java 17" in sh(f"FLINK_HOME={installation} JAVA_HOME=. {command}", status=2).stderr
+
+
+@pytest.mark.parametrize("stray", [[], [{"t": 7258118400, "user": 1}]])
+def test_neither_open_windows_nor_a_stray_time_move_time(sh, check, stray):
+    sh.write("shop.jsonl", shop(1000) + stray + shop(2000)[1000:])
+    results = check("ep-source shop.jsonl --time t | ep-aggregate --hop 40s --every 10s --key user 'n=COUNT(*)' | "
+                    "ep-detect 'w not followed by w' --define w=TRUE --key user --within 15s --at-end fire | ep-sink")
+    assert all(json.loads(result)["undecided"] for result in results)

@@ -109,6 +109,22 @@ def test_after_a_change_of_leader_time_waits_for_producers_to_follow(sh, cluster
     reader.read_until("idle")
 
 
+def test_a_resumed_run_waits_for_producers_if_a_leader_has_changed_meanwhile(sh, cluster):
+    command = f"{source(cluster)} --idle 100ms --lateness 1s | tee stream | ep-sink -o out.jsonl"
+    first = sh.start(command, CHECKPOINTED)
+    wait_for_checkpoint(sh)
+    first.stop(signal.SIGTERM)
+    cluster.set_leader("t", 0, 2)
+    held_by_a_slow_producer = [Message({"n": 1}, 0, int(time.time() * 1000))]
+    sh.start(command, CHECKPOINTED)
+    time.sleep(4)
+    cluster.produce("t", held_by_a_slow_producer)
+    sh.wait_for("out.jsonl", '"n":1')
+    records = sh.records("stream")
+    event_time = next(record["_ep"]["time"] for record in records if kind(record) == "event")
+    assert all(record["_ep"]["time"] <= event_time for record in records if kind(record) in ("idle", "watermark"))
+
+
 def test_the_partition_whose_broker_is_down_is_named(sh, cluster):
     sh.start(f"{source(cluster)} --idle 100ms 2> errors").read_until("idle")
     cluster.set_down(2)
@@ -130,3 +146,20 @@ def test_skip_missing_goes_on_after_retention_with_the_state_intact(sh, topic):
     assert "partition 0: retention has removed offsets 1 to 29" in refused and "--skip-missing" in refused
     sh.start(pipeline("--idle 1h --skip-missing"), CHECKPOINTED)
     sh.wait_for("out.jsonl", '"contextKey":1')
+
+
+def test_a_fast_clock_raises_no_alarm_on_a_replay(sh, topic):
+    now = int(1000 * time.time())
+    topic.produce([Message({"id": n, "type": "order"}, 0, now - age) for n, age in enumerate([900_000, 0])] +
+                  [Message({"id": 9, "type": "ping"}, 1, now + 900_000)])
+    result = sh(f"{topic.source} --to end | {DETECT.replace('10s', '10m')} | ep-sink")
+    assert [match["contextKey"] for match in result.records] == [0] and "ahead of the clock" in result.stderr
+
+
+@pytest.mark.parametrize("group", ["", "--group g"])
+def test_an_end_at_an_offset_does_not_pass_what_follows_it(sh, topic, group):
+    events = [("order", 0, 0), ("ping", 0, 1), ("shipment", 0, 2), ("ping", 1, 0), ("ping", 1, 60)]
+    topic.produce([Message({"id": 1, "type": type}, partition, EPOCH_MS + 1000 * second)
+                   for type, partition, second in events])
+    for end in "offset:2", "end":
+        assert sh(f"{topic.source} {group} --to {end} | {DETECT} | ep-sink").records == []

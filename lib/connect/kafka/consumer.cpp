@@ -204,11 +204,18 @@ class Consumer final : public source::Feed {
       position_.cursors[i].split = listener_->add_split();
     // How long an outage has lasted is not known if it began before this run.
     const bool met_outage = client_.connection_failures() > 0 && io::now() - began > kBacklogAge;
-    position_.awaits_producers = position_.awaits_producers || met_outage;
+    // Nor did anything see one that ended before it, but that has changed the leaders.
+    const std::int64_t epochs = is_live_ ? sum_leader_epochs(client_, partitions) : position_.leader_epochs;
+    const bool missed_outage = std::exchange(position_.leader_epochs, epochs) < epochs && saved != nullptr;
+    position_.awaits_producers = position_.awaits_producers || met_outage || missed_outage;
     reader_->start(position_);
     if (maker_ != nullptr && !written.empty()) {
       source::TimeScanner times{*maker_};
       report_hidden(config_, position_, written, times, *listener_);
+    }
+    if (maker_ != nullptr && to_ && to_->kind == Bound::Kind::kOffsets) {
+      source::TimeScanner times{*maker_};
+      report_left_out(config_, position_, extent.latest, times, *listener_);
     }
 
     std::erase_if(partitions, [&](const Partition& partition) {

@@ -3,6 +3,7 @@
 
 #include <librdkafka/rdkafka.h>
 
+#include <algorithm>
 #include <memory>
 #include <span>
 
@@ -47,6 +48,14 @@ class OffsetList {
     Offsets found;
     for (const auto& entry : entries(*list_)) found[{entry.topic, entry.partition}] = entry.offset;
     return found;
+  }
+
+  // A broker that names none counts as 0.
+  std::int64_t sum_leader_epochs() const {
+    std::int64_t sum = 0;
+    for (const auto& entry : entries(*list_))
+      sum += std::max(rd_kafka_topic_partition_get_leader_epoch(&entry), 0);
+    return sum;
   }
 
   // The error of the whole request, or else the first that one of its partitions has.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "connect/io/clock.hpp"
 #include "connect/io/signals.hpp"
@@ -39,6 +40,30 @@ std::optional<EventTime> oldest_from(PartitionReader& reader, FetcherPool& fetch
   return oldest;
 }
 
+// For each partition that has wanted messages between its end and `limits`, the oldest of their times.
+std::vector<std::pair<const Cursor*, EventTime>> look_past_ends(const Config& config,
+                                                                const Position& position,
+                                                                const Offsets& limits,
+                                                                source::TimeScanner& times,
+                                                                source::FeedListener& listener) {
+  const Warn warn = [&](std::string_view message) { listener.warn(message); };
+  std::optional<FetcherPool> fetchers;
+  const io::File wakeup = make_eventfd();
+  const PartitionReader::Context context{position, /*wants_headers=*/true, warn, wakeup.descriptor()};
+  std::vector<std::pair<const Cursor*, EventTime>> found;
+  for (const Cursor& cut : position.cursors) {
+    const auto end = limits.find(cut.partition);
+    if (end == limits.end() || cut.end >= end->second) continue;
+    if (!fetchers) fetchers.emplace(config, 1, /*has_quiet=*/false, warn);
+    Cursor cursor{
+        .partition = cut.partition, .next = cut.end, .end = end->second, .sift_until = cut.sift_until};
+    PartitionReader reader{context, *fetchers, fetchers->ordinary(), cursor};
+    if (const std::optional<EventTime> oldest = oldest_from(reader, *fetchers, times))
+      found.emplace_back(&cut, *oldest);
+  }
+  return found;
+}
+
 }  // namespace
 
 Offsets await_transactions(Client& committed, const Offsets& written, bool waits_for_all, const Warn& warn) {
@@ -59,26 +84,25 @@ Offsets await_transactions(Client& committed, const Offsets& written, bool waits
 
 void report_hidden(Config config, const Position& position, const Offsets& written,
                    source::TimeScanner& times, source::FeedListener& listener) {
-  const Warn warn = [&](std::string_view message) { listener.warn(message); };
   config.set("isolation.level", "read_uncommitted", "ep");
-  std::optional<FetcherPool> fetchers;
-  const io::File wakeup = make_eventfd();
-  const PartitionReader::Context context{position, /*wants_headers=*/true, warn, wakeup.descriptor()};
-  for (const Cursor& cut : position.cursors) {
-    const auto end = written.find(cut.partition);
-    if (end == written.end() || cut.end >= end->second) continue;
-    if (!fetchers) fetchers.emplace(config, 1, /*has_quiet=*/false, warn);
-    Cursor cursor{
-        .partition = cut.partition, .next = cut.end, .end = end->second, .sift_until = cut.sift_until};
-    PartitionReader reader{context, *fetchers, fetchers->ordinary(), cursor};
-    const std::optional<EventTime> oldest = oldest_from(reader, *fetchers, times);
-    if (!oldest) continue;
-    warn(fmt::format(
+  for (const auto& [cut, oldest] : look_past_ends(config, position, written, times, listener)) {
+    listener.warn(fmt::format(
         "{}: a transaction is open at offset {}, so the partition ends there, and time stops short of "
         "what follows",
-        describe(cut.partition), cut.end));
-    listener.hide_from(*oldest);
+        describe(cut->partition), cut->end));
+    listener.hide_from(oldest);
   }
+}
+
+void report_left_out(const Config& config, const Position& position, Offsets latest,
+                     source::TimeScanner& times, source::FeedListener& listener) {
+  constexpr Offset kSample = 1000;
+  for (const Cursor& cursor : position.cursors) {
+    if (latest.contains(cursor.partition))
+      latest[cursor.partition] = std::min(latest[cursor.partition], cursor.end + kSample);
+  }
+  for (const auto& [cut, oldest] : look_past_ends(config, position, latest, times, listener))
+    listener.stop_time_at(std::max(oldest - 1ms, kBeginningOfTime));
 }
 
 }  // namespace ep::kafka

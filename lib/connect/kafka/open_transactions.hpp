@@ -1,4 +1,5 @@
-// A finite read must not have an event without the others of its time, which an open transaction can hide.
+// A finite read must not have an event without the others of its time, which an open transaction can hide,
+// and so can an end at some offset.
 #pragma once
 
 #include <optional>
@@ -17,5 +18,9 @@ Offsets await_transactions(Client& committed, const Offsets& written, bool waits
 // `written`, if there are any.
 void report_hidden(Config config, const Position& position, const Offsets& written,
                    source::TimeScanner& times, source::FeedListener& listener);
+
+// The same for the first messages that follow an end which the user has given as an offset.
+void report_left_out(const Config& config, const Position& position, Offsets latest,
+                     source::TimeScanner& times, source::FeedListener& listener);
 
 }  // namespace ep::kafka

@@ -23,6 +23,7 @@ void Position::save(StateWriter& out) const {
     out.number(*cursor.last->digest);
   }
   out.flag(awaits_producers);
+  out.integer(leader_epochs);
 }
 
 Position Position::restore(StateReader& in) {
@@ -42,7 +43,9 @@ Position Position::restore(StateReader& in) {
     position.cursors.back().topic_id = in.text();
     if (in.flag()) position.cursors.back().last = {integer(), in.number()};
   }
-  position.awaits_producers = in.version() > 1 && in.flag();
+  if (in.version() == 1) return position;
+  position.awaits_producers = in.flag();
+  position.leader_epochs = integer();
   return position;
 }
 

@@ -42,9 +42,10 @@ struct Position {
   // "2h" means another time when a run is resumed.
   std::int64_t since = -kUnbounded;
   std::int64_t until = kUnbounded;
-  std::string cluster;            // Its id. Offsets mean nothing on another cluster.
-  std::deque<Cursor> cursors;     // Adding one moves no other.
-  bool awaits_producers = false;  // It was saved during an outage, or just after one.
+  std::string cluster;             // Its id. Offsets mean nothing on another cluster.
+  std::deque<Cursor> cursors;      // Adding one moves no other.
+  bool awaits_producers = false;   // It was saved during an outage, or just after one.
+  std::int64_t leader_epochs = 0;  // Their sum, when a live run last started.
 
   // How many offsets are still to be read, if the ends are fixed.
   Offset left() const;

@@ -29,6 +29,15 @@ Error ask_for_metadata(const Client& client, bool all_topics, rd_kafka_topic_t* 
                             near ? fmt::format("; did you mean {}?", printable(*near)) : "")};
 }
 
+// librdkafka's work grows with the square of a request's partitions.
+constexpr std::size_t kPartitionsPerRequest = 400;
+
+OffsetList question_for(std::span<const Partition> partitions, std::int64_t when) {
+  Offsets question;
+  for (const Partition& partition : partitions) question[partition] = when;
+  return OffsetList{question};
+}
+
 }  // namespace
 
 Topic::Topic(Client& client, std::string name)
@@ -97,9 +106,7 @@ std::int32_t Topic::count_partitions(std::chrono::milliseconds grace) const {
 Error try_offsets_at_once(const Client& client, std::span<const Partition> partitions, std::int64_t when,
                           int timeout_ms, Offsets& offsets) {
   if (partitions.empty()) return kNoError;
-  Offsets question;
-  for (const Partition& partition : partitions) question[partition] = when;
-  const OffsetList list{question};
+  const OffsetList list = question_for(partitions, when);
   const Error error =
       OffsetList::first_error(rd_kafka_offsets_for_times(client.get(), list.get(), timeout_ms), list.get());
   if (error != kNoError) return error;
@@ -112,13 +119,11 @@ Error try_offsets_at_once(const Client& client, std::span<const Partition> parti
   return kNoError;
 }
 
-// librdkafka's work grows with the square of a request's partitions.
 Error try_offsets(const Client& client, std::span<const Partition> partitions, std::int64_t when,
                   int timeout_ms, Offsets& offsets) {
-  constexpr std::size_t kPerRequest = 400;
   Offsets all;
   while (!partitions.empty()) {
-    const std::size_t count = std::min(partitions.size(), kPerRequest);
+    const std::size_t count = std::min(partitions.size(), kPartitionsPerRequest);
     Offsets some;
     if (const Error error = try_offsets_at_once(client, partitions.first(count), when, timeout_ms, some);
         error != kNoError) {
@@ -136,6 +141,23 @@ Offsets offsets(Client& client, std::span<const Partition> partitions, std::int6
   client.insist("get the offsets from the leaders of " + describe(partitions),
                 [&](int timeout_ms) { return try_offsets(client, partitions, when, timeout_ms, found); });
   return found;
+}
+
+std::int64_t sum_leader_epochs(Client& client, std::span<const Partition> partitions) {
+  std::int64_t sum = 0;
+  while (!partitions.empty()) {
+    const std::span<const Partition> some =
+        partitions.first(std::min(partitions.size(), kPartitionsPerRequest));
+    partitions = partitions.subspan(some.size());
+    client.insist("get the epochs of the leaders of " + describe(some), [&](int timeout_ms) {
+      const OffsetList list = question_for(some, kLatest);
+      const Error error = OffsetList::first_error(
+          rd_kafka_offsets_for_times(client.get(), list.get(), timeout_ms), list.get());
+      if (error == kNoError) sum += list.sum_leader_epochs();
+      return error;
+    });
+  }
+  return sum;
 }
 
 Error try_metadata(const Client& client, bool all_topics, int timeout_ms, MetadataHandle& metadata) {

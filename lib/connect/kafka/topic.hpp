@@ -47,6 +47,8 @@ Error try_offsets(const Client& client, std::span<const Partition> partitions, s
 Error try_offsets_at_once(const Client& client, std::span<const Partition> partitions, std::int64_t when,
                           int timeout_ms, Offsets& offsets);
 Offsets offsets(Client& client, std::span<const Partition> partitions, std::int64_t when);
+// A partition's epoch grows with each change of its leader, also when a lone broker restarts.
+std::int64_t sum_leader_epochs(Client& client, std::span<const Partition> partitions);
 
 // Of all the topics that we may see, or else of those that the client has open.
 Error try_metadata(const Client& client, bool all_topics, int timeout_ms, MetadataHandle& metadata);

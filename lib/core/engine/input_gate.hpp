@@ -2,6 +2,7 @@
 // input that keeps the others waiting.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,6 +25,8 @@ class InputGate {
   void on_idle(Mark mark) { progress_.advance(mark.input, mark.time); }
   // Only an input that is complete holds nothing back.
   void on_complete(std::size_t input);
+  // See Control::is_provisional.
+  void note_provisional() { is_provisional_ = true; }
 
   std::size_t size() const { return inputs_.size(); }
   // The least of the inputs' watermarks.
@@ -31,6 +34,10 @@ class InputGate {
   // The same, but moved on by idle records too.
   EventTime progress() const { return progress_.combined(); }
   EventTime progress_of(std::size_t input) const { return progress_.of(input); }
+  // Once all inputs are complete: how far their data goes. `newest` is the newest time of any event.
+  EventTime end_of_data(EventTime newest) const {
+    return is_provisional_ ? watermark() : std::max(watermark(), newest);
+  }
   // The name of the input that is furthest behind, for messages.
   std::string slowest_input() const;
 
@@ -55,6 +62,7 @@ class InputGate {
   std::vector<Input> inputs_;
   Watermarks watermarks_;
   Watermarks progress_;
+  bool is_provisional_ = false;
 
   Duration stall_timeout_;
   std::optional<ProcessingTime> stall_check_due_;

@@ -94,6 +94,8 @@ class Step {
   EventTime watermark() const { return watermark_; }
   // For a step at the end of the input: the newest time of any event, whatever its key.
   std::optional<EventTime> newest_event_time() const { return newest_event_time_; }
+  // Whether the input has ended, and its last event is earlier than this step.
+  bool is_after_input() const { return finality_ != Finality::kFinal && newest_event_time_ < time(); }
 
   // For an arrival in Order::kEventTime: false only if no other of this time will follow at this key.
   virtual bool may_have_twin() const = 0;

@@ -225,7 +225,10 @@ void KeyedRunner::on_end(Ending ending, Output& out) {
     advances_.push_back({until, finality});
     if (progress_.newest > kBeginningOfTime) advances_.back().newest_event_time = progress_.newest;
   };
-  if (ending == Ending::kComplete) add_advance({progress_.clock, Position::Phase::kTimers}, Finality::kFinal);
+  const EventTime end_of_data = progress_.gate.end_of_data(progress_.newest);
+  const EventTime reached =
+      is_by_event_time() ? std::max(end_of_data, progress_.gate.progress()) : progress_.clock;
+  if (ending == Ending::kComplete) add_advance({reached, Position::Phase::kTimers}, Finality::kFinal);
   if (ending != Ending::kCut) {
     add_advance(kAfterEverything,
                 ending == Ending::kComplete ? Finality::kUndecided : Finality::kInterrupted);
@@ -233,14 +236,16 @@ void KeyedRunner::on_end(Ending ending, Output& out) {
   run_advances(out);
   if (is_paused_) return;
 
-  EventTime last = progress_.gate.watermark();
-  if (ending == Ending::kComplete && info_.framed) {
-    raise_to(last, progress_.newest);
-    for (const auto& partition : partitions_) raise_to(last, partition->newest_result());
-  }
+  const EventTime last =
+      ending == Ending::kComplete && info_.framed ? end_of_data : progress_.gate.watermark();
   if (ending != Ending::kCut && last > progress_.written) out.watermark(progress_.written = last);
   absorb_replicas();
   logic().on_end(ending, keys(), out);
+}
+
+bool KeyedRunner::has_provisional_results() const {
+  return std::ranges::any_of(partitions_,
+                             [&](const auto& one) { return one->newest_result() > progress_.written; });
 }
 
 void KeyedRunner::absorb_replicas() const {

@@ -39,7 +39,9 @@ class KeyedRunner final : public Operator {
   std::optional<ProcessingTime> deadline() const override;
   void on_timer(ProcessingTime now, Output& out) override;
   void on_input_end(std::size_t input, Ending ending, Output& out) override;
+  void on_provisional_input() override { progress_.gate.note_provisional(); }
   void on_end(Ending ending, Output& out) override;
+  bool has_provisional_results() const override;
   bool is_paused() const override { return is_paused_; }
   void say_totals(Output& out) const override;
   void report(Stats& stats) const override;

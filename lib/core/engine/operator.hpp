@@ -111,9 +111,13 @@ class Operator {
 
   // One input has ended. A resumed stream may say so again.
   virtual void on_input_end(std::size_t /*input*/, Ending /*ending*/, Output& /*out*/) {}
+  // Before that call, if the input's end is provisional: see Control.
+  virtual void on_provisional_input() {}
   // The last call, with the worst of the inputs' endings. A cut input ends the run at once. Not called when a
   // checkpointed run is stopped or cut, because what the operator holds then lives on in a checkpoint.
   virtual void on_end(Ending /*ending*/, Output& /*out*/) {}
+  // Afterwards: whether it has made results that lie beyond its last watermark.
+  virtual bool has_provisional_results() const { return false; }
 
   // An operator that remembers anything between events takes part in checkpoints. It is restored only under
   // the flags that it was saved with, and must then write exactly what it would have written.

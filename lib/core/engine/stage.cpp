@@ -34,6 +34,11 @@ void Stage::on_idle(Mark mark) {
   op_->on_idle(mark, now_, out_);
 }
 
+void Stage::on_provisional_input() {
+  is_provisional_ = true;
+  op_->on_provisional_input();
+}
+
 void Stage::on_input_end(std::size_t input, Ending ending) {
   inputs_[input].has_ended = true;
   ending_ = std::max(ending_, ending);
@@ -75,6 +80,7 @@ std::optional<std::uint64_t> Stage::take_aligned_barrier() {
 void Stage::save(StateWriter& out, ChangeLog& log) {
   out.flag(has_finished_);
   if (has_finished_) {
+    out.flag(is_provisional_);
     log.start_segment();
     log.drop_earlier_segments();
   } else {
@@ -86,6 +92,7 @@ void Stage::save(StateWriter& out, ChangeLog& log) {
 void Stage::restore(StateReader& in, ChangeLog& log) {
   has_finished_ = in.flag();
   if (!has_finished_) op_->restore(in);
+  if (has_finished_ && !in.at_end()) is_provisional_ = in.flag();
   if (!in.at_end()) StateReader::fail();
   if (!has_finished_) op_->restore_changes(log);
 }
@@ -96,6 +103,7 @@ Ending Stage::finish(Ending ending, bool is_checkpointed) {
   const bool lives_on = is_checkpointed && ending != Ending::kComplete;
   if (!lives_on && !has_finished_ && !is_paused()) op_->on_end(ending, out_);
   if (is_paused()) ending = std::max(ending, Ending::kStopped);
+  is_provisional_ |= op_->has_provisional_results();
   has_finished_ |= ending == Ending::kComplete;
   op_->say_totals(out_);
   if (ending != Ending::kCut) warn_of_absent_properties();

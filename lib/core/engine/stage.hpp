@@ -37,6 +37,7 @@ class Stage {
   void on_watermark(Mark mark);
   void on_idle(Mark mark);
   void on_barrier(std::size_t input, std::uint64_t checkpoint) { inputs_[input].barrier = checkpoint; }
+  void on_provisional_input();
   void on_input_end(std::size_t input, Ending ending);
   // Call after each block of records.
   void flush();
@@ -54,6 +55,8 @@ class Stage {
 
   bool looks_for_properties() const { return !absent_.empty(); }
   bool has_state() const { return op_->has_state(); }
+  // After finish(): whether its own `end` is to be.
+  bool is_provisional() const { return is_provisional_; }
   bool is_paused() const { return op_->is_paused(); }
   void save(StateWriter& out, ChangeLog& log);
   // Right after start().
@@ -81,6 +84,7 @@ class Stage {
   ProcessingTime now_{};
   Ending ending_ = Ending::kComplete;  // The worst of the inputs'.
   bool has_finished_ = false;          // The operator has had its last call, perhaps in an earlier run.
+  bool is_provisional_ = false;
 
   AbsentProperties absent_;
   bool is_live_ = false;

@@ -52,6 +52,8 @@ struct Control {
   std::optional<CheckpointOrigin> origin;  // start
   std::uint64_t id = 0;                    // checkpoint
   Ending ending = Ending::kComplete;       // end
+  // end: time stops at the last watermark, although events lie beyond it, as the results of open windows do.
+  bool is_provisional = false;
   // end: the records that the tools so far have discarded. checkpoint: those of them that no tool has saved a
   // count of, because the tools that discarded them have no state.
   std::uint64_t lost = 0;

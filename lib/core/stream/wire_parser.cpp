@@ -111,6 +111,7 @@ Control end_of(ControlFields& fields) {
   const bool complete = text_of("reason", fields.take("reason")) == "complete";
   return {.kind = Control::Kind::kEnd,
           .ending = complete ? Ending::kComplete : Ending::kStopped,
+          .is_provisional = fields.take("provisional") == "true",
           .lost = lost_of(fields.take("lost"))};
 }
 

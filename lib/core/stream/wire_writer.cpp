@@ -113,6 +113,7 @@ void RecordWriter::append(Buffer& out, const Control& control) {
       if (unknown.starts_with(',')) unknown.remove_prefix(1);
       break;
   }
+  if (control.is_provisional) out.append(R"(,"provisional":true)");
   if (control.lost != 0) out.append(R"(,"lost":)" + std::to_string(control.lost));
   out.append(unknown);
   out.push_back('}');

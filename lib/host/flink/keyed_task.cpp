@@ -118,11 +118,11 @@ class KeyedTask final : public StageTask {
       advance.until = until;
       take_steps(advance);
     };
+    // The last watermark of a complete input is where its data ends, even if events lie beyond it.
     const bool is_complete = ending == Ending::kComplete;
-    if (is_complete) finish({std::max(newest, gate_.progress()), Phase::kTimers}, Finality::kFinal);
+    if (is_complete) finish({gate_.progress(), Phase::kTimers}, Finality::kFinal);
     finish(kAfterEverything, is_complete ? Finality::kUndecided : Finality::kInterrupted);
-    out_.watermark(is_complete ? std::max({gate_.watermark(), newest, partition_.newest_result()})
-                               : gate_.watermark());
+    out_.watermark(gate_.watermark());
   }
 
   void take_steps(const Advance& advance) {

@@ -254,6 +254,7 @@ class Loop {
   void take_end(const Input& input, const Control& end) {
     lost_upstream_ += end.lost;
     if (input.file().is_regular()) runtime_.explain_lost(end.lost, "before the stream was saved");
+    if (end.is_provisional) stage_.on_provisional_input();
     Ending ending = end.ending;
     if (ending == Ending::kComplete && inputs_.states().size() > 1 && runtime_.is_unproven(input.index())) {
       runtime_.warn(
@@ -285,6 +286,7 @@ class Loop {
     refuse_to_lose_work();
     if (is_orderly) checkpointing_.pass_last();
     warn_of_missing_checkpoints();
+    if (stage_.is_provisional()) runtime_.note_provisional();
     runtime_.add_lost(lost_upstream_);
     // Without that last checkpoint, an `end` would tell the next tool that this input stands at one.
     return is_orderly || !inputs_.checkpointed() ? ending : Ending::kCut;

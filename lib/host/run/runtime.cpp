@@ -81,7 +81,12 @@ int Runtime::run(const std::function<Ending()>& work) {
   }
   attempt([&] { discards_.close(); });
   if (sound && !stdout_closed && start_ && ending != Ending::kCut) {
-    attempt([&] { control({.kind = Control::Kind::kEnd, .ending = ending, .lost = lost()}); });
+    attempt([&] {
+      control({.kind = Control::Kind::kEnd,
+               .ending = ending,
+               .is_provisional = is_provisional_ && ending == Ending::kComplete,
+               .lost = lost()});
+    });
   }
   if (!sound) guard_.announce(io::PipeNote::Verdict::kFailed);
   if (!sound && !begun_) attempt([&] { abandon_outputs(); });

@@ -35,6 +35,8 @@ class Runtime final : public Output {
   // A source's pipe has given bytes, so its writer has worked even if they hold no event.
   void note_bytes_from_pipe() { has_bytes_from_pipe_ = true; }
   bool is_unproven(std::size_t input) { return guard_.is_unproven(settings_.inputs[input]); }
+  // For the `end` that it will write: see Control::is_provisional.
+  void note_provisional() { is_provisional_ = true; }
   bool ends_pipeline() const { return outputs_.front()->ends_pipeline(); }
 
   using Output::event;
@@ -114,6 +116,7 @@ class Runtime final : public Output {
 
   bool begun_ = false;
   bool active_ = false;
+  bool is_provisional_ = false;
   bool has_framed_input_ = false;
   bool has_bytes_from_pipe_ = false;
   bool may_have_new_sinks_ = false;  // Until the first checkpoint.

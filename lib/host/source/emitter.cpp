@@ -64,6 +64,7 @@ void Emitter::idle(EventTime time) {
 void Emitter::release_all() { release(kEndOfTime, written_); }
 
 void Emitter::complete(EventTime newest) {
+  raise_to(newest, written_);
   release(kEndOfTime, newest);
   if (newest == kBeginningOfTime || (ends_with_watermark_ && written_ == newest)) return;
   written_ = newest;

@@ -33,6 +33,7 @@ void Intake::take_control(SplitId split, const Control& control) {
   out_.pass_on_fields_of(control);
   time_.on_control(split, control);
   if (control.kind == Control::Kind::kEnd) {
+    if (control.is_provisional) out_.note_provisional();
     out_.add_lost(control.lost);
     out_.explain_lost(control.lost, "before the stream was saved");
   } else if (control.kind == Control::Kind::kUnknown) {

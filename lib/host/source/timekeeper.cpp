@@ -69,12 +69,24 @@ void Timekeeper::interrupt_split(SplitId split) {
 }
 
 void Timekeeper::hide_from(EventTime time) {
-  ceiling_.hide_from(time);
+  stop_time_at(time);
   if (!increment_end_) is_interrupted_ = true;
+}
+
+void Timekeeper::stop_time_at(EventTime time) {
+  ceiling_.hide_from(time);
   splits_.set_ceiling(increment_end_ ? ceiling_.value(*increment_end_, began_) : ceiling_.hidden_from());
 }
 
+// The messages of a topic are no made-up data, so time cannot have passed the clock. A pipe may be live.
+void Timekeeper::stop_at_clock(EventTime time, const formats::Message& message) {
+  has_checked_clock_ = time <= wall_ || !message.partition;
+  if (message.partition && feed_.is_rereadable() && !watches_clock_ && time <= wall_)
+    stop_time_at(wall_ + options_.timing.max_ahead);
+}
+
 void Timekeeper::promise(SplitId split, EventTime time) {
+  if (strays_.has_strays() && strays_.is_leap(time, splits_.newest())) return;
   if (splits_[split].is_in_backlog()) splits_.limit_backlog(split, time);
   if (!live_ || time <= wall_) splits_.promise(split, time);
 }
@@ -241,14 +253,23 @@ Ending Timekeeper::finish(bool is_exhausted, bool will_resume) {
         calendar::format_rfc3339(newest_written_early_)));
   }
   const bool is_whole = is_exhausted && !is_interrupted_;
-  if (is_whole)
-    emitter_.complete(is_short ? splits_.newest() : std::max(splits_.newest(), newest_written_early_));
+  if (is_whole) complete(is_short ? splits_.newest() : std::max(splits_.newest(), newest_written_early_));
   if (is_exhausted || !will_resume) {
     emitter_.watermark();
     release_all();
   }
   if (ahead_ > kMostNamedAhead) warn(fmt::format("{} events were ahead of the clock", ahead_));
   return is_whole && !is_short ? Ending::kComplete : Ending::kStopped;
+}
+
+void Timekeeper::complete(EventTime newest) {
+  const EventTime end = std::min(strays_.end_of_data(newest), ceiling_.hidden_from());
+  if (end < std::max(newest, strays_.newest_leap())) out_.note_provisional();
+  if (end < newest && end > wall_) {
+    warn(fmt::format("the event at {} is ahead of the clock, so time stops short of it",
+                     calendar::format_rfc3339(newest)));
+  }
+  emitter_.complete(end);
 }
 
 // The events that are held for being ahead of the clock wait for a later run.
@@ -287,6 +308,7 @@ void Timekeeper::save(StateWriter& out, ChangeLog& log) {
   emitter_.save(out);
   future_.save(out, log);
   ceiling_.save(out);
+  strays_.save(out);
 }
 
 void Timekeeper::restore(StateReader& in, ChangeLog& log) {
@@ -296,6 +318,7 @@ void Timekeeper::restore(StateReader& in, ChangeLog& log) {
   if (in.version() == 1) return;
   future_.restore(in, log, splits_.size());
   ceiling_.restore(in);
+  strays_.restore(in);
 }
 
 }  // namespace ep::source

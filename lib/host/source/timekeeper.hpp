@@ -10,6 +10,7 @@
 #include "connect/source/idle_clock.hpp"
 #include "connect/source/live_pipe_detector.hpp"
 #include "connect/source/stall_detector.hpp"
+#include "connect/source/stray_times.hpp"
 #include "connect/source/watermark_ceiling.hpp"
 #include "core/base/prefetch.hpp"
 #include "host/source/emitter.hpp"
@@ -26,6 +27,7 @@ class Timekeeper final : public FeedListener {
   void finish_split(SplitId split) override;
   void interrupt_split(SplitId split) override;
   void hide_from(EventTime time) override;
+  void stop_time_at(EventTime time) override;
   void promise(SplitId split, EventTime time) override;
   void begin_backlog(SplitId split) override { splits_.limit_backlog(split, kBeginningOfTime); }
   void limit_backlog(SplitId split, EventTime time) override { splits_.limit_backlog(split, time); }
@@ -49,8 +51,16 @@ class Timekeeper final : public FeedListener {
   // Call for every message, whether or not it makes an event.
   void on_message(SplitId split) { splits_.set_caught_up(split, false); }
   void on_event(SplitId split, const Event& event, const formats::Message& message) {
+    const bool moves_time = event.time && !keeps_its_watermarks(message);
+    if (moves_time && !live_) {
+      if (strays_.is_leap(*event.time, splits_.newest())) [[unlikely]] {
+        return write_leap(split, event, message);
+      }
+      if (!has_checked_clock_) stop_at_clock(*event.time, message);
+      if (strays_.add_ordinary(split)) note_stray();
+    }
     if (watches_clock_) return on_event_by_clock(split, event, message);
-    if (event.time && !keeps_its_watermarks(message)) splits_.observe(split, *event.time);
+    if (moves_time) splits_.observe(split, *event.time);
     emitter_.event(event);
   }
   // Call before a tombstone is written.
@@ -84,6 +94,8 @@ class Timekeeper final : public FeedListener {
     return message.event != nullptr && !options_.retimes_streams();
   }
   void on_event_by_clock(SplitId split, const Event& event, const formats::Message& message);
+  void stop_at_clock(EventTime time, const formats::Message& message);
+  void complete(EventTime newest);
   Ending finish_increment();
   void warm_up(SplitId split, EventTime first);
   bool is_ahead(EventTime time);
@@ -96,6 +108,8 @@ class Timekeeper final : public FeedListener {
   // These are in timekeeper_notes.cpp.
   static constexpr std::uint64_t kMostNamedAhead = 3;
   void note_event_ahead(EventTime time, const formats::Message& message);
+  void write_leap(SplitId split, const Event& event, const formats::Message& message);
+  void note_stray();
   void note_replayed_pipe();
   void announce_lateness();
   void suggest_zone();
@@ -123,9 +137,12 @@ class Timekeeper final : public FeedListener {
 
   bool relays_stream_ = false;  // It reads a saved stream, which brings its own watermarks and idle records.
   bool is_interrupted_ = false;
+  bool has_checked_clock_ = false;
   bool has_pipe_caught_up_ = false;  // One that has ended.
 
   EventTime wall_;
+  StrayTimes strays_{wall_};
+  std::string place_of_leap_ = "the input";
   FutureEvents future_;
   EventTime newest_written_early_ = kBeginningOfTime;
   std::uint64_t ahead_ = 0;

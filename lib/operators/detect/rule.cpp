@@ -150,7 +150,7 @@ void Rule::catch_up(Payload& payload, Rank rank, KeyState& state, Step& step) {
 
 void Rule::on_timer(KeyState& state, Step& step) {
   // Only an absence has anything to say about a window that the input has left open.
-  if (step.finality() != Finality::kFinal && !pattern_.ends_in_absence()) {
+  if (step.is_after_input() && !pattern_.ends_in_absence()) {
     state = {};
     return;
   }

@@ -29,6 +29,7 @@ class ResultWriter {
   void write_unmatched(Side side, std::string_view object, Rank arrival, Step& step);
 
   void absorb(ResultWriter& replica);
+  std::uint64_t undecided() const { return undecided_; }
   void report(Stats& stats) const;
 
  private:

@@ -113,7 +113,8 @@ void Merge::on_timer(ProcessingTime now, Output& out) {
 void Merge::on_end(Ending ending, Output& out) {
   if (ending == Ending::kCut) return;
   stop_interleaving(out);
-  if (ending == Ending::kComplete && is_framed_ && newest_ != kBeginningOfTime) out.watermark(newest_);
+  if (ending == Ending::kComplete && is_framed_ && newest_ != kBeginningOfTime)
+    out.watermark(gate_.end_of_data(newest_));
 }
 
 void Merge::save(StateWriter& out) const {

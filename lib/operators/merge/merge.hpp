@@ -71,6 +71,7 @@ class Merge final : public Operator {
   void on_idle(Mark mark, ProcessingTime now, Output& out) override;
   std::optional<ProcessingTime> deadline() const override;
   void on_timer(ProcessingTime now, Output& out) override;
+  void on_provisional_input() override { gate_.note_provisional(); }
   void on_input_end(std::size_t input, Ending ending, Output& out) override;
   void on_end(Ending ending, Output& out) override;
 

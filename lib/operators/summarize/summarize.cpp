@@ -88,7 +88,7 @@ Rank Summarize::next_timer(const OpenSummary& open) const {
 
 void Summarize::on_timer(OpenSummary& open, Step& step) {
   // Those that the end of the input closes go oldest first, whatever they were waiting for.
-  if (step.finality() == Finality::kUndecided && step.time() < kEndOfTime) {
+  if (step.finality() == Finality::kUndecided && step.is_after_input() && step.time() < kEndOfTime) {
     return step.set_timer({kEndOfTime, open.last_event.sequence});
   }
   ++(open.closing ? completed_ : incomplete_);
