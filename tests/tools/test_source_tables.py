@@ -203,7 +203,7 @@ def test_logs_around_new_year_are_of_two_years(sh, flags):
 
 
 @pytest.mark.parametrize("text, last", [
-    ("user,group,shell\nroot,root,sh\nuser,group,zsh\nbob,staff,ash\n", {"user": "bob", "group": "staff", "shell": "ash"}),
+    ("user,group,sh\nroot,root,bash\nuser,group,zsh\nbob,staff,ash\n", {"user": "bob", "group": "staff", "sh": "ash"}),
     ("id,amount,tax\n1,100,20\nID,Tax,Amount\n2,20,100\n", {"id": 2, "tax": 20, "amount": 100}),
     ("a,b,c,d,e\n1,2,3,4,5\nd,e\n4,5\n", {"d": 4, "e": 5}),
     ("n;ver;amt\n1;2.5;1,5\nn;amt;ver\n2;1.500;2.5\n", {"n": 2, "amt": 1500, "ver": 2.5}),
