@@ -3,6 +3,7 @@
 import json
 import random
 import shlex
+import time
 
 import pytest
 from records import START, STOPPED, event, idle, stamp, stream, watermark, without_envelope
@@ -409,9 +410,21 @@ def test_events_beyond_the_last_watermark_still_match(sh):
 @pytest.mark.parametrize("source", ["ep-source in", "ep-source in --lateness 0", "cat in | ep-source"])
 def test_a_stray_time_in_a_replay_raises_no_alarm(sh, source):
     stray = {"t": 7258118400, "dev": "x"}
-    for events in BEATS[:200] + [stray] + BEATS[200:], BEATS[:200] + [stray] + BEATS[200:] + [stray]:
-        sh.write("in", events)
+    for line, last in (201, []), (201, [stray]), (1, []):
+        sh.write("in", BEATS[:line - 1] + [stray] + BEATS[line - 1:] + last)
         result = sh(f"{source} --time t | {SILENCE}")
-        assert result.events == [] and "line 201: the event at 2200" in result.stderr
+        assert result.events == [] and f"line {line}: the event at 2200" in result.stderr
     sh.write("in", BEATS + [stray])
     assert len(sh(f"{source} --time t | {SILENCE}").events) == 3
+
+
+def test_a_pipe_of_current_events_does_not_end_at_a_leap(sh):
+    now = int(time.time())
+    events = [{"t": t, "dev": dev} for t, dev in [(now - 1, "x"), (now, "y"), (7258118400, "z")]]
+    assert sh(f"cat | ep-source --time t | {SILENCE}", events).events == []
+
+
+def test_data_that_is_made_up_may_lie_in_the_future(sh):
+    sh.write("in", [{"t": 7258118400 + second, "dev": "x"} for second in (60, 0, 600)])
+    result = sh(f"ep-source in --time t --lateness 0 | {SILENCE}", status=3)
+    assert len(result.events) == 1 and "1 late event" in result.stderr

@@ -234,3 +234,12 @@ def test_a_source_that_had_finished_says_so_only_if_the_others_had_too(sh, expec
     get_under_way(sh, command.replace("20ms", "20ms --speed 50")).stop(signal.SIGKILL)
     assert "nothing to add" not in sh(command, env=CHECKPOINTED).stderr
     assert "nothing to add" in sh(command, env=CHECKPOINTED).stderr and sh.read("out") == expected
+
+
+def test_a_source_that_rejected_everything_proves_no_absence_in_a_later_run_either(sh):
+    sh.write("orders", [{"id": n, "t": 9000 * n} for n in range(2)])
+    sh.write("bad", [{"id": 0, "t": "soon"}])
+    line = ("ep-detect 'o not followed by s' --key id --within 1h o=<(ep-source orders --time t) "
+            "s=<(ep-source bad --time t)")
+    for _ in range(2):
+        assert sh(f'ep-run --checkpoint state "{line} | ep-sink"', status=None).events == []

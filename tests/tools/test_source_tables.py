@@ -141,7 +141,7 @@ def test_a_wrong_option_is_refused_before_any_input(sh, flags, message):
 @pytest.mark.parametrize("reader", ["ep-source in", "cat in | ep-source", "ep-run --threads 3 'ep-source in'"])
 def test_a_later_header_holds_for_the_rows_below_it(sh, reader):
     sh.write("in", f'at,debit,credit\n{clock(1)},5,0\nat,credit,debit\n{clock(2)},7,0\n\n'
-                   f'who,"at","debit"\r\nann,{clock(3)},1\r\n"who","at","debit"\nat,{clock(4)},2\n')
+                   f'who,"at","debit",credit\r\nann,{clock(3)},1\r\n"who","at",debit,credit\nat,{clock(4)},2\n')
     events = sh(reader).events
     assert [(event["debit"], event.get("credit"), event.get("who")) for event in events] == [
         (5, 0, None), (0, 7, None), (1, None, "ann"), (2, None, "at")]
@@ -207,6 +207,10 @@ def test_logs_around_new_year_are_of_two_years(sh, flags):
     ("id,amount,tax\n1,100,20\nID,Tax,Amount\n2,20,100\n", {"id": 2, "tax": 20, "amount": 100}),
     ("a,b,c,d,e\n1,2,3,4,5\nd,e\n4,5\n", {"d": 4, "e": 5}),
     ("n;ver;amt\n1;2.5;1,5\nn;amt;ver\n2;1.500;2.5\n", {"n": 2, "amt": 1500, "ver": 2.5}),
+    ("user,group,sh\nroot,root,bash\nann,user,group\nbob,staff,ash\n", {"user": "bob", "group": "staff", "sh": "ash"}),
+    ("user,admin,at\nroot,root,a\nadmin,user,\nbob,ann,b\n", {"user": "bob", "admin": "ann", "at": "b"}),
+    ("t;a;b\n1;2;3\nt;b;a\n2;1,5;2,5\n3;1.500;4,25\n", {"t": 3, "b": 1500, "a": 4.25}),
+    ("id,password\n1, secret\n", {"id": 1, "password": " secret"}),
     ("a\n1\n2\n\na,c\n3,4\n", {"a": 3, "c": 4}),
     ("a,b,c\n1,, x\n2, y, z\n", {"a": 2, "b": "y", "c": "z"}),
 ])

@@ -97,7 +97,7 @@ def test_a_quantity_in_text_is_not_ordered_as_text(sh, tool):
     assert len(sh.records("bad")) == len(quantities)
     assert all(event.get("v") is None for event in result.events)
     sh(tool.format("CAST(v AS STRING)"), [{"v": v} for v in quantities])
-    codes = ["12B", "5G", "123456d", "1.10.2", "09:59", "10.0.0.1", "o-12", "3 men", "a,1"]
+    codes = ["12B", "5G", "123d", "1.10.2", "09:59", "10.0.0.1", "o-12", "3 men", "a,1"]
     sh(tool.format("v"), [{"v": v} for v in codes])
 
 

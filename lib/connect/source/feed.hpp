@@ -40,7 +40,7 @@ class FeedListener {
   // Events from this time on exist that the run cannot read, so the watermark stays there. The stream ends as
   // `stopped`, unless a later run will read on.
   virtual void hide_from(EventTime /*time*/) {}
-  // The same for events that the user has chosen to leave out, so the stream is complete.
+  // The watermark stays there too, but the stream may end as `complete`.
   virtual void stop_time_at(EventTime /*time*/) {}
 
   // No event still to come in the split, or in its backlog if it has one, is older than `time`. This is what

@@ -66,12 +66,13 @@ void choose_repeated_hour(InputFile& file, EventTime first, EventMaker& maker) {
                      })
         .last;
   };
-  const EventTime exit = read_hour(first, kUnknown);
-  if (zone.is_repeated(exit)) return;
-  const auto direction = exit > first ? kForwards : kBackwards;
-  const auto [far, near] = exit > first ? std::pair{first, second} : std::pair{second, first};
-  read_hour(far, direction);
-  if (!has_both) reader.expect_first(near, direction);
+  const EventTime first_outside = read_hour(first, kUnknown);
+  if (zone.is_repeated(first_outside)) return;
+  const auto direction = first_outside > first ? kForwards : kBackwards;
+  // It starts in the hour that is further from there only if it then passes through the other too.
+  const auto [further, nearer] = direction == kForwards ? std::pair{first, second} : std::pair{second, first};
+  read_hour(further, direction);
+  if (!has_both) reader.expect_first(nearer, direction);
 }
 
 // If the files end in December and begin in January, with most of the year between, the January is the next.
@@ -86,7 +87,7 @@ void pass_into_next_year(std::vector<TimeSpan> spans, EventMaker& maker, FeedLis
     if (late->first - reached < kYear / 2) continue;
     for (const TimeSpan& early : std::span{spans.begin(), late})
       maker.time_reader(early.file->name()).expect_first(early.first + kYear);
-    return listener.warn(fmt::format("taking {} for the year after {}, since it begins where that year ends",
+    return listener.warn(fmt::format("taking {} for the year after {}, since the files run into that year",
                                      printable(spans.front().file->name()), printable(late->file->name())));
   }
 }

@@ -1,9 +1,13 @@
 // In a replay, one time that lies years in the future would settle every absence. A live source holds such an
 // event until its time comes. Here it is written at once, but does not move time.
+//
+// A *leap* is an event that is over a day ahead of both the clock and the events before it. It proves to be a
+// *stray* when an ordinary event follows it in its split.
 #pragma once
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "connect/source/feed.hpp"
 
@@ -11,47 +15,54 @@ namespace ep::source {
 
 class StrayTimes {
  public:
-  explicit StrayTimes(EventTime now) : tomorrow_(now + kLeap) {}
+  struct Leap {
+    SplitId split = 0;
+    EventTime time;
+  };
 
-  // `newest` is that of the ordinary events. Data that is made up may lie wholly in the future.
+  explicit StrayTimes(EventTime now) : tomorrow_(now + kDay) {}
+
+  // `newest` is that of the ordinary events. If the first two events are in the future, the data is made up.
   bool is_leap(EventTime time, EventTime newest) const {
-    return time > tomorrow_ && newest != kBeginningOfTime && newest <= tomorrow_ && time > newest + kLeap;
+    if (time <= tomorrow_) return false;
+    return newest == kBeginningOfTime ? !last_ : newest <= tomorrow_ && time > newest + kDay;
   }
-  void add_leap(SplitId split, EventTime time) {
-    if (!has_strays_) last_leap_in_ = split;
-    raise_to(newest_leap_, time);
+  void add_leap(Leap leap) {
+    if (!has_strays_) last_ = leap;
+    raise_to(newest_leap_, leap.time);
   }
-  // Returns true the first time that it shows a leap to be a stray, by following one.
-  bool add_ordinary(SplitId split) {
-    if (last_leap_in_ != split) return false;
-    last_leap_in_.reset();
-    return has_strays_ = true;
+  // Returns the leap that this ordinary event settles, if any. has_strays() then says what it was.
+  std::optional<Leap> add_ordinary(SplitId split, EventTime time) {
+    if (!last_ || (last_->split != split && time <= tomorrow_)) return std::nullopt;
+    has_strays_ = time <= tomorrow_;
+    return std::exchange(last_, std::nullopt);
   }
 
   bool has_strays() const { return has_strays_; }
   EventTime newest_leap() const { return newest_leap_; }
   // Leaps that end an input count after all, since people add one to close every window.
-  EventTime end_of_data(EventTime newest) const {
-    return has_strays_ ? newest : std::max(newest, newest_leap_);
-  }
+  EventTime last_leap() const { return has_strays_ ? kBeginningOfTime : newest_leap_; }
 
   void save(StateWriter& out) const {
     out.time(newest_leap_);
-    out.number(last_leap_in_ ? *last_leap_in_ + 1 : 0);
     out.flag(has_strays_);
+    out.flag(last_.has_value());
+    if (!last_) return;
+    out.number(last_->split);
+    out.time(last_->time);
   }
-  void restore(StateReader& in) {
+  void restore(StateReader& in, std::size_t splits) {
     newest_leap_ = in.time();
-    if (const std::uint64_t split = in.number(); split > 0) last_leap_in_ = split - 1;
     has_strays_ = in.flag();
+    if (in.flag()) last_ = {in.index(splits), in.time()};
   }
 
  private:
-  static constexpr Duration kLeap = std::chrono::days{1};
+  static constexpr Duration kDay = std::chrono::days{1};
 
   EventTime tomorrow_;
   EventTime newest_leap_ = kBeginningOfTime;
-  std::optional<SplitId> last_leap_in_;
+  std::optional<Leap> last_;  // Until it is settled.
   bool has_strays_ = false;
 };
 

@@ -55,7 +55,7 @@ class Stage {
 
   bool looks_for_properties() const { return !absent_.empty(); }
   bool has_state() const { return op_->has_state(); }
-  // After finish(): whether its own `end` is to be.
+  // After finish(): whether the `end` of its output is provisional too.
   bool is_provisional() const { return is_provisional_; }
   bool is_paused() const { return op_->is_paused(); }
   void save(StateWriter& out, ChangeLog& log);

@@ -151,7 +151,7 @@ void Runtime::finish(Ending ending) {
     if (ending == Ending::kComplete && !has_framed_input_) guard_.check_upstream_status();
     if (!active_ && in_ == 0)
       guard_.check_empty_input(has_framed_input_ || has_bytes_from_pipe_ || ending == Ending::kStopped);
-    if (in_ > 0 && discards_.rejected() == in_) guard_.announce(io::PipeNote::Verdict::kUnproven);
+    if (in_ > 0 && discards_.rejected() == in_ && !is_resumed(start_)) note_all_rejected();
     ensure_active();
   }
   flush();  // An output that fails now must keep `end` from all the others.

@@ -34,6 +34,8 @@ class Runtime final : public Output {
   void note_framed_input() { has_framed_input_ = true; }
   // A source's pipe has given bytes, so its writer has worked even if they hold no event.
   void note_bytes_from_pipe() { has_bytes_from_pipe_ = true; }
+  // Also in the runs that this one resumes.
+  void note_all_rejected() { guard_.announce(io::PipeNote::Verdict::kUnproven); }
   bool is_unproven(std::size_t input) { return guard_.is_unproven(settings_.inputs[input]); }
   // For the `end` that it will write: see Control::is_provisional.
   void note_provisional() { is_provisional_ = true; }

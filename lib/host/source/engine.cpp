@@ -228,6 +228,7 @@ void Engine::wait() {
 }
 
 Ending Engine::finish() {
+  if (out_.lost() > 0 && !maker_.events_lack_time() && !time_.has_had_time()) out_.note_all_rejected();
   if (feed_.has_bytes_from_pipe()) out_.note_bytes_from_pipe();
   const Ending ending = time_.finish(finished_, checkpoints_.has_value());
   if (checkpoints_) {

@@ -78,11 +78,24 @@ void Timekeeper::stop_time_at(EventTime time) {
   splits_.set_ceiling(increment_end_ ? ceiling_.value(*increment_end_, began_) : ceiling_.hidden_from());
 }
 
-// The messages of a topic are no made-up data, so time cannot have passed the clock. A pipe may be live.
+// A topic that has events of the past holds real data, so an event ahead of the clock shows only that its
+// producer's clock is fast. A pipe is left alone, since it may turn out to be live.
 void Timekeeper::stop_at_clock(EventTime time, const formats::Message& message) {
-  has_checked_clock_ = time <= wall_ || !message.partition;
-  if (message.partition && feed_.is_rereadable() && !watches_clock_ && time <= wall_)
-    stop_time_at(wall_ + options_.timing.max_ahead);
+  may_stop_at_clock_ = message.partition && feed_.is_rereadable() && !watches_clock_;
+  if (!may_stop_at_clock_ || time > wall_) return;
+  may_stop_at_clock_ = false;
+  stop_time_at(wall_ + options_.timing.max_ahead);
+}
+
+void Timekeeper::write_leap(SplitId split, const Event& event, const formats::Message& message) {
+  note_leap(message);
+  strays_.add_leap({split, *event.time});
+  emitter_.event(event);
+}
+
+void Timekeeper::settle(StrayTimes::Leap leap) {
+  if (strays_.has_strays()) return note_stray(leap.time);
+  if (!watches_clock_) splits_.observe(leap.split, leap.time);
 }
 
 void Timekeeper::promise(SplitId split, EventTime time) {
@@ -242,6 +255,7 @@ Ending Timekeeper::finish(bool is_exhausted, bool will_resume) {
     read_wall_clock();
     suggest_zone();
   }
+  raise_to(newest_written_early_, strays_.last_leap());
   // In a live stream, time has not reached the events that are ahead, so the stream stops short of them.
   // So does a pipe that had caught up with the clock, and ended before it could prove to be live.
   const bool is_short =
@@ -263,7 +277,7 @@ Ending Timekeeper::finish(bool is_exhausted, bool will_resume) {
 }
 
 void Timekeeper::complete(EventTime newest) {
-  const EventTime end = std::min(strays_.end_of_data(newest), ceiling_.hidden_from());
+  const EventTime end = std::min(newest, ceiling_.hidden_from());
   if (end < std::max(newest, strays_.newest_leap())) out_.note_provisional();
   if (end < newest && end > wall_) {
     warn(fmt::format("the event at {} is ahead of the clock, so time stops short of it",
@@ -318,7 +332,7 @@ void Timekeeper::restore(StateReader& in, ChangeLog& log) {
   if (in.version() == 1) return;
   future_.restore(in, log, splits_.size());
   ceiling_.restore(in);
-  strays_.restore(in);
+  strays_.restore(in, splits_.size());
 }
 
 }  // namespace ep::source

@@ -45,6 +45,11 @@ class Timekeeper final : public FeedListener {
 
   // A pipe may become live while it is read.
   bool is_live() const { return live_; }
+  // Whether any record has had a time, in this run or an earlier one.
+  bool has_had_time() const {
+    return relays_stream_ ||
+           std::max({splits_.newest(), newest_written_early_, strays_.newest_leap()}) != kBeginningOfTime;
+  }
   bool sorts() const { return options_.timing.sort; }
   std::size_t split_count() const { return splits_.size(); }
 
@@ -56,8 +61,8 @@ class Timekeeper final : public FeedListener {
       if (strays_.is_leap(*event.time, splits_.newest())) [[unlikely]] {
         return write_leap(split, event, message);
       }
-      if (!has_checked_clock_) stop_at_clock(*event.time, message);
-      if (strays_.add_ordinary(split)) note_stray();
+      if (may_stop_at_clock_) stop_at_clock(*event.time, message);
+      if (const auto leap = strays_.add_ordinary(split, *event.time)) settle(*leap);
     }
     if (watches_clock_) return on_event_by_clock(split, event, message);
     if (moves_time) splits_.observe(split, *event.time);
@@ -94,6 +99,8 @@ class Timekeeper final : public FeedListener {
     return message.event != nullptr && !options_.retimes_streams();
   }
   void on_event_by_clock(SplitId split, const Event& event, const formats::Message& message);
+  void write_leap(SplitId split, const Event& event, const formats::Message& message);
+  void settle(StrayTimes::Leap leap);
   void stop_at_clock(EventTime time, const formats::Message& message);
   void complete(EventTime newest);
   Ending finish_increment();
@@ -108,8 +115,8 @@ class Timekeeper final : public FeedListener {
   // These are in timekeeper_notes.cpp.
   static constexpr std::uint64_t kMostNamedAhead = 3;
   void note_event_ahead(EventTime time, const formats::Message& message);
-  void write_leap(SplitId split, const Event& event, const formats::Message& message);
-  void note_stray();
+  void note_leap(const formats::Message& message);
+  void note_stray(EventTime time);
   void note_replayed_pipe();
   void announce_lateness();
   void suggest_zone();
@@ -137,7 +144,7 @@ class Timekeeper final : public FeedListener {
 
   bool relays_stream_ = false;  // It reads a saved stream, which brings its own watermarks and idle records.
   bool is_interrupted_ = false;
-  bool has_checked_clock_ = false;
+  bool may_stop_at_clock_ = true;
   bool has_pipe_caught_up_ = false;  // One that has ended.
 
   EventTime wall_;

@@ -30,17 +30,15 @@ void Timekeeper::note_event_ahead(EventTime time, const formats::Message& messag
                    place_of(message), calendar::format_rfc3339(time), roughly(time - wall_)));
 }
 
-void Timekeeper::write_leap(SplitId split, const Event& event, const formats::Message& message) {
-  if (*event.time > strays_.newest_leap()) place_of_leap_ = place_of(message);
-  strays_.add_leap(split, *event.time);
-  emitter_.event(event);
+void Timekeeper::note_leap(const formats::Message& message) {
+  if (!strays_.has_strays()) place_of_leap_ = place_of(message);
 }
 
-void Timekeeper::note_stray() {
+void Timekeeper::note_stray(EventTime time) {
   warn(
       fmt::format("{}: the event at {} is far ahead of the clock and of the events around it, so it and any "
                   "like it do not move time",
-                  place_of_leap_, calendar::format_rfc3339(strays_.newest_leap())));
+                  place_of_leap_, calendar::format_rfc3339(time)));
 }
 
 void Timekeeper::note_replayed_pipe() {

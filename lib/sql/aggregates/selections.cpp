@@ -164,8 +164,8 @@ class ByTime final : public Accumulator {
 
 // Two quoted numbers compare as numbers, but one and other text as text, and together that is no order. So
 // numbers and other values compete apart. If the window holds a true number, the others are left out, so that
-// one "n/a" does not become the maximum. If not, the two winners meet, unless all the
-// others are like that one.
+// one "n/a" does not become the maximum. If not, the two winners meet, unless all the others
+// only mark missing values.
 template <template <Preference> typename Contest, Preference IsBetter, bool KeyIsResult>
 class ByKey final : public Accumulator {
  public:

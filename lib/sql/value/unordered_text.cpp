@@ -68,7 +68,8 @@ bool has_unit(std::string_view text) {
     constexpr std::string_view kCurrency = R"([A-Z]{0,2}\p{Sc}|USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR)";
     constexpr std::string_view kUnit = "%|[kKMGT]i?B|[KMGT]i| B|k|[km]g|[kcm]m|°[CF]";
     // With more digits, one that ends in d may be a hash.
-    constexpr std::string_view kDuration = R"(\d{1,4}(\.\d+)? ?d|\d+(\.\d+)? ?(ns|[uµμ]s|ms|s|sec|m|min|h))";
+    constexpr std::string_view kDuration =
+        R"((\d\d?(\.\d+)?|180|365) ?d|\d+(\.\d+)? ?(ns|[uµμ]s|ms|s|sec|m|min|h))";
     return RE2{fmt::format(R"([-(]?({2}){0}-?{1}[kKMB]?\)?|-?{1}{0}({2}|{3})|-?(({4}) ?)+)", kSpace, kNumber,
                            kCurrency, kUnit, kDuration)};
   }();

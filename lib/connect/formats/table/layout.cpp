@@ -33,14 +33,6 @@ bool is_padded(std::string_view row, char delimiter) {
   return delimiters > 0 && (all_before || (all_after && any_after));
 }
 
-// Leaves out the rows from the first changed header on. `first` is the index of the first row of data.
-void keep_first_section(std::vector<SampleRow>& rows, std::size_t first, std::span<const std::string> names) {
-  const auto data = std::span{rows}.subspan(first);
-  const auto end =
-      std::ranges::find_if(data, [&](const SampleRow& row) { return is_changed_header(row, names); });
-  rows.resize(first + static_cast<std::size_t>(end - data.begin()));
-}
-
 // The text as one delimiter splits it.
 class Candidate {
  public:
@@ -51,7 +43,8 @@ class Candidate {
     if (names_.empty()) names_ = rows_[titles].cells;
     if (!is_header(rows_[titles])) return;
     header_ = titles;
-    keep_first_section(rows_, titles + 1, header()->cells);
+    const auto starts_section = [&](const SampleRow& row) { return is_changed_header(row, header()->cells); };
+    rows_.erase(std::find_if(rows_.end() - std::ssize(data()), rows_.end(), starts_section), rows_.end());
   }
 
   char delimiter() const { return delimiter_; }
@@ -68,11 +61,9 @@ class Candidate {
   }
 
   bool is_header_padded() const { return header_ && is_padded(header()->text, delimiter_); }
-  // The first row decides, so that it does not matter how soon the next is written. A space at its end shows
-  // that spaces belong to the values.
+  // The first row decides, so that it does not matter how soon the next is written. One space may be chance.
   bool are_rows_padded() const {
-    const std::string_view row = data().empty() ? "" : data().front().text;
-    return is_padded(row, delimiter_) && !row.ends_with(' ') && !row.ends_with(" \r");
+    return !data().empty() && data().front().cells.size() > 2 && is_padded(data().front().text, delimiter_);
   }
 
  private:
@@ -158,11 +149,18 @@ DecimalMark choose_decimal_mark(char delimiter, const Evidence& column, const Ev
   return has_commas ? DecimalMark::kComma : DecimalMark::kPoint;
 }
 
-void find_decimal_marks(std::span<const SampleRow> rows, TableLayout& layout) {
+void find_decimal_marks(std::span<const SampleRow> rows, const SampleRow* header, TableLayout& layout) {
   Evidence in_table;
   std::vector<Evidence> in_column(layout.columns.size());
+  const SampleRow* section = header;
   for (const SampleRow& row : rows) {
-    for (std::size_t i = 0; i < std::min(row.width, in_column.size()); ++i) in_column[i].add(row.cells[i]);
+    if (header != nullptr && (row.cells == header->cells || is_changed_header(row, section->cells)))
+      section = &row;
+    for (std::size_t i = 0; i < row.width; ++i) {
+      const bool may_have_moved = section != header && i < section->cells.size();
+      const std::size_t column = may_have_moved ? place_of_name(section->cells[i], header->cells) : i;
+      if (column < in_column.size()) in_column[column].add(row.cells[i]);
+    }
   }
   for (const Evidence& column : in_column) {
     in_table.point |= column.point;
@@ -226,10 +224,9 @@ FoundTable find_table(const Head& head, const ReadOptions& options) {
     return row.cells.size() < layout.columns.size() && row.text.end() != text.end();
   });
   if (!options.decimal_mark) {
-    std::vector<SampleRow> rows =
-        sample_rows(text, layout.delimiter, layout.delimiter == ';' ? SIZE_MAX : kRowsForLayout);
-    if (header != nullptr) keep_first_section(rows, 0, header->cells);
-    find_decimal_marks(rows, layout);
+    find_decimal_marks(
+        sample_rows(text, layout.delimiter, layout.delimiter == ';' ? SIZE_MAX : kRowsForLayout), header,
+        layout);
   }
   return found;
 }

@@ -166,8 +166,10 @@ bool is_changed_header(const SampleRow& row, std::span<const std::string> names)
     has_moved = has_moved || place != i;
   }
   if (row.width < 2 || !row.has_names() || std::ranges::equal(row.cells, names)) return false;
-  // Some names in their old places, beside other text, are as likely to be a row of data.
-  return kept.size() == row.filled ? kept.size() > 1 : has_moved && 2 * kept.size() > names.size();
+  // A row of data may well hold two of the names, or some of them in their old places.
+  if (kept.size() == row.filled)
+    return kept.size() > 1 && (row.filled == row.cells.size() || kept.size() > 2);
+  return has_moved && (kept.size() == names.size() || (kept.size() > 2 && 2 * kept.size() > names.size()));
 }
 
 std::size_t count_titles(std::span<const SampleRow> rows) {

@@ -30,7 +30,7 @@ std::vector<SampleRow> sample_rows(std::string_view text, char delimiter, std::s
 // The index of a name in any case, or the number of `names`.
 std::size_t place_of_name(std::string_view name, std::span<const std::string> names);
 
-// Whether a row is a header that differs from the one with `names`: it has only such names, or more than half
+// Whether a row is a header that differs from the one with `names`: it has only such names, or most
 // of them with a column moved or added. That is where a later export was appended.
 bool is_changed_header(const SampleRow& row, std::span<const std::string> names);
 

@@ -184,7 +184,7 @@ class TableReader final : public Reader {
   TableLayout layout_;
   std::shared_ptr<const Converter> converter_;  // Null until the header has been read.
   HeaderWatch headers_;
-  bool has_changed_layout_ = false;  // Then a reader that has jumped ahead has the wrong one.
+  bool has_changed_layout_ = false;  // A reader that has jumped ahead still has the old layout.
   std::optional<OpenRow> open_row_;
 };
 
