@@ -11,14 +11,22 @@ namespace ep::formats {
 HeaderWatch::HeaderWatch(const TableLayout& layout) : layout_(&layout) {
   std::vector<SampleRow> rows = sample_rows(layout.header, layout.delimiter, 1);
   if (!rows.empty()) names_ = std::move(rows.front().cells);
+  for (const std::string& name : names_) initials_.set(static_cast<unsigned char>(to_lower(name[0])));
 }
 
-// Nearly every row of data soon has a cell that starts with a digit, and most headers have none.
+// Nearly every row of data soon has a cell that starts with a digit, and most headers have none. This sees
+// every row, so it takes a cell apart only if that starts as a name does.
 bool HeaderWatch::may_be_header(std::string_view row) const {
-  for (std::size_t at = 0; at < row.size() && !names_.empty();) {
-    const std::string_view cell = trim(take_cell(row, at, layout_->delimiter).raw);
-    if (place_of_name(cell, names_) < names_.size()) return true;
-    if (!cell.empty() && is_digit(cell.front())) break;
+  for (std::size_t at = 0; at < row.size() && !names_.empty(); ++at) {
+    std::size_t first = at;
+    while (first + 1 < row.size() && (row[first] == ' ' || row[first] == '"')) ++first;
+    if (is_digit(row[first])) break;
+    if (std::size_t end = at;
+        initials_[static_cast<unsigned char>(to_lower(row[first]))] &&
+        place_of_name(trim(take_cell(row, end, layout_->delimiter).raw), names_) < names_.size()) {
+      return true;
+    }
+    at = std::min(row.find(layout_->delimiter, first), row.size());
   }
   return false;
 }

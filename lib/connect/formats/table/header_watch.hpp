@@ -1,6 +1,7 @@
 // Watches the rows of a table for a header with other columns, under which the rows that follow must be read.
 #pragma once
 
+#include <bitset>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,6 +27,7 @@ class HeaderWatch {
 
   const TableLayout* layout_ = nullptr;
   std::vector<std::string> names_;  // As the header has them, whatever --columns says.
+  std::bitset<256> initials_;       // Their first bytes, in lower case.
 };
 
 }  // namespace ep::formats
