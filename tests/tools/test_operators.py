@@ -174,6 +174,12 @@ def test_throttle_advises_sorting_if_an_old_event_has_taken_the_place_of_a_new_o
     assert sh("ep-source in --time t | ep-throttle --rate 2 --per 1m --dimensions h").stderr == ""
 
 
+def test_a_stray_time_does_not_stop_the_clock_of_a_rate(sh):
+    events = [{"t": 1767258000 + 60 * minute} for minute in range(20)]
+    sh.write("in", events[:5] + [{"t": 7258118400}] + events[5:])
+    assert len(sh("ep-source in --time t | ep-throttle --rate 2 --per 1m").events) == 21
+
+
 def test_throttle_tells_long_ids_apart(sh):
     events = [{"id": 10**40 + n} for n in range(2)]
     assert sh("ep-throttle --rate 1 --per 1h --dimensions id", events).events == events

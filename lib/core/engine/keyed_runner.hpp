@@ -86,6 +86,7 @@ class KeyedRunner final : public Operator {
   void admit_behind(const Event& event, Routes& routes, const Routes::Route& route, EventTime time);
   void drop_passive_sends();
   void hand_over();
+  bool is_stray(EventTime time) const;
   EventTime arrival_time(const Event& event);
   void settle_order(const Event& first);
   bool passes_lateness(const Event& event, const Routes::Route& route, Output& out);

@@ -104,10 +104,20 @@ inline void KeyedRunner::admit(const Event& event, Routes& routes, const Routes:
   }
 }
 
+// One time in the far future would stop the event clock for good. If it is real, a watermark will say so.
+inline bool KeyedRunner::is_stray(EventTime time) const {
+  const EventTime tomorrow = wall_time() + std::chrono::days{1};
+  return time > tomorrow && progress_.clock != kBeginningOfTime && progress_.clock <= wall_time();
+}
+
 // Moves the clock.
 inline EventTime KeyedRunner::arrival_time(const Event& event) {
   if (event.time) raise_to(progress_.newest, *event.time);
-  raise_to(progress_.clock, is_by_wall_clock() ? wall_time() : progress_.newest);
+  if (is_by_wall_clock()) {
+    raise_to(progress_.clock, wall_time());
+  } else if (event.time && (is_by_event_time() || !is_stray(*event.time))) {
+    raise_to(progress_.clock, *event.time);
+  }
   if (!is_by_event_time() || !event.time) return progress_.clock;
   EventTime time = *event.time;
   raise_to(time, progress_.gate.progress_of(event.input));
