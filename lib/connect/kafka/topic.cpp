@@ -32,6 +32,11 @@ Error ask_for_metadata(const Client& client, bool all_topics, rd_kafka_topic_t* 
 // librdkafka's work grows with the square of a request's partitions.
 constexpr std::size_t kPartitionsPerRequest = 400;
 
+// The library passes over a partition that has no leader, and leaves our question in its place.
+bool is_any_unanswered(const Offsets& answer) {
+  return std::ranges::any_of(answer, [](const auto& entry) { return entry.second < 0; });
+}
+
 OffsetList question_for(std::span<const Partition> partitions, std::int64_t when) {
   Offsets question;
   for (const Partition& partition : partitions) question[partition] = when;
@@ -110,11 +115,8 @@ Error try_offsets_at_once(const Client& client, std::span<const Partition> parti
   const Error error =
       OffsetList::first_error(rd_kafka_offsets_for_times(client.get(), list.get(), timeout_ms), list.get());
   if (error != kNoError) return error;
-  // The library passes over a partition that has no leader, and leaves our question in its place.
   Offsets answer = list.offsets();
-  for (const auto& entry : answer) {
-    if (when < 0 && entry.second < 0) return RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
-  }
+  if (when < 0 && is_any_unanswered(answer)) return RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
   offsets = std::move(answer);
   return kNoError;
 }
@@ -153,7 +155,9 @@ std::int64_t sum_leader_epochs(Client& client, std::span<const Partition> partit
       const OffsetList list = question_for(some, kLatest);
       const Error error = OffsetList::first_error(
           rd_kafka_offsets_for_times(client.get(), list.get(), timeout_ms), list.get());
-      if (error == kNoError) sum += list.sum_leader_epochs();
+      if (error != kNoError) return error;
+      if (is_any_unanswered(list.offsets())) return RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
+      sum += list.sum_leader_epochs();
       return error;
     });
   }
