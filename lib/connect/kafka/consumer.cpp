@@ -205,7 +205,7 @@ class Consumer final : public source::Feed {
     // How long an outage has lasted is not known if it began before this run.
     const bool met_outage = client_.connection_failures() > 0 && io::now() - began > kBacklogAge;
     // Nor did anything see one that ended before it, but that has changed the leaders.
-    const std::int64_t epochs = is_live_ ? sum_leader_epochs(client_, partitions) : position_.leader_epochs;
+    const std::int64_t epochs = is_live_ ? extent.leader_epochs : position_.leader_epochs;
     const bool missed_outage = std::exchange(position_.leader_epochs, epochs) < epochs && saved != nullptr;
     position_.awaits_producers = position_.awaits_producers || met_outage || missed_outage;
     reader_->start(position_);

@@ -110,10 +110,11 @@ Error Monitor::ask(bool list_again, Report& report) {
     leaders_ = std::move(listed);
   }
   // An idle source spares the brokers requests, and a busy one spares itself work.
-  const auto ask_for_ends = is_live_ && is_quiet_ ? try_offsets_at_once : try_offsets;
-  const Error error =
-      ask_for_ends(subscription_.client(), partitions_, kLatest, kRoundTimeoutMillis, report.ends);
+  OffsetAnswer ends;
+  const Error error = try_offsets(subscription_.client(), partitions_, kLatest, kRoundTimeoutMillis, ends,
+                                  is_live_ && is_quiet_ ? SIZE_MAX : kPartitionsPerRequest);
   if (error == kNoError) {
+    report.ends = std::move(ends.offsets);
     is_quiet_ = std::exchange(last_ends_, report.ends) == report.ends;
     pause_ = is_quiet_ ? quiet_pause_ : busy_pause_;
   }

@@ -73,7 +73,9 @@ void rewind_to_too_new(Position& position) {
 }  // namespace
 
 Extent Extent::of(Client& client, std::span<const Partition> partitions) {
-  return {offsets(client, partitions, kEarliest), offsets(client, partitions, kLatest)};
+  Offsets earliest = offsets(client, partitions, kEarliest);
+  OffsetAnswer latest = ask_for_offsets(client, partitions, kLatest);
+  return {std::move(earliest), std::move(latest.offsets), latest.leader_epochs};
 }
 
 Position plan(Client& client, const Extent& extent, const Offsets& committed, const Bound& from,

@@ -15,6 +15,7 @@ namespace ep::kafka {
 struct Extent {
   Offsets earliest;
   Offsets latest;
+  std::int64_t leader_epochs = 0;  // See OffsetAnswer.
 
   static Extent of(Client& client, std::span<const Partition> partitions);
 };

@@ -83,7 +83,7 @@ Partitions Subscription::find_unreachable() const {
   Partitions unreachable;
   for (const auto& [partition, leader] : leaders) {
     const auto [answer, is_new] = answers.try_emplace(leader);
-    Offsets ignored;
+    OffsetAnswer ignored;
     if (is_new)
       answer->second = try_offsets(client_, {&partition, 1}, kLatest, kTimeoutMillis, ignored) == kNoError;
     if (!answer->second) unreachable.push_back(partition);

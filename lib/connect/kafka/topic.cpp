@@ -29,9 +29,6 @@ Error ask_for_metadata(const Client& client, bool all_topics, rd_kafka_topic_t* 
                             near ? fmt::format("; did you mean {}?", printable(*near)) : "")};
 }
 
-// librdkafka's work grows with the square of a request's partitions.
-constexpr std::size_t kPartitionsPerRequest = 400;
-
 // The library passes over a partition that has no leader, and leaves our question in its place.
 bool is_any_unanswered(const Offsets& answer) {
   return std::ranges::any_of(answer, [](const auto& entry) { return entry.second < 0; });
@@ -108,60 +105,29 @@ std::int32_t Topic::count_partitions(std::chrono::milliseconds grace) const {
   return count;
 }
 
-Error try_offsets_at_once(const Client& client, std::span<const Partition> partitions, std::int64_t when,
-                          int timeout_ms, Offsets& offsets) {
-  if (partitions.empty()) return kNoError;
-  const OffsetList list = question_for(partitions, when);
-  const Error error =
-      OffsetList::first_error(rd_kafka_offsets_for_times(client.get(), list.get(), timeout_ms), list.get());
-  if (error != kNoError) return error;
-  Offsets answer = list.offsets();
-  if (when < 0 && is_any_unanswered(answer)) return RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
-  offsets = std::move(answer);
-  return kNoError;
-}
-
 Error try_offsets(const Client& client, std::span<const Partition> partitions, std::int64_t when,
-                  int timeout_ms, Offsets& offsets) {
-  Offsets all;
+                  int timeout_ms, OffsetAnswer& answer, std::size_t per_request) {
+  OffsetAnswer all;
   while (!partitions.empty()) {
-    const std::size_t count = std::min(partitions.size(), kPartitionsPerRequest);
-    Offsets some;
-    if (const Error error = try_offsets_at_once(client, partitions.first(count), when, timeout_ms, some);
-        error != kNoError) {
-      return error;
-    }
-    all.merge(some);
-    partitions = partitions.subspan(count);
+    const std::span<const Partition> some = partitions.first(std::min(partitions.size(), per_request));
+    partitions = partitions.subspan(some.size());
+    const OffsetList list = question_for(some, when);
+    const Error error =
+        OffsetList::first_error(rd_kafka_offsets_for_times(client.get(), list.get(), timeout_ms), list.get());
+    if (error != kNoError) return error;
+    all.offsets.merge(list.offsets());
+    all.leader_epochs += list.sum_leader_epochs();
   }
-  offsets = std::move(all);
+  if (when < 0 && is_any_unanswered(all.offsets)) return RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
+  answer = std::move(all);
   return kNoError;
 }
 
-Offsets offsets(Client& client, std::span<const Partition> partitions, std::int64_t when) {
-  Offsets found;
+OffsetAnswer ask_for_offsets(Client& client, std::span<const Partition> partitions, std::int64_t when) {
+  OffsetAnswer answer;
   client.insist("get the offsets from the leaders of " + describe(partitions),
-                [&](int timeout_ms) { return try_offsets(client, partitions, when, timeout_ms, found); });
-  return found;
-}
-
-std::int64_t sum_leader_epochs(Client& client, std::span<const Partition> partitions) {
-  std::int64_t sum = 0;
-  while (!partitions.empty()) {
-    const std::span<const Partition> some =
-        partitions.first(std::min(partitions.size(), kPartitionsPerRequest));
-    partitions = partitions.subspan(some.size());
-    client.insist("get the epochs of the leaders of " + describe(some), [&](int timeout_ms) {
-      const OffsetList list = question_for(some, kLatest);
-      const Error error = OffsetList::first_error(
-          rd_kafka_offsets_for_times(client.get(), list.get(), timeout_ms), list.get());
-      if (error != kNoError) return error;
-      if (is_any_unanswered(list.offsets())) return RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
-      sum += list.sum_leader_epochs();
-      return error;
-    });
-  }
-  return sum;
+                [&](int timeout_ms) { return try_offsets(client, partitions, when, timeout_ms, answer); });
+  return answer;
 }
 
 Error try_metadata(const Client& client, bool all_topics, int timeout_ms, MetadataHandle& metadata) {

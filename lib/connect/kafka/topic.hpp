@@ -41,14 +41,21 @@ class Topic {
 inline constexpr std::int64_t kEarliest = RD_KAFKA_OFFSET_BEGINNING;
 inline constexpr std::int64_t kLatest = RD_KAFKA_OFFSET_END;
 
+// librdkafka's work grows with the square of a request's partitions.
+inline constexpr std::size_t kPartitionsPerRequest = 400;
+
+struct OffsetAnswer {
+  Offsets offsets;
+  // Their sum. A partition's epoch grows with each change of its leader, also when a lone broker restarts.
+  std::int64_t leader_epochs = 0;
+};
+
 Error try_offsets(const Client& client, std::span<const Partition> partitions, std::int64_t when,
-                  int timeout_ms, Offsets& offsets);
-// The same with one request for each leader, however many partitions that has.
-Error try_offsets_at_once(const Client& client, std::span<const Partition> partitions, std::int64_t when,
-                          int timeout_ms, Offsets& offsets);
-Offsets offsets(Client& client, std::span<const Partition> partitions, std::int64_t when);
-// A partition's epoch grows with each change of its leader, also when a lone broker restarts.
-std::int64_t sum_leader_epochs(Client& client, std::span<const Partition> partitions);
+                  int timeout_ms, OffsetAnswer& answer, std::size_t per_request = kPartitionsPerRequest);
+OffsetAnswer ask_for_offsets(Client& client, std::span<const Partition> partitions, std::int64_t when);
+inline Offsets offsets(Client& client, std::span<const Partition> partitions, std::int64_t when) {
+  return ask_for_offsets(client, partitions, when).offsets;
+}
 
 // Of all the topics that we may see, or else of those that the client has open.
 Error try_metadata(const Client& client, bool all_topics, int timeout_ms, MetadataHandle& metadata);

@@ -126,12 +126,12 @@ void TopicReader::scan_backlog(const Partitions& from_beginning) {
     pollfd wakeup{.fd = descriptor_, .events = POLLIN};
     ::poll(&wakeup, 1, static_cast<int>(kServeInterval.count()));
   }
-  Offsets earliest;
+  OffsetAnswer earliest;
   if (io::now() - measured_at_ >= kBacklogAge &&
       try_offsets(options_.subscription.client(), from_beginning, kEarliest, kRequestTimeoutMillis,
                   earliest) == kNoError) {
     for (Split& split : merger_->edit_splits()) {
-      if (skip_expired(split.cursor(), earliest)) split.restart();
+      if (skip_expired(split.cursor(), earliest.offsets)) split.restart();
     }
   }
   may_expire_.clear();
@@ -219,11 +219,13 @@ void TopicReader::skip_gaps_found() {
   for (const Split& split : merger_->splits()) {
     if (split.has_gap()) partitions.push_back(split.cursor().partition);
   }
-  Extent extent;
-  if (try_offsets(client(), partitions, kEarliest, kRequestTimeoutMillis, extent.earliest) != kNoError ||
-      try_offsets(client(), partitions, kLatest, kRequestTimeoutMillis, extent.latest) != kNoError) {
+  OffsetAnswer earliest;
+  OffsetAnswer latest;
+  if (try_offsets(client(), partitions, kEarliest, kRequestTimeoutMillis, earliest) != kNoError ||
+      try_offsets(client(), partitions, kLatest, kRequestTimeoutMillis, latest) != kNoError) {
     return;
   }
+  const Extent extent{std::move(earliest.offsets), std::move(latest.offsets)};
   for (Split& split : merger_->edit_splits()) {
     Cursor& cursor = split.cursor();
     if (!split.has_gap()) continue;
