@@ -2,8 +2,6 @@
 
 import json
 import random
-import shlex
-import time
 
 import pytest
 from records import START, STOPPED, event, idle, stamp, stream, watermark, without_envelope
@@ -382,49 +380,3 @@ def test_the_jobs_of_match_recognize(sh):
     assert run(fall, [30, 25, 25, 25, 25, 25, 19, 28, 3], "a.v - c.v") == [22]
     greedy = "r[v > 10] then 0 to 99 r as b[v < 15] then r[v >= 15]"
     assert run(greedy, [11, 12, 13, 14, 16], "COUNT(b)") == [3]
-
-
-SILENCE = "ep-detect 'b not followed by b' --define b=TRUE --key dev --within 5m | ep-sink"
-BEATS = [{"t": 1767258000 + 60 * minute, "dev": dev} for minute in range(150) for dev in "xyz"]
-
-
-@pytest.mark.parametrize("runner", ["bash -c", "ep-run --threads 3"])
-@pytest.mark.parametrize("between", ["", "| ep-filter TRUE", "| ep-merge", "| ep-dedupe --key _ep.time --key dev"])
-def test_the_results_of_open_windows_do_not_move_time(sh, runner, between):
-    sh.write("in", BEATS)
-    line = (f"ep-source in --time t | ep-aggregate --hop 1h --every 10m --key dev n=COUNT\\(\\*\\) {between} | "
-            "ep-detect 'w[n >= 60] not followed by w[n >= 60]' --define w=TRUE --key dev --within 20m | ep-sink")
-    result = sh(f"{runner} {shlex.quote(line)}")
-    assert result.events == [] and "undecided" in result.stderr
-
-
-def test_events_beyond_the_last_watermark_still_match(sh):
-    sh.write("in", [{"t": 0, "y": "z"}, {"t": 10, "y": "a"}, {"t": 14, "y": "a"}, {"t": 16, "y": "b"}])
-    stream = sh("ep-source in --time t --lateness all").records
-    for reason in "complete", "stopped":
-        ending = [{"_ep": {"control": "watermark", "time": "1970-01-01T00:00:01Z"}},
-                  {"_ep": {"control": "end", "reason": reason}}]
-        assert len(sh("ep-detect 'a -> b' --type y --within 5s", stream[:-2] + ending).events) == 1
-
-
-@pytest.mark.parametrize("source", ["ep-source in", "ep-source in --lateness 0", "cat in | ep-source"])
-def test_a_stray_time_in_a_replay_raises_no_alarm(sh, source):
-    stray = {"t": 7258118400, "dev": "x"}
-    for line, last in (201, []), (201, [stray]), (1, []):
-        sh.write("in", BEATS[:line - 1] + [stray] + BEATS[line - 1:] + last)
-        result = sh(f"{source} --time t | {SILENCE}")
-        assert result.events == [] and f"line {line}: the event at 2200" in result.stderr
-    sh.write("in", BEATS + [stray])
-    assert len(sh(f"{source} --time t | {SILENCE}").events) == 3
-
-
-def test_a_pipe_of_current_events_does_not_end_at_a_leap(sh):
-    now = int(time.time())
-    events = [{"t": t, "dev": dev} for t, dev in [(now - 1, "x"), (now, "y"), (7258118400, "z")]]
-    assert sh(f"cat | ep-source --time t | {SILENCE}", events).events == []
-
-
-def test_data_that_is_made_up_may_lie_in_the_future(sh):
-    sh.write("in", [{"t": 7258118400 + second, "dev": "x"} for second in (60, 0, 600)])
-    result = sh(f"ep-source in --time t --lateness 0 | {SILENCE}", status=3)
-    assert len(result.events) == 1 and "1 late event" in result.stderr

@@ -2,6 +2,7 @@
 
 import signal
 import time
+from datetime import datetime
 
 from conftest import wait_until
 from kafka_proxy import Proxy
@@ -139,3 +140,22 @@ def test_an_interrupt_commits_what_was_written(sh, topic):
         reader.read_until("event")
     assert reader.stop(signal.SIGTERM).status == -signal.SIGTERM
     assert topic.committed() == [1, 1, 1]
+
+
+def test_a_topic_of_which_every_message_is_rejected_holds_time_back(sh, new_topic):
+    orders = [Message({"t": 1767258000 + 9000 * n, "type": "order", "id": n}) for n in range(2)]
+    good = new_topic().create([Message({"test": 1}, 1), *orders], partitions=2)
+    bad = new_topic().create([Message({"sent": 1767258001, "type": "shipment", "id": 0})])
+    detect = "ep-detect 'order not followed by shipment' --type type --key id --within 2h | ep-sink"
+    assert len(sh(f"{good.source} --time t --to end | {detect}", status=3).events) == 1
+    assert sh(f"{good.source} --topic {bad.name} --time t --to end | {detect}", status=3).events == []
+    pipeline = sh.start(f"{good.source} --topic {bad.name} --time t --idle 100ms 2> errors | {detect}")
+    sh.wait_for("errors", f"time is held back by {bad.name}: all its records are rejected")
+    assert pipeline.read_for(1) == []
+
+
+def test_a_delayed_first_message_is_not_late(sh, topic):
+    """As the results of another pipeline are, which are stamped with their event time."""
+    reader = sh.start(f"{topic.source} --idle 100ms")
+    idle = reader.next("idle")["_ep"]["time"]
+    assert datetime.fromisoformat(idle).timestamp() < time.time() - 12

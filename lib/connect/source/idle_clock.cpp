@@ -8,14 +8,18 @@ namespace {
 constexpr Duration kBetweenIdleRecords = std::chrono::milliseconds{150};
 // A pass visits every split, so a busy source must not make one for each block of events.
 constexpr Duration kBetweenPasses = std::chrono::milliseconds{20};
+// The results of another pipeline take this long to arrive: its lateness, and a checkpoint with its commit.
+constexpr Duration kAssumedDelay = kLiveLateness + std::chrono::seconds{2};
 constexpr ProcessingTime kNever{kEndOfTime.time_since_epoch()};
 
 }  // namespace
 
 void IdleClock::on_event(SplitId split, std::optional<EventTime> produced) {
   splits_.note_activity(split);
-  // The next tick brings it down to the time when the event was read.
-  const ProcessingTime time = produced ? ProcessingTime{produced->time_since_epoch()} : kNever;
+  // Stream processors stamp a message with its event time, so only its arrival shows how long it took.
+  knows_delay_ = !produced || !splits_[split].is_in_backlog();
+  // The next tick brings kNever down to the time when the event was read.
+  const ProcessingTime time = knows_delay_ ? kNever : ProcessingTime{produced->time_since_epoch()};
   last_produced_ = std::max(last_produced_.value_or(time), time);
 }
 
@@ -33,10 +37,11 @@ std::optional<EventTime> IdleClock::take_idle_time(EventTime wall) {
   if (!splits_.lateness() || !splits_.are_all_idle()) return std::nullopt;
   if (last_idle_record_ && now_ - *last_idle_record_ < kBetweenIdleRecords) return std::nullopt;
   last_idle_record_ = now_;
-  // With a high --max-ahead, the events themselves may be past the wall clock.
   EventTime time = wall - *splits_.lateness();
+  if (!knows_delay_ && splits_.is_adaptive()) time -= kAssumedDelay;
   if (last_produced_ && splits_.watermark() != kBeginningOfTime) {
     const EventTime moved_on = splits_.unclamped_watermark() + (now_ - *last_produced_);
+    // With a high --max-ahead, the events themselves may be past the wall clock.
     time = std::max(splits_.watermark(), splits_.watermark() > wall ? moved_on : std::min(time, moved_on));
   }
   splits_.note_idle_record(time);

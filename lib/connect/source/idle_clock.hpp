@@ -34,6 +34,7 @@ class IdleClock {
   ProcessingTime last_pass_;
   std::optional<ProcessingTime> last_produced_;
   std::optional<ProcessingTime> last_idle_record_;
+  bool knows_delay_ = false;  // From an event's time to its arrival.
 };
 
 }  // namespace ep::source

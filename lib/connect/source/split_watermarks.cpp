@@ -153,11 +153,13 @@ void SplitWatermarks::save(StateWriter& out) {
   updated().save(out);
   out.time(newest_);
   out.time(reached_);
+  out.time(held_at_);
   adaptive_.save(out);
   for (const Split& split : splits_) {
     for (const EventTime time : {split.newest, split.trusted, EventTime{split.disorder}}) out.time(time);
     out.optional_time(split.leap);
     out.flag(split.interrupted);
+    out.flag(split.has_had_event);
   }
 }
 
@@ -166,6 +168,7 @@ void SplitWatermarks::restore(StateReader& in) {
   newest_ = in.time();
   if (in.version() > 1) {
     reached_ = in.time();
+    held_at_ = in.time();
     adaptive_.restore(in);
   }
   if (is_adaptive_) lateness_ = adaptive_.value();
@@ -178,6 +181,7 @@ void SplitWatermarks::restore(StateReader& in) {
       // The lateness was part of the command then, so it cannot have changed.
       if (marks_.of(id) != kBeginningOfTime) split.newest = marks_.of(id) + least_lateness_;
       if (lateness_) trust(split, split.newest);
+      split.has_had_event = true;
       continue;
     }
     split.newest = in.time();
@@ -185,6 +189,7 @@ void SplitWatermarks::restore(StateReader& in) {
     split.disorder = in.time().time_since_epoch();
     split.leap = in.optional_time();
     split.interrupted = in.flag();
+    split.has_had_event = in.flag();
   }
 }
 

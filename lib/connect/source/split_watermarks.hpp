@@ -26,6 +26,7 @@ class SplitWatermarks {
     std::optional<EventTime> leap;
     std::optional<Duration> quiet = Duration{};  // Nothing if it has had an event since time last passed.
     std::uint64_t quiet_for_events = 0;          // Of other splits' backlogs.
+    bool has_had_event = false;                  // With or without a time.
     bool caught_up = false;
     bool interrupted = false;
     bool changed = false;
@@ -53,6 +54,7 @@ class SplitWatermarks {
   // The watermark stands still meanwhile too, but disorder counts.
   void set_warming_up(bool warming_up) { warming_up_ = warming_up; }
 
+  void note_first_event(SplitId id) { splits_[id].has_had_event = true; }
   // The split has had an event, whatever its time, so it is not quiet.
   void note_activity(SplitId id) {
     splits_[id].quiet.reset();
@@ -79,11 +81,14 @@ class SplitWatermarks {
 
   // After a restore: more may come in every split, whatever was finished or promised.
   void reopen();
+  // While time is held, the watermark stays where it was, and the source is not idle.
+  void set_held(bool is_held) { held_at_ = is_held ? watermark() : kEndOfTime; }
+  EventTime held_at() const { return held_at_; }
   void set_ceiling(EventTime time) { ceiling_ = time; }
 
   // Never decreases, unless the ceiling does. It is never past the newest event: a promise may rest on a
   // record that is then rejected.
-  EventTime watermark() { return std::min({updated().combined(), newest_, ceiling_}); }
+  EventTime watermark() { return std::min({updated().combined(), newest_, ceiling_, held_at_}); }
   // Whether the watermark must be written before an event of this time, to make it late. An adaptive one
   // never must: an event that comes before it has been written can still be saved. Testing the upper bound
   // spares most events the work of combining.
@@ -95,11 +100,12 @@ class SplitWatermarks {
   EventTime most_trusted() const { return most_trusted_; }
 
   std::optional<Duration> lateness() const { return lateness_; }
+  bool is_adaptive() const { return is_adaptive_; }
   const AdaptiveLateness& adaptive() const { return adaptive_; }
 
   // `elapsed` has gone by with the source ready to read. Splits that have been quiet for `idle` become idle.
   void pass_time(Duration elapsed, Duration idle);
-  bool are_all_idle() const { return all_idle_ && !stands_still(); }
+  bool are_all_idle() const { return all_idle_ && !stands_still() && held_at_ == kEndOfTime; }
   // Where the watermark would be now if it could move back when the lateness grows.
   EventTime unclamped_watermark() { return std::min(watermark(), most_trusted_ - *lateness_); }
   // Tools downstream take an idle record for a watermark, so events are judged against it as well.
@@ -149,6 +155,7 @@ class SplitWatermarks {
 
   EventTime newest_ = kBeginningOfTime;
   EventTime ceiling_ = kEndOfTime;
+  EventTime held_at_ = kEndOfTime;
   EventTime most_trusted_ = kBeginningOfTime;
   EventTime upper_bound_ = kBeginningOfTime;  // No split's watermark is past it.
   // The event time that the source as a whole has got to: its watermark or idle time, plus the lateness then.

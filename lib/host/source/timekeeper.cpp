@@ -59,6 +59,11 @@ void Timekeeper::finish_split(SplitId split) {
     ceiling_.note_end_of_split(splits_[split].newest, wall_);
     if (!live_) splits_.set_ceiling(ceiling_.value(*increment_end_, began_));
   }
+  // Removing a followed file is the way to be rid of it.
+  if (feed_.is_endless() && !feed_.end()) {
+    unusable_.forget(split);
+    splits_.set_held(!unusable_.empty());
+  }
   splits_.finish(split);
   if (may_become_live_) has_pipe_caught_up_ |= std::exchange(pipes_[split], {}).is_catching_up();
 }
@@ -85,6 +90,18 @@ void Timekeeper::stop_at_clock(EventTime time, const formats::Message& message) 
   if (!may_stop_at_clock_ || time > wall_) return;
   may_stop_at_clock_ = false;
   stop_time_at(wall_ + options_.timing.max_ahead);
+}
+
+void Timekeeper::on_rejected(SplitId split, const formats::Message& message) {
+  if (splits_[split].has_had_event || message.problem == formats::kCutOff) return;
+  unusable_.on_rejected(split, message);
+  splits_.set_held(!unusable_.empty());
+}
+
+void Timekeeper::note_usable(SplitId split, const formats::Message& message) {
+  splits_.note_first_event(split);
+  unusable_.on_event(split, message);
+  if (unusable_.empty()) splits_.set_held(false);
 }
 
 void Timekeeper::write_leap(SplitId split, const Event& event, const formats::Message& message) {
@@ -229,6 +246,7 @@ std::optional<ProcessingTime> Timekeeper::on_caught_up(ProcessingTime now) {
   emitter_.watermark();
   if (!live_ && !may_become_live_) return std::nullopt;
   if (live_) suggest_zone();
+  if (live_) note_unusable_input();
   if (live_ && !relays_stream_) {
     if (const std::optional<EventTime> time = idle_clock_.take_idle_time(wall_)) emitter_.idle(*time);
   }
@@ -277,7 +295,8 @@ Ending Timekeeper::finish(bool is_exhausted, bool will_resume) {
 }
 
 void Timekeeper::complete(EventTime newest) {
-  const EventTime end = std::min(newest, ceiling_.hidden_from());
+  const EventTime end = std::min({newest, ceiling_.hidden_from(), splits_.held_at()});
+  if (has_had_time()) note_unusable_input();
   if (end < std::max(newest, strays_.newest_leap())) out_.note_provisional();
   if (end < newest && end > wall_) {
     warn(fmt::format("the event at {} is ahead of the clock, so time stops short of it",
@@ -292,6 +311,7 @@ Ending Timekeeper::finish_increment() {
   const EventTime last = ceiling_.last_watermark(*increment_end_, live_ ? wall_ : began_);
   splits_.set_ceiling(last);
   if (splits_.size() > 0) splits_.take_watermark(0, last);
+  note_unusable_input();
   emitter_.watermark();
   emitter_.release_all();
   return Ending::kComplete;
@@ -323,6 +343,7 @@ void Timekeeper::save(StateWriter& out, ChangeLog& log) {
   future_.save(out, log);
   ceiling_.save(out);
   strays_.save(out);
+  unusable_.save(out);
 }
 
 void Timekeeper::restore(StateReader& in, ChangeLog& log) {
@@ -333,6 +354,7 @@ void Timekeeper::restore(StateReader& in, ChangeLog& log) {
   future_.restore(in, log, splits_.size());
   ceiling_.restore(in);
   strays_.restore(in, splits_.size());
+  unusable_.restore(in);
 }
 
 }  // namespace ep::source

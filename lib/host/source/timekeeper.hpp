@@ -11,6 +11,7 @@
 #include "connect/source/live_pipe_detector.hpp"
 #include "connect/source/stall_detector.hpp"
 #include "connect/source/stray_times.hpp"
+#include "connect/source/unusable_inputs.hpp"
 #include "connect/source/watermark_ceiling.hpp"
 #include "core/base/prefetch.hpp"
 #include "host/source/emitter.hpp"
@@ -57,6 +58,9 @@ class Timekeeper final : public FeedListener {
   void on_message(SplitId split) { splits_.set_caught_up(split, false); }
   void on_event(SplitId split, const Event& event, const formats::Message& message) {
     const bool moves_time = event.time && !keeps_its_watermarks(message);
+    if (!splits_[split].has_had_event || !unusable_.empty()) [[unlikely]] {
+      note_usable(split, message);
+    }
     if (moves_time && !live_) {
       if (strays_.is_leap(*event.time, splits_.newest())) [[unlikely]] {
         return write_leap(split, event, message);
@@ -68,6 +72,7 @@ class Timekeeper final : public FeedListener {
     if (moves_time) splits_.observe(split, *event.time);
     emitter_.event(event);
   }
+  void on_rejected(SplitId split, const formats::Message& message);
   // Call before a tombstone is written.
   void on_tombstone(const Control& record);
   // A control record of a saved stream.
@@ -99,6 +104,7 @@ class Timekeeper final : public FeedListener {
     return message.event != nullptr && !options_.retimes_streams();
   }
   void on_event_by_clock(SplitId split, const Event& event, const formats::Message& message);
+  void note_usable(SplitId split, const formats::Message& message);
   void write_leap(SplitId split, const Event& event, const formats::Message& message);
   void settle(StrayTimes::Leap leap);
   void stop_at_clock(EventTime time, const formats::Message& message);
@@ -117,6 +123,7 @@ class Timekeeper final : public FeedListener {
   void note_event_ahead(EventTime time, const formats::Message& message);
   void note_leap(const formats::Message& message);
   void note_stray(EventTime time);
+  void note_unusable_input();
   void note_replayed_pipe();
   void announce_lateness();
   void suggest_zone();
@@ -135,6 +142,8 @@ class Timekeeper final : public FeedListener {
   IdleClock idle_clock_;
   StallDetector stalls_{splits_};
   Emitter emitter_;
+  UnusableInputs unusable_{!feed_.cluster().empty()};
+  bool has_named_unusable_ = false;
   std::vector<LivePipeDetector> pipes_;  // By split, if may_become_live_.
   ProcessingTime replay_note_due_;
   ProcessingTime ticked_at_;

@@ -41,6 +41,14 @@ void Timekeeper::note_stray(EventTime time) {
                   place_of_leap_, calendar::format_rfc3339(time)));
 }
 
+void Timekeeper::note_unusable_input() {
+  if (unusable_.empty() || splits_.size() == 1 || std::exchange(has_named_unusable_, true)) return;
+  warn(
+      fmt::format("time is held back by {}: all its records are rejected, so no absence is reported; if its "
+                  "time has another name, give --time 'COALESCE(one, other)'",
+                  unusable_.first()));
+}
+
 void Timekeeper::note_replayed_pipe() {
   const std::optional<SplitId> split = splits_.holding_back();
   const bool has_times = std::max(splits_.newest(), newest_written_early_) != kBeginningOfTime;

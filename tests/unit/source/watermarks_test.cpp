@@ -84,6 +84,11 @@ struct LiveSource {
     splits.set_caught_up(split, true);
     clock.tick(now += 20ms);
   }
+  void backlog_event(SplitId split, EventTime time, EventTime produced) {
+    splits.limit_backlog(split, time);
+    event(split, time, produced);
+    splits.end_backlog(split);
+  }
   void wait(Duration duration) {
     for (const ProcessingTime until = now + duration; now < until;) {
       if (const auto found = stalls.pass_time(clock.tick(now += IdleClock::kTick))) stalled.push_back(*found);
@@ -131,12 +136,25 @@ TEST_CASE_METHOD(TwoPartitions,
   splits.set_caught_up(b, true);
   wait(5s);
   CHECK(idle_time() == at(100'004s));
-  event(a, at(10s), at(99'900s));
+  backlog_event(a, at(10s), at(99'900s));
   wait(5s);
   CHECK(idle_time() == at(9s + 110s + 20ms));
-  event(a, at(100'000s), at(99'900s));
+  backlog_event(a, at(100'000s), at(99'900s));
   wait(5s);
   CHECK(idle_time() == at(now.time_since_epoch() - 1s));
+}
+
+TEST_CASE_METHOD(AdaptiveSource, "the results of another pipeline are not late on a quiet topic") {
+  splits.set_caught_up(a, true);
+  const auto wall = [&] { return at(now.time_since_epoch()); };
+  if (GENERATE(false, true)) backlog_event(a, wall() - 1h, wall() - 1h);
+  for (const Duration delay : {Duration{6s}, Duration{7s}, Duration{5s}, Duration{7s}}) {
+    wait(1min);
+    const EventTime idle = idle_time().value();
+    CHECK(idle < wall() - delay);
+    CHECK(idle > wall() - 13s);
+    event(a, wall() - delay, wall() - delay);
+  }
 }
 
 TEST_CASE_METHOD(TwoPartitions, "neither an outage nor a blocked output is silence") {

@@ -1,0 +1,39 @@
+#include "connect/source/unusable_inputs.hpp"
+
+#include <algorithm>
+
+namespace ep::source {
+
+void UnusableInputs::on_event(SplitId split, const formats::Message& message) {
+  const std::string_view input = input_of(message);
+  std::erase_if(suspects_, [&](const Suspect& one) { return one.split == split || one.input == input; });
+  if (message.partition && !usable_.contains(input)) usable_.emplace(input);
+}
+
+void UnusableInputs::on_rejected(SplitId split, const formats::Message& message) {
+  const std::string_view input = input_of(message);
+  if (usable_.contains(input) || std::ranges::count(suspects_, split, &Suspect::split) > 0) return;
+  suspects_.push_back({split, std::string{input}});
+}
+
+void UnusableInputs::forget(SplitId split) {
+  std::erase_if(suspects_, [&](const Suspect& one) { return one.split == split; });
+}
+
+void UnusableInputs::save(StateWriter& out) const {
+  out.number(suspects_.size());
+  for (const Suspect& suspect : suspects_) {
+    out.number(suspect.split);
+    out.text(suspect.input);
+  }
+  out.number(usable_.size());
+  for (const std::string& input : usable_) out.text(input);
+}
+
+void UnusableInputs::restore(StateReader& in) {
+  for (std::size_t left = in.count(); left > 0; --left)
+    suspects_.push_back({in.number(), std::string{in.text()}});
+  for (std::size_t left = in.count(); left > 0; --left) usable_.emplace(in.text());
+}
+
+}  // namespace ep::source

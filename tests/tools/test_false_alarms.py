@@ -1,0 +1,98 @@
+"""Where time stops, so that no absence fires for want of events that were not read."""
+
+import shlex
+import signal
+import time
+
+import pytest
+from conftest import CHECKPOINTED
+
+SILENCE = "ep-detect 'b not followed by b' --define b=TRUE --key dev --within 5m | ep-sink"
+BEATS = [{"t": 1767258000 + 60 * minute, "dev": dev} for minute in range(150) for dev in "xyz"]
+
+
+@pytest.mark.parametrize("runner", ["bash -c", "ep-run --threads 3"])
+@pytest.mark.parametrize("between", ["", "| ep-filter TRUE", "| ep-merge", "| ep-dedupe --key _ep.time --key dev"])
+def test_the_results_of_open_windows_do_not_move_time(sh, runner, between):
+    sh.write("in", BEATS)
+    line = (f"ep-source in --time t | ep-aggregate --hop 1h --every 10m --key dev n=COUNT\\(\\*\\) {between} | "
+            "ep-detect 'w[n >= 60] not followed by w[n >= 60]' --define w=TRUE --key dev --within 20m | ep-sink")
+    result = sh(f"{runner} {shlex.quote(line)}")
+    assert result.events == [] and "undecided" in result.stderr
+
+
+def test_events_beyond_the_last_watermark_still_match(sh):
+    sh.write("in", [{"t": 0, "y": "z"}, {"t": 10, "y": "a"}, {"t": 14, "y": "a"}, {"t": 16, "y": "b"}])
+    stream = sh("ep-source in --time t --lateness all").records
+    for reason in "complete", "stopped":
+        ending = [{"_ep": {"control": "watermark", "time": "1970-01-01T00:00:01Z"}},
+                  {"_ep": {"control": "end", "reason": reason}}]
+        assert len(sh("ep-detect 'a -> b' --type y --within 5s", stream[:-2] + ending).events) == 1
+
+
+@pytest.mark.parametrize("source", ["ep-source in", "ep-source in --lateness 0", "cat in | ep-source"])
+def test_a_stray_time_in_a_replay_raises_no_alarm(sh, source):
+    stray = {"t": 7258118400, "dev": "x"}
+    for line, last in (201, []), (201, [stray]), (1, []):
+        sh.write("in", BEATS[:line - 1] + [stray] + BEATS[line - 1:] + last)
+        result = sh(f"{source} --time t | {SILENCE}")
+        assert result.events == [] and f"line {line}: the event at 2200" in result.stderr
+    sh.write("in", BEATS + [stray])
+    assert len(sh(f"{source} --time t | {SILENCE}").events) == 3
+
+
+def test_a_pipe_of_current_events_does_not_end_at_a_leap(sh):
+    now = int(time.time())
+    events = [{"t": t, "dev": dev} for t, dev in [(now - 1, "x"), (now, "y"), (7258118400, "z")]]
+    assert sh(f"cat | ep-source --time t | {SILENCE}", events).events == []
+
+
+def test_data_that_is_made_up_may_lie_in_the_future(sh):
+    sh.write("in", [{"t": 7258118400 + second, "dev": "x"} for second in (60, 0, 600)])
+    result = sh(f"ep-source in --time t --lateness 0 | {SILENCE}", status=3)
+    assert len(result.events) == 1 and "1 late event" in result.stderr
+
+
+UNSHIPPED = "ep-detect 'order not followed by shipment' --type type --key id --within 2h | ep-sink"
+ORDERS = [{"ts": 1767258000 + 3600 * hour, "type": "order", "id": hour} for hour in (0, 1, 9)]
+SHIPMENT = {"sent": 1767258060, "type": "shipment", "id": 0}
+
+
+@pytest.mark.parametrize("runner", ["bash -o pipefail -c", "ep-run --threads 3"])
+@pytest.mark.parametrize("source", ["orders shipments", "shipments orders --time ts --lateness 1m",
+                                    "orders - --time ts"])
+def test_a_file_whose_time_has_another_name_holds_time_back(sh, runner, source):
+    sh.write("orders", ORDERS)
+    sh.write("shipments", [SHIPMENT])
+    result = sh(f"{runner} {shlex.quote(f'ep-source {source} | {UNSHIPPED}')}", [SHIPMENT], status=3)
+    assert result.events == [] and "all its records are rejected" in result.stderr
+
+
+def test_the_advice_for_two_names_of_the_time_works(sh):
+    sh.write("orders", ORDERS)
+    sh.write("shipments", [SHIPMENT])
+    result = sh(f"ep-source orders shipments --time 'COALESCE(ts, sent)' | {UNSHIPPED}")
+    assert [alert["contextKey"] for alert in result.events] == [1]
+
+
+@pytest.mark.parametrize("bad_first", [True, False])
+def test_a_bad_record_in_a_good_file_does_not_hold_time_back(sh, bad_first):
+    sh.write("orders", ORDERS)
+    sh.write("shipments", [{"ts": SHIPMENT["sent"], **SHIPMENT}, {"note": "none"}][::-1 if bad_first else 1])
+    result = sh(f"ep-source orders shipments --time ts | {UNSHIPPED}", status=3)
+    assert [alert["contextKey"] for alert in result.events] == [1] and "held back" not in result.stderr
+
+
+def test_a_followed_file_holds_time_back_until_it_has_a_usable_record(sh):
+    sh.write("orders", ORDERS)
+    sh.write("shipments", [SHIPMENT])
+    line = f"ep-source orders shipments --follow --time ts --idle 100ms 2> errors | {UNSHIPPED}"
+    for last in False, True:
+        pipeline = sh.start(line, CHECKPOINTED)
+        sh.wait_for("errors", "time is held back by shipments")
+        assert pipeline.read_for(1) == []
+        if not last:
+            assert pipeline.stop(signal.SIGTERM).events == []
+            sh.write("errors", "")
+    sh("cat >> shipments", [{"ts": SHIPMENT["sent"], **SHIPMENT}])
+    assert pipeline.read()["contextKey"] == 1
