@@ -167,3 +167,7 @@ def test_a_postgres_that_is_down_or_hangs_fails_the_run(sh, refusing_address, si
 def test_other_tools_do_not_load_the_databases(sh, tool):
     libraries = sh(f"ldd {BIN / tool}").stdout
     assert "libc.so" in libraries and "libpq" not in libraries and "libsqlite" not in libraries
+
+
+def test_a_misspelt_column_in_double_quotes_is_no_string(sh, database):
+    assert "nmae" in sh(enrich(database, 'SELECT "nmae" FROM p WHERE id = $1'), values(1), status=2).stderr

@@ -187,3 +187,8 @@ def test_a_stop_ends_the_wait_and_a_restart_loses_no_event(sh):
         recovered.set()
         sh(command, env=CHECKPOINTED)
     assert [record["u"] for record in sh.records("out")] == [str(n) for n in range(300)]
+
+
+def test_an_answer_may_begin_with_a_byte_order_mark(sh):
+    with Service(lambda path: (200, '\ufeff{"name":"Ada"}'.encode())) as service:
+        assert answers(sh(enrich(service.url), ids(1))) == [{"name": "Ada"}]

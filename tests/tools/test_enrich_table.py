@@ -179,3 +179,32 @@ def test_a_live_stream_sees_a_new_table_but_never_a_bad_or_unfinished_one(sh):
     wait_until(lambda: name_now() == "Oven")
     process.send(END)
     assert process.finish().status == 0
+
+
+@pytest.mark.parametrize("download", ["Rate limit exceeded\n", '{"error":"limit"}', "id,name\n", "\n"])
+def test_a_failed_download_does_not_empty_the_table(sh, download):
+    sh.write("products.csv", "sku,name\n7,Kettle\n")
+    enrich = sh.start("ep-enrich p --table products.csv --on sku 2> errors")
+    enrich.send({"sku": 7})
+    assert enrich.read()["p"]["name"] == "Kettle"
+    sh.write("new", download)
+    sh("touch -d '1 minute ago' new; mv new products.csv")
+
+    def is_refused():
+        enrich.send({"sku": 7})
+        assert enrich.read()["p"]["name"] == "Kettle"
+        return b"keeping the old table" in sh.read("errors")
+    wait_until(is_refused)
+    if download.strip():
+        assert "has no column sku" in sh("ep-enrich p --table products.csv --on sku", skus(7), status=2).stderr
+
+
+def test_a_table_may_have_only_its_header(sh):
+    sh.write("products.csv", "sku,name\n")
+    assert names(sh("ep-enrich p --table products.csv --on sku", skus(7))) == [None]
+
+
+def test_an_address_may_have_a_port(sh):
+    sh.write("zones.csv", "net,name\n10.0.0.0/8,four\n2001:db8::/32,six\n")
+    events = [{"src": address} for address in ("10.1.2.3:443", "[2001:db8::1]:443", "[2001:db8::1]", "11.0.0.1:80")]
+    assert names(sh("ep-enrich p --table zones.csv --network net=src", events)) == ["four", "six", "six", None]

@@ -6,6 +6,7 @@
 
 #include "connect/http/backoff.hpp"
 #include "core/base/error.hpp"
+#include "core/base/utf8.hpp"
 #include "core/json/text.hpp"
 
 namespace ep::lookup {
@@ -113,6 +114,7 @@ std::string ConnectionPool::checked(std::string answer) const {
   if (answer.size() > options_.max_answer) {
     throw Failure{fmt::format("the answer is longer than {}", format_size(options_.max_answer))};
   }
+  if (answer.starts_with(utf8::kByteOrderMark)) answer.erase(0, utf8::kByteOrderMark.size());
   // It will lie one level down in an event.
   if (const auto error = json::validate(answer, options_.max_depth - 1)) {
     throw Failure{

@@ -63,6 +63,8 @@ class SqliteConnection final : public Connection {
         sqlite3_open_v2(path_.c_str(), &database, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, nullptr);
     database_.reset(database);
     if (code != SQLITE_OK) refuse(code, "--database: " + printable(path_));
+    // SQLite would otherwise take a misspelt name in double quotes for a string.
+    sqlite3_db_config(database, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
     constexpr int kInstructionsPerCheck = 10'000;
     sqlite3_progress_handler(database, kInstructionsPerCheck, should_interrupt, this);
     constexpr int kBusyMillis = 500;

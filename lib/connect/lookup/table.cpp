@@ -45,7 +45,7 @@ std::optional<std::string_view> string_in(Value value, Arena& arena) {
 
 Table::Table(const TableOptions& options, std::uint64_t bytes_in_use)
     : by_network_(options.by_network), name_(printable(options.path)) {
-  read_table(options, [&](Row row, std::span<const Value> key) {
+  is_blank_ = !read_table(options, [&](Row row, std::span<const Value> key) {
     arena_.reset();
     by_network_ ? add_network(row, key.front()) : add_keyed(row, key);
     ++rows_;
@@ -61,7 +61,7 @@ Table::Table(const TableOptions& options, std::uint64_t bytes_in_use)
 std::string_view Table::find(std::span<const Value> values, Arena& arena, Buffer& scratch) const {
   if (by_network_) {
     const std::optional<std::string_view> text = string_in(values.front(), arena);
-    const std::optional<Network> address = text ? Network::parse_address(*text) : std::nullopt;
+    const std::optional<Network> address = text ? Network::parse_endpoint(*text) : std::nullopt;
     const std::optional<std::size_t> id = address ? networks_.find(*address) : std::nullopt;
     return id ? row_of(*id).object : "";
   }

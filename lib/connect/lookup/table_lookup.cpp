@@ -79,6 +79,7 @@ class TableFile {
     try {
       auto table = std::make_shared<const Table>(options_, table_->bytes());
       if (version_of(options_.path) != version) return;
+      if (table->is_blank()) throw Failure{printable(options_.path) + " is blank"};
       table_ = std::move(table);
       ++reloads_;
       warn_(fmt::format("read {} again: {}", printable(options_.path), count_of(table_->rows(), "row")));

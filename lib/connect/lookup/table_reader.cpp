@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 #include <poll.h>
 
+#include <algorithm>
 #include <array>
 
 #include "connect/formats/file_reader.hpp"
+#include "connect/formats/table/layout.hpp"
 #include "connect/io/file.hpp"
 #include "connect/io/signals.hpp"
 #include "connect/source/events/event_maker.hpp"
@@ -90,6 +92,18 @@ class KeyColumns {
     }
   }
 
+  // For a table without rows. An error page of one line reads as such a header.
+  void require_in_header(std::string_view table, const formats::TableLayout& layout) const {
+    for (const Column& column : columns_) {
+      const auto names_it = [&](const formats::TableLayout::Column& other) {
+        return other.name == column.path.front().name || other.name == json::to_string(column.path);
+      };
+      if (std::ranges::any_of(layout.columns, names_it)) continue;
+      throw Failure{fmt::format("{} has no column {}; its only line is {}", table,
+                                printable(json::to_string(column.path)), excerpt(layout.header))};
+    }
+  }
+
  private:
   struct Column {
     json::Path path;
@@ -106,7 +120,7 @@ class KeyColumns {
 
 }  // namespace
 
-void read_table(const TableOptions& options, const std::function<void(Row, std::span<const Value>)>& take) {
+bool read_table(const TableOptions& options, const std::function<void(Row, std::span<const Value>)>& take) {
   const std::string name = printable(options.path);
   const source::EventOptions event_options{
       .find_time = false,
@@ -123,8 +137,10 @@ void read_table(const TableOptions& options, const std::function<void(Row, std::
   formats::Message message;
   std::uint64_t records = 0;
   bool is_whole = true;
+  bool is_blank = true;
   for (formats::Status status{}; (status = reader.next(message)) != formats::Status::kEnd;) {
     if (status == formats::Status::kWait) continue;
+    is_blank = false;
     if (message.control != nullptr) {
       is_whole = is_whole_after(*message.control);
       continue;
@@ -146,6 +162,9 @@ void read_table(const TableOptions& options, const std::function<void(Row, std::
   }
   if (!is_whole) throw Failure{fmt::format("{} is a stream that was cut, or has lost records", name)};
   keys.require_all(name);
+  const bool is_only_header = is_blank && reader.table() != nullptr && !reader.table()->columns.empty();
+  if (is_only_header) keys.require_in_header(name, *reader.table());
+  return is_only_header || !is_blank;
 }
 
 }  // namespace ep::lookup
