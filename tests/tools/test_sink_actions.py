@@ -1,6 +1,7 @@
 """ep-sink --url and --exec."""
 
 import json
+import shlex
 import signal
 import threading
 from http.server import ThreadingHTTPServer
@@ -24,7 +25,8 @@ class Receiver(Handler):
         if answer == STALL:
             hook.released.wait(PATIENCE)
         elif answer != DROP:
-            self.reply(answer, b"the reason", ("Location", "/elsewhere"))
+            echo = f"the reason for {self.path} {self.headers['Authorization']}"
+            self.reply(answer, echo.encode(), ("Location", "/elsewhere"))
 
 
 class Hook(ThreadingHTTPServer):
@@ -160,3 +162,28 @@ def test_an_interrupt_that_ends_the_command_does_not_reject_its_event(sh):
     ("--timeout 1s", "need --url"), ("--url http://{address}/ --header 'X: $EP_UNSET'", "EP_UNSET")])
 def test_wrong_usage_is_named(sh, refusing_address, flags, message):
     assert message in sh(f"ep-sink {flags.format(address=refusing_address)}", status=2).stderr
+
+
+@pytest.mark.parametrize("status", [400, 404])
+def test_an_answer_that_repeats_the_request_gives_no_secret_away(sh, hook, status):
+    hook.listen(status)
+    url = hook.url.replace("//", "//ada:hunter2hunter2@")
+    result = sh(f"ep-sink --url '{url}?key=k3y-value'", counted(1), status=None)
+    hook.answers.append(status)
+    shown = result.stderr + sh(f"ep-sink --url {hook.url} --header 'Authorization: Bearer t0ken' --errors /dev/stderr",
+                               counted(1), status=None).stderr
+    assert shown.count("the reason for") >= 2
+    assert not any(secret in shown for secret in ("secret", "value", "t0ken", hook.requests[0][0]["Authorization"][6:]))
+
+
+def test_a_mistake_in_a_pipeline_shows_no_secret(sh, refusing_address):
+    line = f"ep-sink --header 'X: t0ken' --url http://{refusing_address}/secret?key=value&a=1"
+    shown = sh(f"ep-run {shlex.quote(line)}", status=2).stderr
+    assert "& needs a shell" in shown and "--url http://***" in shown
+    assert not any(secret in shown for secret in ("secret", "value", "t0ken"))
+
+
+def test_a_command_is_not_run_again_once_its_reader_has_gone(sh):
+    result = sh("ep-sink --exec 'echo >> ran; until [ -e gone ]; do sleep 0.01; done; cat' | { exec <&-; touch gone; }",
+                counted(5))
+    assert (sh.read("ran"), result.stderr) == (b"\n", "")

@@ -1,6 +1,7 @@
 #include "connect/actions/webhook.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <poll.h>
 
 #include <algorithm>
@@ -14,10 +15,21 @@
 namespace ep::actions {
 namespace {
 
-std::string describe(const http::Response& response) {
-  std::string body = excerpt(trim(response.body), 200);
-  if (response.status == 0) return body;
-  return fmt::format("HTTP {}{}{}", response.status, body.empty() ? "" : ": ", body);
+bool is_in_word(char c) { return is_letter(c) || is_digit(c); }
+
+// Error pages often repeat the path or a header. So a word is hidden if `request` has it, or if it is long
+// enough to be a secret in some encoding.
+std::string without_secrets(std::string text, std::string_view request) {
+  constexpr std::size_t kShortestSecret = 4;
+  constexpr std::size_t kLongestWord = 15;
+  for (auto first = text.begin(); (first = std::find_if(first, text.end(), is_in_word)) != text.end();) {
+    const auto last = std::find_if_not(first, text.end(), is_in_word);
+    const std::string_view word{first, last};
+    if (word.size() > kLongestWord || (word.size() >= kShortestSecret && request.find(word) != request.npos))
+      std::fill(first, last, '*');
+    first = last;
+  }
+  return text;
 }
 
 // Whether an answer is about the URL or the credentials, so that it would come for every event.
@@ -35,7 +47,11 @@ bool is_stopped_within(std::chrono::milliseconds pause) {
 }  // namespace
 
 Webhook::Webhook(const http::Options& options, Duration retry_for, Warn warn)
-    : client_("--url", options), retry_for_(retry_for), warn_(std::move(warn)), headers_(1) {
+    : client_("--url", options),
+      secrets_(fmt::format("{} {}", options.url, fmt::join(options.headers, " "))),
+      retry_for_(retry_for),
+      warn_(std::move(warn)),
+      headers_(1) {
   // Without a scheme it would be plain HTTP, and the headers may hold secrets.
   if (options.url.find("://") == std::string::npos)
     throw UsageError{"--url must start with https:// or http://"};
@@ -43,6 +59,13 @@ Webhook::Webhook(const http::Options& options, Duration retry_for, Warn warn)
     throw UsageError{"--header: each event gets its own Idempotency-Key"};
   if (!http::has_header(options.headers, "Content-Type"))
     headers_.emplace_back("Content-Type: application/json");
+}
+
+std::string Webhook::describe(const http::Response& response) const {
+  constexpr std::size_t kShown = 200;
+  if (response.status == 0) return excerpt(response.body, kShown);
+  const std::string body = excerpt(trim(without_secrets(response.body, secrets_)), kShown);
+  return fmt::format("HTTP {}{}{}", response.status, body.empty() ? "" : ": ", body);
 }
 
 void Webhook::recover(StateReader* saved) {

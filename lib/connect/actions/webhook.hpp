@@ -26,8 +26,10 @@ class Webhook final : public sink::Target {
 
  private:
   http::Response post_until_answered(std::string_view body);
+  std::string describe(const http::Response& response) const;
 
   http::Client client_;
+  std::string secrets_;  // The URL and the user's headers.
   Duration retry_for_;
   Warn warn_;
   std::vector<std::string> headers_;  // The first is the key.

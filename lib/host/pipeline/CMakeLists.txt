@@ -1,1 +1,1 @@
-ep_module(USES host/cli WITH Threads::Threads)
+ep_module(USES host/cli WITH PkgConfig::re2 Threads::Threads)

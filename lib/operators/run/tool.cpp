@@ -7,6 +7,7 @@
 #include "host/flink/caller.hpp"
 #include "host/flink/worker.hpp"
 #include "host/pipeline/graph.hpp"
+#include "host/pipeline/secrets.hpp"
 #include "operators/common/tools.hpp"
 #include "operators/run/registry.hpp"
 
@@ -42,7 +43,7 @@ class RunTool final : public cli::Tool {
     const std::string text = file_ ? io::read_option_file("--file", *file_) : take_argument("PIPELINE");
     if (!arguments().empty()) {
       throw UsageError{fmt::format("too many arguments, from '{}' on; put the whole pipeline in quotes",
-                                   excerpt(arguments().front()))};
+                                   excerpt(pipeline::without_secrets(arguments().front())))};
     }
     if (file_) settings().option_files.push_back(*file_);
     return flink_.cluster ? build_for_flink(text) : build_for_threads(text);
@@ -56,7 +57,7 @@ class RunTool final : public cli::Tool {
       throw UsageError{"--flink local ends with ep-run, so it cannot --detach"};
     if (threads_ != 0) throw UsageError{"--threads does not go with --flink; use --parallelism"};
     flink::check_shared_options(*this);
-    diagnosing(file_.value_or("pipeline"), text,
+    diagnosing(file_.value_or("pipeline"), pipeline::without_secrets(text),
                [&] { planner_.emplace(pipeline::parse(text), registry(), settings(), flink_.detach); });
     if (explain_) return {.report = [this] { return planner_->explain(); }};
     return {.source = [this](auto /*none*/) { return flink::run_on_flink(*planner_, flink_); }};
@@ -65,7 +66,7 @@ class RunTool final : public cli::Tool {
   run::Job build_for_threads(const std::string& text) {
     if (flink_.parallelism != 0 || flink_.shards != 0 || flink_.savepoint || flink_.detach)
       throw UsageError{"--parallelism, --shards, --savepoint and --detach need --flink URL"};
-    diagnosing(file_.value_or("pipeline"), text, [&] {
+    diagnosing(file_.value_or("pipeline"), pipeline::without_secrets(text), [&] {
       const pipeline::Pipeline stages = pipeline::parse(text);
       choose_threads(stages.size());
       graph_.emplace(stages, registry(), settings());
