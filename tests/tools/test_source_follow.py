@@ -7,9 +7,9 @@ import signal
 import time
 
 import pytest
-from checkpoints import wait_for_checkpoint
-from conftest import CHECKPOINTED
-from records import to_lines
+from checkpoints import newest_complete, wait_for_checkpoint
+from conftest import CHECKPOINTED, wait_until
+from records import kind, to_lines
 
 # `add FILE A B` appends the events A to B. The rotations are those of logrotate.
 HELPERS = """
@@ -215,12 +215,18 @@ def test_lines_of_no_known_format_are_not_held_back_in_silence(sh):
 @pytest.mark.parametrize("before, meanwhile", [
     ("add a-2026-12-28.log 1 1; ln -s a-2026-12-28.log log",
      "add a-2026-12-29.log 2 2; add a-2026-12-30.log 3 3; ln -sfn a-2026-12-30.log log"),
+    ("add 2026-12-28.log 1 1; ln -s 2026-12-28.log log",
+     "add 2026-12-29.log 2 2; add 2026-12-30.log 3 3; ln -sfn 2026-12-30.log log; gzip 2026-12-2?.log"),
+    ("mkdir -p '[x]'/2026/12/31; add '[x]'/2026/12/31/a 1 1; ln -s '[x]'/2026/12/31/a log",
+     "cd '[x]'; mkdir -p 2027/01/0{1,2}; add 2027/01/01/a 2 2; add 2027/01/01/a.err 9 9; add 2027/01/02/a 3 3;"
+     "ln -sfn '[x]'/2027/01/02/a ../log"),
     ("add w-100001.log 1 1; ln -s w-100001.log log",
      "add log 2 2; add w-100002.log 9 9; mv w-100001.log w-100001.log.1; add w-100001.log 3 3"),
     ("add log.7 -1 -1; add log 1 1", "mv log log.8; add log.9 2 2; add log 3 3"),
     ("add log 1 1; printf '%5000s\\n' '' >> log",
      "add log 2 2; gzip < log > 2026-12-31-1.gz; add new 3 3; mv new log")],
-    ids=["link", "link beside another process", "numbers that rise", "another name"])
+    ids=["link", "link to a bare date", "link into a folder for each date",
+         "link beside another process", "numbers that rise", "another name"])
 def test_other_ways_to_rotate(sh, run, before, meanwhile):
     run(before)
     pipeline = sh.start(FOLLOW.format("log"), env=CHECKPOINTED)
@@ -253,8 +259,8 @@ def test_a_file_that_is_in_a_directory_twice_is_read_once(sh, run):
 
 def test_from_end(sh, run):
     sh.write("log", '{"n":1}\n{"n"')
-    source = sh.start("exec ep-source log --follow --from end --idle 0")
-    source.next("idle")
+    source = sh.start("exec ep-source log --follow --from end", env=CHECKPOINTED)
+    source.next("checkpoint")
     run("echo :2} >> log")
     assert source.next("event")["n"] == 2
     assert "--follow" in sh("ep-source log --from end", status=2).stderr
@@ -281,3 +287,68 @@ def test_a_followed_directory_gains_and_loses_files(sh, run):
     pipeline = sh.start(FOLLOW.format("d"), env=CHECKPOINTED)
     assert sorted(pipeline.read()["n"] for _ in range(2)) == [5, 6]
     expect_nothing_more(pipeline, run, "d/app-20260103.log")
+
+
+@pytest.mark.parametrize("rotate", ["copytruncate", "copy_and_compress", "compress"])
+def test_a_table_that_held_only_its_header_is_not_taken_for_its_successor(sh, run, rotate):
+    sh.write("log", "n,x\n")
+    line = FOLLOW.format("log --format csv")
+    pipeline = sh.start(line, env=CHECKPOINTED)
+    wait_until(lambda: newest_complete(sh) > 0)
+    pipeline.stop(signal.SIGTERM)
+    run(f"echo 1,a >> log; {rotate}; printf 'n,x\\n2,b\\n' >> log")
+    pipeline = sh.start(line, env=CHECKPOINTED)
+    expect(pipeline, 1, 2)
+    run("echo 3,c >> log")
+    expect(pipeline, 3, 3)
+
+
+@pytest.mark.parametrize("meanwhile, is_lost", [("mv log old/log", True), ("rename", False), ("compress", False)])
+def test_a_log_that_was_empty_at_the_checkpoint(sh, run, meanwhile, is_lost):
+    run("mkdir old; : > log")
+    pipeline = sh.start(FOLLOW.format("log"), env=CHECKPOINTED)
+    wait_until(lambda: newest_complete(sh) > 0)
+    pipeline.stop(signal.SIGTERM)
+    run(f"add log 1 1; {meanwhile}; add log 2 2")
+    if is_lost:
+        assert "--skip-missing" in sh(FOLLOW.format("log"), env=CHECKPOINTED, status=1).stderr
+    else:
+        expect(sh.start(FOLLOW.format("log"), env=CHECKPOINTED), 1, 2)
+
+
+@pytest.mark.parametrize("inputs, count", [("log", 600), (".", 600), ("log --time n", 2)])
+def test_a_log_that_is_replaced_by_a_longer_copy_is_not_read_again(sh, run, inputs, count):
+    run(f"add log 1 {count}")
+    pipeline = sh.start(FOLLOW.format(inputs))
+    expect(pipeline, 1, count)
+    for n in count + 1, count + 2:
+        run(f"cp log .new; add .new {n} {n}; mv .new log")
+        expect(pipeline, n, n)
+
+
+def test_a_copy_that_is_compressed_slowly_is_not_read_again(sh, run):
+    run("add log 1 2000")
+    pipeline = sh.start(FOLLOW.format("."))
+    expect(pipeline, 1, 2000)
+    run("rename; gzip < log.1 > .z; { head -c 200 .z; sleep 2; tail -c +201 .z; } > log.1.gz; rm log.1; sleep 1")
+    expect_nothing_more(pipeline, run)
+
+
+@pytest.mark.parametrize("source", ["ep-source log --follow", "tail -f log | ep-source"])
+def test_a_line_that_is_half_written_is_not_silence(sh, source):
+    sh.write("log", '{"n":1}\n{"n"')
+    pipeline = sh.start(f"{source} --time n --lateness 0 --idle 100ms")
+    pipeline.next("event")
+    assert "idle" not in map(kind, pipeline.read_for(1))
+    sh("echo :2} >> log")
+    assert pipeline.next("event")["n"] == 2
+    pipeline.next("idle")
+
+
+def test_an_output_that_is_truncated_goes_on_at_its_start(sh, run):
+    run("add log 1 1")
+    sh.start("ep-source log --follow | ep-sink -o out")
+    sh.wait_for("out", "1")
+    run(": > out; add log 2 2")
+    sh.wait_for("out", "2")
+    assert sh.read("out") == b'{"n":2}\n'

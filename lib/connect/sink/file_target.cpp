@@ -61,7 +61,8 @@ void FileTarget::recover(StateReader* saved) {
   } else if (is_ours()) {
     writer_.file().truncate(0);
   }
-  if (is_ours() && append_) writer_.file().append_only();
+  // If the file is truncated to rotate it, writing at the old offset would leave a run of zeros.
+  if (is_ours()) writer_.file().append_only();
 }
 
 void FileTarget::finish_last_line() {

@@ -1,1 +1,1 @@
-ep_module(USES connect/formats connect/schemas core/engine sql/compiler WITH Threads::Threads)
+ep_module(USES connect/formats connect/schemas core/engine sql/compiler WITH PkgConfig::re2 Threads::Threads)

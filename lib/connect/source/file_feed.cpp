@@ -79,6 +79,7 @@ bool FileFeed::begin_turn() {
 
 void FileFeed::poll_sleeping() {
   if (draining_) return;
+  if (followed_) followed_->registry.directories.clear();
   if (const ProcessingTime began = io::now(); context_.follow && has_directory_ && began >= listing_due_) {
     find_new_files();
     listing_due_ = due_after(began, kBetweenListings);
@@ -159,6 +160,11 @@ std::string FileFeed::name_of(SplitId split) const {
     if (std::optional<std::string> name = file->name_of(split)) return std::move(*name);
   }
   return "an input that has ended";
+}
+
+std::string FileFeed::why_behind(SplitId split) const {
+  const auto is_cause = [&](const auto& file) { return file->awaits_rest() && file->name_of(split); };
+  return std::ranges::any_of(files_, is_cause) ? "its last line is incomplete" : "";
 }
 
 std::string FileFeed::description() const {

@@ -40,6 +40,7 @@ class FileFeed final : public Feed {
   bool drain() override;
 
   std::string name_of(SplitId split) const override;
+  std::string why_behind(SplitId split) const override;
   std::string description() const override;
   bool has_bytes_from_pipe() const override;
   std::optional<Progress> progress() const override;

@@ -105,7 +105,8 @@ void FiniteFile::start_reader() {
 Status FiniteFile::next(formats::Message& message, SplitId& split) {
   if (exhausted_split_) listener().finish_split(*std::exchange(exhausted_split_, std::nullopt));
   const Status status = reader_->next(message);
-  if (is_pipe_ && caught_up_ != (status == Status::kWait)) set_caught_up(!caught_up_);
+  if (is_pipe_ && caught_up_ != (status == Status::kWait))
+    caught_up_ ? set_caught_up(false) : note_read_to_end();
   if (status == Status::kEnd) reach_end();
   if (status != Status::kReady) return status;
 
@@ -133,7 +134,7 @@ std::size_t FiniteFile::following_lines(std::span<std::string_view> lines) {
 }
 
 bool FiniteFile::poll() {
-  if (!can_read(*file_) && !reader_->has_record_due()) return false;
+  if (!can_read(*file_) && !reader_->has_record_due()) return is_wait_for_rest_over();
   set_caught_up(false);
   return true;
 }

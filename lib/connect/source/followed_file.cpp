@@ -53,7 +53,7 @@ Status FollowedFile::next(formats::Message& message, SplitId& split) {
       return Status::kReady;
     }
     if (io::stop_requested()) return Status::kWait;
-  } while (poll());
+  } while (look_for_news());
 
   end_backlog();
   if (!is_named_ && log_.is_gone()) {
@@ -62,7 +62,7 @@ Status FollowedFile::next(formats::Message& message, SplitId& split) {
   }
   if (!caught_up_) {
     warn_of_unknown_lines();
-    set_caught_up(true);
+    note_read_to_end();
   }
   return Status::kWait;
 }
@@ -103,7 +103,7 @@ Status FollowedFile::read_round(formats::Message& message) {
   return Status::kWait;
 }
 
-bool FollowedFile::poll() {
+bool FollowedFile::look_for_news() {
   const ProcessingTime now = io::now();
   const bool was_away = now - std::exchange(polled_at_, now) > kLongAway;
   const auto has_record_due = [](const auto& generation) { return generation->reader().has_record_due(); };
@@ -186,7 +186,7 @@ void FollowedFile::restore(StateReader& in) {
   if (in.version() == 1) return restore_format_1(in);
   split_ = in.number();
   partitions_.restore(in);
-  log_.restore(in);
+  log_.restore(in, is_named_ && path_ != "-");
 }
 
 void FollowedFile::restore_format_1(StateReader& in) {

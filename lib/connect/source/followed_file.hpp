@@ -12,7 +12,8 @@ class FollowedFile final : public InputFile {
  public:
   // What the followed files of a run share.
   struct Shared {
-    explicit Shared(const EventMaker& maker) : scanner(maker) {}
+    explicit Shared(const EventMaker& maker)
+        : registry{.events_lack_time = [&maker] { return maker.events_lack_time(); }}, scanner(maker) {}
 
     RotatingLog::Registry registry;
     TimeScanner scanner;
@@ -36,10 +37,11 @@ class FollowedFile final : public InputFile {
   // Announces the backlog that it starts with.
   void start();
   formats::Status next(formats::Message& message, SplitId& split) override;
-  bool poll() override;
+  bool poll() override { return look_for_news() || is_wait_for_rest_over(); }
   const formats::FileReader* reader() const override { return reader_; }
 
  private:
+  bool look_for_news();
   formats::Status read_round(formats::Message& message);
   void warn_of_unknown_lines();
   void begin_backlog();

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "connect/io/clock.hpp"
+#include "core/base/text.hpp"
+
 namespace ep::source {
 
 std::optional<std::string> InputFile::name_of(SplitId split) const {
@@ -25,6 +28,23 @@ void InputFile::give_split(Partitions::Partition& partition) {
 void InputFile::set_caught_up(bool caught_up) {
   caught_up_ = caught_up;
   for_each_split([&](SplitId split) { listener().set_caught_up(split, caught_up); });
+}
+
+// A writer that buffers its output stops in the middle of a line, and holds more. But so does one that has
+// crashed, and that is just what an absence may be there to show.
+void InputFile::note_read_to_end() {
+  constexpr Duration kLongestWait = std::chrono::minutes{5};
+  const std::string_view unread = reader() != nullptr ? reader()->input().bytes() : "";
+  if (trim(unread.substr(unread.rfind('\n') + 1)).empty()) {
+    rest_due_.reset();
+  } else if (!awaits_rest()) {
+    rest_due_ = {messages_, io::now() + kLongestWait};
+  }
+  if (!awaits_rest() || is_wait_for_rest_over()) set_caught_up(true);
+}
+
+bool InputFile::is_wait_for_rest_over() const {
+  return !caught_up_ && awaits_rest() && io::now() >= rest_due_->time;
 }
 
 void InputFile::finish() {

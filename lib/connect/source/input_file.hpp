@@ -66,6 +66,8 @@ class InputFile {
   EventTime time() const { return time_; }
   std::uint64_t messages_read() const { return messages_; }
   bool is_finished() const { return finished_; }
+  // Whether it had ended in the middle of a line when it was last read.
+  bool awaits_rest() const { return rest_due_ && rest_due_->after_messages == messages_; }
   bool has_bytes_from_pipe() const { return has_bytes_from_pipe_; }
   const std::string& path() const { return path_; }
   const std::string& name() const { return name_; }
@@ -88,6 +90,9 @@ class InputFile {
     });
   }
   void set_caught_up(bool caught_up);
+  // The file counts as caught up, unless it ends in the middle of a line.
+  void note_read_to_end();
+  bool is_wait_for_rest_over() const;
   void finish();
   FeedListener& listener() const { return *context_.listener; }
 
@@ -102,6 +107,13 @@ class InputFile {
   bool finished_ = false;
   bool has_bytes_from_pipe_ = false;
   std::string description_;
+
+ private:
+  struct RestDue {
+    std::uint64_t after_messages = 0;
+    ProcessingTime time;
+  };
+  std::optional<RestDue> rest_due_;
 };
 
 }  // namespace ep::source

@@ -7,7 +7,6 @@
 #include <filesystem>
 #include <set>
 
-#include "connect/formats/logs/cursor.hpp"
 #include "connect/io/overlap.hpp"
 #include "connect/source/file_identity.hpp"
 #include "core/base/error.hpp"
@@ -125,17 +124,6 @@ bool has_compressed_name(std::string_view name) { return without_compression(nam
 
 bool is_rotated_name(std::string_view name, std::string_view log) {
   return any_log_name(name, [&](const std::string& candidate, std::string_view) { return candidate == log; });
-}
-
-std::string without_date(std::string_view name) {
-  std::string shortest{name};
-  any_log_name(name, [&](const std::string& candidate, std::string_view taken) {
-    // A process id may have seven digits.
-    const bool is_date = formats::starts_like(taken, "20999999") || formats::starts_like(taken, "2099-99");
-    if (is_date && candidate.size() < shortest.size()) shortest = candidate;
-    return false;
-  });
-  return shortest;
 }
 
 bool looks_rotated(std::string_view name) {

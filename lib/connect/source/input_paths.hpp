@@ -19,8 +19,6 @@ bool has_compressed_name(std::string_view name);
 bool is_rotated_name(std::string_view name, std::string_view log);
 // Whether that is so of any log. `name` has no directory.
 bool looks_rotated(std::string_view name);
-// app.log for app-2026-01-01.log.
-std::string without_date(std::string_view name);
 
 // Remembers listings, so that many logs in one directory do not each list it.
 class DirectoryCache {

@@ -1,6 +1,8 @@
 #include "connect/source/rotated_files.hpp"
 
 #include <fmt/format.h>
+#include <glob.h>
+#include <re2/re2.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -25,6 +27,46 @@ std::int64_t rotation_number(std::string_view name, std::string_view log) {
   return name.size() <= kMostDigits ? parse_integer(name).value_or(0) : 0;
 }
 
+std::string escaped_for_glob(std::string text) {
+  RE2::GlobalReplace(&text, R"([][*?\\])", R"(\\\0)");
+  return text;
+}
+
+// Makes a wildcard of each digit of a date, or of a folder for a year. A process id does not pass for one.
+std::string with_any_date(const std::string& text) {
+  static const RE2 date{R"((?:^|\D)(20\d\d(?:(?:[-/._:T]?\d\d){2,5}|[-/._]\d\d|/))(?:\D|$))"};
+  std::string pattern;
+  re2::StringPiece rest{text};
+  for (re2::StringPiece found; RE2::PartialMatch(rest, date, &found);) {
+    pattern.append(rest.begin(), found.begin());
+    for (const char c : found) pattern += is_digit(c) ? "[0-9]" : std::string{c};
+    rest.remove_prefix(static_cast<std::size_t>(found.end() - rest.begin()));
+  }
+  return pattern.append(rest.begin(), rest.end());
+}
+
+// The paths that differ from `target` in their dates alone, or are compressed or numbered copies of those.
+// Only the way from the link's folder to the target can hold such a date.
+std::vector<std::string> find_other_dates(const std::filesystem::path& link,
+                                          const std::filesystem::path& target) {
+  std::error_code error;
+  const auto folder = std::filesystem::weakly_canonical(absolute(link, error).parent_path(), error);
+  const std::string way = escaped_for_glob(target.lexically_relative(folder));
+  if (with_any_date(way) == way) return {};
+  const std::string pattern = escaped_for_glob(folder) + '/' + with_any_date(way);
+  glob_t found{};
+  glob(pattern.c_str(), 0, nullptr, &found);
+  glob((pattern + ".*").c_str(), GLOB_APPEND, nullptr, &found);
+  std::vector<std::string> paths;
+  for (const std::filesystem::path path : std::span{found.gl_pathv, found.gl_pathc}) {
+    const std::string name = path.filename();
+    const bool is_copy = has_compressed_name(name) || is_digit(name.back());
+    if (name.size() == target.filename().native().size() || is_copy) paths.push_back(path.lexically_normal());
+  }
+  globfree(&found);
+  return paths;
+}
+
 }  // namespace
 
 RotatedFiles::RotatedFiles(const std::string& path, DirectoryCache& cache) : cache_(cache) {
@@ -33,15 +75,22 @@ RotatedFiles::RotatedFiles(const std::string& path, DirectoryCache& cache) : cac
   if (error) real = path;
   directory_ = real.has_parent_path() ? real.parent_path().native() + '/' : "./";
   log_ = real.filename();
-  family_ = std::filesystem::is_symlink(path, error) ? without_date(log_) : log_;
+  if (!std::filesystem::is_symlink(path, error)) return;
+  for (const std::string& other : find_other_dates(path, real)) {
+    const bool is_beside = other.starts_with(directory_) && other.rfind('/') < directory_.size();
+    other_dates_.insert(is_beside ? other.substr(directory_.size()) : other);
+  }
 }
 
 std::vector<std::string> RotatedFiles::names_like_log() const {
-  return cache_.names(directory_, std::string_view{family_}.substr(0, family_.find('.', 1)));
+  std::vector<std::string> names;
+  std::ranges::set_union(cache_.names(directory_, std::string_view{log_}.substr(0, log_.find('.', 1))),
+                         other_dates_, std::back_inserter(names));
+  return names;
 }
 
 bool RotatedFiles::is_generation(const std::string& name) const {
-  return name != log_ && (is_rotated_name(name, log_) || is_rotated_name(name, family_));
+  return name != log_ && (is_rotated_name(name, log_) || other_dates_.contains(name));
 }
 
 std::vector<std::string> RotatedFiles::list(Duration since) const {

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,7 +14,7 @@ namespace ep::source {
 
 class RotatedFiles {
  public:
-  // Symbolic links are resolved, since a log is rotated where it really is. A link to a name with a date is
+  // Symbolic links are resolved, since a log is rotated where it really is. A link to a path with a date is
   // rotated by pointing it at another date.
   RotatedFiles(const std::string& path, DirectoryCache& cache);
 
@@ -29,14 +30,17 @@ class RotatedFiles {
       const std::string& rotated, const std::function<bool(const std::string& path)>& is_older) const;
 
  private:
-  std::string path_of(const std::string& name) const { return directory_ + name; }
+  std::string path_of(const std::string& name) const {
+    return name.starts_with('/') ? name : directory_ + name;
+  }
   std::vector<std::string> names_like_log() const;
   bool is_generation(const std::string& name) const;
 
   DirectoryCache& cache_;
   std::string directory_;  // With its slash.
   std::string log_;
-  std::string family_;  // What the names of its generations are made of.
+  // What a link may have pointed at. Those in other directories have their whole paths.
+  std::set<std::string> other_dates_;
 };
 
 }  // namespace ep::source

@@ -28,6 +28,15 @@ bool begins_like(const FileSample& file, const FileSample& copy) {
   return !copy.head.empty() && file.head.starts_with(copy.head);
 }
 
+// The head of a compressed file cannot be judged until it has been written.
+bool is_being_compressed(const FileSample& file) {
+  if (!file.is_compressed || file.head.size() == FileSample::kHeadSize) return false;
+  if (io::now().time_since_epoch() - file.status.modified < std::chrono::seconds{1}) return true;
+  const std::optional<FileSample> plain =
+      FileSample::at(std::filesystem::path{file.file.name()}.replace_extension());
+  return plain && plain->head.size() > file.head.size() && plain->head.starts_with(file.head);
+}
+
 }  // namespace
 
 RotatingLog::RotatingLog(const std::string& path, const std::string& name, const InputFile::Context& context,
@@ -70,6 +79,8 @@ std::unique_ptr<Generation> RotatingLog::open(io::File file, std::uint64_t begin
 bool RotatingLog::refresh(bool was_away) {
   was_rotated_ = false;
   bool has_news = false;
+  const bool had_short_head = std::exchange(had_short_head_, false) ||
+                              (!generations_.empty() && !generations_.back()->identity().is_distinctive());
   for (std::unique_ptr<Generation>& generation : generations_) {
     has_news = generation->refresh() || has_news;
     if (generation->is_overwritten()) recover(generation, was_away);
@@ -77,6 +88,7 @@ bool RotatingLog::refresh(bool was_away) {
   const std::optional<FileStatus> named = FileStatus::at(path_ == "-" ? "/dev/stdin" : path_);
   if (named && is_open(named->inode)) {
     named_ = named;
+    if (was_away && had_short_head && named->modified != written_at_) find_unseen_copies();
   } else if (named != named_ || was_rotated_ || (was_away && !named)) {
     find_new_generations(was_away);
   }
@@ -142,15 +154,40 @@ std::unique_ptr<Generation> RotatingLog::reopen(const Generation::Position& posi
   return generation;
 }
 
+// A log that held no more than its header looks just the same after it has been copied and truncated, or
+// made anew with its old inode.
+void RotatingLog::find_unseen_copies() {
+  const std::optional<FileSample> log = FileSample::at(path_);
+  if (!log || generations_.back()->status().inode != log->status.inode) return;
+  for (const std::string& path : rotated_files().list(written_at_)) {
+    std::optional<FileSample> sample = FileSample::at(path);
+    if (!sample || sample->head.empty() || begins_like(*log, *sample) || is_read_already(*sample, true))
+      continue;
+    (*generations_.insert(generations_.end() - 1, open(std::move(sample->file))))->close();
+    was_rotated_ = true;
+  }
+}
+
+// rsync(1) updates a file by putting a longer copy in its place. Without times, a few lines that are the
+// same may well be new events.
+bool RotatingLog::goes_on_in(FileSample& newest) {
+  if (generations_.empty() || !generations_.back()->status().is_deleted) return false;
+  const Generation::Position position = generations_.back()->position();
+  if (!position.is_intact_in(newest.file) || generations_.back()->is_closed() ||
+      (!position.identity.is_distinctive() && registry_.events_lack_time())) {
+    return false;
+  }
+  generations_.back() = open(std::move(newest.file), position.extent.begin);
+  StateReader reader{position.reader};
+  generations_.back()->seek(reader);
+  return was_rotated_ = true;
+}
+
 // The path names another file than before. Others may have had the name in between.
 void RotatingLog::find_new_generations(bool was_away) {
   registry_.directories.clear();
   std::optional<FileSample> newest = FileSample::at(path_ == "-" ? "/dev/stdin" : path_);
-  // The head of a compressed file cannot be judged until it has been written.
-  const bool is_being_compressed =
-      newest && newest->is_compressed && newest->head.size() < FileSample::kHeadSize &&
-      io::now().time_since_epoch() - newest->status.modified < std::chrono::seconds{1};
-  if (is_being_compressed) return;
+  if (newest && is_being_compressed(*newest)) return;
   named_ = newest ? std::optional{newest->status} : std::nullopt;
 
   for (const std::string& path :
@@ -168,7 +205,7 @@ void RotatingLog::find_new_generations(bool was_away) {
     was_rotated_ = true;
   }
 
-  if (!newest || newest->status.size == 0) return;
+  if (!newest || newest->status.size == 0 || goes_on_in(*newest)) return;
   const auto will_read_it = [&](const RotatingLog* log) { return log->is_rotating_into(path_, *newest); };
   if (has_rotated_name(path_) && std::ranges::any_of(registry_.logs, will_read_it)) return;
   if (is_read_already(*newest, has_rotated_name(path_))) {
@@ -247,6 +284,7 @@ bool RotatingLog::close_old_generations() {
 
 void RotatingLog::save(StateWriter& out) const {
   out.integer(written_at_.count());
+  out.number(named_ && named_->size == 0 ? named_->inode : 0);
   out.number(past_.size());
   for (const FileIdentity& identity : past_) identity.save(out);
   out.flag(last_table_ != nullptr);
@@ -255,8 +293,9 @@ void RotatingLog::save(StateWriter& out) const {
   for (const std::unique_ptr<Generation>& generation : generations_) generation->position().save(out);
 }
 
-void RotatingLog::restore(StateReader& in) {
+void RotatingLog::restore(StateReader& in, bool must_exist) {
   written_at_ = Duration{in.integer()};
+  const std::uint64_t empty_inode = in.number();
   past_.resize(in.count());
   for (FileIdentity& identity : past_) identity.restore(in);
   if (formats::TableLayout table; in.flag()) {
@@ -266,6 +305,7 @@ void RotatingLog::restore(StateReader& in) {
   for (std::size_t left = in.count(); left > 0 && !io::stop_requested(); --left) {
     Generation::Position position;
     position.restore(in);
+    had_short_head_ = !position.identity.is_distinctive();
     if (path_ == "-") {
       if (!position.is_intact_in(io::File::open_input(path_))) fail_as_changed(name_);
       StateReader reader{position.reader};
@@ -281,6 +321,23 @@ void RotatingLog::restore(StateReader& in) {
                       name_, format_size(position.extent.size())));
     }
   }
+  if (must_exist && empty_inode != 0 && !io::stop_requested()) look_for_empty_log(empty_inode);
+}
+
+// It has no generation, but may have gained events since.
+void RotatingLog::look_for_empty_log(std::uint64_t inode) {
+  const std::optional<FileStatus> named = FileStatus::at(path_);
+  if (named && (named->inode == inode || named->modified == written_at_)) return;
+  const auto is_new = [&](const std::string& path) {
+    const std::optional<FileSample> sample = FileSample::at(path);
+    return sample && !knows(*sample, false);
+  };
+  if (std::ranges::any_of(rotated_files().list(written_at_), is_new)) return;
+  context_.listener->report_missing(
+      fmt::format("{} was empty at the checkpoint and has been replaced, and no file in its directory has "
+                  "the events that "
+                  "it may have gained",
+                  name_));
 }
 
 void RotatingLog::restore_single(Extent extent, std::uint64_t hash, StateReader* reader) {

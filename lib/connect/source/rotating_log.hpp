@@ -19,6 +19,7 @@ class RotatingLog {
   struct Registry {
     std::vector<const RotatingLog*> logs;
     DirectoryCache directories;
+    std::function<bool()> events_lack_time;
   };
 
   // "-" is a regular file on stdin. The arguments outlive it.
@@ -42,7 +43,8 @@ class RotatingLog {
   bool is_gone() const { return generations_.empty() && !named_; }
 
   void save(StateWriter& out) const;
-  void restore(StateReader& in);
+  // An empty file that need not exist may have gone without a trace.
+  void restore(StateReader& in, bool must_exist);
   // For format 1, which knew of one file and only its hash. `reader` is null if that had not been started.
   void restore_single(Extent extent, std::uint64_t hash, StateReader* reader);
 
@@ -55,6 +57,9 @@ class RotatingLog {
   std::unique_ptr<Generation> reopen(const Generation::Position& position, bool may_be_log);
   void recover(std::unique_ptr<Generation>& generation, bool was_away);
   bool is_open(std::uint64_t inode) const;
+  void find_unseen_copies();
+  bool goes_on_in(FileSample& newest);
+  void look_for_empty_log(std::uint64_t inode);
   void find_new_generations(bool was_away);
   void report_gap(const std::string& rotated);
   bool close_old_generations();
@@ -71,6 +76,7 @@ class RotatingLog {
   Duration written_at_{};            // The next generation is not last written before this.
   // For a generation without a header, when none before it is open any more.
   std::shared_ptr<const formats::TableLayout> last_table_;
+  bool had_short_head_ = false;  // At the checkpoint. It holds until the first refresh().
   bool was_rotated_ = false;
 };
 

@@ -56,6 +56,7 @@ bool empty_or_continue(io::File& file, const std::optional<Control>& start) {
   file.create();
   const std::uint64_t kept = is_resumed(start) ? size_without_ending(io::File::open_input(file.name())) : 0;
   file.truncate(kept);
+  file.append_only();
   return kept > 0;
 }
 
