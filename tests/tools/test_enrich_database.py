@@ -171,3 +171,8 @@ def test_other_tools_do_not_load_the_databases(sh, tool):
 
 def test_a_misspelt_column_in_double_quotes_is_no_string(sh, database):
     assert "nmae" in sh(enrich(database, 'SELECT "nmae" FROM p WHERE id = $1'), values(1), status=2).stderr
+
+
+def test_a_view_of_sqlite_may_have_a_string_in_double_quotes(sh):
+    url = make_sqlite(sh.folder / "p.db", SCHEMA + '; CREATE VIEW v AS SELECT * FROM p WHERE name = "Kettle"')
+    assert column(sh(enrich(url, 'SELECT "name" FROM v WHERE id = $1'), values(1, 2))) == ["Kettle", None]

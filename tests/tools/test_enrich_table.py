@@ -208,3 +208,15 @@ def test_an_address_may_have_a_port(sh):
     sh.write("zones.csv", "net,name\n10.0.0.0/8,four\n2001:db8::/32,six\n")
     events = [{"src": address} for address in ("10.1.2.3:443", "[2001:db8::1]:443", "[2001:db8::1]", "11.0.0.1:80")]
     assert names(sh("ep-enrich p --table zones.csv --network net=src", events)) == ["four", "six", "six", None]
+
+
+def test_a_table_of_json_may_be_emptied(sh):
+    sh.write("products", PRODUCTS)
+    enrich = sh.start(ENRICH)
+
+    def finds():
+        enrich.send({"sku": 7})
+        return enrich.read()["p"] is not None
+    assert finds()
+    sh("echo '[]' > new; mv new products")
+    wait_until(lambda: not finds())

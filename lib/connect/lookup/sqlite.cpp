@@ -1,5 +1,6 @@
 // SQLite. It has no server, but a query may be slow and the file may be locked, so it is treated like one.
 #include <fmt/format.h>
+#include <re2/re2.h>
 #include <sqlite3.h>
 
 #include <algorithm>
@@ -63,8 +64,6 @@ class SqliteConnection final : public Connection {
         sqlite3_open_v2(path_.c_str(), &database, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, nullptr);
     database_.reset(database);
     if (code != SQLITE_OK) refuse(code, "--database: " + printable(path_));
-    // SQLite would otherwise take a misspelt name in double quotes for a string.
-    sqlite3_db_config(database, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
     constexpr int kInstructionsPerCheck = 10'000;
     sqlite3_progress_handler(database, kInstructionsPerCheck, should_interrupt, this);
     constexpr int kBusyMillis = 500;
@@ -116,7 +115,23 @@ class SqliteConnection final : public Connection {
     return {statement, sqlite3_finalize};
   }
 
+  // SQLite takes a misspelt name in double quotes for a string. A view may rely on that, so it stays allowed.
+  void refuse_quoted_strings() const {
+    sqlite3_db_config(database_.get(), SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
+    sqlite3_stmt* statement = nullptr;
+    const int code = sqlite3_prepare_v2(database_.get(), query_.text.c_str(), -1, &statement, nullptr);
+    const std::string message = code == SQLITE_ERROR ? sqlite3_errmsg(database_.get()) : "";
+    sqlite3_finalize(statement);
+    sqlite3_db_config(database_.get(), SQLITE_DBCONFIG_DQS_DML, 1, nullptr);
+    std::string name;
+    if (RE2::PartialMatch(message, R"(^no such column: "?([^"]*))", &name) &&
+        query_.text.find('"' + name + '"') != std::string::npos) {
+      throw UsageError{"--query: no such column: " + printable(name) + "; a string takes single quotes"};
+    }
+  }
+
   void prepare() {
+    if (!has_worked_) refuse_quoted_strings();
     const char* text = query_.text.c_str();
     SqliteStatement statement = compile(text);
     if (sqlite3_column_count(statement.get()) == 0 || sqlite3_stmt_readonly(statement.get()) == 0 ||

@@ -45,7 +45,7 @@ std::optional<std::string_view> string_in(Value value, Arena& arena) {
 
 Table::Table(const TableOptions& options, std::uint64_t bytes_in_use)
     : by_network_(options.by_network), name_(printable(options.path)) {
-  is_blank_ = !read_table(options, [&](Row row, std::span<const Value> key) {
+  read_table(options, [&](Row row, std::span<const Value> key) {
     arena_.reset();
     by_network_ ? add_network(row, key.front()) : add_keyed(row, key);
     ++rows_;

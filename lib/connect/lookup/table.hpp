@@ -31,7 +31,6 @@ class Table {
   std::string_view find(std::span<const Value> values, Arena& arena, Buffer& scratch) const;
 
   std::size_t rows() const { return rows_; }
-  bool is_blank() const { return is_blank_; }
   std::uint64_t bytes() const;
 
  private:
@@ -58,7 +57,6 @@ class Table {
   HashIndex index_;
   NetworkTable networks_;
   std::size_t rows_ = 0;
-  bool is_blank_ = false;
 
   // For use while the file is read.
   std::string name_;

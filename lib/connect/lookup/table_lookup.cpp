@@ -8,6 +8,7 @@
 #include <mutex>
 #include <optional>
 
+#include "connect/io/file.hpp"
 #include "connect/lookup/table.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
@@ -77,9 +78,10 @@ class TableFile {
     const std::optional<FileVersion> version = version_of(options_.path);
     if (!version || version == version_ || !is_finished(*version)) return;
     try {
+      // This is what `echo "$(command)" > table` leaves if the command fails.
+      if (version->size <= 2 && trim(io::read_file(options_.path)).empty()) throw Failure{"it is blank"};
       auto table = std::make_shared<const Table>(options_, table_->bytes());
       if (version_of(options_.path) != version) return;
-      if (table->is_blank()) throw Failure{printable(options_.path) + " is blank"};
       table_ = std::move(table);
       ++reloads_;
       warn_(fmt::format("read {} again: {}", printable(options_.path), count_of(table_->rows(), "row")));

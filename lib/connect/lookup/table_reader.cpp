@@ -120,7 +120,7 @@ class KeyColumns {
 
 }  // namespace
 
-bool read_table(const TableOptions& options, const std::function<void(Row, std::span<const Value>)>& take) {
+void read_table(const TableOptions& options, const std::function<void(Row, std::span<const Value>)>& take) {
   const std::string name = printable(options.path);
   const source::EventOptions event_options{
       .find_time = false,
@@ -137,10 +137,8 @@ bool read_table(const TableOptions& options, const std::function<void(Row, std::
   formats::Message message;
   std::uint64_t records = 0;
   bool is_whole = true;
-  bool is_blank = true;
   for (formats::Status status{}; (status = reader.next(message)) != formats::Status::kEnd;) {
     if (status == formats::Status::kWait) continue;
-    is_blank = false;
     if (message.control != nullptr) {
       is_whole = is_whole_after(*message.control);
       continue;
@@ -162,9 +160,8 @@ bool read_table(const TableOptions& options, const std::function<void(Row, std::
   }
   if (!is_whole) throw Failure{fmt::format("{} is a stream that was cut, or has lost records", name)};
   keys.require_all(name);
-  const bool is_only_header = is_blank && reader.table() != nullptr && !reader.table()->columns.empty();
-  if (is_only_header) keys.require_in_header(name, *reader.table());
-  return is_only_header || !is_blank;
+  if (records == 0 && reader.table() != nullptr && !reader.table()->columns.empty())
+    keys.require_in_header(name, *reader.table());
 }
 
 }  // namespace ep::lookup

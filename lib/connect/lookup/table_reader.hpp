@@ -33,7 +33,7 @@ struct Row {
 
 // Calls `take` with each row and the values of its key columns, which die when it returns. A table with a
 // hole would give false misses, so a row that is malformed, or for which `take` throws RecordError, is a
-// Failure. Returns false if the file is blank.
-bool read_table(const TableOptions& options, const std::function<void(Row, std::span<const Value>)>& take);
+// Failure.
+void read_table(const TableOptions& options, const std::function<void(Row, std::span<const Value>)>& take);
 
 }  // namespace ep::lookup
