@@ -167,7 +167,7 @@ def test_wrong_usage_is_named(sh, refusing_address, flags, message):
 @pytest.mark.parametrize("status", [400, 404])
 def test_an_answer_that_repeats_the_request_gives_no_secret_away(sh, hook, status):
     hook.listen(status)
-    url = hook.url.replace("//", "//ada:hunter2hunter2@")
+    url = hook.url.replace("//", "//ada:hunter2@")
     result = sh(f"ep-sink --url '{url}?key=k3y-value'", counted(1), status=None)
     hook.answers.append(status)
     shown = result.stderr + sh(f"ep-sink --url {hook.url} --header 'Authorization: Bearer t0ken' --errors /dev/stderr",
@@ -187,3 +187,9 @@ def test_a_command_is_not_run_again_once_its_reader_has_gone(sh):
     result = sh("ep-sink --exec 'echo >> ran; until [ -e gone ]; do sleep 0.01; done; cat' | { exec <&-; touch gone; }",
                 counted(5))
     assert (sh.read("ran"), result.stderr) == (b"\n", "")
+
+
+@pytest.mark.parametrize("line", ["ep-source -X sasl.password='t0ken' > out", "EP_KAFKA_PASSWORD=t0ken ep-source",
+                                  "ep-sink --header A:'b t0ken' > out", "ep-sink --exec 'f Bearer t0ken' > out"])
+def test_a_quoted_pipeline_hides_settings_variables_and_tokens(sh, line):
+    assert "t0ken" not in sh(f"ep-run {shlex.quote(line)}", status=2).stderr

@@ -9,6 +9,7 @@
 
 #include "connect/http/backoff.hpp"
 #include "connect/io/signals.hpp"
+#include "core/base/base64.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
 
@@ -17,16 +18,28 @@ namespace {
 
 bool is_in_word(char c) { return is_letter(c) || is_digit(c); }
 
-// Error pages often repeat the path or a header. So a word is hidden if `request` has it, or if it is long
-// enough to be a secret in some encoding.
-std::string without_secrets(std::string text, std::string_view request) {
+// All that a request holds of the user's.
+std::string secrets_in(const http::Options& options, const http::Url& url) {
+  Buffer login;
+  base64::encode(login, url.user().value_or("") + ':' + url.password().value_or(""));
+  return fmt::format("{} {} {}", options.url, fmt::join(options.headers, " "), login.view());
+}
+
+bool shares_text(std::string_view word, std::string_view secrets) {
   constexpr std::size_t kShortestSecret = 4;
-  constexpr std::size_t kLongestWord = 15;
+  constexpr std::size_t kTellingLength = 6;
+  const std::size_t length = std::clamp(word.size(), kShortestSecret, kTellingLength);
+  for (; word.size() >= length; word.remove_prefix(1)) {
+    if (secrets.find(word.substr(0, length)) != std::string_view::npos) return true;
+  }
+  return false;
+}
+
+// Error pages often repeat the path or a header, with other escapes. So whole words are compared.
+std::string mask_words(std::string text, std::string_view secrets) {
   for (auto first = text.begin(); (first = std::find_if(first, text.end(), is_in_word)) != text.end();) {
     const auto last = std::find_if_not(first, text.end(), is_in_word);
-    const std::string_view word{first, last};
-    if (word.size() > kLongestWord || (word.size() >= kShortestSecret && request.find(word) != request.npos))
-      std::fill(first, last, '*');
+    if (shares_text({first, last}, secrets)) std::fill(first, last, '*');
     first = last;
   }
   return text;
@@ -48,7 +61,7 @@ bool is_stopped_within(std::chrono::milliseconds pause) {
 
 Webhook::Webhook(const http::Options& options, Duration retry_for, Warn warn)
     : client_("--url", options),
-      secrets_(fmt::format("{} {}", options.url, fmt::join(options.headers, " "))),
+      secrets_(secrets_in(options, client_.url())),
       retry_for_(retry_for),
       warn_(std::move(warn)),
       headers_(1) {
@@ -63,8 +76,9 @@ Webhook::Webhook(const http::Options& options, Duration retry_for, Warn warn)
 
 std::string Webhook::describe(const http::Response& response) const {
   constexpr std::size_t kShown = 200;
+  constexpr std::size_t kSearched = 64 * kKiB;
   if (response.status == 0) return excerpt(response.body, kShown);
-  const std::string body = excerpt(trim(without_secrets(response.body, secrets_)), kShown);
+  const std::string body = excerpt(trim(mask_words(response.body.substr(0, kSearched), secrets_)), kShown);
   return fmt::format("HTTP {}{}{}", response.status, body.empty() ? "" : ": ", body);
 }
 

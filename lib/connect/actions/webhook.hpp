@@ -29,7 +29,7 @@ class Webhook final : public sink::Target {
   std::string describe(const http::Response& response) const;
 
   http::Client client_;
-  std::string secrets_;  // The URL and the user's headers.
+  std::string secrets_;
   Duration retry_for_;
   Warn warn_;
   std::vector<std::string> headers_;  // The first is the key.

@@ -15,6 +15,7 @@
 #include "core/base/text.hpp"
 #include "host/cli/main.hpp"
 #include "host/pipeline/pruning_plan.hpp"
+#include "host/pipeline/secrets.hpp"
 #include "host/run/channel_destination.hpp"
 
 namespace ep::pipeline {
@@ -61,7 +62,7 @@ void redirect_stdin_paths(std::vector<std::string>& words, int input) {
   for (const RegisteredTool& tool : registry) names.emplace_back(tool.name);
   const std::optional<std::string> meant = nearest(name, names);
   throw Diagnostic{
-      span, fmt::format("'{}' is not a tool that ep-run can run", excerpt(name)),
+      span, fmt::format("'{}' is not a tool that ep-run can run", excerpt(without_secrets(name))),
       meant ? fmt::format("did you mean {}?", *meant) : "pipe other programs into or out of ep-run"};
 }
 

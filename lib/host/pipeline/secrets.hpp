@@ -5,8 +5,8 @@
 
 namespace ep::pipeline {
 
-// Returns `text` with a * for each letter and digit of what may be a secret: a URL, a header or a setting.
-// Every other byte keeps its place.
+// Returns `text` with a * for each letter and digit of what may be a secret: a URL, a header, a setting or a
+// variable. Every other byte keeps its place.
 std::string without_secrets(std::string text);
 
 }  // namespace ep::pipeline
