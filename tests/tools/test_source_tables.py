@@ -238,3 +238,10 @@ def test_a_long_step_into_the_other_repeated_hour_is_named_as_a_guess(sh):
 def test_ties_in_a_newest_first_file_are_pointed_out(sh, seconds, is_doubtful):
     sh.write("in", "at,n\n" + "".join(f"{clock(second)},1\n" for second in seconds))
     assert ("newest to oldest" in sh("ep-source in --time at").stderr) == is_doubtful
+
+
+@pytest.mark.parametrize("table, cause", [("id;n\n1;1.200\n2;15\n", "--decimal comma"),
+                                          ("id;n;m\n1;2;3\nid,n,m\n3,4,5\n4,5,6\n5,6,7\n", "two tables")])
+def test_a_table_that_may_be_misread_is_refused(sh, table, cause):
+    sh.write("in", table)
+    assert cause in sh("ep-source in", status=2).stderr

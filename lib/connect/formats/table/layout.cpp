@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "connect/formats/object_writer.hpp"
 #include "connect/formats/registry.hpp"
 #include "connect/formats/table/cells.hpp"
 #include "connect/formats/table/decimal.hpp"
@@ -172,6 +173,30 @@ void find_decimal_marks(std::span<const SampleRow> rows, const SampleRow* header
   }
 }
 
+// Whether the lines that would be skipped as titles are a table of their own, with some of the same columns.
+bool have_own_header(std::span<const SampleRow> titles, const std::vector<std::string>& names) {
+  const auto is_name = [&](const std::string& cell) { return place_of_name(cell, names) < names.size(); };
+  return titles.size() > 1 && !titles.front().text.starts_with('#') &&
+         std::ranges::any_of(kDelimiters, [&](char delimiter) {
+           const std::vector<SampleRow> rows = sample_rows(titles.front().text, delimiter, 1);
+           return !rows.empty() && std::ranges::count_if(rows.front().cells, is_name) > 1;
+         });
+}
+
+// A number such as 1.200 in a column that shows no decimal mark.
+std::string find_doubtful_number(std::span<const SampleRow> rows, const TableLayout& layout) {
+  for (const SampleRow& row : rows) {
+    for (std::size_t i = 0; i < std::min(row.width, layout.columns.size()); ++i) {
+      const std::string& cell = row.cells[i];
+      if (layout.columns[i].decimal_mark == DecimalMark::kEither && cell.find('.') != std::string::npos &&
+          is_json_number(cell) && decimal_mark_of(cell) == DecimalMark::kEither) {
+        return cell;
+      }
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 FoundTable find_table(const Head& head, const ReadOptions& options) {
@@ -224,10 +249,19 @@ FoundTable find_table(const Head& head, const ReadOptions& options) {
     return row.cells.size() < layout.columns.size() && row.text.end() != text.end();
   });
   if (!options.decimal_mark) {
-    find_decimal_marks(
-        sample_rows(text, layout.delimiter, layout.delimiter == ';' ? SIZE_MAX : kRowsForLayout), header,
-        layout);
+    const std::vector<SampleRow> rows =
+        sample_rows(text, layout.delimiter, layout.delimiter == ';' ? SIZE_MAX : kRowsForLayout);
+    find_decimal_marks(rows, header, layout);
+    const std::string number = head.is_complete ? find_doubtful_number(rows, layout) : "";
+    if (!number.empty()) {
+      found.doubt = fmt::format(
+          "has {}, whose point may separate thousands; if so, give --decimal comma, and if "
+          "not, --decimal point",
+          number);
+    }
   }
+  if (header != nullptr && have_own_header(table.titles(), table.names()))
+    found.doubt = "holds two tables with different delimiters or columns; give each as a file of its own";
   return found;
 }
 
