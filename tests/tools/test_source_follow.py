@@ -220,12 +220,17 @@ def test_lines_of_no_known_format_are_not_held_back_in_silence(sh):
     ("mkdir -p '[x]'/2026/12/31; add '[x]'/2026/12/31/a 1 1; ln -s '[x]'/2026/12/31/a log",
      "cd '[x]'; mkdir -p 2027/01/0{1,2}; add 2027/01/01/a 2 2; add 2027/01/01/a.err 9 9; add 2027/01/02/a 3 3;"
      "ln -sfn '[x]'/2027/01/02/a ../log"),
+    ("add a-2026-12-28.9.log 1 1; ln -s a-2026-12-28.9.log log",
+     "add a-2026-12-28.10.log 2 2; add a-2026-12-29.0.log 3 3; ln -sfn a-2026-12-29.0.log log"),
+    ("mkdir n-2001 n-2002; add n-2001/a 1 1; ln -s n-2001/a log", "add n-2002/a 9 9; add n-2001/a 2 3"),
+    ("add log 1 1", "add log 2 2; tail -1 log > log.1; add log 3 3"),
     ("add w-100001.log 1 1; ln -s w-100001.log log",
      "add log 2 2; add w-100002.log 9 9; mv w-100001.log w-100001.log.1; add w-100001.log 3 3"),
     ("add log.7 -1 -1; add log 1 1", "mv log log.8; add log.9 2 2; add log 3 3"),
     ("add log 1 1; printf '%5000s\\n' '' >> log",
      "add log 2 2; gzip < log > 2026-12-31-1.gz; add new 3 3; mv new log")],
     ids=["link", "link to a bare date", "link into a folder for each date",
+         "link to a date and an index", "link into a numbered folder", "an excerpt beside a short log",
          "link beside another process", "numbers that rise", "another name"])
 def test_other_ways_to_rotate(sh, run, before, meanwhile):
     run(before)
@@ -352,3 +357,11 @@ def test_an_output_that_is_truncated_goes_on_at_its_start(sh, run):
     run(": > out; add log 2 2")
     sh.wait_for("out", "2")
     assert sh.read("out") == b'{"n":2}\n'
+
+
+def test_a_longer_copy_may_come_under_a_rotated_name(sh, run):
+    run("add log 1 600")
+    pipeline = sh.start(FOLLOW.format("log"))
+    expect(pipeline, 1, 600)
+    run("cp log .old; add .old 602 602; add .new 601 601; mv .new log; sleep 0.2; mv .old log.1")
+    expect(pipeline, 601, 602)

@@ -36,13 +36,6 @@ void add_files_below(const fs::path& directory, const std::string& excluded,
   }
 }
 
-std::string_view without_compression(std::string_view name) {
-  for (const std::string_view suffix : {".gz", ".zst", ".xz", ".bz2", ".lz4"}) {
-    if (name.ends_with(suffix)) return name.substr(0, name.size() - suffix.size());
-  }
-  return name;
-}
-
 // Calls `accept` with each name that is left when a number or a date is taken out of `name`, and with what
 // was taken, until it says true.
 template <typename Accept>
@@ -118,6 +111,13 @@ std::vector<std::string> expand_directories(const std::vector<std::string>& argu
     paths.insert(paths.end(), below.begin(), below.end());
   }
   return paths;
+}
+
+std::string_view without_compression(std::string_view name) {
+  for (const std::string_view suffix : {".gz", ".zst", ".xz", ".bz2", ".lz4"}) {
+    if (name.ends_with(suffix)) return name.substr(0, name.size() - suffix.size());
+  }
+  return name;
 }
 
 bool has_compressed_name(std::string_view name) { return without_compression(name) != name; }

@@ -13,6 +13,8 @@ namespace ep::source {
 std::vector<std::string> expand_directories(const std::vector<std::string>& arguments,
                                             const std::string& excluded);
 
+// app.log for app.log.gz.
+std::string_view without_compression(std::string_view name);
 bool has_compressed_name(std::string_view name);
 // Whether `name` is what rotation makes of `log`: app.log.1, app.log-20260101.gz or app.2026-01-01.log of
 // app.log.

@@ -32,17 +32,20 @@ std::string escaped_for_glob(std::string text) {
   return text;
 }
 
-// Makes a wildcard of each digit of a date, or of a folder for a year. A process id does not pass for one.
+// Puts a * for each date with the numbers that follow it, and for a folder that is named after a year. A
+// process id does not pass for a date.
 std::string with_any_date(const std::string& text) {
-  static const RE2 date{R"((?:^|\D)(20\d\d(?:(?:[-/._:T]?\d\d){2,5}|[-/._]\d\d|/))(?:\D|$))"};
+  static const RE2 date{R"((?:^|\D)(20\d\d(?:(?:[-/._:T]?\d\d){2,5}|[-/._]\d\d)(?:[-._:T]\d+)*)(?:\D|$))"};
   std::string pattern;
   re2::StringPiece rest{text};
   for (re2::StringPiece found; RE2::PartialMatch(rest, date, &found);) {
-    pattern.append(rest.begin(), found.begin());
-    for (const char c : found) pattern += is_digit(c) ? "[0-9]" : std::string{c};
+    pattern.append(rest.begin(), found.begin()).append("*");
+    for (auto folders = std::ranges::count(found, '/'); folders > 0; --folders) pattern += "/*";
     rest.remove_prefix(static_cast<std::size_t>(found.end() - rest.begin()));
   }
-  return pattern.append(rest.begin(), rest.end());
+  pattern.append(rest.begin(), rest.end());
+  RE2::GlobalReplace(&pattern, R"((^|/)20\d\d/)", R"(\1*/)");
+  return pattern;
 }
 
 // The paths that differ from `target` in their dates alone, or are compressed or numbered copies of those.
@@ -51,17 +54,18 @@ std::vector<std::string> find_other_dates(const std::filesystem::path& link,
                                           const std::filesystem::path& target) {
   std::error_code error;
   const auto folder = std::filesystem::weakly_canonical(absolute(link, error).parent_path(), error);
-  const std::string way = escaped_for_glob(target.lexically_relative(folder));
-  if (with_any_date(way) == way) return {};
-  const std::string pattern = escaped_for_glob(folder) + '/' + with_any_date(way);
+  const auto way_to = [&](const std::filesystem::path& path) {
+    return escaped_for_glob(path.lexically_normal().lexically_relative(folder));
+  };
+  const std::string pattern = with_any_date(way_to(target));
+  if (pattern == way_to(target)) return {};
   glob_t found{};
-  glob(pattern.c_str(), 0, nullptr, &found);
-  glob((pattern + ".*").c_str(), GLOB_APPEND, nullptr, &found);
+  glob((escaped_for_glob(folder) + '/' + pattern + '*').c_str(), 0, nullptr, &found);
   std::vector<std::string> paths;
   for (const std::filesystem::path path : std::span{found.gl_pathv, found.gl_pathc}) {
-    const std::string name = path.filename();
-    const bool is_copy = has_compressed_name(name) || is_digit(name.back());
-    if (name.size() == target.filename().native().size() || is_copy) paths.push_back(path.lexically_normal());
+    const std::string other = with_any_date(way_to(path));
+    if (without_compression(other) == pattern || is_rotated_name(other, pattern))
+      paths.push_back(path.lexically_normal());
   }
   globfree(&found);
   return paths;

@@ -79,8 +79,8 @@ std::unique_ptr<Generation> RotatingLog::open(io::File file, std::uint64_t begin
 bool RotatingLog::refresh(bool was_away) {
   was_rotated_ = false;
   bool has_news = false;
-  const bool had_short_head = std::exchange(had_short_head_, false) ||
-                              (!generations_.empty() && !generations_.back()->identity().is_distinctive());
+  std::optional<FileIdentity> before = std::exchange(identity_at_checkpoint_, std::nullopt);
+  if (!before && !generations_.empty()) before = generations_.back()->identity();
   for (std::unique_ptr<Generation>& generation : generations_) {
     has_news = generation->refresh() || has_news;
     if (generation->is_overwritten()) recover(generation, was_away);
@@ -88,7 +88,8 @@ bool RotatingLog::refresh(bool was_away) {
   const std::optional<FileStatus> named = FileStatus::at(path_ == "-" ? "/dev/stdin" : path_);
   if (named && is_open(named->inode)) {
     named_ = named;
-    if (was_away && had_short_head && named->modified != written_at_) find_unseen_copies();
+    if (was_away && before && !before->is_distinctive() && named->modified != written_at_)
+      find_unseen_copies(*before);
   } else if (named != named_ || was_rotated_ || (was_away && !named)) {
     find_new_generations(was_away);
   }
@@ -156,31 +157,43 @@ std::unique_ptr<Generation> RotatingLog::reopen(const Generation::Position& posi
 
 // A log that held no more than its header looks just the same after it has been copied and truncated, or
 // made anew with its old inode.
-void RotatingLog::find_unseen_copies() {
+void RotatingLog::find_unseen_copies(const FileIdentity& before) {
   const std::optional<FileSample> log = FileSample::at(path_);
   if (!log || generations_.back()->status().inode != log->status.inode) return;
   for (const std::string& path : rotated_files().list(written_at_)) {
     std::optional<FileSample> sample = FileSample::at(path);
-    if (!sample || sample->head.empty() || begins_like(*log, *sample) || is_read_already(*sample, true))
+    if (!sample || !before.is_start_of(*sample) || begins_like(*log, *sample) ||
+        is_read_already(*sample, true))
       continue;
-    (*generations_.insert(generations_.end() - 1, open(std::move(sample->file))))->close();
+    std::unique_ptr<Generation> copy = open(std::move(sample->file));
+    copy->close();
+    generations_.insert(generations_.end() - 1, std::move(copy));
     was_rotated_ = true;
   }
 }
 
-// rsync(1) updates a file by putting a longer copy in its place. Without times, a few lines that are the
-// same may well be new events.
-bool RotatingLog::goes_on_in(FileSample& newest) {
-  if (generations_.empty() || !generations_.back()->status().is_deleted) return false;
-  const Generation::Position position = generations_.back()->position();
-  if (!position.is_intact_in(newest.file) || generations_.back()->is_closed() ||
-      (!position.identity.is_distinctive() && registry_.events_lack_time())) {
-    return false;
-  }
-  generations_.back() = open(std::move(newest.file), position.extent.begin);
+// rsync(1) updates a file by putting a longer copy in its place. Returns whether `copy` is one, and has taken
+// over. Without times, a few lines that are the same may well be new events.
+bool RotatingLog::go_on_in(FileSample& copy, std::unique_ptr<Generation>& generation) {
+  if (!generation->status().is_deleted || generation->is_closed()) return false;
+  const Generation::Position position = generation->position();
+  const bool is_telling = position.identity.is_distinctive() || !registry_.events_lack_time();
+  if (!is_telling || !position.is_intact_in(copy.file)) return false;
+  generation = open(std::move(copy.file), position.extent.begin);
   StateReader reader{position.reader};
-  generations_.back()->seek(reader);
-  return was_rotated_ = true;
+  generation->seek(reader);
+  was_rotated_ = true;
+  return true;
+}
+
+// If the log was rotated at its origin, the longer copy has a rotated name, and comes after the new log.
+bool RotatingLog::go_on_in_rotated_copy(std::unique_ptr<Generation>& generation) {
+  if (!generation->status().is_deleted || path_ == "-") return false;
+  registry_.directories.clear();
+  const Generation::Position position = generation->position();
+  std::optional<FileSample> copy = rotated_files().find(position, false);
+  return copy && copy->status.size > position.extent.end && !is_read_already(*copy, false) &&
+         go_on_in(*copy, generation);
 }
 
 // The path names another file than before. Others may have had the name in between.
@@ -205,7 +218,8 @@ void RotatingLog::find_new_generations(bool was_away) {
     was_rotated_ = true;
   }
 
-  if (!newest || newest->status.size == 0 || goes_on_in(*newest)) return;
+  if (!newest || newest->status.size == 0) return;
+  if (!generations_.empty() && go_on_in(*newest, generations_.back())) return;
   const auto will_read_it = [&](const RotatingLog* log) { return log->is_rotating_into(path_, *newest); };
   if (has_rotated_name(path_) && std::ranges::any_of(registry_.logs, will_read_it)) return;
   if (is_read_already(*newest, has_rotated_name(path_))) {
@@ -276,7 +290,7 @@ bool RotatingLog::close_old_generations() {
                              : is_deleted && !named_ && path_ != "-";
     if (generation.is_closed() || !is_done || io::now() - generation.grown_at() < kQuietBeforeClosing)
       continue;
-    generation.close();
+    if (!go_on_in_rotated_copy(generations_[i])) generation.close();
     has_closed = true;
   }
   return has_closed;
@@ -305,7 +319,7 @@ void RotatingLog::restore(StateReader& in, bool must_exist) {
   for (std::size_t left = in.count(); left > 0 && !io::stop_requested(); --left) {
     Generation::Position position;
     position.restore(in);
-    had_short_head_ = !position.identity.is_distinctive();
+    identity_at_checkpoint_ = position.identity;
     if (path_ == "-") {
       if (!position.is_intact_in(io::File::open_input(path_))) fail_as_changed(name_);
       StateReader reader{position.reader};
@@ -334,10 +348,7 @@ void RotatingLog::look_for_empty_log(std::uint64_t inode) {
   };
   if (std::ranges::any_of(rotated_files().list(written_at_), is_new)) return;
   context_.listener->report_missing(
-      fmt::format("{} was empty at the checkpoint and has been replaced, and no file in its directory has "
-                  "the events that "
-                  "it may have gained",
-                  name_));
+      name_ + " was empty at the checkpoint and has been replaced, so any events that it gained are gone");
 }
 
 void RotatingLog::restore_single(Extent extent, std::uint64_t hash, StateReader* reader) {

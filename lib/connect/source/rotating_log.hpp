@@ -40,6 +40,7 @@ class RotatingLog {
   const std::vector<std::unique_ptr<Generation>>& generations() const { return generations_; }
   // A generation has ended.
   void remove(std::size_t index);
+  Duration written_at() const { return written_at_; }
   bool is_gone() const { return generations_.empty() && !named_; }
 
   void save(StateWriter& out) const;
@@ -57,8 +58,9 @@ class RotatingLog {
   std::unique_ptr<Generation> reopen(const Generation::Position& position, bool may_be_log);
   void recover(std::unique_ptr<Generation>& generation, bool was_away);
   bool is_open(std::uint64_t inode) const;
-  void find_unseen_copies();
-  bool goes_on_in(FileSample& newest);
+  void find_unseen_copies(const FileIdentity& before);
+  bool go_on_in(FileSample& copy, std::unique_ptr<Generation>& generation);
+  bool go_on_in_rotated_copy(std::unique_ptr<Generation>& generation);
   void look_for_empty_log(std::uint64_t inode);
   void find_new_generations(bool was_away);
   void report_gap(const std::string& rotated);
@@ -76,7 +78,7 @@ class RotatingLog {
   Duration written_at_{};            // The next generation is not last written before this.
   // For a generation without a header, when none before it is open any more.
   std::shared_ptr<const formats::TableLayout> last_table_;
-  bool had_short_head_ = false;  // At the checkpoint. It holds until the first refresh().
+  std::optional<FileIdentity> identity_at_checkpoint_;  // Of the last generation, until the first refresh().
   bool was_rotated_ = false;
 };
 
