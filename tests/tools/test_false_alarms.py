@@ -1,5 +1,6 @@
 """Where time stops, so that no absence fires for want of events that were not read."""
 
+import random
 import shlex
 import signal
 import time
@@ -96,3 +97,58 @@ def test_a_followed_file_holds_time_back_until_it_has_a_usable_record(sh):
             sh.write("errors", "")
     sh("cat >> shipments", [{"ts": SHIPMENT["sent"], **SHIPMENT}])
     assert pipeline.read()["contextKey"] == 1
+
+
+def dated(type, days):
+    return [{"type": type, "id": id, "ts": f"2026-03-{day:02}"} for id, day in days]
+
+
+@pytest.mark.parametrize("runner", ["bash -c", "ep-run --threads 3"])
+@pytest.mark.parametrize("lateness", ["", "--lateness 9d"])
+@pytest.mark.parametrize("seed", range(3))
+def test_events_of_one_time_come_in_the_order_of_their_files(sh, runner, lateness, seed):
+    dice = random.Random(seed)
+    days = [(id, 2 + id // 300 + dice.randint(0, seed)) for id in range(6000)]
+    sh.write("orders", dated("order", days))
+    sh.write("shipments", dated("shipment", [(-1, 1), *sorted(days, key=lambda each: each[1])]))
+    result = sh(f"{runner} {shlex.quote(f'ep-source orders shipments --time ts {lateness} | {UNSHIPPED}')}")
+    assert (result.events, result.stderr) == ([], "")
+
+
+def test_a_rotated_file_goes_before_the_log_that_begins_where_it_ends(sh):
+    sh.write("log.1", dated("order", [(0, 1), (1, 2)]))
+    sh.write("log", dated("shipment", [(1, 2), (2, 9)]))
+    assert [alert["contextKey"] for alert in sh(f"ep-source log log.1 --time ts | {UNSHIPPED}").events] == [0]
+
+
+@pytest.mark.parametrize("ordered_at, warns", [("2026-03-01", True), ("2026-03-01 10:00", True), ("2026-03-02", False)])
+def test_an_alert_that_rests_on_a_tie_has_a_warning(sh, ordered_at, warns):
+    sh.write("orders", [{"type": "order", "id": 1, "ts": ordered_at}])
+    sh.write("shipments", dated("shipment", [(1, 1), (2, 9)]))
+    result = sh(f"ep-source shipments orders --time ts | {UNSHIPPED}")
+    assert len(result.events) == 1 and ("the same time or date" in result.stderr) == warns
+
+
+@pytest.mark.parametrize("source", ["ep-source in", "ep-source in --lateness 0", "cat in | ep-source"])
+def test_a_placeholder_at_the_end_does_not_move_time(sh, source):
+    sh.write("in", dated("order", [(1, 1)]) + [{"type": "shipment", "id": 1, "ts": "9999-12-31"}])
+    result = sh(f"{source} --time ts | {UNSHIPPED}")
+    assert result.events == [] and "line 2: the event at 9999" in result.stderr
+
+
+@pytest.mark.parametrize("shipments, source", [("id,ts\n0,1767258060\n", "shipments"),
+                                               ([{"id": 0}], "<(ep-source shipments)"),
+                                               ([{"ts": 1767258060 + 9000 * n} for n in range(900)],
+                                                "<(ep-source shipments --time ts)")])
+def test_an_input_that_the_detector_rejects_holds_time_back(sh, shipments, source):
+    sh.write("orders", ORDERS)
+    sh.write("shipments", shipments)
+    result = sh("ep-detect 'order not followed by shipment' --key id --within 2h "
+                f"order=<(ep-source orders --time ts) shipment={source}", status=None)
+    assert result.events == [] and result.status != 0
+
+
+def test_a_stale_file_without_records_or_a_last_newline_holds_nothing_back(sh):
+    sh("mkdir d; echo 4711 > d/pid; printf 'ts,id\\n1767258000,8\\n1767258001,9' > d/old.csv; touch -d '1 hour ago' d/*")
+    sh.write("d/orders", ORDERS)
+    assert sh.start(f"ep-source d --follow --time ts --idle 100ms | {UNSHIPPED}").read()["contextKey"] == 0

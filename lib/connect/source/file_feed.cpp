@@ -14,7 +14,6 @@ namespace {
 
 using formats::Status;
 
-constexpr std::uint64_t kMessagesPerTurn = 256;
 constexpr Duration kBetweenPollsOfFiles = std::chrono::milliseconds{25};
 constexpr Duration kBetweenPollsOfPipes = std::chrono::milliseconds{1};
 constexpr Duration kBetweenListings = std::chrono::milliseconds{500};
@@ -73,7 +72,7 @@ bool FileFeed::begin_turn() {
   is_in_turn_ = file.has_value();
   if (!file) return false;
   current_ = *file;
-  left_in_turn_ = options_.timing.speed ? 1 : kMessagesPerTurn;
+  left_in_turn_ = options_.timing.speed ? 1 : FileScheduler::kMessagesPerTurn;
   return true;
 }
 

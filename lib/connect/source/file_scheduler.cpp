@@ -10,6 +10,7 @@ namespace {
 // Files that overlap in time are read side by side, up to this many. A compressed one counts as several.
 constexpr std::size_t kMostOpen = 200;
 constexpr std::size_t kWeightOfCompressed = 8;
+constexpr std::size_t kMostInOrder = 8;
 
 std::size_t most_open() {
   rlimit limit{};
@@ -29,9 +30,8 @@ void FileScheduler::add(std::size_t file) {
       .turn = takes_turns_ ? files_.size() + ++turns_ : file,
       .file = file,
       .weight = reader == nullptr || reader->input().wrapping().empty() ? 1 : kWeightOfCompressed};
-  if (!input.is_open()) return unopened_.push(entry);
-  open_.push(entry);
-  open_weight_ += entry.weight;
+  (input.is_open() ? open_ : unopened_).insert(entry);
+  if (input.is_open()) open_weight_ += entry.weight;
 }
 
 void FileScheduler::wake() {
@@ -42,19 +42,42 @@ void FileScheduler::wake() {
   });
 }
 
-std::optional<std::size_t> FileScheduler::take() {
-  if (!unopened_.empty() &&
-      (open_.empty() || (open_.top() < unopened_.top() && open_weight_ < most_open_weight_))) {
-    const std::size_t file = unopened_.top().file;
-    unopened_.pop();
-    files_[file]->open();
-    return file;
+// Events of one time are to come in the order in which their files are named, as an order and its shipment of
+// the same day must. But a file that ends where the other begins is the older part of one log.
+bool FileScheduler::must_precede(std::size_t first, std::size_t second) const {
+  const InputFile& one = *files_[first];
+  const InputFile& other = *files_[second];
+  const bool is_sequel = one.messages_read() == 0 && other.newest_before(UINT64_MAX) <= one.time() &&
+                         (other.messages_read() > 0 || other.time() < one.time());
+  return !is_sequel && one.time() <= other.newest_before(other.messages_read() + kMessagesPerTurn);
+}
+
+// Each file has to stay ahead of the next, so with many the tools downstream would hold much of the input.
+std::size_t FileScheduler::first_to_read(std::size_t wanted) const {
+  if (files_.size() > kMostInOrder) return wanted;
+  const auto is_ready = [&](std::size_t file) {
+    return std::ranges::count(open_, file, &Entry::file) + std::ranges::count(unopened_, file, &Entry::file) >
+           0;
+  };
+  for (std::size_t file = 0; file < wanted; ++file) {
+    if (files_[file]->time() != kBeginningOfTime && is_ready(file) && must_precede(file, wanted))
+      return first_to_read(file);
   }
-  if (open_.empty()) return std::nullopt;
-  const Entry entry = open_.top();
-  open_.pop();
-  open_weight_ -= entry.weight;
-  return entry.file;
+  return wanted;
+}
+
+std::optional<std::size_t> FileScheduler::take() {
+  if (open_.empty() && unopened_.empty()) return std::nullopt;
+  const bool opens = open_.empty() || (!unopened_.empty() && *unopened_.begin() < *open_.begin() &&
+                                       open_weight_ < most_open_weight_);
+  const std::size_t file = first_to_read((opens ? unopened_ : open_).begin()->file);
+  const bool is_open = files_[file]->is_open();
+  std::set<Entry>& entries = is_open ? open_ : unopened_;
+  const auto entry = std::ranges::find(entries, file, &Entry::file);
+  if (is_open) open_weight_ -= entry->weight;
+  entries.erase(entry);
+  if (!is_open) files_[file]->open();
+  return file;
 }
 
 }  // namespace ep::source

@@ -4,7 +4,7 @@
 
 #include <memory>
 #include <optional>
-#include <queue>
+#include <set>
 #include <vector>
 
 #include "connect/source/input_file.hpp"
@@ -13,6 +13,8 @@ namespace ep::source {
 
 class FileScheduler {
  public:
+  static constexpr std::uint64_t kMessagesPerTurn = 256;
+
   using Files = std::vector<std::unique_ptr<InputFile>>;
 
   // Files are known by their index in `files`, which outlives this and may grow.
@@ -40,17 +42,17 @@ class FileScheduler {
     std::size_t file;
     std::size_t weight;
 
-    // The queue gives its greatest first.
-    bool operator<(const Entry& other) const {
-      return time != other.time ? time > other.time : turn > other.turn;
-    }
+    auto operator<=>(const Entry&) const = default;
   };
+
+  bool must_precede(std::size_t first, std::size_t second) const;
+  std::size_t first_to_read(std::size_t wanted) const;
 
   const Files& files_;
   bool takes_turns_ = false;
   std::uint64_t turns_ = 0;
-  std::priority_queue<Entry> open_;
-  std::priority_queue<Entry> unopened_;
+  std::set<Entry> open_;
+  std::set<Entry> unopened_;
   std::vector<std::size_t> sleeping_;
   std::size_t open_weight_ = 0;
   std::size_t most_open_weight_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "connect/io/clock.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
 
@@ -105,8 +106,8 @@ void FiniteFile::start_reader() {
 Status FiniteFile::next(formats::Message& message, SplitId& split) {
   if (exhausted_split_) listener().finish_split(*std::exchange(exhausted_split_, std::nullopt));
   const Status status = reader_->next(message);
-  if (is_pipe_ && caught_up_ != (status == Status::kWait))
-    caught_up_ ? set_caught_up(false) : note_read_to_end();
+  if (caught_up_ && status != Status::kWait) set_caught_up(false);
+  if (is_pipe_ && !caught_up_ && status == Status::kWait) note_read_to_end(io::now());
   if (status == Status::kEnd) reach_end();
   if (status != Status::kReady) return status;
 

@@ -62,7 +62,7 @@ Status FollowedFile::next(formats::Message& message, SplitId& split) {
   }
   if (!caught_up_) {
     warn_of_unknown_lines();
-    note_read_to_end();
+    note_read_to_end(ProcessingTime{log_.written_at()});
   }
   return Status::kWait;
 }

@@ -64,6 +64,8 @@ class InputFile {
 
   // How far in event time it is known to be.
   EventTime time() const { return time_; }
+  // If a prescan has told: no message before that number has a newer time.
+  virtual EventTime newest_before(std::uint64_t /*message*/) const { return kBeginningOfTime; }
   std::uint64_t messages_read() const { return messages_; }
   bool is_finished() const { return finished_; }
   // Whether it had ended in the middle of a line when it was last read.
@@ -91,7 +93,7 @@ class InputFile {
   }
   void set_caught_up(bool caught_up);
   // The file counts as caught up, unless it ends in the middle of a line.
-  void note_read_to_end();
+  void note_read_to_end(ProcessingTime written_at);
   bool is_wait_for_rest_over() const;
   void finish();
   FeedListener& listener() const { return *context_.listener; }

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <thread>
 
+#include "connect/io/clock.hpp"
 #include "connect/source/maker_replica.hpp"
 #include "core/base/error.hpp"
 
@@ -79,7 +80,9 @@ class Pass {
         reader(std::move(source), name, options.reading),
         times(most_steps),
         maker_(maker),
-        options_(options) {}
+        options_(options) {
+    times.set_strays_after(EventTime{io::now().time_since_epoch()} + std::chrono::days{1});
+  }
 
   void add_time(std::uint64_t position, EventTime time) {
     times.add(position, time);

@@ -22,6 +22,9 @@ class StrayTimes {
 
   explicit StrayTimes(EventTime now) : tomorrow_(now + kDay) {}
 
+  // 9999-12-31 is how databases say "not yet".
+  static bool is_placeholder(EventTime time) { return time > kLastTime - 2 * kDay; }
+
   // `newest` is that of the ordinary events. If the first two events are in the future, the data is made up.
   bool is_leap(EventTime time, EventTime newest) const {
     if (time <= tomorrow_) return false;
@@ -40,8 +43,12 @@ class StrayTimes {
 
   bool has_strays() const { return has_strays_; }
   EventTime newest_leap() const { return newest_leap_; }
-  // Leaps that end an input count after all, since people add one to close every window.
-  EventTime last_leap() const { return has_strays_ ? kBeginningOfTime : newest_leap_; }
+  // Leaps that end an input count after all, since people add one to close every window. But a sorted
+  // export has its placeholders there.
+  bool ends_in_placeholder() const { return !has_strays_ && is_placeholder(newest_leap_); }
+  EventTime last_leap() const {
+    return has_strays_ || ends_in_placeholder() ? kBeginningOfTime : newest_leap_;
+  }
 
   void save(StateWriter& out) const {
     out.time(newest_leap_);

@@ -10,7 +10,9 @@ void UnusableInputs::on_event(SplitId split, const formats::Message& message) {
   if (message.partition && !usable_.contains(input)) usable_.emplace(input);
 }
 
-void UnusableInputs::on_rejected(SplitId split, const formats::Message& message) {
+void UnusableInputs::on_rejected(SplitId split, const formats::Message& message, bool lacks_time) {
+  // A directory may well have a file that holds no records at all, such as a process id.
+  if (!are_topics_ && !lacks_time) return;
   const std::string_view input = input_of(message);
   if (usable_.contains(input) || std::ranges::count(suspects_, split, &Suspect::split) > 0) return;
   suspects_.push_back({split, std::string{input}});

@@ -18,7 +18,7 @@ class UnusableInputs {
   // Call for each split's first event, and for every event unless empty().
   void on_event(SplitId split, const formats::Message& message);
   // Call for a rejected record of a split that has had no event.
-  void on_rejected(SplitId split, const formats::Message& message);
+  void on_rejected(SplitId split, const formats::Message& message, bool lacks_time);
   void forget(SplitId split);
 
   bool empty() const { return suspects_.empty(); }

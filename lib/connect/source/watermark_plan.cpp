@@ -7,7 +7,8 @@ namespace ep::source {
 void WatermarkPlan::Builder::start_block(std::uint64_t position) {
   if (blocks_.size() >= most_blocks_ && blocks_.size() % 2 == 0) {
     for (std::size_t i = 0; i < blocks_.size(); i += 2) {
-      blocks_[i / 2] = {blocks_[i].position, std::min(blocks_[i].time, blocks_[i + 1].time)};
+      blocks_[i / 2] = {blocks_[i].position, std::min(blocks_[i].time, blocks_[i + 1].time),
+                        std::max(blocks_[i].newest, blocks_[i + 1].newest)};
     }
     blocks_.resize(blocks_.size() / 2);
     block_size_ *= 2;
@@ -18,7 +19,7 @@ void WatermarkPlan::Builder::start_block(std::uint64_t position) {
 
 void WatermarkPlan::Builder::append(const Builder& later, std::uint64_t position) {
   for (const Step& block : later.blocks_) {
-    blocks_.push_back({position + block.position, block.time});
+    blocks_.push_back({position + block.position, block.time, block.newest});
     raise_to(disorder_, newest_ - block.time);
   }
   raise_to(disorder_, later.disorder_);
@@ -34,10 +35,18 @@ WatermarkPlan WatermarkPlan::Builder::build() const {
       steps.push_back(blocks_[i]);
     } else {
       steps.back().position = blocks_[i].position;
+      raise_to(steps.back().newest, blocks_[i].newest);
     }
   }
+  for (std::size_t i = steps.size(); i-- > 1;) raise_to(steps[i - 1].newest, steps[i].newest);
   if (!steps.empty()) steps.back().position = 0;
   return plan;
+}
+
+EventTime WatermarkPlan::newest_before(std::uint64_t position) const {
+  const auto last =
+      std::ranges::partition_point(steps_, [&](const Step& step) { return step.position >= position; });
+  return last == steps_.end() ? newest_ : last->newest;
 }
 
 void WatermarkPlan::save(StateWriter& out) const {
@@ -45,7 +54,9 @@ void WatermarkPlan::save(StateWriter& out) const {
   for (const Step& step : steps_) {
     out.number(step.position);
     out.time(step.time);
+    out.time(step.newest);
   }
+  out.time(newest_);
 }
 
 void WatermarkPlan::restore(StateReader& in) {
@@ -53,7 +64,9 @@ void WatermarkPlan::restore(StateReader& in) {
   for (Step& step : steps_) {
     step.position = in.number();
     step.time = in.time();
+    if (in.version() > 1) step.newest = in.time();
   }
+  if (in.version() > 1) newest_ = in.time();
 }
 
 }  // namespace ep::source

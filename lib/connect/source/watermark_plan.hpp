@@ -18,6 +18,8 @@ class WatermarkPlan {
   struct Step {
     std::uint64_t position;
     EventTime time;
+    // Up to the next step, no event is newer than this, strays aside.
+    EventTime newest = kBeginningOfTime;
   };
 
   // Keeps the oldest time of each block of messages. Blocks double in length when there are too many.
@@ -26,11 +28,13 @@ class WatermarkPlan {
     explicit Builder(std::size_t most_steps, std::uint64_t first_block_size = 1)
         : most_blocks_(most_steps), block_size_(first_block_size) {}
 
+    void set_strays_after(EventTime time) { strays_after_ = time; }
     // Positions must increase. A message without a time is left out.
     void add(std::uint64_t position, EventTime time) {
       if (left_in_block_ == 0) start_block(position);
       --left_in_block_;
       if (time < blocks_.back().time) blocks_.back().time = time;
+      if (time <= strays_after_) raise_to(blocks_.back().newest, time);
       raise_to(newest_, time);
       raise_to(disorder_, newest_ - time);
     }
@@ -50,16 +54,22 @@ class WatermarkPlan {
     std::uint64_t block_size_;
     std::uint64_t left_in_block_ = 0;
     EventTime newest_ = kBeginningOfTime;
+    EventTime strays_after_ = kEndOfTime;
     Duration disorder_{};
   };
 
   // Returns the oldest time from `position` on, if that has changed since the last call.
   std::optional<EventTime> take(std::uint64_t position) {
     std::optional<EventTime> time;
-    for (; !steps_.empty() && steps_.back().position <= position; steps_.pop_back())
+    for (; !steps_.empty() && steps_.back().position <= position; steps_.pop_back()) {
       time = steps_.back().time;
+      newest_ = steps_.back().newest;
+    }
     return time;
   }
+
+  // No event before `position` is newer than this.
+  EventTime newest_before(std::uint64_t position) const;
 
   // take() gives nothing before this.
   std::uint64_t next_position() const { return steps_.empty() ? UINT64_MAX : steps_.back().position; }
@@ -69,7 +79,8 @@ class WatermarkPlan {
   void restore(StateReader& in);
 
  private:
-  std::vector<Step> steps_;  // In reverse order. The first to be taken is at position 0.
+  std::vector<Step> steps_;              // In reverse order. The first to be taken is at position 0.
+  EventTime newest_ = kBeginningOfTime;  // Of the last that was taken.
 };
 
 }  // namespace ep::source

@@ -143,11 +143,14 @@ inline Input::Next Input::parse(const io::Line& line) {
     return Next::kNeedsBytes;
   }
   parser_.event().line = lines_.line_number();
+  ++records_;
   return Next::kEvent;
 }
 
 void Input::reject(const io::Line& line, std::string_view cause) {
+  ++records_;
   runtime_.count_input();
+  runtime_.count_rejected(index_);
   runtime_.reject({.cause = cause,
                    .input = label_,
                    .line = line_number(),

@@ -49,6 +49,8 @@ class Input {
   std::uint64_t line_number() const { return lines_.line_number() - blocks_; }
   std::size_t index() const { return index_; }
   const std::string& label() const { return label_; }
+  // The lines that have become events or been rejected.
+  std::uint64_t records() const { return records_; }
 
  private:
   // kNeedsBytes if the line held no record.
@@ -64,6 +66,7 @@ class Input {
   io::LineReader lines_;
   std::uint64_t size_at_start_;  // Of a regular file, else 0.
   RecordParser parser_;
+  std::uint64_t records_ = 0;
   bool opened_ = false;
   bool expects_blocks_ = false;
   std::uint64_t blocks_ = 0;

@@ -49,6 +49,7 @@ Runtime::Runtime(const Settings& settings, std::unique_ptr<Destination> main)
       outputs_(main_output(settings, std::move(main))),
       discards_(settings),
       guard_(settings, outputs_.front()->is_stdout()),
+      rejected_(settings.inputs.size()),
       leads_(settings.inputs.size()),
       stated_lateness_(std::max<std::size_t>(settings.inputs.size(), 1)),
       last_flush_(io::now()) {
@@ -241,6 +242,7 @@ void Runtime::reject(const Rejection& rejection) {
 }
 
 void Runtime::reject(const Event& event, std::string_view cause) {
+  if (event.input < rejected_.size()) count_rejected(event.input);
   Buffer line;
   RecordWriter{}.append(line, event);
   reject({.cause = cause,

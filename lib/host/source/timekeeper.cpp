@@ -92,9 +92,9 @@ void Timekeeper::stop_at_clock(EventTime time, const formats::Message& message) 
   stop_time_at(wall_ + options_.timing.max_ahead);
 }
 
-void Timekeeper::on_rejected(SplitId split, const formats::Message& message) {
-  if (splits_[split].has_had_event || message.problem == formats::kCutOff) return;
-  unusable_.on_rejected(split, message);
+void Timekeeper::on_rejected(SplitId split, const formats::Message& message, bool lacks_time) {
+  if (splits_[split].has_had_event) return;
+  unusable_.on_rejected(split, message, lacks_time);
   splits_.set_held(!unusable_.empty());
 }
 
@@ -116,7 +116,8 @@ void Timekeeper::settle(StrayTimes::Leap leap) {
 }
 
 void Timekeeper::promise(SplitId split, EventTime time) {
-  if (strays_.has_strays() && strays_.is_leap(time, splits_.newest())) return;
+  if ((strays_.has_strays() || StrayTimes::is_placeholder(time)) && strays_.is_leap(time, splits_.newest()))
+    return;
   if (splits_[split].is_in_backlog()) splits_.limit_backlog(split, time);
   if (!live_ || time <= wall_) splits_.promise(split, time);
 }
@@ -246,7 +247,7 @@ std::optional<ProcessingTime> Timekeeper::on_caught_up(ProcessingTime now) {
   emitter_.watermark();
   if (!live_ && !may_become_live_) return std::nullopt;
   if (live_) suggest_zone();
-  if (live_) note_unusable_input();
+  if (live_) remind_of_unusable_input(now);
   if (live_ && !relays_stream_) {
     if (const std::optional<EventTime> time = idle_clock_.take_idle_time(wall_)) emitter_.idle(*time);
   }
@@ -273,6 +274,7 @@ Ending Timekeeper::finish(bool is_exhausted, bool will_resume) {
     read_wall_clock();
     suggest_zone();
   }
+  if (strays_.ends_in_placeholder()) note_stray(strays_.newest_leap());
   raise_to(newest_written_early_, strays_.last_leap());
   // In a live stream, time has not reached the events that are ahead, so the stream stops short of them.
   // So does a pipe that had caught up with the clock, and ended before it could prove to be live.

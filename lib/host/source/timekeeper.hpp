@@ -72,7 +72,7 @@ class Timekeeper final : public FeedListener {
     if (moves_time) splits_.observe(split, *event.time);
     emitter_.event(event);
   }
-  void on_rejected(SplitId split, const formats::Message& message);
+  void on_rejected(SplitId split, const formats::Message& message, bool lacks_time);
   // Call before a tombstone is written.
   void on_tombstone(const Control& record);
   // A control record of a saved stream.
@@ -124,6 +124,7 @@ class Timekeeper final : public FeedListener {
   void note_leap(const formats::Message& message);
   void note_stray(EventTime time);
   void note_unusable_input();
+  void remind_of_unusable_input(ProcessingTime now);
   void note_replayed_pipe();
   void announce_lateness();
   void suggest_zone();
@@ -143,7 +144,7 @@ class Timekeeper final : public FeedListener {
   StallDetector stalls_{splits_};
   Emitter emitter_;
   UnusableInputs unusable_{!feed_.cluster().empty()};
-  bool has_named_unusable_ = false;
+  std::optional<ProcessingTime> unusable_note_due_;
   std::vector<LivePipeDetector> pipes_;  // By split, if may_become_live_.
   ProcessingTime replay_note_due_;
   ProcessingTime ticked_at_;

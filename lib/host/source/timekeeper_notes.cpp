@@ -42,11 +42,20 @@ void Timekeeper::note_stray(EventTime time) {
 }
 
 void Timekeeper::note_unusable_input() {
-  if (unusable_.empty() || splits_.size() == 1 || std::exchange(has_named_unusable_, true)) return;
-  warn(
-      fmt::format("time is held back by {}: all its records are rejected, so no absence is reported; if its "
-                  "time has another name, give --time 'COALESCE(one, other)'",
-                  unusable_.first()));
+  if (unusable_.empty()) return;
+  warn(fmt::format(
+      "time is held back by {}: all its records are rejected, so no absence is reported; leave it "
+      "out, or if its time has another name, give --time 'COALESCE(one, other)'",
+      unusable_.first()));
+}
+
+// A good record often follows a bad first one at once.
+void Timekeeper::remind_of_unusable_input(ProcessingTime now) {
+  if (unusable_.empty()) return unusable_note_due_.reset();
+  if (!unusable_note_due_) unusable_note_due_ = now + options_.timing.idle;
+  if (now < *unusable_note_due_) return;
+  unusable_note_due_ = now + std::chrono::minutes{10};
+  note_unusable_input();
 }
 
 void Timekeeper::note_replayed_pipe() {

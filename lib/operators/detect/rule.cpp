@@ -119,6 +119,7 @@ inline pattern::Observer* Rule::begin_step(const KeyState& state, Step& step, co
 void Rule::on_arrival(Payload& payload, KeyState& state, Step& step) {
   payload.terms &= all_terms_;
   diagnosis_.observe(step.key(), payload.terms, step.time());
+  if (state.empty()) ties_.on_first_event(step.key(), payload.terms, step.time());
   pattern::Observer* const observer = begin_step(state, step, &payload);
   matcher_.step(state, payload, step.time(), step.sequence(), observer);
   if (observer != nullptr) trace_->end();
@@ -171,6 +172,7 @@ void Rule::on_match(const pattern::Match& match) {
     return;
   }
   ++counters_.matches;
+  ties_.on_absence(step_->key(), match.start.time);
   const auto [event, failure] = writer_.write(match, step_->key(), undecided);
   if (failure) return step_->reject(event, in_rule(options_.name, *failure));
   step_->emit_ranked(event, {match.start.time + rank_offset_, match.start.sequence});
@@ -198,6 +200,7 @@ void Rule::absorb(Rule& replica) {
   replica.counters_ = {};
   replica.matcher_.counters() = {};
   diagnosis_.absorb(replica.diagnosis_);
+  ties_.absorb(replica.ties_);
   if (trace_) trace_->absorb(*replica.trace_);
 }
 
@@ -206,8 +209,9 @@ void Rule::on_end(const types::Census& census, Output& out) const {
   const TermSet occurred =
       pattern_.terms_where([&](const pattern::Term& term) { return census.has_occurred(term.type); });
   const bool has_key = key_parts() > 0;
-  if (const auto warning = diagnosis_.conclude(occurred, has_key, counters()))
-    out.warn(in_rule(options_.name, *warning));
+  std::optional<std::string> warning = ties_.conclude();
+  if (!warning) warning = diagnosis_.conclude(occurred, has_key, counters());
+  if (warning) out.warn(in_rule(options_.name, *warning));
 }
 
 Rule::Counters Rule::counters() const {

@@ -11,6 +11,7 @@
 #include "operators/detect/diagnosis.hpp"
 #include "operators/detect/match_writer.hpp"
 #include "operators/detect/payload.hpp"
+#include "operators/detect/tie_watch.hpp"
 #include "operators/detect/trace.hpp"
 #include "operators/types/classifier.hpp"
 
@@ -94,7 +95,8 @@ class Rule {
 
   // Whether an event that may stand for `terms` makes a difference to a key that has no state.
   bool opens_key(TermSet terms) const {
-    return (terms & matcher_.openers()) != 0 || reads_every_event_ || diagnosis_.observes(terms);
+    return (terms & matcher_.openers()) != 0 || reads_every_event_ || diagnosis_.observes(terms) ||
+           ties_.observes(terms);
   }
   void on_start(const StreamInfo& info) {
     if (info.live) cost_.never_fail();
@@ -132,6 +134,7 @@ class Rule {
   pattern::Matcher matcher_;
   MatchWriter writer_;
   Diagnosis diagnosis_;
+  TieWatch ties_{pattern_, matcher_.openers()};
   CostWatch cost_;
   std::optional<Trace> trace_;
 

@@ -44,7 +44,7 @@ Length parse_length(std::string_view text) {
   for (const auto& [name, length] : kPeriods) {
     if (text == name) return length;
   }
-  if (to_lower(text).find("month") != std::string::npos) {
+  if (to_lower(text).find("mo") != std::string::npos || text.ends_with('M')) {
     throw UsageError{"a calendar period is written month, quarter or year, not '" + excerpt(text) + "'"};
   }
   const Duration duration = parse_duration(text);
