@@ -66,7 +66,7 @@ def test_a_file_whose_time_has_another_name_holds_time_back(sh, runner, source):
     sh.write("orders", ORDERS)
     sh.write("shipments", [SHIPMENT])
     result = sh(f"{runner} {shlex.quote(f'ep-source {source} | {UNSHIPPED}')}", [SHIPMENT], status=3)
-    assert result.events == [] and "all its records are rejected" in result.stderr
+    assert result.events == [] and "all records read from it" in result.stderr
 
 
 def test_the_advice_for_two_names_of_the_time_works(sh):
@@ -115,8 +115,8 @@ def test_events_of_one_time_come_in_the_order_of_their_files(sh, runner, latenes
     assert (result.events, result.stderr) == ([], "")
 
 
-def test_a_rotated_file_goes_before_the_log_that_begins_where_it_ends(sh):
-    sh.write("log.1", dated("order", [(0, 1), (1, 2)]))
+def test_a_rotated_file_goes_before_its_log(sh):
+    sh.write("log.1", dated("order", [(0, 1), (1, 2)]) + dated("other", [(0, 3)]))
     sh.write("log", dated("shipment", [(1, 2), (2, 9)]))
     assert [alert["contextKey"] for alert in sh(f"ep-source log log.1 --time ts | {UNSHIPPED}").events] == [0]
 
@@ -152,3 +152,25 @@ def test_a_stale_file_without_records_or_a_last_newline_holds_nothing_back(sh):
     sh("mkdir d; echo 4711 > d/pid; printf 'ts,id\\n1767258000,8\\n1767258001,9' > d/old.csv; touch -d '1 hour ago' d/*")
     sh.write("d/orders", ORDERS)
     assert sh.start(f"ep-source d --follow --time ts --idle 100ms | {UNSHIPPED}").read()["contextKey"] == 0
+
+
+def test_a_sparse_file_does_not_wait_for_all_of_a_dense_one(sh):
+    sh.write("dense", [{"ts": n} for n in range(20_000)])
+    sh.write("sparse", [{"ts": n, "sparse": True} for n in range(0, 20_000, 1000)])
+    events = sh("ep-source dense sparse --time ts").events
+    assert all(0 < place - event["ts"] < 600 for place, event in enumerate(events) if "sparse" in event)
+
+
+def test_an_event_that_one_rule_rejects_moves_time_for_another(sh):
+    sh.write("rules.toml", "".join(
+        f'[[rule]]\nname = "{key}"\npattern = "{pattern}"\nkey = "{key}"\ntype = "type"\nwithin = "2h"\n'
+        for key, pattern in [("id", "order not followed by shipment"), ("carrier", "2 shipment")]))
+    sh.write("orders", dated("order", [(1, 1)]))
+    sh.write("shipments", dated("shipment", [(2, 9)]))
+    result = sh("ep-detect --rules rules.toml <(ep-source orders --time ts) <(ep-source shipments --time ts)", status=3)
+    assert [alert["contextKey"] for alert in result.events] == [1]
+
+
+def test_placeholders_at_the_start_do_not_move_time_either(sh):
+    sh.write("in", [{"type": "shipment", "id": n, "ts": "9999-12-31"} for n in (1, 2)] + dated("order", [(1, 1)]))
+    assert sh(f"ep-source in --time ts --lateness 1d | {UNSHIPPED}").events == []

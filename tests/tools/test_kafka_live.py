@@ -150,7 +150,7 @@ def test_a_topic_of_which_every_message_is_rejected_holds_time_back(sh, new_topi
     assert len(sh(f"{good.source} --time t --to end | {detect}", status=3).events) == 1
     assert sh(f"{good.source} --topic {bad.name} --time t --to end | {detect}", status=3).events == []
     pipeline = sh.start(f"{good.source} --topic {bad.name} --time t --idle 100ms 2> errors | {detect}")
-    sh.wait_for("errors", f"time is held back by {bad.name}: all its records are rejected")
+    sh.wait_for("errors", f"time is held back by {bad.name}: all records read from it")
     assert pipeline.read_for(1) == []
 
 
@@ -159,3 +159,29 @@ def test_a_delayed_first_message_is_not_late(sh, topic):
     reader = sh.start(f"{topic.source} --idle 100ms")
     idle = reader.next("idle")["_ep"]["time"]
     assert datetime.fromisoformat(idle).timestamp() < time.time() - 12
+
+
+def test_a_source_of_several_topics_allows_for_the_delay_of_results(sh, topic, new_topic):
+    results = new_topic().create()
+    reader = sh.start(f"{topic.source} --topic {results.name} --idle 100ms")
+    reader.next("idle")
+    topic.produce([Message({"n": 1})])
+    sent = datetime.fromisoformat(reader.next("event")["_ep"]["time"])
+    assert (sent - datetime.fromisoformat(reader.next("watermark")["_ep"]["time"])).total_seconds() == 10
+
+
+def test_a_topic_that_needs_a_registry_fails_the_run_beside_another(sh, topic, new_topic):
+    topic.produce([Message({"n": 1}, 0, EPOCH_MS)])
+    framed = new_topic().create([Message(b"\0\0\0\0\7\2a", 0, EPOCH_MS + 1)])
+    assert "--registry" in sh(f"{topic.source} --topic {framed.name} --to end", status=2).stderr
+
+
+def test_runs_of_a_group_go_on_after_one_that_read_only_a_bad_message(sh, topic, new_topic):
+    topic.produce([Message({"id": 1}, 0, EPOCH_MS)])
+    shipments = new_topic().create([Message(b"oops", 0, EPOCH_MS)])
+    line = ("ep-detect 'o not followed by s' --key id --within 1m "
+            f"o=<({topic.source} --group g --to end) s=<({shipments.source} --group g --to end) | ep-sink")
+    assert sh(line, status=3).events == []
+    for each in topic, shipments:
+        each.produce([Message({"id": 2}, 0, EPOCH_MS + 600_000)])
+    assert [alert["contextKey"] for alert in sh(line).events] == [1]

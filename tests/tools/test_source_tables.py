@@ -245,3 +245,11 @@ def test_ties_in_a_newest_first_file_are_pointed_out(sh, seconds, is_doubtful):
 def test_a_table_that_may_be_misread_is_refused(sh, table, cause):
     sh.write("in", table)
     assert cause in sh("ep-source in", status=2).stderr
+    assert "Properties" in sh("ep-source in --describe").stdout
+
+
+@pytest.mark.parametrize("table", ["id;lat\n1;52.520\n2;13.405\n",
+                                   "id,unit\n7,EUR\n\nid,at,unit,n,m\n1,a,EUR,2,3\n2,b,EUR,3,4\n"])
+def test_coordinates_and_a_summary_above_the_header_are_not_refused(sh, table):
+    sh.write("in", table)
+    assert [event["id"] for event in sh("ep-source in").events] == [1, 2]

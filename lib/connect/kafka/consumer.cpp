@@ -70,6 +70,13 @@ class Consumer final : public source::Feed {
   bool commits() const override { return group_name_.has_value(); }
   std::string cluster() const override { return std::string{config_.find("bootstrap.servers")}; }
 
+  // One topic may move time on while the results of another pipeline are on their way to a second.
+  Duration least_lateness() const override {
+    const TopicChoice& topics = subscription_.topics();
+    return topics.has_pattern() || topics.names().size() > 1 ? 2 * source::kLiveLateness
+                                                             : source::kLiveLateness;
+  }
+
   std::optional<End> end() const override {
     if (!to_) return std::nullopt;
     if (to_->kind == Bound::Kind::kTime)

@@ -44,7 +44,7 @@ std::shared_ptr<const Table> read_first_version(const TableOptions& options) {
     return std::make_shared<const Table>(options, 0);
   } catch (const TableTooLarge&) {
     throw;
-  } catch (const Failure& failure) {
+  } catch (const std::runtime_error& failure) {
     // The readers' advice speaks of ep-source's options.
     const bool names_option = std::string_view{failure.what()}.find(" --") != std::string_view::npos;
     throw UsageError{fmt::format(

@@ -101,7 +101,7 @@ class PayloadDecoder::State {
   // One odd message must not end a run that has been reading others.
   [[noreturn]] void ask_for(const std::string& advice) const {
     if (format_name_.empty()) throw UsageError{advice};
-    throw RecordError{advice};
+    throw NeedsOption{advice};
   }
 
   std::string_view by_schema(const Encoded& payload, const std::optional<Frame>& frame) {

@@ -30,7 +30,7 @@ void AdaptiveLateness::choose_value() {
   for (const int seconds : {180, 120, 90, 60, 45, 30, 20, 15, 10}) {
     if (std::chrono::seconds{seconds} >= wanted) value_ = std::chrono::seconds{seconds};
   }
-  if (kLiveLateness >= wanted) value_ = kLiveLateness;
+  if (least_ >= wanted) value_ = least_;
 }
 
 void AdaptiveLateness::save(StateWriter& out) const {

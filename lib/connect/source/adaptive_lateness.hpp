@@ -13,6 +13,8 @@ class AdaptiveLateness {
  public:
   static constexpr Duration kCeiling = std::chrono::minutes{5};
 
+  explicit AdaptiveLateness(Duration least = kLiveLateness) : least_(least), value_(least) {}
+
   Duration value() const { return value_; }
   // The disorder that value() is meant to cover.
   Duration disorder() const;
@@ -45,7 +47,8 @@ class AdaptiveLateness {
   std::array<Period, 2> periods_;  // The current one and the one before.
   EventTime period_end_ = kBeginningOfTime;
   std::uint64_t events_ = 0;
-  Duration value_ = kLiveLateness;
+  Duration least_;
+  Duration value_;
 };
 
 }  // namespace ep::source

@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "connect/formats/message.hpp"
+#include "connect/source/options.hpp"
 #include "core/base/state.hpp"
 #include "core/base/time.hpp"
 
@@ -103,6 +104,9 @@ class Feed {
     bool is_offset = false;         // It leaves out some that exist already.
   };
   virtual std::optional<End> end() const { return std::nullopt; }
+
+  // The least lateness for live input, if the user gives none.
+  virtual Duration least_lateness() const { return kLiveLateness; }
 
   // Before open(): the same for every list of one cluster's brokers, or empty for files. Throws Failure.
   virtual std::string read_cluster_id(FeedListener& /*listener*/) { return {}; }

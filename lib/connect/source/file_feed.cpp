@@ -14,6 +14,7 @@ namespace {
 
 using formats::Status;
 
+constexpr std::uint64_t kMessagesPerTurn = 256;
 constexpr Duration kBetweenPollsOfFiles = std::chrono::milliseconds{25};
 constexpr Duration kBetweenPollsOfPipes = std::chrono::milliseconds{1};
 constexpr Duration kBetweenListings = std::chrono::milliseconds{500};
@@ -64,15 +65,16 @@ std::size_t FileFeed::following_lines(std::span<std::string_view> lines) {
 // Returns false if no file has anything to read.
 bool FileFeed::begin_turn() {
   if (is_in_turn_) scheduler_.add(current_);
-  std::optional<std::size_t> file = scheduler_.take();
-  if (!file && has_pipe_ && !draining_) {
+  const std::uint64_t most = options_.timing.speed ? 1 : kMessagesPerTurn;
+  std::optional<FileScheduler::Turn> turn = scheduler_.take(most);
+  if (!turn && has_pipe_ && !draining_) {
     poll_sleeping();
-    file = scheduler_.take();
+    turn = scheduler_.take(most);
   }
-  is_in_turn_ = file.has_value();
-  if (!file) return false;
-  current_ = *file;
-  left_in_turn_ = options_.timing.speed ? 1 : FileScheduler::kMessagesPerTurn;
+  is_in_turn_ = turn.has_value();
+  if (!turn) return false;
+  current_ = turn->file;
+  left_in_turn_ = turn->messages;
   return true;
 }
 

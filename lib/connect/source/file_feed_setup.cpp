@@ -149,6 +149,7 @@ void FileFeed::save(StateWriter& position) const {
   position.number(static_cast<std::uint64_t>(std::ranges::count_if(files_, is_saved)));
   position.number(wanted_.follow ? 0 : current_);
   position.number(wanted_.follow ? 0 : left_in_turn_);
+  scheduler_.save(position);
   for (const std::unique_ptr<InputFile>& file : files_) {
     if (!is_saved(file)) continue;
     if (has_directory_) position.text(file->path());
@@ -160,6 +161,7 @@ void FileFeed::restore(StateReader& position) {
   const std::size_t count = position.count();
   current_ = position.index(std::max<std::size_t>(count, 1));
   left_in_turn_ = position.number();
+  if (position.version() > 1) scheduler_.restore(position);
   // A followed directory goes on with the files that it had. The next listing adds those that are new.
   const bool takes_saved_list = has_directory_ && wanted_.follow;
   if (takes_saved_list) {

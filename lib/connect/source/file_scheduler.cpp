@@ -4,13 +4,26 @@
 
 #include <algorithm>
 
+#include "connect/source/input_paths.hpp"
+#include "core/base/text.hpp"
+
 namespace ep::source {
 namespace {
 
 // Files that overlap in time are read side by side, up to this many. A compressed one counts as several.
 constexpr std::size_t kMostOpen = 200;
 constexpr std::size_t kWeightOfCompressed = 8;
+// Each file stays ahead of the next, and the tools downstream hold the difference. Past these limits, the
+// order of ties gives way.
 constexpr std::size_t kMostInOrder = 8;
+constexpr std::size_t kMostTurnsAhead = 512;
+
+// The same for app.log, app.log.2.gz and app-2026-01-01.log.
+std::string letters_of(std::string_view path) {
+  std::string letters{without_compression(path)};
+  std::erase_if(letters, [](char c) { return is_digit(c) || c == '.' || c == '-' || c == '_'; });
+  return letters;
+}
 
 std::size_t most_open() {
   rlimit limit{};
@@ -42,42 +55,52 @@ void FileScheduler::wake() {
   });
 }
 
-// Events of one time are to come in the order in which their files are named, as an order and its shipment of
-// the same day must. But a file that ends where the other begins is the older part of one log.
-bool FileScheduler::must_precede(std::size_t first, std::size_t second) const {
-  const InputFile& one = *files_[first];
-  const InputFile& other = *files_[second];
-  const bool is_sequel = one.messages_read() == 0 && other.newest_before(UINT64_MAX) <= one.time() &&
-                         (other.messages_read() > 0 || other.time() < one.time());
-  return !is_sequel && one.time() <= other.newest_before(other.messages_read() + kMessagesPerTurn);
+// The parts of one log follow each other in time, however their names sort.
+bool FileScheduler::goes_first(std::size_t earlier, std::size_t later) const {
+  const bool is_ready = std::ranges::count(open_, earlier, &Entry::file) > 0 ||
+                        std::ranges::count(unopened_, earlier, &Entry::file) > 0;
+  const bool is_prescanned = files_[earlier]->time() != kBeginningOfTime;
+  return is_ready && is_prescanned &&
+         letters_of(files_[earlier]->path()) != letters_of(files_[later]->path());
 }
 
-// Each file has to stay ahead of the next, so with many the tools downstream would hold much of the input.
-std::size_t FileScheduler::first_to_read(std::size_t wanted) const {
-  if (files_.size() > kMostInOrder) return wanted;
-  const auto is_ready = [&](std::size_t file) {
-    return std::ranges::count(open_, file, &Entry::file) + std::ranges::count(unopened_, file, &Entry::file) >
-           0;
-  };
-  for (std::size_t file = 0; file < wanted; ++file) {
-    if (files_[file]->time() != kBeginningOfTime && is_ready(file) && must_precede(file, wanted))
-      return first_to_read(file);
+// The turn goes to an earlier file, if this one has to wait for that.
+FileScheduler::Turn FileScheduler::turn_for(std::size_t file, std::uint64_t most) const {
+  Turn turn{file, most};
+  for (std::size_t earlier = 0; earlier < file; ++earlier) {
+    if (!goes_first(earlier, file)) continue;
+    turn.messages = files_[file]->count_before(files_[earlier]->time(), turn.messages);
+    if (turn.messages == 0) return turn_for(earlier, most);
   }
-  return wanted;
+  return turn;
 }
 
-std::optional<std::size_t> FileScheduler::take() {
+std::optional<FileScheduler::Turn> FileScheduler::take(std::uint64_t most) {
   if (open_.empty() && unopened_.empty()) return std::nullopt;
   const bool opens = open_.empty() || (!unopened_.empty() && *unopened_.begin() < *open_.begin() &&
                                        open_weight_ < most_open_weight_);
-  const std::size_t file = first_to_read((opens ? unopened_ : open_).begin()->file);
-  const bool is_open = files_[file]->is_open();
-  std::set<Entry>& entries = is_open ? open_ : unopened_;
-  const auto entry = std::ranges::find(entries, file, &Entry::file);
-  if (is_open) open_weight_ -= entry->weight;
+  const Entry behind = *(opens ? unopened_ : open_).begin();
+  turns_ahead_.erase(turns_ahead_.begin(), turns_ahead_.upper_bound(behind.time));
+  const bool keeps_order = files_.size() <= kMostInOrder && turns_ahead_.size() < kMostTurnsAhead;
+  const Turn turn = keeps_order ? turn_for(behind.file, most) : Turn{behind.file, most};
+  InputFile& file = *files_[turn.file];
+  if (turn.file != behind.file) turns_ahead_.insert(file.time());
+
+  std::set<Entry>& entries = file.is_open() ? open_ : unopened_;
+  const auto entry = std::ranges::find(entries, turn.file, &Entry::file);
+  if (file.is_open()) open_weight_ -= entry->weight;
   entries.erase(entry);
-  if (!is_open) files_[file]->open();
-  return file;
+  if (!file.is_open()) file.open();
+  return turn;
+}
+
+void FileScheduler::save(StateWriter& out) const {
+  out.number(turns_ahead_.size());
+  for (const EventTime time : turns_ahead_) out.time(time);
+}
+
+void FileScheduler::restore(StateReader& in) {
+  for (std::size_t left = in.count(); left > 0; --left) turns_ahead_.insert(in.time());
 }
 
 }  // namespace ep::source

@@ -1,5 +1,8 @@
 // Decides which of a source's files is read next: the one that is furthest behind in event time, so that the
 // tools downstream have the least to hold. No step takes longer for there being more files.
+//
+// Events of one time are to come in the order in which their files are named, as an order and its shipment of
+// the same day must. So a file also stops short of the time that those before it have reached.
 #pragma once
 
 #include <memory>
@@ -13,8 +16,6 @@ namespace ep::source {
 
 class FileScheduler {
  public:
-  static constexpr std::uint64_t kMessagesPerTurn = 256;
-
   using Files = std::vector<std::unique_ptr<InputFile>>;
 
   // Files are known by their index in `files`, which outlives this and may grow.
@@ -29,8 +30,15 @@ class FileScheduler {
   void add_sleeping(std::size_t file) { sleeping_.push_back(file); }
   // Polls every sleeping file, and adds those that have something.
   void wake();
-  // Removes the file whose turn it is, opens it and returns it.
-  std::optional<std::size_t> take();
+  struct Turn {
+    std::size_t file;
+    std::uint64_t messages;
+  };
+  // Removes the file whose turn it is, and opens it. The turn has at most `most` messages.
+  std::optional<Turn> take(std::uint64_t most);
+
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
 
   const std::vector<std::size_t>& sleeping() const { return sleeping_; }
   bool empty() const { return open_.empty() && unopened_.empty() && sleeping_.empty(); }
@@ -45,8 +53,8 @@ class FileScheduler {
     auto operator<=>(const Entry&) const = default;
   };
 
-  bool must_precede(std::size_t first, std::size_t second) const;
-  std::size_t first_to_read(std::size_t wanted) const;
+  bool goes_first(std::size_t earlier, std::size_t later) const;
+  Turn turn_for(std::size_t file, std::uint64_t most) const;
 
   const Files& files_;
   bool takes_turns_ = false;
@@ -54,6 +62,8 @@ class FileScheduler {
   std::set<Entry> open_;
   std::set<Entry> unopened_;
   std::vector<std::size_t> sleeping_;
+  // For each turn that a file was given ahead of the one that is furthest behind: its time then.
+  std::multiset<EventTime> turns_ahead_;
   std::size_t open_weight_ = 0;
   std::size_t most_open_weight_;
 };

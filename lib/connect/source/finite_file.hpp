@@ -28,7 +28,9 @@ class FiniteFile final : public InputFile {
   bool poll() override;
 
   const formats::FileReader* reader() const override { return reader_.get(); }
-  EventTime newest_before(std::uint64_t message) const override { return plan_.newest_before(message); }
+  std::uint64_t count_before(EventTime time, std::uint64_t most) const override {
+    return plan_.count_before(time, messages_, most);
+  }
   std::uint64_t size() const override { return extent_.size(); }
   std::uint64_t bytes_read() const override { return finished_ ? size() : is_open() ? bytes_->done() : 0; }
   int descriptor() const override { return is_pipe_ && file_ ? file_->descriptor() : -1; }

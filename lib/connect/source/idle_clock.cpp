@@ -8,8 +8,6 @@ namespace {
 constexpr Duration kBetweenIdleRecords = std::chrono::milliseconds{150};
 // A pass visits every split, so a busy source must not make one for each block of events.
 constexpr Duration kBetweenPasses = std::chrono::milliseconds{20};
-// The results of another pipeline take this long to arrive: its lateness, and a checkpoint with its commit.
-constexpr Duration kAssumedDelay = kLiveLateness + std::chrono::seconds{2};
 constexpr ProcessingTime kNever{kEndOfTime.time_since_epoch()};
 
 }  // namespace
@@ -17,7 +15,10 @@ constexpr ProcessingTime kNever{kEndOfTime.time_since_epoch()};
 void IdleClock::on_event(SplitId split, std::optional<EventTime> produced) {
   splits_.note_activity(split);
   // Stream processors stamp a message with its event time, so only its arrival shows how long it took.
-  knows_delay_ = !produced || !splits_[split].is_in_backlog();
+  // But an old one is somebody's backlog, and says nothing of those to come.
+  knows_delay_ =
+      !produced || (!splits_[split].is_in_backlog() &&
+                    now_.time_since_epoch() - produced->time_since_epoch() <= AdaptiveLateness::kCeiling);
   // The next tick brings kNever down to the time when the event was read.
   const ProcessingTime time = knows_delay_ ? kNever : ProcessingTime{produced->time_since_epoch()};
   last_produced_ = std::max(last_produced_.value_or(time), time);
@@ -38,7 +39,7 @@ std::optional<EventTime> IdleClock::take_idle_time(EventTime wall) {
   if (last_idle_record_ && now_ - *last_idle_record_ < kBetweenIdleRecords) return std::nullopt;
   last_idle_record_ = now_;
   EventTime time = wall - *splits_.lateness();
-  if (!knows_delay_ && splits_.is_adaptive()) time -= kAssumedDelay;
+  if (!knows_delay_ && splits_.is_adaptive()) time = std::min(time, wall - kLiveLateness - kDelayOfResults);
   if (last_produced_ && splits_.watermark() != kBeginningOfTime) {
     const EventTime moved_on = splits_.unclamped_watermark() + (now_ - *last_produced_);
     // With a high --max-ahead, the events themselves may be past the wall clock.

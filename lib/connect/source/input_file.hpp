@@ -64,8 +64,8 @@ class InputFile {
 
   // How far in event time it is known to be.
   EventTime time() const { return time_; }
-  // If a prescan has told: no message before that number has a newer time.
-  virtual EventTime newest_before(std::uint64_t /*message*/) const { return kBeginningOfTime; }
+  // How many of the next `most` messages can be read before a prescan has found one of `time` or later.
+  virtual std::uint64_t count_before(EventTime /*time*/, std::uint64_t most) const { return most; }
   std::uint64_t messages_read() const { return messages_; }
   bool is_finished() const { return finished_; }
   // Whether it had ended in the middle of a line when it was last read.

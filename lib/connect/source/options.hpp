@@ -10,6 +10,8 @@ namespace ep::source {
 
 // The lateness that a live input starts with, unless --lateness says otherwise.
 inline constexpr Duration kLiveLateness = std::chrono::seconds{5};
+// The results of another pipeline arrive this long after their time: its lateness, a checkpoint and a commit.
+inline constexpr Duration kDelayOfResults = kLiveLateness + std::chrono::seconds{2};
 
 struct Lateness {
   enum class Kind { kUnsaid, kDuration, kAll };

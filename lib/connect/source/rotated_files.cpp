@@ -32,10 +32,10 @@ std::string escaped_for_glob(std::string text) {
   return text;
 }
 
-// Puts a * for each date with the numbers that follow it, and for a folder that is named after a year. A
-// process id does not pass for a date.
+// Puts a * for each date with an index that may follow it, and for a folder that is named after a year. The
+// result serves as a glob, and as what the generations have in common.
 std::string with_any_date(const std::string& text) {
-  static const RE2 date{R"((?:^|\D)(20\d\d(?:(?:[-/._:T]?\d\d){2,5}|[-/._]\d\d)(?:[-._:T]\d+)*)(?:\D|$))"};
+  static const RE2 date{R"((?:^|\D)(20\d\d(?:(?:[-/._:T]?\d\d){2,5}|[-/._]\d\d)(?:[-._]\d+)?)(?:\D|$))"};
   std::string pattern;
   re2::StringPiece rest{text};
   for (re2::StringPiece found; RE2::PartialMatch(rest, date, &found);) {

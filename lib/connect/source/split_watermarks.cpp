@@ -2,10 +2,11 @@
 
 namespace ep::source {
 
-SplitWatermarks::SplitWatermarks(Lateness lateness, bool may_be_live)
+SplitWatermarks::SplitWatermarks(Lateness lateness, bool may_be_live, Duration least_adaptive)
     : is_adaptive_(lateness.kind == Lateness::Kind::kUnsaid && may_be_live),
       holds_until_end_(lateness.kind == Lateness::Kind::kAll),
-      least_lateness_(is_adaptive_ ? kLiveLateness : lateness.duration) {
+      least_lateness_(is_adaptive_ ? least_adaptive : lateness.duration),
+      adaptive_(least_adaptive) {
   if (is_adaptive_ || lateness.kind == Lateness::Kind::kDuration) lateness_ = least_lateness_;
 }
 

@@ -36,7 +36,7 @@ class SplitWatermarks {
 
   // Without a duration, the lateness of an input that `may_be_live` is adaptive. That of another is unknown,
   // and only promises move the watermark.
-  SplitWatermarks(Lateness lateness, bool may_be_live);
+  SplitWatermarks(Lateness lateness, bool may_be_live, Duration least_adaptive = kLiveLateness);
 
   // FeedListener explains these.
   SplitId add();

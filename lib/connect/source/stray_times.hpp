@@ -28,6 +28,7 @@ class StrayTimes {
   // `newest` is that of the ordinary events. If the first two events are in the future, the data is made up.
   bool is_leap(EventTime time, EventTime newest) const {
     if (time <= tomorrow_) return false;
+    if (is_placeholder(time) && newest <= tomorrow_) return true;
     return newest == kBeginningOfTime ? !last_ : newest <= tomorrow_ && time > newest + kDay;
   }
   void add_leap(Leap leap) {

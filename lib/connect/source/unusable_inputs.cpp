@@ -1,5 +1,7 @@
 #include "connect/source/unusable_inputs.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace ep::source {
@@ -10,12 +12,22 @@ void UnusableInputs::on_event(SplitId split, const formats::Message& message) {
   if (message.partition && !usable_.contains(input)) usable_.emplace(input);
 }
 
-void UnusableInputs::on_rejected(SplitId split, const formats::Message& message, bool lacks_time) {
+void UnusableInputs::on_rejected(SplitId split, const formats::Message& message, const RecordError& error) {
+  const bool lacks_time = dynamic_cast<const UnusableTime*>(&error) != nullptr;
   // A directory may well have a file that holds no records at all, such as a process id.
-  if (!are_topics_ && !lacks_time) return;
+  if (!lacks_time && !message.partition) return;
   const std::string_view input = input_of(message);
   if (usable_.contains(input) || std::ranges::count(suspects_, split, &Suspect::split) > 0) return;
-  suspects_.push_back({split, std::string{input}});
+  if (dynamic_cast<const NeedsOption*>(&error) != nullptr)
+    throw UsageError{fmt::format("{}: {}", message.input, error.what())};
+  suspects_.push_back({split, std::string{input}, lacks_time});
+}
+
+std::string UnusableInputs::describe() const {
+  const Suspect& first = suspects_.front();
+  return fmt::format(
+      "{}: all records read from it were rejected, so no absence is reported; leave it out{}", first.input,
+      first.lacks_time ? ", or if its time has another name, give --time 'COALESCE(one, other)'" : "");
 }
 
 void UnusableInputs::forget(SplitId split) {
@@ -27,6 +39,7 @@ void UnusableInputs::save(StateWriter& out) const {
   for (const Suspect& suspect : suspects_) {
     out.number(suspect.split);
     out.text(suspect.input);
+    out.flag(suspect.lacks_time);
   }
   out.number(usable_.size());
   for (const std::string& input : usable_) out.text(input);
@@ -34,7 +47,7 @@ void UnusableInputs::save(StateWriter& out) const {
 
 void UnusableInputs::restore(StateReader& in) {
   for (std::size_t left = in.count(); left > 0; --left)
-    suspects_.push_back({in.number(), std::string{in.text()}});
+    suspects_.push_back({in.number(), std::string{in.text()}, in.flag()});
   for (std::size_t left = in.count(); left > 0; --left) usable_.emplace(in.text());
 }
 

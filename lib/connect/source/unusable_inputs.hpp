@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "connect/source/feed.hpp"
+#include "core/base/error.hpp"
 
 namespace ep::source {
 
@@ -17,13 +18,14 @@ class UnusableInputs {
 
   // Call for each split's first event, and for every event unless empty().
   void on_event(SplitId split, const formats::Message& message);
-  // Call for a rejected record of a split that has had no event.
-  void on_rejected(SplitId split, const formats::Message& message, bool lacks_time);
+  // Call for a rejected record of a split that has had no event. Throws UsageError if an option would
+  // make the input usable, so that no checkpoint passes over its records.
+  void on_rejected(SplitId split, const formats::Message& message, const RecordError& error);
   void forget(SplitId split);
 
   bool empty() const { return suspects_.empty(); }
-  // The name of one, for messages.
-  const std::string& first() const { return suspects_.front().input; }
+  // Names one of them, with advice.
+  std::string describe() const;
 
   void save(StateWriter& out) const;
   void restore(StateReader& in);
@@ -32,6 +34,7 @@ class UnusableInputs {
   struct Suspect {
     SplitId split;
     std::string input;
+    bool lacks_time;
   };
 
   std::string_view input_of(const formats::Message& message) const {

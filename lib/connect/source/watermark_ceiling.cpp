@@ -25,8 +25,7 @@ EventTime WatermarkCeiling::value(const Feed::End& end, EventTime now) const {
   const bool is_given = lateness_.kind == Lateness::Kind::kDuration;
   const Duration lateness =
       is_given ? lateness_.duration : std::min(disorder_ * 5 / 4, AdaptiveLateness::kCeiling);
-  const EventTime by_clock =
-      is_given ? now - lateness : std::min(now - std::max(lateness, kLiveLateness), slowest_);
+  const EventTime by_clock = is_given ? now - lateness : std::min(now - std::max(lateness, least_), slowest_);
   // If the event times are the timestamps, the range has every event before its end.
   if (end.time && newest_ == last_produced_) return std::min({by_clock, hidden_from_, *end.time});
   const Duration quiet = end.is_offset ? Duration{} : end.time.value_or(now) - last_produced_;

@@ -12,7 +12,8 @@ namespace ep::source {
 
 class WatermarkCeiling {
  public:
-  explicit WatermarkCeiling(Lateness lateness) : lateness_(lateness) {}
+  explicit WatermarkCeiling(Lateness lateness, Duration least = kLiveLateness)
+      : lateness_(lateness), least_(least) {}
 
   // `produced` is the message's timestamp, or else the time when it was read.
   void observe(EventTime time, EventTime produced);
@@ -32,6 +33,7 @@ class WatermarkCeiling {
 
  private:
   Lateness lateness_;
+  Duration least_;  // How far to stay behind the clock, if no lateness is given.
   EventTime newest_ = kBeginningOfTime;
   EventTime last_produced_ = kBeginningOfTime;
   Duration disorder_{};

@@ -38,15 +38,16 @@ WatermarkPlan WatermarkPlan::Builder::build() const {
       raise_to(steps.back().newest, blocks_[i].newest);
     }
   }
-  for (std::size_t i = steps.size(); i-- > 1;) raise_to(steps[i - 1].newest, steps[i].newest);
   if (!steps.empty()) steps.back().position = 0;
   return plan;
 }
 
-EventTime WatermarkPlan::newest_before(std::uint64_t position) const {
-  const auto last =
-      std::ranges::partition_point(steps_, [&](const Step& step) { return step.position >= position; });
-  return last == steps_.end() ? newest_ : last->newest;
+std::uint64_t WatermarkPlan::count_before(EventTime time, std::uint64_t position, std::uint64_t most) const {
+  if (newest_ >= time && next_position() > position) return 0;
+  for (auto step = steps_.rbegin(); step != steps_.rend() && step->position < position + most; ++step) {
+    if (step->newest >= time) return std::max(step->position, position) - position;
+  }
+  return most;
 }
 
 void WatermarkPlan::save(StateWriter& out) const {

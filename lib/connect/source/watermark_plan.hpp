@@ -68,8 +68,8 @@ class WatermarkPlan {
     return time;
   }
 
-  // No event before `position` is newer than this.
-  EventTime newest_before(std::uint64_t position) const;
+  // How many of the `most` positions from `position` on are sure to have only times before `time`.
+  std::uint64_t count_before(EventTime time, std::uint64_t position, std::uint64_t most) const;
 
   // take() gives nothing before this.
   std::uint64_t next_position() const { return steps_.empty() ? UINT64_MAX : steps_.back().position; }

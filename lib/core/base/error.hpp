@@ -12,6 +12,18 @@ class RecordError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// The record is sound, but has no usable time.
+class UnusableTime : public RecordError {
+ public:
+  using RecordError::RecordError;
+};
+
+// The record could be read with an option, which the message names.
+class NeedsOption : public RecordError {
+ public:
+  using RecordError::RecordError;
+};
+
 // The command is wrong: exit status 2.
 class UsageError : public std::runtime_error {
  public:

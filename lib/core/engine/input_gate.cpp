@@ -16,12 +16,19 @@ InputGate::InputGate(const StreamInfo& info)
   for (const std::string& name : info.input_names) inputs_.push_back({name});
 }
 
+std::string InputGate::describe_misread(std::size_t input) const {
+  return fmt::format("input {} holds time back, since all its events are rejected",
+                     printable(inputs_[input].name));
+}
+
 void InputGate::on_watermark(Mark mark) {
+  if (is_misread(mark.input)) return;
   watermarks_.advance(mark.input, mark.time);
   progress_.advance(mark.input, mark.time);
 }
 
 void InputGate::on_complete(std::size_t input) {
+  if (is_misread(input)) return note_provisional();
   watermarks_.end(input);
   progress_.end(input);
 }
@@ -42,6 +49,7 @@ void InputGate::check_for_stall(std::string_view waiting, ProcessingTime now, Ou
   if (*stall_check_due_ - stalled_since_ < stall_timeout_ || !is_to_blame(*input, now)) return;
 
   inputs_[*input].was_named = true;
+  if (is_misread(*input)) return out.warn(describe_misread(*input));
   const std::string state = stalled_at_ == kBeginningOfTime
                                 ? "it has sent no watermark yet"
                                 : "its watermark stays at " + calendar::format_rfc3339(progress_of(*input));
@@ -68,6 +76,8 @@ void InputGate::restore(StateReader& in) {
   watermarks_.restore(in);
   progress_.restore(in);
   if (watermarks_.size() != size() || progress_.size() != size()) StateReader::fail();
+  for (std::size_t input = 0; input < size(); ++input)
+    inputs_[input].has_accepted = progress_of(input) > kBeginningOfTime;
 }
 
 }  // namespace ep

@@ -21,8 +21,19 @@ class InputGate {
     inputs_[input].last_heard = now;
     if (!stall_check_due_) stall_check_due_ = now + kBetweenStallChecks;
   }
+  // An input of which every event is rejected is being misread. Its events could cancel any absence among
+  // those of the others, so its time stands still.
+  void on_event(std::size_t input, bool is_rejected) {
+    (is_rejected ? inputs_[input].has_rejected : inputs_[input].has_accepted) = true;
+  }
+  bool is_misread(std::size_t input) const {
+    return size() > 1 && inputs_[input].has_rejected && !inputs_[input].has_accepted;
+  }
+  std::string describe_misread(std::size_t input) const;
   void on_watermark(Mark mark);
-  void on_idle(Mark mark) { progress_.advance(mark.input, mark.time); }
+  void on_idle(Mark mark) {
+    if (!is_misread(mark.input)) progress_.advance(mark.input, mark.time);
+  }
   // Only an input that is complete holds nothing back.
   void on_complete(std::size_t input);
   // See Control::is_provisional.
@@ -55,6 +66,8 @@ class InputGate {
     std::string name;
     ProcessingTime last_heard{};
     bool was_named = false;
+    bool has_accepted = false;
+    bool has_rejected = false;
   };
 
   bool is_to_blame(std::size_t input, ProcessingTime now) const;

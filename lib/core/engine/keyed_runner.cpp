@@ -74,6 +74,7 @@ void KeyedRunner::take_mark(Mark mark, bool is_idle) {
 void KeyedRunner::on_input_end(std::size_t input, Ending ending, Output& out) {
   flush(out);
   if (ending != Ending::kComplete) return;
+  if (progress_.gate.is_misread(input)) out.warn(progress_.gate.describe_misread(input));
   progress_.gate.on_complete(input);
   advance(Announcement::kWatermark);
   flush(out);

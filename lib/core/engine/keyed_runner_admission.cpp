@@ -33,6 +33,7 @@ inline bool KeyedRunner::handle_early(const Event& event) {
   if (event.time ? !may_combine(event) : needs_.untimed == Needs::Untimed::kRefused) return false;
   std::uint64_t& sequence = progress_.sequences[event.input];
   if (!partitions_.front()->handle_early(event, {arrival_time(event), sequence})) return false;
+  progress_.gate.on_event(event.input, /*is_rejected=*/false);
   ++sequence;
   return true;
 }
@@ -80,6 +81,7 @@ void KeyedRunner::route_deferred(Output& out) {
 
 inline void KeyedRunner::admit(const Event& event, Routes& routes, const Routes::Route& route, Output& out) {
   const EventTime time = arrival_time(event);
+  progress_.gate.on_event(event.input, route.cause != 0 && route.sends == 0);
   if (!passes_lateness(event, route, out)) {
     progress_.sequences[event.input] += route.sends;
     return;

@@ -143,14 +143,13 @@ inline Input::Next Input::parse(const io::Line& line) {
     return Next::kNeedsBytes;
   }
   parser_.event().line = lines_.line_number();
-  ++records_;
+  has_had_event_ = true;
   return Next::kEvent;
 }
 
 void Input::reject(const io::Line& line, std::string_view cause) {
-  ++records_;
+  has_rejected_ = true;
   runtime_.count_input();
-  runtime_.count_rejected(index_);
   runtime_.reject({.cause = cause,
                    .input = label_,
                    .line = line_number(),

@@ -49,8 +49,7 @@ class Input {
   std::uint64_t line_number() const { return lines_.line_number() - blocks_; }
   std::size_t index() const { return index_; }
   const std::string& label() const { return label_; }
-  // The lines that have become events or been rejected.
-  std::uint64_t records() const { return records_; }
+  bool has_only_rejections() const { return has_rejected_ && !has_had_event_; }
 
  private:
   // kNeedsBytes if the line held no record.
@@ -66,7 +65,8 @@ class Input {
   io::LineReader lines_;
   std::uint64_t size_at_start_;  // Of a regular file, else 0.
   RecordParser parser_;
-  std::uint64_t records_ = 0;
+  bool has_rejected_ = false;
+  bool has_had_event_ = false;
   bool opened_ = false;
   bool expects_blocks_ = false;
   std::uint64_t blocks_ = 0;

@@ -14,8 +14,7 @@ struct InputState {
   Input input;
   std::uint64_t lost_at_checkpoint = 0;  // Control::lost of its latest checkpoint record.
   bool has_been_idle = false;
-  bool is_usable = false;  // One of its records has been accepted.
-  bool drained = false;    // Every whole record that was read has been taken.
+  bool drained = false;  // Every whole record that was read has been taken.
 
   // A pipe may turn live after its `start`, and says so with an idle record.
   bool is_live() const {

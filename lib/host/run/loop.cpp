@@ -181,7 +181,7 @@ class Loop {
           case Input::Next::kEvent: take_event(input.event()); break;
           case Input::Next::kControl: take_control(state, input.control()); break;
           case Input::Next::kBlock: take_block(state); break;
-          case Input::Next::kEndOfFile: take_end_of_file(state); break;
+          case Input::Next::kEndOfFile: take_end_of_file(input); break;
           case Input::Next::kNeedsBytes: state.drained = true; return;
         }
       }
@@ -218,8 +218,6 @@ class Loop {
   void take_control(InputState& state, const Control& control) {
     const Input& input = state.input;
     const Mark mark{control.time, input.index()};
-    const bool moves_time = control.kind == Control::Kind::kWatermark || control.kind == Control::Kind::kIdle;
-    if (moves_time && is_all_rejected(state)) return;
     // What is attached to this record must go out with it, and not with another that was put off.
     const bool has_attachment =
         control.lateness || !control.unknown_inside.empty() || !control.unknown_beside.empty();
@@ -239,7 +237,7 @@ class Loop {
         if (!input.ignores_checkpoints()) stage_.on_barrier(mark.input, control.id);
         state.lost_at_checkpoint = control.lost;
         break;
-      case Control::Kind::kEnd: take_end(state, control); break;
+      case Control::Kind::kEnd: take_end(input, control); break;
       case Control::Kind::kStart:
         if (control.failed) break;  // Its writer failed just after the real one. The cut comes next.
         throw Cut{
@@ -253,30 +251,14 @@ class Loop {
     if (has_attachment) stage_.flush();
   }
 
-  // Such an input is being misread, and its events could cancel any absence among those of the others.
-  bool is_all_rejected(InputState& state) {
-    if (state.is_usable || inputs_.states().size() == 1 || state.input.records() == 0) return false;
-    stage_.flush();
-    state.is_usable =
-        is_resumed(state.input.start()) || state.input.records() > runtime_.rejected_of(state.input.index());
-    return !state.is_usable;
-  }
-
-  Ending stop_if_all_rejected(InputState& state, Ending ending) {
-    if (ending != Ending::kComplete || !is_all_rejected(state)) return ending;
-    runtime_.warn(fmt::format("all records of {} were rejected, so time does not move on{}",
-                              printable(state.input.label()),
-                              state.input.start() ? "" : "; read it with <(ep-source FILE)"));
-    return Ending::kStopped;
-  }
-
-  void take_end(InputState& state, const Control& end) {
-    const Input& input = state.input;
+  void take_end(const Input& input, const Control& end) {
     lost_upstream_ += end.lost;
     if (input.file().is_regular()) runtime_.explain_lost(end.lost, "before the stream was saved");
     if (end.is_provisional) stage_.on_provisional_input();
-    Ending ending = stop_if_all_rejected(state, end.ending);
-    if (ending == Ending::kComplete && inputs_.states().size() > 1 && runtime_.is_unproven(input.index())) {
+    Ending ending = end.ending;
+    // The end of an incremental run does not move time anyway, and the next run must read on from it.
+    if (ending == Ending::kComplete && inputs_.states().size() > 1 && !info_.incremental &&
+        runtime_.is_unproven(input.index())) {
       runtime_.warn(
           fmt::format("a command before {} wrote nothing or rejected everything, as if it had failed, so "
                       "time stops at the last watermark of that input",
@@ -287,16 +269,21 @@ class Loop {
     stage_.on_input_end(input.index(), checkpointing_.on_input_end(ending));
   }
 
-  void take_end_of_file(InputState& state) {
-    const Input& input = state.input;
+  void take_end_of_file(const Input& input) {
     if (input.start()) {
       throw Cut{fmt::format("{} was cut: it stops after line {} with no end record, so nothing pending fires",
                             printable(input.label()), input.line_number())};
     }
+    const bool is_misread = input.has_only_rejections();
+    if (is_misread && inputs_.states().size() > 1) {
+      runtime_.warn(
+          fmt::format("{} is not JSON Lines, so time does not move on; read it with <(ep-source FILE)",
+                      printable(input.label())));
+    }
     // The writer of a plain pipe may have died of the same signal, or have failed before its first byte.
-    const bool is_void = inputs_.states().size() > 1 && input.file().is_pipe() && input.line_number() == 0;
-    const Ending ending = io::stop_requested() || is_void ? Ending::kStopped : Ending::kComplete;
-    stage_.on_input_end(input.index(), stop_if_all_rejected(state, ending));
+    const bool is_void = input.file().is_pipe() && input.line_number() == 0;
+    const bool is_short = io::stop_requested() || (inputs_.states().size() > 1 && (is_void || is_misread));
+    stage_.on_input_end(input.index(), is_short ? Ending::kStopped : Ending::kComplete);
   }
 
   Ending end() {

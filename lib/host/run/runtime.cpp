@@ -49,7 +49,6 @@ Runtime::Runtime(const Settings& settings, std::unique_ptr<Destination> main)
       outputs_(main_output(settings, std::move(main))),
       discards_(settings),
       guard_(settings, outputs_.front()->is_stdout()),
-      rejected_(settings.inputs.size()),
       leads_(settings.inputs.size()),
       stated_lateness_(std::max<std::size_t>(settings.inputs.size(), 1)),
       last_flush_(io::now()) {
@@ -227,12 +226,19 @@ void Runtime::note_lateness(std::size_t input, Duration lateness) {
   if (std::exchange(stated_lateness_[input], lateness) != lateness) lateness_to_state_ = lateness;
 }
 
-void Runtime::note_lead(std::size_t input, Duration lead) { leads_[input] = std::max(leads_[input], lead); }
+void Runtime::note_lead(std::size_t input, Duration lead) {
+  leads_[input] = std::max(leads_[input].value_or(Duration{}), lead);
+}
 
 void Runtime::late(const Event& event, Duration behind) {
   ensure_active();
-  const Duration allowed = stated_lateness_[event.input].value_or(leads_[event.input]);
-  discards_.count_late(event, settings_.inputs[event.input].label(), behind, allowed + behind);
+  const std::optional<Duration> allowed =
+      stated_lateness_[event.input] ? stated_lateness_[event.input] : leads_[event.input];
+  // Before its first watermark, a live source goes by the clock alone.
+  const bool is_by_clock = !allowed && event.time && start_ && start_->live;
+  const Duration needed = is_by_clock ? io::now().time_since_epoch() - event.time->time_since_epoch()
+                                      : allowed.value_or(Duration{}) + behind;
+  discards_.count_late(event, settings_.inputs[event.input].label(), behind, needed);
   if (settings_.late_path) outputs_.back()->write(event);
 }
 
@@ -242,7 +248,6 @@ void Runtime::reject(const Rejection& rejection) {
 }
 
 void Runtime::reject(const Event& event, std::string_view cause) {
-  if (event.input < rejected_.size()) count_rejected(event.input);
   Buffer line;
   RecordWriter{}.append(line, event);
   reject({.cause = cause,

@@ -66,9 +66,6 @@ class Runtime final : public Output {
 
   // Counts the records read, whether they become events or are rejected.
   void count_input(std::uint64_t records = 1) { in_ += records; }
-  // The records of one of several inputs that have been rejected.
-  void count_rejected(std::size_t input) { ++rejected_[input]; }
-  std::uint64_t rejected_of(std::size_t input) const { return rejected_[input]; }
   bool has_read() const { return in_ > 0; }
   // Records discarded so far: the `lost` of the `end` record. Add those of upstream and of a resumed run.
   std::uint64_t lost() const { return lost_elsewhere_ + discards_.lost(); }
@@ -129,8 +126,7 @@ class Runtime final : public Output {
   bool stop_announced_ = false;
   EventTime watermark_ = kBeginningOfTime;
   Control last_read_;
-  std::vector<std::uint64_t> rejected_;                   // By input.
-  std::vector<Duration> leads_;                           // By input.
+  std::vector<std::optional<Duration>> leads_;            // By input.
   std::vector<std::optional<Duration>> stated_lateness_;  // By input.
   std::optional<Duration> lateness_to_state_;
   ProcessingTime last_flush_;

@@ -38,7 +38,7 @@ class Intake {
     try {
       event = (maker_.*Method)(message);
     } catch (const RecordError& error) {
-      time_.on_rejected(split, message, maker_.take_failure_on_time());
+      time_.on_rejected(split, message, error);
       reject(message, error.what());
     }
     if (event != nullptr) return time_.on_event(split, *event, message);

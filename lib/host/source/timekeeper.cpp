@@ -31,7 +31,7 @@ Timekeeper::Timekeeper(const Feed& feed, const Options& options, run::Runtime& o
                        options.timing.lateness.kind == Lateness::Kind::kUnsaid),
       live_(feed.is_endless() ||
             (!feed.is_rereadable() && options.timing.lateness.kind == Lateness::Kind::kDuration)),
-      splits_(options.timing.lateness, live_ || may_become_live_),
+      splits_(options.timing.lateness, live_ || may_become_live_, feed.least_lateness()),
       idle_clock_(splits_, options.timing.idle, io::now()),
       emitter_(out, splits_, options.timing),
       replay_note_due_(io::now() + kLiveLateness),
@@ -92,9 +92,9 @@ void Timekeeper::stop_at_clock(EventTime time, const formats::Message& message) 
   stop_time_at(wall_ + options_.timing.max_ahead);
 }
 
-void Timekeeper::on_rejected(SplitId split, const formats::Message& message, bool lacks_time) {
+void Timekeeper::on_rejected(SplitId split, const formats::Message& message, const RecordError& error) {
   if (splits_[split].has_had_event) return;
-  unusable_.on_rejected(split, message, lacks_time);
+  unusable_.on_rejected(split, message, error);
   splits_.set_held(!unusable_.empty());
 }
 

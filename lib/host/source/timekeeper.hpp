@@ -72,7 +72,7 @@ class Timekeeper final : public FeedListener {
     if (moves_time) splits_.observe(split, *event.time);
     emitter_.event(event);
   }
-  void on_rejected(SplitId split, const formats::Message& message, bool lacks_time);
+  void on_rejected(SplitId split, const formats::Message& message, const RecordError& error);
   // Call before a tombstone is written.
   void on_tombstone(const Control& record);
   // A control record of a saved stream.
@@ -150,7 +150,7 @@ class Timekeeper final : public FeedListener {
   ProcessingTime ticked_at_;
   ProcessingTime frozen_until_;
   ProcessingTime warm_at_;
-  Duration announced_lateness_ = kLiveLateness;
+  Duration announced_lateness_ = feed_.least_lateness();
 
   bool relays_stream_ = false;  // It reads a saved stream, which brings its own watermarks and idle records.
   bool is_interrupted_ = false;
@@ -168,7 +168,7 @@ class Timekeeper final : public FeedListener {
 
   std::optional<Feed::End> increment_end_;
   EventTime began_ = wall_;
-  WatermarkCeiling ceiling_{options_.timing.lateness};
+  WatermarkCeiling ceiling_{options_.timing.lateness, feed_.least_lateness()};
 };
 
 }  // namespace ep::source

@@ -42,11 +42,7 @@ void Timekeeper::note_stray(EventTime time) {
 }
 
 void Timekeeper::note_unusable_input() {
-  if (unusable_.empty()) return;
-  warn(fmt::format(
-      "time is held back by {}: all its records are rejected, so no absence is reported; leave it "
-      "out, or if its time has another name, give --time 'COALESCE(one, other)'",
-      unusable_.first()));
+  if (!unusable_.empty()) warn("time is held back by " + unusable_.describe());
 }
 
 // A good record often follows a bad first one at once.

@@ -209,9 +209,9 @@ void Rule::on_end(const types::Census& census, Output& out) const {
   const TermSet occurred =
       pattern_.terms_where([&](const pattern::Term& term) { return census.has_occurred(term.type); });
   const bool has_key = key_parts() > 0;
-  std::optional<std::string> warning = ties_.conclude();
-  if (!warning) warning = diagnosis_.conclude(occurred, has_key, counters());
-  if (warning) out.warn(in_rule(options_.name, *warning));
+  for (const auto& warning : {diagnosis_.conclude(occurred, has_key, counters()), ties_.conclude()}) {
+    if (warning) out.warn(in_rule(options_.name, *warning));
+  }
 }
 
 Rule::Counters Rule::counters() const {

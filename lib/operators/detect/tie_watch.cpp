@@ -16,6 +16,12 @@ constexpr std::size_t kMostKeys = 1024;
 constexpr std::size_t kFewKeys = 8;
 constexpr Duration kDay = std::chrono::days{1};
 
+// Only there does a tie with the first event decide the match.
+bool is_simple_absence(const pattern::Pattern& pattern) {
+  return pattern.ends_in_absence() && pattern.nodes[pattern.root].terms == pattern::only(0) &&
+         pattern.terms.front().least == 1;
+}
+
 std::uint64_t hash_of_start(std::string_view key, EventTime time) {
   return hash_bytes(key) + static_cast<std::uint64_t>(time.time_since_epoch().count());
 }
@@ -25,7 +31,7 @@ std::uint64_t hash_of_start(std::string_view key, EventTime time) {
 TieWatch::TieWatch(const pattern::Pattern& pattern, pattern::TermSet openers)
     : pattern_(pattern),
       openers_(openers),
-      barred_(pattern.ends_in_absence() ? pattern.negated_terms() : 0) {}
+      barred_(is_simple_absence(pattern) ? pattern.negated_terms() : 0) {}
 
 void TieWatch::gather(std::string_view key, pattern::TermSet terms, EventTime time) {
   if ((terms & openers_) != 0) {
@@ -35,8 +41,11 @@ void TieWatch::gather(std::string_view key, pattern::TermSet terms, EventTime ti
   }
   if (!observes(terms)) return;
   if (std::exchange(time_of_unused_, time) != time) {
-    if (unused_.size() > kFewKeys) unused_ = {};
-    unused_.clear();
+    if (unused_.size() > kFewKeys) {
+      unused_ = {};
+    } else {
+      unused_.clear();
+    }
     // A date reads as midnight, but stands for the whole day.
     are_all_dates_ = are_all_dates_ && time.time_since_epoch() % kDay == Duration{};
     tied_until_ = are_all_dates_ ? time + kDay - Duration{1} : time;
@@ -57,7 +66,7 @@ std::optional<std::string> TieWatch::conclude() const {
   if (!has_alerted_) return std::nullopt;
   return fmt::format(
       "warning: an absence was reported although {} of its key has the same time or date as the {}, since it "
-      "was taken first; name its file or input last, or give a date the end of its day as its time",
+      "was taken first; if it came later, name its file or input last, or give a date the end of its day",
       list_types(pattern_, pattern_.negated_terms()), list_types(pattern_, openers_));
 }
 

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -173,28 +175,32 @@ void find_decimal_marks(std::span<const SampleRow> rows, const SampleRow* header
   }
 }
 
-// Whether the lines that would be skipped as titles are a table of their own, with some of the same columns.
-bool have_own_header(std::span<const SampleRow> titles, const std::vector<std::string>& names) {
+// Whether the lines that would be skipped as titles are the same table, saved with another delimiter.
+bool is_joined_to_another(const Candidate& table) {
+  const std::vector<std::string>& names = table.names();
   const auto is_name = [&](const std::string& cell) { return place_of_name(cell, names) < names.size(); };
-  return titles.size() > 1 && !titles.front().text.starts_with('#') &&
-         std::ranges::any_of(kDelimiters, [&](char delimiter) {
-           const std::vector<SampleRow> rows = sample_rows(titles.front().text, delimiter, 1);
-           return !rows.empty() && std::ranges::count_if(rows.front().cells, is_name) > 1;
+  return table.titles().size() > 1 && std::ranges::any_of(kDelimiters, [&](char delimiter) {
+           const std::vector<SampleRow> rows = sample_rows(table.titles().front().text, delimiter, 1);
+           return delimiter != table.delimiter() && !rows.empty() && rows.front().filled > 1 &&
+                  2 * std::ranges::count_if(rows.front().cells, is_name) > std::ssize(names);
          });
 }
 
-// A number such as 1.200 in a column that shows no decimal mark.
-std::string find_doubtful_number(std::span<const SampleRow> rows, const TableLayout& layout) {
+// A number such as 1.200 among whole ones, where no other shows what the point means.
+std::string find_ambiguous_number(std::span<const SampleRow> rows) {
+  std::map<std::size_t, std::string> with_point;  // By column.
+  std::set<std::size_t> whole;
   for (const SampleRow& row : rows) {
-    for (std::size_t i = 0; i < std::min(row.width, layout.columns.size()); ++i) {
+    for (std::size_t i = 0; i < row.width; ++i) {
       const std::string& cell = row.cells[i];
-      if (layout.columns[i].decimal_mark == DecimalMark::kEither && cell.find('.') != std::string::npos &&
-          is_json_number(cell) && decimal_mark_of(cell) == DecimalMark::kEither) {
-        return cell;
-      }
+      if (decimal_mark_of(cell) != DecimalMark::kEither) return {};
+      if (parse_integer(cell)) whole.insert(i);
+      if (cell.find('.') != std::string::npos && is_json_number(cell)) with_point.emplace(i, cell);
     }
   }
-  return {};
+  const auto found =
+      std::ranges::find_if(with_point, [&](const auto& one) { return whole.contains(one.first); });
+  return found == with_point.end() ? "" : found->second;
 }
 
 }  // namespace
@@ -252,16 +258,16 @@ FoundTable find_table(const Head& head, const ReadOptions& options) {
     const std::vector<SampleRow> rows =
         sample_rows(text, layout.delimiter, layout.delimiter == ';' ? SIZE_MAX : kRowsForLayout);
     find_decimal_marks(rows, header, layout);
-    const std::string number = head.is_complete ? find_doubtful_number(rows, layout) : "";
+    const std::string number = head.is_complete && layout.delimiter == ';' ? find_ambiguous_number(rows) : "";
     if (!number.empty()) {
-      found.doubt = fmt::format(
+      found.problem = fmt::format(
           "has {}, whose point may separate thousands; if so, give --decimal comma, and if "
           "not, --decimal point",
           number);
     }
   }
-  if (header != nullptr && have_own_header(table.titles(), table.names()))
-    found.doubt = "holds two tables with different delimiters or columns; give each as a file of its own";
+  if (!options.delimiter && is_joined_to_another(table))
+    found.problem = "holds two tables with different delimiters; give each as a file of its own";
   return found;
 }
 

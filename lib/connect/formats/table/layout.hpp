@@ -42,7 +42,7 @@ struct FoundTable {
   std::size_t preamble_size = 0;
   std::uint64_t preamble_lines = 0;
   bool has_rows = false;
-  std::string doubt;  // Why it may be misread, if so. It follows the name of the input.
+  std::string problem;  // Why it is refused, if so. It follows the name of the input.
 };
 
 // Makes the best of any text.

@@ -102,7 +102,8 @@ class TableReader final : public Reader {
       throw Failure{fmt::format("{} has no header in its first {}; name its columns with --columns",
                                 input_.name(), format_size(kMostHeadBytes))};
     }
-    if (!found.doubt.empty()) throw UsageError{fmt::format("{} {}", input_.name(), found.doubt)};
+    if (!found.problem.empty() && !options_.may_guess)
+      throw UsageError{fmt::format("{} {}", input_.name(), found.problem)};
     layout_ = std::move(found.layout);
     refuse_repeated_names(layout_, input_.name());
     lines_.move_to({input_.offset() + found.preamble_size, found.preamble_lines + 1});

@@ -212,9 +212,11 @@ void EventMaker::find_time(const formats::Message& message) {
     if (!options_.time) return;
   }
   prepare_for_time(message);
-  has_failed_on_time_ = true;
-  if (!events_lack_time()) event_.time = times_.find(record(message));
-  has_failed_on_time_ = false;
+  try {
+    if (!events_lack_time()) event_.time = times_.find(record(message));
+  } catch (const RecordError& error) {
+    throw UnusableTime{error.what()};
+  }
   if (is_time_partial_) replace_partial_time(message);
   if (times_.basis() == TimeFinder::Basis::kMessageTimestamp && !options_.time_as) {
     const std::string_view timed = properties_.add_default_time(event_.object, *event_.time);

@@ -4,7 +4,6 @@
 #include <memory>
 #include <optional>
 #include <string_view>
-#include <utility>
 
 #include "connect/formats/converter.hpp"
 #include "connect/formats/file_reader.hpp"
@@ -47,8 +46,6 @@ class EventMaker {
   std::optional<Control> forward_tombstone(const formats::Message& message);
   // After a RecordError: the part of the message that is lost.
   std::string_view rejected_text(const formats::Message& message) const;
-  // Call once after each RecordError: whether the record is sound, but has no usable time.
-  bool take_failure_on_time() { return std::exchange(has_failed_on_time_, false); }
 
   // Whether ordinary messages neither need nor change its state, so that replicas can make them on other
   // threads. A replica is a new maker with the saved state of this one.
@@ -146,7 +143,6 @@ class EventMaker {
   std::string_view format_time_;
   bool is_time_partial_ = false;
   bool may_have_reserved_key_ = false;
-  bool has_failed_on_time_ = false;
   bool is_unpacked_ = false;
   bool has_added_time_ = false;
   calendar::Rfc3339Writer time_writer_;
