@@ -39,6 +39,22 @@ Fields::Fields(Fields&&) noexcept = default;
 Fields& Fields::operator=(Fields&&) noexcept = default;
 Fields::~Fields() = default;
 
+void Fields::save(StateWriter& out) const {
+  for (const std::string_view value : std::span{values_}.subspan(1)) {
+    out.number(value.size());
+    if (!value.empty()) out.number(static_cast<std::size_t>(value.data() - values_[0].data()));
+  }
+}
+
+void Fields::restore(StateReader& in, std::string_view object, std::size_t slots) {
+  values_.resize(slots);
+  values_[0] = object;
+  for (std::string_view& value : std::span{values_}.subspan(1)) {
+    const std::size_t size = in.index(object.size() + 1);
+    value = size == 0 ? std::string_view{} : object.substr(in.index(object.size() - size + 1), size);
+  }
+}
+
 Projection::Projection(simd::Instructions instructions)
     : instructions_(instructions), revision_(new_revision()) {}
 

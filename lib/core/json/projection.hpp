@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/base/instructions.hpp"
+#include "core/base/state.hpp"
 #include "core/json/usage.hpp"
 #include "core/json/validate.hpp"
 
@@ -51,6 +52,10 @@ class Fields {
     values_.resize(slots);
     return values_;
   }
+
+  // The places of the values in their object, so that a copy of it needs no scan.
+  void save(StateWriter& out) const;
+  void restore(StateReader& in, std::string_view object, std::size_t slots);
 
   // After a validating scan: false means that no top-level key can be of the form `_+ep`.
   bool may_have_reserved_key() const { return may_have_reserved_key_; }

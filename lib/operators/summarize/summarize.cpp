@@ -36,11 +36,13 @@ void Summarize::route(const Event& event, Router& router) {
   if (key_.has_null()) throw RecordError{fmt::format("--key is NULL: {}", excerpt(options_.key))};
   StateWriter& payload = router.send(key);
   write_event(payload, event);
+  event.fields->save(payload);
   payload.text(json_of(key_.values().front(), text_));
 }
 
 void Summarize::on_arrival(StateReader& payload, OpenSummary& open, Step& step) {
   Event event = read_event(payload);
+  fields_.restore(payload, event.object, projection_.nodes().size());
   event.fields = &fields_;
   const bool is_new = open.summary.id.empty();
   if (is_new) {
@@ -52,7 +54,6 @@ void Summarize::on_arrival(StateReader& payload, OpenSummary& open, Step& step) 
     open.last_event = step.rank();
   }
   try {
-    projection_.scan(event.object, fields_);
     update(event, open, step);
   } catch (const RecordError& error) {
     step.reject(event, error.what());
@@ -80,10 +81,10 @@ void Summarize::update(const Event& event, OpenSummary& open, Step& step) {
 }
 
 Rank Summarize::next_timer(const OpenSummary& open) const {
-  Rank timer{kEndOfTime, open.last_event.sequence};
-  if (options_.expire)
-    timer = {timer_for(open.last_event.time + *options_.expire), timer.sequence | kAfterClosings};
-  return std::min(timer, open.closing.value_or(timer));
+  const EventTime expiry = options_.expire ? timer_for(open.last_event.time + *options_.expire) : kEndOfTime;
+  const std::uint64_t sequence = open.last_event.sequence | (options_.expire ? kAfterClosings : 0);
+  if (open.closing && *open.closing < Rank{expiry, sequence}) return *open.closing;
+  return {expiry, sequence};
 }
 
 void Summarize::on_timer(OpenSummary& open, Step& step) {

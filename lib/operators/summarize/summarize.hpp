@@ -42,14 +42,17 @@ class Summarize final : public KeyedOperator<OpenSummary> {
 
   Needs needs() const override {
     Needs needs = needs_on(options_.clock, Needs::Order::kEventTime);
-    needs.prefetch_depth = 1;
+    needs.prefetch_depth = 2;
     return needs;
   }
   const json::Projection& projection() const override { return projection_; }
   void route(const Event& event, Router& router) override;
   void on_arrival(StateReader& payload, OpenSummary& open, Step& step) override;
   void on_timer(OpenSummary& open, Step& step) override;
-  void prefetch_state(const OpenSummary& open, int /*depth*/) const override { open.summary.prefetch(); }
+  void prefetch_state(const OpenSummary& open, int depth) const override {
+    open.summary.prefetch(depth);
+    if (depth == 1) open.hold.prefetch();
+  }
   EventTime output_watermark(EventTime watermark) const override { return holds_.limit(watermark); }
   void save_state(const OpenSummary& open, StateWriter& out) const override;
   void restore_state(OpenSummary& open, StateReader& in) override;

@@ -20,8 +20,10 @@ struct Summary {
   std::vector<StoredValue> values;   // Of --set and --latest.
   std::vector<MergedObject> merged;  // Of --merge.
 
-  void prefetch() const {
-    for (const StoredValue& value : values) ep::prefetch(&value);
+  // See KeyedOperator::prefetch_state().
+  void prefetch(int depth) const {
+    for (const StoredValue& value : values) depth == 1 ? ep::prefetch(&value) : value.prefetch();
+    if (depth > 1) return;
     for (const MergedObject& object : merged) ep::prefetch(&object);
   }
 

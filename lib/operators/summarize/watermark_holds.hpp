@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 
+#include "core/base/prefetch.hpp"
 #include "core/base/time.hpp"
 
 namespace ep::operators {
@@ -34,6 +35,10 @@ class WatermarkHolds {
       release();
       counts_ = &counts;
       node_ = node;
+    }
+
+    void prefetch() const {
+      if (counts_ != nullptr) ep::prefetch(&*node_);
     }
 
     void release() {

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "core/base/prefetch.hpp"
 #include "core/base/state.hpp"
 #include "sql/value/value.hpp"
 
@@ -19,6 +20,8 @@ class StoredValue {
   // Points into this object and `arena`. Dies when this object is assigned to, moved or destroyed.
   Value view(Arena& arena) const;
   bool is_null() const { return encoded_.empty(); }
+
+  void prefetch() const { ep::prefetch(encoded_.data()); }
 
   friend void swap(StoredValue& a, StoredValue& b) noexcept { a.encoded_.swap(b.encoded_); }
 
