@@ -171,3 +171,10 @@ def test_a_long_computation_stops_with_a_complete_checkpoint(sh, command):
         assert written + taken == len(summaries) < count, "nothing was done twice"
         written = len(summaries)
     assert [summary["n"] for summary in summaries] == [n + 64 for n in range(written)]
+
+
+def test_the_whole_envelope_reads_as_in_the_shell(sh):
+    sh.write("in", [{"t": 1700000000}])
+    line = "ep-source in --time t --name s | ep-transform --only e=_ep | ep-sink"
+    assert sh(f"ep-run '{line}'").events == sh(line).events == [
+        {"e": {"time": "2023-11-14T22:13:20.000Z", "stream": "s"}}]

@@ -4,6 +4,9 @@
 
 #include <map>
 
+#include "core/base/text.hpp"
+#include "core/json/walk.hpp"
+#include "core/stream/wire.hpp"
 #include "sql/compiler/check.hpp"
 #include "sql/value/member.hpp"
 #include "sql/value/text.hpp"
@@ -79,6 +82,15 @@ class Scope final : public Evaluator {
   Value cell_;
 };
 
+// An event that has not been through a pipe has no text for its time and its stream.
+Value whole_envelope(const Event& event, Arena& arena) {
+  Event bare = event;
+  bare.object = "{}";
+  Buffer line;
+  RecordWriter{}.append(line, bare);
+  return Value::json(arena.keep(json::find_member(trim(line.view()), kEnvelope)));
+}
+
 Binding bind_envelope(const std::vector<std::string>& names, json::Projection& projection) {
   if (names.size() > 1 && names[1] == "time") {
     return {[](const Event& event, Arena&) {
@@ -94,6 +106,7 @@ Binding bind_envelope(const std::vector<std::string>& names, json::Projection& p
             Type::kString, 2};
   }
   projection.add_envelope();
+  if (names.size() == 1) return {whole_envelope};
   return {[](const Event& event, Arena&) { return Value::json(event.envelope); }};
 }
 
