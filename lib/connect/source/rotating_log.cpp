@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "connect/formats/table/layout.hpp"
 #include "connect/io/clock.hpp"
 #include "connect/io/signals.hpp"
 #include "core/base/error.hpp"
@@ -19,10 +18,6 @@ constexpr std::size_t kMostOldGenerations = 4;
 // An old generation that is deleted, or ends in an incomplete line, is closed when it has been quiet this
 // long.
 constexpr Duration kQuietBeforeClosing = std::chrono::seconds{10};
-
-bool has_rotated_name(const std::string& path) {
-  return looks_rotated(std::filesystem::path{path}.filename().native());
-}
 
 bool begins_like(const FileSample& file, const FileSample& copy) {
   return !copy.head.empty() && file.head.starts_with(copy.head);
@@ -95,6 +90,10 @@ bool RotatingLog::refresh(bool was_away) {
   }
   if (named_) written_at_ = named_->modified;
   return close_old_generations() || has_news || was_rotated_;
+}
+
+bool RotatingLog::has_rotated_name() const {
+  return looks_rotated(std::filesystem::path{path_}.filename().native());
 }
 
 bool RotatingLog::is_open(std::uint64_t inode) const {
@@ -221,8 +220,8 @@ void RotatingLog::find_new_generations(bool was_away) {
   if (!newest || newest->status.size == 0) return;
   if (!generations_.empty() && go_on_in(*newest, generations_.back())) return;
   const auto will_read_it = [&](const RotatingLog* log) { return log->is_rotating_into(path_, *newest); };
-  if (has_rotated_name(path_) && std::ranges::any_of(registry_.logs, will_read_it)) return;
-  if (is_read_already(*newest, has_rotated_name(path_))) {
+  if (has_rotated_name() && std::ranges::any_of(registry_.logs, will_read_it)) return;
+  if (is_read_already(*newest, has_rotated_name())) {
     if (!knows(*newest, true)) remember(FileIdentity::of(newest->status.inode, newest->head));
     return;
   }
@@ -294,78 +293,6 @@ bool RotatingLog::close_old_generations() {
     has_closed = true;
   }
   return has_closed;
-}
-
-void RotatingLog::save(StateWriter& out) const {
-  out.integer(written_at_.count());
-  out.number(named_ && named_->size == 0 ? named_->inode : 0);
-  out.number(past_.size());
-  for (const FileIdentity& identity : past_) identity.save(out);
-  out.flag(last_table_ != nullptr);
-  if (last_table_) last_table_->save(out);
-  out.number(generations_.size());
-  for (const std::unique_ptr<Generation>& generation : generations_) generation->position().save(out);
-}
-
-void RotatingLog::restore(StateReader& in, bool must_exist) {
-  written_at_ = Duration{in.integer()};
-  const std::uint64_t empty_inode = in.number();
-  past_.resize(in.count());
-  for (FileIdentity& identity : past_) identity.restore(in);
-  if (formats::TableLayout table; in.flag()) {
-    table.restore(in);
-    last_table_ = std::make_shared<formats::TableLayout>(std::move(table));
-  }
-  for (std::size_t left = in.count(); left > 0 && !io::stop_requested(); --left) {
-    Generation::Position position;
-    position.restore(in);
-    identity_at_checkpoint_ = position.identity;
-    if (path_ == "-") {
-      if (!position.is_intact_in(io::File::open_input(path_))) fail_as_changed(name_);
-      StateReader reader{position.reader};
-      generations_.emplace_back(open(io::File::open_input(path_), position.extent.begin))->seek(reader);
-    } else if (std::unique_ptr<Generation> generation = reopen(position, true)) {
-      generations_.push_back(std::move(generation));
-    } else if (io::stop_requested()) {
-      return;
-    } else if (position.has_unread || (left == 1 && !has_rotated_name(path_))) {
-      context_.listener->report_missing(
-          fmt::format("{} has changed since the checkpoint, and no file in its directory has the events that "
-                      "came after the first {}",
-                      name_, format_size(position.extent.size())));
-    }
-  }
-  if (must_exist && empty_inode != 0 && !io::stop_requested()) look_for_empty_log(empty_inode);
-}
-
-// It has no generation, but may have gained events since.
-void RotatingLog::look_for_empty_log(std::uint64_t inode) {
-  const std::optional<FileStatus> named = FileStatus::at(path_);
-  if (named && (named->inode == inode || named->modified == written_at_)) return;
-  const auto is_new = [&](const std::string& path) {
-    const std::optional<FileSample> sample = FileSample::at(path);
-    return sample && !knows(*sample, false);
-  };
-  if (std::ranges::any_of(rotated_files().list(written_at_), is_new)) return;
-  context_.listener->report_missing(
-      name_ + " was empty at the checkpoint and has been replaced, so any events that it gained are gone");
-}
-
-void RotatingLog::restore_single(Extent extent, std::uint64_t hash, StateReader* reader) {
-  std::vector<std::string> paths = rotated_files().list({});
-  paths.insert(paths.begin(), path_);
-  for (const std::string& path : paths) {
-    if (path != "-" && !FileStatus::at(path)) continue;
-    io::File file = io::File::open_input(path);
-    if (file.size() < extent.end || fingerprint(file, extent, 256 * kKiB) != hash) continue;
-    if (path == path_) begin();
-    generations_.clear();
-    generations_.push_back(open(std::move(file), extent.begin));
-    written_at_ = generations_.back()->status().modified;
-    if (reader != nullptr) generations_.back()->seek(*reader);
-    return;
-  }
-  fail_as_changed(name_);
 }
 
 }  // namespace ep::source

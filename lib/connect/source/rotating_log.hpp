@@ -57,6 +57,7 @@ class RotatingLog {
   std::unique_ptr<Generation> open(io::File file, std::uint64_t begin = 0) const;
   std::unique_ptr<Generation> reopen(const Generation::Position& position, bool may_be_log);
   void recover(std::unique_ptr<Generation>& generation, bool was_away);
+  bool has_rotated_name() const;
   bool is_open(std::uint64_t inode) const;
   void find_unseen_copies(const FileIdentity& before);
   bool go_on_in(FileSample& copy, std::unique_ptr<Generation>& generation);

@@ -78,10 +78,12 @@ void Census::warn(std::string_view predicate, bool only_misspellings, std::span<
       continue;
     std::optional<std::string> meant = nearest(type.name, others);
     // Names that are merely near, such as logon and logoff, are usual among those that are wanted.
-    const auto slip =
-        std::ranges::find_if(occurred, [&](const std::string& name) { return is_slip_for(type.name, name); });
-    if (!meant && only_misspellings && slip != occurred.end()) meant = *slip;
-    if (!meant && only_misspellings) continue;
+    if (!meant && only_misspellings) {
+      const auto slip = std::ranges::find_if(
+          occurred, [&](const std::string& name) { return is_slip_for(type.name, name); });
+      if (slip == occurred.end()) continue;
+      meant = *slip;
+    }
     std::string hint = "events get types from --type, --define, NAME=INPUT or their stream's name";
     if (!seen.empty()) hint = "those that did: " + list_names(seen);
     if (meant) hint = "did you mean " + spell_name(*meant) + '?';
