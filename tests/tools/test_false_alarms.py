@@ -104,7 +104,7 @@ def dated(type, days):
 
 
 @pytest.mark.parametrize("runner", ["bash -c", "ep-run --threads 3"])
-@pytest.mark.parametrize("lateness", ["", "--lateness 9d"])
+@pytest.mark.parametrize("lateness", ["", "--lateness 9d", "--speed 1e9"])
 @pytest.mark.parametrize("seed", range(3))
 def test_events_of_one_time_come_in_the_order_of_their_files(sh, runner, lateness, seed):
     dice = random.Random(seed)
@@ -115,10 +115,11 @@ def test_events_of_one_time_come_in_the_order_of_their_files(sh, runner, latenes
     assert (result.events, result.stderr) == ([], "")
 
 
-def test_a_rotated_file_goes_before_its_log(sh):
-    sh.write("log.1", dated("order", [(0, 1), (1, 2)]) + dated("other", [(0, 3)]))
+@pytest.mark.parametrize("old, overlap", [("log.1", [(0, 3)]), ("log.old", [])])
+def test_a_rotated_file_goes_before_its_log(sh, old, overlap):
+    sh.write(old, dated("order", [(0, 1), (1, 2)]) + dated("other", overlap))
     sh.write("log", dated("shipment", [(1, 2), (2, 9)]))
-    assert [alert["contextKey"] for alert in sh(f"ep-source log log.1 --time ts | {UNSHIPPED}").events] == [0]
+    assert [alert["contextKey"] for alert in sh(f"ep-source log {old} --time ts | {UNSHIPPED}").events] == [0]
 
 
 @pytest.mark.parametrize("ordered_at, warns", [("2026-03-01", True), ("2026-03-01 10:00", True), ("2026-03-02", False)])
@@ -137,6 +138,7 @@ def test_a_placeholder_at_the_end_does_not_move_time(sh, source):
 
 
 @pytest.mark.parametrize("shipments, source", [("id,ts\n0,1767258060\n", "shipments"),
+                                               ([SHIPMENT], "<(ep-source shipments | sed /sent/s/.$//)"),
                                                ([{"id": 0}], "<(ep-source shipments)"),
                                                ([{"ts": 1767258060 + 9000 * n} for n in range(900)],
                                                 "<(ep-source shipments --time ts)")])
@@ -174,3 +176,15 @@ def test_an_event_that_one_rule_rejects_moves_time_for_another(sh):
 def test_placeholders_at_the_start_do_not_move_time_either(sh):
     sh.write("in", [{"type": "shipment", "id": n, "ts": "9999-12-31"} for n in (1, 2)] + dated("order", [(1, 1)]))
     assert sh(f"ep-source in --time ts --lateness 1d | {UNSHIPPED}").events == []
+
+
+def test_a_restart_remembers_an_input_that_is_rejected(sh):
+    sh.write("orders", ORDERS)
+    sh.write("shipments", [{"ts": ORDERS[0]["ts"], "other": 0}])
+    line = ("trap : TERM; ep-detect 'order not followed by shipment' --key id --within 2h "
+            "order=<(ep-source orders --follow --time ts --idle 0) "
+            "shipment=<(ep-source shipments --follow --time ts --idle 0) 2>> errors | ep-sink")
+    for run in 1, 2:
+        pipeline = sh.start(line, CHECKPOINTED)
+        sh.wait_for("errors", "since all its events are rejected", times=run)
+        assert pipeline.stop(signal.SIGTERM).events == []

@@ -16,7 +16,15 @@ constexpr std::size_t kWeightOfCompressed = 8;
 // Each file stays ahead of the next, and the tools downstream hold the difference. Past these limits, the
 // order of ties gives way.
 constexpr std::size_t kMostInOrder = 8;
-constexpr std::size_t kMostTurnsAhead = 512;
+constexpr std::uint64_t kMostMessagesAhead = 1 << 17;
+
+// Whether `file` has nothing newer than the first event of `next`, as with the files of two months.
+bool ends_where_begins(const InputFile& file, const InputFile& next) {
+  constexpr std::uint64_t kAll = UINT64_MAX / 2;
+  const bool begins_earlier = file.messages_read() > 0 || file.time() < next.time();
+  return next.messages_read() == 0 && begins_earlier &&
+         file.count_before(next.time() + Duration{1}, kAll) == kAll;
+}
 
 // The same for app.log, app.log.2.gz and app-2026-01-01.log.
 std::string letters_of(std::string_view path) {
@@ -69,7 +77,9 @@ FileScheduler::Turn FileScheduler::turn_for(std::size_t file, std::uint64_t most
   Turn turn{file, most};
   for (std::size_t earlier = 0; earlier < file; ++earlier) {
     if (!goes_first(earlier, file)) continue;
-    turn.messages = files_[file]->count_before(files_[earlier]->time(), turn.messages);
+    const std::uint64_t free = files_[file]->count_before(files_[earlier]->time(), turn.messages);
+    if (free == turn.messages || ends_where_begins(*files_[file], *files_[earlier])) continue;
+    turn.messages = free;
     if (turn.messages == 0) return turn_for(earlier, most);
   }
   return turn;
@@ -80,11 +90,13 @@ std::optional<FileScheduler::Turn> FileScheduler::take(std::uint64_t most) {
   const bool opens = open_.empty() || (!unopened_.empty() && *unopened_.begin() < *open_.begin() &&
                                        open_weight_ < most_open_weight_);
   const Entry behind = *(opens ? unopened_ : open_).begin();
-  turns_ahead_.erase(turns_ahead_.begin(), turns_ahead_.upper_bound(behind.time));
-  const bool keeps_order = files_.size() <= kMostInOrder && turns_ahead_.size() < kMostTurnsAhead;
+  for (; !read_ahead_.empty() && read_ahead_.begin()->first <= behind.time;
+       read_ahead_.erase(read_ahead_.begin()))
+    messages_ahead_ -= read_ahead_.begin()->second;
+  const bool keeps_order = files_.size() <= kMostInOrder && messages_ahead_ < kMostMessagesAhead;
   const Turn turn = keeps_order ? turn_for(behind.file, most) : Turn{behind.file, most};
   InputFile& file = *files_[turn.file];
-  if (turn.file != behind.file) turns_ahead_.insert(file.time());
+  if (turn.file != behind.file) note_read_ahead(file.time(), turn.messages);
 
   std::set<Entry>& entries = file.is_open() ? open_ : unopened_;
   const auto entry = std::ranges::find(entries, turn.file, &Entry::file);
@@ -94,13 +106,24 @@ std::optional<FileScheduler::Turn> FileScheduler::take(std::uint64_t most) {
   return turn;
 }
 
+void FileScheduler::note_read_ahead(EventTime time, std::uint64_t messages) {
+  read_ahead_[time] += messages;
+  messages_ahead_ += messages;
+}
+
 void FileScheduler::save(StateWriter& out) const {
-  out.number(turns_ahead_.size());
-  for (const EventTime time : turns_ahead_) out.time(time);
+  out.number(read_ahead_.size());
+  for (const auto& [time, messages] : read_ahead_) {
+    out.time(time);
+    out.number(messages);
+  }
 }
 
 void FileScheduler::restore(StateReader& in) {
-  for (std::size_t left = in.count(); left > 0; --left) turns_ahead_.insert(in.time());
+  for (std::size_t left = in.count(); left > 0; --left) {
+    const EventTime time = in.time();
+    note_read_ahead(time, in.number());
+  }
 }
 
 }  // namespace ep::source

@@ -5,6 +5,7 @@
 // the same day must. So a file also stops short of the time that those before it have reached.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -55,6 +56,7 @@ class FileScheduler {
 
   bool goes_first(std::size_t earlier, std::size_t later) const;
   Turn turn_for(std::size_t file, std::uint64_t most) const;
+  void note_read_ahead(EventTime time, std::uint64_t messages);
 
   const Files& files_;
   bool takes_turns_ = false;
@@ -62,8 +64,9 @@ class FileScheduler {
   std::set<Entry> open_;
   std::set<Entry> unopened_;
   std::vector<std::size_t> sleeping_;
-  // For each turn that a file was given ahead of the one that is furthest behind: its time then.
-  std::multiset<EventTime> turns_ahead_;
+  // The messages that were read ahead of the file that is furthest behind, by the time of their own file.
+  std::map<EventTime, std::uint64_t> read_ahead_;
+  std::uint64_t messages_ahead_ = 0;  // Their sum.
   std::size_t open_weight_ = 0;
   std::size_t most_open_weight_;
 };

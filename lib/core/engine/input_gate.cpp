@@ -70,14 +70,20 @@ bool InputGate::is_to_blame(std::size_t input, ProcessingTime now) const {
 void InputGate::save(StateWriter& out) const {
   watermarks_.save(out);
   progress_.save(out);
+  for (const Input& input : inputs_) {
+    out.flag(input.has_accepted);
+    out.flag(input.has_rejected);
+  }
 }
 
 void InputGate::restore(StateReader& in) {
   watermarks_.restore(in);
   progress_.restore(in);
   if (watermarks_.size() != size() || progress_.size() != size()) StateReader::fail();
-  for (std::size_t input = 0; input < size(); ++input)
-    inputs_[input].has_accepted = progress_of(input) > kBeginningOfTime;
+  for (Input& input : inputs_) {
+    input.has_accepted = in.version() == 1 || in.flag();
+    input.has_rejected = in.version() > 1 && in.flag();
+  }
 }
 
 }  // namespace ep

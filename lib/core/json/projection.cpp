@@ -39,8 +39,8 @@ Fields::Fields(Fields&&) noexcept = default;
 Fields& Fields::operator=(Fields&&) noexcept = default;
 Fields::~Fields() = default;
 
-void Fields::save(StateWriter& out) const {
-  for (const std::string_view value : std::span{values_}.subspan(1)) {
+void Fields::save(StateWriter& out, std::size_t slots) const {
+  for (const std::string_view value : std::span{values_}.first(slots).subspan(1)) {
     out.number(value.size());
     if (!value.empty()) out.number(static_cast<std::size_t>(value.data() - values_[0].data()));
   }

@@ -54,7 +54,7 @@ class Fields {
   }
 
   // The places of the values in their object, so that a copy of it needs no scan.
-  void save(StateWriter& out) const;
+  void save(StateWriter& out, std::size_t slots) const;
   void restore(StateReader& in, std::string_view object, std::size_t slots);
 
   // After a validating scan: false means that no top-level key can be of the form `_+ep`.

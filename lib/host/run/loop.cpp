@@ -218,6 +218,8 @@ class Loop {
   void take_control(InputState& state, const Control& control) {
     const Input& input = state.input;
     const Mark mark{control.time, input.index()};
+    const bool moves_time = control.kind == Control::Kind::kWatermark || control.kind == Control::Kind::kIdle;
+    if (moves_time && is_unreadable(input)) return;
     // What is attached to this record must go out with it, and not with another that was put off.
     const bool has_attachment =
         control.lateness || !control.unknown_inside.empty() || !control.unknown_beside.empty();
@@ -251,11 +253,24 @@ class Loop {
     if (has_attachment) stage_.flush();
   }
 
+  // As with InputGate::is_misread(), but its lines never become events.
+  bool is_unreadable(const Input& input) {
+    return input.has_only_rejections() && inputs_.states().size() > 1 && !is_resumed(input.start());
+  }
+
+  Ending stopped_if_unreadable(const Input& input, Ending ending) {
+    if (ending != Ending::kComplete || !is_unreadable(input)) return ending;
+    runtime_.warn(fmt::format("all lines of {} were rejected, so time does not move on{}",
+                              printable(input.label()),
+                              input.start() ? "" : "; read it with <(ep-source FILE)"));
+    return Ending::kStopped;
+  }
+
   void take_end(const Input& input, const Control& end) {
     lost_upstream_ += end.lost;
     if (input.file().is_regular()) runtime_.explain_lost(end.lost, "before the stream was saved");
     if (end.is_provisional) stage_.on_provisional_input();
-    Ending ending = end.ending;
+    Ending ending = stopped_if_unreadable(input, end.ending);
     // The end of an incremental run does not move time anyway, and the next run must read on from it.
     if (ending == Ending::kComplete && inputs_.states().size() > 1 && !info_.incremental &&
         runtime_.is_unproven(input.index())) {
@@ -274,16 +289,10 @@ class Loop {
       throw Cut{fmt::format("{} was cut: it stops after line {} with no end record, so nothing pending fires",
                             printable(input.label()), input.line_number())};
     }
-    const bool is_misread = input.has_only_rejections();
-    if (is_misread && inputs_.states().size() > 1) {
-      runtime_.warn(
-          fmt::format("{} is not JSON Lines, so time does not move on; read it with <(ep-source FILE)",
-                      printable(input.label())));
-    }
     // The writer of a plain pipe may have died of the same signal, or have failed before its first byte.
-    const bool is_void = input.file().is_pipe() && input.line_number() == 0;
-    const bool is_short = io::stop_requested() || (inputs_.states().size() > 1 && (is_void || is_misread));
-    stage_.on_input_end(input.index(), is_short ? Ending::kStopped : Ending::kComplete);
+    const bool is_void = inputs_.states().size() > 1 && input.file().is_pipe() && input.line_number() == 0;
+    const Ending ending = io::stop_requested() || is_void ? Ending::kStopped : Ending::kComplete;
+    stage_.on_input_end(input.index(), stopped_if_unreadable(input, ending));
   }
 
   Ending end() {

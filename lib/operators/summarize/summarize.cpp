@@ -36,7 +36,7 @@ void Summarize::route(const Event& event, Router& router) {
   if (key_.has_null()) throw RecordError{fmt::format("--key is NULL: {}", excerpt(options_.key))};
   StateWriter& payload = router.send(key);
   write_event(payload, event);
-  event.fields->save(payload);
+  event.fields->save(payload, projection_.nodes().size());
   payload.text(json_of(key_.values().front(), text_));
 }
 
