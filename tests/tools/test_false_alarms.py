@@ -1,5 +1,6 @@
 """Where time stops, so that no absence fires for want of events that were not read."""
 
+import json
 import random
 import shlex
 import signal
@@ -188,3 +189,11 @@ def test_a_restart_remembers_an_input_that_is_rejected(sh):
         pipeline = sh.start(line, CHECKPOINTED)
         sh.wait_for("errors", "since all its events are rejected", times=run)
         assert pipeline.stop(signal.SIGTERM).events == []
+
+
+def test_a_dump_of_which_every_message_is_rejected_holds_time_back(sh):
+    for name, payloads in ("orders", map(json.dumps, ORDERS)), ("shipments", ["oops"]):
+        sh.write(name, [{"topic": name, "partition": 0, "offset": offset, "tstype": "create", "ts": 1767258000000,
+                         "broker": 1, "key": None, "payload": payload} for offset, payload in enumerate(payloads)])
+    result = sh(f"ep-source orders shipments --time ts | {UNSHIPPED}", status=3)
+    assert result.events == [] and "held back by shipments" in result.stderr

@@ -212,3 +212,10 @@ def test_a_source_that_may_have_failed_proves_no_absence_beside_another(sh, runn
             "ship=<(ep-source /dev/fd/3 --time t | ep-filter id=0)")
     result = sh(f"{runner} '{line}' 3< <(printf %s '{text}')", status=status)
     assert len(result.events) == alerts and ("as if it had failed" in result.stderr) == (alerts == 0)
+
+
+def test_the_advice_for_a_late_first_event_is_its_whole_delay(sh):
+    pipeline = sh.start("ep-source --time t --lateness 6s --idle 0 | ep-aggregate --tumble 1s 'n=COUNT(*)'")
+    pipeline.next("watermark")
+    pipeline.send({"t": time.time() - 150})
+    assert "needed --lateness 2m" in pipeline.finish().stderr
