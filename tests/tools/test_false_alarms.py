@@ -152,7 +152,8 @@ def test_an_input_that_the_detector_rejects_holds_time_back(sh, shipments, sourc
 
 
 def test_a_stale_file_without_records_or_a_last_newline_holds_nothing_back(sh):
-    sh("mkdir d; echo 4711 > d/pid; printf 'ts,id\\n1767258000,8\\n1767258001,9' > d/old.csv; touch -d '1 hour ago' d/*")
+    sh("mkdir d; echo 4711 > d/pid; printf 'ts,id\\n1767258000,8\\n1767258001,9' > d/old.csv")
+    sh("touch -d '1 hour ago' d/*")
     sh.write("d/orders", ORDERS)
     assert sh.start(f"ep-source d --follow --time ts --idle 100ms | {UNSHIPPED}").read()["contextKey"] == 0
 

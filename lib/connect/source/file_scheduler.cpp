@@ -90,9 +90,8 @@ std::optional<FileScheduler::Turn> FileScheduler::take(std::uint64_t most) {
   const bool opens = open_.empty() || (!unopened_.empty() && *unopened_.begin() < *open_.begin() &&
                                        open_weight_ < most_open_weight_);
   const Entry behind = *(opens ? unopened_ : open_).begin();
-  for (; !read_ahead_.empty() && read_ahead_.begin()->first <= behind.time;
-       read_ahead_.erase(read_ahead_.begin()))
-    messages_ahead_ -= read_ahead_.begin()->second;
+  while (!read_ahead_.empty() && read_ahead_.begin()->first <= behind.time)
+    messages_ahead_ -= read_ahead_.extract(read_ahead_.begin()).mapped();
   const bool keeps_order = files_.size() <= kMostInOrder && messages_ahead_ < kMostMessagesAhead;
   const Turn turn = keeps_order ? turn_for(behind.file, most) : Turn{behind.file, most};
   InputFile& file = *files_[turn.file];

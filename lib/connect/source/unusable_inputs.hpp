@@ -13,7 +13,7 @@ namespace ep::source {
 
 class UnusableInputs {
  public:
-  // Otherwise the inputs are files.
+  // The inputs are topics, or else files.
   explicit UnusableInputs(bool are_topics) : are_topics_(are_topics) {}
 
   // Call for each split's first event, and for every event unless empty().
