@@ -33,12 +33,12 @@ void InputFile::set_caught_up(bool caught_up) {
 // A writer that buffers its output stops in the middle of a line, and holds more. But so does one that has
 // crashed, and that is just what an absence may be there to show.
 void InputFile::note_read_to_end(ProcessingTime written_at) {
-  constexpr Duration kLongestWait = std::chrono::minutes{5};
+  constexpr Duration kTimeToFinishLine = std::chrono::minutes{5};
   const std::string_view unread = reader() != nullptr ? reader()->input().bytes() : "";
   if (trim(unread.substr(unread.rfind('\n') + 1)).empty()) {
     rest_due_.reset();
   } else if (!awaits_rest()) {
-    rest_due_ = {messages_, std::min(written_at, io::now()) + kLongestWait};
+    rest_due_ = {messages_, std::min(written_at, io::now()) + kTimeToFinishLine};
   }
   if (!awaits_rest() || is_wait_for_rest_over()) set_caught_up(true);
 }
