@@ -70,6 +70,26 @@ def test_a_pending_match_survives_a_restart(sh, topic, stop, rest):
     assert sh("find .state -perm /077").stdout == ""
 
 
+@pytest.mark.parametrize("end", ["ep-sink -o out", "cat > out"])
+def test_an_event_in_the_buffer_of_another_program_survives_a_restart(sh, topic, end):
+    command = f"{topic.source} --group {topic.group} --lateness 0 --idle 100ms | tee sent | {{}} | {DETECT} | {end}"
+    topic.produce([just_now("order")])
+    run = sh.start(command.format("tac"))
+    sh.wait_for("sent", '"order"')
+    sh.wait_for("sent", '"checkpoint"', times=sh.read("sent").count(b'"checkpoint"') + 3)
+    run.stop(signal.SIGKILL)
+    assert committed(topic) == 0
+    topic.produce([just_now("shipment")])
+    sh.start(command.format("cat"))
+    sh.wait_for("out", '"contextKey":1')
+
+
+def test_a_live_run_commits_behind_a_program_that_drops_its_checkpoints(sh, topic):
+    topic.produce(numbered([1]))
+    sh.start(f"{live(topic)} | grep --line-buffered pad | ep-sink")
+    wait_until(lambda: committed(topic) == 1)
+
+
 @pytest.mark.parametrize("change", [("| ep-detect", "--drop other | ep-detect"), (f"| {DETECT}", ""),
                                     (f"{DETECT} | ep-sink", "cat")])
 def test_a_change_that_would_drop_state_is_refused_until_the_state_is_removed(sh, topic, change):

@@ -36,7 +36,7 @@ struct Delivered {
   void write(const Folder& sink) const;
 };
 
-// This many checkpoints are kept for a sink that has yet to start.
+// This many checkpoints are kept for a sink that has yet to start. Their records fill a buffer of stdio.
 inline constexpr std::uint64_t kKeptForLateSink = 100;
 
 // The participants that have to agree on a checkpoint.

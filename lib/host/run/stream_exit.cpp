@@ -20,7 +20,7 @@ void StreamExit::begin(const std::optional<Control>& start) {
 void StreamExit::on_checkpoint(const io::File& file, std::uint64_t id) {
   unsaved_ = id;
   decide(file, false);
-  save();
+  if (id >= first_to_save_) save();
 }
 
 void StreamExit::on_end(const io::File& file, Ending ending) {
@@ -58,6 +58,8 @@ void StreamExit::stand_in(const io::File& file, const CheckpointOrigin& origin) 
   const recovery::Pipeline::Sink own{directory.folder(recovery::participant_name(command, origin.upstream)),
                                      origin.participants};
   if (directory.pipeline_of(origin.participants.front()).supersedes(own)) return;
+  // Until the other program has been given enough to fill its buffer, a sink may yet turn up behind it.
+  if (is_relay) first_to_save_ = origin.resumed_from + recovery::kKeptForLateSink;
   try {
     checkpoints_.emplace(recovery::Options{.command = command, .spelled_command = command}, origin);
   } catch (const Failure&) {

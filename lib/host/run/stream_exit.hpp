@@ -26,6 +26,7 @@ class StreamExit {
   std::optional<CheckpointOrigin> undecided_;
   std::optional<recovery::SinkCheckpoints> checkpoints_;
   std::optional<std::uint64_t> unsaved_;
+  std::uint64_t first_to_save_ = 0;  // Unless the stream ends before it.
 };
 
 }  // namespace ep::run
