@@ -1,7 +1,6 @@
 #include "connect/actions/command.hpp"
 
 #include <fmt/format.h>
-#include <poll.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
@@ -41,11 +40,6 @@ int run(const std::string& script, std::string_view event) {
   return status;
 }
 
-bool has_stdout_closed() {
-  pollfd output{.fd = io::standard_streams().output};
-  return poll(&output, 1, 0) > 0 && (output.revents & (POLLERR | POLLHUP)) != 0;
-}
-
 }  // namespace
 
 // A syntax error has the status 2, as the failures of many programs have. With -n the shell only reads.
@@ -64,7 +58,7 @@ void Command::write(const Event& event) {
     has_succeeded_ = true;
     return;
   }
-  if (has_stdout_closed()) throw io::StdoutClosed{};
+  if (io::has_lost_its_reader(io::standard_streams().output)) throw io::StdoutClosed{};
   if (WIFSIGNALED(status)) throw RecordError{fmt::format("the command died of signal {}", WTERMSIG(status))};
   const int code = WEXITSTATUS(status);
   // A misspelt command would otherwise discard the whole stream.

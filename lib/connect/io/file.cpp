@@ -306,14 +306,18 @@ void sync_file(const std::string& path) {
   sync_folder(parent_of(path));
 }
 
+bool has_lost_its_reader(int descriptor) {
+  pollfd watched{.fd = descriptor};
+  return poll(&watched, 1, 0) > 0 && (watched.revents & (POLLERR | POLLHUP)) != 0;
+}
+
 // A tool locks a pipe before it reads, and the lock lasts as long as the tool. So the order matters here: a
 // reader that has read, has no lock and is still there is not a tool.
 PipeReader reader_of_pipe(int descriptor) {
   int unread = 0;
   const bool is_drained = ioctl(descriptor, FIONREAD, &unread) == 0 && unread == 0;
   if (has_other_lock(descriptor)) return PipeReader::kTool;
-  pollfd pipe{.fd = descriptor};
-  if (poll(&pipe, 1, 0) > 0) return PipeReader::kGone;
+  if (has_lost_its_reader(descriptor)) return PipeReader::kGone;
   return is_drained ? PipeReader::kOtherProgram : PipeReader::kUnknown;
 }
 

@@ -123,6 +123,8 @@ void sync_file(const std::string& path);
 // Who reads the pipe that `descriptor` writes to. Another program is known only once it has read all.
 enum class PipeReader { kUnknown, kGone, kTool, kOtherProgram };
 PipeReader reader_of_pipe(int descriptor);
+// Whether a write to `descriptor` would fail because nobody reads it any more.
+bool has_lost_its_reader(int descriptor);
 
 // All of a small file.
 std::string read_file(const std::string& path);

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <linux/magic.h>
-#include <poll.h>
 #include <sys/file.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -124,11 +123,6 @@ File reopen_pipe(const std::string& path) {
   return {open(own.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC), path};
 }
 
-bool has_lost_its_reader(const File& pipe) {
-  pollfd watched{.fd = pipe.descriptor()};
-  return poll(&watched, 1, 0) > 0;
-}
-
 bool was_sent_start(const std::string& pipe) {
   const std::optional<PipeNote> note = find_note(pipe);
   return note && note->has_start;
@@ -185,7 +179,7 @@ class DownstreamWalk {
     for (const std::string& path : paths_) {
       follow(path, {.is_branch = reach_ == Reach::kAllBranches && paths_.size() > 1});
       if (pipe_id(path, standard_streams().output))
-        found_.is_broken |= has_lost_its_reader(reopen_pipe(path));
+        found_.is_broken |= has_lost_its_reader(reopen_pipe(path).descriptor());
     }
     return is_settled_ && was_settled && watched_ == earlier;
   }
@@ -195,7 +189,7 @@ class DownstreamWalk {
     if (!id || !visited_.insert(*id).second) return;
     const File pipe = reopen_pipe(path);
     // A tool that needs its stdout notices this by itself, and exits.
-    if (!way.is_from_tool) found_.is_broken |= has_lost_its_reader(pipe);
+    if (!way.is_from_tool) found_.is_broken |= has_lost_its_reader(pipe.descriptor());
     const bool has_start = way.has_copy_of_start || was_sent_start(*id);
     if (has_start && awaits_start(pipe)) is_settled_ = false;
     for (const Program& reader : programs_) {

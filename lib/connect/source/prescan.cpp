@@ -7,6 +7,7 @@
 
 #include "connect/io/clock.hpp"
 #include "connect/source/maker_replica.hpp"
+#include "connect/source/stray_times.hpp"
 #include "core/base/error.hpp"
 
 namespace ep::source {
@@ -81,7 +82,7 @@ class Pass {
         times(most_steps),
         maker_(maker),
         options_(options) {
-    times.set_strays_after(EventTime{io::now().time_since_epoch()} + std::chrono::days{1});
+    times.set_strays_after(StrayTimes{EventTime{io::now().time_since_epoch()}}.tomorrow());
   }
 
   void add_time(std::uint64_t position, EventTime time) {

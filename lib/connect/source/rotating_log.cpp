@@ -71,6 +71,15 @@ std::unique_ptr<Generation> RotatingLog::open(io::File file, std::uint64_t begin
   return std::make_unique<Generation>(std::move(file), begin, name_, std::move(options));
 }
 
+std::unique_ptr<Generation> RotatingLog::open_at(io::File file, const Generation::Position& position,
+                                                 bool is_closed) const {
+  std::unique_ptr<Generation> generation = open(std::move(file), position.extent.begin);
+  if (is_closed) generation->close();
+  StateReader reader{position.reader};
+  generation->seek(reader);
+  return generation;
+}
+
 bool RotatingLog::refresh(bool was_away) {
   was_rotated_ = false;
   bool has_news = false;
@@ -135,14 +144,12 @@ std::unique_ptr<Generation> RotatingLog::reopen(const Generation::Position& posi
   const bool is_copy = !is_log && found->status.inode != position.identity.inode;
   const bool is_compressed = !is_log && found->is_compressed;
   const bool is_short = !is_compressed && found->status.size < position.extent.end;
-  std::unique_ptr<Generation> generation = open(std::move(found->file), position.extent.begin);
-  if (is_copy || is_compressed) generation->close();
+  std::unique_ptr<Generation> generation;
   try {
-    StateReader reader{position.reader};
-    generation->seek(reader);
+    generation = open_at(std::move(found->file), position, is_copy || is_compressed);
   } catch (const Failure&) {
     // The copy ends before the position. It must not be taken for a file that is new.
-    remember(generation->identity());
+    remember(FileIdentity::of(found->status.inode, found->head));
     return nullptr;
   }
   if (is_short && position.has_unread) {
@@ -178,9 +185,7 @@ bool RotatingLog::go_on_in(FileSample& copy, std::unique_ptr<Generation>& genera
   const Generation::Position position = generation->position();
   const bool is_telling = position.identity.is_distinctive() || !registry_.events_lack_time();
   if (!is_telling || !position.is_intact_in(copy.file)) return false;
-  generation = open(std::move(copy.file), position.extent.begin);
-  StateReader reader{position.reader};
-  generation->seek(reader);
+  generation = open_at(std::move(copy.file), position);
   was_rotated_ = true;
   return true;
 }

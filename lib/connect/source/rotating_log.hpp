@@ -55,6 +55,8 @@ class RotatingLog {
   bool is_rotating_into(const std::string& path, const FileSample& copy) const;
   void remember(const FileIdentity& identity);
   std::unique_ptr<Generation> open(io::File file, std::uint64_t begin = 0) const;
+  std::unique_ptr<Generation> open_at(io::File file, const Generation::Position& position,
+                                      bool is_closed = false) const;
   std::unique_ptr<Generation> reopen(const Generation::Position& position, bool may_be_log);
   void recover(std::unique_ptr<Generation>& generation, bool was_away);
   bool has_rotated_name() const;

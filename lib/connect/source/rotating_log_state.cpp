@@ -35,8 +35,7 @@ void RotatingLog::restore(StateReader& in, bool must_exist) {
     identity_at_checkpoint_ = position.identity;
     if (path_ == "-") {
       if (!position.is_intact_in(io::File::open_input(path_))) fail_as_changed(name_);
-      StateReader reader{position.reader};
-      generations_.emplace_back(open(io::File::open_input(path_), position.extent.begin))->seek(reader);
+      generations_.push_back(open_at(io::File::open_input(path_), position));
     } else if (std::unique_ptr<Generation> generation = reopen(position, true)) {
       generations_.push_back(std::move(generation));
     } else if (io::stop_requested()) {
