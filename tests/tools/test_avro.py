@@ -224,6 +224,29 @@ def test_dumps_with_binary_payloads(sh):
         assert sh(f"{READ} framed.json --registry {registry.url} | ep-sink").records == ORDERS[:20]
 
 
+def test_a_prefix_is_not_read_as_fields(sh):
+    schema = record("R", a="string", b="string", c="string", d="string", e="string")
+    values = [dict(zip("abcde", ["x" * size, "b", "c", "d", "e"])) for size in range(40)]
+    sh.write("r.avsc", json.dumps(schema))
+    sh.write("dump", binary_dump(framed(50, encode(schema, value)) for value in values))
+    assert sh("ep-source dump --schema r.avsc | ep-sink").records == values
+
+
+def test_a_record_that_ends_in_json_is_not_taken_for_framed_json(sh):
+    schema = record("R", kind="int", id="long", data="string")
+    values = [{"kind": 0, "id": 10**digits, "data": '{"x":1}'} for digits in range(9)]
+    sh.write("r.avsc", json.dumps(schema))
+    sh.write("dump", binary_dump([*(encode(schema, value) for value in values), framed(3, b'{"x":1}')]))
+    assert sh("ep-source dump --schema r.avsc | ep-sink").records == [*values, {"x": 1}]
+
+
+def test_a_record_past_a_limit_costs_no_other(sh):
+    orders = [{"n": n, "note": "x" * (500 if n == 1 else 1)} for n in range(5)]
+    sh.write("in.avro", apache_container(ORDER, orders))
+    result = sh(f"{READ} in.avro --max-record 200 --errors errors | ep-sink", status=None)
+    assert result.records == orders[:1] + orders[2:] and b"--max-record" in sh.read("errors")
+
+
 def test_bytes_that_a_dump_has_replaced_are_not_read_as_other_values(sh):
     def as_rpk_writes(payload, key=b"k"):
         return {"topic": "t", "key": key.decode(errors="replace"), "value": payload.decode(errors="replace"),

@@ -80,6 +80,21 @@ def test_schemas_named_in_headers_and_by_long_ids(read):
     assert result.records == [{"n": 5}] * 5
 
 
+def test_a_schema_that_a_header_names_goes_before_the_one_in_a_file(sh, read):
+    written = record("R", tax="long", net="long")
+    sh.write("r.avsc", json.dumps(record("R", net="long", tax="long")))
+    with Registry() as registry:
+        registry.add("/schemas/ids/2", written)
+        message = Message(encode(written, {"tax": 1, "net": 4}), headers=[("__value_schema_id", framed(2, b""))])
+        assert read(f"--registry {registry.url} --schema r.avsc", message).records == [{"tax": 1, "net": 4}]
+
+
+@pytest.mark.parametrize("flags", ["--registry http://{} --registry-user me:hunter2", "--registry http://{}?t=hunter2"])
+def test_a_secret_in_the_wrong_place_is_refused_and_not_repeated(sh, refusing_address, flags):
+    result = sh(f"ep-source --describe {flags.format(refusing_address)}", status=2)
+    assert "EP_REGISTRY_" in result.stderr and "hunter2" not in result.stderr
+
+
 def test_keys_become_strings(read):
     keys = [
         "text",

@@ -155,6 +155,23 @@ def test_proto2_has_defaults_required_fields_groups_and_closed_enums(sh, read):
     assert result.records == [{"id": 1, "n": 5, "e": 2, "g": {"s": "x"}}] and "M.id is required" in result.stderr
 
 
+def test_new_values_of_a_closed_enum_keep_their_places(sh, read):
+    text = """syntax = "proto2"; enum E { A = 0; B = 1; %s }
+              message M { repeated E list = 1; repeated E packed = 2 [packed = true]; map<string, E> named = 3;
+                          optional E usual = 4 [default = B]; optional int32 n = 5 [json_name = "E"]; }"""
+    write(sh, {"old.proto": text % "", "new.proto": text % "N = 2;"})
+    message = encode(sh, "new.proto", "M", 'list: [B, N, A] packed: [N, A] named { key: "x" value: N } n: 1')
+    assert read("--schema old.proto", message).records == [
+        {"list": ["B", 2, "A"], "packed": [2, "A"], "named": {"x": 2}, "usual": "B", "n": 1}]
+
+
+def test_a_set_of_unrelated_files_does_not_say_which_type_is_meant(sh, read):
+    write(sh, {f"{name}.proto": f'syntax = "proto3"; message {name} {{ int32 of_{name} = 1; }}' for name in "AB"})
+    sh("protoc -o set.pb A.proto B.proto")
+    assert "--message" in read("--schema set.pb", b"\x08\1", status=1).stderr
+    assert read("--schema set.pb --message A").records == [{"of_A": 1}]
+
+
 def test_new_fields_are_skipped_but_another_type_is_rejected(read, shop):
     newer, unrelated = shop("Shipment", 'carrier: "x"') + b"\x48\1", b"\x48\1"
     result = read("--schema shop.desc --message Shipment", newer, shop("Order", ORDER), unrelated, b"\x0a\5ab", b"",

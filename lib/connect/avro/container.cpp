@@ -59,7 +59,8 @@ class ContainerReader::State {
   State(std::string name, json::Limits limits)
       : name_(std::move(name)),
         max_block_(std::max(limits.max_record, json::Limits{}.max_record)),
-        transcoder_(limits) {}
+        transcoder_(limits),
+        skipper_({.max_record = max_block_, .max_depth = SIZE_MAX}) {}
 
   const Record* next(std::string_view& input) {
     while (true) {
@@ -142,7 +143,6 @@ class ContainerReader::State {
     records_left_ = count;
     returned_ = 0;
     to_skip_ = std::exchange(resumed_after_, 0);
-    record_.error.clear();
     record_.count = 1;
     block_error_.clear();
     try {
@@ -158,12 +158,24 @@ class ContainerReader::State {
   void read_record() {
     if (!block_error_.empty()) return reject_rest(block_error_);
     if (records_left_ == 0) return reject_rest("bytes are left over after the block's last record");
+    record_.error.clear();
     try {
       record_.text = transcoder_.next(header_->schema, unread_);
     } catch (const RecordError& error) {
-      return reject_rest(error.what());
+      if (!skip_record()) return reject_rest(error.what());
+      record_.error = error.what();
     }
     --records_left_;
+  }
+
+  // Nothing marks the end of a record, so one can be stepped over only if it is sound but past a limit.
+  bool skip_record() {
+    try {
+      record_.text = skipper_.next(header_->schema, unread_);
+      return true;
+    } catch (const RecordError&) {
+      return false;
+    }
   }
 
   void reject_rest(std::string_view cause) {
@@ -183,6 +195,7 @@ class ContainerReader::State {
   std::string name_;
   std::size_t max_block_;
   Transcoder transcoder_;
+  Transcoder skipper_;
   std::optional<Header> header_;
 
   Buffer pending_;

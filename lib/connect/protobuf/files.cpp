@@ -72,6 +72,24 @@ void drop_custom_options(pb::Message& message) {
   }
 }
 
+// In proto2, libprotobuf sets aside a value that an enum has no name for, which loses its place in a list or
+// a map. So such fields are parsed as numbers, and keep their enum's name where JSON's would be.
+void open_enums(const pb::Descriptor& type, pb::DescriptorProto& declared) {
+  for (int i = 0; i < type.field_count(); ++i) {
+    const pb::FieldDescriptor& field = *type.field(i);
+    pb::FieldDescriptorProto& changed = *declared.mutable_field(i);
+    changed.clear_json_name();
+    if (field.enum_type() == nullptr) continue;
+    changed.set_type(pb::FieldDescriptorProto::TYPE_INT32);
+    changed.clear_type_name();
+    changed.set_json_name(field.enum_type()->full_name());
+    if (field.has_default_value())
+      changed.set_default_value(std::to_string(field.default_value_enum()->number()));
+  }
+  for (int i = 0; i < type.nested_type_count(); ++i)
+    open_enums(*type.nested_type(i), *declared.mutable_nested_type(i));
+}
+
 std::optional<pb::FileDescriptorProto> built_in(const std::string& name) {
   if (const pb::FileDescriptor* known = pb::DescriptorPool::generated_pool()->FindFileByName(name)) {
     pb::FileDescriptorProto file;
@@ -85,6 +103,12 @@ std::optional<pb::FileDescriptorProto> built_in(const std::string& name) {
 }  // namespace
 
 bool is_built_in(const pb::FileDescriptor& file) { return file.options().go_package() == kBuiltInMark; }
+
+const pb::EnumDescriptor* enum_of(const pb::FieldDescriptor& field) {
+  if (!field.has_json_name() || field.file()->syntax() == pb::FileDescriptor::SYNTAX_PROTO3)
+    return field.enum_type();
+  return field.file()->pool()->FindEnumTypeByName(field.json_name());
+}
 
 pb::FileDescriptorProto parse_file(const std::string& name, const std::string& text) {
   check_nesting(name, text);
@@ -134,7 +158,13 @@ const pb::FileDescriptor& Files::build(pb::FileDescriptorProto file, const Finde
   unfinished_.erase(file.name());
 
   FirstError error;
-  if (const pb::FileDescriptor* built = pool_.BuildFileCollectingErrors(file, &error)) return *built;
+  if (const pb::FileDescriptor* resolved = as_declared_.BuildFileCollectingErrors(file, &error)) {
+    if (resolved->syntax() != pb::FileDescriptor::SYNTAX_PROTO3) {
+      for (int i = 0; i < file.message_type_size(); ++i)
+        open_enums(*resolved->message_type(i), *file.mutable_message_type(i));
+    }
+    if (const pb::FileDescriptor* built = pool_.BuildFileCollectingErrors(file, &error)) return *built;
+  }
   if (!missing_.empty())
     error.text += printable(fmt::format(" These imports were not found: {}", fmt::join(missing_, ", ")));
   throw avro::SchemaError{fmt::format("{}: {}", printable(file.name()), error.text)};

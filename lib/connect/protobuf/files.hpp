@@ -19,6 +19,9 @@ pb::FileDescriptorProto parse_file(const std::string& name, const std::string& t
 // Whether it is our own copy of one of the standard files, whose fields are thus known.
 bool is_built_in(const pb::FileDescriptor& file);
 
+// Null unless the field was declared with an enum.
+const pb::EnumDescriptor* enum_of(const pb::FieldDescriptor& field);
+
 class Files {
  public:
   // Returns the file that is imported by that name, if there is one.
@@ -34,6 +37,7 @@ class Files {
   const pb::FileDescriptor& build(pb::FileDescriptorProto file, const Finder& find);
   const pb::FileDescriptor* import(const std::string& name, const Finder& find);
 
+  pb::DescriptorPool as_declared_;  // Only there does a field tell whether its type is an enum.
   pb::DescriptorPool pool_;
   std::vector<const pb::FileDescriptor*> own_;
   std::set<std::string> unfinished_;

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <climits>
 #include <map>
-#include <optional>
 
 #include "connect/protobuf/files.hpp"
 #include "connect/protobuf/scalar_messages.hpp"
@@ -22,27 +21,21 @@ namespace {
 constexpr std::size_t kDeepest = 500;
 
 // A newer schema may add fields, but it may not change their types. Almost any bytes parse as some message,
-// so this is the only sign of a wrong schema. Values that a closed enum lacks count as unknown too.
+// so this is the only sign of a wrong schema.
 void check_types(const pb::Message& message) {
   const pb::UnknownFieldSet& unknown = message.GetReflection()->GetUnknownFields(message);
   for (int i = 0; i < unknown.field_count(); ++i) {
     const pb::FieldDescriptor* field = message.GetDescriptor()->FindFieldByNumber(unknown.field(i).number());
     if (field == nullptr) continue;
-    if (field->enum_type() == nullptr || unknown.field(i).type() != pb::UnknownField::TYPE_VARINT) {
-      throw RecordError{
-          fmt::format("the data for {} is not of type {}", field->full_name(), field->type_name())};
-    }
+    throw RecordError{fmt::format("the data for {} is not of type {}", field->full_name(),
+                                  enum_of(*field) != nullptr ? "enum" : field->type_name())};
   }
 }
 
-// The value of a closed enum's field, if the schema has no name for it.
-std::optional<std::int32_t> unnamed_value(const pb::Message& message, const pb::FieldDescriptor& field) {
-  const pb::UnknownFieldSet& unknown = message.GetReflection()->GetUnknownFields(message);
-  for (int i = unknown.field_count(); i-- > 0;) {
-    if (unknown.field(i).number() == field.number())
-      return static_cast<std::int32_t>(unknown.field(i).varint());
-  }
-  return std::nullopt;
+void append_int_or_name(Buffer& out, const pb::FieldDescriptor& field, std::int32_t number) {
+  const pb::EnumDescriptor* type = enum_of(field);
+  const pb::EnumValueDescriptor* named = type != nullptr ? type->FindValueByNumber(number) : nullptr;
+  named != nullptr ? json::append_quoted(out, named->name()) : json::append_integer(out, number);
 }
 
 bool has_known_field(const pb::Message& message) {
@@ -111,14 +104,10 @@ void JsonWriter::members(const pb::Message& message) {
   for (int i = 0; i < type.field_count(); ++i) {
     const Field& each = *type.field(i);
     const bool is_unset = each.has_presence() && !message.GetReflection()->HasField(message, &each);
-    const std::optional<std::int32_t> number = is_unset ? unnamed_value(message, each) : std::nullopt;
-    if (is_unset && !number && each.is_required())
-      throw RecordError{each.full_name() + " is required, but missing"};
-    if (is_unset && !number && each.real_containing_oneof() != nullptr) continue;
+    if (is_unset && each.is_required()) throw RecordError{each.full_name() + " is required, but missing"};
+    if (is_unset && each.real_containing_oneof() != nullptr) continue;
     json::append_key(out_, each.name());
-    if (number) {
-      json::append_integer(out_, *number);
-    } else if (is_unset && !each.has_default_value()) {
+    if (is_unset && !each.has_default_value()) {
       out_.append("null");
     } else {
       field(message, each);
@@ -170,7 +159,7 @@ void JsonWriter::value(const pb::Message& message, const Field& field, int index
   check_size();
   switch (field.cpp_type()) {
     case Field::CPPTYPE_INT32:
-      return json::append_integer(out_, get(&Reflection::GetInt32, &Reflection::GetRepeatedInt32));
+      return append_int_or_name(out_, field, get(&Reflection::GetInt32, &Reflection::GetRepeatedInt32));
     case Field::CPPTYPE_INT64:
       return json::append_integer(out_, get(&Reflection::GetInt64, &Reflection::GetRepeatedInt64));
     case Field::CPPTYPE_UINT32:
@@ -184,11 +173,9 @@ void JsonWriter::value(const pb::Message& message, const Field& field, int index
       return json::append_float(out_, get(&Reflection::GetFloat, &Reflection::GetRepeatedFloat));
     case Field::CPPTYPE_BOOL:
       return out_.append(get(&Reflection::GetBool, &Reflection::GetRepeatedBool) ? "true" : "false");
-    case Field::CPPTYPE_ENUM: {
-      const int number = get(&Reflection::GetEnumValue, &Reflection::GetRepeatedEnumValue);
-      const pb::EnumValueDescriptor* named = field.enum_type()->FindValueByNumber(number);
-      return named != nullptr ? json::append_quoted(out_, named->name()) : json::append_integer(out_, number);
-    }
+    case Field::CPPTYPE_ENUM:
+      return append_int_or_name(out_, field,
+                                get(&Reflection::GetEnumValue, &Reflection::GetRepeatedEnumValue));
     case Field::CPPTYPE_STRING: {
       std::string scratch;
       const std::string& text = index == kNotRepeated

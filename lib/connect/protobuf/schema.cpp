@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <mutex>
 #include <ranges>
+#include <set>
 
 #include "connect/avro/schema.hpp"
 #include "connect/io/file.hpp"
@@ -77,6 +78,17 @@ class Schema final : public schemas::ProtobufSchema {
     main_ = &files_.add(std::move(file), find);
   }
 
+  // A descriptor set may be made of several files that no other imports.
+  void look_for_rival_main() {
+    std::set<const pb::FileDescriptor*> roots{files_.own().begin(), files_.own().end()};
+    for (const pb::FileDescriptor* file : files_.own()) {
+      for (int i = 0; i < file->dependency_count(); ++i) roots.erase(file->dependency(i));
+    }
+    has_rival_main_ = std::ranges::any_of(roots, [&](const pb::FileDescriptor* root) {
+      return root != main_ && root->message_type_count() > 0;
+    });
+  }
+
   // `name` may lack its package, if that leaves no doubt.
   void choose(std::string_view name) {
     const Types all = types();
@@ -113,7 +125,7 @@ class Schema final : public schemas::ProtobufSchema {
  private:
   const pb::Descriptor& resolve(const schemas::MessageType& type) const {
     if (!type.name.empty()) return by_name(std::string{type.name});
-    if (type.indexes.empty() && main_->message_type_count() != 1) {
+    if (has_rival_main_ || (type.indexes.empty() && main_->message_type_count() != 1)) {
       throw UsageError{"say with --message which type the messages have: " + list_names(types())};
     }
     const pb::Descriptor* found = nullptr;
@@ -138,6 +150,7 @@ class Schema final : public schemas::ProtobufSchema {
 
   Files files_;
   const pb::FileDescriptor* main_ = nullptr;
+  bool has_rival_main_ = false;
   const pb::Descriptor* chosen_ = nullptr;
   mutable pb::DynamicMessageFactory factory_;  // It has a lock of its own.
 };
@@ -160,6 +173,7 @@ std::unique_ptr<schemas::ProtobufSchema> load(const std::string& path, const std
         return found == set->file().end() ? find_near(path, name) : *found;
       };
       for (const pb::FileDescriptorProto& file : set->file()) schema->add(file, find);
+      schema->look_for_rival_main();
     } else {
       schema->add(parse_file(path, content), [&](const std::string& name) { return find_near(path, name); });
     }

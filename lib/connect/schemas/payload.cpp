@@ -77,7 +77,9 @@ class PayloadDecoder::State {
 
   std::string_view detect(const Encoded& payload, const std::optional<Frame>& frame) {
     const bool has_schema = avro_ || protobuf_;
-    if (frame && is_json_object(frame->body)) return found("json-registry", frame->body);
+    // An Avro record that ends in a string of JSON can look like framed JSON.
+    if (frame && is_json_object(frame->body) && (payload.header || !try_avro(payload.bytes)))
+      return found("json-registry", frame->body);
     if (!has_schema && !frame && is_text(payload.bytes)) return found("json", payload.bytes);
     // JSON may start with white space, but so may Avro and Protobuf, and the schema has the first say.
     const std::string_view trimmed = trim(frame ? frame->body : payload.bytes);
@@ -118,7 +120,14 @@ class PayloadDecoder::State {
   std::string_view by_avro_schema(const Encoded& payload, const std::optional<Frame>& frame) {
     const std::optional<SingleObject> object = split_single_object(payload.bytes);
     const bool is_ours = object && object->fingerprint == fingerprint_;
-    // Plain Avro may start like any prefix, so a prefix is believed only if the whole does not fit.
+    const bool may_be_framed = frame && (payload.header || has_likely_id(*frame));
+    if (payload.header && registry_) return by_registry(payload, *frame);
+    // A prefix passes for four empty fields and the length of a fifth, far more often than plain Avro fits
+    // without its first five bytes.
+    if (may_be_framed && !payload.header && format_ == PayloadFormat::kDetect) {
+      if (const auto text = try_avro(frame->body))
+        return registry_ ? by_registry(payload, *frame) : found("avro-registry", *text);
+    }
     std::string problem;
     try {
       return found("avro", reader_.avro(*avro_, is_ours ? object->body : payload.bytes));
@@ -131,12 +140,18 @@ class PayloadDecoder::State {
                       "and that of --schema is {:016x}",
                       object->fingerprint, fingerprint_)};
     }
-    if (!frame || !has_likely_id(*frame)) throw RecordError{problem};
-    if (registry_) return by_registry(payload, *frame);
+    if (may_be_framed && registry_) return by_registry(payload, *frame);
+    if (const auto text = may_be_framed ? try_avro(frame->body) : std::nullopt)
+      return found("avro-registry", *text);
+    throw RecordError{problem};
+  }
+
+  // Nothing unless --schema is Avro, and the bytes fit it.
+  std::optional<std::string_view> try_avro(std::string_view bytes) {
     try {
-      return found("avro-registry", reader_.avro(*avro_, frame->body));
+      return avro_ ? std::optional{reader_.avro(*avro_, bytes)} : std::nullopt;
     } catch (const RecordError&) {
-      throw RecordError{problem};
+      return std::nullopt;
     }
   }
 

@@ -42,6 +42,10 @@ std::function<std::string()> token_source(const SchemaFlags& flags) {
 http::Options registry_options(const SchemaFlags& flags) {
   if (flags.user && flags.token_command)
     throw UsageError{"give only one of --registry-user and --registry-token-command"};
+  if (flags.user && flags.user->find(':') != std::string::npos)
+    throw UsageError{"--registry-user takes only the name; put the password into EP_REGISTRY_PASSWORD"};
+  if (flags.registry->find('?') != std::string::npos)
+    throw UsageError{"--registry is a base URL, without a query; put a token into EP_REGISTRY_TOKEN"};
   if (flags.key_file && !flags.certificate_file) throw UsageError{"--registry-key needs --registry-cert"};
   http::Options options{.url = *flags.registry,
                         .user = flags.user,
