@@ -175,6 +175,11 @@ def test_an_event_that_one_rule_rejects_moves_time_for_another(sh):
     assert [alert["contextKey"] for alert in result.events] == [1]
 
 
+def test_the_greatest_long_is_a_placeholder_too(sh):
+    sh.write("in", dated("order", [(1, 1)]) + [{"type": "shipment", "id": 1, "ts": 2**63 - 1}])
+    assert sh(f"ep-source in --time ts | {UNSHIPPED}").events == []
+
+
 def test_placeholders_at_the_start_do_not_move_time_either(sh):
     sh.write("in", [{"type": "shipment", "id": n, "ts": "9999-12-31"} for n in (1, 2)] + dated("order", [(1, 1)]))
     assert sh(f"ep-source in --time ts --lateness 1d | {UNSHIPPED}").events == []

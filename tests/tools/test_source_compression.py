@@ -31,6 +31,10 @@ def test_compression(sh, tool):
         assert "end" not in result.kinds and ("cut off" in result.stderr or "damaged" in result.stderr)
 
 
+def test_zstd_with_a_long_window(sh):
+    assert sh("zstd --long=30 | ep-source", [{"n": 1}]).events == [{"n": 1}]
+
+
 @pytest.mark.parametrize("tool", COMPRESSORS)
 def test_a_cut_costs_no_event_that_precedes_it(sh, tool):
     events = [{"n": n, "r": random.Random(n).random()} for n in range(5000)]

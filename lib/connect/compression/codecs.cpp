@@ -68,6 +68,9 @@ class Zstd final : public Codec {
  public:
   Zstd() {
     if (context_ == nullptr) throw std::bad_alloc{};
+    // For `zstd --long`, whose window may be larger than the library allows by default.
+    ZSTD_DCtx_setParameter(context_, ZSTD_d_windowLogMax,
+                           ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
   }
   ~Zstd() override { ZSTD_freeDCtx(context_); }
 

@@ -22,8 +22,14 @@ class StrayTimes {
 
   explicit StrayTimes(EventTime now) : tomorrow_(now + kDay) {}
 
-  // 9999-12-31 is how databases say "not yet".
-  static bool is_placeholder(EventTime time) { return time > kLastTime - 2 * kDay; }
+  // No earlier time is a leap.
+  EventTime tomorrow() const { return tomorrow_; }
+
+  // 9999-12-31 is how databases say "not yet". Programs write the greatest long, which is read as
+  // nanoseconds.
+  static bool is_placeholder(EventTime time) {
+    return time > kLastTime - 2 * kDay || time == EventTime{Duration{INT64_MAX}};
+  }
 
   // `newest` is that of the ordinary events. If the first two events are in the future, the data is made up.
   bool is_leap(EventTime time, EventTime newest) const {

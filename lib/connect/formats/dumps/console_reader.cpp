@@ -40,12 +40,24 @@ std::optional<std::string_view> unless_null(std::string_view text) {
   return text == "null" ? std::nullopt : std::optional{text};
 }
 
+bool may_be_headers(std::string_view column) {
+  return column == "NO_HEADERS" || (column.find(':') != kNotFound && !column.starts_with('{'));
+}
+
+// Text is more likely to hold a tab than a key is.
+std::size_t find_text_value(std::string_view columns) {
+  const std::string_view line = columns.substr(0, columns.find('\n'));
+  const std::size_t first = line.find('\t');
+  const std::size_t second = may_be_headers(line.substr(0, first)) ? line.find('\t', first + 1) : kNotFound;
+  return (second != kNotFound ? second : first) + 1;
+}
+
 }  // namespace
 
 bool has_console_label(std::string_view line) { return unlabelled_columns(line).size() < line.size(); }
 
 bool looks_like_console_record(std::string_view line) {
-  if (has_console_label(line)) return true;
+  if (has_console_label(line) || (line.starts_with("{\"") && line.ends_with("}\tnull"))) return true;
   // A key, or headers and a key, before an object. In JSON a tab comes after punctuation or other space.
   const std::size_t tab = line.find("\t{");
   if (tab == kNotFound || trim(line.substr(0, tab)).empty() ||
@@ -126,13 +138,16 @@ std::size_t ConsoleReader::find_value(std::string_view columns) const {
     if (tab == kNotFound || (rest.starts_with('{') && !json::validate(rest, limits_.max_depth))) break;
     start += tab + 1;
   }
-  return start;
+  const std::string_view value = columns.substr(start);
+  return start == 0 || value.starts_with('{') || value == "null" ? start : find_text_value(columns);
 }
 
 void ConsoleReader::parse(Message& message) {
   message = {
       .problem = problem_, .input = message.input, .line = record_start_->line, .original = record_.view()};
-  if (problem_.empty() && !starts_record(record_.view()) && !is_lone_value(record_.view())) {
+  const bool has_columns =
+      labelled_ ? has_console_label(record_.view()) : record_.view().find('\t') != kNotFound;
+  if (problem_.empty() && !has_columns && !is_lone_value(record_.view())) {
     message.problem = "the line lacks the columns of kafka-console-consumer";
   }
   const std::string_view columns = read_labelled_columns(record_.view(), message);
@@ -143,8 +158,7 @@ void ConsoleReader::parse(Message& message) {
   // A single column with a colon may be headers or a key, so it serves as both.
   std::string_view key = columns.substr(0, value - 1);
   const std::string_view first = key.substr(0, key.find('\t'));
-  const bool has_headers = first == "NO_HEADERS" || (first.find(':') != kNotFound && !first.starts_with('{'));
-  if (has_headers) {
+  if (may_be_headers(first)) {
     parse_headers(first);
     message.headers = headers_;
     if (first.size() < key.size()) key.remove_prefix(first.size() + 1);
