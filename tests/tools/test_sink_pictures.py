@@ -60,6 +60,10 @@ def test_the_value_of_a_chart_is_the_last_number_or_the_last_column(sh, flags, h
     assert result.stdout.splitlines()[0].split() == header
 
 
+def test_money_in_quotes_is_the_value_of_a_chart(sh):
+    assert sh("ep-sink --format chart", [{"id": 17, "paid": "12.50"}]).stdout.split()[:2] == ["id", "paid"]
+
+
 def test_a_chart_of_events_without_a_number_says_what_to_do(sh):
     assert "count with ep-aggregate" in sh("ep-sink --format chart", [{"a": "b"}], status=3).stderr
 
@@ -168,7 +172,7 @@ def test_so_does_the_name_of_a_column(show):
 def test_long_ids_and_odd_spacing_survive(show):
     page = show('{"contextKey":9007199254740993,\r"x":0.12345678901234567}\n{"contextKey":9007199254740992}\n')
     assert page.text("h1") == ["2 matches for 2 keys"]
-    assert page.text("#table td")[:2] == ["9007199254740993", "0.123"]
+    assert page.text("#table td")[:2] == ["9007199254740993", "0.123456789"]
 
 
 def test_windows_become_a_line_for_each_key_even_if_that_is_a_number(show):
@@ -178,6 +182,20 @@ def test_windows_become_a_line_for_each_key_even_if_that_is_a_number(show):
     page.pointer().perform()
     assert page.text("#tooltip div")[1:] == ["●404: 405", "●200: 201"]
     assert show(results, flags="--columns status,bytes").text("h1") == ["bytes by status"]
+
+
+def test_the_table_rounds_no_number_that_somebody_wrote(show):
+    page = show([{"lat": 59.91273, "nearly": 0.99996, "third": 1 / 3}])
+    assert page.text("#table td") == ["59.91273", "0.99996", "0.333333333"]
+
+
+def test_the_last_value_is_drawn_first_since_another_may_be_a_key(show):
+    page = show([window(n, store=101 + n, revenue="5.50") for n in range(3)])
+    assert page.text("#legend li") == ["●revenue"]
+
+
+def test_the_least_double_can_be_drawn(show):
+    assert show([window(0, v=-1.7976931348623157e308)]).text("#legend li") == ["●v"]
 
 
 def test_the_filter_finds_the_lines_that_are_left_out(show):

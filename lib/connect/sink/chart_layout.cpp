@@ -24,6 +24,19 @@ constexpr std::size_t kWidestCell = 60;
 constexpr std::size_t kNarrowestBar = 10;
 constexpr std::size_t kHeldBytes = 4 * kMiB;
 
+std::optional<double> number_in(std::string_view text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc{} && end == text.end() && std::isfinite(number) ? std::optional{number}
+                                                                            : std::nullopt;
+}
+
+// Money often comes in quotes. A whole number in quotes is more probably a code.
+bool is_quoted_amount(std::string_view json) {
+  return json::kind_of(json) == json::Kind::kString && json.find('.') != std::string_view::npos &&
+         number_in(json.substr(1, json.size() - 2));
+}
+
 // The results of a window have their keys first and their aggregates last, and a key may be a number too.
 std::vector<std::string> default_columns(std::string_view object) {
   std::vector<std::string> names;
@@ -32,7 +45,8 @@ std::vector<std::string> default_columns(std::string_view object) {
     std::string name = json::unquote(member.key);
     if (name == kWindow || name == "windowEnd" || name == "incomplete" || name == "rank") continue;
     const json::Kind kind = json::kind_of(member.value);
-    if (kind == json::Kind::kNumber || kind == json::Kind::kNull) value_index = names.size();
+    if (kind == json::Kind::kNumber || kind == json::Kind::kNull || is_quoted_amount(member.value))
+      value_index = names.size();
     names.push_back(std::move(name));
   }
   if (!value_index) {
@@ -44,13 +58,6 @@ std::vector<std::string> default_columns(std::string_view object) {
   if (!json::find_member(object, kWindow).empty()) names.emplace(names.begin(), kWindow);
   names.push_back(std::move(value));
   return names;
-}
-
-std::optional<double> number_in(std::string_view text) {
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc{} && end == text.end() && std::isfinite(number) ? std::optional{number}
-                                                                            : std::nullopt;
 }
 
 // An average has seventeen digits, of which a reader wants a few. An integer may be an id, and keeps them

@@ -7,6 +7,8 @@ class Lines extends Plot {
     super(onSelect);
     Object.assign(this, { shape, left: 76, height: 420, contentHeight: 420 });
     byId("value").append(...shape.values.map((name) => element("option", { value: name }, name)));
+    // The first may be a key, if no two keys share a window.
+    if (shape.keys.length === 0) byId("value").value = shape.values.at(-1);
     byId("value-choice").hidden = shape.values.length < 2;
   }
 
@@ -40,13 +42,13 @@ class Lines extends Plot {
     const [least, greatest] = extent(inRange, ({ value }) => value);
     const [low, high] = [Math.min(least, 0), Math.max(greatest, 0)];
     this.step = roundStep(high / 7 - low / 7 || 1);
-    this.low = Math.floor(low / this.step) * this.step;
-    this.high = Math.max(Math.ceil(high / this.step) * this.step, this.low + this.step);
+    this.low = Math.max(Math.floor(low / this.step) * this.step, -Number.MAX_VALUE);
+    this.high = Math.min(Math.max(Math.ceil(high / this.step) * this.step, this.low + this.step), Number.MAX_VALUE);
   }
 
   yOf(value) {
     const [top, bottom] = [16, this.height - AXIS_HEIGHT];
-    return bottom - ((value - this.low) / (this.high - this.low)) * (bottom - top);
+    return bottom - ((value / 2 - this.low / 2) / (this.high / 2 - this.low / 2)) * (bottom - top);
   }
 
   paint() {

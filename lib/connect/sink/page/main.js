@@ -6,7 +6,9 @@ const MOST_DETAILED_EVENTS = 500;
 
 function tableRow(tag, values, numeric = []) {
   const cell = (value, column) => {
-    const text = typeof value === "number" && !Number.isInteger(value) ? formatNumber(value) : textOf(value);
+    // An average has seventeen digits, of which a reader wants a few. A number with fewer is somebody's data.
+    const isLong = typeof value === "number" && !Number.isInteger(value) && Number(value.toPrecision(15)) !== value;
+    const text = isLong ? String(Number(value.toPrecision(9))) : textOf(value);
     return element(tag, { className: numeric[column] ? "number" : "" }, text);
   };
   return element("tr", {}, ...values.map(cell));

@@ -58,9 +58,12 @@ function groupBy(items, keyOfItem) {
   return groups;
 }
 
+// Money often comes in quotes. A whole number in quotes is more probably a code.
+const isAmount = (value) => typeof value === "number" || (typeof value === "string" && /^-?\d+\.\d+$/.test(value));
+
 function isNumeric(results, name) {
   const values = results.map(({ object }) => propertyOf(object, name)).filter((value) => value != null);
-  return values.filter((value) => typeof value === "number").length > values.length / 2;
+  return values.filter(isAmount).length > values.length / 2;
 }
 
 // A window's result has its keys first and then its aggregates, and a key may be a number. So the keys are the
