@@ -78,7 +78,7 @@ bool Comparison::write_interval(Side side, const Event& event, calendar::Zone zo
              const auto key =
                  value.type() == Type::kString ? temporal_key(value, zone, scratch) : std::nullopt) {
     write_end(out, kTemporalStringKind, *key);
-  } else if (value.type() == Type::kString && !quoted_number(value) && !is_unordered_text(value)) {
+  } else if (value.type() == Type::kString && types::sorts_as_text(value, zone)) {
     write_end(out, kStringKind, value.text());
   } else {
     const types::OrderKey high = types::order_key(value, types::Rounding::kUp, zone);

@@ -65,12 +65,17 @@ std::uint64_t equality_hash(Value value, calendar::Zone zone, Arena& arena) {
   return hash;
 }
 
+bool sorts_as_text(Value string, calendar::Zone zone) {
+  thread_local Buffer scratch;
+  return !quoted_number(string) && !is_unordered_text(string) && !stands_for_nothing(string) &&
+         !temporal_key(string.loose(), zone, scratch);
+}
+
 OrderKey order_key(Value value, Rounding rounding, calendar::Zone zone) {
   const auto rounded = [&](double number) {
     return number + std::abs(number) * (rounding == Rounding::kUp ? kRoundingMargin : -kRoundingMargin);
   };
   if (value.is_null()) return {OrderKey::Kind::kNull};
-  if (is_unordered_text(value)) return {};
   if (quoted_number(value)) {
     const double number =
         std::nextafter(read_double(trim(value.text())), rounding == Rounding::kUp ? HUGE_VAL : -HUGE_VAL);
@@ -80,8 +85,9 @@ OrderKey order_key(Value value, Rounding rounding, calendar::Zone zone) {
   if (value.type() == Type::kString) {
     thread_local Buffer scratch;
     const std::optional<std::string_view> key = temporal_key(value, zone, scratch);
-    return {key ? OrderKey::Kind::kTemporalString : OrderKey::Kind::kString, 0,
-            std::string{key.value_or(value.text())}};
+    if (key) return {OrderKey::Kind::kTemporalString, 0, std::string{*key}};
+    return sorts_as_text(value, zone) ? OrderKey{OrderKey::Kind::kString, 0, std::string{value.text()}}
+                                      : OrderKey{};
   }
   if (has_date(value.type())) {
     return {OrderKey::Kind::kTime,

@@ -31,6 +31,9 @@ struct OrderKey {
 // The direction in which a value is moved if a double cannot hold it.
 enum class Rounding { kDown, kUp };
 
+// Whether a string is compared as plain text with every other for which this holds.
+bool sorts_as_text(Value string, calendar::Zone zone);
+
 // `value` is decoded.
 OrderKey order_key(Value value, Rounding rounding, calendar::Zone zone);
 

@@ -68,15 +68,6 @@ std::optional<int> compare_if_possible(Value a, Value b, Context& context) {
   }
 }
 
-// What people write in a column of numbers where there is none.
-bool stands_for_nothing(Value value) {
-  constexpr std::array<std::string_view, 9> kBlanks{"",   "-",    "?",    "n/a",    "#n/a",
-                                                    "na", "none", "null", "unknown"};
-  constexpr std::size_t kLongest = 8;
-  return value.type() == Type::kString && value.text().size() <= kLongest &&
-         std::ranges::count(kBlanks, to_lower(trim(value.text()))) > 0;
-}
-
 constexpr int kLeast = -1;
 constexpr int kGreatest = 1;
 

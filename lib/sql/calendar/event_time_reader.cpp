@@ -29,17 +29,7 @@ TimePattern compile_format(const TimeSettings& settings) {
     }
     TimePattern pattern{settings.format, TimePattern::Dialect::kEventTime};
     if (!pattern.uses("yuYMLdDHkKhmsAN")) throw RecordError{"the pattern has no date and no time of day"};
-    if (pattern.uses("Y") && !pattern.uses("w")) throw RecordError{"Y is the year of a week; write yyyy"};
-    if (pattern.uses("D") && pattern.uses("ML")) throw RecordError{"D is the day of the year; write dd"};
-    if (pattern.uses("yu") && pattern.uses("m") && !pattern.uses("MLDw")) {
-      throw RecordError{"m is the minute; write MM for the month"};
-    }
-    if (pattern.uses("m") && pattern.uses("S") && !pattern.uses("s")) {
-      throw RecordError{"S is the fraction of a second; write ss"};
-    }
-    if (pattern.uses("hK") && !pattern.uses("a")) {
-      throw RecordError{"h needs an `a` for AM or PM; else write HH"};
-    }
+    if (const auto slip = pattern.find_slip(TimePattern::Use::kRead)) throw RecordError{std::string{*slip}};
     if (lacks_year(pattern) && pattern.uses("MLdD") && !settings.year) {
       throw RecordError{"the pattern has no year, so --year is needed"};
     }

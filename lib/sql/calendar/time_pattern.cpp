@@ -141,4 +141,25 @@ bool TimePattern::uses(std::string_view letters) const {
                      [&](const Item& item) { return is_one_of(item.letter, letters); });
 }
 
+std::optional<std::string_view> TimePattern::find_slip(Use use) const {
+  const auto is_strftime = [](const Item& before, const Item& item) {
+    return before.literal.ends_with('%') && item.count == 1;
+  };
+  if (std::ranges::adjacent_find(items_, is_strftime) != items_.end())
+    return "strftime formats are not understood";
+  if (use == Use::kRead && uses("hK") && !uses("aH")) return "h needs an `a` for AM or PM; else write HH";
+  if (uses("Y") && !uses("wyu")) return "Y is the year of a week; write yyyy";
+  if (uses("D") && uses("ML") && !uses("d")) return "D is the day of the year; write dd";
+  if (uses("yu") && uses("m") && !uses("MLDw")) return "m is the minute; write MM for the month";
+  if (uses("m") && uses("S") && !uses("s")) return "S is the fraction of a second; write ss";
+  const auto is_minute_as_month = [](const Item& hour, const Item& colon, const Item& next) {
+    return is_one_of(hour.letter, "HhKk") && colon.literal == ":" && next.letter == 'M';
+  };
+  for (std::size_t i = 2; i < items_.size(); ++i) {
+    if (is_minute_as_month(items_[i - 2], items_[i - 1], items_[i]))
+      return "M is the month; write mm for the minute";
+  }
+  return std::nullopt;
+}
+
 }  // namespace ep::calendar

@@ -17,7 +17,7 @@ class TimePattern {
     kDateTimeFormatter,
     // As above, but it reads names in any case, and does not take February 30 for the end of February.
     kEventTime,
-    // Fewer letters, `S` counts milliseconds, and reading is lenient: fields carry over, and text may follow.
+    // Fewer letters, `S` counts milliseconds, and in reading, widths are free and text may follow.
     kSimpleDateFormat,
   };
 
@@ -33,6 +33,10 @@ class TimePattern {
 
   // Whether it has a field with any of these letters.
   bool uses(std::string_view letters) const;
+  // What is wrong with a pattern such as YYYY-MM-DD, which Java takes, and which gives other times than were
+  // meant.
+  enum class Use { kRead, kWrite };
+  std::optional<std::string_view> find_slip(Use use) const;
   const std::string& text() const { return text_; }
 
   // A run of one letter, or literal text if `letter` is 0. '[' and ']' enclose an optional section.

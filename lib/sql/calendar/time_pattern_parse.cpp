@@ -143,10 +143,9 @@ class FieldReader {
 
   bool read_number(const Item& item, std::span<const Item> later) {
     auto [least, most] = digit_range(item);
-    const bool negative = lenient_ && in_.accept('-');
     if (lenient_) {
       least = 1;
-      most = !later.empty() && later.front().is_number() ? std::min(item.count, 9) - (negative ? 1 : 0) : 9;
+      most = !later.empty() && later.front().is_number() ? std::min(item.count, 9) : 9;
     } else if (least < most) {
       // In "Hmm", the hour leaves two digits for the minute.
       int available = in_.digits_ahead();
@@ -158,7 +157,7 @@ class FieldReader {
     const std::size_t size_before = in_.rest().size();
     std::int64_t number = 0;
     if (!in_.number(number, least, std::min(most, kMaxDigits))) return false;
-    return store(item, negative ? -number : number, size_before - in_.rest().size());
+    return store(item, number, size_before - in_.rest().size());
   }
 
   std::int64_t full_year(const Item& item, std::int64_t number, std::size_t digits) const {
@@ -168,7 +167,7 @@ class FieldReader {
   }
 
   bool store(const Item& item, std::int64_t number, std::size_t digits) {
-    const auto at_most = [&](std::int64_t limit) { return lenient_ || number <= limit; };
+    const auto at_most = [&](std::int64_t limit) { return number <= limit; };
     switch (item.letter) {
       case 'u':
         if (lenient_) return set(fields_.iso_weekday, number);
@@ -188,7 +187,9 @@ class FieldReader {
       case 'h': return at_most(12) && set(fields_.hour_of_half, number == 12 ? 0 : number);
       case 'm': return set(fields_.minute, number);
       case 's': return set(fields_.second, number);
-      case 'S': return set(fields_.nanosecond, number * nanos_per_digit(lenient_ ? 3 : item.count));
+      case 'S':
+        return set(fields_.nanosecond,
+                   number * nanos_per_digit(lenient_ ? std::max(3, static_cast<int>(digits)) : item.count));
       case 'n': return at_most(kNanosPerSecond - 1) && set(fields_.nanosecond, number);
       case 'A': return at_most((kSecondsPerDay * 1000) - 1) && set(fields_.nano_of_day, number * 1'000'000);
       case 'N': return at_most(kNanosPerDay - 1) && set(fields_.nano_of_day, number);
@@ -209,24 +210,22 @@ std::int64_t day_in_week(std::int64_t year, const Fields& fields) {
          (fields.iso_weekday.value_or(7) % 7);
 }
 
-// Whatever is too large for its field carries over into the next, as in a lenient Calendar.
-std::optional<LocalTime> resolve_leniently(const Fields& fields, int default_year) {
-  const std::int64_t months = (fields.year.value_or(default_year) * 12) + fields.month.value_or(1) - 1;
-  const std::int64_t year = fields.week_year.value_or(floor_div(months, 12));
+// A lenient Calendar would carry what is too large for its field over into the next, and so take 12/25/2026
+// as dd/MM/yyyy for a day in 2028. Here that does not fit.
+std::optional<LocalTime> resolve_simply(const Fields& fields, int default_year) {
+  const std::int64_t year = fields.week_year.value_or(fields.year.value_or(default_year));
   if (!is_year(year)) return std::nullopt;
-
-  std::int64_t day = 0;
+  const auto narrow = [](Field field, int absent) { return static_cast<int>(field.value_or(absent)); };
+  Date date{static_cast<int>(year), narrow(fields.month, 1), narrow(fields.day, 1)};
   if (fields.week_year || (fields.week && !fields.day)) {
-    day = day_in_week(year, fields);
-  } else {
-    const int month = fields.day_of_year ? 1 : static_cast<int>(floor_mod(months, 12)) + 1;
-    day = day_number(Date{static_cast<int>(year), month, 1}) +
-          fields.day_of_year.value_or(fields.day.value_or(1)) - 1;
+    date = date_of(day_in_week(year, fields));
+  } else if (fields.day_of_year) {
+    date = date_of(day_number(Date{date.year, 1, 1}) + *fields.day_of_year - 1);
+    if (date.year != year) return std::nullopt;
   }
-  const std::int64_t hour =
-      fields.hour.value_or(fields.hour_of_half.value_or(0) + (12 * fields.half_of_day.value_or(0)));
-  return midnight(day) + std::chrono::hours{hour} + std::chrono::minutes{fields.minute.value_or(0)} +
-         std::chrono::seconds{fields.second.value_or(0)} + Duration{fields.nanosecond.value_or(0)};
+  const int hour = narrow(fields.hour, narrow(fields.hour_of_half, 0) + (12 * narrow(fields.half_of_day, 0)));
+  return checked_local_time(
+      {date, hour, narrow(fields.minute, 0), narrow(fields.second, 0), narrow(fields.nanosecond, 0)});
 }
 
 std::optional<Date> resolve_date(const Fields& fields, int default_year, Dialect dialect) {
@@ -277,7 +276,7 @@ std::optional<Timestamp> TimePattern::parse(std::string_view text, int default_y
   if (!reader.read(items_) || !reader.is_done()) return std::nullopt;
   const Fields& fields = reader.fields();
   const std::optional<LocalTime> local = dialect_ == Dialect::kSimpleDateFormat
-                                             ? resolve_leniently(fields, default_year)
+                                             ? resolve_simply(fields, default_year)
                                              : resolve(fields, default_year, dialect_);
   if (!local || !is_in_range(*local)) return std::nullopt;
   return Timestamp{*local, fields.zone, fields.hour || fields.hour_of_half || fields.nano_of_day};

@@ -7,6 +7,7 @@
 #include "core/base/text.hpp"
 #include "sql/functions/text_support.hpp"
 #include "sql/functions/unicode.hpp"
+#include "sql/value/compare.hpp"
 #include "sql/value/text.hpp"
 
 namespace ep::functions {
@@ -211,6 +212,12 @@ bool suits(Value value, char conversion) {
   return is_number(type) && (!is_integer(type) || value.is_loose());
 }
 
+// An event's string serves as a number here too.
+std::optional<Value> suited(Value value, char conversion, Arena& arena) {
+  if (!suits(value, conversion) && value.is_loose()) value = read_as(value, Type::kNumber, arena).loose();
+  return suits(value, conversion) ? std::optional{value} : std::nullopt;
+}
+
 void write_field(Buffer& field, Value value, const Directive& directive, calendar::Zone zone, Arena& arena) {
   const char conversion = directive.conversion;
   if (conversion == 'b' || value.type() == Type::kBoolean) {
@@ -268,9 +275,10 @@ bool JavaFormat::append(Buffer& out, std::span<const Value> values, calendar::Zo
     field_.clear();
     if (!takes_value(directive)) {
       field_.push_back(directive.conversion == 'n' ? '\n' : '%');
-    } else if (directive.argument < values.size() &&
-               suits(values[directive.argument], directive.conversion)) {
-      write_field(field_, values[directive.argument], directive, zone, arena);
+    } else if (const auto value = directive.argument < values.size()
+                                      ? suited(values[directive.argument], directive.conversion, arena)
+                                      : std::nullopt) {
+      write_field(field_, *value, directive, zone, arena);
     } else {
       return false;
     }

@@ -1,5 +1,7 @@
 // Functions between times, text and epoch numbers. Flink gives some of them to Java's DateTimeFormatter and
 // others to its lenient SimpleDateFormat, and they differ accordingly.
+#include <fmt/format.h>
+
 #include <cmath>
 
 #include "core/base/error.hpp"
@@ -19,14 +21,19 @@ using calendar::Zone;
 
 constexpr std::string_view kOutOfRange = "the result is outside the years 0001 to 9999";
 
-TimePattern modern_pattern(std::string_view text) { return TimePattern{text}; }
-
-TimePattern simple_pattern(std::string_view text) {
-  return TimePattern{text, TimePattern::Dialect::kSimpleDateFormat};
+template <TimePattern::Dialect Dialect, TimePattern::Use Use>
+TimePattern checked_pattern(std::string_view text) {
+  TimePattern pattern{text, Dialect};
+  if (const auto slip = pattern.find_slip(Use))
+    throw RecordError{fmt::format("bad time format \"{}\": {}", excerpt(text), *slip)};
+  return pattern;
 }
 
+using enum TimePattern::Dialect;
+using enum TimePattern::Use;
+
 const TimePattern& default_pattern() {
-  static const TimePattern kPattern = simple_pattern("yyyy-MM-dd HH:mm:ss");
+  static const TimePattern kPattern{"yyyy-MM-dd HH:mm:ss", kSimpleDateFormat};
   return kPattern;
 }
 
@@ -35,12 +42,12 @@ struct EitherPattern {
   static EitherPattern compile(std::string_view text) {
     EitherPattern either;
     try {
-      either.simple = simple_pattern(text);
+      either.simple = checked_pattern<kSimpleDateFormat, kWrite>(text);
     } catch (const RecordError&) {
-      return {.modern = modern_pattern(text)};
+      return {.modern = checked_pattern<kDateTimeFormatter, kWrite>(text)};
     }
     try {
-      either.modern = modern_pattern(text);
+      either.modern = checked_pattern<kDateTimeFormatter, kWrite>(text);
     } catch (const RecordError& error) {
       either.why_not_modern = error.what();
     }
@@ -224,7 +231,9 @@ Value to_timestamp_ltz(Arguments args) {
   return time ? Value::timestamp_ltz(*time, kMillisecondDigits) : Value{};
 }
 
-constexpr sql::Parameter kSimpleFormat{"format", Type::kString, kOptional, prepare<simple_pattern>};
+template <TimePattern::Use Use>
+constexpr sql::Parameter kSimpleFormat{"format", Type::kString, kOptional,
+                                       prepare<checked_pattern<kSimpleDateFormat, Use>>};
 
 void add_formatting(Registry& registry) {
   registry.add({
@@ -242,7 +251,7 @@ void add_formatting(Registry& registry) {
   });
   registry.add({
       .name = "FROM_UNIXTIME",
-      .parameters = {{"seconds", Type::kNumber}, kSimpleFormat},
+      .parameters = {{"seconds", Type::kNumber}, kSimpleFormat<kWrite>},
       .returns = Type::kString,
       .summary = "Writes seconds since 1970 as a time in the zone, by a pattern of Java's SimpleDateFormat.",
       .examples = {{"FROM_UNIXTIME(1708456301)", R"("2024-02-20 19:11:41")"},
@@ -266,7 +275,7 @@ void add_formatting(Registry& registry) {
 void add_time_parsing(Registry& registry) {
   registry.add({
       .name = "UNIX_TIMESTAMP",
-      .parameters = {{"text", Type::kAny, kOptional}, kSimpleFormat},
+      .parameters = {{"text", Type::kAny, kOptional}, kSimpleFormat<kRead>},
       .returns = Type::kBigint,
       .summary =
           "The seconds since 1970 of a time in the zone, or of the present. The format is a pattern of "
@@ -278,7 +287,7 @@ void add_time_parsing(Registry& registry) {
   });
   registry.add({
       .name = "TO_DATE",
-      .parameters = {{"text", Type::kString}, kSimpleFormat},
+      .parameters = {{"text", Type::kString}, kSimpleFormat<kRead>},
       .returns = Type::kDate,
       .summary =
           "Reads a date, by default as yyyy-MM-dd, or by a pattern of Java's SimpleDateFormat. NULL if text "
@@ -289,7 +298,9 @@ void add_time_parsing(Registry& registry) {
   });
   registry.add({
       .name = "TO_TIMESTAMP",
-      .parameters = {{"text", Type::kString}, {"format", Type::kString, kOptional, prepare<modern_pattern>}},
+      .parameters = {{"text", Type::kString},
+                     {"format", Type::kString, kOptional,
+                      prepare<checked_pattern<kDateTimeFormatter, kRead>>}},
       .returns = {Type::kTimestamp, kMillisecondDigits},
       .summary = "Reads an ISO or SQL timestamp to the millisecond, or reads by a pattern of Java's "
                  "DateTimeFormatter, which ignores any zone in the text. NULL if text does not fit.",
@@ -301,7 +312,7 @@ void add_time_parsing(Registry& registry) {
       .name = "TO_TIMESTAMP_LTZ",
       .syntax = "TO_TIMESTAMP_LTZ(number [, precision])\nTO_TIMESTAMP_LTZ(text [, format [, zone]])",
       .parameters = {{"time", Type::kAny},
-                     {"format", Type::kAny, kOptional, prepare<modern_pattern>},
+                     {"format", Type::kAny, kOptional, prepare<checked_pattern<kDateTimeFormatter, kRead>>},
                      {"zone", Type::kString, kOptional, prepare<Zone::named>}},
       .returns = {Type::kTimestampLtz, kMillisecondDigits},
       .summary = "The instant so many milliseconds after 1970, or seconds if precision is 0. Or the instant "

@@ -62,14 +62,14 @@ void append_container_key(Buffer& out, Value value, Arena& arena, KeyForm form) 
 }
 
 template <typename Item, typename KeyOf>
-std::span<const KeyedIndex> sorted(std::span<const Item> items, Arena& arena, KeyOf key_of) {
+std::span<const KeyedIndex> sorted(std::span<const Item> items, Arena& arena, KeyForm form, KeyOf key_of) {
   const std::span<KeyedIndex> keyed = arena.make_array<KeyedIndex>(items.size());
   // The buffer is moved out while it is used, since the key of a container calls this function again.
   thread_local Buffer spare;
   Buffer key = std::move(spare);
   for (std::size_t i = 0; i < items.size(); ++i) {
     key.clear();
-    append_key(key, key_of(items[i]), arena, KeyForm::kTyped);
+    append_key(key, key_of(items[i]), arena, form);
     keyed[i] = {arena.keep(key.view()), i};
   }
   spare = std::move(key);
@@ -114,12 +114,12 @@ void append_key(Buffer& out, Value value, Arena& arena, KeyForm form) {
   out.commit(2 + size);
 }
 
-std::span<const KeyedIndex> sort_by_key(std::span<const Value> values, Arena& arena) {
-  return sorted(values, arena, [](Value value) { return value; });
+std::span<const KeyedIndex> sort_by_key(std::span<const Value> values, Arena& arena, KeyForm form) {
+  return sorted(values, arena, form, [](Value value) { return value; });
 }
 
 std::span<const KeyedIndex> sort_by_key(std::span<const Entry> entries, Arena& arena) {
-  return sorted(entries, arena, [](const Entry& entry) { return entry.key; });
+  return sorted(entries, arena, KeyForm::kTyped, [](const Entry& entry) { return entry.key; });
 }
 
 Value make_map(std::span<Entry> entries, Arena& arena) {

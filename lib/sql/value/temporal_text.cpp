@@ -110,6 +110,16 @@ std::optional<std::string_view> timestamp_key(std::string_view text, calendar::Z
   return without_trailing_zeros(scratch.view());
 }
 
+// The same for the start of a date.
+std::optional<std::string_view> midnight_key(std::string_view text, calendar::Zone zone, Buffer& scratch) {
+  constexpr std::string_view kMidnight = "T00:00:00";
+  if (text.size() != kSeparatorAt) return std::nullopt;
+  std::array<char, kPointAt> timestamp{};
+  std::ranges::copy(kMidnight, std::ranges::copy(text, timestamp.begin()).out);
+  scratch.clear();
+  return timestamp_key({timestamp.data(), timestamp.size()}, zone, scratch);
+}
+
 }  // namespace
 
 Value read_as_interval(Value value) {
@@ -135,11 +145,14 @@ bool are_written_alike(std::string_view a, std::string_view b, calendar::Zone zo
 int compare_strings(Value a, Value b, calendar::Zone zone) {
   const std::string_view x = a.text();
   const std::string_view y = b.text();
-  const bool may_be_temporal = (a.is_loose() || b.is_loose()) && (may_be_timestamp(x) || may_be_duration(x));
+  const bool may_be_temporal =
+      (a.is_loose() || b.is_loose()) && (may_be_timestamp(x) || may_be_timestamp(y) || may_be_duration(x));
   if (!may_be_temporal) return x.compare(y);
   thread_local std::array<Buffer, 2> scratch;
-  const std::optional<std::string_view> first = temporal_key(a.loose(), zone, scratch[0]);
-  const std::optional<std::string_view> second = temporal_key(b.loose(), zone, scratch[1]);
+  std::optional<std::string_view> first = temporal_key(a.loose(), zone, scratch[0]);
+  std::optional<std::string_view> second = temporal_key(b.loose(), zone, scratch[1]);
+  if (first && !second && may_be_timestamp(x)) second = midnight_key(y, zone, scratch[1]);
+  if (second && !first && may_be_timestamp(y)) first = midnight_key(x, zone, scratch[0]);
   return first && second ? first->compare(*second) : x.compare(y);
 }
 

@@ -18,7 +18,7 @@ Value read_as_interval(Value value);
 // Two timestamps of one layout and one offset sort as text, which is far quicker than reading them.
 bool are_written_alike(std::string_view a, std::string_view b, calendar::Zone zone);
 
-// Two timestamps with a time of day, or two durations, are compared as such if either is
+// A timestamp and another or a date, or two durations, are compared as such if either is
 // loose. All else is compared as text. `zone` is that of a timestamp that names none.
 int compare_strings(Value a, Value b, calendar::Zone zone);
 

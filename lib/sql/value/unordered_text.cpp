@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <array>
 
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
@@ -40,7 +41,7 @@ bool is_unordered_date(std::string_view text) {
   if (const auto* const time = std::get_if<calendar::Timestamp>(&spelling)) {
     // Other years are more probably part of a version, such as 3.1.1234.
     const int year = calendar::to_fields(time->local).date.year;
-    return year >= 1900 && year < 2100 && !calendar::parse_timestamp(text);
+    return year >= 1900 && year < 2100 && (text.size() <= kDateSize || !calendar::parse_timestamp(text));
   }
   return std::get<calendar::Unreadable>(spelling) == calendar::Unreadable::kAmbiguousYear &&
          text.find_first_of("/:") != std::string_view::npos;
@@ -56,6 +57,11 @@ bool is_unordered_clock(std::string_view text) {
 bool has_separators(std::string_view text) {
   static const RE2 number{R"(-?(\d+,\d+|\d{1,3}(,\d{3})+(\.\d+)?|\d{1,3}(\.\d{3})+,\d+))"};
   return text.find(',') != std::string_view::npos && RE2::FullMatch(text, number);
+}
+
+bool has_spaces_between_thousands(std::string_view text) {
+  static const RE2 number{R"(-?\d{1,3}([ \x{A0}\x{202F}]\d{3})+([.,]\d+)?)"};
+  return is_digit(text.back()) && text.find_first_of(" \xC2\xE2") <= 4 && RE2::FullMatch(text, number);
 }
 
 // Only the commonest units count, because a code such as 12A or 5G is rightly text.
@@ -90,11 +96,27 @@ std::string_view way_out(Value value) {
   if (has_separators(text))
     return "its comma makes it text; for a table, give ep-source --decimal point or comma, or else use "
            "REPLACE";
+  if (has_spaces_between_thousands(text)) return "its spaces make it text; take them out with REGEXP_REPLACE";
   if (has_unit(text)) return "its unit makes it text; take the number out with REGEXP_EXTRACT";
   return {};
 }
 
 }  // namespace
+
+bool stands_for_nothing(Value value) {
+  constexpr std::array<std::string_view, 9> kBlanks{"",   "-",    "?",    "n/a",    "#n/a",
+                                                    "na", "none", "null", "unknown"};
+  constexpr std::size_t kLongest = 8;
+  return value.type() == Type::kString && value.text().size() <= kLongest &&
+         std::ranges::count(kBlanks, to_lower(trim(value.text()))) > 0;
+}
+
+void refuse_blank_beside_time(Value blank, Value time) {
+  const std::string_view text = time.text();
+  if (text.size() < kDateSize || text[4] != '-' || !blank.is_loose() || !stands_for_nothing(blank)) return;
+  if (calendar::parse_timestamp(text))
+    throw RecordError{fmt::format("cannot order {} and a time; make it NULL with NULLIF", show(blank))};
+}
 
 bool is_unordered_text(Value value) { return !way_out(value).empty(); }
 

@@ -12,4 +12,10 @@ bool is_unordered_text(Value value);
 // Throws RecordError for such a value, and says how to read it.
 void refuse_unordered_text(Value value);
 
+// Whether it is what people write in a column where a value is missing, such as "n/a".
+bool stands_for_nothing(Value value);
+// For two strings. Throws RecordError if the first is such a mark in an event, and the second a date or a
+// timestamp.
+void refuse_blank_beside_time(Value blank, Value time);
+
 }  // namespace ep

@@ -234,7 +234,7 @@ TEST_CASE("a format settles the unit or the pattern") {
         {{"20240220191141123", "2024-02-20T19:11:41.123Z"}});
   check(EventTimeReader{{.format = "dd-MMM-yy"}}, {{"20-FEB-24", "2024-02-20T00:00:00.000Z"}});
   for (const char* format : {"%Y-%m-%d", "YYYY-MM-dd", "yyyy-MM-DD", "yyyy hh:mm", "MMM d", "yyyy-MM-ddTHH",
-                             "iso", "dd/mm/yyyy", "yyyy-MM-dd HH:mm:SS"}) {
+                             "iso", "dd/mm/yyyy", "yyyy-MM-dd HH:mm:SS", "yyyy-MM-dd HH:MM:ss"}) {
     CHECK_THROWS_AS(EventTimeReader{{.format = format}}, UsageError);
   }
 }

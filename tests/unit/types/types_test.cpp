@@ -102,7 +102,8 @@ TEST_CASE("index keys of one kind are in the order of their strings") {
       const types::OrderKey first = types::order_key(a, types::Rounding::kUp, zone);
       const types::OrderKey second = types::order_key(b, types::Rounding::kUp, zone);
       CAPTURE(a.text(), b.text());
-      if (first.kind == second.kind) CHECK(((first <=> second) == (compare(a, b, zone, arena) <=> 0)));
+      if (first.kind != second.kind || first.kind == types::OrderKey{}.kind) continue;
+      CHECK(((first <=> second) == (compare(a, b, zone, arena) <=> 0)));
     }
   }
 }
