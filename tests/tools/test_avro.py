@@ -229,6 +229,16 @@ def test_a_prefix_is_not_read_as_fields(sh):
     values = [dict(zip("abcde", ["x" * size, "b", "c", "d", "e"])) for size in range(40)]
     sh.write("r.avsc", json.dumps(schema))
     sh.write("dump", binary_dump(framed(50, encode(schema, value)) for value in values))
+    assert sh("ep-source dump --schema r.avsc --format avro-registry | ep-sink").records == values
+    detected = sh("ep-source dump --schema r.avsc | ep-sink", status=3)
+    assert detected.records == values[:16] + values[17:] and "--format avro-registry" in detected.stderr
+
+
+def test_plain_avro_that_starts_with_zeros_keeps_them(sh):
+    schema = record("R", level="int", code="int", text="string")
+    values = [{"level": 0, "code": 0, "text": "host in request later"}]
+    sh.write("r.avsc", json.dumps(schema))
+    sh.write("dump", binary_dump(encode(schema, value) for value in values))
     assert sh("ep-source dump --schema r.avsc | ep-sink").records == values
 
 

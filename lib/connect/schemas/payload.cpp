@@ -21,6 +21,11 @@ bool is_json_object(std::string_view bytes) { return bytes.starts_with('{') && !
 // Registries count from 1 or from 100,000, so a huge id is more probably some other binary data.
 bool has_likely_id(const Frame& frame) { return frame.id.bytes.front() == 0; }
 
+// Nearly all registries stay below 262,144.
+bool has_small_id(const Frame& frame) {
+  return frame.id.bytes.starts_with('\0') && static_cast<unsigned char>(frame.id.bytes[1]) < 4;
+}
+
 }  // namespace
 
 bool is_text(std::string_view bytes) {
@@ -63,7 +68,8 @@ class PayloadDecoder::State {
     if (!frame) {
       throw RecordError{"the message names no schema: it has neither the registry's prefix nor its header"};
     }
-    return by_registry(payload, *frame);
+    return registry_ ? by_registry(payload, *frame)
+                     : found("avro-registry", reader_.avro(*avro_, frame->body));
   }
 
   KeyDecoder& keys() { return keys_; }
@@ -122,17 +128,21 @@ class PayloadDecoder::State {
     const bool is_ours = object && object->fingerprint == fingerprint_;
     const bool may_be_framed = frame && (payload.header || has_likely_id(*frame));
     if (payload.header && registry_) return by_registry(payload, *frame);
-    // A prefix passes for four empty fields and the length of a fifth, far more often than plain Avro fits
-    // without its first five bytes.
-    if (may_be_framed && !payload.header && format_ == PayloadFormat::kDetect) {
-      if (const auto text = try_avro(frame->body))
-        return registry_ ? by_registry(payload, *frame) : found("avro-registry", *text);
-    }
+    // A prefix can pass for four empty fields and the length of a fifth.
+    const bool fits_framed = format_ == PayloadFormat::kDetect && frame && !payload.header &&
+                             has_small_id(*frame) && try_avro(frame->body);
     std::string problem;
     try {
-      return found("avro", reader_.avro(*avro_, is_ours ? object->body : payload.bytes));
+      const std::string_view text = reader_.avro(*avro_, is_ours ? object->body : payload.bytes);
+      if (!fits_framed) return found("avro", text);
     } catch (const RecordError& error) {
       problem = error.what();
+    }
+    if (problem.empty()) {
+      ask_for(
+          "the message fits --schema both with and without a registry's prefix: give --format avro-registry "
+          "or "
+          "--format avro");
     }
     if (object && !is_ours) {
       throw RecordError{

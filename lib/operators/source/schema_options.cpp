@@ -99,7 +99,8 @@ schemas::PayloadOptions payload_options(cli::Tool& tool, const SchemaFlags& flag
     payload.format = Format::kSchema;
   }
   if (format == "avro-registry") {
-    if (!flags.registry) throw UsageError{"--format avro-registry needs --registry URL"};
+    if (!flags.registry && !payload.avro_schema)
+      throw UsageError{"--format avro-registry needs --registry URL, or --schema FILE with an Avro schema"};
     payload.format = Format::kRegistry;
   }
   if (format == "protobuf") {
