@@ -1,5 +1,6 @@
 """ep-merge as its users meet it. The order of its events is tested in unit/operators."""
 
+import pytest
 from records import event, kind, stamp, stream, watermark
 
 
@@ -22,3 +23,12 @@ def test_plain_input_stays_plain(sh):
     sh.write("b", [{"n": 3}])
     assert sh("ep-merge a b").records == [{"n": 1}, {"n": 2}, {"n": 3}]
     assert "ep-source" in sh("ep-merge --sort a b", status=2).stderr
+
+
+@pytest.mark.parametrize("quiet, busy", [
+    ("true", "cat"), ("echo {} | cat - <(sleep 600) | ep-source", "ep-source"),
+    ("echo {} | cat - <(sleep 600) | ep-source", "ep-source --time 'NOW()'")], ids=["plain", "untimed", "turns live"])
+def test_a_quiet_pipe_does_not_hold_a_busy_one_back(sh, quiet, busy):
+    run = sh.start(f"{busy} | ep-merge <({quiet}; sleep 600) - | ep-filter 'n = 1' | ep-sink")
+    run.send({"n": 1})
+    assert run.read()["n"] == 1

@@ -51,6 +51,7 @@ struct StreamInfo {
   // Whether any input has a `start` record, and whether any of those is live and not a saved file.
   bool framed = true;
   bool live = false;
+  bool finite = true;        // Every input is known to come from regular files.
   bool incremental = false;  // It will end, but a later run goes on from there.
 
   // The threads that may share the work.

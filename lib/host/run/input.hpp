@@ -24,6 +24,7 @@ class Input {
 
   // Looks at the first record, and takes it if it is `start`. Returns false if more bytes are needed.
   bool read_opening();
+  void open_as_plain() { opened_ = true; }  // Without waiting for that record.
   bool opened() const { return opened_; }
   // Nothing for plain JSON Lines.
   const std::optional<Control>& start() const { return start_; }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "connect/io/clock.hpp"
+#include "connect/io/pipe_note.hpp"
 #include "connect/io/signals.hpp"
 #include "core/base/text.hpp"
 
@@ -43,12 +44,14 @@ Inputs::Inputs(const Settings& settings, std::vector<io::File> files, const json
 
 bool Inputs::open_all() {
   const auto is_silent = [](const InputState& state) { return !state.input.opened(); };
+  const ProcessingTime began = io::now();
   std::optional<ProcessingTime> warning_due;
-  if (states_.size() > 1) warning_due = io::now() + kOpeningSilence;
+  if (states_.size() > 1) warning_due = began + kOpeningSilence;
   while (!gave_up_) {
     for (InputState& state : states_) state.input.read_opening();
     const auto silent = std::find_if(states_.begin(), states_.end(), is_silent);
     if (silent == states_.end()) return true;
+    if (io::now() >= began + kOpeningSilence && take_silent_as_plain()) return true;
     if (warning_due && *warning_due <= io::now()) {
       runtime_.warn(
           fmt::format("input {} holds time back: it has sent nothing yet", printable(silent->input.label())));
@@ -57,6 +60,22 @@ bool Inputs::open_all() {
     read_from(is_silent, warning_due);
   }
   return false;
+}
+
+// A quiet `tail -f` must not hold a busy one back. One of our tools would have left a note.
+bool Inputs::take_silent_as_plain() {
+  const auto is_plain_pipe = [](const InputState& state) {
+    return state.input.opened() && state.input.file().is_pipe();
+  };
+  const auto may_be_framed = [](const InputState& state) {
+    if (state.input.opened()) return state.input.start().has_value();
+    const std::optional<std::string> pipe = io::pipe_id("-", state.input.descriptor());
+    return pipe && io::find_note(*pipe);
+  };
+  if (std::ranges::any_of(states_, may_be_framed) || std::ranges::none_of(states_, is_plain_pipe))
+    return false;
+  for (InputState& state : states_) state.input.open_as_plain();
+  return true;
 }
 
 InputState* Inputs::await(std::optional<ProcessingTime> deadline) {

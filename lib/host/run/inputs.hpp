@@ -48,6 +48,7 @@ class Inputs {
   bool has_ended(const InputState& state) const { return stage_.has_ended(state.input.index()); }
   EventTime progress_of(const InputState& state) const { return stage_.progress_of(state.input.index()); }
 
+  bool take_silent_as_plain();
   template <typename Wanted>
   InputState* read_from(Wanted wanted, std::optional<ProcessingTime> deadline);
   InputState* read_any_of(std::span<InputState* const> candidates, std::optional<ProcessingTime> deadline);

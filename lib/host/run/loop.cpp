@@ -12,6 +12,7 @@
 #include "host/run/checkpointing.hpp"
 #include "host/run/inputs.hpp"
 #include "host/run/opening.hpp"
+#include "host/run/output_guard.hpp"
 #include "host/run/parallel_scan.hpp"
 #include "host/run/pause_signal.hpp"
 #include "host/run/state_budget.hpp"
@@ -77,6 +78,7 @@ class Loop {
     // A stream that was live when it was saved is a replay now.
     const auto is_saved = [](const Input* input) { return input->file().is_regular(); };
     info_.live = start && start->live && !std::ranges::all_of(opened, is_saved);
+    info_.finite = reads_only_files(settings_);
     info_.incremental = start && start->origin && start->origin->is_incremental;
     info_.threads = &threads_;
     info_.events_last_until_flush = channel_ && channel_->keeps_events();

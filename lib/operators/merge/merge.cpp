@@ -9,7 +9,8 @@
 namespace ep::operators {
 namespace {
 
-// Plain JSON Lines does not say whether it is live. It counts as live once others have waited this long.
+// Neither plain JSON Lines nor a pipe of events without times says whether it is live. It counts as live once
+// others have waited this long.
 constexpr Duration kPlainTimeout = std::chrono::seconds{1};
 
 }  // namespace
@@ -37,6 +38,7 @@ Event StreamNamer::named(const Event& event) {
 
 void Merge::on_start(const StreamInfo& info, Output& /*out*/) {
   is_framed_ = info.framed;
+  is_finite_ = info.finite;
   interleaves_ = !info.live && !info.incremental;
   interleaver_ = Interleaver{info.input_names.size()};
   gate_ = InputGate{info};
@@ -48,7 +50,8 @@ void Merge::on_event(const Event& event, ProcessingTime now, Output& out) {
   const std::size_t held = interleaver_.size();
   take({.input = event.input, .event = &named}, out);
   // The clock starts when an event is first held, and again whenever the input that it waits for delivers.
-  if (!is_framed_ && (held == 0 || interleaver_.size() <= held)) plain_timeout_ = now + kPlainTimeout;
+  const bool may_be_live = !is_finite_ && (!is_framed_ || !event.time);
+  if (may_be_live && (held == 0 || interleaver_.size() <= held)) plain_timeout_ = now + kPlainTimeout;
 }
 
 void Merge::on_watermark(Mark mark, ProcessingTime now, Output& out) {
@@ -57,6 +60,8 @@ void Merge::on_watermark(Mark mark, ProcessingTime now, Output& out) {
 }
 
 void Merge::on_idle(Mark mark, ProcessingTime now, Output& out) {
+  // That is how a pipe says that it has turned live.
+  if (interleaves_ && !is_finite_) stop_interleaving(out);
   if (options_.mode == Needs::Idle::kIgnored) return;
   gate_.on_record(mark.input, now);
   take({Record::Kind::kIdle, mark.input, mark.time}, out);

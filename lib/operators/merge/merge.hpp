@@ -92,6 +92,7 @@ class Merge final : public Operator {
   MergeOptions options_;
   StreamNamer namer_;
   bool is_framed_ = true;
+  bool is_finite_ = true;
 
   bool interleaves_ = false;  // Unless a live input must not be kept waiting.
   Interleaver interleaver_;

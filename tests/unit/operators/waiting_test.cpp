@@ -69,7 +69,7 @@ TEST_CASE("a live merge holds nothing back, and passes on as idle what only idle
 
 TEST_CASE("plain input that keeps another waiting is taken for live") {
   Merge merge{{}};
-  Harness harness{merge, {.input_names = {"left", "right"}, .framed = false}};
+  Harness harness{merge, {.input_names = {"left", "right"}, .framed = false, .finite = false}};
   harness.event(R"({"n":1})", {}, 1);
   CHECK(harness.out.events.empty());
   harness.set_clock(1s);
