@@ -68,8 +68,8 @@ def test_words_are_read_as_the_shell_reads_them(sh):
         ep-source "a "*.jsonl $NOTHING ${FLAGS} |  # and another
 
         ep-transform \\
-          "home='$WHERE'" a=\\'x\\ y\\' 'b="$WHERE"' c="'#\\$' || '|$.d'" d=\\'n#2\\' """
-    env = {"WHERE": "here and there", "FLAGS": "--name two"}
+          "home='$WHERE'" a=\\'x\\ y\\' 'b="$WHERE"' c="'#\\$' || '|$.d'" d=\\'n#2\\' "e='x$'" """
+    env = {"WHERE": "here and there", "FLAGS": "--name two", "NOTHING": ""}
     expected = sh(pipeline, env=env)
     sh.write("saved", "\ufeff" + pipeline.replace("\n", "\r\n"))
     assert len(expected.events) == 2 and sh("ep-run -f saved", env=env) == expected
@@ -80,11 +80,17 @@ def test_words_are_read_as_the_shell_reads_them(sh):
     ("ep-tap && ep-tap", "&"), ("ep-tap || ep-tap", "||"), ("ep-tap $(touch ran)", "$("), ("ep-tap `touch ran`", "`"),
     ('ep-tap "$(touch ran)"', "$("), ("ep-tap ${A:-x}", "${"), ("ep-tap {a,b}", "{"), ("ep-tap 'x", "'"),
     ("ep-merge <(ep-tap", "<("), ("ep-tap )", ")"), ("ep-tap | | ep-tap", "|"), ("ep-tap\nep-tap", "e"),
-    ("A=1 ep-tap", "A=1"), ("ep-run ep-tap", "ep-run")])
+    ("A=1 ep-tap", "A=1"), ("ep-run ep-tap", "ep-run"), ("ep-tap ${UNSET}", "${UNSET}")])
 def test_what_needs_a_shell_is_refused_with_a_caret(sh, pipeline, marked):
     line, carets = sh(f"ep-run {shlex.quote(pipeline)}", status=2).stderr.splitlines()[1:]
     assert line[carets.index("^"):carets.rindex("^") + 1] == marked
     assert not list(sh.folder.iterdir())
+
+
+def test_each_stage_reads_its_table_in_the_config_file(sh):
+    sh.write("in", [{"id": 1, "card": "4111"}] * 2)
+    sh.write("c.toml", 'threads = 2\n[ep-source]\ndrop = ["card"]\n[ep-dedupe]\nkey = "id"\n')
+    assert sh("ep-run --config c.toml 'ep-source in | ep-dedupe | ep-sink'").records == [{"id": 1}]
 
 
 @pytest.mark.parametrize("pipeline, message", [

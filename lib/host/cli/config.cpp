@@ -33,8 +33,9 @@ class ConfigReader {
   ConfigReader(std::span<const DeclaredOption> options, std::string_view tool, const std::string& path)
       : options_(options), tool_(tool), path_(path) {}
 
-  CommandLine read(const toml::table& table) {
-    read_table(table);
+  CommandLine read(const toml::table& file, ConfigPart part) {
+    if (const toml::table* table = part == ConfigPart::kWhole ? &file : file[tool_].as_table())
+      read_table(*table);
     return std::move(line_);
   }
 
@@ -120,9 +121,9 @@ class ConfigReader {
 }  // namespace
 
 CommandLine parse_config(std::span<const DeclaredOption> options, std::string_view tool,
-                         const std::string& path) {
+                         const std::string& path, ConfigPart part) {
   try {
-    return ConfigReader{options, tool, path}.read(toml::parse(io::read_option_file("--config", path)));
+    return ConfigReader{options, tool, path}.read(toml::parse(io::read_option_file("--config", path)), part);
   } catch (const toml::parse_error& error) {
     // Its description may quote the line, and so a password.
     const std::string_view problem = error.description();

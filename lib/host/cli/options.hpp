@@ -61,8 +61,9 @@ struct CommandLine {
 // Both throw UsageError.
 CommandLine parse_command_line(std::span<const DeclaredOption> options,
                                const std::vector<std::string>& arguments);
+enum class ConfigPart { kWhole, kOwnTable };
 CommandLine parse_config(std::span<const DeclaredOption> options, std::string_view tool,
-                         const std::string& path);
+                         const std::string& path, ConfigPart part);
 
 // "unknown option --witin; did you mean --within?"
 std::string unknown_option_message(std::span<const DeclaredOption> options, std::string_view name);

@@ -92,7 +92,11 @@ void Tool::read(const std::vector<std::string>& arguments) {
                                    [](const Use& use) { return use.option->name == "--config"; });
   if (config != line_.uses.end()) {
     const std::string& path = settings_.option_files.emplace_back(config->values[0]);
-    add_defaults(line_, parse_config(options_, about_.name, path));
+    add_defaults(line_, parse_config(options_, about_.name, path, ConfigPart::kWhole));
+    settings_.pipeline_config = path;
+  } else if (settings_.pipeline_config) {
+    const std::string& path = settings_.option_files.emplace_back(*settings_.pipeline_config);
+    add_defaults(line_, parse_config(options_, about_.name, path, ConfigPart::kOwnTable));
   }
 
   for (const Use& use : line_.uses) {

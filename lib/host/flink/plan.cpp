@@ -57,6 +57,8 @@ std::string Plan::save() const {
   out.text(folder);
   out.flag(shared.errors_path.has_value());
   if (shared.errors_path) out.text(*shared.errors_path);
+  out.flag(shared.pipeline_config.has_value());
+  if (shared.pipeline_config) out.text(*shared.pipeline_config);
   out.flag(shared.strict);
   out.flag(shared.stats);
   out.number(shared.max_record);
@@ -85,6 +87,7 @@ Plan Plan::restore(std::string_view bytes) {
   plan.is_live = in.flag();
   plan.folder = in.text();
   if (in.flag()) plan.shared.errors_path = in.text();
+  if (in.flag()) plan.shared.pipeline_config = in.text();
   plan.shared.strict = in.flag();
   plan.shared.stats = in.flag();
   plan.shared.max_record = in.number();

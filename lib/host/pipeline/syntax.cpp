@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <wordexp.h>
 
+#include <cstdlib>
+
 #include "core/base/text.hpp"
 #include "core/base/utf8.hpp"
 
@@ -104,7 +106,7 @@ class Parser {
         if (at_ + 1 == text_.size()) refuse(1, "nothing follows this backslash", "");
         at_ += 2;
         return;
-      case '$': return skip_variable();
+      case '$': return skip_variable(/*is_quoted=*/false);
       case '<': refuse(1, "ep-run has no redirections", "name the file as the tool's last argument");
       case '>':
         refuse(1, "ep-run has no redirections", "end with ep-sink -o FILE, or redirect ep-run itself");
@@ -126,7 +128,7 @@ class Parser {
       if (at_end()) throw Diagnostic{{opening, opening + 1}, "this quote is not closed", ""};
       if (peek() == '\0' || (quote == '"' && peek() == '`')) refuse_syntax(1);
       if (quote == '"' && peek() == '$') {
-        skip_variable();
+        skip_variable(/*is_quoted=*/true);
       } else {
         at_ += quote == '"' && peek() == '\\' ? 2 : 1;
       }
@@ -134,16 +136,21 @@ class Parser {
     ++at_;
   }
 
-  void skip_variable() {
+  void skip_variable(bool is_quoted) {
     const bool has_braces = peek(1) == '{';
     const std::size_t first = has_braces ? 2 : 1;
     std::size_t length = first;
     while (is_name_part(peek(length))) ++length;
     const bool is_name = length > first && !is_digit(peek(first)) && (!has_braces || peek(length) == '}');
+    const std::string name{text_.substr(at_ + first, length - first)};
     if (has_braces && is_name) ++length;
+    // The shell that starts us may well have it, and would have given another command.
+    if (is_name && std::getenv(name.c_str()) == nullptr)
+      refuse(length, "this is not in the environment", "export it, even if it is empty");
     // Before anything else, as in "$.id" or "a$", the shell takes a dollar for itself.
-    const bool is_literal =
-        length == 1 && std::string_view{"([$#?!*@-'"}.find(peek(1)) == std::string_view::npos;
+    const bool is_literal = length == 1 &&
+                            std::string_view{"([$#?!*@-"}.find(peek(1)) == std::string_view::npos &&
+                            (is_quoted || peek(1) != '\'');
     if (!is_name && !is_literal)
       refuse(2, "of the shell's expansions, ep-run has only $NAME and ${NAME}", "");
     at_ += length;

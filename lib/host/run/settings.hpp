@@ -35,6 +35,8 @@ struct Settings {
   std::string tool;
   std::vector<InputSpec> inputs;
   std::vector<std::string> option_files;  // Such as that of --config.
+  // That of ep-run, whose tables are for its stages.
+  std::optional<std::string> pipeline_config;
 
   // The paths of the side outputs, by port, from port 1.
   std::vector<std::string> side_outputs;
