@@ -188,3 +188,7 @@ def test_throttle_tells_long_ids_apart(sh):
 def test_throttle_reports_what_it_shed_when_a_checkpointed_run_is_stopped(sh):
     sh.write("saved", [START, event(0, "a"), event(0, "a"), STOPPED])
     assert "shed 1 event" in sh("ep-source saved | ep-throttle --rate 1 | ep-sink", env=CHECKPOINTED).stderr
+
+
+def test_a_rate_is_no_fraction(sh):
+    assert "--per" in sh("ep-throttle --rate 10/60", status=2).stderr

@@ -1,8 +1,20 @@
 #include "operators/dedupe/dedupe.hpp"
 
+#include <algorithm>
+
 #include "sql/value/key.hpp"
 
 namespace ep::operators {
+namespace {
+
+// ROW(a, b) and ARRAY[a, b] are other ways to write a key of two parts. An event's own array is one value.
+bool lacks_part(Value key) {
+  if (key.type() == Type::kArray) return std::ranges::any_of(key.elements(), lacks_part);
+  if (has_entries(key.type())) return std::ranges::any_of(key.entries(), lacks_part, &Entry::value);
+  return key.is_null();
+}
+
+}  // namespace
 
 Dedupe::Dedupe(const Options& options, const sql::Language& language)
     : options_(options), key_(sql::Compiler{language, projection_}, "--key", options.keys) {
@@ -24,7 +36,7 @@ void Dedupe::route(const Event& event, Router& router) { write_event(router.send
 std::string_view Dedupe::key_of(const Event& event) {
   if (!options_.keys.empty()) {
     const std::string_view key = key_.evaluate(event);
-    return key_.has_null() ? "" : key;
+    return std::ranges::any_of(key_.values(), lacks_part) ? "" : key;
   }
   arena_.reset();
   whole_event_.clear();

@@ -18,6 +18,9 @@ Throttle::Limit::Limit(sql::Expression expression, std::int64_t least)
   } catch (const RecordError& error) {
     throw UsageError{error.what()};
   }
+  if (constant_ == 0 && expression_.text().find('/') != std::string_view::npos)
+    throw UsageError{fmt::format("{} {} comes to 0; give the length of the window with --per",
+                                 expression_.label(), excerpt(expression_.text()))};
 }
 
 std::uint64_t Throttle::Limit::evaluate(const Event& event) const {
