@@ -61,7 +61,7 @@ def test_the_value_of_a_chart_is_the_last_number_or_the_last_column(sh, flags, h
 
 
 def test_money_in_quotes_is_the_value_of_a_chart(sh):
-    assert sh("ep-sink --format chart", [{"id": 17, "paid": "12.50"}]).stdout.split()[:2] == ["id", "paid"]
+    assert sh("ep-sink --format chart", [{"id": 17, "paid": "12.50", "v": "1.1"}]).stdout.split()[2] == "paid"
 
 
 def test_a_chart_of_events_without_a_number_says_what_to_do(sh):

@@ -289,3 +289,17 @@ def test_dedupe_keeps_late_events_apart(sh):
     result = sh("ep-dedupe --key type --late late", stream(event(5, "a"), watermark(5), event(1, "b"), event(6, "b")))
     assert result.times() == [stamp(5), stamp(6)]
     assert sh("ep-sink late").events == [{"type": "b"}]
+
+
+def test_a_mark_for_a_missing_time_is_neither_the_first_nor_the_last(sh):
+    events = [{"x": x} for x in ("", "2026-03-02", "n/a", "2026-03-01T23:30:00Z")]
+    ends = sh("ep-aggregate --zone Europe/Berlin 'first=MIN(x)' 'last=MAX(x)'", events).events
+    assert ends == [{"first": "2026-03-02", "last": "2026-03-01T23:30:00Z"}]
+    assert sh("ep-top 1 --zone Europe/Berlin --by x", events).events[0]["x"] == "2026-03-01T23:30:00Z"
+    assert sh("ep-aggregate 'last=MAX(x)'", [{"x": "DE"}, {"x": "NA"}]).events == [{"last": "NA"}]
+
+
+@pytest.mark.parametrize("key", ["a --key b", "'ROW(a, b)'", "'ARRAY[a, b]'"])
+def test_an_event_that_lacks_part_of_its_key_is_no_duplicate(sh, key):
+    events = [{"a": 1}, {"a": 1, "b": None}, {"a": 1, "b": 2}]
+    assert sh(f"ep-dedupe --key {key}", events + events).events == events + events[:2]

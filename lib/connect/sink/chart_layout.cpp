@@ -31,9 +31,9 @@ std::optional<double> number_in(std::string_view text) {
                                                                             : std::nullopt;
 }
 
-// Money often comes in quotes. A whole number in quotes is more probably a code.
+// Money often comes in quotes. With fewer than two decimals it is more probably a code or a version.
 bool is_quoted_amount(std::string_view json) {
-  return json::kind_of(json) == json::Kind::kString && json.find('.') != std::string_view::npos &&
+  return json::kind_of(json) == json::Kind::kString && json.find('.') < json.size() - 3 && json.size() > 3 &&
          number_in(json.substr(1, json.size() - 2));
 }
 

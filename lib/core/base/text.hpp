@@ -64,4 +64,12 @@ bool is_slip_for(std::string_view name, std::string_view other);
 // The candidate that `name` is most probably a misspelling of, if any is close.
 std::optional<std::string> nearest(std::string_view name, std::span<const std::string> candidates);
 
+// Whether `text` starts as `shape` does, in which 9 stands for any digit and A for any letter.
+constexpr bool starts_like(std::string_view text, std::string_view shape) {
+  return text.size() >= shape.size() &&
+         std::equal(shape.begin(), shape.end(), text.begin(), [](char kind, char c) {
+           return kind == '9' ? is_digit(c) : kind == 'A' ? is_letter(c) : kind == c;
+         });
+}
+
 }  // namespace ep

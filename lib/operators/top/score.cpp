@@ -20,8 +20,8 @@ namespace {
 
 constexpr std::string_view kByFlag = "--by";
 
-// From best to worst, in either direction, so that an "n/a" never beats a number.
-enum class Kind : char { kNumber, kTemporal, kText, kBoolean, kNull };
+// From best to worst, in either direction, so that an "n/a" never beats a number or a time.
+enum class Kind : char { kNumber, kTemporal, kTemporalText, kText, kBoolean, kNull };
 
 // `flip` is all ones to invert the bytes, and otherwise 0.
 template <typename Number>
@@ -126,9 +126,11 @@ std::string_view Scorer::score_of(const Event& event) {
     const bool stays_text =
         original.type() == Type::kString && (!original.is_loose() || may_be_hash(original.text()));
     Value value = stays_text ? original : read_as(original, Type::kNumber, expression.arena());
+    std::optional<std::string_view> time_key;
     if (value.type() == Type::kString) {
       refuse_unordered_text(value);
-      value = Value::bytes(ranking_key(value, zone_, scratch_));
+      time_key = temporal_key(value, zone_, scratch_);
+      if (time_key) value = Value::bytes(*time_key);
     }
     const std::size_t start = score_.size();
     score_.push_back('\0');
@@ -138,7 +140,7 @@ std::string_view Scorer::score_of(const Event& event) {
                                     expression.text(), show(value))};
     }
     if (kind == Kind::kNumber) append_further_digits(score_, original, value, ascending ? 0 : UINT64_MAX);
-    score_.data()[start] = static_cast<char>(*kind);
+    score_.data()[start] = static_cast<char>(time_key ? Kind::kTemporalText : *kind);
   }
   return score_.view();
 }

@@ -66,9 +66,7 @@ std::uint64_t equality_hash(Value value, calendar::Zone zone, Arena& arena) {
 }
 
 bool sorts_as_text(Value string, calendar::Zone zone) {
-  thread_local Buffer scratch;
-  return !quoted_number(string) && !is_unordered_text(string) && !stands_for_nothing(string) &&
-         !temporal_key(string.loose(), zone, scratch);
+  return !quoted_number(string) && !is_unordered_text(string) && !spells_time(string.loose(), zone);
 }
 
 OrderKey order_key(Value value, Rounding rounding, calendar::Zone zone) {

@@ -155,8 +155,8 @@ class ByTime final : public Accumulator {
 
 // Two quoted numbers compare as numbers, but one and other text as text, and together that is no order. So
 // numbers and other values compete apart. If the window holds a true number, the others are left out, so that
-// one "n/a" does not become the maximum. If not, the two winners meet, unless all the others
-// only mark missing values.
+// one "n/a" does not become the maximum. If not, the winners meet. Marks for missing values compete apart
+// too, since they count only as text among text.
 template <template <Preference> typename Contest, Preference IsBetter, bool KeyIsResult>
 class ByKey final : public Accumulator {
  public:
@@ -169,8 +169,7 @@ class ByKey final : public Accumulator {
     thread_local Arena arena;
     arena.reset();
     const Value number = read_as(sample.key, Type::kNumber, arena);
-    others().contest.add(sample, context);
-    if (!stands_for_nothing(sample.key)) others_->note_text(sample.pane);
+    (stands_for_nothing(sample.key) ? others().marks : others().contest).add(sample, context);
     if (is_number(number.type())) {
       // Such as a literal, which is a number only beside a true one.
       numbers_.add({KeyIsResult ? sample.key : sample.value, number, sample.order, sample.pane}, context);
@@ -184,11 +183,12 @@ class ByKey final : public Accumulator {
     numbers_.expire(first_kept);
     if (!others_) return;
     others_->contest.expire(first_kept);
-    if (others_->last_text < first_kept) others_->last_text.reset();
+    others_->marks.expire(first_kept);
   }
 
   Value result(Context& context) override {
-    if (has_number_ && had_other_than_number_ && others_->contest.best() != nullptr)
+    if (has_number_ && had_other_than_number_ &&
+        (others_->contest.best() != nullptr || others_->marks.best() != nullptr))
       context.left_out_values = true;
     const Candidate* const best = winner(context);
     if (best == nullptr) return {};
@@ -205,8 +205,7 @@ class ByKey final : public Accumulator {
     if (!others_) return;
     out.flag(had_other_than_number_);
     others_->contest.save(out);
-    out.flag(others_->last_text.has_value());
-    if (others_->last_text) out.integer(*others_->last_text);
+    others_->marks.save(out);
   }
 
   void merge(StateReader& in, Context& context) override {
@@ -215,7 +214,7 @@ class ByKey final : public Accumulator {
     if (!in.flag()) return;
     had_other_than_number_ |= in.flag();
     others().contest.merge(in, context);
-    if (in.flag()) others_->note_text(in.integer());
+    others_->marks.merge(in, context);
   }
 
  private:
@@ -223,19 +222,23 @@ class ByKey final : public Accumulator {
 
   struct Others {
     Best contest;
-    std::optional<Pane> last_text;  // Of a value that is more than a mark for a missing one.
-
-    void note_text(Pane pane) { last_text = std::max(last_text.value_or(pane), pane); }
+    Best marks;
   };
 
   const Candidate* winner(Context& context) const {
     const Candidate* const number = numbers_.best();
-    const Candidate* const other = has_number_ || !others_ ? nullptr : others_->contest.best();
-    if (number == nullptr || other == nullptr) return number != nullptr ? number : other;
+    if (has_number_ || !others_) return number;
+    const Candidate* const mark = others_->marks.best();
+    const Candidate* best = others_->contest.best();
+    if (best == nullptr) return number != nullptr ? number : mark;
     Arena arena;
-    const Value key = number->key.view(arena);
-    if (key.type() != Type::kString) return other;
-    return !others_->last_text || IsBetter({{}, key, number->order}, *other, context) ? number : other;
+    const auto challenge = [&](const Candidate* rival) {
+      const Value key = rival != nullptr ? rival->key.view(arena) : Value{};
+      if (key.type() == Type::kString && IsBetter({{}, key, rival->order}, *best, context)) best = rival;
+    };
+    if (!spells_time(best->key.view(arena), context.zone)) challenge(mark);
+    challenge(number);
+    return best;
   }
 
   void note_number(Pane pane) {

@@ -150,13 +150,14 @@ std::optional<std::string_view> TimePattern::find_slip(Use use) const {
   if (use == Use::kRead && uses("hK") && !uses("aH")) return "h needs an `a` for AM or PM; else write HH";
   if (uses("Y") && !uses("wyu")) return "Y is the year of a week; write yyyy";
   if (uses("D") && uses("ML") && !uses("d")) return "D is the day of the year; write dd";
-  if (uses("yu") && uses("m") && !uses("MLDw")) return "m is the minute; write MM for the month";
+  const bool needs_month = uses("yu") || (uses("d") && !uses("HhKk"));
+  if (needs_month && uses("m") && !uses("MLDw")) return "m is the minute; write MM for the month";
   if (uses("m") && uses("S") && !uses("s")) return "S is the fraction of a second; write ss";
-  const auto is_minute_as_month = [](const Item& hour, const Item& colon, const Item& next) {
-    return is_one_of(hour.letter, "HhKk") && colon.literal == ":" && next.letter == 'M';
-  };
-  for (std::size_t i = 2; i < items_.size(); ++i) {
-    if (is_minute_as_month(items_[i - 2], items_[i - 1], items_[i]))
+  std::vector<Item> fields = items_;
+  std::erase_if(fields, [](const Item& item) { return !is_letter(item.letter); });
+  for (std::size_t i = 1; i < fields.size(); ++i) {
+    const bool starts_date = i + 1 < fields.size() && is_one_of(fields[i + 1].letter, "dyu");
+    if (fields[i].letter == 'M' && is_one_of(fields[i - 1].letter, "HhKk") && !starts_date)
       return "M is the month; write mm for the minute";
   }
   return std::nullopt;

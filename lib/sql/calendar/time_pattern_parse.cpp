@@ -170,7 +170,7 @@ class FieldReader {
     const auto at_most = [&](std::int64_t limit) { return number <= limit; };
     switch (item.letter) {
       case 'u':
-        if (lenient_) return set(fields_.iso_weekday, number);
+        if (lenient_) return at_most(7) && set(fields_.iso_weekday, number);
         [[fallthrough]];
       case 'y': return set(fields_.year, full_year(item, number, digits));
       case 'Y': return set(fields_.week_year, full_year(item, number, digits));
@@ -178,7 +178,7 @@ class FieldReader {
       case 'L': return set(fields_.month, number);
       case 'd': return set(fields_.day, number);
       case 'D': return set(fields_.day_of_year, number);
-      case 'w': return at_most(53) && set(fields_.week, number);
+      case 'w': return number > 0 && at_most(53) && set(fields_.week, number);
       case 'e':
       case 'c': return at_most(7) && set(fields_.iso_weekday, ((number + 5) % 7) + 1);
       case 'H': return set(fields_.hour, number);
@@ -224,6 +224,7 @@ std::optional<LocalTime> resolve_simply(const Fields& fields, int default_year) 
     if (date.year != year) return std::nullopt;
   }
   const int hour = narrow(fields.hour, narrow(fields.hour_of_half, 0) + (12 * narrow(fields.half_of_day, 0)));
+  if (fields.half_of_day && hour % 24 / 12 != fields.half_of_day) return std::nullopt;
   return checked_local_time(
       {date, hour, narrow(fields.minute, 0), narrow(fields.second, 0), narrow(fields.nanosecond, 0)});
 }

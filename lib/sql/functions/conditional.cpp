@@ -6,6 +6,7 @@
 #include "sql/functions/relations.hpp"
 #include "sql/value/compare.hpp"
 #include "sql/value/convert.hpp"
+#include "sql/value/unordered_text.hpp"
 
 namespace ep::functions {
 namespace {
@@ -35,7 +36,8 @@ class Widening {
     if (value.type() == Type::kJson && known_.id <= Type::kBigint) return value;
     if (value.full_type() != known_) value = widen(value, known_, site.zone(), site.arena());
     if (!has_unknown_) return value;
-    if (value.type() == Type::kString) return value.loose();
+    // A literal such as '' is a default that was chosen, and no event's mark for a missing value.
+    if (value.type() == Type::kString) return value.loose(value.is_loose() || !stands_for_nothing(value));
     return is_integer(value.type()) ? Value::bigint(value.as_integer()).loose() : value;
   }
 

@@ -110,13 +110,15 @@ std::optional<std::string_view> timestamp_key(std::string_view text, calendar::Z
   return without_trailing_zeros(scratch.view());
 }
 
-// The same for the start of a date.
-std::optional<std::string_view> midnight_key(std::string_view text, calendar::Zone zone, Buffer& scratch) {
+bool is_laid_out_as_date(std::string_view text) {
+  return text.size() == kSeparatorAt && starts_like(text, "9999-99-99");
+}
+
+// A date stands for its midnight.
+std::optional<std::string_view> date_key(std::string_view text, calendar::Zone zone, Buffer& scratch) {
   constexpr std::string_view kMidnight = "T00:00:00";
-  if (text.size() != kSeparatorAt) return std::nullopt;
   std::array<char, kPointAt> timestamp{};
   std::ranges::copy(kMidnight, std::ranges::copy(text, timestamp.begin()).out);
-  scratch.clear();
   return timestamp_key({timestamp.data(), timestamp.size()}, zone, scratch);
 }
 
@@ -145,21 +147,27 @@ bool are_written_alike(std::string_view a, std::string_view b, calendar::Zone zo
 int compare_strings(Value a, Value b, calendar::Zone zone) {
   const std::string_view x = a.text();
   const std::string_view y = b.text();
-  const bool may_be_temporal =
-      (a.is_loose() || b.is_loose()) && (may_be_timestamp(x) || may_be_timestamp(y) || may_be_duration(x));
-  if (!may_be_temporal) return x.compare(y);
+  // Two dates sort as text.
+  const auto may_be_temporal = [](std::string_view text) {
+    return may_be_timestamp(text) || may_be_duration(text);
+  };
+  if (!(a.is_loose() || b.is_loose()) || !(may_be_temporal(x) || may_be_temporal(y))) return x.compare(y);
   thread_local std::array<Buffer, 2> scratch;
-  std::optional<std::string_view> first = temporal_key(a.loose(), zone, scratch[0]);
-  std::optional<std::string_view> second = temporal_key(b.loose(), zone, scratch[1]);
-  if (first && !second && may_be_timestamp(x)) second = midnight_key(y, zone, scratch[1]);
-  if (second && !first && may_be_timestamp(y)) first = midnight_key(x, zone, scratch[0]);
+  const std::optional<std::string_view> first = temporal_key(a.loose(), zone, scratch[0]);
+  const std::optional<std::string_view> second = temporal_key(b.loose(), zone, scratch[1]);
   return first && second ? first->compare(*second) : x.compare(y);
+}
+
+bool spells_time(Value value, calendar::Zone zone) {
+  thread_local Buffer scratch;
+  return value.type() == Type::kString && temporal_key(value, zone, scratch);
 }
 
 std::optional<std::string_view> temporal_key(Value string, calendar::Zone zone, Buffer& scratch) {
   if (!string.is_loose()) return std::nullopt;
   scratch.clear();
   if (may_be_timestamp(string.text())) return timestamp_key(string.text(), zone, scratch);
+  if (is_laid_out_as_date(string.text())) return date_key(string.text(), zone, scratch);
   const std::optional<IsoDuration> duration = parse_iso_duration(string.text());
   return duration ? std::optional{duration_key(*duration, scratch)} : std::nullopt;
 }

@@ -22,9 +22,12 @@ bool are_written_alike(std::string_view a, std::string_view b, calendar::Zone zo
 // loose. All else is compared as text. `zone` is that of a timestamp that names none.
 int compare_strings(Value a, Value b, calendar::Zone zone);
 
-// For a loose string that is such a timestamp or duration: bytes that sort as compare_strings() orders those.
-// The result points into `scratch`.
+// For a loose string that is such a timestamp, date or duration: bytes that sort as compare_strings() orders
+// those. The result points into `scratch`.
 std::optional<std::string_view> temporal_key(Value string, calendar::Zone zone, Buffer& scratch);
+
+// Whether it is a string that has such a key.
+bool spells_time(Value value, calendar::Zone zone);
 
 // A total order, for ranking. That of `<` is not transitive where times mix with other text.
 inline std::string_view ranking_key(Value string, calendar::Zone zone, Buffer& scratch) {

@@ -9,6 +9,7 @@
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
 #include "sql/calendar/spellings.hpp"
+#include "sql/value/temporal_text.hpp"
 #include "sql/value/text.hpp"
 
 namespace ep {
@@ -111,11 +112,12 @@ bool stands_for_nothing(Value value) {
          std::ranges::count(kBlanks, to_lower(trim(value.text()))) > 0;
 }
 
-void refuse_blank_beside_time(Value blank, Value time) {
-  const std::string_view text = time.text();
-  if (text.size() < kDateSize || text[4] != '-' || !blank.is_loose() || !stands_for_nothing(blank)) return;
-  if (calendar::parse_timestamp(text))
-    throw RecordError{fmt::format("cannot order {} and a time; make it NULL with NULLIF", show(blank))};
+void refuse_mark_beside_time(Value mark, Value time, calendar::Zone zone) {
+  if (time.text().size() < kDateSize || time.text()[4] != '-' || !mark.is_loose() ||
+      !stands_for_nothing(mark))
+    return;
+  if (spells_time(time.loose(), zone))
+    throw RecordError{fmt::format("cannot order {} and a time; make it NULL with NULLIF", show(mark))};
 }
 
 bool is_unordered_text(Value value) { return !way_out(value).empty(); }

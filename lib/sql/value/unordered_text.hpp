@@ -2,6 +2,7 @@
 // a guess. Ordering one is an error, since "$950" would otherwise be above "$1,234".
 #pragma once
 
+#include "sql/calendar/zone.hpp"
 #include "sql/value/value.hpp"
 
 namespace ep {
@@ -16,6 +17,6 @@ void refuse_unordered_text(Value value);
 bool stands_for_nothing(Value value);
 // For two strings. Throws RecordError if the first is such a mark in an event, and the second a date or a
 // timestamp.
-void refuse_blank_beside_time(Value blank, Value time);
+void refuse_mark_beside_time(Value mark, Value time, calendar::Zone zone);
 
 }  // namespace ep

@@ -10,14 +10,6 @@
 
 namespace ep::formats {
 
-// Whether `text` starts as `shape` does, in which 9 stands for any digit and A for any letter.
-constexpr bool starts_like(std::string_view text, std::string_view shape) {
-  return text.size() >= shape.size() &&
-         std::equal(shape.begin(), shape.end(), text.begin(), [](char kind, char c) {
-           return kind == '9' ? is_digit(c) : kind == 'A' ? is_letter(c) : kind == c;
-         });
-}
-
 // Whether `text` starts with a date and a time of day as ISO 8601 or SQL writes them.
 constexpr bool starts_with_timestamp(std::string_view text) {
   return starts_like(text, "9999-99-99T99:99:99") || starts_like(text, "9999-99-99 99:99:99");

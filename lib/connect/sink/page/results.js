@@ -58,8 +58,8 @@ function groupBy(items, keyOfItem) {
   return groups;
 }
 
-// Money often comes in quotes. A whole number in quotes is more probably a code.
-const isAmount = (value) => typeof value === "number" || (typeof value === "string" && /^-?\d+\.\d+$/.test(value));
+// Money often comes in quotes. With fewer than two decimals it is more probably a code or a version.
+const isAmount = (value) => typeof value === "number" || (typeof value === "string" && /^-?\d+\.\d\d+$/.test(value));
 
 function isNumeric(results, name) {
   const values = results.map(({ object }) => propertyOf(object, name)).filter((value) => value != null);

@@ -1,6 +1,5 @@
 #include "connect/source/events/minute_cache.hpp"
 
-#include "connect/formats/logs/cursor.hpp"
 #include "core/base/simd.hpp"
 #include "core/base/text.hpp"
 
@@ -14,8 +13,7 @@ std::size_t find_seconds(std::string_view text) {
   constexpr std::string_view kClock = "9:99:99";
   for (std::size_t at = 0; at + kClock.size() <= text.size(); ++at) {
     const std::size_t end = at + kClock.size();
-    if (formats::starts_like(text.substr(at), kClock) && !formats::starts_like(text.substr(end), ":9"))
-      return end - 2;
+    if (starts_like(text.substr(at), kClock) && !starts_like(text.substr(end), ":9")) return end - 2;
   }
   return 0;
 }
@@ -33,7 +31,7 @@ void MinuteCache::remember(std::string_view text, EventTime time, bool knows_sec
     mask_[seconds_end_++] = 0;
     mask_[seconds_end_++] = 0;
     const std::string_view rest = text.substr(seconds_end_);
-    if (formats::starts_like(rest, ".9") || formats::starts_like(rest, ",9")) {
+    if (starts_like(rest, ".9") || starts_like(rest, ",9")) {
       for (++seconds_end_;
            seconds_end_ < text.size() && is_digit(text[seconds_end_]) && last_digit_unit_ > 1;) {
         mask_[seconds_end_++] = 0;

@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "connect/formats/logs/cursor.hpp"
 #include "connect/formats/object_writer.hpp"
 #include "core/base/text.hpp"
 #include "core/json/path.hpp"
@@ -74,8 +73,7 @@ std::optional<SplitTime> join_digits(const json::Member& date, const json::Membe
 
 std::optional<SplitTime> join(const json::Member& date, const json::Member& clock,
                               const calendar::EventTimeReader& reader) {
-  const bool is_clock =
-      formats::starts_like(clock.value, "\"9:99") || formats::starts_like(clock.value, "\"99:99");
+  const bool is_clock = starts_like(clock.value, "\"9:99") || starts_like(clock.value, "\"99:99");
   if (!is_clock) return join_digits(date, clock);
   if (!date.value.starts_with('"') || date.value.find(':') != std::string_view::npos) return std::nullopt;
   const std::string text = json::unquote(date.value) + ' ' + json::unquote(clock.value);

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "connect/formats/logs/cursor.hpp"
 #include "core/base/text.hpp"
 
 namespace ep::source {
@@ -11,7 +10,7 @@ bool starts_with_day_and_month(std::string_view text) {
   if (text.starts_with('[')) text.remove_prefix(1);
   text = trim(text);
   for (int field = 0; field < 2; ++field) {
-    const std::size_t digits = formats::starts_like(text, "99") ? 2 : 1;
+    const std::size_t digits = starts_like(text, "99") ? 2 : 1;
     if (text.size() <= digits || !is_digit(text.front()) ||
         std::string_view{"-/."}.find(text[digits]) == std::string_view::npos) {
       return false;
