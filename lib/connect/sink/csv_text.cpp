@@ -6,6 +6,7 @@
 #include "core/base/size.hpp"
 #include "core/base/text.hpp"
 #include "core/base/utf8.hpp"
+#include "core/json/validate.hpp"
 
 namespace ep::sink {
 namespace {
@@ -18,6 +19,10 @@ bool looks_like_formula(std::string_view text) {
   constexpr std::array<std::string_view, 8> kSigns{"=", "+", "-", "@", "＝", "＋", "－", "＠"};
   if (text.empty() || is_letter(text.front()) || is_digit(text.front())) return false;
   if (text.front() == '\t' || text.front() == '\r') return true;
+  // Money often comes in quotes, and a refund must stay a number.
+  if (text.front() == '-' && text.find_first_not_of("0123456789.", 1) == std::string_view::npos &&
+      !json::validate(text))
+    return false;
   const std::string_view start = trim(text);
   return std::any_of(kSigns.begin(), kSigns.end(),
                      [&](std::string_view sign) { return start.starts_with(sign); });
