@@ -175,6 +175,18 @@ def test_an_event_that_one_rule_rejects_moves_time_for_another(sh):
     assert [alert["contextKey"] for alert in result.events] == [1]
 
 
+@pytest.mark.parametrize("detect", [UNSHIPPED, "ep-detect --rules rules.toml",
+                                    "ep-join order shipment --type type --key id --after 2h --kind anti"])
+def test_a_shipment_in_a_stream_named_order_is_no_order(sh, detect):
+    sh.write("rules.toml", '[[rule]]\nname = "r"\npattern = "order not followed by shipment"\ntype = "type"\n'
+                           'key = "id"\nwithin = "2h"\n')
+    sh.write("in", [{"type": type, "id": 1, "ts": 1767258000 + 60 * minute}
+                    for minute, type in [(0, "order"), (1, "shipment"), (500, "login")]])
+    refused = sh(f"ep-source in --time ts --name order | {detect}", status=None)
+    assert refused.events == [] and "another --name" in refused.stderr
+    assert sh(f"ep-source in --time ts --name shop | {detect}").events == []
+
+
 def test_the_greatest_long_is_a_placeholder_too(sh):
     sh.write("in", dated("order", [(1, 1)]) + [{"type": "shipment", "id": 1, "ts": 2**63 - 1}])
     assert sh(f"ep-source in --time ts | {UNSHIPPED}").events == []

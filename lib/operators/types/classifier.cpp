@@ -137,12 +137,13 @@ inline void Classifier::note_found(TypeId type) {
   census_.note_event();
   const std::optional<std::string_view> name = type_ != nullptr ? type_->text(event) : std::nullopt;
   if (const std::optional<TypeId> type = name ? find_type(*name) : std::nullopt) note_found(*type);
-  if (!definitions_.empty() || !input_types_.empty() || !event.stream.empty()) find_other_types(event);
+  if (!definitions_.empty() || !input_types_.empty() || !event.stream.empty()) find_other_types(event, name);
   if (name) is_typed_only_by_stream_ = false;
   return name || !found_.empty();
 }
 
-[[gnu::noinline]] void Classifier::find_other_types(const Event& event) {
+[[gnu::noinline]] void Classifier::find_other_types(const Event& event,
+                                                    std::optional<std::string_view> name) {
   for (const Definition& definition : definitions_) {
     if (definition.condition->holds(event)) note_found(definition.type);
   }
@@ -151,8 +152,21 @@ inline void Classifier::note_found(TypeId type) {
   const std::optional<TypeId> type = find_type(event.stream);
   if (!type) return;
   if (*type >= wanted_) return void(census_.note_unwanted(event.stream));
+  if (name) refuse_stream_named_as_type(event.stream, *type, *name);
   is_typed_only_by_stream_ = found_.empty();
   note_found(*type);
+}
+
+// A topic `order` may well hold shipments too. Each would count as an order, which nothing ships.
+void Classifier::refuse_stream_named_as_type(std::string_view stream, TypeId type, std::string_view name) {
+  if (stream_contents_.size() <= type) stream_contents_.resize(type + 1);
+  StreamContents& contents = stream_contents_[type];
+  (name == stream ? contents.has_own_name : contents.has_other_name) = true;
+  if (!contents.has_own_name || !contents.has_other_name) return;
+  throw UsageError{
+      fmt::format("{0} is both a value of --type and the name of a stream that has other values too, so "
+                  "those events would count as {0}; give its ep-source another --name",
+                  excerpt(stream))};
 }
 
 inline void Classifier::read_key(KeyReader& reader, const Event& event, Role& role) {
