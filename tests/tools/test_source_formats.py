@@ -99,6 +99,18 @@ def test_a_line_of_json_in_a_log_is_an_event_with_its_own_time(sh, line, command
     assert times == [stamp(1), stamp(2)] * 2 and not late(result.records)
 
 
+def test_a_deadline_in_a_line_of_json_is_not_its_time(sh):
+    sh.write("in", f"{stamp(0)} h job[1]: start\n" + to_lines([{"expires": stamp(9000)}]))
+    assert sh("ep-source in --format syslog").times() == [stamp(0)] * 2
+
+
+@pytest.mark.parametrize("good, bad", [("Apr 30 10:00:00 h job[1]: a", "Mai 01 11:00:09 h job[1]: b"),
+                                       ("time=2026-04-30 10:00:00 msg=a", "time=2026-04-30T25:00:00Z msg=b")])
+def test_a_time_that_cannot_be_read_is_not_replaced_by_the_one_before(sh, good, bad):
+    result = sh("ep-source --year 2026", f"{good}\n{bad}\n{good}\n", status=3)
+    assert result.times() == ["2026-04-30T10:00:00.000Z"] * 2 and "line 2" in result.stderr
+
+
 def test_a_second_object_on_a_line_is_found_wherever_the_line_lies(sh):
     events = [{"t": EPOCH - n, "pad": "x" * (n % 67)} for n in range(3000)]
     gaps = ["\n" if n % 3 else " " * (n % 131) for n in range(1, 3001)]

@@ -17,7 +17,12 @@ namespace {
 // How far back a time without a year may step, in days, before it is taken for one of the next year; and how
 // late one from December may come after the first of January.
 constexpr int kRolloverDays = 183;
-constexpr int kStragglerDays = 7;
+constexpr int kStragglerDays = 31;
+
+// A machine that boots without a clock starts in 1970, and logs one of these days whatever its zone.
+bool is_day_of_epoch(Date date) {
+  return (date.month == 1 && date.day == 1) || (date.month == 12 && date.day == 31);
+}
 
 bool lacks_year(const TimePattern& pattern) { return !pattern.uses("yuY"); }
 
@@ -99,6 +104,11 @@ EventTimeReader::Dependence EventTimeReader::note_day(std::int64_t day) {
   latest_day_ = std::max(day, before.value_or(day));
   const auto first_of_month = [](std::int64_t number) { return number - date_of(number).day; };
   const bool is_in_same_month = before && first_of_month(*before) == first_of_month(day);
+  if (latest_day_ != before) {
+    earlier_day_.reset();
+  } else if (!is_in_same_month) {
+    earlier_day_ = day;
+  }
   if (latest_day_ == before) return is_in_same_month ? Dependence::kNone : Dependence::kInTurn;
   return is_in_same_month ? Dependence::kInTurn : Dependence::kNewContext;
 }
@@ -124,6 +134,8 @@ void EventTimeReader::set_previous(EventTime time) {
 
 std::string EventTimeReader::explain(Unreadable problem, std::string_view text) const {
   if (problem == Unreadable::kOutOfRange) return "is outside the years 0001 to 9999";
+  if (problem == Unreadable::kUnsetClock)
+    return "is far from the times before it, as if its clock had not been set";
   if (problem == Unreadable::kUnknownZone) {
     return "has an unknown or ambiguous zone; give the one that is meant with --zone, such as Asia/Shanghai";
   }
@@ -247,9 +259,15 @@ EventTimeReader::Reading EventTimeReader::complete_year(std::string_view text) c
   for (const int year : {current, current + 1, current - 1}) {
     const Reading reading = interpret_text(text, year);
     if (reading.failed_with(Unreadable::kUnknownZone)) return reading;
-    if (reading.day_without_year && year_for(date_of(*reading.day_without_year)) == year) return reading;
+    if (!reading.day_without_year || year_for(date_of(*reading.day_without_year)) != year) continue;
+    return is_of_unset_clock(*reading.day_without_year) ? Reading{Unreadable::kUnsetClock} : reading;
   }
   return {Unreadable::kNoSuchTime};
+}
+
+// One such line would take all that follow it into the next year.
+bool EventTimeReader::is_of_unset_clock(std::int64_t day) const {
+  return latest_day_ && day > *latest_day_ + kStragglerDays && is_day_of_epoch(date_of(day));
 }
 
 int EventTimeReader::year_for(Date date) const {
@@ -258,12 +276,20 @@ int EventTimeReader::year_for(Date date) const {
   const auto days_back = [&](int in_year) {
     return *latest_day_ - day_number(Date{in_year, date.month, date.day});
   };
+  // An input that runs from newest to oldest gets ever further from its latest day.
+  if (earlier_day_ && date.month != date_of(*latest_day_).month) {
+    for (const int in_year : {year, year - 1}) {
+      const std::int64_t step_back = days_back(in_year) - (*latest_day_ - *earlier_day_);
+      if (step_back >= -1 && step_back <= kStragglerDays) return in_year;
+    }
+  }
   if (days_back(year) > kRolloverDays) return year + 1;
   return days_back(year - 1) <= kStragglerDays ? year - 1 : year;
 }
 
 void EventTimeReader::rewind() {
   latest_day_.reset();
+  earlier_day_.reset();
   previous_.reset();
   guess_.reset();
   direction_ = expected_first_ ? expected_first_->second : Direction::kUnknown;
@@ -275,16 +301,21 @@ void EventTimeReader::rewind() {
 void EventTimeReader::save(StateWriter& out) const {
   out.optional_time(latest_day_ ? std::optional{midnight(*latest_day_)} : std::nullopt);
   out.optional_time(previous_);
+  out.optional_time(earlier_day_ ? std::optional{midnight(*earlier_day_)} : std::nullopt);
   out.number(static_cast<std::uint64_t>(order_));
   out.number(static_cast<std::uint64_t>(direction_));
 }
 
 void EventTimeReader::restore(StateReader& in) {
-  const std::optional<LocalTime> latest = in.optional_time<LocalTime>();
-  if (latest && !is_in_range(*latest)) StateReader::fail();
-  latest_day_ = latest ? std::optional{day_number(*latest)} : std::nullopt;
+  const auto read_day = [&] {
+    const std::optional<LocalTime> time = in.optional_time<LocalTime>();
+    if (time && !is_in_range(*time)) StateReader::fail();
+    return time ? std::optional{day_number(*time)} : std::nullopt;
+  };
+  latest_day_ = read_day();
   if (in.version() == 1) return;
   previous_ = in.optional_time();
+  earlier_day_ = read_day();
   order_ = static_cast<DateOrder>(in.index(static_cast<std::size_t>(DateOrder::kMixed) + 1));
   direction_ = static_cast<Direction>(in.index(static_cast<std::size_t>(Direction::kBackwards) + 1));
 }

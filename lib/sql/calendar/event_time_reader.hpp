@@ -101,6 +101,7 @@ class EventTimeReader {
   bool is_nearer(EventTime time, EventTime other) const;
   Reading locate(const std::variant<Timestamp, Unreadable>& parsed) const;
   Reading complete_year(std::string_view text) const;
+  bool is_of_unset_clock(std::int64_t day) const;
   int year_for(Date date) const;
   Dependence note_day(std::int64_t day);
   void note_repeated(EventTime time);
@@ -114,7 +115,8 @@ class EventTimeReader {
   std::optional<int> year_;
   bool has_fast_path_ = false;
 
-  std::optional<std::int64_t> latest_day_;  // Among the times that named no year.
+  std::optional<std::int64_t> latest_day_;   // Among the times that named no year.
+  std::optional<std::int64_t> earlier_day_;  // The last of those since then, in an earlier month.
   std::optional<EventTime> previous_;
   std::optional<std::pair<EventTime, Direction>> expected_first_;
   std::optional<Guess> guess_;

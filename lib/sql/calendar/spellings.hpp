@@ -15,6 +15,7 @@ enum class Unreadable {
   kAmbiguousYear,   // 03/04/26
   kAmbiguousUnit,   // 17 or 18 digits
   kNoYear,
+  kUnsetClock,  // Jan  1 in a log of August
   kNoSuchTime,
   kUnknownZone,
   kOutOfRange,

@@ -248,6 +248,25 @@ TEST_CASE("times without a year move on to the next in January") {
   check(EventTimeReader{{.year = 2023}}, {{"Feb 29 12:00:00", "does not exist"}});
 }
 
+TEST_CASE("a line from a clock that was not set moves no other into the next year") {
+  check(EventTimeReader{{.year = 2025}}, {{"Aug  5 10:00:00", "2025-08-05T"},
+                                          {"Jan  1 00:00:09", "had not been set"},
+                                          {"Dec 31 19:00:09", "had not been set"},
+                                          {"Aug  5 10:00:30", "2025-08-05T"}});
+}
+
+TEST_CASE("times without a year may run backwards through New Year") {
+  EventTimeReader reader{{.year = 2026}};
+  const EventTime first = reader.read("Jan  2 10:00:00");
+  const TimePattern syslog{"MMM ppd HH:mm:ss"};
+  for (int days = 10; days < 330; days += 10) {
+    const EventTime time = first - std::chrono::days{days};
+    Buffer text;
+    syslog.format(text, time, Zone{});
+    CHECK(reader.read(text.view()) == time);
+  }
+}
+
 TEST_CASE("a restored reader knows which year it had reached") {
   EventTimeReader before{{.year = 2023}};
   before.read("Dec 31 23:59:58");

@@ -1,5 +1,7 @@
 #include "connect/formats/logs/json_lines.hpp"
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 #include "connect/formats/logs/cursor.hpp"
@@ -10,13 +12,19 @@ namespace {
 
 bool is_object(std::string_view line) { return line.starts_with("{\"") && trim(line).ends_with('}'); }
 
-// The property that loggers use for it, or else the first timestamp.
+bool names_future(std::string_view name) {
+  constexpr std::array kStems{"expir", "due", "deadline", "until", "next", "valid", "sched"};
+  return std::ranges::any_of(
+      kStems, [lower = to_lower(name)](const char* stem) { return lower.find(stem) != std::string::npos; });
+}
+
+// The property that loggers use for it, or else the first timestamp that is no deadline.
 std::string_view time_of(std::string_view object) {
   std::string_view first;
   for (const json::Member& member : json::Members{object}) {
     const std::string_view value = without_quotes(member.value);
     if (is_time_of_line(without_quotes(member.key), value)) return value;
-    if (first.empty() && starts_with_timestamp(value)) first = value;
+    if (first.empty() && starts_with_timestamp(value) && !names_future(member.key)) first = value;
   }
   return first;
 }

@@ -29,7 +29,11 @@ bool take_pair(LineCursor& in, Pair& pair) {
     pair.value = whole ? *whole : in.take(std::string_view::npos);
     pair.kind = Pair::Kind::kQuoted;
   } else if (in.accept("=")) {
-    pair.value = take_until(is_space);
+    // A time of day belongs to the date before it, although it should have been quoted.
+    const std::string_view rest = in.rest();
+    if (starts_with_timestamp(rest)) in.take(std::string_view{"2026-03-02 "}.size());
+    take_until(is_space);
+    pair.value = rest.substr(0, rest.size() - in.rest().size());
     pair.kind = Pair::Kind::kPlain;
   }
   return true;

@@ -138,7 +138,7 @@ EventTime TimeFinder::find_in_log(const Record& record, InputTimes& times) {
   try {
     if (value) return times.previous.emplace(read(record, *value, times));
   } catch (const RecordError&) {
-    if (times.reader().looks_like_timestamp(value->text)) throw;
+    if (goes_by_format(record) || times.reader().looks_like_timestamp(value->text)) throw;
   }
   ++continuations_;
   return *times.previous;
