@@ -187,6 +187,16 @@ def test_a_shipment_in_a_stream_named_order_is_no_order(sh, detect):
     assert sh(f"ep-source in --time ts --name shop | {detect}").events == []
 
 
+def test_a_restart_remembers_that_a_stream_has_its_own_name_as_a_type(sh):
+    line = f"trap : TERM; ep-source in --time ts --name order --follow | (trap '' TERM; tee sent) | {UNSHIPPED}"
+    sh.write("in", dated("order", [(1, 1)]))
+    run = sh.start(line, CHECKPOINTED)
+    sh.wait_for("sent", '"type"')
+    run.stop(signal.SIGTERM)
+    sh.write("in", dated("order", [(1, 1)]) + dated("shipment", [(1, 2)]))
+    assert "another --name" in sh(line, status=None, env=CHECKPOINTED).stderr
+
+
 def test_the_greatest_long_is_a_placeholder_too(sh):
     sh.write("in", dated("order", [(1, 1)]) + [{"type": "shipment", "id": 1, "ts": 2**63 - 1}])
     assert sh(f"ep-source in --time ts | {UNSHIPPED}").events == []

@@ -91,6 +91,7 @@ def test_each_stage_reads_its_table_in_the_config_file(sh):
     sh.write("in", [{"id": 1, "card": "4111"}] * 2)
     sh.write("c.toml", 'threads = 2\n[ep-source]\ndrop = ["card"]\n[ep-dedupe]\nkey = "id"\n')
     assert sh("ep-run --config c.toml 'ep-source in | ep-dedupe | ep-sink'").records == [{"id": 1}]
+    assert "cannot be a pipe" in sh("ep-run --config <(cat c.toml) 'ep-source in'", status=2).stderr
 
 
 @pytest.mark.parametrize("pipeline, message", [

@@ -105,7 +105,7 @@ def test_a_deadline_in_a_line_of_json_is_not_its_time(sh):
 
 
 @pytest.mark.parametrize("good, bad", [("Apr 30 10:00:00 h job[1]: a", "Mai 01 11:00:09 h job[1]: b"),
-                                       ("time=2026-04-30 10:00:00 msg=a", "time=2026-04-30T25:00:00Z msg=b")])
+                                       ("time=2026-04-30 12:00:00 +0200 msg=a", "time=2026-04-30T25:00:00Z msg=b")])
 def test_a_time_that_cannot_be_read_is_not_replaced_by_the_one_before(sh, good, bad):
     result = sh("ep-source --year 2026", f"{good}\n{bad}\n{good}\n", status=3)
     assert result.times() == ["2026-04-30T10:00:00.000Z"] * 2 and "line 2" in result.stderr

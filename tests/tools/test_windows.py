@@ -296,6 +296,8 @@ def test_a_mark_for_a_missing_time_is_neither_the_first_nor_the_last(sh):
     ends = sh("ep-aggregate --zone Europe/Berlin 'first=MIN(x)' 'last=MAX(x)'", events).events
     assert ends == [{"first": "2026-03-02", "last": "2026-03-01T23:30:00Z"}]
     assert sh("ep-top 1 --zone Europe/Berlin --by x", events).events[0]["x"] == "2026-03-01T23:30:00Z"
+    least = sh("ep-aggregate --zone Europe/Berlin 'first=MIN(x)'", events + [{"x": "0001-01-01"}])
+    assert least.events == [{"first": "0001-01-01"}]
     assert sh("ep-aggregate 'last=MAX(x)'", [{"x": "DE"}, {"x": "NA"}]).events == [{"last": "NA"}]
 
 

@@ -96,6 +96,8 @@ void Tool::read(const std::vector<std::string>& arguments) {
     settings_.pipeline_config = path;
   } else if (settings_.pipeline_config) {
     const std::string& path = settings_.option_files.emplace_back(*settings_.pipeline_config);
+    if (io::can_be_read_only_once(path))
+      throw UsageError{"each stage reads the --config of ep-run, so it cannot be a pipe"};
     add_defaults(line_, parse_config(options_, about_.name, path, ConfigPart::kOwnTable));
   }
 

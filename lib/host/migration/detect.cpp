@@ -191,7 +191,11 @@ Migration detect(const DetectCommand& command) {
       if ((occurred_terms >> term & 1U) != 0) occurred.insert(command.term_types[term]);
     }
     state.number(occurred.size());
-    for (const std::string_view type : occurred) state.text(type);
+    for (const std::string_view type : occurred) {
+      state.text(type);
+      state.flag(false);  // Nothing is known of what a stream of that name holds.
+      state.flag(false);
+    }
   };
 }
 

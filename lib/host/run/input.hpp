@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "connect/io/line_reader.hpp"
 #include "core/stream/wire.hpp"
@@ -24,7 +25,9 @@ class Input {
 
   // Looks at the first record, and takes it if it is `start`. Returns false if more bytes are needed.
   bool read_opening();
-  void open_as_plain() { opened_ = true; }  // Without waiting for that record.
+  // Gives up waiting for that record.
+  void open_as_plain() { is_assumed_plain_ = !std::exchange(opened_, true); }
+  bool is_assumed_plain() const { return is_assumed_plain_; }
   bool opened() const { return opened_; }
   // Nothing for plain JSON Lines.
   const std::optional<Control>& start() const { return start_; }
@@ -69,6 +72,7 @@ class Input {
   bool has_rejected_ = false;
   bool has_had_event_ = false;
   bool opened_ = false;
+  bool is_assumed_plain_ = false;
   bool expects_blocks_ = false;
   std::uint64_t blocks_ = 0;
   bool ignores_checkpoints_ = false;

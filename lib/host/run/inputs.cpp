@@ -65,7 +65,7 @@ bool Inputs::open_all() {
 // A quiet `tail -f` must not hold a busy one back. One of our tools would have left a note.
 bool Inputs::take_silent_as_plain() {
   const auto is_plain_pipe = [](const InputState& state) {
-    return state.input.opened() && state.input.file().is_pipe();
+    return state.input.opened() && state.input.file().is_pipe() && !state.input.saw_end_of_file();
   };
   const auto may_be_framed = [](const InputState& state) {
     if (state.input.opened()) return state.input.start().has_value();

@@ -244,6 +244,12 @@ class Loop {
       case Control::Kind::kEnd: take_end(input, control); break;
       case Control::Kind::kStart:
         if (control.failed) break;  // Its writer failed just after the real one. The cut comes next.
+        if (input.is_assumed_plain()) {
+          throw Cut{
+              fmt::format("{} starts a stream, but was silent for so long that the run began as plain JSON "
+                          "Lines; read the other inputs with ep-source",
+                          printable(input.label()))};
+        }
         throw Cut{
             fmt::format("{}, line {}: the stream was cut, and another starts here; ep-merge joins streams",
                         printable(input.label()), input.line_number())};

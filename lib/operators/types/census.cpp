@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/error.hpp"
 #include "core/base/text.hpp"
 #include "operators/types/names.hpp"
 
@@ -39,10 +40,23 @@ Census::Census(std::span<const std::string> wanted) : missing_(wanted.size()) {
   return !unknown_types_.contains(name) && unknown_types_.emplace(name).second;
 }
 
+// A topic `order` may well hold shipments too. Each would count as an order, which nothing ships.
+void Census::note_in_stream(std::size_t type, std::string_view name) {
+  Wanted& stream = wanted_[type];
+  (name == stream.name ? stream.stream_has_it : stream.stream_has_others) = true;
+  if (!stream.stream_has_it || !stream.stream_has_others) return;
+  throw UsageError{
+      fmt::format("{0} is both a value of --type and the name of a stream that has other values too, so "
+                  "those events would count as {0}; give its ep-source another --name",
+                  excerpt(stream.name))};
+}
+
 void Census::absorb(const Census& other) {
   has_events_ = has_events_ || other.has_events_;
   for (std::size_t type = 0; type < wanted_.size(); ++type) {
     if (other.has_occurred(type)) note_wanted(type);
+    wanted_[type].stream_has_it |= other.wanted_[type].stream_has_it;
+    wanted_[type].stream_has_others |= other.wanted_[type].stream_has_others;
   }
   for (const std::string& name : other.unknown_types_) note_unwanted(name);
 }
@@ -96,14 +110,22 @@ void Census::warn(std::string_view predicate, bool only_misspellings, std::span<
 void Census::save(StateWriter& out) const {
   out.number(wanted_.size() - missing_);
   for (const Wanted& type : wanted_) {
-    if (type.occurred) out.text(type.name);
+    if (!type.occurred) continue;
+    out.text(type.name);
+    out.flag(type.stream_has_it);
+    out.flag(type.stream_has_others);
   }
 }
 
 void Census::restore(StateReader& in) {
   for (std::size_t left = in.count(); left > 0; --left) {
     const auto type = std::ranges::find(wanted_, in.text(), &Wanted::name);
-    if (type != wanted_.end()) note_wanted(static_cast<std::size_t>(type - wanted_.begin()));
+    const bool stream_has_it = in.flag();
+    const bool stream_has_others = in.flag();
+    if (type == wanted_.end()) continue;
+    note_wanted(static_cast<std::size_t>(type - wanted_.begin()));
+    type->stream_has_it = stream_has_it;
+    type->stream_has_others = stream_has_others;
   }
 }
 

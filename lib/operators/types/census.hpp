@@ -25,6 +25,9 @@ class Census {
   }
   // Returns whether it has added the name to its sample, which is of limited size.
   bool note_unwanted(std::string_view name) { return missing_ > 0 && remember_unknown(name); }
+  // `name` is the --type of an event whose stream is named as `type`. Throws UsageError once that stream has
+  // had both its own name and another.
+  void note_in_stream(std::size_t type, std::string_view name);
   // Adds what another replica has seen.
   void absorb(const Census& other);
 
@@ -50,6 +53,8 @@ class Census {
     std::string name;
     bool occurred = false;
     bool warned = false;
+    bool stream_has_it = false;
+    bool stream_has_others = false;
   };
 
   bool remember_unknown(std::string_view name);

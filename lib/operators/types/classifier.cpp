@@ -152,21 +152,9 @@ inline void Classifier::note_found(TypeId type) {
   const std::optional<TypeId> type = find_type(event.stream);
   if (!type) return;
   if (*type >= wanted_) return void(census_.note_unwanted(event.stream));
-  if (name) refuse_stream_named_as_type(event.stream, *type, *name);
+  if (name) census_.note_in_stream(*type, *name);
   is_typed_only_by_stream_ = found_.empty();
   note_found(*type);
-}
-
-// A topic `order` may well hold shipments too. Each would count as an order, which nothing ships.
-void Classifier::refuse_stream_named_as_type(std::string_view stream, TypeId type, std::string_view name) {
-  if (stream_contents_.size() <= type) stream_contents_.resize(type + 1);
-  StreamContents& contents = stream_contents_[type];
-  (name == stream ? contents.has_own_name : contents.has_other_name) = true;
-  if (!contents.has_own_name || !contents.has_other_name) return;
-  throw UsageError{
-      fmt::format("{0} is both a value of --type and the name of a stream that has other values too, so "
-                  "those events would count as {0}; give its ep-source another --name",
-                  excerpt(stream))};
 }
 
 inline void Classifier::read_key(KeyReader& reader, const Event& event, Role& role) {

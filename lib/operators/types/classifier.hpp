@@ -80,7 +80,6 @@ class Classifier {
   void check_keys() const;
   std::optional<TypeId> find_type(std::string_view name);
   void find_other_types(const Event& event, std::optional<std::string_view> name);
-  void refuse_stream_named_as_type(std::string_view stream, TypeId type, std::string_view name);
   void note_found(TypeId type);
   void read_key(KeyReader& reader, const Event& event, Role& role);
   std::span<const Role> roles_by_type(const Event& event);
@@ -95,13 +94,6 @@ class Classifier {
   std::vector<std::optional<TypeId>> input_types_;  // Empty if no input has a name.
   std::vector<KeyReader> keys_;                     // The first is --key.
   Census census_;
-
-  // The values of --type that a stream has had, by the type that it is named as.
-  struct StreamContents {
-    bool has_own_name = false;
-    bool has_other_name = false;
-  };
-  std::vector<StreamContents> stream_contents_;
 
   std::vector<TypeId> found_;
   bool has_wanted_type_ = false;

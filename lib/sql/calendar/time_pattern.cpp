@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include "core/base/error.hpp"
 #include "sql/calendar/scanner.hpp"
@@ -40,6 +41,20 @@ bool date_time_formatter_allows(char letter, int count) {
     case 'B': return count == 1 || count == 4 || count == 5;
     default: return false;
   }
+}
+
+// As HH:MM and HHMMss have, but not HH MM/dd.
+bool has_month_for_minute(std::span<const Item> items) {
+  const auto is_field = [](const Item& item) { return is_letter(item.letter); };
+  for (auto hour = items.begin(); hour != items.end(); ++hour) {
+    const auto month = std::find_if(hour + 1, items.end(), is_field);
+    if (!is_one_of(hour->letter, "HhKk") || month == items.end() || month->letter != 'M' ||
+        !month->is_number())
+      continue;
+    const auto next = std::find_if(month + 1, items.end(), is_field);
+    if (hour[1].literal != " " || next == items.end() || !is_one_of(next->letter, "dyu")) return true;
+  }
+  return false;
 }
 
 class PatternReader {
@@ -150,16 +165,10 @@ std::optional<std::string_view> TimePattern::find_slip(Use use) const {
   if (use == Use::kRead && uses("hK") && !uses("aH")) return "h needs an `a` for AM or PM; else write HH";
   if (uses("Y") && !uses("wyu")) return "Y is the year of a week; write yyyy";
   if (uses("D") && uses("ML") && !uses("d")) return "D is the day of the year; write dd";
-  const bool needs_month = uses("yu") || (uses("d") && !uses("HhKk"));
+  const bool needs_month = uses("yu") || (uses("d") && !uses("HhKks"));
   if (needs_month && uses("m") && !uses("MLDw")) return "m is the minute; write MM for the month";
   if (uses("m") && uses("S") && !uses("s")) return "S is the fraction of a second; write ss";
-  std::vector<Item> fields = items_;
-  std::erase_if(fields, [](const Item& item) { return !is_letter(item.letter); });
-  for (std::size_t i = 1; i < fields.size(); ++i) {
-    const bool starts_date = i + 1 < fields.size() && is_one_of(fields[i + 1].letter, "dyu");
-    if (fields[i].letter == 'M' && is_one_of(fields[i - 1].letter, "HhKk") && !starts_date)
-      return "M is the month; write mm for the minute";
-  }
+  if (has_month_for_minute(items_)) return "M is the month; write mm for the minute";
   return std::nullopt;
 }
 

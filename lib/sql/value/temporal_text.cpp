@@ -104,7 +104,12 @@ std::optional<std::string_view> timestamp_key(std::string_view text, calendar::Z
     const std::optional<Value> time = parse_temporal(text, zone);
     if (!time || !is_timestamp(time->type())) return std::nullopt;
     const EventTime instant = instant_in(*time, zone);
-    if (!calendar::is_in_range(instant)) return std::nullopt;
+    if (!calendar::is_in_range(instant)) {
+      // A zone can move the placeholders 0001-01-01 and 9999-12-31 beyond all other times.
+      scratch.append(instant < EventTime{} ? "0000 " : "9999-13 ");
+      scratch.append(text);
+      return scratch.view();
+    }
     append_iso_text(scratch, Value::timestamp(calendar::LocalTime{instant.time_since_epoch()}, 0));
   }
   return without_trailing_zeros(scratch.view());

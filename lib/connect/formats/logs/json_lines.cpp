@@ -13,7 +13,7 @@ namespace {
 bool is_object(std::string_view line) { return line.starts_with("{\"") && trim(line).ends_with('}'); }
 
 bool names_future(std::string_view name) {
-  constexpr std::array kStems{"expir", "due", "deadline", "until", "next", "valid", "sched"};
+  constexpr std::array kStems{"expir", "due", "deadline", "until", "next"};
   return std::ranges::any_of(
       kStems, [lower = to_lower(name)](const char* stem) { return lower.find(stem) != std::string::npos; });
 }

@@ -1,6 +1,8 @@
 // Pairs of a key and a value, as Go's loggers and Heroku write them.
 //
 //   time=2026-03-02T10:00:07Z level=warn msg="too slow" ms=250
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include "connect/formats/logs/cursor.hpp"
@@ -17,6 +19,14 @@ struct Pair {
   Kind kind = Kind::kBareKey;
 };
 
+// One with spaces should have been quoted, but its parts would otherwise be keys, and the time midnight.
+std::string_view take_timestamp(LineCursor& in) {
+  static const RE2 timestamp{R"(\S{10}.\S+(?: (?:[+-]\d\d:?\d\d|[A-Z]{1,4})(?:\s|$))?)", RE2::Latin1};
+  re2::StringPiece rest{in.rest()};
+  RE2::Consume(&rest, timestamp);
+  return trim(in.take(in.rest().size() - rest.size()));
+}
+
 bool take_pair(LineCursor& in, Pair& pair) {
   const auto take_until = [&in](auto is_end) {
     return in.take(static_cast<std::size_t>(std::ranges::find_if(in.rest(), is_end) - in.rest().begin()));
@@ -29,11 +39,7 @@ bool take_pair(LineCursor& in, Pair& pair) {
     pair.value = whole ? *whole : in.take(std::string_view::npos);
     pair.kind = Pair::Kind::kQuoted;
   } else if (in.accept("=")) {
-    // A time of day belongs to the date before it, although it should have been quoted.
-    const std::string_view rest = in.rest();
-    if (starts_with_timestamp(rest)) in.take(std::string_view{"2026-03-02 "}.size());
-    take_until(is_space);
-    pair.value = rest.substr(0, rest.size() - in.rest().size());
+    pair.value = starts_like(in.rest(), "9999-99-99 99:99:99") ? take_timestamp(in) : take_until(is_space);
     pair.kind = Pair::Kind::kPlain;
   }
   return true;
