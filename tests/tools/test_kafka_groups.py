@@ -84,6 +84,15 @@ def test_an_event_in_the_buffer_of_another_program_survives_a_restart(sh, topic,
     sh.wait_for("out", '"contextKey":1')
 
 
+def test_so_does_one_whose_program_is_stopped_after_the_end_of_its_input(sh, topic):
+    topic.produce([at(0, "order")])
+    command = f"{finite(topic)} | {{}} | {DETECT} | ep-sink"
+    sh(command.format("{ cat > /dev/null; kill -TERM 0; }"), status=None)
+    topic.produce([at(1, "shipment")])
+    sh(command.format("cat") + " > out; " + command.format("cat") + " >> out")
+    assert [match["contextKey"] for match in sh.records("out")] == [1]
+
+
 def test_a_live_run_commits_behind_a_program_that_drops_its_checkpoints(sh, topic):
     topic.produce(numbered([1]))
     sh.start(f"{live(topic)} | grep --line-buffered pad | ep-sink")

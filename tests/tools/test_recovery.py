@@ -96,6 +96,15 @@ def test_no_checkpoint_completes_without_a_sink_that_is_slow_to_start(sh, expect
     assert sh.records("side") == sh.records("shop")
 
 
+def test_a_sink_that_starts_second_takes_back_what_it_appended_before_the_first_checkpoint(sh, expected):
+    line = "ep-source shop --time t {} | tee >({} ep-sink --append -o side) | ep-sink --append -o out"
+    first = sh.start(line.format("--checkpoint-every 1h --speed 50", ""), CHECKPOINTED)
+    sh.wait_for("side", "\n")
+    first.stop(signal.SIGKILL)
+    sh(line.format("", "sleep 0.3;") + "; wait", env=CHECKPOINTED)
+    assert sh.records("side") == sh.records("shop")
+
+
 def test_an_idle_source_does_not_hold_checkpoints_up(sh, expected):
     sh.write("quiet", "")
     quiet = "ep-source quiet --follow --time t --checkpoint-every 20ms"

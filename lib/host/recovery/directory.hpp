@@ -4,6 +4,7 @@
 // A checkpoint is complete when every sink, and every participant that feeds one, has made it durable.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <set>
@@ -38,6 +39,8 @@ struct Delivered {
 
 // This many checkpoints are kept for a sink that has yet to start. Their records fill a buffer of stdio.
 inline constexpr std::uint64_t kKeptForLateSink = 100;
+// At the end of a stream, such a sink is waited for this long.
+inline constexpr std::chrono::seconds kTimeForSinkToAppear{2};
 
 // The participants that have to agree on a checkpoint.
 struct Pipeline {

@@ -98,9 +98,7 @@ void SinkCheckpoints::settle_with_other_sinks(const CheckpointOrigin& origin, bo
     // again, and in a pipeline that never asked for checkpoints this one takes its place.
     const bool is_dispensable = other.folder.saved_up_to() == 0 || (directory.is_automatic() && is_new);
     const std::optional<Lock> gone = is_dispensable ? other.folder.lock() : std::nullopt;
-    if (gone && other.folder.saved_up_to() == 0) {
-      drop_sink(other.folder);
-    } else if (gone) {
+    if (gone) {
       other.folder.write_file(kReplacedFile, "");
     } else if (!directory.is_automatic() &&
                std::ranges::find_first_of(other.upstream, origin.participants) == other.upstream.end()) {
@@ -175,7 +173,8 @@ void SinkCheckpoints::settle_absent_sinks(Pipeline& pipeline) {
     if (!(is_replaced || sink.folder.has(kAbsentFile)) || sink.folder.is_locked()) continue;
     const Directory& directory = participant_.directory();
     const std::vector<std::string> own_tools = own_tools_of(sink, pipeline, directory);
-    if (!directory.is_automatic() || !own_tools.empty()) {
+    const bool has_nothing = is_replaced && sink.folder.saved_up_to() == 0;
+    if (!has_nothing && (!directory.is_automatic() || !own_tools.empty())) {
       warn_of_absent_sink(sink.folder, own_tools);
       continue;
     }
@@ -223,6 +222,12 @@ void SinkCheckpoints::look_again() {
   participant_.after_saving([this] {
     prune();
     is_looking_ = false;
+  });
+}
+
+bool SinkCheckpoints::is_superseded() const {
+  return std::ranges::none_of(participant_.pipeline().sinks, [&](const Pipeline::Sink& sink) {
+    return sink.folder.name() == participant_.folder().name();
   });
 }
 

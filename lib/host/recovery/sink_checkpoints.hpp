@@ -42,6 +42,8 @@ class SinkCheckpoints {
   void look_again();
   // The folder of a sink that has yet to save checkpoint `id` and is not running, if there is one.
   std::optional<std::string> find_missing_sink(std::uint64_t id) const;
+  // See Pipeline::supersedes().
+  bool is_superseded() const;
 
   // For a sink that holds its output back until a checkpoint is complete. Its sources commit no offsets
   // beyond what it has delivered.

@@ -130,9 +130,8 @@ bool SourceCheckpoints::has_ready_sink() const {
 }
 
 bool SourceCheckpoints::has_running_sink() const {
-  return std::ranges::any_of(participant_.pipeline().sinks, [](const Pipeline::Sink& sink) {
-    return !sink.is_relay() && sink.folder.is_locked();
-  });
+  return std::ranges::any_of(participant_.pipeline().sinks,
+                             [](const Pipeline::Sink& sink) { return sink.folder.is_locked(); });
 }
 
 std::string SourceCheckpoints::claim(bool holds_events) {

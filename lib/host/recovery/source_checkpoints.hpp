@@ -51,8 +51,6 @@ class SourceCheckpoints {
   Delivered newest_delivered() const;
   bool has_ready_sink() const;  // See kReadyFile.
   bool has_running_sink() const;
-  // Whether a sink may yet turn up, behind a program that holds the stream back.
-  bool may_gain_sink() const { return participant_.pipeline().has_relay(); }
   // To be committed with the group's offsets. It names nobody unless the checkpoints are automatic.
   std::string claim(bool holds_events);
   // The same for a sink, which commits them only if nothing is pending anywhere.

@@ -94,8 +94,9 @@ void StreamDestination::write(const Control& control) {
 
 void StreamDestination::close() {
   flush();
-  if (ending_) exit_.on_end(writer_.file(), *ending_);
+  if (ending_) exit_.on_end(writer_.file());
   writer_.close();
+  if (ending_) exit_.on_closed(*ending_);
 }
 
 }  // namespace ep::run

@@ -20,13 +20,29 @@ void StreamExit::begin(const std::optional<Control>& start) {
 void StreamExit::on_checkpoint(const io::File& file, std::uint64_t id) {
   unsaved_ = id;
   decide(file, false);
-  if (id >= first_to_save_) save();
+  if (!may_gain_sink()) save();
 }
 
-void StreamExit::on_end(const io::File& file, Ending ending) {
+void StreamExit::on_end(const io::File& file) {
   decide(file, true);
+  is_reader_gone_ = io::has_lost_its_reader(file.descriptor());
+}
+
+void StreamExit::on_closed(Ending ending) {
+  if (!checkpoints_ || (may_gain_sink() && !has_no_sink_behind())) return;
   save();
-  if (checkpoints_) checkpoints_->finish(ending == Ending::kComplete);
+  checkpoints_->finish(ending == Ending::kComplete);
+}
+
+// The end of its input makes the other program write what it holds, unless it is killed first.
+bool StreamExit::has_no_sink_behind() const {
+  if (is_reader_gone_) return false;
+  const bool was_stopped = io::stop_requested();
+  for (const ProcessingTime began = io::now(); io::now() - began < recovery::kTimeForSinkToAppear;) {
+    if (checkpoints_->is_superseded() || io::stop_requested() != was_stopped) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds{10});
+  }
+  return true;
 }
 
 // An empty state would mean that it has never run.

@@ -15,18 +15,23 @@ class StreamExit {
   // Call once all before checkpoint `id` has been written to `file`.
   void on_checkpoint(const io::File& file, std::uint64_t id);
   // Call after `end`. Waits until the reader is known.
-  void on_end(const io::File& file, Ending ending);
+  void on_end(const io::File& file);
+  // Call after that, once the file is closed.
+  void on_closed(Ending ending);
 
  private:
   // A reader that has failed, or has yet to start, is not taken for another program.
   void decide(const io::File& file, bool may_wait);
   void stand_in(const io::File& file, const CheckpointOrigin& origin);
   void save();
+  bool may_gain_sink() const { return unsaved_ && *unsaved_ < first_to_save_; }
+  bool has_no_sink_behind() const;
 
   std::optional<CheckpointOrigin> undecided_;
   std::optional<recovery::SinkCheckpoints> checkpoints_;
   std::optional<std::uint64_t> unsaved_;
   std::uint64_t first_to_save_ = 0;  // Unless the stream ends before it.
+  bool is_reader_gone_ = false;
 };
 
 }  // namespace ep::run

@@ -89,15 +89,14 @@ void Committer::finish() {
 // If the sinks fail, or take too long after an interrupt, the next run commits in this one's place.
 void Committer::wait_for_sinks() const {
   using namespace std::chrono_literals;
-  constexpr Duration kTimeForSinkToAppear = 2s;
   constexpr Duration kTimeoutAfterStop = 10s;
   ProcessingTime sink_seen = io::now();
   ProcessingTime not_stopped = sink_seen;
-  while (checkpoints_->may_gain_sink() || checkpoints_->newest_delivered().id < marks_.back().checkpoint) {
+  while (checkpoints_->newest_delivered().id < marks_.back().checkpoint) {
     const ProcessingTime now = io::now();
     if (checkpoints_->has_running_sink()) sink_seen = now;
     if (!io::stop_requested()) not_stopped = now;
-    if (now - sink_seen > kTimeForSinkToAppear || now - not_stopped > kTimeoutAfterStop) return;
+    if (now - sink_seen > recovery::kTimeForSinkToAppear || now - not_stopped > kTimeoutAfterStop) return;
     std::this_thread::sleep_for(10ms);
   }
 }

@@ -183,8 +183,10 @@ void Engine::resume(FeedListener& listener) {
   const auto has_finished = [](const recovery::Checkpoint& other) {
     return RunProgress::of(other).has_finished;
   };
-  if (finished_ && !checkpoints_->is_automatic() &&
-      std::ranges::all_of(checkpoints_->other_sources(), has_finished)) {
+  if (finished_ && checkpoints_->is_automatic()) {
+    time_.warn(
+        "the last run was cut at its end, so this one only completes it; newer messages wait for the next");
+  } else if (finished_ && std::ranges::all_of(checkpoints_->other_sources(), has_finished)) {
     time_.warn(fmt::format("this run had finished, so it has nothing to add; to run it again, remove {}",
                            *settings_.checkpoint_directory));
   }

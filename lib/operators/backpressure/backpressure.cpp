@@ -295,11 +295,14 @@ void Backpressure::close() {
   is_closing_ = true;
   if (end_ && !overflow_ && has_any_failed()) end_->lost += shed_;
   std::vector<std::string> problems = finish_all();
-  const io::File* const first = branches_.front().writer.file();
-  if (end_ && problems.empty() && first != nullptr) exit_.on_end(*first, end_->ending);
   deal_taken_back();
   if (overflow_ && end_) overflow_->write(*end_);
   if (overflow_) overflow_->close();
+  if (io::File* const first = branches_.front().writer.file(); end_ && problems.empty() && first != nullptr) {
+    exit_.on_end(*first);
+    first->close();
+    exit_.on_closed(end_->ending);
+  }
   if (!overflow_ && shed_ > 0) {
     problems.push_back(fmt::format("shed {}", count_of(shed_, "event")));
     // Shedding for a slow reader is what was asked for. Shedding for a full disk is not.
