@@ -44,6 +44,7 @@ class PayloadDecoder::State {
         registry_(options.registry ? std::make_unique<Registry>(*options.registry, options.compile_protobuf)
                                    : nullptr),
         reader_(options.limits),
+        trial_reader_(options.limits),
         keys_(registry_.get(), options.limits) {
     try {
       if (options.avro_schema) avro_.emplace(*options.avro_schema);
@@ -84,7 +85,7 @@ class PayloadDecoder::State {
   std::string_view detect(const Encoded& payload, const std::optional<Frame>& frame) {
     const bool has_schema = avro_ || protobuf_;
     // An Avro record that ends in a string of JSON can look like framed JSON.
-    if (frame && is_json_object(frame->body) && (payload.header || !try_avro(payload.bytes)))
+    if (frame && is_json_object(frame->body) && (payload.header || !fits_avro_schema(payload.bytes)))
       return found("json-registry", frame->body);
     if (!has_schema && !frame && is_text(payload.bytes)) return found("json", payload.bytes);
     // JSON may start with white space, but so may Avro and Protobuf, and the schema has the first say.
@@ -124,44 +125,46 @@ class PayloadDecoder::State {
   }
 
   std::string_view by_avro_schema(const Encoded& payload, const std::optional<Frame>& frame) {
+    if (payload.header && registry_) return by_registry(payload, *frame);
     const std::optional<SingleObject> object = split_single_object(payload.bytes);
     const bool is_ours = object && object->fingerprint == fingerprint_;
-    const bool may_be_framed = frame && (payload.header || has_likely_id(*frame));
-    if (payload.header && registry_) return by_registry(payload, *frame);
-    // A prefix can pass for four empty fields and the length of a fifth.
-    const bool fits_framed = format_ == PayloadFormat::kDetect && frame && !payload.header &&
-                             has_small_id(*frame) && try_avro(frame->body);
-    std::string problem;
+    std::string_view plain;
     try {
-      const std::string_view text = reader_.avro(*avro_, is_ours ? object->body : payload.bytes);
-      if (!fits_framed) return found("avro", text);
+      plain = reader_.avro(*avro_, is_ours ? object->body : payload.bytes);
     } catch (const RecordError& error) {
-      problem = error.what();
+      if (object && !is_ours) {
+        throw RecordError{
+            fmt::format("the message was written with another schema: its fingerprint is {:016x}, "
+                        "and that of --schema is {:016x}",
+                        object->fingerprint, fingerprint_)};
+      }
+      if (!frame || !has_likely_id(*frame)) throw;
+      return registry_ ? by_registry(payload, *frame) : behind_prefix(*frame, error);
     }
-    if (problem.empty()) {
+    // A prefix can pass for four empty fields and the length of a fifth.
+    if (format_ == PayloadFormat::kDetect && frame && !payload.header && has_small_id(*frame) &&
+        fits_avro_schema(frame->body)) {
       ask_for(
-          "the message fits --schema both with and without a registry's prefix: give --format avro-registry "
-          "or "
-          "--format avro");
+          "the message fits --schema both with and without a registry's prefix: "
+          "give --format avro-registry or --format avro");
     }
-    if (object && !is_ours) {
-      throw RecordError{
-          fmt::format("the message was written with another schema: its fingerprint is {:016x}, "
-                      "and that of --schema is {:016x}",
-                      object->fingerprint, fingerprint_)};
-    }
-    if (may_be_framed && registry_) return by_registry(payload, *frame);
-    if (const auto text = may_be_framed ? try_avro(frame->body) : std::nullopt)
-      return found("avro-registry", *text);
-    throw RecordError{problem};
+    return found("avro", plain);
   }
 
-  // Nothing unless --schema is Avro, and the bytes fit it.
-  std::optional<std::string_view> try_avro(std::string_view bytes) {
+  // If that fails too, the message more probably has no prefix.
+  std::string_view behind_prefix(const Frame& frame, const RecordError& as_plain) {
     try {
-      return avro_ ? std::optional{reader_.avro(*avro_, bytes)} : std::nullopt;
+      return found("avro-registry", reader_.avro(*avro_, frame.body));
     } catch (const RecordError&) {
-      return std::nullopt;
+      throw RecordError{as_plain.what()};
+    }
+  }
+
+  bool fits_avro_schema(std::string_view bytes) {
+    try {
+      return avro_ && !trial_reader_.avro(*avro_, bytes).empty();
+    } catch (const RecordError&) {
+      return false;
     }
   }
 
@@ -178,6 +181,7 @@ class PayloadDecoder::State {
   std::shared_ptr<const ProtobufSchema> protobuf_;
   std::unique_ptr<Registry> registry_;
   BodyReader reader_;
+  BodyReader trial_reader_;  // It leaves the other's result alone.
   KeyDecoder keys_;
   std::string_view format_name_;
 };

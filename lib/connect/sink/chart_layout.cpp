@@ -33,8 +33,10 @@ std::optional<double> number_in(std::string_view text) {
 
 // Money often comes in quotes. With fewer than two decimals it is more probably a code or a version.
 bool is_quoted_amount(std::string_view json) {
-  return json::kind_of(json) == json::Kind::kString && json.find('.') < json.size() - 3 && json.size() > 3 &&
-         number_in(json.substr(1, json.size() - 2));
+  if (json::kind_of(json) != json::Kind::kString) return false;
+  const std::string_view text = json.substr(1, json.size() - 2);
+  const std::size_t point = text.find('.');
+  return point != std::string_view::npos && text.size() - point > 2 && number_in(text);
 }
 
 // The results of a window have their keys first and their aggregates last, and a key may be a number too.

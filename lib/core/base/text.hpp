@@ -1,6 +1,7 @@
 // Small operations on text that ignore the locale, and the wording of messages.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
