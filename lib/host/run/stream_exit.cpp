@@ -29,17 +29,17 @@ void StreamExit::on_end(const io::File& file) {
 }
 
 void StreamExit::on_closed(Ending ending) {
-  if (!checkpoints_ || (may_gain_sink() && !has_no_sink_behind())) return;
+  if (!checkpoints_ || (may_gain_sink() && !has_no_sink_behind(ending))) return;
   save();
   checkpoints_->finish(ending == Ending::kComplete);
 }
 
 // The end of its input makes the other program write what it holds, unless it is killed first.
-bool StreamExit::has_no_sink_behind() const {
+bool StreamExit::has_no_sink_behind(Ending ending) const {
   if (is_reader_gone_) return false;
-  const bool was_stopped = io::stop_requested();
   for (const ProcessingTime began = io::now(); io::now() - began < recovery::kTimeForSinkToAppear;) {
-    if (checkpoints_->is_superseded() || io::stop_requested() != was_stopped) return false;
+    const bool is_stopped_since_end = ending == Ending::kComplete && io::stop_requested();
+    if (is_stopped_since_end || checkpoints_->is_superseded()) return false;
     std::this_thread::sleep_for(std::chrono::milliseconds{10});
   }
   return true;

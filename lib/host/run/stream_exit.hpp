@@ -25,7 +25,7 @@ class StreamExit {
   void stand_in(const io::File& file, const CheckpointOrigin& origin);
   void save();
   bool may_gain_sink() const { return unsaved_ && *unsaved_ < first_to_save_; }
-  bool has_no_sink_behind() const;  // Waits for one to turn up.
+  bool has_no_sink_behind(Ending ending) const;  // Waits for one to turn up.
 
   std::optional<CheckpointOrigin> undecided_;
   std::optional<recovery::SinkCheckpoints> checkpoints_;
