@@ -106,11 +106,11 @@ EventTimeReader::Dependence EventTimeReader::note_day(std::int64_t day) {
   const bool is_in_same_month = before && first_of_month(*before) == first_of_month(day);
   if (latest_day_ != before) {
     earlier_day_.reset();
-  } else if (!is_in_same_month) {
-    earlier_day_ = day;
+    return is_in_same_month ? Dependence::kInTurn : Dependence::kNewContext;
   }
-  if (latest_day_ == before) return is_in_same_month ? Dependence::kNone : Dependence::kInTurn;
-  return is_in_same_month ? Dependence::kInTurn : Dependence::kNewContext;
+  if (is_in_same_month) return Dependence::kNone;
+  earlier_day_ = day;
+  return Dependence::kInTurn;
 }
 
 void EventTimeReader::note_repeated(EventTime time) {
@@ -299,9 +299,12 @@ void EventTimeReader::rewind() {
 }
 
 void EventTimeReader::save(StateWriter& out) const {
-  out.optional_time(latest_day_ ? std::optional{midnight(*latest_day_)} : std::nullopt);
+  const auto write_day = [&](std::optional<std::int64_t> day) {
+    out.optional_time(day ? std::optional{midnight(*day)} : std::nullopt);
+  };
+  write_day(latest_day_);
   out.optional_time(previous_);
-  out.optional_time(earlier_day_ ? std::optional{midnight(*earlier_day_)} : std::nullopt);
+  write_day(earlier_day_);
   out.number(static_cast<std::uint64_t>(order_));
   out.number(static_cast<std::uint64_t>(direction_));
 }

@@ -167,10 +167,9 @@ class FieldReader {
   }
 
   bool store(const Item& item, std::int64_t number, std::size_t digits) {
-    const auto at_most = [&](std::int64_t limit) { return number <= limit; };
     switch (item.letter) {
       case 'u':
-        if (lenient_) return at_most(7) && set(fields_.iso_weekday, number);
+        if (lenient_) return number <= 7 && set(fields_.iso_weekday, number);
         [[fallthrough]];
       case 'y': return set(fields_.year, full_year(item, number, digits));
       case 'Y': return set(fields_.week_year, full_year(item, number, digits));
@@ -178,21 +177,21 @@ class FieldReader {
       case 'L': return set(fields_.month, number);
       case 'd': return set(fields_.day, number);
       case 'D': return set(fields_.day_of_year, number);
-      case 'w': return number > 0 && at_most(53) && set(fields_.week, number);
+      case 'w': return number > 0 && number <= 53 && set(fields_.week, number);
       case 'e':
-      case 'c': return at_most(7) && set(fields_.iso_weekday, ((number + 5) % 7) + 1);
+      case 'c': return number <= 7 && set(fields_.iso_weekday, ((number + 5) % 7) + 1);
       case 'H': return set(fields_.hour, number);
       case 'k': return set(fields_.hour, number == 24 ? 0 : number);
-      case 'K': return at_most(11) && set(fields_.hour_of_half, number);
-      case 'h': return at_most(12) && set(fields_.hour_of_half, number == 12 ? 0 : number);
+      case 'K': return number <= 11 && set(fields_.hour_of_half, number);
+      case 'h': return number <= 12 && set(fields_.hour_of_half, number == 12 ? 0 : number);
       case 'm': return set(fields_.minute, number);
       case 's': return set(fields_.second, number);
       case 'S':
         return set(fields_.nanosecond,
                    number * nanos_per_digit(lenient_ ? std::max(3, static_cast<int>(digits)) : item.count));
-      case 'n': return at_most(kNanosPerSecond - 1) && set(fields_.nanosecond, number);
-      case 'A': return at_most((kSecondsPerDay * 1000) - 1) && set(fields_.nano_of_day, number * 1'000'000);
-      case 'N': return at_most(kNanosPerDay - 1) && set(fields_.nano_of_day, number);
+      case 'n': return number < kNanosPerSecond && set(fields_.nanosecond, number);
+      case 'A': return number < kSecondsPerDay * 1000 && set(fields_.nano_of_day, number * 1'000'000);
+      case 'N': return number < kNanosPerDay && set(fields_.nano_of_day, number);
       default: return true;  // Quarters and weeks of the month settle nothing.
     }
   }

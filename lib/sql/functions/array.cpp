@@ -152,7 +152,7 @@ enum class Keep { kAll, kShared, kUnshared };
 // The distinct values of `a` in their order, chosen by whether `b` has them too.
 Value distinct(Values a, Values b, Keep keep, Arena& arena) {
   const std::span<Value> all = joined(a, b, arena);
-  const std::span<const KeyedIndex> keyed = sort_by_key(Values{all}, arena, KeyForm::kUntyped);
+  const std::span<const KeyedIndex> keyed = sort_by_key(Values{all}, arena);
   const std::span<char> wanted = arena.make_array<char>(all.size());
   std::fill(wanted.begin(), wanted.end(), 0);
   for (std::size_t first = 0; first < keyed.size();) {

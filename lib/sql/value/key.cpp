@@ -114,8 +114,8 @@ void append_key(Buffer& out, Value value, Arena& arena, KeyForm form) {
   out.commit(2 + size);
 }
 
-std::span<const KeyedIndex> sort_by_key(std::span<const Value> values, Arena& arena, KeyForm form) {
-  return sorted(values, arena, form, [](Value value) { return value; });
+std::span<const KeyedIndex> sort_by_key(std::span<const Value> values, Arena& arena) {
+  return sorted(values, arena, KeyForm::kUntyped, [](Value value) { return value; });
 }
 
 std::span<const KeyedIndex> sort_by_key(std::span<const Entry> entries, Arena& arena) {

@@ -26,9 +26,9 @@ struct KeyedIndex {
   auto operator<=>(const KeyedIndex&) const = default;
 };
 
-// The keys of values, or the kTyped keys of the keys of entries. Equal ones come together, the earliest
-// first.
-std::span<const KeyedIndex> sort_by_key(std::span<const Value> values, Arena& arena, KeyForm form);
+// The kUntyped keys of values, or the kTyped keys of the keys of entries. Equal ones come together, the
+// earliest first.
+std::span<const KeyedIndex> sort_by_key(std::span<const Value> values, Arena& arena);
 std::span<const KeyedIndex> sort_by_key(std::span<const Entry> entries, Arena& arena);
 
 // A MAP of `entries`, which are changed in place. Of those with one key, the last value counts.
