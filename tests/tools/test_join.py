@@ -92,6 +92,22 @@ def test_a_pair_on_which_the_condition_fails_is_rejected_and_proves_no_absence(s
     assert result.events == [] and rejected["line"] == 3 and json.loads(rejected["record"])["pay"]["n"] == 0
 
 
+@pytest.mark.parametrize("kind", ["anti", "left", "full"])
+@pytest.mark.parametrize("where", ["pay.n > 0", "pay.n * 2 > `order`.n", "pay.n > 0 AND pay.shop = `order`.shop"])
+def test_an_event_on_which_the_condition_fails_proves_no_absence(sh, kind, where):
+    records = stream(order(0, n=1, shop=1), order(0, 2, n=1, shop=1), pay(1, n="n/a", shop=1), watermark(60))
+    result = sh(f"{JOIN} --after 10s --kind {kind} --where '{where}' --errors bad", records)
+    assert [(each["order"]["id"], each["pay"]) for each in result.events] == [(2, None)]
+    assert [each["line"] for each in sh.records("bad")] == [4, 4]
+
+
+@pytest.mark.parametrize("flags", ["--where 'pay.n > 0'", "--deleted 'n < 0'"])
+def test_a_version_on_which_a_condition_fails_still_replaces_the_one_before(sh, flags):
+    records = stream(pay(0, n=1), pay(1, n="n/a"), order(2), pay(3, n=2), order(4), watermark(60))
+    result = sh(f"{JOIN} --latest {flags} --errors bad", records)
+    assert [pair["pay"]["n"] for pair in result.events] == [2] and len(sh.records("bad")) == 2
+
+
 def test_a_comparison_is_exact_for_values_of_any_type(sh):
     values = [2**53, 2**53 + 1, 10**30, 10**30 + 1, 0.5, "0.25", "3"]
     records = stream(*(make(0, n=n, v=v) for make in (order, pay) for n, v in enumerate(values)))

@@ -249,15 +249,19 @@ bool Condition::holds() const {
   return std::ranges::all_of(pair_tests_, [&](const sql::Expression& test) { return test.holds(unused); });
 }
 
-std::string_view Condition::examine(Side side, const Event& event, Buffer& key) {
+std::string_view Condition::examine(Side side, const Event& event, Buffer& key, std::string& failure) {
   const SideParts& parts = sides_[side];
-  for (const sql::Expression& filter : parts.filters) {
-    if (!filter.holds(event)) return {};
+  try {
+    for (const sql::Expression& filter : parts.filters) {
+      if (!filter.holds(event)) return {};
+    }
+  } catch (const RecordError& error) {
+    failure = error.what();
   }
   summary_.buffer().clear();
   bool may_match = false;
   for (const Alternative& alternative : alternatives_) {
-    const bool may_meet = write_bounds(alternative, side, event);
+    const bool may_meet = write_bounds(alternative, side, event, failure);
     summary_.text(may_meet ? bounds_.bytes() : "");
     may_match = may_match || may_meet;
   }
@@ -272,7 +276,8 @@ std::string_view Condition::examine(Side side, const Event& event, Buffer& key) 
 }
 
 // Returns whether the event may meet the alternative.
-bool Condition::write_bounds(const Alternative& alternative, Side side, const Event& event) {
+bool Condition::write_bounds(const Alternative& alternative, Side side, const Event& event,
+                             std::string& failure) {
   bounds_.buffer().clear();
   bounds_.flag(true);
   try {
@@ -284,9 +289,9 @@ bool Condition::write_bounds(const Alternative& alternative, Side side, const Ev
     };
     return std::ranges::all_of(alternative.guards, passes) &&
            std::ranges::all_of(alternative.comparisons, has_value);
-  } catch (const RecordError&) {
+  } catch (const RecordError& error) {
     // Within an OR, the failure counts only for the pairs that need this alternative. The rest stays unknown.
-    if (alternatives_.size() == 1) throw;
+    if (alternatives_.size() == 1) failure = error.what();
     return true;
   }
 }

@@ -35,8 +35,9 @@ class Condition final : private sql::Bindings {
   bool tests_pairs() const { return !pair_tests_.empty(); }
 
   // Returns the event's summary, which dies at the next call. Unless that is empty, it may extend `key`.
-  // Throws RecordError.
-  std::string_view examine(Side side, const Event& event, Buffer& key);
+  // A part that cannot be evaluated rules nothing out, and sets `failure`. Throws RecordError if the key
+  // needs that part.
+  std::string_view examine(Side side, const Event& event, Buffer& key, std::string& failure);
   // Writes the properties that holds() reads of this event.
   void write_columns(Side side, const Event& event, StateWriter& out) const;
 
@@ -83,7 +84,7 @@ class Condition final : private sql::Bindings {
   Alternatives alternatives_of_difference(const sql::Node& node);
   Alternatives only(Comparison comparison);
   static Alternatives both(const Alternatives& first, const Alternatives& second);
-  bool write_bounds(const Alternative& alternative, Side side, const Event& event);
+  bool write_bounds(const Alternative& alternative, Side side, const Event& event, std::string& failure);
   Side side_of(const sql::Node& property) const;
   std::array<bool, 2> sides_read(const sql::Node& node) const;
   std::optional<Side> only_side(const sql::Node& node) const;

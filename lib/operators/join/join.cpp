@@ -51,10 +51,18 @@ void Join::route_side(Side side, const types::Role& role, const Event& event, Ro
   key_.append(has_key ? role.key : kNullKey);
 
   const bool is_version = options_.latest && side == kRight;
-  const bool is_deletion = is_version && deleted_ && deleted_->holds(event);
-  const std::string_view summary = has_key && !is_deletion ? condition_.examine(side, event, key_) : "";
+  std::string failure;
+  const bool is_deletion = is_version && deletes(event, failure);
+  const std::string_view summary =
+      has_key && !is_deletion ? condition_.examine(side, event, key_, failure) : "";
   Part part = Part::kCandidate;
   if (summary.empty()) part = options_.is_outer(side) && !is_deletion ? Part::kUnmatchable : Part::kDeletion;
+  if (!failure.empty()) {
+    // Without it, an event would pass for unmatched, or an older version for the latest.
+    if (!is_version && (summary.empty() || !options_.is_outer(other(side)))) throw RecordError{failure};
+    router.reject(failure);
+    part = summary.empty() ? Part::kDeletion : Part::kDoubtful;
+  }
   // A version that is never written still replaces the one before it.
   if (part == Part::kDeletion && !(is_version && has_key)) return;
 
@@ -63,14 +71,24 @@ void Join::route_side(Side side, const types::Role& role, const Event& event, Ro
   out.choice(part);
   if (part == Part::kDeletion) return;
   out.text(summary);
-  write_record(side, event, out);
+  write_record(side, part == Part::kDoubtful, event, out);
 }
 
-// A record is the object, and if pairs are tested, its place and columns.
-void Join::write_record(Side side, const Event& event, StateWriter& out) {
-  const bool is_ever_written = options_.kind != Kind::kAnti || side == kLeft;
+bool Join::deletes(const Event& version, std::string& failure) const {
+  try {
+    return deleted_ && deleted_->holds(version);
+  } catch (const RecordError& error) {
+    failure = error.what();
+    return false;
+  }
+}
+
+// A record is the object, whether it is doubtful, and if so or if pairs are tested, its place and columns.
+void Join::write_record(Side side, bool is_doubtful, const Event& event, StateWriter& out) {
+  const bool is_ever_written = options_.kind != Kind::kAnti || side == kLeft || is_doubtful;
   out.text(is_ever_written ? nesting_.put_inside(event.object) : "");
-  if (!condition_.tests_pairs()) return;
+  out.flag(is_doubtful);
+  if (!is_doubtful && !condition_.tests_pairs()) return;
   out.number(event.input);
   out.number(event.line);
   condition_.write_columns(side, event, out);
@@ -92,8 +110,8 @@ void Join::on_arrival(StateReader& payload, State& state, Step& step) {
   event.deadline = deadline_of(side, step);
   event.arrival = step.rank();
   event.data.assign(payload.rest());
-  event.is_matched = false;
-  if (part == Part::kCandidate) {
+  event.is_matched = part == Part::kDoubtful;
+  if (part != Part::kUnmatchable) {
     diagnosis_.note_event(side, step.key(), step.time());
     if (!options_.latest) find_partners(side, event, state[other(side)], step);
   }
@@ -174,16 +192,21 @@ void Join::find_partners(Side side, HeldEvent& event, HeldEvents& others, Step& 
 bool Join::try_pair(Side side, std::string_view record, std::string_view other_record, Step& step) {
   std::array<std::string_view, 2> objects;
   Event place;
+  bool has_doubt = false;
   for (const Side each : {other(side), side}) {
     StateReader in{each == side ? record : other_record};
     objects[each] = in.text();
-    if (!condition_.tests_pairs()) continue;
+    const bool is_doubtful = in.flag();
+    has_doubt |= is_doubtful;
+    if (!is_doubtful && !condition_.tests_pairs()) continue;
     place.input = in.number();
     place.line = in.number();
     condition_.set_columns(each, in);
   }
   try {
     if (condition_.tests_pairs() && !condition_.holds()) return false;
+    if (has_doubt)
+      throw RecordError{"one event of this pair is rejected, so it is not known whether they match"};
   } catch (const RecordError& error) {
     results_.reject_pair(objects, place, error.what(), step);
     return true;

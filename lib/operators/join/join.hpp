@@ -62,12 +62,14 @@ class Join final : public KeyedOperator<JoinState> {
   // The part that an event plays on one side.
   enum class Part {
     kCandidate,
+    kDoubtful,     // It is rejected, but may be a partner, so its pairs are rejected too.
     kUnmatchable,  // It can have no partner, and is held only to be written without one.
     kDeletion,     // It only removes the latest version of its key.
   };
 
   void route_side(Side side, const types::Role& role, const Event& event, Router& router);
-  void write_record(Side side, const Event& event, StateWriter& out);
+  bool deletes(const Event& version, std::string& failure) const;
+  void write_record(Side side, bool is_doubtful, const Event& event, StateWriter& out);
 
   EventTime deadline_of(Side side, const Step& step);
   bool is_freed_quietly(Side side) const { return !options_.latest && !options_.is_outer(side); }
