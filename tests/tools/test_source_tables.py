@@ -253,3 +253,23 @@ def test_a_table_that_may_be_misread_is_refused(sh, table, cause):
 def test_coordinates_and_a_summary_above_the_header_are_not_refused(sh, table):
     sh.write("in", table)
     assert [event["id"] for event in sh("ep-source in").events] == [1, 2]
+
+
+@pytest.mark.parametrize("mark", "|;")
+@pytest.mark.parametrize("rows", [1, 200])
+def test_lists_in_the_cells_do_not_become_the_columns(sh, mark, rows):
+    roles = mark.join(["admin", "dev", "ops"])
+    result = sh("ep-source", "user,roles\n" + "".join(f"u{n},{roles}\n" for n in range(rows)))
+    assert result.events == [{"user": f"u{n}", "roles": roles} for n in range(rows)]
+
+
+def test_a_title_that_may_be_the_header_is_pointed_out(sh):
+    table = "id,,\nann,Oslo,vip\nbob,Rome,new\n"
+    assert "taking line 2 for the header" in sh("ep-source", table).stderr
+    assert [event["id"] for event in sh("ep-source --columns id,city,kind", table).events] == ["ann", "bob"]
+    assert sh("ep-source", "Sales,,\nid,city,n\nann,Oslo,1\n").stderr == ""
+
+
+def test_a_column_with_several_commas_in_a_cell_has_no_decimal_commas(sh):
+    result = sh("ep-source", "amount;ids;price\n1,200;1,2;2,5\n1,212,000;3,4,5;3\n")
+    assert result.events[0] == {"amount": "1,200", "ids": "1,2", "price": 2.5}

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "connect/formats/table/layout.hpp"
 #include "connect/io/clock.hpp"
 #include "connect/io/signals.hpp"
 #include "core/base/error.hpp"
@@ -115,6 +116,12 @@ inline Status FileFeed::read(formats::Message& message, SplitId& split) {
   announced_[current_] = true;
   if (file.reader()->is_dump() && announced_formats_.insert(file.description()).second) {
     context_.listener->warn(fmt::format("reading {} as {}", file.name(), file.description()));
+  }
+  if (const formats::TableLayout* table = file.reader()->table();
+      table != nullptr && table->doubtful_header > 0) {
+    context_.listener->warn(fmt::format(
+        "{}: taking line {} for the header, and what is above for a title; if that is wrong, give --columns",
+        file.name(), table->doubtful_header));
   }
 }
 

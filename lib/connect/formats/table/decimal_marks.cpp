@@ -36,9 +36,9 @@ struct Evidence {
 // delimiters, a comma is a part of a number only if nothing in the table speaks against that.
 DecimalMark choose_decimal_mark(char delimiter, const Evidence& column, const Evidence& table) {
   if (table.mark() == DecimalMark::kPointWithCommas) return table.mark();
+  if (column.list) return DecimalMark::kPoint;
   if (delimiter == ';') return (column.point || column.comma ? column : table).mark();
-  const bool has_commas = table.mark() == DecimalMark::kComma && !column.list;
-  return has_commas ? DecimalMark::kComma : DecimalMark::kPoint;
+  return table.mark() == DecimalMark::kComma ? DecimalMark::kComma : DecimalMark::kPoint;
 }
 
 }  // namespace
@@ -50,7 +50,7 @@ void find_decimal_marks(std::span<const SampleRow> rows, const SampleRow* header
   for (const SampleRow& row : rows) {
     if (header != nullptr && (row.cells == header->cells || is_changed_header(row, section->cells)))
       section = &row;
-    for (std::size_t i = 0; i < row.width; ++i) {
+    for (std::size_t i = 0; section != &row && i < row.width; ++i) {
       const bool may_have_moved = section != header && i < section->cells.size();
       const std::size_t column = may_have_moved ? place_of_name(section->cells[i], header->cells) : i;
       if (column < in_column.size()) in_column[column].add(row.cells[i]);
@@ -58,7 +58,7 @@ void find_decimal_marks(std::span<const SampleRow> rows, const SampleRow* header
   }
   for (const Evidence& column : in_column) {
     in_table.point |= column.point;
-    in_table.comma |= column.comma && layout.delimiter != ',' && (layout.delimiter == ';' || !column.list);
+    in_table.comma |= column.comma && layout.delimiter != ',' && !column.list;
     in_table.thousands |= column.thousands;
   }
   for (std::size_t i = 0; i < in_column.size(); ++i) {

@@ -39,8 +39,10 @@ class Candidate {
   Candidate(std::string_view text, char delimiter, const std::vector<std::string>& given_names)
       : delimiter_(delimiter), rows_(sample_rows(text, delimiter, kRowsForLayout)), names_(given_names) {
     if (rows_.empty()) return;
-    const std::size_t titles = count_titles(rows_);
+    std::size_t titles = count_titles(rows_);
     if (names_.empty()) names_ = rows_[titles].cells;
+    // A header with few names looks like a title.
+    while (titles > 0 && !is_header(rows_[titles])) --titles;
     if (!is_header(rows_[titles])) return;
     header_ = titles;
     const auto starts_section = [&](const SampleRow& row) { return is_changed_header(row, header()->cells); };
@@ -57,7 +59,11 @@ class Candidate {
   // The greater is the likelier.
   auto rank() const {
     const std::size_t fit = percent_that_fit(data(), names_.size());
-    return std::tuple{names_.size() > 1 && fit >= 50, header_ && header()->has_names(), fit, names_.size()};
+    // Lists inside the cells can look like a wider table, above which the header would be a title.
+    const bool explains_all =
+        std::ranges::all_of(rows_, [&](const SampleRow& row) { return row.cells.size() == names_.size(); });
+    return std::tuple{names_.size() > 1 && fit >= 50, header_ && header()->has_names(), fit, explains_all,
+                      names_.size()};
   }
 
   bool is_header_padded() const { return header_ && is_padded(header()->text, delimiter_); }
@@ -73,7 +79,7 @@ class Candidate {
     for (std::size_t i = 0; i < std::min(names_.size(), row.cells.size()); ++i) {
       if (row.cells[i] == names_[i]) ++same;
     }
-    return 2 * same >= names_.size();
+    return 2 * same >= names_.size() || same == row.filled;
   }
 
   char delimiter_;
@@ -130,6 +136,14 @@ bool is_joined_to_another(const Candidate& table) {
          });
 }
 
+// In a table of words, nothing tells a header with few names from a title, or the first row from a header.
+bool may_lose_header(const Candidate& table) {
+  if (table.titles().empty()) return false;
+  const SampleRow& title = table.titles().back();
+  return title.has_names() && !title.text.starts_with('#') &&
+         !has_numeric_column(table.data(), table.names().size());
+}
+
 }  // namespace
 
 FoundTable find_table(const Head& head, const ReadOptions& options) {
@@ -168,6 +182,9 @@ FoundTable find_table(const Head& head, const ReadOptions& options) {
     }
   }
   if (header != nullptr) {
+    if (may_lose_header(table))
+      layout.doubtful_header =
+          1 + static_cast<std::uint64_t>(std::count(whole.c_str(), header->text.data(), '\n'));
     layout.header = header->text.substr(0, header->text.find_last_not_of('\r') + 1);
     text = {std::min(header->text.end() + 1, text.end()), text.end()};
     if (const std::size_t end = text.find('\n');

@@ -24,6 +24,8 @@ struct TableLayout {
   bool has_short_rows = false;        // Empty cells at the end of a row may be left out.
   std::vector<Column> columns;
   std::string header;  // Its line. Empty if there is none.
+  // The header's line number, if a skipped line above it might as well be the header. It is not saved.
+  std::uint64_t doubtful_header = 0;
 
   void save(StateWriter& out) const;
   void restore(StateReader& in);

@@ -96,10 +96,6 @@ bool has_column_where(std::span<const SampleRow> rows, std::size_t columns, Pred
   return false;
 }
 
-bool has_numeric_column(std::span<const SampleRow> rows, std::size_t columns) {
-  return has_column_where(rows, columns, [](std::string_view cell, std::size_t) { return is_numeric(cell); });
-}
-
 // Whether the first rows start with # and a header follows them. They are then remarks, whatever they hold.
 bool has_remarks_above_header(std::span<const SampleRow> rows, std::size_t width) {
   const auto header =
@@ -191,6 +187,10 @@ std::size_t count_titles(std::span<const SampleRow> rows) {
   if (rows[titles].has_names()) return titles;
   const auto is_wide = [](const SampleRow& row) { return row.width > 1; };
   return static_cast<std::size_t>(std::ranges::find_if(rows.first(titles), is_wide) - rows.begin());
+}
+
+bool has_numeric_column(std::span<const SampleRow> rows, std::size_t columns) {
+  return has_column_where(rows, columns, [](std::string_view cell, std::size_t) { return is_numeric(cell); });
 }
 
 std::size_t percent_that_fit(std::span<const SampleRow> rows, std::size_t columns) {

@@ -37,6 +37,8 @@ bool is_changed_header(const SampleRow& row, std::span<const std::string> names)
 // The number of rows at the start that are titles or remarks.
 std::size_t count_titles(std::span<const SampleRow> rows);
 
+bool has_numeric_column(std::span<const SampleRow> rows, std::size_t columns);
+
 // The percentage of `rows` that could belong to a table of that many columns.
 std::size_t percent_that_fit(std::span<const SampleRow> rows, std::size_t columns);
 
