@@ -87,3 +87,18 @@ def test_a_table_of_another_dialect_is_not_appended_to(sh, table):
     sh.write("out", table)
     assert "cannot continue" in sh("ep-sink --format csv -o out --append", [{"a": 3, "b": 4}], status=1).stderr
     assert sh.read("out") == table.encode()
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl"])
+@pytest.mark.parametrize("make", ["gzip", "zstd", "xz", "bzip2", "iconv -t UTF-16"])
+def test_text_is_not_appended_to_a_binary_file(sh, format, make):
+    before = sh(f"{make} | tee out", "a,b\n1,2\n").raw
+    assert "compressed" in sh(f"ep-sink --format {format} -o out --append", [{"a": 3}], status=1).stderr
+    assert sh.read("out") == before
+
+
+@pytest.mark.parametrize("before", [b'{"a":1}\n', "Größe,a\n1,2\n".encode("latin-1")])
+def test_csv_is_not_appended_to_other_text(sh, before):
+    sh.write("out", before)
+    assert "cannot continue" in sh("ep-sink --format csv -o out --append", [{"a": 3, "b": 4}], status=1).stderr
+    assert sh.read("out") == before

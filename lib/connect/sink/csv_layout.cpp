@@ -6,6 +6,7 @@
 #include "core/base/error.hpp"
 #include "core/base/size.hpp"
 #include "core/base/text.hpp"
+#include "core/base/utf8.hpp"
 #include "core/json/text.hpp"
 
 namespace ep::sink {
@@ -18,6 +19,9 @@ constexpr std::size_t kMostColumnsWhileHolding = 16'384;
 constexpr std::size_t kMostColumnsWhileFlowing = 256;
 
 bool is_foreign(const std::vector<std::string>& header) {
+  const auto is_text = [](std::string_view name) { return utf8::is_valid(name); };
+  if (!header.empty() && (header.front().starts_with('{') || !std::ranges::all_of(header, is_text)))
+    return true;
   if (header.size() == 1) return header.front().find_first_of(";\t|") != std::string::npos;
   return header.size() > 1 && std::all_of(header.begin() + 1, header.end(),
                                           [](std::string_view name) { return name.starts_with(' '); });
@@ -54,8 +58,8 @@ void CsvLayout::append(const Output& out, const Event& event) {
 void CsvLayout::add_columns(const Output& out, std::string_view object) {
   if (has_foreign_header_) {
     throw Failure{
-        "the file that is appended to has another delimiter, or spaces after its commas, so ep-sink cannot "
-        "continue it"};
+        "the file that is appended to is not CSV in UTF-8, or has another delimiter, or spaces after its "
+        "commas, so ep-sink cannot continue it"};
   }
   if (columns_.size() >= (is_holding_ ? kMostColumnsWhileHolding : kMostColumnsWhileFlowing)) {
     release(out);

@@ -24,6 +24,18 @@ constexpr std::uint64_t kFewestEventsOfReplay = 1000;
 // A source shows its progress after a second, and may have started a little earlier than this tool.
 constexpr Duration kBeforeProgress = std::chrono::milliseconds{500};
 
+// Text behind compressed data or UTF-16 could not be read again.
+void refuse_binary(const io::File& file) {
+  std::array<char, 4> bytes{};
+  const std::string_view head{bytes.data(), file.read_at(0, bytes)};
+  const auto is_binary = [](unsigned char byte) {
+    return (byte > 0 && byte < '\t') || byte == 0x1f || byte >= 0xfd;
+  };
+  if (!std::ranges::any_of(head, is_binary) && !head.starts_with("BZh")) return;
+  throw Failure{
+      fmt::format("cannot append to {}: it is compressed, or is not text in UTF-8", printable(file.name()))};
+}
+
 }  // namespace
 
 FileTarget::FileTarget(Options options)
@@ -68,7 +80,11 @@ void FileTarget::recover(StateReader* saved) {
 void FileTarget::finish_last_line() {
   const std::uint64_t size = writer_.file().size();
   char last = '\n';
-  if (size > 0) io::File::open_input(writer_.file().name()).read_at(size - 1, {&last, 1});
+  if (size > 0) {
+    const io::File file = io::File::open_input(writer_.file().name());
+    refuse_binary(file);
+    file.read_at(size - 1, {&last, 1});
+  }
   if (last != '\n') writer_.buffer().push_back('\n');
 }
 
