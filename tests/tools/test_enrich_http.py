@@ -117,7 +117,7 @@ def test_trouble_that_passes_is_no_miss(sh):
 
 
 @pytest.mark.parametrize("reply, cause", [
-    ((500, {}), "HTTP 500 (gave up"),
+    ((500, {}), "HTTP 500; gave up"),
     ((401, {"token": SECRET}), "HTTP 401"),
     ((200, f"<html>{SECRET}".encode()), "not JSON"),
     ((200, b""), "not JSON"),

@@ -176,6 +176,17 @@ def test_an_answer_that_repeats_the_request_gives_no_secret_away(sh, hook, statu
     assert not any(secret in shown for secret in ("secret", "value", "t0ken", hook.requests[0][0]["Authorization"][6:]))
 
 
+def test_a_secret_made_of_short_words_is_masked(sh, hook):
+    hook.listen(401)
+    shown = sh(f"ep-sink --url {hook.url} --header 'Authorization: a1b-c2d-e3f'", counted(1), status=1).stderr
+    assert "the reason for" in shown and "c2d" not in shown
+
+
+@pytest.mark.parametrize("header", ["Authorization: Bearer t0ken", "Authorization: t0ken", "'X: pa$t0ken'"])
+def test_a_mistake_in_a_header_shows_no_secret(sh, refusing_address, header):
+    assert "t0ken" not in sh(f"ep-sink --url http://{refusing_address} --header {header}", status=2).stderr
+
+
 def test_a_mistake_in_a_pipeline_shows_no_secret(sh, refusing_address):
     line = f"ep-sink --header 'X: t0ken' --url http://{refusing_address}/secret?key=value&a=1"
     shown = sh(f"ep-run {shlex.quote(line)}", status=2).stderr

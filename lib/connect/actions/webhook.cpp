@@ -16,6 +16,8 @@
 namespace ep::actions {
 namespace {
 
+constexpr std::size_t kTellingLength = 6;
+
 bool is_in_word(char c) { return is_letter(c) || is_digit(c); }
 
 // All that a request holds of the user's.
@@ -27,7 +29,6 @@ std::string secrets_in(const http::Options& options, const http::Url& url) {
 
 bool shares_text(std::string_view word, std::string_view secrets) {
   constexpr std::size_t kShortestSecret = 4;
-  constexpr std::size_t kTellingLength = 6;
   const std::size_t length = std::clamp(word.size(), kShortestSecret, kTellingLength);
   for (; word.size() >= length; word.remove_prefix(1)) {
     if (secrets.find(word.substr(0, length)) != std::string_view::npos) return true;
@@ -35,14 +36,20 @@ bool shares_text(std::string_view word, std::string_view secrets) {
   return false;
 }
 
-// Error pages often repeat the path or a header, with other escapes. So whole words are compared.
-std::string mask_words(std::string text, std::string_view secrets) {
-  for (auto first = text.begin(); (first = std::find_if(first, text.end(), is_in_word)) != text.end();) {
-    const auto last = std::find_if_not(first, text.end(), is_in_word);
-    if (shares_text({first, last}, secrets)) std::fill(first, last, '*');
-    first = last;
+// Error pages often repeat the path or a header, with other escapes. So whole words are compared, and for a
+// secret that is made of short words, any run of characters.
+std::string mask_secrets(std::string_view text, std::string_view secrets) {
+  std::string masked{text};
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const std::string_view run = text.substr(at, kTellingLength);
+    if (run.size() == kTellingLength && secrets.find(run) != std::string_view::npos)
+      masked.replace(at, run.size(), run.size(), '*');
+    if (at > 0 && is_in_word(text[at - 1])) continue;
+    const std::string_view word{text.begin() + at,
+                                std::find_if_not(text.begin() + at, text.end(), is_in_word)};
+    if (shares_text(word, secrets)) masked.replace(at, word.size(), word.size(), '*');
   }
-  return text;
+  return masked;
 }
 
 // Whether an answer is about the URL or the credentials, so that it would come for every event.
@@ -78,7 +85,7 @@ std::string Webhook::describe(const http::Response& response) const {
   constexpr std::size_t kShown = 200;
   constexpr std::size_t kSearched = 64 * kKiB;
   if (response.status == 0) return excerpt(response.body, kShown);
-  const std::string body = excerpt(trim(mask_words(response.body.substr(0, kSearched), secrets_)), kShown);
+  const std::string body = excerpt(trim(mask_secrets(response.body.substr(0, kSearched), secrets_)), kShown);
   return fmt::format("HTTP {}{}{}", response.status, body.empty() ? "" : ": ", body);
 }
 
@@ -107,13 +114,7 @@ http::Response Webhook::post_until_answered(std::string_view body) {
         fmt::format("cannot deliver to {}: {}", client_.url().origin(), describe(response));
     if (!response.worth_retrying) throw Failure{problem};
     const std::optional<std::chrono::milliseconds> pause = backoff.next_pause(response.retry_after);
-    if (!pause) {
-      const std::string wish = response.retry_after > Duration{}
-                                   ? ", and asked to wait " + format_duration(response.retry_after)
-                                   : "";
-      throw Failure{fmt::format("{}{}; gave up within {} (see --retry-for)", problem, wish,
-                                format_duration(retry_for_))};
-    }
+    if (!pause) throw Failure{problem + backoff.why_given_up(response.retry_after)};
     if (is_stopped_within(*pause)) throw Failure{problem + "; interrupted"};
     if (tries == 3) warn_(problem + "; still trying");
   }

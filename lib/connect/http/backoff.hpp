@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <chrono>
 #include <optional>
+#include <string>
 
 #include "core/base/time.hpp"
 
@@ -21,6 +22,13 @@ class Backoff {
     pause_ = std::min(2 * pause_, kLongestPause);
     if (std::chrono::steady_clock::now() - start_ + pause >= limit_) return std::nullopt;
     return std::chrono::ceil<std::chrono::milliseconds>(pause);
+  }
+
+  // To follow the problem in a message.
+  std::string why_given_up(Duration retry_after) const {
+    const std::string limit = "--retry-for " + format_duration(limit_);
+    if (retry_after <= kLongestPause) return "; gave up within " + limit;
+    return "; it asked to wait " + format_duration(retry_after) + ", which would pass " + limit;
   }
 
  private:

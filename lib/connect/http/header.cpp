@@ -25,7 +25,11 @@ std::string_view take_variable(std::string_view label, std::string_view& text) {
   text.remove_prefix(braced ? 1 : 0);
   const char* value = std::getenv(name.c_str());
   if (value == nullptr || trim(value).empty()) {
-    throw UsageError{fmt::format("{}: {} is not set in the environment", label, name)};
+    // Another name may be the rest of a password that has a dollar sign.
+    const bool is_usual = braced || name == to_upper(name);
+    throw UsageError{
+        fmt::format("{}: {} is not set in the environment, or is empty; write $$ for a dollar sign", label,
+                    is_usual ? name : "the variable")};
   }
   return trim(value);
 }
@@ -38,6 +42,9 @@ std::string parse_header(std::string_view option, std::string_view text) {
     throw UsageError{fmt::format("{}: expected 'Name: value'", option)};
   }
   const std::string label = fmt::format("{} {}", option, name);
+  // The value would be taken for a file, and be printed in the message about that.
+  if (trim(text.substr(name.size() + 1)).empty())
+    throw UsageError{label + " has no value: is a quote missing?"};
   std::string header;
   for (std::size_t dollar = text.find('$'); dollar != std::string_view::npos; dollar = text.find('$')) {
     header += text.substr(0, dollar);

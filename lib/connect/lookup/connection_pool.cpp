@@ -94,10 +94,7 @@ bool ConnectionPool::perform(Exchange& exchange, Connection& connection, bool& i
         return false;
       }
       const auto length = backoff.next_pause(outage.retry_after);
-      if (!length) {
-        throw Failure{fmt::format("{} (gave up within --retry-for {})", outage.what(),
-                                  format_duration(options_.retry_for))};
-      }
+      if (!length) throw Failure{outage.what() + backoff.why_given_up(outage.retry_after)};
       ++retries_;
       {
         const std::lock_guard lock{mutex_};
