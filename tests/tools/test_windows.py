@@ -3,7 +3,7 @@
 import json
 import random
 import shlex
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import pytest
 from conftest import ROOT
@@ -305,3 +305,22 @@ def test_a_mark_for_a_missing_time_is_neither_the_first_nor_the_last(sh):
 def test_an_event_that_lacks_part_of_its_key_is_no_duplicate(sh, key):
     events = [{"a": 1}, {"a": 1, "b": None}, {"a": 1, "b": 2}]
     assert sh(f"ep-dedupe --key {key}", events + events).events == events + events[:2]
+
+
+@pytest.mark.parametrize("zone, day, flags", [
+    ("Europe/Berlin", "2026-03-28", "--cumulate 1d --every 1h --offset 150m"),
+    ("Australia/Lord_Howe", "2026-10-03", "--cumulate 2h --every 30m")])
+def test_a_period_that_starts_where_the_clock_jumps_counts_what_its_bounds_say(sh, zone, day, flags):
+    first = datetime.fromisoformat(f"{day}T00:00Z")
+    times = [first + timedelta(minutes=7 * n) for n in range(600)]
+    sh.write("in", [{"t": time.isoformat()} for time in times])
+    periods = {}
+    for window in sh(f"ep-source in --time t | ep-aggregate {flags} --zone {zone} 'n=COUNT(*)'").events:
+        start, end = (datetime.fromisoformat(window[name]) for name in ("windowStart", "windowEnd"))
+        assert window["n"] == sum(start <= time < end for time in times)
+        periods[start] = window["n"]
+    assert sum(periods.values()) == len(times)
+
+
+def test_a_quoted_nan_is_not_the_greatest_number(sh):
+    assert sh("ep-aggregate 'm=MAX(v)'", [{"v": v} for v in ("500", "NaN", "900", "nan")]).events == [{"m": "900"}]

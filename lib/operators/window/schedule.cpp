@@ -25,7 +25,7 @@ void Schedule::move_to(EventTime time) {
   const std::int64_t number = steps_.number_at(time);
   const Window step = steps_.window(number);
   recent_ = {number, number, step.end, step};
-  if (periods_) recent_.last = steps_.number_at(periods_->window_at(time).end - Duration{1});
+  if (periods_) recent_.last = steps_.number_at(periods_->window_at(step.start).end - Duration{1});
   if (!hop_length_) return;
   const std::int64_t ended = steps_.last_reached(time, *hop_length_);
   recent_.first = ended + 1;
@@ -40,7 +40,8 @@ Window Schedule::window(std::int64_t number) {
   known_number = number;
   window = steps_.window(number);
   if (hop_length_) window.end = steps_.boundary(number, *hop_length_);
-  if (periods_) window.start = periods_->window_at(window.start).start;
+  // Where the clock jumps, a period may begin inside a step. That step belongs to the period before.
+  if (periods_) window.start = steps_.window_at(periods_->window_at(window.start).start - Duration{1}).end;
   return window;
 }
 

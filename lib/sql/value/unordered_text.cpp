@@ -105,8 +105,8 @@ std::string_view way_out(Value value) {
 }  // namespace
 
 bool stands_for_nothing(Value value) {
-  constexpr std::array<std::string_view, 9> kBlanks{"",   "-",    "?",    "n/a",    "#n/a",
-                                                    "na", "none", "null", "unknown"};
+  constexpr std::array<std::string_view, 10> kBlanks{"",   "-",   "?",    "n/a",  "#n/a",
+                                                     "na", "nan", "none", "null", "unknown"};
   constexpr std::size_t kLongest = 8;
   return value.type() == Type::kString && value.text().size() <= kLongest &&
          std::ranges::count(kBlanks, to_lower(trim(value.text()))) > 0;
