@@ -283,3 +283,16 @@ def test_settings_that_rule_transactions_out_win_over_the_default_but_not_over_t
     assert "going on with --delivery at-least-once" in sh(command, env=CHECKPOINTED).stderr
     assert "needs checkpoints" in sh(f"ep-source in | {out.sink} --delivery exactly-once", status=1).stderr
     assert numbers(out.events()) == [0]
+
+
+def test_a_changed_sink_does_not_replace_one_that_holds_results(sh, topic, cluster):
+    topic.create(numbered(range(3), 1))
+    command = f"{topic.source} --group {topic.group} --to end | {sink(cluster)} --key 'n - n'"
+    cluster.fail_requests(mock.PRODUCE, *[mock.TOPIC_AUTHORIZATION_FAILED] * 4)
+    sh(command, status=1)
+    changed = f"{topic.source} --group {topic.group} --to end | {sink(cluster)} --key '0 * n'"
+    assert "Run it once more as it was" in sh(changed, status=1).stderr and topic.committed() == [None]
+    sh(command)
+    topic.produce(numbered([3], 1))
+    sh(changed)
+    assert [message["payload"][:6] for message in cluster.consume("t")] == [f'{{"n":{n}' for n in range(4)]

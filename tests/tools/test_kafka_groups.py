@@ -372,3 +372,20 @@ def test_offsets_past_an_event_that_the_source_still_holds_are_no_place_to_start
     wait_until(lambda: committed(topic) == 1)
     run.stop(signal.SIGKILL)
     assert "--skip-missing" in sh(f"{ELSEWHERE}{live(topic)} | ep-sink", status=1).stderr
+
+
+def test_a_program_that_writes_nothing_in_its_first_run_commits_nothing(sh, topic):
+    topic.produce(numbered(range(3)))
+    failed = sh(f"{finite(topic)} | jq -c 'error(\"wrong\")' | ep-sink", status=5)
+    assert "no offset is committed" in failed.stderr and committed(topic) == 0
+    assert len(sh(f"{finite(topic)} | grep pad | ep-sink").events) == 3
+    topic.produce([Message({"n": 3})])
+    assert sh(f"{finite(topic)} | grep pad | ep-sink", status=1).stderr == "" and committed(topic) == 4
+
+
+def test_a_program_that_keeps_checkpoints_from_a_former_sink_is_pointed_out(sh, topic):
+    topic.produce(numbered([0]))
+    sh(f"{finite(topic)} | ep-sink")
+    topic.produce(numbered([1]))
+    assert "the next run repeats this one" in sh(f"{finite(topic)} | grep pad | ep-sink").stderr
+    assert sh(f"{finite(topic)} | jq -c . | ep-sink").stderr == "" and committed(topic) == 2

@@ -66,6 +66,11 @@ std::optional<PipeNote> find_note(const std::string& pipe) {
 
 void remove_note(const std::string& pipe) { unlink(note_path(pipe).c_str()); }
 
+// The answer is to remove the question, so a tool that is not asked leaves nothing behind.
+void ask_whether_empty(const std::string& pipe) { leave_note(pipe + "-empty", {}); }
+void answer_empty(const std::string& pipe) { remove_note(pipe + "-empty"); }
+bool take_answer_empty(const std::string& pipe) { return unlink(note_path(pipe + "-empty").c_str()) != 0; }
+
 void remove_stale_notes() {
   const std::string prefix = note_path("");
   const std::time_t oldest = std::time(nullptr) - kNoteLifetimeSeconds;

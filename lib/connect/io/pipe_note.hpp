@@ -36,6 +36,13 @@ std::optional<std::string> pipe_id(const std::string& path, int standard_descrip
 void leave_note(const std::string& pipe, const PipeNote& note);
 std::optional<PipeNote> find_note(const std::string& pipe);
 void remove_note(const std::string& pipe);
+
+// A question to the tool that reads `pipe` from another program: did that program write anything?
+void ask_whether_empty(const std::string& pipe);
+void answer_empty(const std::string& pipe);
+// Withdraws the question.
+bool take_answer_empty(const std::string& pipe);
+
 // Removes the old notes whose reader was not one of our tools.
 void remove_stale_notes();
 

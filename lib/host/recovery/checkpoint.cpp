@@ -33,7 +33,10 @@ std::string encode(const Checkpoint& checkpoint) {
   out.number(checkpoint.participants.size());
   for (const std::string& name : checkpoint.participants) out.text(name);
   out.text(checkpoint.state);
-  if (checkpoint.version > 1) out.text(checkpoint.offsets);
+  if (checkpoint.version > 1) {
+    out.text(checkpoint.offsets);
+    out.number(checkpoint.newest_held);
+  }
   for (const Segment& segment : checkpoint.segments) {
     out.number(segment.number);
     out.number(segment.length);
@@ -58,7 +61,10 @@ Checkpoint decode(std::string_view bytes, std::string_view file) {
   checkpoint.participants.resize(in.count());
   for (std::string& name : checkpoint.participants) name = in.text();
   checkpoint.state = in.text();
-  if (checkpoint.version > 1) checkpoint.offsets = in.text();
+  if (checkpoint.version > 1) {
+    checkpoint.offsets = in.text();
+    checkpoint.newest_held = in.number();
+  }
   while (!in.at_end()) checkpoint.segments.push_back({.number = in.number(), .length = in.number()});
   return checkpoint;
 }

@@ -23,7 +23,8 @@ struct Checkpoint {
   std::string command;  // For messages.
   std::vector<std::string> participants;
   std::string state;
-  std::string offsets;  // Of a source: see Feed::offsets_for_sink().
+  std::string offsets;            // Of a source: see Feed::offsets_for_sink().
+  std::uint64_t newest_held = 0;  // Of a sink: the newest checkpoint so far whose output it has held back.
   std::vector<Segment> segments;
   std::uint64_t version = kStateVersion;  // Of the file, and so of `state`.
 

@@ -29,6 +29,12 @@ void leave_behind(const Pipeline::Sink& sink) {
   sink.folder.remove_file(kUpstreamFile);
 }
 
+// Whether it holds results that a run from checkpoint `id` will not make again.
+bool has_undelivered(const Folder& sink, std::uint64_t id) {
+  const std::optional<Delivered> delivered = Delivered::read(sink);
+  return delivered && std::ranges::count(sink.ids(), id) > 0 && sink.read(id).newest_held > delivered->id;
+}
+
 // The sources, and the tools with state, that feed no other sink.
 std::vector<std::string> own_tools_of(const Pipeline::Sink& sink, const Pipeline& pipeline,
                                       const Directory& directory) {
@@ -110,7 +116,8 @@ void SinkCheckpoints::settle_with_other_sinks(const CheckpointOrigin& origin, bo
 void SinkCheckpoints::save(std::uint64_t id, std::string state, std::function<void()> make_durable) {
   // A sink's oldest checkpoint is taken to be complete, and only 0 is that without the other participants.
   if (std::exchange(has_saved_none_, false) && id > 0) participant_.save({.id = 0});
-  participant_.save({.id = id, .state = std::move(state)}, std::move(make_durable));
+  participant_.save({.id = id, .state = std::move(state), .newest_held = newest_held_},
+                    std::move(make_durable));
   participant_.after_saving([this] { prune(); });
 }
 
@@ -174,6 +181,7 @@ void SinkCheckpoints::settle_absent_sinks(Pipeline& pipeline) {
     const Directory& directory = participant_.directory();
     const std::vector<std::string> own_tools = own_tools_of(sink, pipeline, directory);
     const bool has_nothing = is_replaced && sink.folder.saved_up_to() == 0;
+    if (is_replaced && !resumed_ && has_undelivered(sink.folder, resumed_from_)) give_way_to(sink.folder);
     if (!has_nothing && (!directory.is_automatic() || !own_tools.empty())) {
       warn_of_absent_sink(sink.folder, own_tools);
       continue;
@@ -182,6 +190,15 @@ void SinkCheckpoints::settle_absent_sinks(Pipeline& pipeline) {
     has_dropped = true;
   }
   if (has_dropped) pipeline = participant_.pipeline();
+}
+
+void SinkCheckpoints::give_way_to(const Folder& sink) const {
+  drop_sink(participant_.folder());
+  sink.remove_file(kReplacedFile);
+  throw Failure{
+      fmt::format("the sink of the last run holds results that it has not delivered. Run it once more as it "
+                  "was, or remove {} to give them up\n  saved by:  {}",
+                  printable(sink.path()), printable(sink.read_newest().value_or(Checkpoint{}).command))};
 }
 
 // Only the user can give up the state of a branch, or change a pipeline that has a directory of its own.

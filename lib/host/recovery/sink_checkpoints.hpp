@@ -50,6 +50,8 @@ class SinkCheckpoints {
   std::uint64_t newest_delivered() const {
     return Delivered::read(participant_.folder()).value_or(Delivered{}).id;
   }
+  // Call before checkpoint `id` is saved, if it has such output.
+  void note_held(std::uint64_t id) { newest_held_ = id; }
   void set_delivered(Delivered delivered);
   // For any other sink.
   void forget_delivered() const { participant_.folder().remove_file(kDeliveredFile); }
@@ -68,10 +70,12 @@ class SinkCheckpoints {
   void prune();
   void set_complete(std::uint64_t id, const Pipeline& pipeline);
   void settle_absent_sinks(Pipeline& pipeline);
+  [[noreturn]] void give_way_to(const Folder& sink) const;
   void warn_of_absent_sink(const Folder& sink, const std::vector<std::string>& own_tools);
   void carry_ended_sinks_along(Pipeline pipeline) const;
 
   std::uint64_t resumed_from_;
+  std::uint64_t newest_held_ = 0;
   bool wants_offsets_ = false;
   mutable std::mutex complete_mutex_;
   std::shared_ptr<const Complete> complete_;

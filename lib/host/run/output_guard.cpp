@@ -168,6 +168,7 @@ void OutputGuard::check_empty_input(bool is_vouched_for) {
   for (const auto& [pipe, input] : inputs_) {
     if (input.note ? input.note->verdict == Verdict::kSound : is_vouched_for) continue;
     verdict_ = Verdict::kUnproven;
+    io::answer_empty(pipe);
     const auto kept = std::ranges::find_if(outputs_, holds_data);
     if (kept == outputs_.end() || (settings_.appends && outputs_.size() == 1)) continue;
     throw Failure{fmt::format(

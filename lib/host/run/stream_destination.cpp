@@ -94,7 +94,7 @@ void StreamDestination::write(const Control& control) {
 
 void StreamDestination::close() {
   flush();
-  if (ending_) exit_.on_end(writer_.file());
+  if (ending_) exit_.on_end(writer_.file(), has_events_);
   writer_.close();
   if (ending_) exit_.on_closed(*ending_);
 }

@@ -21,11 +21,13 @@ class StreamDestination final : public Destination {
   void write(const Event& event) override {
     records_.append(writer_.buffer(), event);
     writer_.flush_if_full();
+    has_events_ = true;
   }
   void write(const Control& control) override;
   void write_lines(std::string_view lines) {
     writer_.buffer().append(lines);
     writer_.flush_if_full();
+    has_events_ |= !lines.empty();
   }
   void flush() override { writer_.flush(); }
   void close() override;
@@ -38,6 +40,7 @@ class StreamDestination final : public Destination {
   RecordWriter records_;
   StreamExit exit_;
   bool is_active_ = false;
+  bool has_events_ = false;
   std::optional<Ending> ending_;
 };
 

@@ -299,7 +299,7 @@ void Backpressure::close() {
   if (overflow_ && end_) overflow_->write(*end_);
   if (overflow_) overflow_->close();
   if (io::File* const first = branches_.front().writer.file(); end_ && problems.empty() && first != nullptr) {
-    exit_.on_end(*first);
+    exit_.on_end(*first, branches_.front().events > 0);
     first->close();
     exit_.on_closed(end_->ending);
   }
