@@ -14,17 +14,17 @@ from mock_cluster import consume, encoded
 RESOURCES = {"topic": 2, "group": 3, "cluster": 4, "transactional_id": 5}
 OPERATIONS = {"All": 2, "Read": 3, "Write": 4, "Create": 5, "Describe": 8, "DescribeConfigs": 10}
 LITERAL, PREFIXED, DENY, ALLOW = 3, 4, 2, 3
-CREATE_ACLS, DESCRIBE_ACLS = 30, 29
+CREATE_ACLS, DESCRIBE_ACLS, OFFSET_COMMIT, DELETE_GROUPS = 30, 29, 8, 42
 
 
 def _string(text):
     return struct.pack(">h", len(text.encode())) + text.encode()
 
 
-def _request(address, kind, body):
-    """Sends version 1 of a request, and returns what follows the throttle time in the answer."""
+def _request(address, kind, body, version=1):
+    """Sends a request, and returns what follows the throttle time in the answer."""
     host, port = address.split(":")
-    request = struct.pack(">hhih", kind, 1, 0, -1) + body
+    request = struct.pack(">hhih", kind, version, 0, -1) + body
     with socket.create_connection((host, int(port)), PATIENCE) as connection, connection.makefile("rb") as answer:
         connection.sendall(struct.pack(">i", len(request)) + request)
         return answer.read(int.from_bytes(answer.read(4), "big"))[8:]
@@ -56,6 +56,15 @@ class Broker:
 
     def __exit__(self, *_):
         self.kill()
+
+    def commit(self, group, topic, text):
+        """Commits offset 0 of partition 0 with that text, which Debian's Python client cannot."""
+        body = (_string(group) + struct.pack(">ihqi", -1, 0, -1, 1) + _string(topic) + struct.pack(">iiq", 1, 0, 0) +
+                _string(text))
+        wait_until(lambda: _request(self.brokers, OFFSET_COMMIT, body, version=3).endswith(b"\0\0"))
+
+    def delete_group(self, group):
+        assert _request(self.brokers, DELETE_GROUPS, struct.pack(">i", 1) + _string(group)).endswith(b"\0\0")
 
     def _script(self, *arguments, stdin=b""):
         env = os.environ | {"EP_KAFKA_DIR": str(self.folder)}

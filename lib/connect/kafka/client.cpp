@@ -254,4 +254,12 @@ void Client::forget_trouble(ProcessingTime before) {
   is_rejection_ = false;
 }
 
+void unless_stopped(const std::function<void()>& request) {
+  try {
+    request();
+  } catch (const Failure&) {
+    if (!io::stop_requested()) throw;
+  }
+}
+
 }  // namespace ep::kafka

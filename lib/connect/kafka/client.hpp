@@ -86,4 +86,7 @@ class Client {
   std::unique_ptr<rd_kafka_t, Destroy<destroy>> handle_;  // Last, since its threads use the rest.
 };
 
+// A request that an interrupt has cut short is no failure.
+void unless_stopped(const std::function<void()>& request);
+
 }  // namespace ep::kafka

@@ -30,15 +30,6 @@ bool is_still_to_come(const Bound& to) {
          std::chrono::milliseconds{to.millis} + kArrivalTime > io::now().time_since_epoch();
 }
 
-// A request that an interrupt has cut short is no failure.
-void unless_stopped(const std::function<void()>& request) {
-  try {
-    request();
-  } catch (const Failure&) {
-    if (!io::stop_requested()) throw;
-  }
-}
-
 class Consumer final : public source::Feed {
  public:
   Consumer(const ConsumerOptions& options, const Bound& from, const std::optional<Bound>& to,
@@ -52,6 +43,7 @@ class Consumer final : public source::Feed {
                       ? options.lateness.duration
                       : source::kLiveLateness),
         group_name_(options.group),
+        max_writer_lag_(maker != nullptr ? options.max_writer_lag : Duration{}),
         reads_headers_(options.reads_headers),
         payload_only_(options.payload_only),
         maker_(maker),
@@ -89,6 +81,13 @@ class Consumer final : public source::Feed {
     unless_stopped([&] { subscription_.check(); });
     const std::string id = client_.cluster_id();
     return id.empty() ? cluster() : id;
+  }
+
+  std::vector<std::string> topics() const override {
+    std::vector<std::string> topics;
+    for (const std::string& topic : subscription_.topics().arguments())
+      topics.push_back(qualified_topic(client_.cluster_id(), topic));
+    return topics;
   }
 
   std::set<std::string> read_claims(source::FeedListener& listener) override {
@@ -186,6 +185,7 @@ class Consumer final : public source::Feed {
     Partitions partitions = subscription_.list();
     if (partitions.empty()) warn_("this shard has no partition to read: " + description());
     if (group_name_) group_.emplace(client_, *group_name_, warn_);
+    watch_writers();
 
     // The group's offsets come first, or one that is committed meanwhile could lie past the end.
     const Commits committed = group_ && saved == nullptr ? group_->committed(partitions) : Commits{};
@@ -232,6 +232,14 @@ class Consumer final : public source::Feed {
     total_ = position_.has_fixed_ends() ? position_.left() : 0;
   }
 
+  // This comes before the topics are measured, so that all which the first limit covers is in the backlog.
+  void watch_writers() {
+    writers_.emplace(subscription_, is_live_, max_writer_lag_, warn_);
+    listener_->limit_time(writers_->limit().time);
+    const bool ends_earlier = !is_live_ && to_->kind == Bound::Kind::kTime;
+    writers_->report(ends_earlier ? ProcessingTime{std::chrono::milliseconds{to_->millis}} : io::now());
+  }
+
   // For a finite read, open transactions included.
   Offsets wanted_ends(const Partitions& partitions) {
     Offsets ends = offsets(client_, partitions, kLatest);
@@ -261,7 +269,8 @@ class Consumer final : public source::Feed {
     reader_.reset();
     reader_ = std::make_unique<TopicReader>(
         TopicReader::Options{config_, subscription_, *listener_, warn_, is_live_,
-                             reads_headers_ || !payload_only_, times_ ? &*times_ : nullptr, lateness_},
+                             reads_headers_ || !payload_only_, times_ ? &*times_ : nullptr, lateness_,
+                             is_live_ ? &*writers_ : nullptr},
         partitions);
   }
 
@@ -281,6 +290,7 @@ class Consumer final : public source::Feed {
   bool is_live_;
   Duration lateness_;
   std::optional<std::string> group_name_;
+  std::optional<Duration> max_writer_lag_;
   bool waits_for_all_ = false;
   bool renews_end_ = false;
   bool reads_headers_;
@@ -291,6 +301,7 @@ class Consumer final : public source::Feed {
   Client client_;
   Subscription subscription_;
   std::optional<Group> group_;
+  std::optional<WriterWatch> writers_;
   Position position_;
   std::unique_ptr<TopicReader> reader_;
 

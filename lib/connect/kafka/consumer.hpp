@@ -21,12 +21,15 @@ struct ConsumerOptions {
   std::optional<std::string> to;
   std::optional<std::string> group;
   std::optional<PartitionChoice> partitions;
+  std::optional<Duration> max_writer_lag;
   bool reads_headers = true;  // Whether the source needs those of a JSON message, which are slow to get.
   bool payload_only = false;  // Keys, headers and tombstones stay out of the stream.
   source::Lateness lateness;
 
   // --from alone may be meant for a followed file.
-  bool given() const { return client.given() || topic || to || group || partitions || payload_only; }
+  bool given() const {
+    return client.given() || topic || to || group || partitions || max_writer_lag || payload_only;
+  }
 };
 
 // Does not connect yet. `zone` is for --from and --to. `maker` outlives the feed, and tells the event times

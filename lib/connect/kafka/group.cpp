@@ -99,11 +99,8 @@ Commits Group::committed(std::span<const Partition> partitions) const {
   });
   Commits commits;
   for (const auto& entry : std::span{list.get()->elems, offsets.size()}) {
-    if (entry.offset < 0) continue;
-    Commit& commit = commits[{entry.topic, entry.partition}];
-    commit.offset = entry.offset;
-    if (entry.metadata != nullptr)
-      commit.metadata.assign(static_cast<const char*>(entry.metadata), entry.metadata_size);
+    if (entry.offset >= 0)
+      commits[{entry.topic, entry.partition}] = {entry.offset, std::string{metadata_of(entry)}};
   }
   return commits;
 }

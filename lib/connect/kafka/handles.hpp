@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <memory>
 #include <span>
+#include <string_view>
 
 #include "connect/kafka/partition.hpp"
 
@@ -31,6 +32,10 @@ using TopicHandle = std::unique_ptr<rd_kafka_topic_t, Destroy<rd_kafka_topic_des
 
 using Error = rd_kafka_resp_err_t;
 inline constexpr Error kNoError = RD_KAFKA_RESP_ERR_NO_ERROR;
+
+inline std::string_view metadata_of(const rd_kafka_topic_partition_t& entry) {
+  return {static_cast<const char*>(entry.metadata), entry.metadata == nullptr ? 0 : entry.metadata_size};
+}
 
 // Offsets in the form that librdkafka takes and fills in.
 class OffsetList {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <map>
 #include <random>
 
 #include "connect/io/clock.hpp"
@@ -47,6 +48,7 @@ class Producer final : public sink::Target {
     sender_.emplace(sending_);
   }
 
+  void expect(Pace pace) override { is_live_ = pace == Pace::kLive; }
   void use_log(ChangeLog& log) override { outbox_.emplace(log, run_); }
   void use_history(const History& history) override { history_ = history; }
 
@@ -63,15 +65,21 @@ class Producer final : public sink::Target {
     if (saved_id) empty_outbox();
   }
 
-  void write(const Event& event) override { write(messages_.make(event)); }
+  void write(const Event& event) override {
+    // Readers go by the time at which such a message is sent, so they have nothing to wait for.
+    if (!event.time) advance(kEndOfTime);
+    write(messages_.make(event));
+  }
   void write_tombstone(const Event& record) override {
     if (const OutgoingMessage* message = messages_.make_tombstone(record)) write(*message);
   }
+  void advance(EventTime time) override { raise_to(watermark_, time); }
 
   std::function<void()> prepare(std::uint64_t barrier, StateWriter& out) override {
     if (transactions_) {
       out.text(transactions_->id());
       outbox_->save(barrier, out);
+      watermarks_[barrier] = watermark_;
     } else {
       sender_->drain();
     }
@@ -82,7 +90,10 @@ class Producer final : public sink::Target {
   bool awaits_commit() const override { return transactions_ && outbox_->has_undelivered(); }
   bool commit(std::uint64_t barrier, std::string_view offsets) override {
     if (!transactions_) return false;
-    const bool has_offsets = transactions_->deliver(outbox_->end_of(barrier), offsets);
+    const auto later = watermarks_.upper_bound(barrier);
+    const EventTime watermark = later == watermarks_.begin() ? kBeginningOfTime : std::prev(later)->second;
+    watermarks_.erase(watermarks_.begin(), later);
+    const bool has_offsets = transactions_->deliver(outbox_->end_of(barrier), offsets, watermark);
     transactions_->serve();
     return has_offsets;
   }
@@ -95,6 +106,8 @@ class Producer final : public sink::Target {
   }
   void close() override {
     if (sender_) sender_->drain();
+    if (transactions_ && watermark_ == kEndOfTime && !outbox_->has_undelivered())
+      transactions_->release_readers();
   }
 
  private:
@@ -151,6 +164,7 @@ class Producer final : public sink::Target {
     }
     const std::string id = given_id_.value_or(saved_id.value_or(history_.sink_name));
     transactions_.emplace(sending_, *outbox_, id, run_);
+    if (is_live_ && stamp_ == Stamp::kEventTime) transactions_->report_progress(history_.topics);
     transactions_->begin(id == saved_id, outbox_->end_of(history_.delivered));
   }
 
@@ -208,6 +222,10 @@ class Producer final : public sink::Target {
   std::optional<std::string> given_id_;
   History history_;
   std::uint64_t run_ = random_number();
+
+  bool is_live_ = false;
+  EventTime watermark_ = kBeginningOfTime;
+  std::map<std::uint64_t, EventTime> watermarks_;  // At the barriers that are not committed yet.
 
   bool is_compacted_ = false;
   std::int64_t max_bytes_ = 0;

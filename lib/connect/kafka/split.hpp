@@ -42,6 +42,11 @@ class Split {
   // The cursor has been moved back, to the start of a new log that ends at `end`.
   void start_over(Offset end);
 
+  // Whether each message before `end` has been passed on, or is in a backlog whose times are known.
+  bool accounts_for(Offset end) const {
+    return reader_->read_to() >= end || (backlog_ && !scan_to_ && backlog_->scanned_to() >= end);
+  }
+
   // These are for a split without a head.
   // Whether other splits should wait for its next message, to keep the order of timestamps.
   bool is_awaited(ProcessingTime now);

@@ -91,4 +91,19 @@ Partitions Subscription::find_unreachable() const {
   return unreachable;
 }
 
+bool Subscription::has_messages_since(const std::string& topic, ProcessingTime time, int timeout_ms) const {
+  Leaders leaders;
+  if (try_list(timeout_ms, leaders) != kNoError) return false;
+  Partitions partitions;
+  for (const Partition& partition : std::views::keys(leaders)) {
+    if (partition.topic == topic) partitions.push_back(partition);
+  }
+  const std::int64_t millis = std::chrono::floor<std::chrono::milliseconds>(time.time_since_epoch()).count();
+  OffsetAnswer first;
+  try_offsets(client_, partitions, millis, timeout_ms, first);
+  // A partition without a leader is left with our question.
+  return std::ranges::any_of(std::views::values(first.offsets),
+                             [&](Offset offset) { return offset >= 0 && offset != millis; });
+}
+
 }  // namespace ep::kafka

@@ -24,6 +24,8 @@ class Subscription {
   Error try_list(int timeout_ms, Leaders& leaders) const;
   // Those whose leader does not answer. Empty if no broker does.
   Partitions find_unreachable() const;
+  // Whether a chosen partition of `topic` is known to have a message that is stamped at `time` or later.
+  bool has_messages_since(const std::string& topic, ProcessingTime time, int timeout_ms) const;
 
   // These insist, and throw Failure.
   Partitions list() const;

@@ -179,6 +179,7 @@ void TopicReader::sweep(ProcessingTime now) {
   sweep_at_ = now + kSweepInterval;
   if (now < serve_at_) return;
   serve(status, now);
+  if (options_.writers != nullptr) follow_writers();
   if (merger_->has_gap() &&
       (status.error == kNoError || status.error == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION))
     skip_gaps_found();
@@ -196,6 +197,23 @@ void TopicReader::follow(const Monitor::Status& status, ProcessingTime now) {
     split.set_ends(ends.at(partition), is_in_older ? status.older->ends.at(partition) : 0);
   }
   fix_ends(ends, report_->asked_at);
+}
+
+// A writer's results are in the topic before its receipt is, but they may not have been fetched yet.
+void TopicReader::follow_writers() {
+  options_.writers->report(io::now());
+  if (!next_limit_) next_limit_ = options_.writers->limit();
+  if (!report_for_limit_ && report_ && report_->asked_at >= next_limit_->known_at)
+    report_for_limit_ = report_;
+  if (!report_for_limit_) return;
+  const Offsets& ends = report_for_limit_->ends;
+  const auto is_accounted_for = [&](const Split& split) {
+    const auto end = ends.find(split.cursor().partition);
+    return end == ends.end() || split.accounts_for(end->second);
+  };
+  if (!std::ranges::all_of(merger_->splits(), is_accounted_for)) return;
+  options_.listener.limit_time(std::exchange(next_limit_, std::nullopt)->time);
+  report_for_limit_.reset();
 }
 
 // A topic cannot be deleted unseen: a fetch fails, which has the client refresh its metadata, or the monitor

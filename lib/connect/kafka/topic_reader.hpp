@@ -10,6 +10,7 @@
 #include "connect/kafka/monitor.hpp"
 #include "connect/kafka/outage.hpp"
 #include "connect/kafka/plan.hpp"
+#include "connect/kafka/writer_watch.hpp"
 
 namespace ep::kafka {
 
@@ -28,6 +29,7 @@ class TopicReader {
     bool wants_headers;
     source::TimeScanner* times;  // Null if backlogs are not to be scanned.
     Duration lateness;
+    WriterWatch* writers;  // Null unless the source is live.
   };
 
   // Connects, and finds what the partitions hold. Throws Failure.
@@ -65,6 +67,7 @@ class TopicReader {
   void fix_ends(const Offsets& ends, ProcessingTime asked_at);
   void sweep(ProcessingTime now);
   void follow(const Monitor::Status& status, ProcessingTime now);
+  void follow_writers();
   void verify_if_interrupted(const Monitor::Status& status);
   bool skip_expired(Cursor& cursor, const Offsets& earliest);
   void skip_gaps_found();
@@ -85,6 +88,9 @@ class TopicReader {
   OutageNotice outage_;
 
   std::shared_ptr<const Monitor::Report> report_;
+  // A limit of the writers is passed on when the splits account for the first report that is newer.
+  std::optional<WriterWatch::Limit> next_limit_;
+  std::shared_ptr<const Monitor::Report> report_for_limit_;
   std::uint64_t interruptions_ = 0;
   bool is_outage_ = false;
   std::optional<ProcessingTime> denied_since_;

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <future>
-#include <sstream>
 #include <thread>
 
 #include "connect/io/clock.hpp"
@@ -18,6 +17,7 @@ namespace {
 constexpr std::chrono::seconds kTimeToBegin{20};
 // After so many failures in a row, the source commits its offsets itself until kRenewal has passed.
 constexpr int kMostOffsetFailures = 2;
+constexpr std::chrono::milliseconds kBetweenReports{500};
 
 using ErrorHandle = std::unique_ptr<rd_kafka_error_t, Destroy<rd_kafka_error_destroy>>;
 using GroupHandle =
@@ -81,11 +81,12 @@ void Transactions::begin(bool is_id_ours, Mark known) {
         failure.what(), printable(id_), options_.topic)};
   }
   has_begun_ = true;
-  cluster_ = sender_->client().cluster_id();
 }
 
 void Transactions::find_place(bool is_id_ours, Mark known) {
   const std::optional<Receipt> receipt = connect();
+  cluster_ = sender_->client().cluster_id();
+  if (topics_) begin_progress(receipt);
   if (receipt && outbox_.contains(receipt->mark)) return outbox_.set_delivered(receipt->mark);
   if (receipt && is_id_ours) {
     throw Fenced{fmt::format(
@@ -102,27 +103,54 @@ void Transactions::find_place(bool is_id_ours, Mark known) {
   }
 }
 
-bool Transactions::deliver(Mark end, std::string_view offsets) {
+// Until this run has a watermark, that of the last one stands.
+void Transactions::begin_progress(const std::optional<Receipt>& last) {
+  progress_ = {.watermark = last && last->progress ? last->progress->watermark : kBeginningOfTime};
+  const std::string prefix = qualified_topic(cluster_, "");
+  for (const std::string& topic : *topics_) {
+    if (topic.starts_with(prefix)) progress_->inputs.push_back(topic.substr(prefix.size()));
+  }
+}
+
+bool Transactions::deliver(Mark end, std::string_view offsets, EventTime watermark) {
   const GroupOffsets decoded = offsets.empty() ? GroupOffsets{} : GroupOffsets::decode(offsets);
   if (io::now() - offsets_tried_at_ > kRenewal) {
     offsets_.clear();
     offset_failures_ = 0;
   }
   const bool are_current = !offsets.empty() && offsets == offsets_;
-  if (are_current && end == outbox_.delivered()) return true;
-  bool has_offsets = false;
-  retry([&] {
-    has_offsets =
-        !decoded.commits.empty() && decoded.cluster == cluster_ && offset_failures_ < kMostOffsetFailures;
-    if (!has_offsets && end == outbox_.delivered()) return;
-    if (!sender_) reconnect();
-    // Brokers refuse the source's own commit to a group that others have joined, but would take this one.
-    has_offsets = has_offsets && !may_have_members(sender_->client(), decoded.group);
-    send(end, has_offsets ? &decoded : nullptr);
-  });
+  bool has_offsets = are_current && end == outbox_.delivered();
+  if (!has_offsets) {
+    retry([&] {
+      has_offsets =
+          !decoded.commits.empty() && decoded.cluster == cluster_ && offset_failures_ < kMostOffsetFailures;
+      if (!has_offsets && end == outbox_.delivered()) return;
+      if (!sender_) reconnect();
+      // Brokers refuse the source's own commit to a group that others have joined, but would take this one.
+      has_offsets = has_offsets && !may_have_members(sender_->client(), decoded.group);
+      send(end, has_offsets ? &decoded : nullptr, watermark);
+    });
+  }
   offsets_ = has_offsets ? offsets : "";
   if (has_offsets) offset_failures_ = 0;
+  if (progress_ && io::now() - progress_->reported_at > kBetweenReports) renew_receipt(watermark);
   return has_offsets;
+}
+
+void Transactions::release_readers() {
+  if (progress_) renew_receipt(kEndOfTime);
+}
+
+// No result depends on it, so it does not delay a stop.
+void Transactions::renew_receipt(EventTime watermark) {
+  if (io::stop_requested()) return;
+  unless_stopped([&] {
+    retry([&] {
+      if (!sender_) reconnect();
+      open_transaction();
+      commit(outbox_.delivered(), nullptr, watermark);
+    });
+  });
 }
 
 void Transactions::serve() {
@@ -147,7 +175,7 @@ void Transactions::reconnect() {
   outbox_.set_delivered(receipt->mark);
 }
 
-std::optional<Transactions::Receipt> Transactions::connect() {
+std::optional<Receipt> Transactions::connect() {
   opened_at_.reset();
   sender_ = std::make_shared<Sender>(options_, id_);
   call("start transactions",
@@ -155,20 +183,17 @@ std::optional<Transactions::Receipt> Transactions::connect() {
   return read_receipt();
 }
 
-std::optional<Transactions::Receipt> Transactions::read_receipt() const {
+std::optional<Receipt> Transactions::read_receipt() const {
   // At this level, the broker does not answer until it has applied the transaction that just ended.
   Client client{
       options_.config,
       {.fixed = {{"group.id", id_}, {"enable.auto.commit", "false"}, {"isolation.level", "read_committed"}}},
       options_.warn};
-  std::istringstream text{Group{client, id_, options_.warn}.metadata({options_.topic, 0})};
-  Receipt receipt;
-  text >> receipt.mark.messages >> receipt.mark.run >> receipt.owner;
-  return text.fail() ? std::nullopt : std::optional{receipt};
+  return Receipt::parse(Group{client, id_, options_.warn}.metadata({options_.topic, 0}));
 }
 
 // A large batch is split, so that no transaction comes near its time-out.
-void Transactions::send(Mark end, const GroupOffsets* offsets) {
+void Transactions::send(Mark end, const GroupOffsets* offsets, EventTime watermark) {
   const std::chrono::milliseconds longest_open{transaction_millis(options_.config) / 4};
   const auto send_one = [&](const OutgoingMessage& message) {
     if (!opened_at_) open_transaction();
@@ -177,10 +202,11 @@ void Transactions::send(Mark end, const GroupOffsets* offsets) {
   if (outbox_.delivered() == end) {
     if (offsets == nullptr) return;
     open_transaction();
-    return commit(end, offsets);
+    return commit(end, offsets, watermark);
   }
   outbox_.read(end, send_one, [&](Mark mark) {
-    if (mark == end || io::now() - *opened_at_ > longest_open) commit(mark, mark == end ? offsets : nullptr);
+    if (mark == end) return commit(end, offsets, watermark);
+    if (io::now() - *opened_at_ > longest_open) commit(mark);
   });
 }
 
@@ -190,19 +216,23 @@ void Transactions::open_transaction() {
   opened_at_ = io::now();
 }
 
-void Transactions::commit(Mark mark, const GroupOffsets* offsets) {
+void Transactions::commit(Mark mark, const GroupOffsets* offsets, EventTime watermark) {
   rd_kafka_t* const producer = sender_->client().get();
   sender_->drain();
-  const Commits receipt{
-      {{options_.topic, 0},
-       {static_cast<Offset>(mark.messages), fmt::format("{} {} {}", mark.messages, mark.run, run_)}}};
+  Receipt receipt{mark, run_, progress_};
+  if (receipt.progress) {
+    raise_to(receipt.progress->watermark, watermark);
+    receipt.progress->reported_at = io::now();
+  }
+  const Commits commits{{{options_.topic, 0}, {static_cast<Offset>(mark.messages), receipt.text()}}};
   call("commit a transaction",
-       [&](int timeout_ms) { return send_offsets(sender_, id_, receipt, timeout_ms); });
+       [&](int timeout_ms) { return send_offsets(sender_, id_, commits, timeout_ms); });
   if (offsets != nullptr) add_offsets(*offsets);
   call("commit a transaction",
        [&](int timeout_ms) { return rd_kafka_commit_transaction(producer, timeout_ms); });
   opened_at_.reset();
   outbox_.set_delivered(mark);
+  progress_ = std::move(receipt.progress);
 }
 
 // The account may lack a permission, or the source's topic may be gone. Neither may hold the results back.

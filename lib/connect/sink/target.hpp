@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/base/state.hpp"
 #include "core/state/change_log.hpp"
@@ -31,8 +32,9 @@ class Target {
   virtual void use_log(ChangeLog& /*log*/) {}
   // So does this, for a target that delivers at commit().
   struct History {
-    std::string sink_name;        // The same in every copy of the pipeline, and in no other pipeline.
-    std::uint64_t delivered = 0;  // commit() is known to have returned for this checkpoint.
+    std::string sink_name;            // The same in every copy of the pipeline, and in no other pipeline.
+    std::uint64_t delivered = 0;      // commit() is known to have returned for this checkpoint.
+    std::vector<std::string> topics;  // See CheckpointOrigin.
   };
   virtual void use_history(const History& /*history*/) {}
 
@@ -43,6 +45,8 @@ class Target {
   virtual void write(const Event& event) = 0;
   // For a Kafka tombstone that is no event. `record` has its envelope and its time.
   virtual void write_tombstone(const Event& /*record*/) {}
+  // No older event is to come. At the end of a complete stream, that is the end of time.
+  virtual void advance(EventTime /*time*/) {}
   // Saves what recover() needs in order to go on from this barrier. All that was written must be durable once
   // the task that it returns, if any, has run. That runs on another thread while writing goes on.
   virtual std::function<void()> prepare(std::uint64_t barrier, StateWriter& out) = 0;

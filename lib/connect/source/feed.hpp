@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "connect/formats/message.hpp"
 #include "connect/source/options.hpp"
@@ -43,6 +44,8 @@ class FeedListener {
   virtual void hide_from(EventTime /*time*/) {}
   // The watermark stays there too, but the stream may end as `complete`.
   virtual void stop_time_at(EventTime /*time*/) {}
+  // Neither the watermark nor an idle record passes `time`, until the next call.
+  virtual void limit_time(EventTime /*time*/) {}
 
   // No event still to come in the split, or in its backlog if it has one, is older than `time`. This is what
   // moves the watermark of a finite input without --lateness.
@@ -110,6 +113,8 @@ class Feed {
 
   // Before open(): the same for every list of one cluster's brokers, or empty for files. Throws Failure.
   virtual std::string read_cluster_id(FeedListener& /*listener*/) { return {}; }
+  // After that: see CheckpointOrigin.
+  virtual std::vector<std::string> topics() const { return {}; }
   // Before open(), for a feed that commits: the claims that were committed with the offsets. Throws Failure.
   virtual std::set<std::string> read_claims(FeedListener& /*listener*/) { return {}; }
   // Before open(): the end that it finds is for good, so it must not stop short of what cannot be read yet.

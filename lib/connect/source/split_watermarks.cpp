@@ -61,8 +61,9 @@ void SplitWatermarks::observe_adaptively(Split& split, EventTime time) {
   } else {
     trust(split, time);
   }
-  // Events that were held up by an outage say nothing about the usual disorder.
-  if (!frozen_) adaptive_.add_lag(std::max({split.trusted, reached_, leap.value_or(time)}) - time);
+  // Events that were held up by an outage, or that the limit waits for, say nothing about the usual disorder.
+  if (!frozen_ && time < limit_)
+    adaptive_.add_lag(std::max({split.trusted, reached_, leap.value_or(time)}) - time);
   adaptive_.count_event(most_trusted_);
   lateness_ = adaptive_.value();
 }

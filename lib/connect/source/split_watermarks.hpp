@@ -85,10 +85,13 @@ class SplitWatermarks {
   void set_held(bool is_held) { held_at_ = is_held ? watermark() : kEndOfTime; }
   EventTime held_at() const { return held_at_; }
   void set_ceiling(EventTime time) { ceiling_ = time; }
+  // See FeedListener::limit_time().
+  void set_limit(EventTime time) { limit_ = time; }
+  EventTime limit() const { return limit_; }
 
-  // Never decreases, unless the ceiling does. It is never past the newest event: a promise may rest on a
-  // record that is then rejected.
-  EventTime watermark() { return std::min({updated().combined(), newest_, ceiling_, held_at_}); }
+  // Never decreases, unless the ceiling or the limit does. It is never past the newest event: a promise may
+  // rest on a record that is then rejected.
+  EventTime watermark() { return std::min({updated().combined(), newest_, ceiling_, limit_, held_at_}); }
   // Whether the watermark must be written before an event of this time, to make it late. An adaptive one
   // never must: an event that comes before it has been written can still be saved. Testing the upper bound
   // spares most events the work of combining.
@@ -155,6 +158,7 @@ class SplitWatermarks {
 
   EventTime newest_ = kBeginningOfTime;
   EventTime ceiling_ = kEndOfTime;
+  EventTime limit_ = kEndOfTime;
   EventTime held_at_ = kEndOfTime;
   EventTime most_trusted_ = kBeginningOfTime;
   EventTime upper_bound_ = kBeginningOfTime;  // No split's watermark is past it.

@@ -32,6 +32,8 @@ struct CheckpointOrigin {
   // The sources and the tools with state so far. A checkpoint is complete only when all of them have saved
   // it.
   std::vector<std::string> participants;
+  // The topics and patterns that the sources read, each behind the id of its cluster.
+  std::vector<std::string> topics;
   // No directory was given, so the tools use the one in the user's state directory.
   bool is_automatic = false;
   // The sources will end, but their topics go on, and the next run takes up what is pending.

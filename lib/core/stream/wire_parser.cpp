@@ -39,18 +39,22 @@ EventTime time_of(std::string_view raw, calendar::Rfc3339Reader& times) {
   return *time;
 }
 
+std::vector<std::string> texts_of(std::string_view name, std::string_view raw) {
+  std::vector<std::string> texts;
+  for (const std::string_view element : json::Elements{raw}) texts.push_back(text_of(name, element));
+  return texts;
+}
+
 CheckpointOrigin origin_of(std::string_view raw) {
-  CheckpointOrigin origin{.resumed_from = number_of("checkpoints.resumed", json::find_member(raw, "resumed")),
-                          .upstream = text_of("checkpoints.upstream", json::find_member(raw, "upstream")),
-                          .fingerprint = json::unquote(json::find_member(raw, "fingerprint")),
-                          .has_group = json::find_member(raw, "group") == "true",
-                          .is_automatic = json::find_member(raw, "automatic") == "true",
-                          .is_incremental = json::find_member(raw, "incremental") == "true",
-                          .starts_afresh = json::find_member(raw, "afresh") == "true"};
-  for (const std::string_view name : json::Elements{json::find_member(raw, "participants")}) {
-    origin.participants.push_back(text_of("checkpoints.participants", name));
-  }
-  return origin;
+  return {.resumed_from = number_of("checkpoints.resumed", json::find_member(raw, "resumed")),
+          .upstream = text_of("checkpoints.upstream", json::find_member(raw, "upstream")),
+          .fingerprint = json::unquote(json::find_member(raw, "fingerprint")),
+          .has_group = json::find_member(raw, "group") == "true",
+          .participants = texts_of("checkpoints.participants", json::find_member(raw, "participants")),
+          .topics = texts_of("checkpoints.topics", json::find_member(raw, "topics")),
+          .is_automatic = json::find_member(raw, "automatic") == "true",
+          .is_incremental = json::find_member(raw, "incremental") == "true",
+          .starts_afresh = json::find_member(raw, "afresh") == "true"};
 }
 
 std::optional<Duration> lateness_of(std::string_view raw) {

@@ -12,6 +12,16 @@ char* put(char* at, std::string_view text) {
   return at + text.size();
 }
 
+void append_names(Buffer& out, std::string_view key, const std::vector<std::string>& names) {
+  json::append_key(out, key);
+  out.push_back('[');
+  for (const std::string& name : names) {
+    if (out.back() != '[') out.push_back(',');
+    json::append_quoted(out, name);
+  }
+  out.push_back(']');
+}
+
 void append_origin(Buffer& out, const CheckpointOrigin& origin) {
   out.append(R"(,"checkpoints":{"resumed":)");
   out.append(std::to_string(origin.resumed_from));
@@ -23,12 +33,9 @@ void append_origin(Buffer& out, const CheckpointOrigin& origin) {
   json::append_quoted(out, origin.upstream);
   json::append_key(out, "fingerprint");
   json::append_quoted(out, origin.fingerprint);
-  out.append(R"(,"participants":[)");
-  for (const std::string& name : origin.participants) {
-    if (out.back() != '[') out.push_back(',');
-    json::append_quoted(out, name);
-  }
-  out.append("]}");
+  append_names(out, "participants", origin.participants);
+  if (!origin.topics.empty()) append_names(out, "topics", origin.topics);
+  out.push_back('}');
 }
 
 }  // namespace

@@ -11,15 +11,20 @@
 namespace ep::run {
 namespace {
 
+void add_missing(std::vector<std::string>& into, const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
+    if (std::ranges::count(into, name) == 0) into.push_back(name);
+  }
+}
+
 void merge_origins(CheckpointOrigin& into, const CheckpointOrigin& other) {
   into.upstream += '+' + other.upstream;
   into.fingerprint += '+' + other.fingerprint;
   into.has_group &= other.has_group;
   into.is_incremental &= other.is_incremental;
   into.starts_afresh &= other.starts_afresh;
-  for (const std::string& name : other.participants) {
-    if (std::ranges::count(into.participants, name) == 0) into.participants.push_back(name);
-  }
+  add_missing(into.participants, other.participants);
+  add_missing(into.topics, other.topics);
 }
 
 const CheckpointOrigin* origin_of(const Input* input) {

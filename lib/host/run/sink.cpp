@@ -45,7 +45,8 @@ void Sink::begin(const std::optional<Control>& start) {
     target_->use_log(checkpoints_->log());
     target_->use_history(
         {.sink_name = recovery::participant_name(options.command, start->origin->fingerprint),
-         .delivered = checkpoints_->newest_delivered()});
+         .delivered = checkpoints_->newest_delivered(),
+         .topics = start->origin->topics});
   } else if (settings_.checkpoint_directory && !is_stdout()) {
     refuse_stream_without_checkpoints();
   }
@@ -135,7 +136,10 @@ std::string_view Sink::with_time(std::string_view object, std::optional<EventTim
 void Sink::write(const Control& control) {
   if (control.kind == Control::Kind::kIdle && !is_saved_) expect(sink::Target::Pace::kLive);
   if (control.kind == Control::Kind::kCheckpoint && checkpoints_) prepare(control.id, control.lost);
+  if (control.kind == Control::Kind::kWatermark || control.kind == Control::Kind::kIdle)
+    target_->advance(control.time);
   if (control.kind == Control::Kind::kEnd) ending_ = control.ending;
+  if (ending_ == Ending::kComplete) target_->advance(kEndOfTime);
   if (is_tombstone(control)) write_tombstone(control);
 }
 
@@ -164,6 +168,7 @@ void Sink::prepare(std::uint64_t id, std::uint64_t lost) {
     out.number(lost);
     make_durable = target_->prepare(id, out);
   }
+  if (target_->awaits_commit() && has_written_since_checkpoint_) checkpoints_->note_held(id);
   checkpoints_->save(id, out.buffer().str(), std::move(make_durable));
   prepared_ = id;
   has_written_since_checkpoint_ = false;

@@ -30,6 +30,7 @@ class DeferringListener final : public FeedListener {
   void finish_split(SplitId split) override { pass(&FeedListener::finish_split, split); }
   void interrupt_split(SplitId split) override { pass(&FeedListener::interrupt_split, split); }
   void stop_time_at(EventTime time) override { pass(&FeedListener::stop_time_at, time); }
+  void limit_time(EventTime time) override { pass(&FeedListener::limit_time, time); }
   void hide_from(EventTime time) override { pass(&FeedListener::hide_from, time); }
   void promise(SplitId split, EventTime time) override { pass(&FeedListener::promise, split, time); }
   void begin_backlog(SplitId split) override { pass(&FeedListener::begin_backlog, split); }

@@ -133,6 +133,7 @@ void Engine::begin() {
   if (checkpoints_) {
     start.origin = checkpoints_->origin();
     start.origin->fingerprint = fingerprint_;
+    start.origin->topics = feed_.topics();
     start.origin->has_group = feed_.commits();
     start.origin->is_incremental = is_incremental();
     start.origin->starts_afresh = start.origin->resumed_from > 0 && !before_.has_read;

@@ -297,7 +297,7 @@ Ending Timekeeper::finish(bool is_exhausted, bool will_resume) {
 }
 
 void Timekeeper::complete(EventTime newest) {
-  const EventTime end = std::min({newest, ceiling_.hidden_from(), splits_.held_at()});
+  const EventTime end = std::min({newest, ceiling_.hidden_from(), splits_.held_at(), splits_.limit()});
   if (has_had_time()) note_unusable_input();
   if (end < std::max(newest, strays_.newest_leap())) out_.note_provisional();
   if (end < newest && end > wall_) {

@@ -29,6 +29,7 @@ class Timekeeper final : public FeedListener {
   void interrupt_split(SplitId split) override;
   void hide_from(EventTime time) override;
   void stop_time_at(EventTime time) override;
+  void limit_time(EventTime time) override { splits_.set_limit(time); }
   void promise(SplitId split, EventTime time) override;
   void begin_backlog(SplitId split) override { splits_.limit_backlog(split, kBeginningOfTime); }
   void limit_backlog(SplitId split, EventTime time) override { splits_.limit_backlog(split, time); }

@@ -20,6 +20,9 @@ void add_kafka_options(cli::Tool& tool, kafka::ConsumerOptions& topic) {
       cli::ignored_by_checkpoints(
           {"--payload-only", "", "leave the keys, headers and tombstones of messages out of the stream"}),
       topic.payload_only);
+  tool.add(cli::ignored_by_checkpoints(
+               {"--max-writer-lag", "DUR", "how far a pipeline that writes the topic may hold time back"}),
+           topic.max_writer_lag);
   const auto choose_by = [&topic](auto parse) {
     return [&topic, parse](const std::vector<std::string>& values) {
       if (topic.partitions) throw UsageError{"give only one of --partitions and --shard"};
