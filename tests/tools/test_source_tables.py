@@ -273,3 +273,26 @@ def test_a_title_that_may_be_the_header_is_pointed_out(sh):
 def test_a_column_with_several_commas_in_a_cell_has_no_decimal_commas(sh):
     result = sh("ep-source", "amount;ids;price\n1,200;1,2;2,5\n1,212,000;3,4,5;3\n")
     assert result.events[0] == {"amount": "1,200", "ids": "1,2", "price": 2.5}
+
+
+@pytest.mark.parametrize("table, row", [
+    ("Staff, March\nName, first\trole\tcity\nDoe, J\tcook\tUlm\n",
+     {"Name, first": "Doe, J", "role": "cook", "city": "Ulm"}),
+    ("Bank, March\nday;sum, EUR;text\nMon;1,50;bread\n", {"day": "Mon", "sum, EUR": 1.5, "text": "bread"}),
+    ("Bank, March\nday;text;sum, EUR\nMon;bread;1,50\n", {"day": "Mon", "text": "bread", "sum, EUR": 1.5}),
+])
+def test_a_comma_in_each_line_and_the_title_is_no_delimiter(sh, table, row):
+    assert sh("ep-source", table).events == [row]
+
+
+def test_quotes_in_tsv_swallow_no_rows(sh):
+    notes = ['"so he said', "bolt", 'nail 3"']
+    table = "id\tnote\n" + "".join(f"{n}\t{note}\n" for n, note in enumerate(notes))
+    assert sh("ep-source", table).events == [{"id": n, "note": note} for n, note in enumerate(notes)]
+
+
+@pytest.mark.parametrize("after", ["", "\tx"])
+@pytest.mark.parametrize("cell", ["one\ntwo", "Error\n\tat a\n\tat b", "one\ttwo\nthree"])
+def test_a_quoted_cell_of_tsv_may_have_lines(sh, cell, after):
+    result = sh("ep-source --format tsv", f'id\tnote{after}\n1\t"{cell}"{after}\n')
+    assert [event["note"] for event in result.events] == [cell]

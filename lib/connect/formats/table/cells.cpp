@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <ranges>
 
 #include "connect/formats/logs/cursor.hpp"
 #include "core/base/simd.hpp"
@@ -40,6 +41,19 @@ std::size_t find_closing_quote(std::string_view row, std::size_t at) {
   if (!raw || !ends_cell(row, inside + raw->size() + 1, delimiter)) return std::nullopt;
   at = skip_padding(row, inside + raw->size() + 1, delimiter) + 1;
   return Cell{.raw = *raw, .is_quoted = true, .has_backslashes = true};
+}
+
+// Most writers of TSV quote nothing, so a quote that starts a cell may meet one that ends a later cell. Each
+// line is then as wide as the first, and as all of them together. A stack trace has tabs too, but to indent.
+bool are_rows_of_tsv(std::string_view text) {
+  std::ptrdiff_t cells = 0;
+  for (std::size_t at = 0; at <= text.size(); ++cells) take_cell(text, at, '\t');
+  const std::ptrdiff_t tabs = std::ranges::count(text.substr(0, text.find('\n')), '\t');
+  const auto is_row = [tabs](const auto& line) {
+    return line.empty() || std::ranges::count(line, '\t') == tabs;
+  };
+  return tabs > 0 && tabs + 1 >= cells && text.find("\n\t") == std::string_view::npos &&
+         std::ranges::all_of(std::views::split(text, '\n'), is_row);
 }
 
 }  // namespace
@@ -105,7 +119,9 @@ RowScanner::Verdict RowScanner::scan(std::string_view text) {
   }
   scanned_ = text.size();
   if (in_quotes_) return Verdict::kOpen;
-  return has_lines && has_too_many_cells(text) ? Verdict::kStrayQuote : Verdict::kWhole;
+  const bool is_stray =
+      has_lines && (has_too_many_cells(text) || (delimiter_ == '\t' && are_rows_of_tsv(text)));
+  return is_stray ? Verdict::kStrayQuote : Verdict::kWhole;
 }
 
 bool RowScanner::has_too_many_cells(std::string_view row) const {

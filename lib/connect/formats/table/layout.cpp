@@ -59,10 +59,12 @@ class Candidate {
   // The greater is the likelier.
   auto rank() const {
     const std::size_t fit = percent_that_fit(data(), names_.size());
-    // Lists inside the cells can look like a wider table, above which the header would be a title.
-    const bool explains_all =
+    // Lists inside the cells can look like a wider table, above which the header would be a title. But tabs
+    // seldom part a list, and numbers seldom have one place in it.
+    const bool is_no_list =
+        delimiter_ == '\t' || has_numeric_column(data(), names_.size()) ||
         std::ranges::all_of(rows_, [&](const SampleRow& row) { return row.cells.size() == names_.size(); });
-    return std::tuple{names_.size() > 1 && fit >= 50, header_ && header()->has_names(), fit, explains_all,
+    return std::tuple{names_.size() > 1 && fit >= 50, header_ && header()->has_names(), fit, is_no_list,
                       names_.size()};
   }
 
