@@ -182,9 +182,10 @@ def test_a_secret_made_of_short_words_is_masked(sh, hook):
     assert "the reason for" in shown and "c2d" not in shown
 
 
-@pytest.mark.parametrize("header", ["Authorization: Bearer t0ken", "Authorization: t0ken", "'X: pa$t0ken'"])
+@pytest.mark.parametrize("header", ["Authorization: Bearer t0ken", "Authorization:Bearer t0ken", "Authorization: t0ken",
+                                    "'X: pa$t0ken'", "'X: pa$T0KEN'", "'X: $1T0KEN'"])
 def test_a_mistake_in_a_header_shows_no_secret(sh, refusing_address, header):
-    assert "t0ken" not in sh(f"ep-sink --url http://{refusing_address} --header {header}", status=2).stderr
+    assert "t0ken" not in sh(f"ep-sink --url http://{refusing_address} --header {header}", status=2).stderr.lower()
 
 
 def test_a_mistake_in_a_pipeline_shows_no_secret(sh, refusing_address):

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
 #include "connect/http/client.hpp"
@@ -10,11 +11,14 @@
 namespace ep::http {
 namespace {
 
+// What comes before the space in a value with a secret.
+constexpr std::array kWithoutSecret{"", "Bearer", "Basic", "Token", "ApiKey", "Splunk", "GenieKey"};
+
 bool is_in_variable_name(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
 bool is_in_header_name(char c) { return is_in_variable_name(c) || c == '-' || c == '.'; }
 
 // `text` starts after a dollar sign. Takes the name of a variable from it, and returns its value.
-std::string_view take_variable(std::string_view label, std::string_view& text) {
+std::string_view take_variable(std::string_view label, std::string_view& text, bool starts_word) {
   const bool braced = text.starts_with('{');
   text.remove_prefix(braced ? 1 : 0);
   const std::string name{text.begin(), std::ranges::find_if_not(text, is_in_variable_name)};
@@ -26,7 +30,7 @@ std::string_view take_variable(std::string_view label, std::string_view& text) {
   const char* value = std::getenv(name.c_str());
   if (value == nullptr || trim(value).empty()) {
     // Another name may be the rest of a password that has a dollar sign.
-    const bool is_usual = braced || name == to_upper(name);
+    const bool is_usual = braced || (starts_word && is_letter(name.front()) && name == to_upper(name));
     throw UsageError{
         fmt::format("{}: {} is not set in the environment, or is empty; write $$ for a dollar sign", label,
                     is_usual ? name : "the variable")};
@@ -43,7 +47,9 @@ std::string parse_header(std::string_view option, std::string_view text) {
   }
   const std::string label = fmt::format("{} {}", option, name);
   // The value would be taken for a file, and be printed in the message about that.
-  if (trim(text.substr(name.size() + 1)).empty())
+  const std::string_view value = trim(text.substr(name.size() + 1));
+  const auto is_value = [&](std::string_view scheme) { return equals_ignoring_case(value, scheme); };
+  if (std::ranges::any_of(kWithoutSecret, is_value))
     throw UsageError{label + " has no value: is a quote missing?"};
   std::string header;
   for (std::size_t dollar = text.find('$'); dollar != std::string_view::npos; dollar = text.find('$')) {
@@ -53,7 +59,7 @@ std::string parse_header(std::string_view option, std::string_view text) {
       header += '$';
       text.remove_prefix(1);
     } else {
-      header += take_variable(label, text);
+      header += take_variable(label, text, header.ends_with(' ') || header.ends_with(':'));
     }
   }
   header += text;
