@@ -102,6 +102,27 @@ def test_a_writer_that_has_finished_or_has_no_times_holds_nothing(sh, new_topic,
     reaches(sh.start(f"{copy.source} --idle 100ms --lateness 0"), time.time())
 
 
+@pytest.mark.parametrize("line", ["| ep-filter 'n > 1'", "--time n | ep-aggregate 'n=COUNT(*)'"])
+def test_a_writer_without_a_watermark_holds_nothing(sh, topic, line):
+    sh.write("in", [{"n": 1}])
+    writer = sh.start(f"ep-source in --follow {QUICK} {line} | {topic.sink}", CHECKPOINTED)
+    time.sleep(3)
+    writer.stop(signal.SIGTERM)
+    reaches(sh.start(f"{topic.source} --idle 100ms --lateness 0"), time.time())
+
+
+def test_a_result_without_a_time_does_not_release_the_readers(sh, new_topic):
+    shop, copy = new_topic().create([Message({"n": 0})]), new_topic().create()
+    drop_time = """sed -u '/"n": *0/s/"time":"[^"]*",//'"""
+    writer = sh.start(f"{shop.source} {QUICK} | {drop_time} | tee seen | {copy.sink}", CHECKPOINTED)
+    sh.wait_for("seen", '"idle"', 20)
+    writer.stop(signal.SIGKILL)
+    stopped = time.time()
+    assert "time" not in next(record for record in sh.records("seen") if kind(record) == "event")["_ep"]
+    reader = sh.start(f"{copy.source} --idle 100ms --lateness 0")
+    assert last_time(reader.read_until("idle") + reader.read_for(2)) < stopped
+
+
 def test_a_writer_that_is_gone_is_named_until_its_group_is_deleted(sh, topic):
     stopped = int(time.time()) - HOUR
     leave_receipt(topic, "a", stopped)

@@ -65,11 +65,7 @@ class Producer final : public sink::Target {
     if (saved_id) empty_outbox();
   }
 
-  void write(const Event& event) override {
-    // Readers go by the time at which such a message is sent, so they have nothing to wait for.
-    if (!event.time) advance(kEndOfTime);
-    write(messages_.make(event));
-  }
+  void write(const Event& event) override { write(messages_.make(event)); }
   void write_tombstone(const Event& record) override {
     if (const OutgoingMessage* message = messages_.make_tombstone(record)) write(*message);
   }

@@ -19,14 +19,12 @@ constexpr Duration kCaughtUp = std::chrono::seconds{20};
 std::string what_holds(const Writer& writer) {
   const Progress& progress = writer.progress;
   if (io::now() - progress.reported_at < kCaughtUp) {
-    if (progress.watermark == kBeginningOfTime) return "the pipeline that writes it has no watermark yet";
-    return fmt::format("the pipeline that writes it has got only as far as {}",
+    return fmt::format("a pipeline that writes it has got only as far as {}",
                        calendar::format_rfc3339(progress.watermark));
   }
   return fmt::format(
-      "the pipeline that writes it has not run since {}; if it is gone for good, delete the consumer group "
-      "{}, "
-      "or give --max-writer-lag",
+      "a pipeline that writes it has not run since {}; if that is replaced or gone for good, delete the "
+      "consumer group {}",
       calendar::format_rfc3339(EventTime{progress.reported_at.time_since_epoch()}), printable(writer.group));
 }
 

@@ -20,7 +20,15 @@ void IdleClock::on_event(SplitId split, std::optional<EventTime> produced) {
       !produced || (!splits_[split].is_in_backlog() &&
                     now_.time_since_epoch() - produced->time_since_epoch() <= AdaptiveLateness::kCeiling);
   // The next tick brings kNever down to the time when the event was read.
-  const ProcessingTime time = knows_delay_ ? kNever : ProcessingTime{produced->time_since_epoch()};
+  ProcessingTime time = knows_delay_ ? kNever : ProcessingTime{produced->time_since_epoch()};
+  if (produced && knows_delay_) {
+    // One that the limit has waited for may have been held up by an outage, which is over now.
+    if (*produced < splits_.limit()) {
+      usual_delay_ = now_.time_since_epoch() - produced->time_since_epoch();
+    } else {
+      time = ProcessingTime{produced->time_since_epoch()} + usual_delay_;
+    }
+  }
   last_produced_ = std::max(last_produced_.value_or(time), time);
 }
 

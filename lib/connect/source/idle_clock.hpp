@@ -35,6 +35,7 @@ class IdleClock {
   std::optional<ProcessingTime> last_produced_;
   std::optional<ProcessingTime> last_idle_record_;
   bool knows_delay_ = false;  // From an event's time to its arrival.
+  Duration usual_delay_{};
 };
 
 }  // namespace ep::source

@@ -10,6 +10,7 @@ namespace ep {
 InputGate::InputGate(const StreamInfo& info)
     : watermarks_(info.input_names.size()),
       progress_(info.input_names.size()),
+      is_live_(info.live),
       // A healthy live source may say nothing for 5s before it says that it is idle, or that its pipe is
       // live.
       stall_timeout_(std::chrono::seconds{info.live || info.input_names.size() == 1 ? 6 : 4}) {
@@ -53,10 +54,10 @@ void InputGate::check_for_stall(std::string_view waiting, ProcessingTime now, Ou
   const std::string state = stalled_at_ == kBeginningOfTime
                                 ? "it has sent no watermark yet"
                                 : "its watermark stays at " + calendar::format_rfc3339(progress_of(*input));
-  out.warn(
-      fmt::format("input {} holds time back, with {} waiting: {}. "
-                  "A quiet input is passed only in --mode real-time, after its source's --idle",
-                  slowest_input(), waiting, state));
+  const std::string_view advice =
+      is_live_ ? "" : ". A quiet input is passed only in --mode real-time, after its source's --idle";
+  out.warn(fmt::format("input {} holds time back, with {} waiting: {}{}", slowest_input(), waiting, state,
+                       advice));
 }
 
 // An input that is busy, and behind no other, may just be a large file whose watermark comes at its end.

@@ -75,6 +75,7 @@ class InputGate {
   std::vector<Input> inputs_;
   Watermarks watermarks_;
   Watermarks progress_;
+  bool is_live_;
   bool is_provisional_ = false;
 
   Duration stall_timeout_;

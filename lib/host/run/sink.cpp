@@ -40,8 +40,12 @@ void Sink::begin(const std::optional<Control>& start) {
     if (const auto& resumed = checkpoints_.emplace(options, *start->origin).resumed()) {
       saved_ = resumed->reader();
       had_event_ = saved_->flag();
-      if (saved_->version() > 1) lost_before_ = saved_->number();
+      if (saved_->version() > 1) {
+        lost_before_ = saved_->number();
+        has_times_ = saved_->flag();
+      }
     }
+    if (!start->origin->topics.empty()) has_times_ = true;
     target_->use_log(checkpoints_->log());
     target_->use_history(
         {.sink_name = recovery::participant_name(options.command, start->origin->fingerprint),
@@ -136,7 +140,9 @@ std::string_view Sink::with_time(std::string_view object, std::optional<EventTim
 void Sink::write(const Control& control) {
   if (control.kind == Control::Kind::kIdle && !is_saved_) expect(sink::Target::Pace::kLive);
   if (control.kind == Control::Kind::kCheckpoint && checkpoints_) prepare(control.id, control.lost);
-  if (control.kind == Control::Kind::kWatermark || control.kind == Control::Kind::kIdle)
+  if (control.kind == Control::Kind::kWatermark) has_times_ = true;
+  // Events without times end the idle records, and no watermark takes over from them.
+  if (has_times_ && (control.kind == Control::Kind::kWatermark || control.kind == Control::Kind::kIdle))
     target_->advance(control.time);
   if (control.kind == Control::Kind::kEnd) ending_ = control.ending;
   if (ending_ == Ending::kComplete) target_->advance(kEndOfTime);
@@ -166,6 +172,7 @@ void Sink::prepare(std::uint64_t id, std::uint64_t lost) {
   if (is_recovered_) {
     out.flag(had_event_);
     out.number(lost);
+    out.flag(has_times_);
     make_durable = target_->prepare(id, out);
   }
   if (target_->awaits_commit() && has_written_since_checkpoint_) checkpoints_->note_held(id);

@@ -72,6 +72,7 @@ class Sink final : public Destination {
   bool is_recovered_ = false;
   std::optional<Ending> ending_;
   bool had_event_ = false;
+  bool has_times_ = false;
   json::Projection no_properties_;
   json::Fields validated_;
   calendar::Rfc3339Writer times_;

@@ -157,6 +157,23 @@ TEST_CASE_METHOD(AdaptiveSource, "the results of another pipeline are not late o
   }
 }
 
+TEST_CASE_METHOD(AdaptiveSource, "idle time catches up with a writer that is back") {
+  const auto wall = [&] { return at(now.time_since_epoch()); };
+  const auto delay_of_others = GENERATE(0s, 40s);
+  const EventTime stopped = wall();
+  splits.set_limit(stopped);
+  if (delay_of_others > 0s) event(a, stopped - delay_of_others, stopped - delay_of_others);
+  splits.set_caught_up(a, true);
+  wait(2min);
+  CHECK(idle_time() == stopped);
+  event(a, stopped + 1s, stopped + 1s);
+  splits.set_limit(wall());
+  wait(6s);
+  const EventTime idle = idle_time().value();
+  CHECK(idle < wall() - delay_of_others);
+  CHECK(idle > wall() - delay_of_others - 7s);
+}
+
 TEST_CASE_METHOD(TwoPartitions, "neither an outage nor a blocked output is silence") {
   event(a, at(10s));
   event(b, at(20s));
