@@ -296,3 +296,21 @@ def test_quotes_in_tsv_swallow_no_rows(sh):
 def test_a_quoted_cell_of_tsv_may_have_lines(sh, cell, after):
     result = sh("ep-source --format tsv", f'id\tnote{after}\n1\t"{cell}"{after}\n')
     assert [event["note"] for event in result.events] == [cell]
+
+
+@pytest.mark.parametrize("summary", ["Account,Main\n", "Account,DE12\nPeriod,March\n\n",
+                                     "Account,DE12,\nPeriod,March,\n"])
+def test_names_and_values_above_the_header_are_skipped(sh, summary):
+    result = sh("ep-source", summary + "id,amount,text\n" + "".join(f"{n},2.5,a\n" for n in range(3)))
+    assert result.events == [{"id": n, "amount": 2.5, "text": "a"} for n in range(3)]
+
+
+@pytest.mark.parametrize("flags, line", [("", "level=info n={}"), ("--format text", "step {}"),
+                                         ("", "<34>1 2026-03-01T10:00:0{}Z host app - - - up")])
+@pytest.mark.parametrize("last", ["", "\r"])
+def test_carriage_returns_alone_end_the_lines_of_a_log(sh, flags, line, last):
+    lines = [line.format(n) for n in range(3)]
+    sh.write("mac", "\r".join(lines) + last)
+    sh.write("unix", "\n".join(lines) + "\n")
+    events = sh(f"ep-source mac {flags}").events
+    assert len(events) == 3 and events == sh(f"ep-source unix {flags}").events

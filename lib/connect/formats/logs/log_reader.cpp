@@ -11,11 +11,13 @@ namespace {
 class LogReader : public Reader {
  public:
   LogReader(Input& input, const ReadOptions& options, std::shared_ptr<const Converter> converter)
-      : lines_(input, options.limits.max_record),
+      : input_(input),
+        lines_(input, options.limits.max_record),
         converter_(std::move(converter)),
         keeps_blank_lines_(options.multiline || converter_->traits().format == kTextLines.name) {}
 
   [[gnu::flatten]] Status next(Message& message) override {
+    if (!knows_line_ends_ && !find_line_ends()) return Status::kWait;
     for (;;) {
       if (const Status status = lines_.next(message); status != Status::kReady) return status;
       if (!keeps_blank_lines_ && trim(message.original).empty()) continue;
@@ -31,19 +33,32 @@ class LogReader : public Reader {
   }
 
   std::string_view format() const override { return converter_->traits().format; }
-  bool is_between_lines() const override { return !lines_.is_in_long_line(); }
+  bool is_between_lines() const override { return !lines_.is_in_long_line() && !has_carriage_returns_; }
   void jump_to_line(std::uint64_t offset) override { lines_.move_to({offset}); }
   void save(StateWriter& out) const override { lines_.position().save(out); }
   void restore(StateReader& in) override { lines_.restore(in); }
 
  protected:
+  Input& input() { return input_; }
   const Converter& converter() const { return *converter_; }
   virtual bool is_torn(std::string_view last_line) const { return !converter_->can_convert(last_line); }
 
  private:
+  // CR alone ends the lines of an input that has no line feed. Returns false if it has to wait.
+  [[gnu::noinline]] bool find_line_ends() {
+    std::size_t size = 0;
+    if (lines_.find_line(size) == Status::kWait) return false;
+    has_carriage_returns_ = size == input_.bytes().size() && input_.bytes().find('\r') < size;
+    if (has_carriage_returns_) input_.end_lines_with_carriage_returns();
+    return knows_line_ends_ = true;
+  }
+
+  Input& input_;
   LineSplitter lines_;
   std::shared_ptr<const Converter> converter_;
   bool keeps_blank_lines_;
+  bool knows_line_ends_ = false;
+  bool has_carriage_returns_ = false;
   bool was_rejected_ = false;  // The last message had a problem, which the following lines would share.
 };
 
@@ -51,9 +66,7 @@ class LogReader : public Reader {
 class MultilineReader final : public LogReader {
  public:
   MultilineReader(Input& input, const ReadOptions& options, std::shared_ptr<const Converter> converter)
-      : LogReader(input, options, std::move(converter)),
-        input_(input),
-        max_record_(options.limits.max_record) {
+      : LogReader(input, options, std::move(converter)), max_record_(options.limits.max_record) {
     if (options.make_time_test) has_time_ = options.make_time_test();
   }
 
@@ -64,7 +77,7 @@ class MultilineReader final : public LogReader {
         if (!message.problem.empty() || add_line(message)) return status;
         continue;
       }
-      if (held_.empty() || (status == Status::kWait && !input_.stall_timer().has_expired(input_.offset())))
+      if (held_.empty() || (status == Status::kWait && !input().stall_timer().has_expired(input().offset())))
         return status;
       release(message);
       return Status::kReady;
@@ -130,7 +143,6 @@ class MultilineReader final : public LogReader {
     message.line = held_line_;
   }
 
-  Input& input_;
   std::size_t max_record_;
   ReadOptions::TimeTest has_time_;
   Buffer held_;

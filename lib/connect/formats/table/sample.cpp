@@ -96,12 +96,28 @@ bool has_column_where(std::span<const SampleRow> rows, std::size_t columns, Pred
   return false;
 }
 
-// Whether the first rows start with # and a header follows them. They are then remarks, whatever they hold.
-bool has_remarks_above_header(std::span<const SampleRow> rows, std::size_t width) {
-  const auto header =
-      std::ranges::find_if(rows, [](const SampleRow& row) { return !row.text.starts_with('#'); });
-  return header != rows.begin() && header != rows.end() && header->filled >= width && header->has_names() &&
-         has_numeric_column({header + 1, rows.end()}, width);
+bool is_header_of_numbers(std::span<const SampleRow> rows, std::size_t header, std::size_t width) {
+  return header < rows.size() && rows[header].filled >= width && rows[header].has_names() &&
+         has_numeric_column(rows.subspan(header + 1), width);
+}
+
+template <typename Predicate>
+std::size_t count_leading(std::span<const SampleRow> rows, Predicate holds) {
+  return static_cast<std::size_t>(std::ranges::find_if_not(rows, holds) - rows.begin());
+}
+
+// The first rows are remarks if a header follows them, and they start with # or hold a name and a value each.
+std::size_t count_remarks(std::span<const SampleRow> rows, std::size_t width) {
+  const std::size_t comments =
+      count_leading(rows, [](const SampleRow& row) { return row.text.starts_with('#'); });
+  if (comments > 0 && is_header_of_numbers(rows, comments, width)) return comments;
+  const std::size_t pairs = count_leading(rows, [](const SampleRow& row) { return row.width <= 2; });
+  if (pairs == 0 || !is_header_of_numbers(rows, pairs, width)) return 0;
+  // The first may be a header too, which leaves columns unnamed or has gained some since.
+  const std::vector<std::string>& names = rows[pairs].cells;
+  const bool may_be_header = (pairs == 1 && rows.front().cells.size() >= width) ||
+                             place_of_name(rows.front().cells.front(), names) < names.size();
+  return may_be_header ? 0 : pairs;
 }
 
 }  // namespace
@@ -170,14 +186,13 @@ bool is_changed_header(const SampleRow& row, std::span<const std::string> names)
 
 std::size_t count_titles(std::span<const SampleRow> rows) {
   const std::size_t usual = usual_width(rows);
-  const bool has_remarks = has_remarks_above_header(rows, usual);
-  const auto is_title = [usual, has_remarks](const SampleRow& row) {
-    if (has_remarks ? row.text.starts_with('#') : row.text.starts_with("# ") && !row.has_names()) return true;
+  const auto is_title = [usual](const SampleRow& row) {
+    if (row.text.starts_with("# ") && !row.has_names()) return true;
     if (row.filled >= usual) return false;
     return row.width == 1 || (usual > 2 && 2 * row.filled <= usual) || !row.has_names() ||
            starts_with_label(row) || (row.text.starts_with('#') && row.cells.size() < usual);
   };
-  const auto titles = static_cast<std::size_t>(std::ranges::find_if_not(rows, is_title) - rows.begin());
+  const auto titles = std::max(count_remarks(rows, usual), count_leading(rows, is_title));
   // If no header follows, the first row may be a poor one, and the others data.
   if (titles > kMostTitles || titles == rows.size()) return 0;
   // A table of one column, to which rows with more have been appended, is no title for those.
@@ -185,8 +200,7 @@ std::size_t count_titles(std::span<const SampleRow> rows) {
       rows.front().cells.front() == rows[titles].cells.front())
     return 0;
   if (rows[titles].has_names()) return titles;
-  const auto is_wide = [](const SampleRow& row) { return row.width > 1; };
-  return static_cast<std::size_t>(std::ranges::find_if(rows.first(titles), is_wide) - rows.begin());
+  return count_leading(rows.first(titles), [](const SampleRow& row) { return row.width <= 1; });
 }
 
 bool has_numeric_column(std::span<const SampleRow> rows, std::size_t columns) {
