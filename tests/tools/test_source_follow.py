@@ -365,3 +365,14 @@ def test_a_longer_copy_may_come_under_a_rotated_name(sh, run):
     expect(pipeline, 1, 600)
     run("cp log .old; add .old 602 602; add .new 601 601; mv .new log; sleep 0.2; mv .old log.1")
     expect(pipeline, 601, 602)
+
+
+@pytest.mark.parametrize("flags", ["", "--follow"])
+@pytest.mark.parametrize("first, second, inputs", [("app.log.1", "app.log", "logs"),
+                                                   ("orders", "mail", "logs/orders logs/mail")])
+def test_events_of_one_second_keep_their_order_across_files(sh, flags, first, second, inputs):
+    sh("mkdir logs")
+    times = [1767258000 + min(n, 1000) for n in range(2000)]
+    sh.write(f"logs/{first}", [{"t": t, "n": n} for n, t in enumerate(times)])
+    sh.write(f"logs/{second}", [{"t": times[-1] + n, "n": len(times) + n} for n in range(2)])
+    expect(sh.start(f"ep-source {inputs} --time t {flags} | ep-sink"), 0, len(times) + 1)

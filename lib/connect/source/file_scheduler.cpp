@@ -46,9 +46,12 @@ FileScheduler::FileScheduler(const Files& files) : files_(files), most_open_weig
 void FileScheduler::add(std::size_t file) {
   const InputFile& input = *files_[file];
   const formats::FileReader* reader = input.reader();
+  const EventTime time = input.descriptor() < 0 ? input.time() : kBeginningOfTime;
+  const bool has_time = time != kBeginningOfTime;
   const Entry entry{
-      .time = input.descriptor() < 0 ? input.time() : kBeginningOfTime,
-      .turn = takes_turns_ ? files_.size() + ++turns_ : file,
+      .time = time,
+      .is_unread = has_time && input.messages_read() == 0,
+      .turn = takes_turns_ && !has_time ? files_.size() + ++turns_ : file,
       .file = file,
       .weight = reader == nullptr || reader->input().wrapping().empty() ? 1 : kWeightOfCompressed};
   (input.is_open() ? open_ : unopened_).insert(entry);
@@ -87,6 +90,11 @@ FileScheduler::Turn FileScheduler::turn_for(std::size_t file, std::uint64_t most
 
 std::optional<FileScheduler::Turn> FileScheduler::take(std::uint64_t most) {
   if (open_.empty() && unopened_.empty()) return std::nullopt;
+  while (!open_.empty() && files_[open_.begin()->file]->look_ahead()) {
+    const Entry scanned = open_.extract(open_.begin()).value();
+    open_weight_ -= scanned.weight;
+    add(scanned.file);
+  }
   const bool opens = open_.empty() || (!unopened_.empty() && *unopened_.begin() < *open_.begin() &&
                                        open_weight_ < most_open_weight_);
   const Entry behind = *(opens ? unopened_ : open_).begin();

@@ -22,7 +22,7 @@ class FileScheduler {
   // Files are known by their index in `files`, which outlives this and may grow.
   explicit FileScheduler(const Files& files);
 
-  // Files that are equally far take turns from now on. Until then the first is read to its end.
+  // Files whose times are not known take turns from now on. Until then the first is read to its end.
   void take_turns() { takes_turns_ = true; }
 
   // The file may have something to read. It need not be open yet.
@@ -47,6 +47,7 @@ class FileScheduler {
  private:
   struct Entry {
     EventTime time;
+    bool is_unread;  // One part of a log may end in the second in which the next begins.
     std::uint64_t turn;
     std::size_t file;
     std::size_t weight;

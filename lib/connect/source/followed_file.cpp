@@ -130,6 +130,14 @@ void FollowedFile::begin_backlog() {
   for_each_split([&](SplitId split) { listener().begin_backlog(split); });
 }
 
+bool FollowedFile::look_ahead() {
+  if (!needs_scan_) return false;
+  scan_backlog();
+  if (needs_scan_) return false;
+  follow_plan();
+  return true;
+}
+
 void FollowedFile::scan_backlog() {
   shared_.scanner.restart();
   WatermarkPlan::Builder times{kBacklogSteps};

@@ -39,6 +39,10 @@ class FollowedFile final : public InputFile {
   formats::Status next(formats::Message& message, SplitId& split) override;
   bool poll() override { return look_for_news() || is_wait_for_rest_over(); }
   const formats::FileReader* reader() const override { return reader_; }
+  bool look_ahead() override;
+  std::uint64_t count_before(EventTime time, std::uint64_t most) const override {
+    return plan_.count_before(time, messages_, most);
+  }
 
  private:
   bool look_for_news();

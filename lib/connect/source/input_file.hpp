@@ -62,6 +62,8 @@ class InputFile {
   // A pipe reads no more bytes, so that next() gives only what has been read.
   virtual void stop() {}
 
+  // Finds the times of a backlog, if that is due. Returns whether it has.
+  virtual bool look_ahead() { return false; }
   // How far in event time it is known to be.
   EventTime time() const { return time_; }
   // How many of the next `most` messages can be read before a prescan has found one of `time` or later.
