@@ -278,7 +278,7 @@ def test_explain_and_trace_know_each_form(sh):
 
 
 def test_a_pattern_that_would_crawl_fails_unless_the_limit_is_raised(sh):
-    detect = "ep-detect 'a -> b[v * a.v < 0]' --type type --within 1h --max-tests"
+    detect = "ep-detect 'a -> b[LEAST(v, a.v) < 0]' --type type --within 1h --max-tests"
     records = sequence("a:1 b:1 " + " ".join(f"a:{n} b:{n}" for n in range(2, 700)) + " b:-1")
     assert "raise --max-tests from 10" in sh(f"{detect} 10", records, status=1).stderr
     assert len(sh(f"{detect} 1000", records).events) == 1
@@ -336,6 +336,32 @@ def test_quoted_numbers_match_as_plain_ones_do(sh, pattern):
     assert plain and quoted == plain
 
 
+@pytest.mark.parametrize("condition", [
+    "v / a.v > 30", "ABS(v - a.v) > 150", "(v - a.v) / a.v >= 20", "v NOT BETWEEN a.v - 150 AND a.v + 150",
+    "v > a.v + 150 OR w = 1", "NOT (v * a.v < 9000 AND w > 0)", "a.v > v + 150 OR a.v < -90", "v * 0.1 >= a.v * 0.1 + 15",
+    "v > 2 * a.v + 200", "v + 150 < a.v"])
+@pytest.mark.parametrize("rest", ["", " not followed by c[v > a.v + 170]"])
+def test_a_look_up_gives_what_testing_each_partial_match_gives(sh, condition, rest):
+    dice = random.Random(1)
+
+    def value():
+        n = dice.randrange(-100, 100)
+        return dice.choice([n] * 9 + [n / 10, str(n), f"{n}.50", None, n * 1e-9]) if dice.random() < .99 else 2**62 + n
+
+    events = stream(*(event(n, dice.choice("aaabc"), v=value(), w=dice.choice([None, 0, 1] + [2] * 50))
+                      for n in range(1500)))
+    looked_up, tested = (sh(f"ep-detect 'a -> b[{text}]{rest}' --type type --within 400s --after-match every", events,
+                            status=None).events for text in (condition, f"COALESCE({condition}, FALSE)"))
+    assert tested and looked_up == tested
+
+
+def test_times_in_strings_are_looked_up_too(sh):
+    events = [event(1, "ab"[n % 2], ts=f"2026-03-01T{n // 3600:02}:{n // 60 % 60:02}:{n % 60:02}Z") for n in range(7202)]
+    for condition in ["ts > a.ts + INTERVAL '2' HOUR", "TIMESTAMPDIFF(MINUTE, a.ts, ts) >= 120"]:
+        result = sh(f'ep-detect "a -> b[{condition}]" --type type --within 1h --max-tests 20', stream(*events))
+        assert (len(result.events), result.stderr) == (1, "")
+
+
 @pytest.mark.parametrize("ending", [" not followed by a as z[v > c.v]", " -> d[v > a.v + b.v]"])
 def test_keeping_partial_matches_counts_as_work_too(sh, ending):
     """Few conditions are tested here. The time would go to storing and merging partial matches."""
@@ -347,7 +373,7 @@ def test_keeping_partial_matches_counts_as_work_too(sh, ending):
 
 def test_an_absence_tries_a_condition_that_is_no_look_up_once_for_equal_values(sh):
     events = [event(1, type, v=v) for _ in range(5_000) for type, v in [("a", 1), ("b", 2), ("c", 3)]]
-    detect = "ep-detect 'a -> b[v > a.v] not followed by c[v * a.v < 0]' --type type --within 1h --after-match every"
+    detect = "ep-detect 'a -> b[v > a.v] not followed by c[LEAST(v, a.v) < 0]' --type type --within 1h --after-match every"
     result = sh(f"{detect} --max-tests 100", stream(*events, watermark(4000)))
     assert (len(result.events), result.stderr) == (5_000, "")
 
@@ -355,7 +381,7 @@ def test_an_absence_tries_a_condition_that_is_no_look_up_once_for_equal_values(s
 def test_one_event_that_would_take_minutes_fails_in_time(sh):
     """The last event completes every match, and the search for the events of each passes all the b."""
     records = [event(1, type, v=v) for type, v in [("a", 1)] * 30_000 + [("b", 0)] * 30_000 + [("b", 5), ("c", 0)]]
-    detect = "ep-detect 'a -> b[v * a.v > 1] -> c' --type type --within 1h --after-match every"
+    detect = "ep-detect 'a -> b[LEAST(v, a.v) > 0] -> c' --type type --within 1h --after-match every"
     assert len(sh(detect, stream(*records)).events) == 30_000
     assert "would take too long" in sh(f"{detect} --events --max-tests 100", stream(*records), status=1).stderr
 

@@ -67,6 +67,8 @@ Rule::Rule(RuleOptions options, std::size_t position, types::SharedExpressions& 
       minds_adjacency_(pattern::minds_adjacency(pattern_)),
       reads_every_event_(conditions_.uses_previous() || options_.trace),
       needs_rows_(conditions_.deferred() != 0 || selection_.terms() != 0),
+      may_be_costly_(conditions_.deferred() != 0 ||
+                     !std::ranges::all_of(pattern_.terms, &pattern::Term::is_single)),
       rank_offset_(static_cast<Int128>(position) * kRankOffsetPerRule) {
   for (const pattern::Term& term : pattern_.terms) {
     if (std::ranges::count(type_names_, term.type) > 0) continue;
@@ -123,7 +125,7 @@ void Rule::on_arrival(Payload& payload, KeyState& state, Step& step) {
   pattern::Observer* const observer = begin_step(state, step, &payload);
   matcher_.step(state, payload, step.time(), step.sequence(), observer);
   if (observer != nullptr) trace_->end();
-  if (conditions_.deferred() != 0) check_step(payload);
+  if (may_be_costly_) check_step(payload);
 }
 
 void Rule::check_cost(CostWatch::After after) {
@@ -146,7 +148,7 @@ void Rule::catch_up(Payload& payload, Rank rank, KeyState& state, Step& step) {
   step_ = &step;
   state_ = &state;
   matcher_.step(state, payload, rank.time, rank.sequence, nullptr);
-  if (conditions_.deferred() != 0) check_step(payload);
+  if (may_be_costly_) check_step(payload);
 }
 
 void Rule::on_timer(KeyState& state, Step& step) {
@@ -158,7 +160,7 @@ void Rule::on_timer(KeyState& state, Step& step) {
   const std::uint64_t expired = matcher_.counters().expired;
   matcher_.expire(state, step.time(), begin_step(state, step, nullptr));
   if (step.finality() != Finality::kFinal) matcher_.counters().expired = expired;
-  if (conditions_.deferred() != 0) check_cost(CostWatch::After::kTimer);
+  if (may_be_costly_) check_cost(CostWatch::After::kTimer);
 }
 
 void Rule::on_match(const pattern::Match& match) {

@@ -145,6 +145,7 @@ class Rule {
   bool minds_adjacency_;
   bool reads_every_event_;
   bool needs_rows_;
+  bool may_be_costly_;
   Duration rank_offset_;
   Counters counters_;
 

@@ -130,7 +130,15 @@ TEST_CASE("an index finds just the partial matches that meet the condition") {
       "_ep.time - x._ep.time >= INTERVAL '30' SECOND",
       "v > x.v AND _ep.time <= x._ep.time + INTERVAL '4' SECOND", "v - x.v > 0", "v * 0.1 >= x.v * 0.1",
       "ABS(v - x.v) BETWEEN 2 AND 3", "CAST(v AS STRING) <= CAST(x.v AS STRING)", "v > x.v * 7 % 12",
-      "v + 9007199254740992 > x.v + 9007199254740992", "v > x.v AND v * x.v > 30");
+      "v + 9007199254740992 > x.v + 9007199254740992", "v > x.v AND v * x.v > 30", "v / (x.v + 1) > 3",
+      "(v - x.v) / (x.v + 0.5) >= 2", "v NOT BETWEEN x.v - 8 AND x.v + 7", "v > 4 * x.v OR v > 10",
+      "v > x.v + 8 OR NULLIF(n % 3, 0) = 1", "NOT (v * x.v <= 80 AND n % 9 > 0)", "x.v <> 0 AND v / x.v > 3",
+      "v < x.v - 8 OR v IS NULL", "v * x.v = 24", "CAST(v AS STRING) > 2 * x.v",
+      "v > 3 * CAST(x.v AS STRING)", "CAST(_ep.time AS STRING) > x._ep.time + INTERVAL '30' SECOND",
+      "TIMESTAMPDIFF(SECOND, x._ep.time, _ep.time) > 30", "TIMESTAMPDIFF(SECOND, x._ep.time, _ep.time) >= 1",
+      "TIMESTAMPDIFF(MINUTE, x._ep.time, _ep.time) < 1", "TIMESTAMPDIFF(MINUTE, _ep.time, x._ep.time) >= 0",
+      "TIMESTAMPDIFF(SECOND, _ep.time, x._ep.time) <= -30",
+      "TIMESTAMPDIFF(SECOND, x._ep.time, _ep.time) <= 2");
   const std::string rest = GENERATE("", " -> 2 b[v < x.v + 8]", " then c", " not followed by c[v = 1]",
                                     " -> c[v = y.v]", " not followed by c[v BETWEEN y.v - 1 AND y.v]");
   for (unsigned seed = 0; seed < 3; ++seed) {

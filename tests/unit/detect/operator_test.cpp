@@ -71,16 +71,19 @@ RecordedOutput run_crowded(const std::string& pattern, bool is_live = false) {
 }
 
 TEST_CASE("conditions that are look-ups stay within the limit on work") {
-  const std::string pattern =
-      GENERATE(">=3 times a -> b[v > 3 * AVG(a.v)]", ">=3 times a -> b[v > 3 * MEDIAN(a.v)]",
-               ">=3 times a -> b[ABS(v - AVG(a.v)) / STDDEV(a.v) > 9 OR v < 0]",
-               ">=3 times a -> b[v / FIRST(a.v) > 3]", ">=3 times a -> b[v > 4 * COUNT(DISTINCT a.v) + 9]",
-               "a -> b[n > a.n AND v > 50]", "a -> b[id = a.id AND n > a.n + 2998]",
-               "a -> b[n > a.n AND n + v > a.n + 3090]", "a -> b[n - a.n > 2998]",
-               "a -> b[n BETWEEN a.n + 2999 AND a.n + 3099]", "a -> b[n > a.n] -> z[n < b.n]",
-               "a -> b[n > a.n] then z", "a -> b[n > a.n] -> c[n > b.n] -> z[n < c.n]",
-               "a -> b[n > a.n] not followed by y", "a -> b not followed by c[n = b.n]",
-               "a -> b[n BETWEEN a.n + 2999 AND a.n + 3099] not followed by y");
+  const std::string pattern = GENERATE(
+      ">=3 times a -> b[v > 3 * AVG(a.v)]", ">=3 times a -> b[v > 3 * MEDIAN(a.v)]",
+      ">=3 times a -> b[ABS(v - AVG(a.v)) / STDDEV(a.v) > 9 OR v < 0]",
+      ">=3 times a -> b[v / FIRST(a.v) > 3]", ">=3 times a -> b[v > 4 * COUNT(DISTINCT a.v) + 9]",
+      "a -> b[n > a.n AND v > 50]", "a -> b[id = a.id AND n > a.n + 2998]",
+      "a -> b[n > a.n AND n + v > a.n + 3090]", "a -> b[n - a.n > 2998]",
+      "a -> b[n BETWEEN a.n + 2999 AND a.n + 3099]", "a -> b[n > a.n] -> z[n < b.n]",
+      "a -> b[n > a.n] then z", "a -> b[n > a.n] -> c[n > b.n] -> z[n < c.n]",
+      "a -> b[n > a.n] not followed by y", "a -> b not followed by c[n = b.n]",
+      "a -> b[n BETWEEN a.n + 2999 AND a.n + 3099] not followed by y", "a -> b[v * (a.n + 1) > 270000]",
+      "a -> b[ABS(n - a.n) > 2998]", "a -> b[(n - a.n) / (a.n + 1) > 2998]",
+      "a -> b[n NOT BETWEEN a.n - 2998 AND a.n + 2998]", "a -> b[n > a.n + 3000 OR v > 50]",
+      "a -> b[CAST(n AS STRING) > a.n + 2998]", ">=60 times a -> >=60 times b -> z");
   INFO(pattern);
   const RecordedOutput out = run_crowded(pattern);
   CHECK(out.events.size() == 1);
@@ -93,7 +96,8 @@ TEST_CASE("a pattern that would crawl fails the run with the reason") {
       {{"3 times a -> b[n < 0 * SUM(a.n)]", "aggregate over `>=N times`"},
        {">=3 times a -> b[v > 9 * SQRT(AVG(a.v))]", "ep-aggregate --rolling"},
        {">=3 times a -> b[ARRAY_CONTAINS(ARRAY_AGG(a.n), n)]", "ep-aggregate --rolling"},
-       {"a -> b[n * a.n < 0]", "a finer key"},
+       {"a -> b[GREATEST(n, a.n) < 0]", "a finer key"},
+       {"2000 times a or 2000 times b or 2000 times c", "lower counts"},
        {"a not followed by (b -> c[n = b.n])", "a finer key"},
        {"a -> b -> z[n = a.n AND v = b.n]", "one for each combination"}}));
   INFO(pattern);
@@ -110,7 +114,7 @@ TEST_CASE("an event is rejected for a partial match that it cannot be compared w
 }
 
 TEST_CASE("on a live stream it gets one warning instead, and its match") {
-  const RecordedOutput out = run_crowded("a -> b[v * (a.n + 1) > 270000]", /*is_live=*/true);
+  const RecordedOutput out = run_crowded("a -> b[GREATEST(v * (a.n + 1), 0) > 270000]", /*is_live=*/true);
   REQUIRE(out.warnings.size() == 1);
   CHECK_THAT(out.warnings[0], contains("the key 1 slows the run down"));
   CHECK(out.events.size() == 1);

@@ -44,6 +44,7 @@ Transition Automaton::compute(StateId from, InputSymbol symbol) {
   for (std::size_t i = 0; i < threads_.set(from).size(); ++i) {
     threads_.moves(threads_.set(from)[i].position, symbol, moves);
   }
+  conditions_->count_tests(moves.size());
   Transition transition{gather(moves, kNoTerm), {}};
   for_each_term(symbol.terms & conditions_->sources(), [&](TermId source) {
     const Branch branch = gather(moves, source);
@@ -66,6 +67,7 @@ Branch Automaton::gather(const std::vector<Move>& moves, TermId source) {
     if (branch.completes && !move.ends_term && threads_.is_complete(move.to)) continue;
     next.push_back({move.to});
   }
+  threads_.drop_overtaken(next);
   branch.to = describe(threads_.intern_set(next));
   return branch;
 }

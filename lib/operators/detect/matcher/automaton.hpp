@@ -89,7 +89,7 @@ class Automaton {
   TermId source_of(const Move& move) const;
   StateId describe(SetId set);
 
-  const Conditions* conditions_;
+  Conditions* conditions_;
   Threads threads_;
   std::vector<State> states_{1};
   std::vector<Transition> transitions_;

@@ -15,6 +15,8 @@ constexpr std::size_t kSpareCapacity = 8;
 
 // What it costs to take a run out of the index and to put it back.
 constexpr std::size_t kTestsPerReindexing = 6;
+// Stepping so many runs costs as much as a test.
+constexpr std::size_t kRunsPerTest = 10;
 
 void follow(Run& run, Branch branch, Serial event) {
   run.state = branch.to;
@@ -165,6 +167,7 @@ inline void Matcher::step_runs(Context& context, TermSet terms, Observer* observ
     conditions_->count_tests(kTestsPerReindexing * context.runs.size());
   }
 
+  conditions_->count_tests(context.runs.size() / kRunsPerTest);
   for (Run& run : context.runs) step_run(context, run, terms, observer);
   for (Run& fork : forks_) context.runs.push_back(std::move(fork));
   forks_.clear();

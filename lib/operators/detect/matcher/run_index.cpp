@@ -10,6 +10,7 @@ namespace {
 template <typename Runs>
 Runs& of_state(std::vector<Runs>& all, StateId state, Conditions& conditions) {
   const auto found = std::ranges::find(all, state, &Runs::state);
+  conditions.count_tests(static_cast<std::size_t>(found - all.begin()) / kWeighingsPerTest);
   return found == all.end() ? all.emplace_back(state, conditions) : *found;
 }
 
@@ -66,13 +67,15 @@ void RunIndex::step_tree(RunTree tree, TermSet terms, TermSet untested, const Tr
     return tree.take_all(step.out);
   if (transition.to == kNoThreads) return;
   tree.follow(transition, step.event);
-  const auto other = std::ranges::find(trees_, tree.state(), &RunTree::state);
-  other == trees_.end() ? trees_.push_back(std::move(tree)) : other->merge(std::move(tree));
+  const auto [place, is_new] = places_.emplace(tree.state(), trees_.size());
+  is_new ? trees_.push_back(std::move(tree)) : trees_[place->second].merge(std::move(tree));
 }
 
 void RunIndex::step(TermSet terms, TermSet sampled, Serial event, Automaton& automaton,
                     Conditions& conditions, std::vector<Run>& out, const Forking& forking) {
+  conditions.count_tests(trees_.size() + buckets_.size());
   trees_.swap(unstepped_);
+  places_.clear();
   for (RunTree& tree : unstepped_) {
     const TermSet relevant = terms & automaton.awaited(tree.state());
     step_tree(std::move(tree), relevant, relevant & conditions.readers(),
@@ -143,13 +146,14 @@ void RunIndex::drop_dead_buckets() {
 // The smaller bucket goes into the larger, so that no run moves often.
 void RunIndex::join_equal_buckets() {
   std::vector<Run> moving;
-  for (auto bucket = buckets_.begin(); bucket != buckets_.end(); ++bucket) {
-    const auto first = std::find_if(
-        buckets_.begin(), bucket, [&](const StateBucket& other) { return other.state() == bucket->state(); });
-    if (first == bucket || bucket->state() == kNoThreads) continue;
-    if (first->size() < bucket->size()) std::iter_swap(first, bucket);
-    bucket->take_all(moving);
-    for (Run& run : moving) first->put(std::move(run));
+  places_.clear();
+  for (std::size_t place = 0; place < buckets_.size(); ++place) {
+    StateBucket& bucket = buckets_[place];
+    StateBucket& first = buckets_[places_.emplace(bucket.state(), place).first->second];
+    if (&first == &bucket || bucket.state() == kNoThreads) continue;
+    if (first.size() < bucket.size()) std::swap(first, bucket);
+    bucket.take_all(moving);
+    for (Run& run : moving) first.put(std::move(run));
     moving.clear();
   }
 }

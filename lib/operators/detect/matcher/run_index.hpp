@@ -3,6 +3,8 @@
 // rest of the pattern allows it, and otherwise in a StateBucket.
 #pragma once
 
+#include <tsl/robin_map.h>
+
 #include <functional>
 #include <vector>
 
@@ -55,7 +57,8 @@ class RunIndex {
 
   std::vector<StateBucket> buckets_;
   std::vector<RunTree> trees_;
-  std::vector<RunTree> unstepped_;  // Empty between steps.
+  std::vector<RunTree> unstepped_;               // Empty between steps.
+  tsl::robin_map<StateId, std::size_t> places_;  // During a step: where the runs of each state are gathered.
 };
 
 }  // namespace ep::pattern

@@ -107,6 +107,7 @@ struct RunTree::Node {
 // The event in focus as one reader.
 struct RunTree::Probe {
   TermId reader = 0;
+  Conditions& conditions;
   const Condition& condition;
   std::uint64_t hash = 0;
   std::vector<KeyRange> keys;  // For each inequality.
@@ -120,17 +121,20 @@ struct RunTree::Probe {
     bool is_sure =
         has_held_for != nullptr && (with_subtree ? top.is_one_group && top.is_in_group_of(*has_held_for)
                                                  : top.group == has_held_for->group);
-    for (std::size_t i = 0; i < keys.size(); ++i) {
+    conditions.count_tests(condition.bounded_parts.size());
+    for (std::size_t i = 0; i < condition.bound_numbers.size(); ++i) {
       const Node::Bound& bound = top.bound(condition.bound_numbers[i]);
-      const std::optional<bool> holds =
-          condition.inequalities[i].decide(RangeView{keys[i]}, with_subtree ? bound.subtree : bound.own);
+      const RangeView& range = with_subtree ? bound.subtree : bound.own;
+      const std::optional<bool> holds = i < keys.size()
+                                            ? condition.inequalities[i].decide(RangeView{keys[i]}, range)
+                                            : condition.bounded_parts[i - keys.size()]->decide(range);
       if (holds == false) return false;
       is_sure = is_sure && holds.has_value();
     }
     return is_sure ? std::optional{true} : std::nullopt;
   }
 
-  bool satisfies(const Node& node, Conditions& conditions) {
+  bool satisfies(const Node& node) {
     const std::optional<bool> known = decide(node, /*with_subtree=*/false);
     const bool holds = known ? *known : conditions.holds(reader, node.run.bindings);
     if (holds) has_held_for = &node;
@@ -152,8 +156,7 @@ void RunTree::put(Run run) {
                  conditions_->equated_cells(first_of(readers), run.bindings)};
   node->has_cells = !node->group.cells.empty();
   conditions_->focus_on_bindings(run.bindings);
-  for (const Comparison* inequality : conditions_->sorted_bounds())
-    node->keys.push_back(inequality->bound_range());
+  for (const std::function<KeyRange()>& range : conditions_->sorted_bounds()) node->keys.push_back(range());
   node->other_bounds.resize(node->keys.size() - 1);
   for (std::size_t i = 0; i < node->keys.size(); ++i) node->bound(i).own = RangeView{node->keys[i]};
   node->priority = hash_bytes(run.bindings);
@@ -173,7 +176,8 @@ RunTree RunTree::take_satisfied(TermId reader) {
   satisfied.oldest_ = oldest_;
   const std::optional<std::uint64_t> hash = conditions_->hash_of_event(reader);
   if (!hash) return satisfied;
-  Probe probe{reader, conditions_->of(reader), *hash};
+  Probe probe{reader, *conditions_, conditions_->of(reader), *hash};
+  for (const std::unique_ptr<BoundedPart>& part : probe.condition.bounded_parts) part->read_event();
   for (const Comparison& inequality : probe.condition.inequalities)
     probe.keys.push_back(inequality.event_range());
   std::tie(satisfied.root_, root_) = partition(std::move(root_), probe);
@@ -271,7 +275,7 @@ std::pair<RunTree::Tree, RunTree::Tree> RunTree::partition(Tree top, Probe& prob
   if (!top) return {};
   if (const std::optional<bool> all = probe.decide(*top, /*with_subtree=*/true))
     return *all ? std::pair{std::move(top), Tree{}} : std::pair{Tree{}, std::move(top)};
-  const bool holds = probe.satisfies(*top, *conditions_);
+  const bool holds = probe.satisfies(*top);
   auto [left, right] = top->detach();
   auto [left_met, left_unmet] = partition(std::move(left), probe);
   auto [right_met, right_unmet] = partition(std::move(right), probe);

@@ -1,6 +1,7 @@
 #include "operators/detect/matcher/threads.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace ep::pattern {
 namespace {
@@ -44,6 +45,23 @@ Threads::Threads(const Pattern& pattern, Conditions& conditions)
 
 PositionId Threads::intern(const Position& position) {
   return find_or_add(position, bytes_of<Position>({&position, 1}), positions_, position_ids_, table_size_);
+}
+
+void Threads::drop_overtaken(std::vector<Thread>& threads) const {
+  const auto is_counting = [&](const Position& at) {
+    const Node& node = pattern_->nodes[at.node];
+    return node.kind == Node::Kind::kTerm && pattern_->terms[node.term].has_gaps &&
+           !contains(selective_, node.term) && at.progress > 0 && at.greedy == 0;
+  };
+  std::map<std::pair<NodeId, PositionId>, std::uint32_t> furthest;
+  for (const Thread& thread : threads) {
+    const Position& at = positions_[thread.position];
+    if (is_counting(at)) raise_to(furthest[{at.node, at.then}], at.progress);
+  }
+  std::erase_if(threads, [&](const Thread& thread) {
+    const Position& at = positions_[thread.position];
+    return is_counting(at) && at.progress < furthest[{at.node, at.then}];
+  });
 }
 
 SetId Threads::intern_set(std::vector<Thread>& threads) {

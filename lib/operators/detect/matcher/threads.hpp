@@ -71,6 +71,8 @@ class Threads {
   // The terms that could stand for the next event, negated or not.
   TermSet awaited(PositionId position) const;
 
+  // Of threads that differ only in how many events of an `N times` they have taken, keeps the furthest.
+  void drop_overtaken(std::vector<Thread>& threads) const;
   // Sorts `threads`.
   SetId intern_set(std::vector<Thread>& threads);
   // Dies at the next call that is not const.

@@ -1,11 +1,15 @@
 #include "operators/detect/pattern/comparison.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <utility>
 
 #include "core/base/error.hpp"
+#include "sql/compiler/time_units.hpp"
+#include "sql/value/compare.hpp"
 
 namespace ep::pattern {
 namespace {
@@ -18,7 +22,11 @@ using types::Rounding;
 
 OrderKey key_of(const Comparison& inequality, const sql::Expression& side, double shift, Rounding rounding) {
   try {
-    const Value value = side.evaluate(Event{});
+    Value value = side.evaluate(Event{});
+    if (inequality.reads_strings) {
+      for (const Type type : {Type::kNumber, Type::kTimestampLtz})
+        value = read_as(value, type, side.arena(), inequality.zone);
+    }
     if (!inequality.shift) return types::order_key(value, rounding, inequality.zone);
     return types::operand_key(value, inequality.usual_kind, shift, rounding, inequality.zone, side.arena());
   } catch (const RecordError&) {
@@ -32,6 +40,10 @@ KeyRange range_of(const Comparison& inequality, const sql::Expression& side, dou
 
 bool is_inequality(std::string_view sign) {
   return sign == "<" || sign == "<=" || sign == ">" || sign == ">=";
+}
+
+bool is_calculated(const sql::Node& node) {
+  return node.is_call("+") || node.is_call("-") || node.is_call("*") || node.is_call("/");
 }
 
 bool overflows_easily(const sql::Expression& operand) {
@@ -52,8 +64,9 @@ OrderKey Comparison::bound_key(bool is_lenient) const {
   return key_of(*this, bound_side, shift.value_or(0), rounding);
 }
 
-bool Comparison::has_same_bound(const Comparison& other) const {
-  return bound_text == other.bound_text && shift == other.shift && usual_kind == other.usual_kind;
+std::string Comparison::bound_name() const {
+  return fmt::format("{} {} {} {}", bound_text, shift.value_or(kInfinity), static_cast<int>(usual_kind),
+                     reads_strings);
 }
 
 std::optional<bool> Comparison::decide(const RangeView& event, const RangeView& bounds) const {
@@ -116,12 +129,43 @@ std::optional<Comparison> ComparisonFinder::compare(std::string_view sign, const
                    .event_side = compile(own),
                    .bound_side = compile(other),
                    .bound_text = sql::dump(other),
+                   .reads_strings = is_calculated(own) || is_calculated(other),
                    .zone = zone};
   for (const sql::Expression* side : {&found.event_side, &found.bound_side}) {
     if (!types::is_indexable(side->type().id) || !side->is_deterministic()) return std::nullopt;
-    if (has_date(side->type().id)) found.usual_kind = OrderKey::Kind::kTime;
+    if (is_temporal(side->type().id)) found.usual_kind = OrderKey::Kind::kTime;
+    if (is_temporal(side->type().id) || is_number(side->type().id)) found.reads_strings = true;
   }
   return found;
+}
+
+std::optional<Comparison> ComparisonFinder::limit_difference(bool is_below, const sql::Node& minuend,
+                                                             const sql::Node& subtrahend, double limit,
+                                                             OrderKey::Kind kind) const {
+  std::optional<Comparison> found = compare(is_below ? "<=" : ">=", minuend, subtrahend);
+  if (!found) return std::nullopt;
+  found->shift = reads(minuend) == Reads::kEvent ? limit : -limit;
+  found->usual_kind = kind;
+  found->reads_strings = false;
+  return found;
+}
+
+// For `TIMESTAMPDIFF(MINUTE, a.ts, ts) > 5`, which rounds towards zero.
+void ComparisonFinder::add_whole_units(std::string_view sign, const sql::Node& call, Value count,
+                                       std::vector<Comparison>& found) const {
+  if (call.arguments.size() != 3 || call.arguments[0].kind != sql::Node::Kind::kLiteral) return;
+  Arena arena;
+  const auto* const unit =
+      std::ranges::find(sql::kTimeUnits, call.arguments[0].literal.view(arena).text(), &sql::TimeUnit::name);
+  if (unit == sql::kTimeUnits.end() || unit->nanos == 0 || !is_integer(count.type())) return;
+  const bool is_below = sign.starts_with('<');
+  const double outwards = is_below ? 1 : -1;
+  double units = count.as_double() - (sign.size() == 1 ? outwards : 0);
+  if (units * outwards >= 0) units += outwards;
+  std::optional<Comparison> limit =
+      limit_difference(is_below, call.arguments[2], call.arguments[1],
+                       units * static_cast<double>(unit->nanos), OrderKey::Kind::kTime);
+  if (limit) found.push_back(std::move(*limit));
 }
 
 // Also for `v - a.v > 5` and `ABS(v - a.v) <= 5`, and the same with times and an interval. Returns whether
@@ -138,16 +182,15 @@ bool ComparisonFinder::add(std::string_view sign, const sql::Node& left, const s
   const sql::Node& difference = is_absolute ? left.arguments.front() : left;
   Arena arena;
   const Value limit = right.literal.view(arena);
+  if (left.is_call("TIMESTAMPDIFF")) add_whole_units(sign, left, limit, found);
   const bool is_of_times = limit.type() == Type::kTimeInterval;
   if (!difference.is_call("-") || !(is_of_times || is_number(limit.type()))) return false;
   const double size = is_of_times ? static_cast<double>(limit.duration().count()) : limit.as_double();
   for (std::size_t first = 0; first < (is_absolute ? 2 : 1); ++first) {
-    const sql::Node& minuend = difference.arguments[first];
     std::optional<Comparison> shifted =
-        compare(is_below ? "<=" : ">=", minuend, difference.arguments[1 - first]);
+        limit_difference(is_below, difference.arguments[first], difference.arguments[1 - first], size,
+                         is_of_times ? OrderKey::Kind::kTime : OrderKey::Kind::kNumber);
     if (!shifted) return false;
-    shifted->shift = reads(minuend) == Reads::kEvent ? size : -size;
-    shifted->usual_kind = is_of_times ? OrderKey::Kind::kTime : OrderKey::Kind::kNumber;
     found.push_back(std::move(*shifted));
   }
   return !overflows_easily(found.back().event_side) && !overflows_easily(found.back().bound_side);

@@ -58,6 +58,7 @@ struct Comparison {
   // For a limit on their difference, as in `v - a.v > 5`: what is added to the bound side.
   std::optional<double> shift;
   OrderKey::Kind usual_kind = OrderKey::Kind::kNumber;  // Or kTime.
+  bool reads_strings = false;  // One side is never a string, so one on the other is a number or a time.
   calendar::Zone zone;
 
   // The rest is for an inequality, and reads the event and the bindings that are in focus.
@@ -67,7 +68,8 @@ struct Comparison {
   OrderKey bound_key(bool is_lenient = true) const;
   KeyRange event_range() const;
   KeyRange bound_range() const;
-  bool has_same_bound(const Comparison& other) const;
+  // The same for equal results of bound_range().
+  std::string bound_name() const;
   // Whether it holds for all bound sides in `bounds` or for none, if the keys can tell.
   std::optional<bool> decide(const RangeView& event, const RangeView& bounds) const;
   // A key as a number that is lower if a bound side with that key is easier to meet.
@@ -102,6 +104,11 @@ class ComparisonFinder {
                                     const sql::Node& right) const;
   bool add(std::string_view sign, const sql::Node& left, const sql::Node& right,
            std::vector<Comparison>& found) const;
+  void add_whole_units(std::string_view sign, const sql::Node& call, Value count,
+                       std::vector<Comparison>& found) const;
+  std::optional<Comparison> limit_difference(bool is_below, const sql::Node& minuend,
+                                             const sql::Node& subtrahend, double limit,
+                                             OrderKey::Kind kind) const;
 };
 
 }  // namespace ep::pattern

@@ -207,14 +207,14 @@ class Conditions::Compiler final : public sql::Bindings {
     conditions_.aggregated_ = 0;
   }
 
-  ComparisonFinder::Implied comparisons_in(const sql::Node& test) {
-    const auto reads = [&](const sql::Node& node) {
+  ComparisonFinder finder() {
+    const auto reads = [this](const sql::Node& node) {
       using enum ComparisonFinder::Reads;
       const Reach reach = reach_of(pattern_, reader_, node);
       return reach.only_event() ? kEvent : reach.only_terms() ? kEarlierTerms : kBothOrNeither;
     };
-    const auto compile = [&](const sql::Node& node) { return expression(node); };
-    return ComparisonFinder{reads, compile, conditions_.zone_}.implied_by(test);
+    const auto compile = [this](const sql::Node& node) { return expression(node); };
+    return {reads, compile, conditions_.zone_};
   }
 
   // Returns whether it could.
@@ -226,14 +226,22 @@ class Conditions::Compiler final : public sql::Bindings {
     return true;
   }
 
+  bool add_bounded_part(const sql::Node& conjunct) {
+    std::unique_ptr<BoundedPart> part = BoundedPart::make(conjunct, finder());
+    if (!part) return false;
+    condition().bounded_parts.push_back(std::move(part));
+    condition().ordered_columns.insert(columns_read_.begin(), columns_read_.end());
+    return true;
+  }
+
   void find_comparisons(const sql::Node& tree) {
     std::vector<const sql::Node*> conjuncts;
     collect_conjuncts(tree, conjuncts);
     for (const sql::Node* conjunct : conjuncts) {
       if (add_own_part(*conjunct)) continue;
       columns_read_.clear();
-      ComparisonFinder::Implied implied = comparisons_in(*conjunct);
-      if (!implied.are_all) conditions_.demand_more_ |= only(reader_);
+      ComparisonFinder::Implied implied = finder().implied_by(*conjunct);
+      if (!implied.are_all && !add_bounded_part(*conjunct)) conditions_.demand_more_ |= only(reader_);
       for (Comparison& found : implied.comparisons) {
         const bool is_equality = found.wants == Comparison::Wants::kEqual;
         (is_equality ? conditions_.equalities_ : conditions_.inequalities_) |= only(reader_);
@@ -249,7 +257,7 @@ class Conditions::Compiler final : public sql::Bindings {
     const auto reads = [&](const sql::Node* node) { return reach_of(pattern_, reader_, *node).terms; };
     std::erase_if(conjuncts, [&](const sql::Node* node) { return !contains(reads(node), *before); });
     if (conjuncts.size() != 1 || reads(conjuncts[0]) != only(*before)) return;
-    std::vector<Comparison> found = comparisons_in(*conjuncts[0]).comparisons;
+    std::vector<Comparison> found = finder().implied_by(*conjuncts[0]).comparisons;
     if (conjuncts[0]->is_call("BETWEEN") || found.size() != 1 || found[0].shift) return;
     if (found[0].wants != Comparison::Wants::kEqual)
       conditions_.conditions_[*before].next_inequality = std::move(found[0]);

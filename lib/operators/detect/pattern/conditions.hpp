@@ -7,6 +7,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <set>
 #include <span>
@@ -15,6 +16,7 @@
 #include <utility>
 #include <vector>
 
+#include "operators/detect/pattern/bounded_part.hpp"
 #include "operators/detect/pattern/comparison.hpp"
 #include "operators/detect/pattern/row_layout.hpp"
 #include "operators/detect/pattern/running_aggregate.hpp"
@@ -31,10 +33,11 @@ struct Condition {
   std::vector<sql::Expression> own_parts;  // The parts of its AND that read no earlier term.
   std::vector<Comparison> equalities;
   std::vector<Comparison> inequalities;
+  std::vector<std::unique_ptr<BoundedPart>> bounded_parts;
   // The columns of the bindings that those read.
   std::set<std::size_t> equated_columns;
   std::set<std::size_t> ordered_columns;
-  // For a sorted() reader: the place of each inequality's bound side among sorted_bounds().
+  // For a sorted() reader: the place among sorted_bounds() for each inequality, then each bounded part.
   std::vector<std::size_t> bound_numbers;
   // For b in `a -> b[v > a.v] -> c[v > b.v]`: the one inequality through which the next term reads this one.
   std::optional<Comparison> next_inequality;
@@ -61,10 +64,11 @@ class Conditions {
   TermSet equalities() const { return equalities_; }
   TermSet inequalities() const { return inequalities_; }
   // The terms that may come after the last source, if they ask nothing of earlier events but inequalities
-  // with one value, and equalities that they all share. Runs that wait only for these suit a RunTree.
+  // and bounded parts with one value, and equalities that they all share. Runs that wait only for these suit
+  // a RunTree.
   TermSet sorted() const { return sorted_; }
-  // One of their inequalities for each different bound side.
-  std::span<const Comparison* const> sorted_bounds() const { return sorted_bounds_; }
+  // The different values that those read of the bindings in focus.
+  std::span<const std::function<KeyRange()>> sorted_bounds() const { return sorted_bounds_; }
   // The readers whose forks get a Link.
   TermSet postponed() const { return postponed_; }
   // If the pattern suits AbsenceSearch: all terms but the first.
@@ -157,7 +161,7 @@ class Conditions {
   // In index_choice.cpp.
   void choose_indexes(const Pattern& pattern);
   void choose_sorted();
-  void number_sorted_bounds(Condition& condition);
+  void number_sorted_bounds();
   bool can_postpone(const Pattern& pattern, TermId id) const;
   void choose_postponed(const Pattern& pattern);
   void choose_left_to_deadline(const Pattern& pattern);
@@ -177,9 +181,9 @@ class Conditions {
   TermSet private_sources_ = 0;
   TermSet equalities_ = 0;
   TermSet inequalities_ = 0;
-  TermSet demand_more_ = 0;  // The readers with more than comparisons and own parts.
+  TermSet demand_more_ = 0;  // The readers with more than comparisons, bounded parts and own parts.
   TermSet sorted_ = 0;
-  std::vector<const Comparison*> sorted_bounds_;
+  std::vector<std::function<KeyRange()>> sorted_bounds_;
   TermSet postponed_ = 0;
   TermSet left_to_deadline_ = 0;
   TermSet before_postponed_ = 0;

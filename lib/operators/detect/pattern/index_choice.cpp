@@ -2,6 +2,7 @@
 // slow.
 #include <algorithm>
 #include <bit>
+#include <map>
 #include <span>
 
 #include "operators/detect/pattern/analysis.hpp"
@@ -14,16 +15,21 @@ void Conditions::choose_indexes(const Pattern& pattern) {
   choose_sorted();
   if ((readers_ & ~sorted_) != 0)
     pattern.ends_in_absence() ? choose_left_to_deadline(pattern) : choose_postponed(pattern);
-  for_each_term(sorted_ & readers_, [&](TermId reader) { number_sorted_bounds(conditions_[reader]); });
+  number_sorted_bounds();
 }
 
-void Conditions::number_sorted_bounds(Condition& condition) {
-  for (const Comparison& inequality : condition.inequalities) {
-    const auto same = std::ranges::find_if(
-        sorted_bounds_, [&](const Comparison* other) { return other->has_same_bound(inequality); });
-    condition.bound_numbers.push_back(static_cast<std::size_t>(same - sorted_bounds_.begin()));
-    if (same == sorted_bounds_.end()) sorted_bounds_.push_back(&inequality);
-  }
+void Conditions::number_sorted_bounds() {
+  std::map<std::string, std::size_t> numbers;
+  for_each_term(sorted_ & readers_, [&](TermId reader) {
+    Condition& condition = conditions_[reader];
+    const auto add = [&](const auto& test) {
+      const auto [entry, is_new] = numbers.emplace(test.bound_name(), sorted_bounds_.size());
+      condition.bound_numbers.push_back(entry->second);
+      if (is_new) sorted_bounds_.emplace_back([&test] { return test.bound_range(); });
+    };
+    for (const Comparison& inequality : condition.inequalities) add(inequality);
+    for (const std::unique_ptr<BoundedPart>& part : condition.bounded_parts) add(*part);
+  });
 }
 
 void Conditions::choose_sorted() {

@@ -11,7 +11,6 @@ namespace {
 
 using Kind = Interval::Kind;
 
-constexpr Interval kOnlyNull{1, 0};
 // A double holds every integer below this, and tells all decimals of so many digits apart.
 constexpr double kExactIntegers = 0x1p53;
 constexpr int kExactDigits = 15;
@@ -27,7 +26,7 @@ Interval widened(const Interval& a) {
 // For an operation that is monotonic in each operand, as its rounding is too.
 template <typename Operation>
 Interval at_corners(const Interval& a, const Interval& b, Operation operation) {
-  if (a.is_null() || b.is_null()) return kOnlyNull;
+  if (a.is_null() || b.is_null()) return Interval::null();
   if (!a.is_bounded() || !b.is_bounded()) return {};
   const auto [low, high] = std::minmax({operation(a.low, b.low), operation(a.low, b.high),
                                         operation(a.high, b.low), operation(a.high, b.high)});
@@ -40,7 +39,7 @@ Interval at_corners(const Interval& a, const Interval& b, Operation operation) {
 }  // namespace
 
 Interval Interval::of(Value value, Arena& arena) {
-  if (value.is_null()) return kOnlyNull;
+  if (value.is_null()) return Interval::null();
   // Beside a number, a string is read as one.
   if (value.type() == Type::kString) value = parse_number(value.text(), arena).value_or(value);
   if (!is_number(value.type()) || value.type() == Type::kFloat) return {};

@@ -21,6 +21,7 @@ struct Interval {
   double high = std::numeric_limits<double>::infinity();
   Kind kind = Kind::kDouble;
 
+  static constexpr Interval null() { return {1, 0}; }
   // `value` is decoded.
   static Interval of(Value value, Arena& arena);
 

@@ -5,12 +5,11 @@
 // the starts from which the condition holds. It rules most of them out by evaluating it on intervals.
 #pragma once
 
-#include <deque>
 #include <functional>
 #include <optional>
 #include <vector>
 
-#include "operators/detect/pattern/interval.hpp"
+#include "operators/detect/pattern/interval_condition.hpp"
 #include "operators/detect/pattern/syntax.hpp"
 #include "operators/detect/pattern/tail_figures.hpp"
 #include "sql/aggregates/call.hpp"
@@ -40,34 +39,18 @@ class TailCondition {
   TailCondition(const TailCondition&) = delete;
 
   // Evaluates the parts that have no aggregate, for may_hold().
-  void read_event();
+  void read_event() { condition_.read_event(); }
   // False if the condition cannot be true while each aggregate lies in its interval.
-  bool may_hold() const { return may_hold_(); }
+  bool may_hold() const { return condition_.outcomes().is_true; }
 
   TermId source = 0;
   TermId reader = 0;
   std::vector<Aggregate> aggregates;
 
  private:
-  using Estimate = std::function<Interval()>;
-  using Test = std::function<bool()>;
+  IntervalCondition::Estimate bound(std::size_t number);
 
-  // A part of the condition that has no aggregate.
-  struct Operand {
-    sql::Expression expression;
-    Interval number;
-    bool may_be_true = true;
-    bool may_be_false = true;
-  };
-
-  const Operand& add_operand(const sql::Node& node, const Compiler& compiler);
-  Estimate compile_number(const sql::Node& node, const Compiler& compiler);
-  Test compile_comparison(std::string_view sign, const sql::Node& left, const sql::Node& right, bool wanted,
-                          const Compiler& compiler);
-  Test compile_test(const sql::Node& node, bool wanted, const Compiler& compiler);
-
-  std::deque<Operand> operands_;
-  Test may_hold_;
+  IntervalCondition condition_;
 };
 
 }  // namespace ep::pattern
