@@ -71,7 +71,8 @@ def run_locally(sh, pipeline, status=0):
 
 
 def part_files(sh, folder):
-    return lines_of("".join(part.read_text() for part in (sh.folder / folder).glob("part-*.jsonl")))
+    lines = lines_of("".join(part.read_text() for part in (sh.folder / folder).glob("part-*.jsonl")))
+    return [line for line in lines if not line.startswith('{"_ep":{"control"')]
 
 
 def cookbook_pipelines(sh):

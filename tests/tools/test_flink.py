@@ -121,9 +121,10 @@ def test_binary_messages_give_the_local_results(sh, flink, broker, schema_file):
 
 
 def test_results_come_back_and_a_bad_record_is_kept(sh, flink):
-    sh.write("shop.csv", "t,id\n1,a\n2,b\nnever,c\n3,a\n")
-    result = sh(flink.command("ep-source shop.csv --time t | ep-aggregate --key id 'n=COUNT(*)' | ep-sink --format csv",
-                              "--errors errors"))
+    sh.write("shop.csv", "t,id\n1,a\n2,b\nnever,c\n3,a\n4,d\n")
+    result = sh(flink.command("ep-source shop.csv --time t | ep-filter 't < 4' --else rest | "
+                              "ep-aggregate --key id 'n=COUNT(*)' | ep-sink --format csv", "--errors errors"))
+    assert sh("ep-source rest | ep-sink --time-as t").events == [{"t": "1970-01-01T00:00:04.000Z", "id": "d"}]
     assert lines_of(result.stdout) == ["a,2", "b,1", "id,n"]
     assert [json.loads(line)["record"] for line in part_files(sh, "errors")] == ["never,c"]
     assert "1 rejected record kept in errors" in result.stderr
@@ -207,6 +208,26 @@ def test_an_outage_of_kafka_fires_no_false_absence(sh, flink, broker):
     check_alerts_despite(sh, flink, broker, "outage", interrupt)
 
 
+def test_no_absence_fires_in_a_reader_while_the_job_that_writes_its_topic_is_stopped(sh, flink, broker):
+    broker.create_topic("chained-copy", 2)
+    shop = Shop(broker, "chained")
+    copy = f"--brokers {broker.brokers} --topic chained-copy"
+    pipeline = (f"ep-source --brokers {broker.brokers} --topic chained --time t --idle 1s --lateness 3s "
+                f"--checkpoint-every 500ms | ep-sink {copy}")
+    writer = sh.start(flink.command(pipeline, "--parallelism 2 --shards 2 --checkpoint state"))
+    wait_until(lambda: broker.consume("chained-copy"))
+    for _ in range(5):
+        flink.wait_for_checkpoint()
+    reader = sh.start(f"ep-source {copy} --idle 1s --lateness 0 | {OVERDUE} | ep-sink")
+    resume = re.search(r"--savepoint \S+", writer.stop(signal.SIGINT).stderr)[0]
+    time.sleep(5)
+    overdue = shop.close()
+    writer = sh.start(flink.command(pipeline, f"--parallelism 1 --checkpoint state {resume}"))
+    assert [reader.read()["contextKey"] for _ in overdue] == overdue
+    writer.stop(signal.SIGINT)
+    assert "late" not in reader.stop(signal.SIGTERM).stderr
+
+
 def test_savepoints_carry_pending_matches_and_open_windows_from_1_task_to_4_to_2(sh, flink, broker):
     broker.create_topic("rescaled", PARTITIONS)
     source = f"ep-source --brokers {broker.brokers} --topic rescaled --time t"
@@ -273,6 +294,15 @@ def test_a_cluster_that_is_out_of_reach_or_lacks_ep_is_explained(sh, flink):
         assert "check that the JobManager runs" in sh(flink.command(pipeline, url=url), status=1).stderr
     lacking = sh(flink.command(pipeline, url="local"), status=1, env={"EP_RUN": f"{sh.folder}/none"})
     assert "install ep on every TaskManager" in lacking.stderr
+
+
+@long
+def test_an_embedded_cluster_writes_to_a_topic(sh, flink, broker):
+    sh.write("in.jsonl", [{"id": 1}])
+    broker.create_topic("embedded")
+    sh(flink.command(f"ep-source in.jsonl | ep-sink --brokers {broker.brokers} --topic embedded", "--checkpoint state",
+                     url="local"))
+    assert results_in(broker, "embedded") == ['{"id":1}']
 
 
 @long

@@ -293,3 +293,25 @@ def test_neither_open_windows_nor_a_stray_time_move_time(sh, check, stray):
     results = check("ep-source shop.jsonl --time t | ep-aggregate --hop 40s --every 10s --key user 'n=COUNT(*)' | "
                     "ep-detect 'w not followed by w' --define w=TRUE --key user --within 15s --at-end fire | ep-sink")
     assert all(json.loads(result)["undecided"] for result in results)
+
+
+def test_undecided_absences_are_told_of(sh, simulated):
+    sh.write("in.jsonl", [{"type": "order", "id": n, "t": 1767225600} for n in range(30)])
+    told = sh(simulated(f"ep-source in.jsonl --time t | {DETECT} 1h | ep-sink")).stderr
+    assert sum(map(int, re.findall(r"(\d+) absences? undecided", told))) == 30
+
+
+def test_what_a_command_refuses_is_kept_beside_the_directory_of_errors(sh, simulated):
+    sh.write("in.jsonl", [{"id": 1}])
+    assert "kept in bad.jsonl" in sh(simulated("ep-source in.jsonl | ep-sink --exec false", "--errors bad/")).stderr
+    assert [json.loads(kept["record"]) for kept in sh.records("bad.jsonl")] == [{"id": 1}]
+
+
+def test_a_task_refuses_a_config_that_has_changed_since_the_job_was_submitted(sh, simulated, installation):
+    sh.write("in.jsonl", [{"id": 1}])
+    sh.write("ep.toml", "[ep-filter]\narguments = ['id < 100']\n")
+    sh("mkdir bin")
+    sh.write("bin/java", f"#!/bin/sh\nsed -i 's/</>/' ep.toml\nexec {installation}/bin/java\n")
+    command = simulated("ep-source in.jsonl | ep-filter | ep-sink", "--config ep.toml")
+    result = sh("chmod +x bin/java; " + command.replace(f"JAVA_HOME={installation}", "JAVA_HOME=."), status=1)
+    assert "its --config is not the same" in result.stderr

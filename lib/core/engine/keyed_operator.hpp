@@ -196,6 +196,8 @@ class KeyedLogic {
   virtual void on_live_check(Duration /*since_first_event*/, Output& /*out*/) {}
   // After the last step, or a cut. `keys` still have state. Only for warnings.
   virtual void on_end(Ending /*ending*/, std::size_t /*keys*/, Output& /*out*/) {}
+  // After that, if it has seen the whole input: says what may be wrong with its arguments.
+  virtual void give_hints(Output& /*out*/) {}
   // For stderr, once the input has ended in any way.
   virtual void say_totals(Output& /*out*/) const {}
   virtual void report(Stats& /*stats*/, std::size_t /*keys*/, std::size_t /*waiting_events*/) const {}

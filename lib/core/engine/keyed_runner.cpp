@@ -242,6 +242,7 @@ void KeyedRunner::on_end(Ending ending, Output& out) {
   if (ending != Ending::kCut && last > progress_.written) out.watermark(progress_.written = last);
   absorb_replicas();
   logic().on_end(ending, keys(), out);
+  if (ending != Ending::kCut) logic().give_hints(out);
 }
 
 bool KeyedRunner::has_provisional_results() const {

@@ -25,10 +25,12 @@ class Caller {
  public:
   Caller(Planner& planner, BuiltTool* sink)
       : planner_(planner),
-        settings_(without_errors_file(sink != nullptr ? sink->settings() : planner.plan().shared)),
+        settings_(settings_for(planner, sink)),
         runtime_(settings_,
                  sink != nullptr ? std::move(sink->job.destination) : std::make_unique<NoResults>()) {
     settings_.stats = settings_.stats && sink != nullptr;
+    for (std::size_t node = 0; node < planner.plan().nodes.size(); ++node)
+      is_traced_ = is_traced_ || (planner.tool_of(node) != nullptr && planner.tool_of(node)->has("--trace"));
   }
 
   int run(const Options& options) {
@@ -46,9 +48,18 @@ class Caller {
   }
 
  private:
-  // On Flink, --errors names a directory of the cluster's.
-  static run::Settings without_errors_file(run::Settings settings) {
-    settings.errors_path.reset();
+  // On Flink, --errors names a directory that the cluster makes. What is refused here goes to a file beside
+  // it.
+  static run::Settings settings_for(const Planner& planner, const BuiltTool* sink) {
+    run::Settings settings = sink != nullptr ? sink->settings() : planner.plan().shared;
+    std::optional<std::string>& path = settings.errors_path;
+    if (path && sink != nullptr && (sink->has("--url") || sink->has("--exec"))) {
+      path->erase(path->find_last_not_of('/') + 1);
+      if (path->find(":/") != std::string::npos) path->erase(0, path->rfind('/') + 1);
+      *path += ".jsonl";
+    } else {
+      path.reset();
+    }
     settings.checkpoint_directory.reset();
     return settings;
   }
@@ -96,7 +107,7 @@ class Caller {
       const std::string_view line = lines.substr(0, std::min(lines.find('\n'), lines.size() - 1) + 1);
       lines.remove_prefix(line.size());
       if (shown_.size() == kMostRemembered) shown_.clear();
-      if (shown_.emplace(line).second) io::write_stderr(line);
+      if (is_traced_ || shown_.emplace(line).second) io::write_stderr(line);
     }
   }
 
@@ -128,6 +139,7 @@ class Caller {
   run::Runtime runtime_;
   std::map<std::size_t, Counts> counts_;
   std::set<std::string> shown_;
+  bool is_traced_ = false;  // A trace repeats itself for a reason.
 };
 
 }  // namespace

@@ -126,6 +126,9 @@ BuiltTool& Chain::build(std::size_t node) {
   if (planned.role == Node::Role::kKeyed && built.digest_option_files() != planned.files_digest)
     throw Failure{words.front() +
                   ": the files that it reads are not the same here as where the job was submitted"};
+  if (built.digest_config() != planned.config_digest)
+    throw Failure{words.front() +
+                  ": its --config is not the same here and now as when the job was submitted"};
   return built;
 }
 
@@ -191,6 +194,8 @@ std::unique_ptr<Link> Chain::make_link(const Edge& edge) {
     sink->begin(start);
     sink->activate(start);
     links.ports = {sink};
+    // No event goes to a second port, but each watermark does.
+    if (node.receipt) links.ports.push_back(link_to(*node.receipt));
   }
   ToolOutput& out = output_of(edge.node, tool, std::move(links));
   tool.job.op->on_start(info_for(tool), out);

@@ -8,6 +8,7 @@
 #include "core/base/base64.hpp"
 #include "core/base/hash.hpp"
 #include "core/json/text.hpp"
+#include "core/stream/wire.hpp"
 #include "host/flink/producer_settings.hpp"
 
 namespace ep::flink {
@@ -56,10 +57,17 @@ std::string directory_spec(Planner& planner, std::size_t index) {
   const BuiltTool* const sink = planner.tool_of(index);
   const bool has_errors =
       std::ranges::any_of(nodes, [&](const Node& node) { return node.errors && node.errors->node == index; });
+  // Each part of a side output is a whole stream, so that ep-source reads it back with its times.
+  const auto line = [&](const Control& control) {
+    Buffer text;
+    if (sink == nullptr && !has_errors) RecordWriter{}.append(text, control);
+    return json::quote(text.view());
+  };
   return fmt::format(
-      R"({{"node":{},"path":{},"appends":{}}})", index,
+      R"({{"node":{},"path":{},"appends":{},"firstLine":{},"lastLine":{}}})", index,
       location(sink != nullptr ? sink->settings().own_outputs.front() : nodes[index].words.front()),
-      sink != nullptr ? sink->settings().appends : has_errors);
+      sink != nullptr ? sink->settings().appends : has_errors, line({.kind = Control::Kind::kStart}),
+      line({.kind = Control::Kind::kEnd, .ending = Ending::kComplete}));
 }
 
 }  // namespace
@@ -77,6 +85,7 @@ std::string job_spec(Planner& planner, const Options& options) {
     const Node& node = plan.nodes[index];
     if (node.role == Node::Role::kDirectory || node.role == Node::Role::kFileSink)
       directories.push_back(directory_spec(planner, index));
+    if (node.role == Node::Role::kReceipt) tasks.push_back(task_spec(planner, index));
     const BuiltTool* const tool = planner.tool_of(index);
     if (tool == nullptr) continue;
     names.emplace_back(node.words.front());

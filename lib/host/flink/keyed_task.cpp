@@ -1,6 +1,8 @@
 // One task of a keyed tool. It stands where KeyedRunner does in a local run, and drives the same partition.
 // The difference is that arrivals come from several channels, so their order is settled only when the
 // watermark has passed them.
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "core/engine/keyed_runner.hpp"
@@ -123,6 +125,10 @@ class KeyedTask final : public StageTask {
     if (is_complete) finish({gate_.progress(), Phase::kTimers}, Finality::kFinal);
     finish(kAfterEverything, is_complete ? Finality::kUndecided : Finality::kInterrupted);
     out_.watermark(gate_.watermark());
+    // The figures in these warnings are of this task alone.
+    if (const Channels::Sender& task = chain().place().sender; task.count > 1)
+      out_.set_subject(fmt::format("task {} of {}: ", task.index + 1, task.count));
+    runner_.logic().on_end(ending, runner_.keys(), out_);
   }
 
   void take_steps(const Advance& advance) {

@@ -7,7 +7,7 @@ namespace ep::flink {
 namespace {
 
 // Raise it when the plan, the batches or the messages to and from Java change.
-constexpr std::uint64_t kProtocolVersion = 2;
+constexpr std::uint64_t kProtocolVersion = 3;
 
 void save_edge(StateWriter& out, const std::optional<Edge>& edge) {
   out.flag(edge.has_value());
@@ -44,16 +44,20 @@ std::string Plan::save() const {
     save_texts(out, node.words);
     out.flag(node.is_single);
     out.number(node.files_digest);
+    out.number(node.config_digest);
+    out.text(node.group);
     out.flag(node.members.has_value());
     if (node.members) save_texts(out, *node.members);
     out.number(node.ports.size());
     for (const Edge& edge : node.ports) save_edge(out, edge);
     save_edge(out, node.late);
     save_edge(out, node.errors);
+    save_edge(out, node.receipt);
   }
   out.flag(caller.has_value());
   if (caller) out.number(*caller);
   out.flag(is_live);
+  save_texts(out, topics);
   out.text(folder);
   out.flag(shared.errors_path.has_value());
   if (shared.errors_path) out.text(*shared.errors_path);
@@ -77,14 +81,18 @@ Plan Plan::restore(std::string_view bytes) {
     node.words = restore_texts(in);
     node.is_single = in.flag();
     node.files_digest = in.number();
+    node.config_digest = in.number();
+    node.group = in.text();
     if (in.flag()) node.members = restore_texts(in);
     node.ports.resize(in.count());
     for (Edge& edge : node.ports) edge = restore_edge(in).value_or(Edge{});
     node.late = restore_edge(in);
     node.errors = restore_edge(in);
+    node.receipt = restore_edge(in);
   }
   if (in.flag()) plan.caller = in.number();
   plan.is_live = in.flag();
+  plan.topics = restore_texts(in);
   plan.folder = in.text();
   if (in.flag()) plan.shared.errors_path = in.text();
   if (in.flag()) plan.shared.pipeline_config = in.text();
@@ -112,8 +120,15 @@ std::vector<std::string> BuiltTool::values_of(std::string_view option) const {
 
 std::uint64_t BuiltTool::digest_option_files() const {
   std::string contents;
-  for (const std::string& path : settings().option_files) contents += io::read_file(path);
+  for (const std::string& path : settings().option_files) {
+    if (path != settings().pipeline_config) contents += io::read_file(path);
+  }
   return hash_bytes(contents);
+}
+
+std::uint64_t BuiltTool::digest_config() const {
+  const std::optional<std::string>& path = settings().pipeline_config;
+  return path ? hash_bytes(io::read_file(*path)) : 0;
 }
 
 }  // namespace ep::flink

@@ -23,6 +23,7 @@ struct Node {
   enum class Role {
     kSource,
     kKeyed,
+    kReceipt,  // It has the words of a live topic sink, and reports that sink's watermark.
     kUnkeyed,  // It has state, but not that of a keyed operator.
     kStateless,
     kTopicSink,
@@ -35,11 +36,14 @@ struct Node {
   std::vector<std::string> words;  // The tool's name, and its arguments.
   bool is_single = false;          // The task that it heads cannot be split.
   std::uint64_t files_digest = 0;  // Of the files that give a keyed tool's state its meaning.
+  std::uint64_t config_digest = 0;
+  std::string group;  // Where a kReceipt reports.
   // For a keyed tool that holds events: the only members that they need, unless it is all of them.
   std::optional<std::vector<std::string>> members;
   std::vector<Edge> ports;
   std::optional<Edge> late;
   std::optional<Edge> errors;
+  std::optional<Edge> receipt;
 
   bool heads_task() const { return role <= Role::kUnkeyed; }
 };
@@ -48,8 +52,9 @@ struct Plan {
   std::vector<Node> nodes;  // A tool comes after those that it reads.
   std::optional<std::size_t> caller;
   bool is_live = false;
-  std::string folder;    // Where relative paths start.
-  run::Settings shared;  // Each tool's settings start as a copy.
+  std::vector<std::string> topics;  // Those that the sources read.
+  std::string folder;               // Where relative paths start.
+  run::Settings shared;             // Each tool's settings start as a copy.
 
   std::string save() const;
   // Throws Failure for the plan of another version.
@@ -72,7 +77,9 @@ struct BuiltTool {
   // The first value of each use of an option, or an empty one for a flag.
   std::vector<std::string> values_of(std::string_view option) const;
   bool has(std::string_view option) const { return !values_of(option).empty(); }
+  // The --config is apart, since it also has options that may change at a savepoint.
   std::uint64_t digest_option_files() const;
+  std::uint64_t digest_config() const;
 };
 
 }  // namespace ep::flink

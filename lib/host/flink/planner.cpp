@@ -10,6 +10,7 @@
 
 #include "connect/io/clock.hpp"
 #include "connect/kafka/selection.hpp"
+#include "core/base/hash.hpp"
 #include "core/base/text.hpp"
 #include "core/engine/keyed_runner.hpp"
 #include "core/time/rfc3339.hpp"
@@ -137,7 +138,29 @@ Planner::Planner(const pipeline::Pipeline& pipeline, Registry registry, const ru
     plan_.nodes.push_back({.role = Role::kCaller});
   }
   // A live job holds whole events, so that its later tools may be changed at a savepoint.
-  if (!plan_.is_live) choose_members();
+  plan_.is_live ? add_receipts() : choose_members();
+}
+
+// A group is named after what cannot change at a savepoint.
+void Planner::add_receipts() {
+  std::string name = std::filesystem::absolute(plan_.shared.checkpoint_directory.value_or("."));
+  for (const auto& [index, built] : tools_) {
+    if (plan_.nodes[index].heads_task()) name += built.settings().command;
+    if (plan_.nodes[index].role == Role::kSource)
+      std::ranges::copy(built.values_of("--topic"), std::back_inserter(plan_.topics));
+  }
+  for (const auto& [index, built] : tools_) {
+    if (plan_.nodes[index].role != Role::kTopicSink ||
+        std::ranges::count(built.values_of("--timestamp"), "now") > 0)
+      continue;
+    name += built.values_of("--topic").front();
+    plan_.nodes[index].receipt = Edge{plan_.nodes.size()};
+    plan_.nodes.push_back({.role = Role::kReceipt,
+                           .words = plan_.nodes[index].words,
+                           .is_single = true,
+                           .config_digest = plan_.nodes[index].config_digest,
+                           .group = fmt::format("ep-sink-{:016x}", hash_bytes(name))});
+  }
 }
 
 void Planner::choose_members() {
@@ -178,6 +201,7 @@ std::size_t Planner::add(const pipeline::Command& command, std::optional<Produce
     check_shared_options(*built.tool);
     refuse_secrets(built);
     choose_role(node, built);
+    node.config_digest = built.digest_config();
     node.ports.resize(is_sink(node.role) ? 0 : 1 + built.settings().side_outputs.size());
     plan_.nodes.push_back(std::move(node));
     connect_inputs(index, input, substitutions);
@@ -302,8 +326,9 @@ Planner::Task Planner::task_of(std::size_t head) const {
   for (std::size_t next = 0; next < task.tools.size();) {
     const Node& node = plan_.nodes[task.tools[next++]];
     std::ranges::for_each(node.ports, follow);
-    if (node.late) follow(*node.late);
-    if (node.errors) follow(*node.errors);
+    for (const std::optional<Edge>& edge : {node.late, node.errors, node.receipt}) {
+      if (edge) follow(*edge);
+    }
   }
   if (plan_.caller) add_outlet(*plan_.caller);
   return task;

@@ -45,6 +45,7 @@ class Planner {
   std::size_t add(const pipeline::Command& command, std::optional<Producer> input);
   std::vector<std::string> expand(const pipeline::Command& command, Substitutions& substitutions);
   void choose_role(Node& node, BuiltTool& built);
+  void add_receipts();
   void choose_members();
   void connect_inputs(std::size_t node, std::optional<Producer> input, Substitutions& substitutions);
   void connect_side_output(Producer producer, const std::string& path, Substitutions& substitutions);

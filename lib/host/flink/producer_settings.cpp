@@ -55,11 +55,14 @@ std::string login_line(const kafka::Config& config) {
 
 }  // namespace
 
-kafka::Properties producer_settings(const BuiltTool& sink) {
+kafka::Config config_of(const BuiltTool& sink) {
   kafka::ClientOptions client{.files = sink.values_of("-F"), .settings = sink.values_of("-X")};
   if (sink.has("--brokers")) client.brokers = sink.values_of("--brokers").front();
-  const kafka::Config config{client, kafka::Config::Use::kWriting};
+  return kafka::Config{client, kafka::Config::Use::kWriting};
+}
 
+kafka::Properties producer_settings(const BuiltTool& sink) {
+  const kafka::Config config = config_of(sink);
   kafka::Properties settings;
   for (auto [name, value] : config.properties()) {
     const auto found = kJavaNames.find(name);

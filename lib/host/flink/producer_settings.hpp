@@ -6,6 +6,8 @@
 
 namespace ep::flink {
 
+kafka::Config config_of(const BuiltTool& sink);
+
 // Reads the environment and the files of this machine. Throws UsageError for a setting that has no
 // counterpart.
 kafka::Properties producer_settings(const BuiltTool& sink);

@@ -21,6 +21,9 @@ class StageTask {
   void restore(std::string_view piece);
   // After the last restore().
   virtual void open() {}
+  // What the first writes at a checkpoint comes back to the second when that checkpoint is complete.
+  virtual void prepare_commit(StateWriter& /*out*/) const {}
+  virtual void commit(StateReader& /*prepared*/) {}
 
  protected:
   enum class Piece : std::uint8_t { kInputs, kOwn };
@@ -67,5 +70,6 @@ class StageTask {
 
 std::unique_ptr<StageTask> make_keyed_task(Chain& chain);
 std::unique_ptr<StageTask> make_unkeyed_task(Chain& chain);
+std::unique_ptr<StageTask> make_receipt_task(Chain& chain, const Plan& plan);
 
 }  // namespace ep::flink

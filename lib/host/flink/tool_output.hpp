@@ -48,7 +48,9 @@ class ToolOutput final : public Output {
   void control(const Control& control);
   void late(const Event& event, Duration behind) override;
   void reject(const Event& event, std::string_view cause) override { runtime_.reject(event, cause); }
-  void warn(std::string_view message) override { runtime_.warn(message); }
+  void warn(std::string_view message) override { runtime_.warn(subject_ + std::string{message}); }
+  // What comes before each further warning.
+  void set_subject(std::string subject) { subject_ = std::move(subject); }
 
   // For a source, which writes to a Runtime. What it writes comes here too.
   run::Runtime& runtime() { return runtime_; }
@@ -68,6 +70,7 @@ class ToolOutput final : public Output {
   run::Settings settings_;
   run::Runtime runtime_;
   EventTime progress_ = kBeginningOfTime;
+  std::string subject_;
   Counts counts_;
   std::uint64_t lost_before_ = 0;
   std::uint64_t late_reported_ = 0;

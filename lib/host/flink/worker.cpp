@@ -53,10 +53,8 @@ class Worker {
       case Frame::Kind::kOpen: source_ ? source_->open() : stage().open(); break;
       case Frame::Kind::kRead: outcome = read(); break;
       case Frame::Kind::kBatch: stage().take(request.bytes); break;
-      case Frame::Kind::kSave:
-        source_ ? result_.append(source_->save()) : stage().save(request.first, java_);
-        break;
-      case Frame::Kind::kCommit: source_.value().commit(request.bytes); break;
+      case Frame::Kind::kSave: save(request.first); break;
+      case Frame::Kind::kCommit: commit(request.bytes); break;
       case Frame::Kind::kSettings: list_settings(); break;
       default: StateReader::fail();
     }
@@ -83,9 +81,24 @@ class Worker {
     Chain& chain = chain_.emplace(plan_, registry_, place_, java_);
     if (role == Node::Role::kSource) {
       source_.emplace(chain);
+    } else if (role == Node::Role::kReceipt) {
+      stage_ = make_receipt_task(chain, plan_);
     } else {
       stage_ = role == Node::Role::kKeyed ? make_keyed_task(chain) : make_unkeyed_task(chain);
     }
+  }
+
+  void save(std::size_t key_group) {
+    if (source_) return result_.append(source_->save());
+    stage().save(key_group, java_);
+    StateWriter prepared;
+    stage().prepare_commit(prepared);
+    result_.append(prepared.bytes());
+  }
+
+  void commit(std::string_view saved) {
+    StateReader prepared{saved};
+    source_ ? source_->commit(saved) : stage().commit(prepared);
   }
 
   StageTask& stage() {

@@ -69,8 +69,10 @@ void Detect::on_live_check(Duration since_first_event, Output& out) {
 }
 
 void Detect::on_end(Ending ending, std::size_t /*keys*/, Output& out) {
-  if (ending == Ending::kCut) return;
-  rule_.counters().warn_of_left_out(ending, out);
+  if (ending != Ending::kCut) rule_.counters().warn_of_left_out(ending, out);
+}
+
+void Detect::give_hints(Output& out) {
   classifier_.census().warn_of_missing(out);
   rule_.on_end(classifier_.census(), out);
 }

@@ -256,12 +256,14 @@ void Join::on_live_check(Duration since_first_event, Output& out) {
 }
 
 void Join::on_end(Ending ending, std::size_t /*keys*/, Output& out) {
-  if (ending == Ending::kCut) return;
-  if (results_.undecided() > 0) {
+  if (ending != Ending::kCut && results_.undecided() > 0) {
     out.warn(
         fmt::format("{} had no partner when the input ended, but still had time for one; see \"undecided\"",
                     count_of(results_.undecided(), "event")));
   }
+}
+
+void Join::give_hints(Output& out) {
   types::Census& census = classifier_.census();
   census.warn_of_missing(out);
   if (census.has_occurred(kLeft) && census.has_occurred(kRight)) diagnosis_.explain(out);

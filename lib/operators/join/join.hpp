@@ -49,6 +49,7 @@ class Join final : public KeyedOperator<JoinState> {
   void absorb(KeyedLogic& replica) override;
   void on_live_check(Duration since_first_event, Output& out) override;
   void on_end(Ending ending, std::size_t keys, Output& out) override;
+  void give_hints(Output& out) override;
   void report(Stats& stats, std::size_t keys, std::size_t waiting_events) const override;
   std::string advice_on_size() const override;
   std::string show_key(std::string_view key) const override;

@@ -89,6 +89,7 @@ class RuleSet final : public Detector<RuleStates> {
   void on_late(const Event& event, Duration behind, Output& out) override;
   void on_live_check(Duration since_first_event, Output& out) override;
   void on_end(Ending ending, std::size_t keys, Output& out) override;
+  void give_hints(Output& out) override;
   void report(Stats& stats, std::size_t keys, std::size_t waiting_events) const override;
   std::string advice_on_size() const override {
     return "A shorter `within` holds less; --stats counts for each rule";

@@ -147,8 +147,10 @@ void RuleSet::on_live_check(Duration since_first_event, Output& out) {
 // It is usual for many rules to find nothing, so only likely mistakes are pointed out.
 void RuleSet::on_end(Ending ending, std::size_t /*keys*/, Output& out) {
   name_new_rules(out);
-  if (ending == Ending::kCut) return;
-  totals().warn_of_left_out(ending, out);
+  if (ending != Ending::kCut) totals().warn_of_left_out(ending, out);
+}
+
+void RuleSet::give_hints(Output& out) {
   for (Catalog::Group& group : catalog_.groups) group.classifier->census().warn_of_misspellings(out);
   if (!plan_->diagnosed) return;
   const Catalog::Member& member = catalog_.rules[*plan_->diagnosed];

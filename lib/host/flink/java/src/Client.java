@@ -139,6 +139,10 @@ public final class Client {
       say("stopped; to go on, add --savepoint " + savepoint.get());
       return EXIT_STOPPED;
     }
+    if (job.live()) {
+      say("job " + running.getJobID() + " was stopped through Flink");
+      return EXIT_STOPPED;
+    }
     return 0;
   }
 

@@ -16,6 +16,7 @@ import org.apache.flink.client.deployment.ClusterClientJobClientAdapter;
 import org.apache.flink.client.program.rest.RestClusterClient;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.CoreOptions;
 import org.apache.flink.configuration.DeploymentOptions;
 import org.apache.flink.configuration.GlobalConfiguration;
 import org.apache.flink.configuration.HighAvailabilityOptions;
@@ -79,6 +80,8 @@ final class Cluster {
   private URI startEmbedded(JobSpec job) throws Exception {
     Configuration own =
         new Configuration().set(RestOptions.BIND_PORT, "0").set(RestOptions.ADDRESS, "127.0.0.1");
+    // The job's classes are on our class path too, and must not be loaded twice.
+    own.set(CoreOptions.CLASSLOADER_RESOLVE_ORDER, "parent-first");
     embedded = new MiniCluster(new MiniClusterConfiguration.Builder()
             .setConfiguration(own)
             .setCommonBindAddress("127.0.0.1")

@@ -24,7 +24,9 @@ record JobSpec(String cluster, String name, byte[] plan, String program, int par
   /** It has only the names of the producer's settings, since their values may be secret. */
   record Topic(int node, String name, String brokers, List<String> settings) implements Serializable {}
 
-  record Directory(int node, String path, boolean appends) implements Serializable {}
+  /** The two lines, which may be empty, are those of each part file. */
+  record Directory(int node, String path, boolean appends, String firstLine, String lastLine)
+      implements Serializable {}
 
   static JobSpec parse(String json) throws IOException {
     return new ObjectMapper().readValue(json, JobSpec.class);

@@ -7,7 +7,7 @@ import org.apache.flink.runtime.execution.SuppressRestartsException;
 /** A failure whose message is meant for the user. */
 final class PipelineFailure extends RuntimeException {
   private static final long serialVersionUID = 1;
-  private static final Pattern OURS = Pattern.compile("PipelineFailure: ((?s).*?)\n\tat ");
+  private static final Pattern OURS = Pattern.compile("(?:[\\w.]*PipelineFailure: )+((?s).*?)\n\tat ");
   private static final Pattern CAUSE = Pattern.compile("(?m)^(?:Caused by: )?([\\w.$]+(?:: .*)?)$");
 
   PipelineFailure(String message) { super(message); }

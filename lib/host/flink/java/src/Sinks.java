@@ -3,9 +3,11 @@ package ep.flink;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.util.Properties;
 import org.apache.flink.api.common.functions.FlatMapFunction;
+import org.apache.flink.api.common.serialization.BulkWriter;
 import org.apache.flink.connector.base.DeliveryGuarantee;
 import org.apache.flink.connector.file.sink.FileSink;
 import org.apache.flink.connector.kafka.sink.KafkaRecordSerializationSchema;
@@ -13,7 +15,6 @@ import org.apache.flink.connector.kafka.sink.KafkaSink;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.streaming.api.functions.sink.filesystem.OutputFileConfig;
 import org.apache.flink.streaming.api.functions.sink.filesystem.bucketassigners.BasePathBucketAssigner;
-import org.apache.flink.streaming.api.functions.sink.filesystem.rollingpolicies.OnCheckpointRollingPolicy;
 import org.apache.flink.util.Collector;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.header.internals.RecordHeaders;
@@ -24,12 +25,30 @@ final class Sinks {
 
   static FileSink<byte[]> directory(JobSpec.Directory directory) {
     return FileSink
-        .<byte[]>forRowFormat(new Path(directory.path()),
-            (lines, out) -> out.write(lines, Worker.OUTPUT_HEAD, lines.length - Worker.OUTPUT_HEAD))
+        .<byte[]>forBulkFormat(new Path(directory.path()),
+            out -> {
+              out.write(directory.firstLine().getBytes(UTF_8));
+              return new PartWriter(directory, out);
+            })
         .withBucketAssigner(new BasePathBucketAssigner<>())
-        .withRollingPolicy(OnCheckpointRollingPolicy.build())
         .withOutputFileConfig(new OutputFileConfig("part", ".jsonl"))
         .build();
+  }
+
+  /** Flink begins a new part at each checkpoint. */
+  private record PartWriter(JobSpec.Directory directory, OutputStream out) implements BulkWriter<byte[]> {
+    @Override
+    public void addElement(byte[] lines) throws IOException {
+      out.write(lines, Worker.OUTPUT_HEAD, lines.length - Worker.OUTPUT_HEAD);
+    }
+
+    @Override
+    public void flush() {}
+
+    @Override
+    public void finish() throws IOException {
+      out.write(directory.lastLine().getBytes(UTF_8));
+    }
   }
 
   /** It takes single messages, as {@link Messages} gives them. */

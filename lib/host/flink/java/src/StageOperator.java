@@ -4,6 +4,7 @@ import ep.flink.Worker.Kind;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.nio.ByteBuffer;
+import java.util.TreeMap;
 import org.apache.flink.api.common.TaskInfo;
 import org.apache.flink.runtime.state.KeyGroupStatePartitionStreamProvider;
 import org.apache.flink.runtime.state.KeyedStateCheckpointOutputStream;
@@ -23,6 +24,7 @@ final class StageOperator
 
   private final JobSpec job;
   private final JobSpec.Task task;
+  private final TreeMap<Long, byte[]> uncommitted = new TreeMap<>();
   private transient Worker worker;
 
   StageOperator(JobSpec job, JobSpec.Task task) {
@@ -70,12 +72,24 @@ final class StageOperator
     for (int group : groups.getKeyGroupList()) {
       groups.startNewKeyGroup(group);
       out.writeUTF(job.stateDigest());
-      worker.call(Kind.SAVE, group, 0, ByteBuffer.wrap(Worker.NOTHING), piece -> {
+      Worker.Reply reply = worker.call(Kind.SAVE, group, 0, ByteBuffer.wrap(Worker.NOTHING), piece -> {
         out.writeInt(piece.length);
         out.write(piece);
       });
       out.writeInt(0);
+      if (reply.bytes().length > 0) {
+        uncommitted.put(context.getCheckpointId(), reply.bytes());
+      }
     }
+  }
+
+  @Override
+  public void notifyCheckpointComplete(long checkpoint) throws Exception {
+    super.notifyCheckpointComplete(checkpoint);
+    if (uncommitted.containsKey(checkpoint)) {
+      worker.call(Kind.COMMIT, 0, 0, uncommitted.get(checkpoint));
+    }
+    uncommitted.headMap(checkpoint, true).clear();
   }
 
   @Override
