@@ -376,3 +376,12 @@ def test_events_of_one_second_keep_their_order_across_files(sh, flags, first, se
     sh.write(f"logs/{first}", [{"t": t, "n": n} for n, t in enumerate(times)])
     sh.write(f"logs/{second}", [{"t": times[-1] + n, "n": len(times) + n} for n in range(2)])
     expect(sh.start(f"ep-source {inputs} --time t {flags} | ep-sink"), 0, len(times) + 1)
+
+
+def test_a_log_that_is_edited_is_said_to_be_read_anew(sh, run):
+    run("add log 1 3")
+    pipeline = sh.start(FOLLOW.format("log"))
+    expect(pipeline, 1, 3)
+    run("sed -i 1d log")
+    expect(pipeline, 2, 3)
+    assert "log was replaced" in expect_nothing_more(pipeline, run).stderr

@@ -230,6 +230,11 @@ void RotatingLog::find_new_generations(bool was_away) {
     if (!knows(*newest, true)) remember(FileIdentity::of(newest->status.inode, newest->head));
     return;
   }
+  // An editor such as `sed -i` leaves a new file with many of the old lines.
+  if (!generations_.empty() && generations_.back()->status().is_deleted &&
+      !generations_.back()->is_closed() && path_ != "-" && rotated_files().list({}).empty()) {
+    context_.listener->warn(fmt::format("{} was replaced; reading it from the start", name_));
+  }
   generations_.push_back(open(std::move(newest->file)));
   was_rotated_ = true;
 }
