@@ -160,9 +160,11 @@ TEST_CASE("aggregates over all events from a start match as the brute force says
   const std::string last =
       GENERATE("b as y[v > SUM(x.v)]", "a as y[v >= MAX(x.v)]", "b as y[v < MAX(x.v)]",
                "a as y[SUM(x.v) <= v AND v <> x.v]", "b as y[COUNT(x) > v]", "b as y[v = FIRST(x.v)]");
-  for (unsigned seed = 0; seed < 6; ++seed) {
+  const std::string rest = GENERATE("", " -> c as z", " then a as z[v > 2]", " not followed by c",
+                                    " -> 0 to 1 c as z", " -> 2 times b as z not followed by a[v > 7]");
+  for (unsigned seed = 0; seed < rounds(1000) / (rest.empty() ? 160 : 330); ++seed) {
     Dice dice{seed};
-    Case test{std::string{">=2 times a as x"}.append(link).append(last), 25,
+    Case test{fmt::format(">=2 times a as x{}{}{}", link, last, rest), 25,
               Lines{"", "skip", "every"}[seed % 3], random_items(dice, 50)};
     for (Item& item : test.items) item.v = item.v ? std::optional{dice.below(12) - 2} : std::nullopt;
     INFO("seed " << seed << ": " << test.describe());

@@ -83,7 +83,8 @@ TEST_CASE("conditions that are look-ups stay within the limit on work") {
       "a -> b[n BETWEEN a.n + 2999 AND a.n + 3099] not followed by y", "a -> b[v * (a.n + 1) > 270000]",
       "a -> b[ABS(n - a.n) > 2998]", "a -> b[(n - a.n) / (a.n + 1) > 2998]",
       "a -> b[n NOT BETWEEN a.n - 2998 AND a.n + 2998]", "a -> b[n > a.n + 3000 OR v > 50]",
-      "a -> b[CAST(n AS STRING) > a.n + 2998]", ">=60 times a -> >=60 times b -> z");
+      "a -> b[CAST(n AS STRING) > a.n + 2998]", ">=60 times a -> >=60 times b -> z",
+      ">=3 times a -> b[v > 3 * AVG(a.v)] -> z", ">=3 times a -> b[v > 3 * AVG(a.v)] not followed by c");
   INFO(pattern);
   const RecordedOutput out = run_crowded(pattern);
   CHECK(out.events.size() == 1);

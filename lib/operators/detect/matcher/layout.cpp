@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "operators/detect/matcher/start_search.hpp"
+
 namespace ep::pattern {
 
 std::span<const Placement> LayoutSearch::find(const Goal& goal, EventLog& log, Threads& threads,
@@ -10,6 +12,9 @@ std::span<const Placement> LayoutSearch::find(const Goal& goal, EventLog& log, T
   const std::size_t first = log.index_of(goal.first);
   // A partial match that was saved by a release which kept no log for it has no layout.
   if (first == log.size() || log[first].serial != goal.first) return {};
+  first_ = first;
+  if (conditions.tail() && !conditions.tail()->ends_pattern)
+    tail_readers_ = find_tail_readers(log, first, end, conditions);
   attempts_.assign(1, {first, {threads.beginning()}});
   tried_.clear();
   // Nothing can be reached twice before the first dead end, and most searches never meet one.
@@ -57,8 +62,10 @@ void LayoutSearch::branch(const Attempt& from, const EventLog& log, Threads& thr
                           Conditions& conditions) {
   const EventLog::Entry& entry = log[from.index];
   conditions.focus(entry.rows, entry.serial);
-  const TermSet terms = conditions.test(entry.terms & threads.awaited(from.move.to),
-                                        conditions.readers() & ~conditions.private_readers(), from.bindings);
+  TermSet terms = conditions.test(entry.terms & threads.awaited(from.move.to),
+                                  conditions.readers() & ~conditions.private_readers(), from.bindings);
+  if (!tail_readers_.empty() && !tail_readers_[from.index - first_])
+    terms &= ~only(conditions.tail()->reader);
   moves_.clear();
   threads.moves(from.move.to, {terms, from.bindings}, moves_);
   // The preferred move goes on top.

@@ -51,6 +51,9 @@ class LayoutSearch {
   void branch(const Attempt& from, const EventLog& log, Threads& threads, Conditions& conditions);
 
   TermSet closing_;
+  std::size_t first_ = 0;
+  std::vector<bool>
+      tail_readers_;  // From the entry `first_` on. Empty unless the pattern goes on after a tail.
   std::vector<Attempt> attempts_;
   std::vector<Placement> placements_;
   std::vector<Move> moves_;

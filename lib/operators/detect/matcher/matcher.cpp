@@ -2,6 +2,7 @@
 #include "operators/detect/matcher/matcher.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "operators/detect/pattern/analysis.hpp"
@@ -215,9 +216,13 @@ inline void Matcher::step_run(Context& context, Run& run, TermSet terms, Observe
     terms = conditions_->test(terms, untested, run.bindings);
   }
   if (conditions_->tail() && contains(terms, conditions_->tail()->reader)) {
-    finish_tails(context, run, terms, observer);
+    fork_tails(context, run, terms, observer);
     terms &= ~only(conditions_->tail()->reader);
   }
+  take_transition(context, run, terms, observer);
+}
+
+inline void Matcher::take_transition(Context& context, Run& run, TermSet terms, Observer* observer) {
   const Transition& transition = automaton_.step(run.state, {terms, run.bindings});
   if (observer != nullptr) observer->on_step(context, run, terms, transition);
 
@@ -226,8 +231,8 @@ inline void Matcher::step_run(Context& context, Run& run, TermSet terms, Observe
   follow(run, transition, context.serial);
 }
 
-// The starts that match stay in the run, and are spent once the match has been reported.
-void Matcher::finish_tails(Context& context, const Run& run, TermSet terms, Observer* observer) {
+// The starts from which the condition holds go on in a fork. They stay in the run too, until they are spent.
+void Matcher::fork_tails(Context& context, const Run& run, TermSet terms, Observer* observer) {
   std::unique_ptr<StartSearch>& search = context.extras->start_search;
   if (!search) search = std::make_unique<StartSearch>();
   const EventLog& log = context.extras->log;
@@ -236,10 +241,11 @@ void Matcher::finish_tails(Context& context, const Run& run, TermSet terms, Obse
                 options_.thresholds.unindexed_runs},
                found);
   if (found.empty()) return;
-  for (const StartId start : found) finished_.emplace_back(start);
-  if (observer == nullptr) return;
-  observer->on_step(context, {run.state, StartSet{found.back()}}, terms,
-                    automaton_.step(run.state, {terms, run.bindings}));
+  Run fork{run.state, StartSet{found.back()}, run.bindings};
+  for (const StartId start : found | std::views::reverse | std::views::drop(1))
+    fork.starts.absorb(StartSet{start});
+  take_transition(context, fork, terms, observer);
+  forks_.push_back(std::move(fork));
 }
 
 // The forks of neighbouring runs are often equal, and cheapest to merge at once.

@@ -113,7 +113,8 @@ class Matcher {
   void step_runs(Context& context, TermSet terms, Observer* observer);
   void step_run(Context& context, Run& run, TermSet terms, Observer* observer);
   TermSet begin_sampling(Context& context) const;
-  void finish_tails(Context& context, const Run& run, TermSet terms, Observer* observer);
+  void take_transition(Context& context, Run& run, TermSet terms, Observer* observer);
+  void fork_tails(Context& context, const Run& run, TermSet terms, Observer* observer);
   void add_fork(const Context& context, const Run& run, const Fork& fork);
   Serial waiting_since(const Context& context, const Fork& fork) const {
     return contains(conditions_->before_postponed(), fork.source) ? context.serial : 0;

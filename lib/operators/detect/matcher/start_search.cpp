@@ -28,6 +28,23 @@ bool read_sample(aggregates::Call& call, aggregates::Sample& sample) {
   }
 }
 
+std::vector<aggregates::Factory> factories_of(const std::vector<TailCondition::Aggregate>& all) {
+  std::vector<aggregates::Factory> factories;
+  factories.reserve(all.size());
+  for (const TailCondition::Aggregate& one : all)
+    factories.push_back(one.call->factory(aggregates::Extent::kGrowing));
+  return factories;
+}
+
+// For the event in focus.
+void add_samples(Serial event, const std::vector<TailCondition::Aggregate>& all,
+                 const aggregates::Accumulators& accumulators) {
+  aggregates::Sample sample{.order = {.sequence = event}};
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (read_sample(*all[i].call, sample)) accumulators[i].add(sample, all[i].call->context());
+  }
+}
+
 Figures figures_of(Value value) {
   if (value.is_null()) return Figures::of(0);  // COUNT has no use for a value, and FIRST gives NULL.
   const bool is_plain = value.type() == Type::kDouble || (is_integer(value.type()) && value.is_loose());
@@ -137,21 +154,34 @@ std::optional<StartId> StartSearch::first_candidate(const Query& query, TailCond
 void StartSearch::test_exactly(const Query& query, StartId first, StartId newest,
                                std::vector<StartId>& found) {
   const std::vector<TailCondition::Aggregate>& all = query.conditions.tail()->aggregates;
-  std::vector<aggregates::Factory> factories;
-  factories.reserve(all.size());
-  for (const TailCondition::Aggregate& one : all)
-    factories.push_back(one.call->factory(aggregates::Extent::kGrowing));
+  const std::vector<aggregates::Factory> factories = factories_of(all);
   const aggregates::Accumulators accumulators{factories};
   query.conditions.count_tests(newest - first + 1);
   for (StartId start = newest; start >= first; --start) {
-    aggregates::Sample sample{.order = {.sequence = focus_on(start, query)}};
-    for (std::size_t i = 0; i < all.size(); ++i) {
-      if (read_sample(*all[i].call, sample)) accumulators[i].add(sample, all[i].call->context());
-    }
+    add_samples(focus_on(start, query), all, accumulators);
     query.conditions.focus(query.rows, query.context.serial);
     if (is_open(start, query) && query.conditions.holds_for(accumulators, query.bindings))
       found.push_back(start);
   }
+}
+
+std::vector<bool> find_tail_readers(const EventLog& log, std::size_t first, std::size_t end,
+                                    Conditions& conditions) {
+  const TailCondition& tail = *conditions.tail();
+  const std::vector<aggregates::Factory> factories = factories_of(tail.aggregates);
+  const aggregates::Accumulators accumulators{factories};
+  std::vector<bool> holds;
+  std::string bindings;
+  for (std::size_t index = first; index < std::min(end, log.size()); ++index) {
+    const EventLog::Entry& entry = log[index];
+    conditions.focus(entry.rows, entry.serial);
+    holds.push_back(index > first && contains(entry.terms, tail.reader) &&
+                    conditions.holds_for(accumulators, bindings));
+    if (!contains(entry.terms, tail.source)) continue;
+    add_samples(entry.serial, tail.aggregates, accumulators);
+    if (contains(conditions.sources(), tail.source)) bindings = conditions.bind(tail.source, {});
+  }
+  return holds;
 }
 
 }  // namespace ep::pattern

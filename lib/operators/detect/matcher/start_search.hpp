@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/base/hash.hpp"
+#include "operators/detect/matcher/event_log.hpp"
 #include "operators/detect/matcher/start_set.hpp"
 #include "operators/detect/pattern/conditions.hpp"
 
@@ -59,5 +60,10 @@ class StartSearch {
   std::vector<Figures> rests_;
   Arena arena_;
 };
+
+// For each entry from `first`, which is a start, up to `end`: whether it satisfies the TailCondition for that
+// start.
+std::vector<bool> find_tail_readers(const EventLog& log, std::size_t first, std::size_t end,
+                                    Conditions& conditions);
 
 }  // namespace ep::pattern

@@ -204,6 +204,7 @@ class Conditions::Compiler final : public sql::Bindings {
     TailCondition& tail = conditions_.tail_.emplace(tree, calls, compiler);
     tail.source = first_of(conditions_.aggregated_);
     tail.reader = reader_;
+    tail.ends_pattern = reader_ + 1 == pattern_.terms.size();
     conditions_.aggregated_ = 0;
   }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "operators/detect/pattern/names.hpp"
+
 namespace ep::pattern {
 namespace {
 
@@ -9,19 +11,29 @@ bool has_aggregate(const sql::Node& node) {
   return aggregates::is_call(node) || std::ranges::any_of(node.arguments, has_aggregate);
 }
 
+bool reads_earlier_term(const Pattern& pattern, TermId reader, const sql::Node& node) {
+  if (node.kind == sql::Node::Kind::kProperty &&
+      resolve_in_condition(pattern, reader, node).value_or(reader) != reader)
+    return true;
+  return std::ranges::any_of(
+      node.arguments, [&](const sql::Node& part) { return reads_earlier_term(pattern, reader, part); });
+}
+
 }  // namespace
 
 std::optional<TermId> TailCondition::reader_in(const Pattern& pattern) {
   const std::vector<NodeId>& parts = pattern.nodes[pattern.root].parts;
   const auto is_term = [&](NodeId id) { return pattern.nodes[id].kind == Node::Kind::kTerm; };
-  if (parts.size() != 2 || pattern.ends_in_absence() || !std::ranges::all_of(parts, is_term))
+  if (parts.size() < 2 || !is_term(parts[0]) || !is_term(parts[1])) return std::nullopt;
+  const TermId reader = pattern.nodes[parts[1]].term;
+  if (!pattern.terms[pattern.nodes[parts[0]].term].is_greedy() || !pattern.terms[reader].is_single())
     return std::nullopt;
-  const TermId last = pattern.nodes[parts[1]].term;
-  const bool fits =
-      pattern.terms[pattern.nodes[parts[0]].term].is_greedy() && pattern.terms[last].is_single();
-  const TermSet aggregating =
-      pattern.terms_where([](const Term& term) { return term.condition && has_aggregate(*term.condition); });
-  return fits && aggregating == only(last) ? std::optional{last} : std::nullopt;
+  for (TermId id = 0; id < pattern.terms.size(); ++id) {
+    const std::shared_ptr<const sql::Node>& condition = pattern.terms[id].condition;
+    if ((condition && has_aggregate(*condition)) != (id == reader)) return std::nullopt;
+    if (id > reader && condition && reads_earlier_term(pattern, id, *condition)) return std::nullopt;
+  }
+  return reader;
 }
 
 TailCondition::TailCondition(const sql::Node& condition, const std::vector<aggregates::Call*>& calls,

@@ -31,7 +31,7 @@ class TailCondition {
     std::function<std::size_t(const sql::Node&)> number_of_aggregate;
   };
 
-  // The `b` of a pattern that has this shape, if its conditions allow it.
+  // The `b` of a pattern that begins so, if its conditions allow it.
   static std::optional<TermId> reader_in(const Pattern& pattern);
 
   TailCondition(const sql::Node& condition, const std::vector<aggregates::Call*>& calls,
@@ -45,6 +45,7 @@ class TailCondition {
 
   TermId source = 0;
   TermId reader = 0;
+  bool ends_pattern = false;
   std::vector<Aggregate> aggregates;
 
  private:
