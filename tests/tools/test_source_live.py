@@ -219,3 +219,13 @@ def test_the_advice_for_a_late_first_event_is_its_whole_delay(sh):
     pipeline.next("watermark")
     pipeline.send({"t": time.time() - 150})
     assert "needed --lateness 2m" in pipeline.finish().stderr
+
+
+def test_time_stays_in_the_current_hour_while_events_have_only_their_hour(sh):
+    while not 10 < time.time() % 3600 < 3540:
+        time.sleep(1)
+    hour = int(time.time()) // 3600 * 3600
+    sh.write("log", [{"t": hour}])
+    source = sh.start("ep-source log --follow --time t --idle 100ms")
+    times = {record["_ep"]["time"] for record in source.read_until("idle") + source.read_for(6) if kind(record) == "idle"}
+    assert max(times) == time.strftime("%Y-%m-%dT%H:00:00.000Z", time.gmtime(hour))

@@ -53,7 +53,7 @@ std::optional<EventTime> IdleClock::take_idle_time(EventTime wall) {
     // With a high --max-ahead, the events themselves may be past the wall clock.
     time = std::max(splits_.watermark(), splits_.watermark() > wall ? moved_on : std::min(time, moved_on));
   }
-  time = std::min(time, std::max(splits_.limit(), kFirstTime));
+  time = std::min({time, splits_.present(), std::max(splits_.limit(), kFirstTime)});
   splits_.note_idle_record(time);
   return time;
 }

@@ -88,10 +88,15 @@ class SplitWatermarks {
   // See FeedListener::limit_time().
   void set_limit(EventTime time) { limit_ = time; }
   EventTime limit() const { return limit_; }
+  // Events of this time are still happening: see TimeGranularity.
+  void set_present(EventTime time) { present_ = time; }
+  EventTime present() const { return present_; }
 
-  // Never decreases, unless the ceiling or the limit does. It is never past the newest event: a promise may
+  // Never decreases, unless one of these bounds does. It is never past the newest event: a promise may
   // rest on a record that is then rejected.
-  EventTime watermark() { return std::min({updated().combined(), newest_, ceiling_, limit_, held_at_}); }
+  EventTime watermark() {
+    return std::min({updated().combined(), newest_, ceiling_, limit_, present_, held_at_});
+  }
   // Whether the watermark must be written before an event of this time, to make it late. An adaptive one
   // never must: an event that comes before it has been written can still be saved. Testing the upper bound
   // spares most events the work of combining.
@@ -159,6 +164,7 @@ class SplitWatermarks {
   EventTime newest_ = kBeginningOfTime;
   EventTime ceiling_ = kEndOfTime;
   EventTime limit_ = kEndOfTime;
+  EventTime present_ = kEndOfTime;
   EventTime held_at_ = kEndOfTime;
   EventTime most_trusted_ = kBeginningOfTime;
   EventTime upper_bound_ = kBeginningOfTime;  // No split's watermark is past it.

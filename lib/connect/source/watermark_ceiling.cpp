@@ -29,7 +29,10 @@ EventTime WatermarkCeiling::value(const Feed::End& end, EventTime now) const {
   // If the event times are the timestamps, the range has every event before its end.
   if (end.time && newest_ == last_produced_) return std::min({by_clock, hidden_from_, *end.time});
   const Duration quiet = end.is_offset ? Duration{} : end.time.value_or(now) - last_produced_;
-  return std::min({by_clock, hidden_from_, newest_ + Duration{1} - lateness + std::max(quiet, Duration{})});
+  // A producer that is still writing may have more events of the newest time.
+  const bool is_busy = !is_given && !end.time && !end.is_offset && quiet < least_;
+  return std::min({by_clock, hidden_from_, is_busy ? newest_ : kEndOfTime,
+                   newest_ + Duration{1} - lateness + std::max(quiet, Duration{})});
 }
 
 EventTime WatermarkCeiling::last_watermark(const Feed::End& end, EventTime now) const {

@@ -73,7 +73,7 @@ void KeyedPartition::run(std::span<const Advance> advances, std::size_t most_ste
     Held& held = finished_.emplace_back();
     if (advance.announcement == Advance::Announcement::kNone) continue;
     if (advance.watermark > kBeginningOfTime) held.watermark = logic_->output_watermark(advance.watermark);
-    held.anything = logic_->output_watermark(kEndOfTime) < kEndOfTime;
+    if (advance.progress > advance.watermark) held.progress = logic_->output_watermark(advance.progress);
   }
   logic_->tidy_states(store_);
 }

@@ -58,7 +58,7 @@ class KeyedPartition final : private Step {
   // What the operator held after an advance.
   struct Held {
     EventTime watermark = kBeginningOfTime;
-    bool anything = false;
+    EventTime progress = kBeginningOfTime;
   };
   // One for each advance that it has finished.
   std::vector<Held>& finished_advances() { return finished_; }

@@ -176,17 +176,16 @@ void KeyedRunner::deliver_results(std::span<const Advance> advances, std::size_t
 void KeyedRunner::announce(const Advance& advance, std::size_t index, Output& out) {
   if (advance.announcement == Announcement::kNone) return;
   EventTime watermark = advance.watermark;
-  bool holds_anything = false;
+  EventTime progress = advance.progress;
   for (const auto& partition : partitions_) {
     watermark = std::min(watermark, partition->finished_advances()[index].watermark);
-    holds_anything |= partition->finished_advances()[index].anything;
+    progress = std::min(progress, partition->finished_advances()[index].progress);
   }
   if (watermark > progress_.written) out.watermark(progress_.written = watermark);
-  // An idle record would tell the next stage not to wait for what is held here. Another will come.
-  const bool is_idle = advance.announcement == Announcement::kWatermarkAndIdle && !holds_anything;
-  if (is_idle && advance.progress > std::max(advance.watermark, idle_written_)) {
-    out.idle(idle_written_ = advance.progress);
-  }
+  // Idle time stops at what is held here, as the watermark does.
+  if (advance.announcement == Announcement::kWatermarkAndIdle &&
+      progress > std::max(advance.watermark, idle_written_))
+    out.idle(idle_written_ = progress);
 }
 
 std::optional<ProcessingTime> KeyedRunner::deadline() const {

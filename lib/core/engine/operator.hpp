@@ -32,6 +32,8 @@ class Output {
   // These two go to every port. A watermark that does not advance is dropped.
   virtual void watermark(EventTime time) = 0;
   virtual void idle(EventTime time) = 0;
+  // For a record that the operator was given, and passes on as it is.
+  virtual void control(const Control& /*control*/) {}
 
   // Counts and reports an event that was `behind` its input's watermark, and keeps it in --late.
   virtual void late(const Event& event, Duration behind) = 0;
@@ -101,6 +103,10 @@ class Operator {
   // watermarks increase, except that a resumed stream may repeat one.
   virtual void on_watermark(Mark mark, ProcessingTime /*now*/, Output& out) { out.watermark(mark.time); }
   virtual void on_idle(Mark mark, ProcessingTime /*now*/, Output& out) { out.idle(mark.time); }
+  // Most operators with state write results of their own, or events in another order.
+  virtual void on_tombstone(const Control& tombstone, std::size_t /*input*/, Output& out) {
+    if (!has_state()) out.control(tombstone);
+  }
 
   // An operator may put work off, in order to do it in bulk, but must have written all that it owes when this
   // returns. It is called after each block of input, before a checkpoint, and before on_end().

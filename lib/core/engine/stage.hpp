@@ -36,6 +36,9 @@ class Stage {
   }
   void on_watermark(Mark mark);
   void on_idle(Mark mark);
+  void on_tombstone(const Control& tombstone, std::size_t input) {
+    op_->on_tombstone(tombstone, input, out_);
+  }
   void on_barrier(std::size_t input, std::uint64_t checkpoint) { inputs_[input].barrier = checkpoint; }
   void on_provisional_input();
   void on_input_end(std::size_t input, Ending ending);

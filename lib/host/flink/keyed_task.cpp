@@ -104,9 +104,8 @@ class KeyedTask final : public StageTask {
     take_steps({.until = {gate_.progress()}, .progress = gate_.progress()});
     const KeyedLogic& logic = runner_.logic();
     if (watermark > kBeginningOfTime) out_.watermark(logic.output_watermark(watermark));
-    // An idle record would tell the next tool not to wait for what is held here. Another will come.
-    if (gate_.progress() > watermark && logic.output_watermark(kEndOfTime) == kEndOfTime)
-      out_.idle(gate_.progress());
+    if (gate_.progress() <= watermark) return;
+    if (const EventTime idle = logic.output_watermark(gate_.progress()); idle > watermark) out_.idle(idle);
   }
 
   void on_end(Ending ending) override {

@@ -45,7 +45,7 @@ class ToolOutput final : public Output {
   void watermark(EventTime time) override { control({.kind = Control::Kind::kWatermark, .time = time}); }
   void idle(EventTime time) override { control({.kind = Control::Kind::kIdle, .time = time}); }
   void end(Ending ending) { control({.kind = Control::Kind::kEnd, .ending = ending}); }
-  void control(const Control& control);
+  void control(const Control& control) override;
   void late(const Event& event, Duration behind) override;
   void reject(const Event& event, std::string_view cause) override { runtime_.reject(event, cause); }
   void warn(std::string_view message) override { runtime_.warn(subject_ + std::string{message}); }

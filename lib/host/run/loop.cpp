@@ -254,8 +254,7 @@ class Loop {
             fmt::format("{}, line {}: the stream was cut, and another starts here; ep-merge joins streams",
                         printable(input.label()), input.line_number())};
       case Control::Kind::kUnknown:
-        // A tool with state writes results of its own, or events in another order.
-        if (!is_tombstone(control) || !stage_.has_state()) runtime_.control(control);
+        is_tombstone(control) ? stage_.on_tombstone(control, mark.input) : runtime_.control(control);
         break;
     }
     if (has_attachment) stage_.flush();

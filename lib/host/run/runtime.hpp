@@ -55,7 +55,7 @@ class Runtime final : public Output {
   bool takes_lines() const;
   void write_lines(std::string_view lines, std::uint64_t events);
   // To every output. A checkpoint is flushed at once.
-  void control(const Control& control);
+  void control(const Control& control) override;
   // The control record just read. If the tool writes its like, that gets the fields unknown to this version.
   void pass_on_fields_of(const Control& control) { last_read_ = control; }
   // An input's newest event was this far ahead of its watermark. That is its source's allowance for lateness,

@@ -33,6 +33,7 @@ Timekeeper::Timekeeper(const Feed& feed, const Options& options, run::Runtime& o
             (!feed.is_rereadable() && options.timing.lateness.kind == Lateness::Kind::kDuration)),
       splits_(options.timing.lateness, live_ || may_become_live_, feed.least_lateness()),
       idle_clock_(splits_, options.timing.idle, io::now()),
+      granularity_(options.events.language.zone),
       emitter_(out, splits_, options.timing),
       replay_note_due_(io::now() + kLiveLateness),
       ticked_at_(io::now()),
@@ -156,6 +157,10 @@ void Timekeeper::on_event_by_clock(SplitId split, const Event& event, const form
   if (moves_time) {
     if (splits_.newest() == kBeginningOfTime) warm_up(split, *event.time);
     splits_.observe(split, *event.time);
+    if (granularity_.may_be_coarse()) {
+      granularity_.observe(*event.time, wall_);
+      mark_present();
+    }
     if (may_become_live_) pipes_[split].observe(*event.time, wall_);
     if (increment_end_) {
       ceiling_.observe(*event.time, message.timestamp.value_or(wall_));
@@ -182,9 +187,15 @@ bool Timekeeper::is_ahead(EventTime time) {
   return time > wall_ + options_.timing.max_ahead;
 }
 
+void Timekeeper::mark_present() {
+  if (options_.timing.lateness.kind != Lateness::Kind::kUnsaid || !(live_ || increment_end_)) return;
+  splits_.set_present(granularity_.stamp_at((live_ ? wall_ : began_) - kLiveLateness));
+}
+
 // The events whose time has come go first, or one that is read next could make them late.
 void Timekeeper::read_wall_clock() {
   wall_ = wall_clock();
+  mark_present();
   while (future_.earliest() <= wall_ + options_.timing.max_ahead) {
     const FutureEvents::Held held = future_.take_earliest();
     const Event event = held.event.view();
@@ -344,6 +355,7 @@ void Timekeeper::save(StateWriter& out, ChangeLog& log) {
   emitter_.save(out);
   future_.save(out, log);
   ceiling_.save(out);
+  granularity_.save(out);
   strays_.save(out);
   unusable_.save(out);
 }
@@ -355,6 +367,7 @@ void Timekeeper::restore(StateReader& in, ChangeLog& log) {
   if (in.version() == 1) return;
   future_.restore(in, log, splits_.size());
   ceiling_.restore(in);
+  granularity_.restore(in);
   strays_.restore(in, splits_.size());
   unusable_.restore(in);
 }

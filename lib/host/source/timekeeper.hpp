@@ -11,6 +11,7 @@
 #include "connect/source/live_pipe_detector.hpp"
 #include "connect/source/stall_detector.hpp"
 #include "connect/source/stray_times.hpp"
+#include "connect/source/time_granularity.hpp"
 #include "connect/source/unusable_inputs.hpp"
 #include "connect/source/watermark_ceiling.hpp"
 #include "core/base/prefetch.hpp"
@@ -113,6 +114,7 @@ class Timekeeper final : public FeedListener {
   Ending finish_increment();
   void warm_up(SplitId split, EventTime first);
   bool is_ahead(EventTime time);
+  void mark_present();
   void read_wall_clock();
   void keep_order_of_key(std::string_view envelope, std::optional<EventTime> time);
   void write_early(const Event& event);
@@ -142,6 +144,7 @@ class Timekeeper final : public FeedListener {
   bool watches_clock_ = live_ || may_become_live_;
   SplitWatermarks splits_;
   IdleClock idle_clock_;
+  TimeGranularity granularity_;
   StallDetector stalls_{splits_};
   Emitter emitter_;
   UnusableInputs unusable_{!feed_.cluster().empty()};

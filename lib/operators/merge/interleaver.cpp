@@ -27,7 +27,7 @@ std::optional<std::size_t> Interleaver::whose_turn() const {
 
 void Interleaver::step_over(const Record& record) {
   InputQueue& queue = queues_[record.input];
-  if (record.kind == Kind::kEvent) {
+  if (record.kind == Kind::kEvent || record.kind == Kind::kTombstone) {
     queue.bytes += record.event->object.size();
   } else if (record.kind == Kind::kComplete) {
     queue.closed = true;
@@ -41,7 +41,7 @@ void Interleaver::hold(const Record& record) {
   Held& held = queues_[record.input].held.emplace_back();
   held.kind = record.kind;
   held.time = record.time;
-  held.event.assign(record.kind == Kind::kEvent ? *record.event : Event{});
+  held.event.assign(record.event != nullptr ? *record.event : Event{});
   ++size_;
   bytes_ += held.event.bytes();
 }
@@ -73,7 +73,7 @@ void Interleaver::restore(StateReader& in) {
     queues_[input].closed = in.flag();
     StoredEvent stored;
     for (std::size_t left = in.count(); left > 0; --left) {
-      const Kind kind = in.choice(Kind::kComplete);
+      const Kind kind = in.choice(Kind::kTombstone);
       const EventTime time = in.time();
       stored.restore(in);
       const Event event = stored.view();

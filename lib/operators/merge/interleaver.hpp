@@ -15,12 +15,12 @@ namespace ep::operators {
 class Interleaver {
  public:
   struct Record {
-    enum class Kind { kEvent, kWatermark, kIdle, kComplete };
+    enum class Kind { kEvent, kWatermark, kIdle, kComplete, kTombstone };
 
     Kind kind = Kind::kEvent;
     std::size_t input = 0;
     EventTime time{};              // Of a watermark or an idle record.
-    const Event* event = nullptr;  // Of a kEvent.
+    const Event* event = nullptr;  // Of a kEvent. That of a kTombstone has its members for an object.
   };
 
   explicit Interleaver(std::size_t inputs = 0) : queues_(inputs) {}

@@ -67,6 +67,12 @@ void Merge::on_idle(Mark mark, ProcessingTime now, Output& out) {
   take({Record::Kind::kIdle, mark.input, mark.time}, out);
 }
 
+// It keeps its place among the events of its input.
+void Merge::on_tombstone(const Control& tombstone, std::size_t input, Output& out) {
+  const Event members{.object = tombstone.unknown_inside};
+  take({.kind = Record::Kind::kTombstone, .input = input, .event = &members}, out);
+}
+
 void Merge::on_input_end(std::size_t input, Ending ending, Output& out) {
   if (ending == Ending::kComplete) take({Record::Kind::kComplete, input}, out);
 }
@@ -87,6 +93,7 @@ void Merge::stop_interleaving(Output& out) {
 void Merge::apply(const Record& record, Output& out) {
   switch (record.kind) {
     case Record::Kind::kEvent: return pass(*record.event, out);
+    case Record::Kind::kTombstone: return out.control({.unknown_inside = std::string{record.event->object}});
     case Record::Kind::kWatermark: gate_.on_watermark({record.time, record.input}); break;
     case Record::Kind::kIdle: gate_.on_idle({record.time, record.input}); break;
     case Record::Kind::kComplete: gate_.on_complete(record.input); break;

@@ -69,6 +69,7 @@ class Merge final : public Operator {
   void on_event(const Event& event, ProcessingTime now, Output& out) override;
   void on_watermark(Mark mark, ProcessingTime now, Output& out) override;
   void on_idle(Mark mark, ProcessingTime now, Output& out) override;
+  void on_tombstone(const Control& tombstone, std::size_t input, Output& out) override;
   std::optional<ProcessingTime> deadline() const override;
   void on_timer(ProcessingTime now, Output& out) override;
   void on_provisional_input() override { gate_.note_provisional(); }

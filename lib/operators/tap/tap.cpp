@@ -99,8 +99,13 @@ std::string_view Tap::numbered(std::string_view object) {
 }
 
 void Tap::on_watermark(Mark mark, ProcessingTime /*now*/, Output& out) {
-  watermark_ = mark.time;
+  watermark_ = std::max(watermark_.value_or(mark.time), mark.time);
   out.watermark(mark.time);
+}
+
+void Tap::on_idle(Mark mark, ProcessingTime /*now*/, Output& out) {
+  watermark_ = std::max(watermark_.value_or(mark.time), mark.time);
+  out.idle(mark.time);
 }
 
 std::optional<ProcessingTime> Tap::deadline() const {

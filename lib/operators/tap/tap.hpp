@@ -46,6 +46,10 @@ class Tap final : public Operator {
   void on_start(const StreamInfo& info, Output& /*out*/) override { nesting_ = Nesting{info.framed}; }
   void on_event(const Event& event, ProcessingTime now, Output& out) override;
   void on_watermark(Mark mark, ProcessingTime now, Output& out) override;
+  void on_idle(Mark mark, ProcessingTime now, Output& out) override;
+  void on_tombstone(const Control& tombstone, std::size_t /*input*/, Output& out) override {
+    out.control(tombstone);
+  }
   std::optional<ProcessingTime> deadline() const override;
   void on_timer(ProcessingTime now, Output& out) override;
   void say_totals(Output& out) const override;
