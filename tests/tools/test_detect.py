@@ -338,8 +338,8 @@ def test_quoted_numbers_match_as_plain_ones_do(sh, pattern):
 
 @pytest.mark.parametrize("condition", [
     "v / a.v > 30", "ABS(v - a.v) > 150", "(v - a.v) / a.v >= 20", "v NOT BETWEEN a.v - 150 AND a.v + 150",
-    "v > a.v + 150 OR w = 1", "NOT (v * a.v < 9000 AND w > 0)", "a.v > v + 150 OR a.v < -90", "v * 0.1 >= a.v * 0.1 + 15",
-    "v > 2 * a.v + 200", "v + 150 < a.v"])
+    "v > a.v + 150 OR w = 1", "NOT (v * a.v < 9000 AND w > 0)", "a.v > v + 150 OR a.v < -90",
+    "v * 0.1 >= a.v * 0.1 + 15", "v > 2 * a.v + 200", "v + 150 < a.v"])
 @pytest.mark.parametrize("rest", ["", " not followed by c[v > a.v + 170]"])
 def test_a_look_up_gives_what_testing_each_partial_match_gives(sh, condition, rest):
     dice = random.Random(1)
@@ -356,7 +356,7 @@ def test_a_look_up_gives_what_testing_each_partial_match_gives(sh, condition, re
 
 
 def test_times_in_strings_are_looked_up_too(sh):
-    events = [event(1, "ab"[n % 2], ts=f"2026-03-01T{n // 3600:02}:{n // 60 % 60:02}:{n % 60:02}Z") for n in range(7202)]
+    events = [event(1, "ab"[n % 2], ts=stamp(n)) for n in range(7202)]
     for condition in ["ts > a.ts + INTERVAL '2' HOUR", "TIMESTAMPDIFF(MINUTE, a.ts, ts) >= 120"]:
         result = sh(f'ep-detect "a -> b[{condition}]" --type type --within 1h --max-tests 20', stream(*events))
         assert (len(result.events), result.stderr) == (1, "")
@@ -373,7 +373,8 @@ def test_keeping_partial_matches_counts_as_work_too(sh, ending):
 
 def test_an_absence_tries_a_condition_that_is_no_look_up_once_for_equal_values(sh):
     events = [event(1, type, v=v) for _ in range(5_000) for type, v in [("a", 1), ("b", 2), ("c", 3)]]
-    detect = "ep-detect 'a -> b[v > a.v] not followed by c[LEAST(v, a.v) < 0]' --type type --within 1h --after-match every"
+    pattern = "a -> b[v > a.v] not followed by c[LEAST(v, a.v) < 0]"
+    detect = f"ep-detect '{pattern}' --type type --within 1h --after-match every"
     result = sh(f"{detect} --max-tests 100", stream(*events, watermark(4000)))
     assert (len(result.events), result.stderr) == (5_000, "")
 

@@ -111,6 +111,16 @@ def test_a_writer_without_a_watermark_holds_nothing(sh, topic, line):
     reaches(sh.start(f"{topic.source} --idle 100ms --lateness 0"), time.time())
 
 
+def test_a_new_writer_is_waited_for_until_its_first_watermark(sh, new_topic):
+    shop, copy = new_topic().create(), new_topic().create()
+    sh.start(f"{shop.source} --idle 1h --checkpoint-every 200ms | tee seen | {copy.sink}", CHECKPOINTED)
+    sh.wait_for("seen", '"checkpoint"')
+    time.sleep(1)
+    reader = sh.start(f"{copy.source} --idle 100ms")
+    assert reader.next("idle")["_ep"]["time"].startswith("0001")
+    assert "held back" not in reader.stop(signal.SIGTERM).stderr
+
+
 def test_a_result_without_a_time_does_not_release_the_readers(sh, new_topic):
     shop, copy = new_topic().create([Message({"n": 0})]), new_topic().create()
     drop_time = """sed -u '/"n": *0/s/"time":"[^"]*",//'"""

@@ -163,3 +163,9 @@ def test_an_end_at_an_offset_does_not_pass_what_follows_it(sh, topic, group):
                    for type, partition, second in events])
     for end in "offset:2", "end":
         assert sh(f"{topic.source} {group} --to {end} | {DETECT} | ep-sink").records == []
+
+
+def test_a_run_of_a_group_leaves_the_newest_time_open_while_the_producer_is_busy(sh, topic):
+    for events in [("order", 1)], [("shipment", 1), ("ping", 60)]:
+        topic.produce([Message({"id": 1, "type": type, "t": EPOCH_MS + 1000 * second}) for type, second in events])
+        assert sh(f"{topic.source} --time t --group g --to end | {DETECT} | ep-sink").records == []

@@ -227,5 +227,6 @@ def test_time_stays_in_the_current_hour_while_events_have_only_their_hour(sh):
     hour = int(time.time()) // 3600 * 3600
     sh.write("log", [{"t": hour}])
     source = sh.start("ep-source log --follow --time t --idle 100ms")
-    times = {record["_ep"]["time"] for record in source.read_until("idle") + source.read_for(6) if kind(record) == "idle"}
+    records = source.read_until("idle") + source.read_for(6)
+    times = {record["_ep"]["time"] for record in records if kind(record) == "idle"}
     assert max(times) == time.strftime("%Y-%m-%dT%H:00:00.000Z", time.gmtime(hour))

@@ -298,11 +298,16 @@ def test_a_quoted_cell_of_tsv_may_have_lines(sh, cell, after):
     assert [event["note"] for event in result.events] == [cell]
 
 
-@pytest.mark.parametrize("summary", ["Account,Main\n", "Account,DE12\nPeriod,March\n\n",
-                                     "Account,DE12,\nPeriod,March,\n"])
+@pytest.mark.parametrize("summary", ["Account,Main\n\n", "Account,DE12\nPeriod,March\n\n",
+                                     "Account,DE12,\nPeriod,March,\n,,\n"])
 def test_names_and_values_above_the_header_are_skipped(sh, summary):
     result = sh("ep-source", summary + "id,amount,text\n" + "".join(f"{n},2.5,a\n" for n in range(3)))
     assert result.events == [{"id": n, "amount": 2.5, "text": "a"} for n in range(3)]
+
+
+def test_rows_with_an_empty_last_cell_are_no_summary(sh):
+    table = "host,ms,\nweb1,12,\nweb2,15,\nweb3,timeout,retried\n" + "web1,14,slow\n" * 5
+    assert [event["ms"] for event in sh("ep-source", table).events] == [12, 15, "timeout"] + [14] * 5
 
 
 @pytest.mark.parametrize("flags, line", [("", "level=info n={}"), ("--format text", "step {}"),

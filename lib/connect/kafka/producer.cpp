@@ -65,7 +65,10 @@ class Producer final : public sink::Target {
     if (saved_id) empty_outbox();
   }
 
-  void write(const Event& event) override { write(messages_.make(event)); }
+  void write(const Event& event) override {
+    if (event.time && transactions_) transactions_->note_timed_result();
+    write(messages_.make(event));
+  }
   void write_tombstone(const Event& record) override {
     if (const OutgoingMessage* message = messages_.make_tombstone(record)) write(*message);
   }

@@ -19,10 +19,11 @@ class GroupReporter final : public ProgressReporter {
                 options_.warn),
         group_(client_, options_.group, options_.warn) {}
 
-  void renew_last_receipt() override {
+  void begin() override {
     try {
       const std::optional<Receipt> last = Receipt::parse(group_.metadata({options_.topic, 0}));
-      if (last && last->progress) group_.commit_and_wait(receipt_for(last->progress->watermark));
+      if (last && last->progress) watermark_ = last->progress->watermark;
+      group_.commit_and_wait(receipt_for(watermark_));
     } catch (const Failure& failure) {
       options_.warn(fmt::format("warning: {}. So the readers of topic {} may not wait for this pipeline",
                                 failure.what(), options_.topic));
@@ -31,7 +32,9 @@ class GroupReporter final : public ProgressReporter {
 
   void report(EventTime watermark) override {
     client_.serve();
-    group_.commit(receipt_for(watermark));
+    if (watermark > kFirstTime) watermark_ = watermark;
+    const bool is_in_vain = watermark_ == kBeginningOfTime && io::now() - started_at_ > kTimeToFirstWatermark;
+    group_.commit(receipt_for(is_in_vain ? kEndOfTime : watermark_));
   }
 
  private:
@@ -43,6 +46,8 @@ class GroupReporter final : public ProgressReporter {
   Options options_;
   Client client_;
   Group group_;
+  EventTime watermark_ = kBeginningOfTime;
+  ProcessingTime started_at_ = io::now();
 };
 
 }  // namespace

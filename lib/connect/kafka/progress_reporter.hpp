@@ -24,8 +24,8 @@ class ProgressReporter {
 
   virtual ~ProgressReporter() = default;
 
-  // Call this before any message is delivered, or readers may take the writer for one that has been replaced.
-  virtual void renew_last_receipt() = 0;
+  // Call this before any message is delivered, so that readers know of the writer, and that it is running.
+  virtual void begin() = 0;
   // All older results are in the topic. Does not wait.
   virtual void report(EventTime watermark) = 0;
 };

@@ -13,6 +13,9 @@
 
 namespace ep::kafka {
 
+// A pipeline that has no watermark after this long may never have one, and is not waited for.
+inline constexpr std::chrono::seconds kTimeToFirstWatermark{30};
+
 // How far a live pipeline has got.
 struct Progress {
   EventTime watermark = kBeginningOfTime;  // All its older results are in the topic.

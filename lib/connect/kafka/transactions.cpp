@@ -224,7 +224,10 @@ void Transactions::commit(Mark mark, const GroupOffsets* offsets, EventTime wate
     raise_to(receipt.progress->watermark, watermark);
     receipt.progress->reported_at = io::now();
   }
-  const Commits commits{{{options_.topic, 0}, {static_cast<Offset>(mark.messages), receipt.text()}}};
+  const bool is_left_out =
+      receipt.progress && receipt.progress->watermark == kBeginningOfTime && !expects_watermark();
+  const std::string text = is_left_out ? Receipt{mark, run_}.text() : receipt.text();
+  const Commits commits{{{options_.topic, 0}, {static_cast<Offset>(mark.messages), text}}};
   call("commit a transaction",
        [&](int timeout_ms) { return send_offsets(sender_, id_, commits, timeout_ms); });
   if (offsets != nullptr) add_offsets(*offsets);
@@ -233,6 +236,11 @@ void Transactions::commit(Mark mark, const GroupOffsets* offsets, EventTime wate
   opened_at_.reset();
   outbox_.set_delivered(mark);
   progress_ = std::move(receipt.progress);
+}
+
+// The events of a topic all have times, and those of a file may have none.
+bool Transactions::expects_watermark() const {
+  return has_timed_results_ || (!topics_->empty() && io::now() - started_at_ < kTimeToFirstWatermark);
 }
 
 // The account may lack a permission, or the source's topic may be gone. Neither may hold the results back.

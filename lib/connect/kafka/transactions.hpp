@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "connect/io/clock.hpp"
 #include "connect/kafka/group.hpp"
 #include "connect/kafka/receipt.hpp"
 #include "connect/kafka/sender.hpp"
@@ -40,6 +41,7 @@ class Transactions {
   bool deliver(Mark end, std::string_view offsets, EventTime watermark);
   // No message will follow.
   void release_readers();
+  void note_timed_result() { has_timed_results_ = true; }
   // Passes on what the client has to say while it is idle.
   void serve();
 
@@ -55,6 +57,7 @@ class Transactions {
   void send(Mark end, const GroupOffsets* offsets, EventTime watermark);
   void open_transaction();
   void commit(Mark mark, const GroupOffsets* offsets = nullptr, EventTime watermark = kBeginningOfTime);
+  bool expects_watermark() const;
   void add_offsets(const GroupOffsets& offsets);
   void call(std::string_view goal, const Call& function, std::optional<Duration> timeout = {});
   void retry(const std::function<void()>& attempt);
@@ -67,6 +70,8 @@ class Transactions {
   std::shared_ptr<Sender> sender_;           // Null after a failure.
   std::optional<ProcessingTime> opened_at_;  // Of the transaction that is open.
   bool has_begun_ = false;
+  bool has_timed_results_ = false;
+  ProcessingTime started_at_ = io::now();
   std::string cluster_;
   std::optional<std::vector<std::string>> topics_;
   std::optional<Progress> progress_;  // As it was last committed.

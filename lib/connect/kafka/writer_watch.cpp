@@ -19,6 +19,7 @@ constexpr Duration kCaughtUp = std::chrono::seconds{20};
 std::string what_holds(const Writer& writer) {
   const Progress& progress = writer.progress;
   if (io::now() - progress.reported_at < kCaughtUp) {
+    if (progress.watermark == kBeginningOfTime) return "a pipeline that writes it has no watermark yet";
     return fmt::format("a pipeline that writes it has got only as far as {}",
                        calendar::format_rfc3339(progress.watermark));
   }
@@ -62,7 +63,10 @@ WriterWatch::Limit WriterWatch::limit() const {
 
 void WriterWatch::report(ProcessingTime wanted) {
   std::unique_lock lock{mutex_};
-  const Duration lag = wanted.time_since_epoch() - limit_.time.time_since_epoch();
+  // It is normal for a writer that has just started to have no watermark.
+  const bool is_starting = limit_.time == kBeginningOfTime;
+  const Duration lag = is_starting ? wanted - std::min(limit_.known_at, slowest_->progress.reported_at)
+                                   : wanted.time_since_epoch() - limit_.time.time_since_epoch();
   std::string note;
   if (reported_topic_ && lag < kCaughtUp) {
     note = fmt::format("topic {} no longer holds time back", *std::exchange(reported_topic_, std::nullopt));

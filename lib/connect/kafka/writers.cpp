@@ -38,8 +38,6 @@ std::optional<Writer> Writers::find_slowest(const std::stop_token& stop) {
   std::optional<Writer> slowest;
   for (const auto& [name, group] : groups_) {
     if (!group.progress || !subscription_.topics().contains(group.topic)) continue;
-    // Its events may have no times, and then it would be waited for in vain.
-    if (group.progress->watermark == kBeginningOfTime) continue;
     if (slowest && slowest->progress.watermark <= group.progress->watermark) continue;
     Writer writer{name, group.topic, *group.progress};
     if (!feeds_itself(writer) && !is_retired(writer)) slowest = std::move(writer);

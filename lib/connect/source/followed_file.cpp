@@ -186,6 +186,7 @@ void FollowedFile::end_backlog() {
 
 void FollowedFile::save(StateWriter& out) const {
   out.number(split_);
+  out.number(messages_);
   partitions_.save(out);
   log_.save(out);
 }
@@ -193,6 +194,7 @@ void FollowedFile::save(StateWriter& out) const {
 void FollowedFile::restore(StateReader& in) {
   if (in.version() == 1) return restore_format_1(in);
   split_ = in.number();
+  messages_ = in.number();
   partitions_.restore(in);
   log_.restore(in, is_named_ && path_ != "-");
 }

@@ -21,12 +21,8 @@ std::string json_list(const List& items) {
 
 std::string digest(std::string_view text) { return json::quote(fmt::format("{:016x}", hash_bytes(text))); }
 
-// The cluster has another working directory.
 std::string location(const std::optional<std::string>& path) {
-  if (!path) return "null";
-  const bool is_url = path->find(":/") != std::string::npos;
-  return json::quote(is_url ? *path
-                            : "file://" + std::filesystem::absolute(*path).lexically_normal().string());
+  return path ? json::quote(url_of(*path)) : "null";
 }
 
 std::string task_spec(const Planner& planner, std::size_t head) {

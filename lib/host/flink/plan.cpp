@@ -1,5 +1,7 @@
 #include "host/flink/plan.hpp"
 
+#include <filesystem>
+
 #include "connect/io/file.hpp"
 #include "core/base/hash.hpp"
 
@@ -101,6 +103,14 @@ Plan Plan::restore(std::string_view bytes) {
   plan.shared.max_record = in.number();
   plan.shared.max_depth = in.number();
   return plan;
+}
+
+std::string url_of(const std::string& folder) {
+  const bool is_url = folder.find(":/") != std::string::npos;
+  std::string url =
+      is_url ? folder : "file://" + std::filesystem::absolute(folder).lexically_normal().string();
+  if (url.ends_with('/') && !url.ends_with("//")) url.pop_back();
+  return url;
 }
 
 void BuiltTool::prepare(const std::vector<std::string>& words) {

@@ -61,6 +61,9 @@ struct Plan {
   static Plan restore(std::string_view bytes);
 };
 
+// How the cluster, which has another working directory, names a folder.
+std::string url_of(const std::string& folder);
+
 using pipeline::Registry;
 
 struct BuiltTool {

@@ -143,7 +143,7 @@ Planner::Planner(const pipeline::Pipeline& pipeline, Registry registry, const ru
 
 // A group is named after what cannot change at a savepoint.
 void Planner::add_receipts() {
-  std::string name = std::filesystem::absolute(plan_.shared.checkpoint_directory.value_or("."));
+  std::string name = plan_.shared.checkpoint_directory ? url_of(*plan_.shared.checkpoint_directory) : "";
   for (const auto& [index, built] : tools_) {
     if (plan_.nodes[index].heads_task()) name += built.settings().command;
     if (plan_.nodes[index].role == Role::kSource)

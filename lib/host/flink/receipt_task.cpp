@@ -20,7 +20,7 @@ class ReceiptTask final : public StageTask {
              .inputs = plan.topics,
              .warn = [&chain](std::string_view message) { chain.out().warn(message); }})) {}
 
-  void open() override { reporter_->renew_last_receipt(); }
+  void open() override { reporter_->begin(); }
 
   void prepare_commit(StateWriter& out) const override {
     out.time(std::max(inputs().front().watermark(), inputs().front().idle_time()));
@@ -28,8 +28,8 @@ class ReceiptTask final : public StageTask {
 
   // The other tasks may still be committing this checkpoint, but not the one before.
   void commit(StateReader& prepared) override {
-    const EventTime delivered = std::exchange(last_committed_, prepared.time());
-    if (delivered > kFirstTime) reporter_->report(delivered);
+    const std::optional<EventTime> delivered = std::exchange(last_committed_, prepared.time());
+    if (delivered) reporter_->report(*delivered);
   }
 
  private:
@@ -45,7 +45,7 @@ class ReceiptTask final : public StageTask {
   void restore_own(std::string_view /*chunk*/) override {}
 
   std::unique_ptr<kafka::ProgressReporter> reporter_;
-  EventTime last_committed_ = kBeginningOfTime;
+  std::optional<EventTime> last_committed_;
 };
 
 }  // namespace

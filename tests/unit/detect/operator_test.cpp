@@ -71,20 +71,22 @@ RecordedOutput run_crowded(const std::string& pattern, bool is_live = false) {
 }
 
 TEST_CASE("conditions that are look-ups stay within the limit on work") {
-  const std::string pattern = GENERATE(
-      ">=3 times a -> b[v > 3 * AVG(a.v)]", ">=3 times a -> b[v > 3 * MEDIAN(a.v)]",
-      ">=3 times a -> b[ABS(v - AVG(a.v)) / STDDEV(a.v) > 9 OR v < 0]",
-      ">=3 times a -> b[v / FIRST(a.v) > 3]", ">=3 times a -> b[v > 4 * COUNT(DISTINCT a.v) + 9]",
-      "a -> b[n > a.n AND v > 50]", "a -> b[id = a.id AND n > a.n + 2998]",
-      "a -> b[n > a.n AND n + v > a.n + 3090]", "a -> b[n - a.n > 2998]",
-      "a -> b[n BETWEEN a.n + 2999 AND a.n + 3099]", "a -> b[n > a.n] -> z[n < b.n]",
-      "a -> b[n > a.n] then z", "a -> b[n > a.n] -> c[n > b.n] -> z[n < c.n]",
-      "a -> b[n > a.n] not followed by y", "a -> b not followed by c[n = b.n]",
-      "a -> b[n BETWEEN a.n + 2999 AND a.n + 3099] not followed by y", "a -> b[v * (a.n + 1) > 270000]",
-      "a -> b[ABS(n - a.n) > 2998]", "a -> b[(n - a.n) / (a.n + 1) > 2998]",
-      "a -> b[n NOT BETWEEN a.n - 2998 AND a.n + 2998]", "a -> b[n > a.n + 3000 OR v > 50]",
-      "a -> b[CAST(n AS STRING) > a.n + 2998]", ">=60 times a -> >=60 times b -> z",
-      ">=3 times a -> b[v > 3 * AVG(a.v)] -> z", ">=3 times a -> b[v > 3 * AVG(a.v)] not followed by c");
+  const std::string pattern =
+      GENERATE(">=3 times a -> b[v > 3 * AVG(a.v)]", ">=3 times a -> b[v > 3 * MEDIAN(a.v)]",
+               ">=3 times a -> b[ABS(v - AVG(a.v)) / STDDEV(a.v) > 9 OR v < 0]",
+               ">=3 times a -> b[v / FIRST(a.v) > 3]", ">=3 times a -> b[v > 4 * COUNT(DISTINCT a.v) + 9]",
+               "a -> b[n > a.n AND v > 50]", "a -> b[id = a.id AND n > a.n + 2998]",
+               "a -> b[n > a.n AND n + v > a.n + 3090]", "a -> b[n - a.n > 2998]",
+               "a -> b[n BETWEEN a.n + 2999 AND a.n + 3099]", "a -> b[n > a.n] -> z[n < b.n]",
+               "a -> b[n > a.n] then z", "a -> b[n > a.n] -> c[n > b.n] -> z[n < c.n]",
+               "a -> b[n > a.n] not followed by y", "a -> b not followed by c[n = b.n]",
+               "a -> b[n BETWEEN a.n + 2999 AND a.n + 3099] not followed by y",
+               "a -> b[v * (a.n + 1) > 270000]", "a -> b[ABS(n - a.n) > 2998]",
+               "a -> b[(1800000000000000000 + n * 1000000000 - a.n * 1000000000) / 1e9 > 1800002998.5]",
+               "a -> b[(n - a.n) / (a.n + 1) > 2998]", "a -> b[n NOT BETWEEN a.n - 2998 AND a.n + 2998]",
+               "a -> b[n > a.n + 3000 OR v > 50]", "a -> b[CAST(n AS STRING) > a.n + 2998]",
+               ">=60 times a -> >=60 times b -> z", ">=3 times a -> b[v > 3 * AVG(a.v)] -> z",
+               ">=3 times a -> b[v > 3 * AVG(a.v)] not followed by c");
   INFO(pattern);
   const RecordedOutput out = run_crowded(pattern);
   CHECK(out.events.size() == 1);

@@ -113,11 +113,12 @@ std::size_t count_remarks(std::span<const SampleRow> rows, std::size_t width) {
   if (comments > 0 && is_header_of_numbers(rows, comments, width)) return comments;
   const std::size_t pairs = count_leading(rows, [](const SampleRow& row) { return row.width <= 2; });
   if (pairs == 0 || !is_header_of_numbers(rows, pairs, width)) return 0;
-  // The first may be a header too, which leaves columns unnamed or has gained some since.
+  // They may also be the start of the table, unless an empty line parts them from it and they name other
+  // things.
+  const bool are_apart = rows[pairs].text.begin() > rows[pairs - 1].text.end() + 1;
   const std::vector<std::string>& names = rows[pairs].cells;
-  const bool may_be_header = (pairs == 1 && rows.front().cells.size() >= width) ||
-                             place_of_name(rows.front().cells.front(), names) < names.size();
-  return may_be_header ? 0 : pairs;
+  const auto is_name = [&](const std::string& cell) { return place_of_name(cell, names) < names.size(); };
+  return are_apart && std::ranges::none_of(rows.front().cells, is_name) ? pairs : 0;
 }
 
 }  // namespace

@@ -121,7 +121,7 @@ struct RunTree::Probe {
     bool is_sure =
         has_held_for != nullptr && (with_subtree ? top.is_one_group && top.is_in_group_of(*has_held_for)
                                                  : top.group == has_held_for->group);
-    conditions.count_tests(condition.bounded_parts.size());
+    if (with_subtree) conditions.count_tests(condition.bounded_parts.size());
     for (std::size_t i = 0; i < condition.bound_numbers.size(); ++i) {
       const Node::Bound& bound = top.bound(condition.bound_numbers[i]);
       const RangeView& range = with_subtree ? bound.subtree : bound.own;

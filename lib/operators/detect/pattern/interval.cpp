@@ -14,6 +14,8 @@ using Kind = Interval::Kind;
 // A double holds every integer below this, and tells all decimals of so many digits apart.
 constexpr double kExactIntegers = 0x1p53;
 constexpr int kExactDigits = 15;
+// Past this, a BIGINT may overflow.
+constexpr double kSafeIntegers = 0x1p62;
 
 double magnitude_of(const Interval& a) { return std::max(std::abs(a.low), std::abs(a.high)); }
 
@@ -32,8 +34,10 @@ Interval at_corners(const Interval& a, const Interval& b, Operation operation) {
                                         operation(a.high, b.low), operation(a.high, b.high)});
   if (a.kind == Kind::kDouble || b.kind == Kind::kDouble) return {low, high};
   const Interval result{low, high, Kind::kInteger};
-  if (magnitude_of(result) >= kExactIntegers) return {};
-  return a.kind == Kind::kDecimal || b.kind == Kind::kDecimal ? widened(result) : result;
+  if (magnitude_of(result) >= kSafeIntegers) return {};
+  const bool is_exact =
+      a.kind == Kind::kInteger && b.kind == Kind::kInteger && magnitude_of(result) < kExactIntegers;
+  return is_exact ? result : widened(result);
 }
 
 }  // namespace
@@ -45,7 +49,8 @@ Interval Interval::of(Value value, Arena& arena) {
   if (!is_number(value.type()) || value.type() == Type::kFloat) return {};
   const double number = value.as_double();
   if (value.type() == Type::kDouble) return {number, number};
-  if (!(std::abs(number) < kExactIntegers)) return {};
+  if (!(std::abs(number) < kSafeIntegers)) return {};
+  if (std::abs(number) >= kExactIntegers) return widened({number, number});
   if (is_integer(value.type())) return {number, number, Kind::kInteger};
   const Interval point{number, number, Kind::kDecimal};
   return value.precision() > kExactDigits ? widened(point) : point;
