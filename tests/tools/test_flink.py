@@ -208,6 +208,7 @@ def test_an_outage_of_kafka_fires_no_false_absence(sh, flink, broker):
     check_alerts_despite(sh, flink, broker, "outage", interrupt)
 
 
+@long
 def test_no_absence_fires_in_a_reader_while_the_job_that_writes_its_topic_is_stopped(sh, flink, broker):
     broker.create_topic("chained-copy", 2)
     shop = Shop(broker, "chained")

@@ -7,7 +7,7 @@
 namespace ep::kafka {
 namespace {
 
-constexpr int kTimeoutMillis = 2000;
+constexpr int kReceiptMillis = 2000;
 
 using QuestionHandle =
     std::unique_ptr<rd_kafka_ListConsumerGroupOffsets_t, Destroy<rd_kafka_ListConsumerGroupOffsets_destroy>>;
@@ -17,7 +17,7 @@ class Requests {
  public:
   Requests(const Client& client, rd_kafka_admin_op_t kind)
       : options_(rd_kafka_AdminOptions_new(client.get(), kind)), replies_(rd_kafka_queue_new(client.get())) {
-    rd_kafka_AdminOptions_set_request_timeout(options(), kTimeoutMillis, nullptr, 0);
+    rd_kafka_AdminOptions_set_request_timeout(options(), kReceiptMillis, nullptr, 0);
   }
 
   rd_kafka_AdminOptions_t* options() const { return options_.get(); }
@@ -37,7 +37,7 @@ class Requests {
   AdminOptionsHandle options_;
   QueueHandle replies_;
   // The library's own time-out comes first, with the answers of the brokers that are up.
-  ProcessingTime deadline_ = io::now() + std::chrono::milliseconds{kTimeoutMillis + 500};
+  ProcessingTime deadline_ = io::now() + std::chrono::milliseconds{kReceiptMillis + 500};
 };
 
 SinkGroup group_of(const rd_kafka_topic_partition_list_t& offsets) {
