@@ -52,8 +52,8 @@ class LayoutSearch {
 
   TermSet closing_;
   std::size_t first_ = 0;
-  std::vector<bool>
-      tail_readers_;  // From the entry `first_` on. Empty unless the pattern goes on after a tail.
+  // From the entry `first_` on. Empty unless the pattern goes on after a tail.
+  std::vector<bool> tail_readers_;
   std::vector<Attempt> attempts_;
   std::vector<Placement> placements_;
   std::vector<Move> moves_;

@@ -17,27 +17,6 @@ constexpr std::uint32_t kMaxAggregatedChoice = 3;
 // These have no more values than there are events.
 constexpr std::array<std::string_view, 4> kPickingAggregates{"FIRST", "LAST", "MIN", "MAX"};
 
-// What a part of a condition reads.
-struct Reach {
-  bool event = false;
-  bool previous = false;
-  TermSet terms = 0;
-
-  bool only_event() const { return terms == 0 && (event || previous); }
-  bool only_terms() const { return terms != 0 && !event && !previous; }
-};
-
-Reach reach_of(const Pattern& pattern, TermId reader, const sql::Node& node, Reach reach = {}) {
-  if (node.is_call("PREV")) reach.previous = true;
-  if (node.kind == sql::Node::Kind::kProperty) {
-    const TermId owner = resolve_in_condition(pattern, reader, node).value_or(reader);
-    if (owner == reader) reach.event = true;
-    if (owner != reader) reach.terms |= only(owner);
-  }
-  for (const sql::Node& argument : node.arguments) reach = reach_of(pattern, reader, argument, reach);
-  return reach;
-}
-
 void collect_conjuncts(const sql::Node& node, std::vector<const sql::Node*>& conjuncts) {
   if (!node.is_call("AND")) return conjuncts.push_back(&node);
   for (const sql::Node& argument : node.arguments) collect_conjuncts(argument, conjuncts);

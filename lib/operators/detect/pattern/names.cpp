@@ -77,6 +77,17 @@ TermId resolve_in_selection(const Pattern& pattern, const sql::Node& property) {
                    hint_for_selection(pattern, property)};
 }
 
+Reach reach_of(const Pattern& pattern, TermId reader, const sql::Node& node, Reach reach) {
+  if (node.is_call("PREV")) reach.previous = true;
+  if (node.kind == sql::Node::Kind::kProperty) {
+    const TermId owner = resolve_in_condition(pattern, reader, node).value_or(reader);
+    if (owner == reader) reach.event = true;
+    if (owner != reader) reach.terms |= only(owner);
+  }
+  for (const sql::Node& argument : node.arguments) reach = reach_of(pattern, reader, argument, reach);
+  return reach;
+}
+
 bool counts_events(const sql::Node& call) {
   return call.is_call("COUNT") && call.arguments.size() == 1 &&
          call.arguments[0].kind == sql::Node::Kind::kProperty && call.arguments[0].names.size() == 1;

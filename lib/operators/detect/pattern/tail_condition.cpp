@@ -11,14 +11,6 @@ bool has_aggregate(const sql::Node& node) {
   return aggregates::is_call(node) || std::ranges::any_of(node.arguments, has_aggregate);
 }
 
-bool reads_earlier_term(const Pattern& pattern, TermId reader, const sql::Node& node) {
-  if (node.kind == sql::Node::Kind::kProperty &&
-      resolve_in_condition(pattern, reader, node).value_or(reader) != reader)
-    return true;
-  return std::ranges::any_of(
-      node.arguments, [&](const sql::Node& part) { return reads_earlier_term(pattern, reader, part); });
-}
-
 }  // namespace
 
 std::optional<TermId> TailCondition::reader_in(const Pattern& pattern) {
@@ -31,7 +23,7 @@ std::optional<TermId> TailCondition::reader_in(const Pattern& pattern) {
   for (TermId id = 0; id < pattern.terms.size(); ++id) {
     const std::shared_ptr<const sql::Node>& condition = pattern.terms[id].condition;
     if ((condition && has_aggregate(*condition)) != (id == reader)) return std::nullopt;
-    if (id > reader && condition && reads_earlier_term(pattern, id, *condition)) return std::nullopt;
+    if (id > reader && condition && reach_of(pattern, id, *condition).terms != 0) return std::nullopt;
   }
   return reader;
 }
