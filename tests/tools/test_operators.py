@@ -1,13 +1,14 @@
 """ep-transform, ep-unpack, ep-batch, ep-summarize, ep-throttle and ep-tap through real pipes."""
 
 import json
+import random
 import signal
 import time
 from pathlib import Path
 
 import pytest
 from conftest import CHECKPOINTED, wait_until
-from records import END, LIVE, START, STOPPED, event
+from records import END, LIVE, START, STOPPED, event, watermark
 
 HOLDERS = ["ep-batch --count 9", "ep-summarize --key n --complete-when FALSE --emit final"]
 
@@ -160,18 +161,27 @@ def test_a_live_stream_and_its_replay_run_on_event_time(sh, reading):
     assert len(sh(reading.format(sessions)).events) == 2
 
 
-def test_throttle_advises_sorting_a_file_that_has_its_newest_event_first(sh):
-    sh.write("in", [{"t": 1000 - 60 * n} for n in range(3)])
-    throttle = "ep-throttle --rate 1 --per 1m | ep-sink"
-    assert "2 events came out of order" in sh(f"ep-source in --time t | {throttle}").stderr
-    result = sh(f"ep-source in --time t --sort | {throttle}")
-    assert (len(result.events), result.stderr) == (3, "")
+def test_throttle_goes_by_the_times_of_a_file_that_has_its_newest_event_first(sh):
+    events = [{"t": 1000 - 60 * n} for n in range(3)]
+    sh.write("in", events)
+    result = sh("ep-source in --time t | ep-throttle --rate 1 --per 1m | ep-sink")
+    assert (result.events, result.stderr) == (events[::-1], "")
 
 
-def test_throttle_advises_sorting_if_an_old_event_has_taken_the_place_of_a_new_one(sh):
-    sh.write("in", [{"h": "b", "t": 1000}, {"h": "a", "t": 0}, {"h": "a", "t": 1010}])
-    assert "--sort" in sh("ep-source in --time t | ep-throttle --rate 1 --per 1m --dimensions h").stderr
-    assert sh("ep-source in --time t | ep-throttle --rate 2 --per 1m --dimensions h").stderr == ""
+@pytest.mark.parametrize("inputs", ["a b", "b a", "whole"])
+def test_throttle_passes_the_same_events_however_they_are_spread_over_files(sh, inputs):
+    chance = random.Random(1)
+    events = [{"t": t, "h": chance.choice("xyz")} for t in sorted(chance.sample(range(50_000), 20_000))]
+    sh.write("a", events[::2])
+    sh.write("b", events[1::2])
+    sh.write("whole", events)
+    expected, last = [], {}
+    for one in events:
+        if one["t"] - last.get(one["h"], -60) >= 60:
+            expected.append(one)
+            last[one["h"]] = one["t"]
+    result = sh(f"ep-source {inputs} --time t | ep-throttle --rate 1 --per 1m --dimensions h | ep-sink")
+    assert result.events == expected
 
 
 def test_a_stray_time_does_not_stop_the_clock_of_a_rate(sh):
@@ -186,7 +196,7 @@ def test_throttle_tells_long_ids_apart(sh):
 
 
 def test_throttle_reports_what_it_shed_when_a_checkpointed_run_is_stopped(sh):
-    sh.write("saved", [START, event(0, "a"), event(0, "a"), STOPPED])
+    sh.write("saved", [START, event(0, "a"), event(0, "a"), watermark(1), STOPPED])
     assert "shed 1 event" in sh("ep-source saved | ep-throttle --rate 1 | ep-sink", env=CHECKPOINTED).stderr
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from conftest import CHECKPOINTED, wait_until
-from records import EPOCH_MS, START, event
+from records import EPOCH_MS, START, event, watermark
 
 ABSENCE = "ep-detect 'order not followed by shipment' --type type --key id --within 2s --at-end fire"
 
@@ -133,7 +133,7 @@ def test_dev_stdin_is_the_stdin_of_the_stage(sh, stage):
 
 def test_a_live_pipeline_answers_at_once_and_ends_with_its_reader(sh):
     process = sh.start("ep-run 'ep-tap | ep-filter TRUE | ep-throttle --rate 9 --dimensions type | ep-sink' | head -1")
-    process.send(START, event(0, "a"))
+    process.send(START, event(0, "a"), watermark(1))
     assert process.read() == {"type": "a"}
     wait_until(lambda: process.popen.poll() is not None)
     assert process.finish().status == 0

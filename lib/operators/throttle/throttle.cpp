@@ -46,7 +46,7 @@ Throttle::Throttle(const Options& options, const sql::Language& language)
 }
 
 Needs Throttle::needs() const {
-  Needs needs = needs_on(options_.clock, Needs::Order::kEventClock);
+  Needs needs = needs_on(options_.clock, Needs::Order::kEventTime);
   needs.has_keys = class_name_ || (options_.dimensions && !cardinality_);
   return needs;
 }
@@ -87,11 +87,7 @@ void Throttle::on_arrival(StateReader& payload, ThrottleState& state, Step& step
   ClassCounts& counts = counts_of(StateReader{step.key()}.text());
   counts.first_sequence = std::min(counts.first_sequence, step.sequence());
 
-  // Even one that passes takes the place of a later event.
   const Event event = read_event(payload);
-  if (options_.clock != Clock::kWall && event.time && step.time() - *event.time >= options_.per)
-    ++out_of_order_;
-
   times->drop_through(step.time() - options_.per);
   if (times->size() < rate) {
     times->add(step.time());
@@ -130,7 +126,6 @@ void Throttle::absorb(KeyedLogic& replica) {
               counts.overflowed + other.overflowed};
   }
   theirs.clear();
-  out_of_order_ += std::exchange(static_cast<Throttle&>(replica).out_of_order_, 0);
 }
 
 std::uint64_t Throttle::overflowed() const {
@@ -140,12 +135,6 @@ std::uint64_t Throttle::overflowed() const {
 }
 
 void Throttle::say_totals(Output& out) const {
-  if (out_of_order_ > 0 && overflowed() > 0) {
-    out.warn(
-        fmt::format("{} came out of order by --per or more; to go by each event's own time, "
-                    "sort with `ep-source --sort`",
-                    count_of(out_of_order_, "event")));
-  }
   if (options_.overflow || overflowed() == 0) return;
   out.warn(fmt::format("shed {} over the rate (--overflow FILE would keep them)",
                        count_of(overflowed(), "event")));

@@ -85,7 +85,6 @@ class Throttle final : public KeyedOperator<ThrottleState> {
   StateWriter key_;
 
   TextMap<ClassCounts> classes_;
-  std::uint64_t out_of_order_ = 0;  // Events that overflowed a later window than their own.
 };
 
 }  // namespace ep::operators

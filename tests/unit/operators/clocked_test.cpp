@@ -78,7 +78,8 @@ TEST_CASE("a throttle's window slides, and what overflows does not count") {
   for (const int millis : {0, 800, 999, 1000, 1799, 500, 1800}) {
     harness.event(fmt::format(R"({{"t":{}}})", millis), at(millis * 1ms));
   }
-  CHECK(harness.out.side[kOverflow] == Lines{R"({"t":999})", R"({"t":1799})", R"({"t":500})"});
+  harness.end();
+  CHECK(harness.out.side[kOverflow] == Lines{R"({"t":800})", R"({"t":999})", R"({"t":1800})"});
 }
 
 TEST_CASE("each class forgets its least recently used dimensions") {
@@ -201,8 +202,8 @@ TEST_CASE("a throttle limits any number of keys, and forgets those whose window 
   Harness harness{
       test::keyed<Throttle>(Throttle::Options{.rate = "1", .dimensions = "id", .per = 1h}, test::language())};
   for (int i = 0; i < 6000; ++i) harness.event(fmt::format(R"({{"id":{}}})", i % 2000), at(i * 1ms));
-  CHECK(harness.out.events.size() == 2000);
   harness.watermark(at(2h));
+  CHECK(harness.out.events.size() == 2000);
   CHECK(dynamic_cast<KeyedRunner&>(harness.op()).keys() == 0);
 }
 
