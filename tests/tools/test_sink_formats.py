@@ -82,6 +82,12 @@ def test_a_column_may_be_nested(sh, layout):
     assert result.stderr == ""
 
 
+def test_a_column_may_be_an_element(sh):
+    events = [{"items": [{"sku": "a"}, {"sku": "b"}], "m": [[1, 2]]}, {"items": [], "m[1][2]": 3}, {"m": 4}]
+    result = sh("ep-sink --format csv --columns 'items[2].sku,m[1][2],m[0],m[]'", events)
+    assert (result.stdout.splitlines()[1:], result.stderr) == (["b,2,,", ",3,,", ",,,"], "")
+
+
 @pytest.mark.parametrize("table", ["a;b\n1;2\n", "a, b\n1, 2\n"])
 def test_a_table_of_another_dialect_is_not_appended_to(sh, table):
     sh.write("out", table)

@@ -1,9 +1,29 @@
 #include "connect/sink/columns.hpp"
 
+#include "core/base/text.hpp"
 #include "core/json/text.hpp"
 #include "core/json/walk.hpp"
 
 namespace ep::sink {
+namespace {
+
+// Finds one name of a path. `items[1]` is the first of `items`, unless a member is called just that.
+std::string_view find_step(std::string_view object, std::string_view name) {
+  const std::string_view member = json::find_member(object, name);
+  const std::size_t bracket = name.rfind('[');
+  if (!member.empty() || bracket == std::string_view::npos || !name.ends_with(']')) return member;
+  const std::optional<std::int64_t> index =
+      parse_integer(name.substr(bracket + 1, name.size() - bracket - 2));
+  if (!index) return {};
+  const std::string_view array = find_step(object, name.substr(0, bracket));
+  if (json::kind_of(array) != json::Kind::kArray) return {};
+  for (std::int64_t position = 0; const std::string_view element : json::Elements{array}) {
+    if (++position == index) return element;
+  }
+  return {};
+}
+
+}  // namespace
 
 std::vector<std::string> path_of_column(std::string_view name) {
   std::vector<std::string> path{""};
@@ -24,7 +44,7 @@ Columns::Columns(const std::vector<std::string>& names, bool are_chosen) : are_c
 void Columns::add(std::string_view name) {
   const auto [first, is_new] = positions_.try_emplace(std::string{name}, size());
   if (!is_new) repeats_.emplace_back(size(), first->second);
-  if (are_chosen_ && name.find('.') != std::string_view::npos)
+  if (are_chosen_ && name.find_first_of(".[") != std::string_view::npos)
     paths_.emplace_back(size(), path_of_column(name));
   names_.emplace_back(name);
 }
@@ -53,7 +73,7 @@ std::span<const std::string_view> Columns::spread(std::string_view object) {
   for (const auto& [column, path] : paths_) {
     if (!cells_[column].empty()) continue;
     std::string_view value = object;
-    for (const std::string& name : path) value = json::find_member(value, name);
+    for (const std::string& name : path) value = find_step(value, name);
     if (json::kind_of(value) == json::Kind::kString) json::unquote(value, name_);
     cells_[column] = value;
   }

@@ -17,7 +17,8 @@ std::vector<std::string> path_of_column(std::string_view name);
 
 class Columns {
  public:
-  // With `are_chosen`, a name with dots also finds a nested property, if no top-level one has that name.
+  // With `are_chosen`, a path such as `items[1].sku` also finds a nested value, if no top-level one has that
+  // name.
   explicit Columns(const std::vector<std::string>& names = {}, bool are_chosen = false);
 
   // Whether the user has named the columns, so that no others are to be added.
@@ -44,7 +45,7 @@ class Columns {
   // Each is a column, and the earlier one of the same name.
   std::vector<std::pair<std::size_t, std::size_t>> repeats_;
   bool are_chosen_;
-  std::vector<std::pair<std::size_t, std::vector<std::string>>> paths_;  // Of the chosen columns with dots.
+  std::vector<std::pair<std::size_t, std::vector<std::string>>> paths_;  // Of the nested columns.
   std::vector<std::string_view> cells_;
   std::vector<std::string_view> missing_;  // Raw keys.
   Buffer name_;

@@ -25,7 +25,10 @@ using namespace std::chrono_literals;
 // Passes events on. The run loop warns of a property in its projection that no event has.
 class ColumnCheck final : public Operator {
  public:
-  void expect(std::string_view column) { projection_.add(sink::path_of_column(column)); }
+  // A projection has no indexes, and the brackets may as well be part of a name.
+  void expect(std::string_view column) {
+    if (column.find('[') == std::string_view::npos) projection_.add(sink::path_of_column(column));
+  }
 
   const json::Projection& projection() const override { return projection_; }
   void on_event(const Event& event, ProcessingTime /*now*/, Output& out) override { out.event(event); }
