@@ -1,6 +1,7 @@
 """Avro in container files and in dumps, written by Apache's own library."""
 
 import base64
+import collections
 import datetime
 import decimal
 import io
@@ -222,6 +223,64 @@ def test_dumps_with_binary_payloads(sh):
     with Registry() as registry:
         registry.add("/schemas/ids/7", ORDER)
         assert sh(f"{READ} framed.json --registry {registry.url} | ep-sink").records == ORDERS[:20]
+
+
+@pytest.mark.parametrize("run", ["{}", "ep-run --threads 3 '{}'"])
+def test_a_schema_file_stands_for_one_id(sh, run):
+    first, swapped = record("R", n="long", cents="long"), record("R", cents="long", n="long")
+    value = {"n": 2, "cents": 50}
+    sh.write("r.avsc", json.dumps(first))
+    sh.write("dump", binary_dump([b'{"n":2,"cents":50}'] * 3000 + [framed(1, encode(first, value))] * 3000 +
+                                 [framed(2, encode(swapped, value))] * 3000))
+    result = sh(run.format("ep-source dump --schema r.avsc | ep-sink"), status=3)
+    assert result.records == [value] * 6000 and "the schemas 1 and 2" in result.stderr
+    assert len(sh("ep-source dump --schema r.avsc --format avro-registry | ep-sink", status=3).records) == 6000
+
+
+def test_a_registered_message_is_not_read_as_the_plain_fields_of_a_schema_file(sh):
+    sh.write("r.avsc", json.dumps(record("R", **dict.fromkeys("abcd", ["null", "int"]), e="int", f="string")))
+    with Registry() as registry:
+        registry.add("/schemas/ids/40", record("Other", x="string"))
+        sh.write("dump", binary_dump([framed(40, encode("string", "hi"))]))
+        assert "--format" in sh(f"ep-source dump --schema r.avsc --registry {registry.url}", status=2).stderr
+
+
+@pytest.mark.parametrize("run", ["{}", "ep-run --threads 3 '{}'"])
+def test_the_name_of_a_record_can_be_the_type(sh, run):
+    created = record("shop.Created", id="int", by=record("User", nick="string"))
+    cancelled = record("shop.Cancelled", id="int")
+    bodies = [encode(created, {"id": 1, "by": {"nick": "ann"}}), encode(cancelled, {"id": 1})]
+    sh.write("union.avro", container([created, cancelled], [(2, long(0) + bodies[0] + long(1) + bodies[1])] * 900))
+    sh.write("dump", binary_dump([framed(1, bodies[0]), framed(2, bodies[1]), b'{"id":1}']))
+    with Registry() as registry:
+        registry.add("/schemas/ids/1", created)
+        registry.add("/schemas/ids/2", cancelled)
+        result = sh(run.format(f"ep-source dump union.avro --registry {registry.url} --type-as type | ep-sink"))
+    types = collections.Counter(one["type"] for one in result.records)
+    assert types == {"Created": 901, "Cancelled": 901, None: 1}
+
+
+@pytest.mark.parametrize("before", ["\ufeff", '/* "A" licence,\n * NaN */\n', "// NaN\r\n"])
+def test_a_schema_may_be_written_as_avros_libraries_take_it(sh, before):
+    fields = [{"name": name, "type": "float", "default": float(default), "doc": 'say "http://x" /*'}
+              for name, default in [("NaN", "nan"), ("Infinity", "-inf")]]
+    sh.write("r.avsc", before + json.dumps({"type": "record", "name": "R", "fields": fields}))
+    sh.write("dump", binary_dump([struct.pack("<ff", 1.5, 2.5)]))
+    assert sh("ep-source dump --schema r.avsc | ep-sink").records == [{"NaN": 1.5, "Infinity": 2.5}]
+
+
+def test_the_books_that_spark_keeps_beside_its_parts_are_no_events(sh):
+    sh("mkdir -p out/_temporary")
+    for name in "part-0.avro", "_part-1.avro", "_temporary/part-2.avro":
+        sh.write(f"out/{name}", apache_container(ORDER, ORDERS[:1]))
+    sh.write("out/_committed_12", [{"added": ["part-0.avro"]}])
+    assert sh("ep-source out | ep-sink").records == ORDERS[:1] * 2
+
+
+def test_a_date_does_not_stand_in_for_a_timestamp_that_is_null_at_first(sh):
+    schema = record("R", ts=["null", logical("long", "timestamp-millis")], born=logical("int", "date"))
+    sh.write("in.avro", apache_container(schema, [{"ts": None, "born": datetime.date(1983, 9, 10)}]))
+    assert "ts: null" in sh("ep-source in.avro", status=2).stderr
 
 
 def test_a_prefix_is_not_read_as_fields(sh):

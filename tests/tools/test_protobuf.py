@@ -225,7 +225,9 @@ def test_indexes_choose_the_message_in_a_registrys_text(read, shop):
                               references=[{"name": "common/money.proto", "subject": "money", "version": 1}])
         bodies = b"\0" + shop("Order", ORDER), b"\2\2" + shipment, b"\4\0\0" + line, b"\2\x0a", b"\1\1", b"\2\2"
         result = read(f"--registry {registry.url}", *(framed(1, body) for body in bodies), status=3)
+        named = read(f"--registry {registry.url} --type-as type", status=3)
     assert result.records == [ORDER_JSON, {"carrier": "c"}, {"sku": "s"}, {"carrier": ""}]
+    assert [one["type"] for one in named.records] == ["Order", "Shipment", "Line", "Shipment"]
     assert "no message with the indexes [5]" in result.stderr and "indexes are malformed" in result.stderr
     assert "--registry" in read("", status=1).stderr
 

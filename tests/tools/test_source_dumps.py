@@ -1,5 +1,6 @@
 """ep-source on dumps of topics, and on saved streams."""
 
+import base64
 import json
 
 import pytest
@@ -112,3 +113,35 @@ def test_a_tombstone_has_its_kafka_timestamp_whatever_a_header_says(sh, spelling
     dump = [kcat(0, {"a": 1}, headers=["t", spelling]), kcat(1, None, headers=["t", spelling])]
     result = sh("ep-source --keep-tombstones --header-as t=t --time t", dump)
     assert result.times() == ["2020-01-01T00:00:00.000Z", stamp(1)]
+
+
+NUMBER_KEYS = [7, 9, 10, 13, 266, 2314, 2570, 3338]
+
+
+@pytest.mark.parametrize("label", [b"", b"CreateTime:5\t"])
+@pytest.mark.parametrize("size", [4, 8])
+def test_the_console_consumers_keys_may_hold_any_byte(sh, label, size):
+    keys = [number.to_bytes(size, "big") for number in NUMBER_KEYS]
+    sh.write("dump", b"".join(label + key + b"\tnull\n" + label + key + b'\t{"t":1}\n' for key in keys))
+    result = sh("ep-source dump --format kafka-console-consumer --key-as k --time t --keep k")
+    assert [base64.b64decode(one["k"]) for one in result.events] == keys
+    assert f"skipped {len(keys)} tombstones" in result.stderr
+
+
+def console_dump_of_protobuf(sh, keys, levels):
+    sh.write("r.proto", 'syntax = "proto3"; message R { int32 a = 1; int32 b = 2; }')
+    records = [b"CreateTime:5\t" + key + bytes([8, a, 16, b]) + b"\n" for key in keys for a, b in levels]
+    sh.write("dump", b"".join(records))
+    return "ep-source dump --schema r.proto --keep a --keep b"
+
+
+@pytest.mark.parametrize("keys", [[b""], [b"ann\t"], [number.to_bytes(4, "big") + b"\t" for number in NUMBER_KEYS]])
+def test_the_console_consumers_values_may_hold_any_byte(sh, keys):
+    levels = [(a, b) for a in (1, 9, 10, 13) for b in (1, 9, 10, 13)]
+    events = sh(console_dump_of_protobuf(sh, keys, levels)).events
+    assert [(one["a"], one["b"]) for one in events] == levels * len(keys)
+
+
+def test_a_tab_that_may_be_part_of_a_binary_value_is_not_guessed_at(sh):
+    result = sh(console_dump_of_protobuf(sh, [b""], [(9, 1), (2, 1)]), status=3)
+    assert [one["a"] for one in result.events] == [2] and "kcat -J" in result.stderr

@@ -156,11 +156,13 @@ class ContainerReader::State {
   }
 
   void read_record() {
+    record_.type_name = {};
     if (!block_error_.empty()) return reject_rest(block_error_);
     if (records_left_ == 0) return reject_rest("bytes are left over after the block's last record");
     record_.error.clear();
     try {
       record_.text = transcoder_.next(header_->schema, unread_);
+      record_.type_name = transcoder_.type_name();
     } catch (const RecordError& error) {
       if (!skip_record()) return reject_rest(error.what());
       record_.error = error.what();

@@ -20,6 +20,7 @@ class ContainerReader {
     // Valid JSON of any kind on one line. If there is an `error`, the bytes that could not be read instead:
     // the rest of their block, since Avro does not show where the next record starts.
     std::string_view text;
+    std::string_view type_name;  // See Transcoder::type_name().
     std::string error;
     std::uint64_t count = 1;  // Of the records in `text`.
     std::uint64_t block_offset = 0;

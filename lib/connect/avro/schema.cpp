@@ -2,6 +2,7 @@
 #include "connect/avro/schema.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
@@ -92,11 +93,29 @@ std::string qualified(const std::string& name, const std::string& space) {
   return space.empty() || name.find('.') != std::string::npos ? name : space + '.' + name;
 }
 
+// Avro's libraries take comments, and Python's write NaN as a default, which readers here never use. Every
+// other byte keeps its place, for error messages.
+std::string as_strict_json(std::string_view written) {
+  static const RE2 kToken{R"(("(?:[^"\\]|\\.)*"|//.*|(?s:/\*.*?\*/)|NaN|-?Infinity|^\xEF\xBB\xBF))",
+                          RE2::Latin1};
+  std::string text{written};
+  re2::StringPiece token;
+  for (std::size_t at = 0; kToken.Match(written, at, written.size(), RE2::UNANCHORED, &token, 1);) {
+    const auto start = static_cast<std::size_t>(token.data() - written.data());
+    at = start + token.size();
+    if (token[0] == '"') continue;
+    text.replace(start, token.size(), token.size(), ' ');
+    if (token[0] == '-' || is_letter(token[0])) text[start] = '0';
+  }
+  return text;
+}
+
 class Compiler {
  public:
   explicit Compiler(std::vector<Node>& nodes) : nodes_(nodes) {}
 
-  NodeIndex document(std::string_view text) {
+  NodeIndex document(std::string_view written) {
+    const std::string text = as_strict_json(written);
     if (const auto error = json::validate(text, kMaxSchemaDepth)) throw SchemaError{error->message()};
     first_of_document_ = static_cast<NodeIndex>(nodes_.size());
     return type(trim(text), "");

@@ -24,6 +24,7 @@ Transcoder::Transcoder(json::Limits limits)
 
 std::string_view Transcoder::next(const Schema& schema, std::string_view& bytes) {
   schema_ = &schema;
+  type_name_ = {};
   in_ = Cursor{bytes};
   out_.clear();
   value(schema.root(), 0);
@@ -68,6 +69,7 @@ void Transcoder::value(const Node& node, std::size_t depth) {
 
 void Transcoder::record(const Node& node, std::size_t depth) {
   check_limits(depth);
+  if (depth == 1) type_name_ = node.name;
   out_.push_back('{');
   for (std::size_t i = 0; i < node.children.size(); ++i) {
     out_.append(node.labels[i]);

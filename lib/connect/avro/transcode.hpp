@@ -24,6 +24,10 @@ class Transcoder {
   // The value of a `bytes` or `fixed` node, whose length is known from elsewhere.
   std::string_view unframed(const Node& node, std::string_view bytes);
 
+  // Of the outermost record that next() or whole() has read last, without its namespace. It dies with the
+  // schema, and is empty if the value was no record.
+  std::string_view type_name() const { return type_name_.substr(type_name_.rfind('.') + 1); }
+
  private:
   void value(const Node& node, std::size_t depth);
   void record(const Node& node, std::size_t depth);
@@ -37,6 +41,7 @@ class Transcoder {
 
   json::Limits limits_;
   const Schema* schema_ = nullptr;
+  std::string_view type_name_;
   Cursor in_{{}};
   Buffer out_;
   TemporalWriter temporals_;

@@ -10,6 +10,7 @@ Status AvroReader::next(Message& message) {
     if (record != nullptr) {
       message.payload = message.original = record->text;
       message.decoded = message.one_line = true;
+      message.type_name = record->type_name;
       message.problem = record->error;
       message.records = record->count;
       message.byte_offset = record->block_offset;

@@ -8,7 +8,7 @@ namespace ep::formats {
 
 [[gnu::noinline]] Status LineSplitter::read_line(std::size_t& size) {
   for (;;) {
-    if (nuls_ == LeadingNuls::kSkip && dropped_ == 0) {
+    if (content_ == Content::kText && dropped_ == 0) {
       input_.consume(std::min(input_.bytes().find_first_not_of('\0'), input_.bytes().size()));
     }
     size = input_.find_newline();
@@ -33,7 +33,7 @@ void LineSplitter::take(std::size_t size, Message& message, std::uint64_t lines)
   std::string_view text = input_.bytes().substr(0, size);
   has_ended_in_line_ = size == input_.bytes().size();
   if (text.starts_with(utf8::kByteOrderMark)) text.remove_prefix(utf8::kByteOrderMark.size());
-  if (text.ends_with('\r')) text.remove_suffix(1);
+  if (text.ends_with('\r') && content_ == Content::kText) text.remove_suffix(1);
   message.problem = {};
   if (dropped_ > 0 || text.size() > max_record_) [[unlikely]] {
     text = dropped_ > 0 ? head_ : text.substr(0, std::min(kKeptOfLongRecord, max_record_));

@@ -19,11 +19,12 @@ class LineSplitter {
     }
   };
 
-  // A log that was truncated under its writer, or in a crash, has a hole of NUL bytes before a line.
-  enum class LeadingNuls { kSkip, kKeep };
+  // Text loses a carriage return at the end of a line. It also loses NUL bytes at the start, since a log that
+  // was truncated under its writer, or in a crash, has a hole there.
+  enum class Content { kText, kBytes };
 
-  LineSplitter(Input& input, std::size_t max_record, LeadingNuls nuls = LeadingNuls::kSkip)
-      : input_(input), max_record_(max_record), nuls_(nuls) {}
+  LineSplitter(Input& input, std::size_t max_record, Content content = Content::kText)
+      : input_(input), max_record_(max_record), content_(content) {}
 
   // Sets the payload, the original, the line and the problem. The payload has no line end and no byte order
   // mark. Throws Failure, after the last line, if the input has failed.
@@ -61,7 +62,7 @@ class LineSplitter {
 
   Input& input_;
   std::size_t max_record_;
-  LeadingNuls nuls_;
+  Content content_;
   std::uint64_t line_ = 1;
   bool has_ended_in_line_ = false;
   // Of a line that is too long: its first bytes, and how much of it has been consumed.

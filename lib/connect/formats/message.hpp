@@ -25,6 +25,7 @@ struct Message {
   std::optional<std::string_view> payload;
   // The payload has been turned into JSON text already, so it is not Avro.
   bool decoded = false;
+  std::string_view type_name;  // If so, that of the Avro record that it was.
   // The payload is known to have no line break, and no space around it.
   bool one_line = false;
   // Set if the payload is a row of a table or a line of a log. It belongs to the reader.

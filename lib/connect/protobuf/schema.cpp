@@ -117,9 +117,11 @@ class Schema final : public schemas::ProtobufSchema {
     return all;
   }
 
-  void append_json(Buffer& out, const schemas::MessageType& type, std::string_view bytes,
-                   json::Limits limits) const override {
-    JsonWriter{out, factory_, limits}.write(chosen_ != nullptr ? *chosen_ : resolve(type), bytes);
+  std::string_view append_json(Buffer& out, const schemas::MessageType& type, std::string_view bytes,
+                               json::Limits limits) const override {
+    const pb::Descriptor& descriptor = chosen_ != nullptr ? *chosen_ : resolve(type);
+    JsonWriter{out, factory_, limits}.write(descriptor, bytes);
+    return descriptor.name();
   }
 
  private:

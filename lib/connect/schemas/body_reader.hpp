@@ -21,13 +21,18 @@ class BodyReader {
   std::string_view protobuf(const ProtobufSchema& schema, const Encoded& encoded,
                             const std::optional<Frame>& frame);
 
+  // Of the Avro record or Protobuf message that was read last.
+  std::string_view type_name() const { return type_name_; }
+
  private:
+  std::string_view transcode(const avro::Schema& schema, std::string_view body);
   std::string_view transcode(const ProtobufSchema& schema, const Encoded& encoded,
                              const std::optional<Frame>& frame);
 
   json::Limits limits_;
   avro::Transcoder avro_;
   Buffer protobuf_text_;
+  std::string type_name_;
 };
 
 }  // namespace ep::schemas

@@ -110,10 +110,10 @@ void Encoded::check_intact() const {
     return text.find(kReplacementCharacter) != std::string_view::npos && utf8::is_valid(text);
   };
   if (is_replaced(bytes) || (header && is_replaced(header->id.bytes))) {
-    throw RecordError{
-        fmt::format("the dump has replaced bytes of the {} with U+FFFD, as rpk and kaf do; read the "
-                    "topic itself, or dump it with kcat -J",
-                    part == Part::kKey ? "key" : "message")};
+    throw RecordError{fmt::format(
+        "the dump seems to have replaced bytes of the {} with U+FFFD, as rpk, kaf and jq do; read the "
+        "topic itself, or what kcat -J has written",
+        part == Part::kKey ? "key" : "message")};
   }
 }
 

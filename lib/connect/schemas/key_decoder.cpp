@@ -1,8 +1,8 @@
 #include "connect/schemas/key_decoder.hpp"
 
-#include "connect/schemas/payload.hpp"
 #include "core/base/base64.hpp"
 #include "core/base/text.hpp"
+#include "core/base/utf8.hpp"
 #include "core/json/text.hpp"
 #include "core/json/validate.hpp"
 
@@ -13,7 +13,7 @@ std::string_view KeyDecoder::decode(const Encoded& key) {
   if (const std::optional<std::string_view> text = registered(key)) {
     return json::kind_of(*text) == json::Kind::kString ? json::unquote(*text, text_) : *text;
   }
-  if (is_text(key.bytes)) return key.bytes;
+  if (utf8::is_text(key.bytes)) return key.bytes;
   text_.clear();
   base64::encode(text_, key.bytes);
   return text_.view();

@@ -1,10 +1,7 @@
-// Detection looks at each message on its own, so a topic may change its format or its schema midway, and a
-// resumed run decides as the first one did.
+// Detection looks at each message on its own, so a topic may change its format or its schema midway.
 #include "connect/schemas/payload.hpp"
 
 #include <fmt/format.h>
-
-#include <algorithm>
 
 #include "connect/avro/fingerprint.hpp"
 #include "connect/schemas/key_decoder.hpp"
@@ -27,14 +24,6 @@ bool has_small_id(const Frame& frame) {
 }
 
 }  // namespace
-
-bool is_text(std::string_view bytes) {
-  if (std::ranges::all_of(bytes, [](char c) { return c >= ' ' && c <= '~'; })) return true;
-  const auto is_control = [](unsigned char c) {
-    return c < ' ' ? c != '\t' && c != '\n' && c != '\r' : c == 0x7F;
-  };
-  return std::ranges::none_of(bytes, is_control) && utf8::is_valid(bytes);
-}
 
 class PayloadDecoder::State {
  public:
@@ -75,6 +64,11 @@ class PayloadDecoder::State {
 
   KeyDecoder& keys() { return keys_; }
   std::string_view format_name() const { return format_name_; }
+  std::string_view type_name() const { return format_name_.starts_with("json") ? "" : reader_.type_name(); }
+
+  void become_replica() { is_replica_ = true; }
+  void save(StateWriter& out) const { out.text(id_of_avro_); }
+  void restore(StateReader& in) { id_of_avro_ = in.version() > 1 ? in.text() : ""; }
 
  private:
   std::string_view found(std::string_view format_name, std::string_view text) {
@@ -87,7 +81,7 @@ class PayloadDecoder::State {
     // An Avro record that ends in a string of JSON can look like framed JSON.
     if (frame && is_json_object(frame->body) && (payload.header || !fits_avro_schema(payload.bytes)))
       return found("json-registry", frame->body);
-    if (!has_schema && !frame && is_text(payload.bytes)) return found("json", payload.bytes);
+    if (!has_schema && !frame && utf8::is_text(payload.bytes)) return found("json", payload.bytes);
     // JSON may start with white space, but so may Avro and Protobuf, and the schema has the first say.
     const std::string_view trimmed = trim(frame ? frame->body : payload.bytes);
     try {
@@ -141,11 +135,12 @@ class PayloadDecoder::State {
       if (!frame || !has_likely_id(*frame)) throw;
       return registry_ ? by_registry(payload, *frame) : behind_prefix(*frame, error);
     }
+    if (payload.header) check_is_only_id(frame->id);
     // A prefix can pass for four empty fields and the length of a fifth.
     if (format_ == PayloadFormat::kDetect && frame && !payload.header && has_small_id(*frame) &&
-        fits_avro_schema(frame->body)) {
+        (registry_ ? fits_registered_schema(payload, *frame) : fits_avro_schema(frame->body))) {
       ask_for(
-          "the message fits --schema both with and without a registry's prefix: "
+          "the message fits its schema both with and without a registry's prefix: "
           "give --format avro-registry or --format avro");
     }
     return found("avro", plain);
@@ -153,10 +148,32 @@ class PayloadDecoder::State {
 
   // If that fails too, the message more probably has no prefix.
   std::string_view behind_prefix(const Frame& frame, const RecordError& as_plain) {
+    std::string_view text;
     try {
-      return found("avro-registry", reader_.avro(*avro_, frame.body));
+      text = reader_.avro(*avro_, frame.body);
     } catch (const RecordError&) {
       throw RecordError{as_plain.what()};
+    }
+    check_is_only_id(frame.id);
+    return found("avro-registry", text);
+  }
+
+  // Avro has no tags, so another version of a schema can fit and still give other values.
+  void check_is_only_id(SchemaId id) {
+    const std::string text = id.text();
+    if (id_of_avro_.empty() && !is_replica_) id_of_avro_ = text;
+    if (text == id_of_avro_) return;
+    throw NeedsOption{
+        fmt::format("the messages name the schemas {} and {}, and --schema can be only one: give --registry "
+                    "URL, or --format avro-registry if they have the same fields in the same order",
+                    id_of_avro_, text)};
+  }
+
+  bool fits_registered_schema(const Encoded& payload, const Frame& frame) {
+    try {
+      return !trial_reader_.registered(registry_->find(frame.id, payload), payload, frame).empty();
+    } catch (const RecordError&) {
+      return false;
     }
   }
 
@@ -178,6 +195,8 @@ class PayloadDecoder::State {
   PayloadFormat format_;
   std::optional<avro::Schema> avro_;
   std::uint64_t fingerprint_ = 0;
+  std::string id_of_avro_;
+  bool is_replica_ = false;
   std::shared_ptr<const ProtobufSchema> protobuf_;
   std::unique_ptr<Registry> registry_;
   BodyReader reader_;
@@ -192,5 +211,9 @@ PayloadDecoder::~PayloadDecoder() = default;
 std::string_view PayloadDecoder::decode(const Encoded& payload) { return state_->decode(payload); }
 std::string_view PayloadDecoder::decode_key(const Encoded& key) { return state_->keys().decode(key); }
 std::string_view PayloadDecoder::format_name() const { return state_->format_name(); }
+std::string_view PayloadDecoder::type_name() const { return state_->type_name(); }
+void PayloadDecoder::become_replica() { state_->become_replica(); }
+void PayloadDecoder::save(StateWriter& out) const { state_->save(out); }
+void PayloadDecoder::restore(StateReader& in) { state_->restore(in); }
 
 }  // namespace ep::schemas

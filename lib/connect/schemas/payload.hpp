@@ -9,6 +9,7 @@
 #include "connect/http/client.hpp"
 #include "connect/schemas/framing.hpp"
 #include "connect/schemas/protobuf_schema.hpp"
+#include "core/base/state.hpp"
 #include "core/json/limits.hpp"
 
 namespace ep::schemas {
@@ -25,9 +26,6 @@ struct PayloadOptions {
   ProtobufCompiler compile_protobuf = nullptr;  // Needed with a registry.
   json::Limits limits;
 };
-
-// Whether bytes are UTF-8 without control characters other than white space.
-bool is_text(std::string_view bytes);
 
 class PayloadDecoder {
  public:
@@ -46,6 +44,14 @@ class PayloadDecoder {
 
   // What the last payload was: "json", "avro" or "protobuf", with "-registry" if it named its schema.
   std::string_view format_name() const;
+  // The name of its Avro record or Protobuf message, or nothing.
+  std::string_view type_name() const;
+
+  // Without a registry, an Avro --schema stands for the first id that a message names. A replica leaves that
+  // message to the original: it throws RecordError.
+  void become_replica();
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
 
  private:
   class State;

@@ -18,10 +18,10 @@ class ProtobufSchema {
  public:
   virtual ~ProtobufSchema() = default;
 
-  // Appends valid JSON on one line. Throws RecordError for bad data, and UsageError if nothing says which of
-  // several types it is.
-  virtual void append_json(Buffer& out, const MessageType& type, std::string_view bytes,
-                           json::Limits limits) const = 0;
+  // Appends valid JSON on one line, and returns the name of the type without its package. Throws RecordError
+  // for bad data, and UsageError if nothing says which of several types it is.
+  virtual std::string_view append_json(Buffer& out, const MessageType& type, std::string_view bytes,
+                                       json::Limits limits) const = 0;
 };
 
 // A schema as a registry holds it.

@@ -17,6 +17,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Hadoop and Spark keep their books beside the parts that they write.
+bool is_hidden(std::string_view name) {
+  return name.starts_with('.') || name == "_SUCCESS" || name == "_temporary" || name == "_spark_metadata" ||
+         name.starts_with("_started_") || name.starts_with("_committed_");
+}
+
 void add_files_below(const fs::path& directory, const std::string& excluded,
                      std::vector<std::string>& paths) {
   std::error_code error;
@@ -24,7 +30,7 @@ void add_files_below(const fs::path& directory, const std::string& excluded,
   for (fs::directory_iterator entry{directory, error}; entry != fs::directory_iterator{};
        entry.increment(error)) {
     std::error_code vanished;
-    if (entry->path().filename().native().starts_with('.')) continue;
+    if (is_hidden(entry->path().filename().native())) continue;
     if (entry->is_regular_file(vanished)) {
       paths.push_back(entry->path());
     } else if (entry->is_directory(vanished) && !entry->is_symlink(vanished)) {

@@ -18,6 +18,14 @@ bool is_ascii(std::string_view text) {
   return bits < 0x80;
 }
 
+bool is_text(std::string_view bytes) {
+  if (std::ranges::all_of(bytes, [](char c) { return c >= ' ' && c <= '~'; })) return true;
+  const auto is_control = [](unsigned char c) {
+    return c < ' ' ? c != '\t' && c != '\n' && c != '\r' : c == 0x7F;
+  };
+  return std::ranges::none_of(bytes, is_control) && is_valid(bytes);
+}
+
 std::size_t length(std::string_view text) {
   return text.size() - static_cast<std::size_t>(std::count_if(text.begin(), text.end(), is_continuation));
 }

@@ -15,6 +15,8 @@ inline bool is_continuation(char byte) { return (static_cast<unsigned char>(byte
 
 bool is_valid(std::string_view text);
 bool is_ascii(std::string_view text);
+// Whether bytes are UTF-8 without control characters other than white space.
+bool is_text(std::string_view bytes);
 
 // The number of code points.
 std::size_t length(std::string_view text);

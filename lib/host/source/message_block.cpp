@@ -51,7 +51,8 @@ bool MessageBlock::can_share_last(SplitId split, const formats::Message& message
 
 formats::Message& MessageBlock::copy(const formats::Message& message) {
   formats::Message& kept = messages_.emplace_back(message);
-  for (std::string_view* text : {&kept.topic, &kept.stream, &kept.problem, &kept.input, &kept.original}) {
+  for (std::string_view* text :
+       {&kept.topic, &kept.stream, &kept.problem, &kept.input, &kept.original, &kept.type_name}) {
     *text = keep(*text);
   }
   if (kept.payload)

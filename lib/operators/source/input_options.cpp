@@ -148,6 +148,8 @@ void add_event_options(cli::Tool& tool, InputFlags& flags) {
   tool.add({"--key-as", "NAME", "add the message key as a property"}, events.key_as);
   tool.add({"--header-as", "NAME=HEADER", "add a message header as a property"}, flags.headers);
   tool.add({"--meta-as", "NAME", "add topic, partition, offset and timestamp as a property"}, events.meta_as);
+  tool.add({"--type-as", "NAME", "add the name of the Avro record or Protobuf message as a property"},
+           events.type_as);
   tool.add({"--keep-tombstones", "", "make events of messages without a payload"}, events.keep_tombstones);
 }
 

@@ -7,13 +7,15 @@
 #include "connect/protobuf/schema.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
+#include "core/base/utf8.hpp"
 
 namespace ep::source {
 namespace {
 
 // An Avro schema is JSON. A descriptor set starts with a line break, and its next byte can be anything.
 bool is_avro_schema(std::string_view content) {
-  return schemas::is_text(content) && trim(content).find_first_of("{[\"") == 0;
+  if (content.starts_with(utf8::kByteOrderMark)) content.remove_prefix(utf8::kByteOrderMark.size());
+  return utf8::is_text(content) && trim(content).find_first_of("{[\"") == 0;
 }
 
 void read_schema(const SchemaFlags& flags, schemas::PayloadOptions& payload) {

@@ -3,9 +3,12 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
+#include "core/base/utf8.hpp"
 
 namespace ep::formats {
 namespace {
+
+using namespace std::string_view_literals;
 
 constexpr std::size_t kNotFound = std::string_view::npos;
 
@@ -52,6 +55,30 @@ std::size_t find_text_value(std::string_view columns) {
   return (second != kNotFound ? second : first) + 1;
 }
 
+// After a key that is a big-endian number or names a schema, and whose bytes may be tabs and line breaks.
+std::optional<std::size_t> find_value_after_binary_key(std::string_view columns) {
+  if (!columns.starts_with('\0')) return std::nullopt;
+  if (const std::size_t tab = columns.find("\t\0\0"sv, sizeof(std::int32_t)); tab != kNotFound)
+    return tab + 1;
+  const auto has_size = [&](std::size_t size) { return size < columns.size() && columns[size] == '\t'; };
+  if (has_size(sizeof(std::int64_t)) &&
+      (!has_size(sizeof(std::int32_t)) || columns.starts_with("\0\0\0\0"sv)))
+    return sizeof(std::int64_t) + 1;
+  return has_size(sizeof(std::int32_t)) ? std::optional{sizeof(std::int32_t) + 1} : std::nullopt;
+}
+
+bool may_be_json(std::string_view value) {
+  return value.starts_with('{') || value == "null" || value == "null\r";
+}
+
+// Whether what was taken for a key may as well be the start of a binary value that has a tab in it.
+bool is_doubtful_key(std::string_view columns, std::size_t value) {
+  if (may_be_json(columns.substr(value)) || utf8::is_text(columns) || find_value_after_binary_key(columns))
+    return false;
+  const std::string_view name = columns.substr(0, columns.find_first_of(":\t"));
+  return name.empty() || !utf8::is_text(name) || name.find('\r') != kNotFound;
+}
+
 }  // namespace
 
 bool has_console_label(std::string_view line) { return unlabelled_columns(line).size() < line.size(); }
@@ -73,7 +100,9 @@ Status ConsoleReader::next(Message& message) {
     if (status != Status::kReady && (!record_start_ || status == Status::kWait)) return status;
     if (status != Status::kReady) break;
     const std::string_view line = line_.original;
-    if (record_start_ && (starts_record(line) || is_chatter(line) || !line_.problem.empty())) break;
+    if (record_start_ &&
+        ((starts_record(line) && !is_in_number_key()) || is_chatter(line) || !line_.problem.empty()))
+      break;
 
     const LineSplitter::Position start = *std::exchange(line_start_, std::nullopt);
     if (record_start_) {
@@ -90,6 +119,7 @@ Status ConsoleReader::next(Message& message) {
     if (record_.size() > limits_.max_record) problem_ = kTooLong;
     if (!problem_.empty() || is_whole()) break;
   }
+  drop_carriage_returns_of_text();
   parse(message);
   const bool is_torn = lines_.has_ended_in_line() && !line_start_ && message.payload &&
                        message.payload->starts_with('{') && !is_whole();
@@ -112,15 +142,24 @@ bool ConsoleReader::starts_record(std::string_view line) const {
 }
 
 // By default the console consumer prints no column but the value.
-bool ConsoleReader::is_lone_value(std::string_view line) const {
-  return !labelled_ && (line == "null" || line.starts_with('{'));
+bool ConsoleReader::is_lone_value(std::string_view line) const { return !labelled_ && may_be_json(line); }
+
+// Without labels, only its size tells that a line break is one of a key's bytes.
+bool ConsoleReader::is_in_number_key() const {
+  const std::string_view record = record_.view();
+  return !labelled_ && record.starts_with('\0') && record.size() < sizeof(std::int64_t) &&
+         !find_value_after_binary_key(record);
 }
 
 // Whether the record can end with the line that was added last.
 bool ConsoleReader::is_whole() const {
   const std::string_view record = record_.view();
   const std::size_t newline = record.rfind('\n');
-  if (newline == kNotFound && (!starts_record(record) || record.ends_with("\tnull"))) return true;
+  if (is_in_number_key()) return false;
+  if (newline == kNotFound && !starts_record(record)) return true;
+  if ((newline == kNotFound || newline < sizeof(std::int64_t)) &&
+      (record.ends_with("\tnull") || record.ends_with("\tnull\r")))
+    return true;
   // An indented line does not close a payload. Not asking saves validating it again and again.
   const std::string_view line = record.substr(newline + 1);
   if (newline != kNotFound && line.starts_with("  ") && line.size() < record.size() / 16) return false;
@@ -134,12 +173,28 @@ std::size_t ConsoleReader::find_value(std::string_view columns) const {
   std::size_t start = 0;
   for (int column = 0; column < kMostColumns; ++column) {
     const std::string_view rest = columns.substr(start);
-    const std::size_t tab = rest.substr(0, rest.find('\n')).find('\t');
+    const std::size_t tab = rest.find('\t');
     if (tab == kNotFound || (rest.starts_with('{') && !json::validate(rest, limits_.max_depth))) break;
+    // Only a binary key has line breaks.
+    if (rest.find('\n') < tab && utf8::is_text(columns.substr(0, start + tab))) break;
     start += tab + 1;
   }
-  const std::string_view value = columns.substr(start);
-  return start == 0 || value.starts_with('{') || value == "null" ? start : find_text_value(columns);
+  if (start == 0 || may_be_json(columns.substr(start))) return start;
+  return lacks_keys_ ? 0 : find_value_after_binary_key(columns).value_or(find_text_value(columns));
+}
+
+// They end the lines of a dump that was saved on Windows, but are data in a key or a binary value.
+void ConsoleReader::drop_carriage_returns_of_text() {
+  if (record_.view().find('\r') == kNotFound) return;
+  const std::string record = record_.str();
+  const std::string_view columns = unlabelled_columns(record);
+  const std::string_view value = columns.substr(find_value(columns));
+  if (!may_be_json(value) && !utf8::is_text(value)) return;
+  record_.clear();
+  record_.append({record.data(), value.data()});
+  for (std::size_t i = 0; i < value.size(); ++i) {
+    if (value[i] != '\r' || (i + 1 < value.size() && value[i + 1] != '\n')) record_.push_back(value[i]);
+  }
 }
 
 void ConsoleReader::parse(Message& message) {
@@ -153,7 +208,12 @@ void ConsoleReader::parse(Message& message) {
   const std::string_view columns = read_labelled_columns(record_.view(), message);
   const std::size_t value = find_value(columns);
   message.payload = unless_null(columns.substr(value));
+  lacks_keys_ |= labelled_ && has_columns && columns.find('\t') == kNotFound;
   if (value == 0) return;
+  if (message.problem.empty() && is_doubtful_key(columns, value)) {
+    message.problem =
+        "the record is binary, and its tab may follow a key or be part of the value; dump it with kcat -J";
+  }
 
   // A single column with a colon may be headers or a key, so it serves as both.
   std::string_view key = columns.substr(0, value - 1);
@@ -180,11 +240,13 @@ void ConsoleReader::parse_headers(std::string_view column) {
 void ConsoleReader::save(StateWriter& out) const {
   record_start_.value_or(line_start_.value_or(lines_.position())).save(out);
   out.flag(labelled_);
+  out.flag(lacks_keys_);
 }
 
 void ConsoleReader::restore(StateReader& in) {
   lines_.restore(in);
   labelled_ = in.flag();
+  lacks_keys_ = in.version() > 1 && in.flag();
 }
 
 }  // namespace ep::formats

@@ -20,7 +20,7 @@ class ConsoleReader final : public Reader {
   static constexpr std::string_view kName = "kafka-console-consumer";
 
   ConsoleReader(Input& input, json::Limits limits)
-      : lines_(input, limits.max_record, LineSplitter::LeadingNuls::kKeep), limits_(limits) {}
+      : lines_(input, limits.max_record, LineSplitter::Content::kBytes), limits_(limits) {}
 
   Status next(Message& message) override;
   std::string_view format() const override { return kName; }
@@ -36,11 +36,14 @@ class ConsoleReader final : public Reader {
   bool is_whole() const;
   void parse(Message& message);
   void parse_headers(std::string_view column);
+  bool is_in_number_key() const;
   std::size_t find_value(std::string_view columns) const;
+  void drop_carriage_returns_of_text();
 
   LineSplitter lines_;
   json::Limits limits_;
-  bool labelled_ = false;  // Records start with a label, such as "Offset:".
+  bool labelled_ = false;    // Records start with a label, such as "Offset:".
+  bool lacks_keys_ = false;  // One of them had only its value after the labels.
 
   // A payload may have several lines, so a record is gathered until it is whole or the next one starts.
   Buffer record_;

@@ -248,7 +248,7 @@ void EventMaker::prepare_for_time(const formats::Message& message) {
 void EventMaker::add_properties(const formats::Message& message) {
   const bool is_bare =
       !message.offset && !message.partition && !message.timestamp && !message.key && message.headers.empty();
-  if (!std::exchange(has_added_properties_, true) && is_bare && message.line > 0) {
+  if (!std::exchange(has_added_properties_, true) && is_bare && message.line > 0 && !options_.type_as) {
     warn_(fmt::format("{} has no Kafka key, headers or timestamp, so the properties made of them are null",
                       message.input));
   }
@@ -263,6 +263,7 @@ const Event* EventMaker::try_make(const formats::Message& message, bool is_first
   if (!std::exchange(is_replica_, true)) {
     warn_ = [](std::string_view) {};
     editor_.stop_looking_for_properties();
+    decoder_.become_replica();
   }
   const auto counted = [this] { return invalid_bytes_ + editor_.failed_casts() + times_.found_in_turn(); };
   const std::uint64_t counted_before = counted();
@@ -295,11 +296,13 @@ void EventMaker::report_totals() {
 void EventMaker::save(StateWriter& out) const {
   times_.save(out);
   editor_.save(out);
+  decoder_.save(out);
 }
 
 void EventMaker::restore(StateReader& in) {
   times_.restore(in);
   editor_.restore(in);
+  decoder_.restore(in);
 }
 
 }  // namespace ep::source

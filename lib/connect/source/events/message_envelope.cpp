@@ -15,7 +15,7 @@ namespace {
 
 void append_exact_bytes(Buffer& out, std::optional<std::string_view> bytes) {
   if (!bytes) return out.append("null");
-  if (schemas::is_text(*bytes)) return json::append_quoted(out, *bytes);
+  if (utf8::is_text(*bytes)) return json::append_quoted(out, *bytes);
   out.append(R"({"base64":")");
   base64::encode(out, *bytes);
   out.append("\"}");

@@ -5,6 +5,7 @@
 #include "core/base/base64.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
+#include "core/base/utf8.hpp"
 #include "core/json/text.hpp"
 #include "core/json/walk.hpp"
 #include "sql/compiler/path_parser.hpp"
@@ -22,13 +23,17 @@ json::Path path_for(std::string_view label, const std::string& name) {
 void append_bytes(Buffer& out, std::optional<std::string_view> bytes) {
   if (!bytes) {
     out.append("null");
-  } else if (schemas::is_text(*bytes)) {
+  } else if (utf8::is_text(*bytes)) {
     json::append_quoted(out, *bytes);
   } else {
     out.push_back('"');
     base64::encode(out, *bytes);
     out.push_back('"');
   }
+}
+
+std::optional<std::string_view> unless_empty(std::string_view text) {
+  return text.empty() ? std::nullopt : std::optional{text};
 }
 
 void append_number(Buffer& out, std::optional<std::int64_t> number) {
@@ -85,6 +90,7 @@ MessageProperties::MessageProperties(const EventOptions& options, schemas::Paylo
     add("--header-as", option.property, Part::kHeader, option.header);
   }
   if (options.meta_as) add("--meta-as", *options.meta_as, Part::kMeta, {});
+  if (options.type_as) add("--type-as", *options.type_as, Part::kType, {});
   editor_.emplace(json::Edits{.set = paths_});
 }
 
@@ -126,12 +132,16 @@ void MessageProperties::append_value(Property& property, const formats::Message&
       break;
     case Part::kHeader: append_bytes(out, last_header(message, property.header)); break;
     case Part::kMeta: append_meta(out, message); break;
+    case Part::kType:
+      append_bytes(
+          out, unless_empty(message.decoded || !message.payload ? message.type_name : decoder_.type_name()));
+      break;
   }
 }
 
 void MessageProperties::append_meta(Buffer& out, const formats::Message& message) {
   out.append(R"({"topic":)");
-  append_bytes(out, message.topic.empty() ? std::nullopt : std::optional{message.topic});
+  append_bytes(out, unless_empty(message.topic));
   out.append(R"(,"partition":)");
   append_number(out, message.partition);
   out.append(R"(,"offset":)");

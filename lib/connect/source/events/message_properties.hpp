@@ -1,4 +1,4 @@
-// Makes properties of what a message has besides its payload: --key-as, --header-as, --meta-as and --time-as.
+// Makes properties of what a message has besides its payload: --key-as, --header-as and their like.
 #pragma once
 
 #include <optional>
@@ -37,7 +37,7 @@ class MessageProperties {
   std::string_view add_default_time(std::string_view object, EventTime time);
 
  private:
-  enum class Part { kTimestamp, kKey, kHeader, kMeta };
+  enum class Part { kTimestamp, kKey, kHeader, kMeta, kType };
 
   struct Property {
     Part part;

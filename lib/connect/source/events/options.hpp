@@ -41,6 +41,7 @@ struct EventOptions {
   std::optional<std::string> time_as;
   std::optional<std::string> key_as;
   std::optional<std::string> meta_as;
+  std::optional<std::string> type_as;
   std::vector<HeaderOption> headers;
   bool keep_tombstones = false;
 

@@ -95,6 +95,15 @@ std::optional<SplitTime> find_split_time(std::string_view object, const calendar
   return std::nullopt;
 }
 
+std::optional<std::string> find_unset_time(std::string_view object, std::string_view candidate) {
+  const std::string_view value = json::find_member(object, candidate);
+  if (!starts_like(value, "\"9999-99-99\"")) return std::nullopt;
+  for (const json::Member& member : json::Members{object}) {
+    if (member.value == "null" && is_named_like_time(json::unquote(member.key), "")) return path_of(member);
+  }
+  return std::nullopt;
+}
+
 // These are the years 1982 to 2064.
 bool may_be_spreadsheet_date(std::string_view text) {
   const std::optional<std::int64_t> days = parse_integer(text.substr(0, text.find('.')));

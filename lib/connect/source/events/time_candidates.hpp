@@ -42,4 +42,8 @@ struct SplitTime {
 
 std::optional<SplitTime> find_split_time(std::string_view object, const calendar::EventTimeReader& reader);
 
+// If the property `candidate` is a mere date, such as one of birth: the path of one that is named like the
+// event time, but is null.
+std::optional<std::string> find_unset_time(std::string_view object, std::string_view candidate);
+
 }  // namespace ep::source

@@ -96,6 +96,11 @@ std::optional<std::string> TimeFinder::decide(const Record& record) {
   if (names.size() > 1) {
     throw UsageError{"the first event has several timestamps; choose one with --time" + listing};
   }
+  if (const auto unset = names.empty() ? std::nullopt : find_unset_time(record.event.object, names.front())) {
+    throw UsageError{fmt::format(
+        "the first event has a date, and null for its timestamp; choose one with --time{}\n  {}: null",
+        listing, excerpt(*unset))};
+  }
   if (const auto split =
           is_row(message) ? find_split_time(record.event.object, readers_.unused()) : std::nullopt) {
     throw UsageError{fmt::format("{} has the date and the time of day in two columns; {}", message.input,
