@@ -177,7 +177,7 @@ def sh(tmp_path):
 def broker(tmp_path_factory):
     """One broker of Apache Kafka. A test that stops it starts it again."""
     from real_broker import Broker  # It imports this file.
-    with Broker(tmp_path_factory.mktemp("kafka")) as started:
+    with Broker(tmp_path_factory.mktemp("kafka"), cluster_id="epTheBrokerOfTheTestsw") as started:
         yield started
 
 

@@ -37,8 +37,8 @@ class Broker:
     `folder` has the files that scripts/kafka describes.
     """
 
-    def __init__(self, folder, count=1, secure=False):
-        self.folder, self.count, self._secure = folder, count, secure
+    def __init__(self, folder, count=1, secure=False, cluster_id=""):
+        self.folder, self.count, self._secure, self._cluster_id = folder, count, secure, cluster_id
 
     def __enter__(self):
         try:
@@ -67,7 +67,7 @@ class Broker:
         assert _request(self.brokers, DELETE_GROUPS, struct.pack(">i", 1) + _string(group)).endswith(b"\0\0")
 
     def _script(self, *arguments, stdin=b""):
-        env = os.environ | {"EP_KAFKA_DIR": str(self.folder)}
+        env = os.environ | {"EP_KAFKA_DIR": str(self.folder), "EP_KAFKA_CLUSTER_ID": self._cluster_id}
         command = [ROOT / "scripts/kafka", *map(str, arguments)]
         return subprocess.run(command, env=env, check=True, input=stdin, stdout=subprocess.PIPE).stdout
 

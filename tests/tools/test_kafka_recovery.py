@@ -1,10 +1,12 @@
 """Checkpoints of a pipeline that reads a topic."""
 
+import json
 import signal
 import time
 
-from conftest import CHECKPOINTED, wait_until
+from conftest import CHECKPOINTED, ROOT, wait_until
 from kafka_support import numbered, three_partition_topic  # noqa: F401
+from mock_cluster import Message
 from records import numbers
 
 
@@ -19,6 +21,18 @@ def test_from_the_end_is_fixed_at_the_first_start(sh, topic):
     sh.start(command, CHECKPOINTED)
     sh.wait_for("out.jsonl", "\n")
     assert numbers(sh.records("out.jsonl")) == [3]
+
+
+def test_a_checkpoint_of_format_1_resumes(sh, new_topic):
+    """It was saved after two orders. Those that stand in their place here would match if they were read."""
+    events = [("order", 3), ("order", 4)] + [("shipment", n) for n in range(4, 0, -1)]
+    topic = new_topic("upgraded").create([Message(json.dumps({"type": kind, "id": n, "t": int(time.time())}).encode())
+                                          for kind, n in events])
+    sh(f"cp -r {ROOT}/tests/data/checkpoints/kafka-v1/* .")
+    sh.start(f"{topic.source} --group {topic.group} --time t | "
+             "ep-detect 'order followed by shipment' --type type --key id --within 3650d | ep-sink -o out", CHECKPOINTED)
+    sh.wait_for("out", "\n", times=2)
+    assert sorted(match["contextKey"] for match in sh.records("out")) == [1, 2]
 
 
 def test_offsets_are_committed_only_for_complete_checkpoints(sh, topic):

@@ -70,28 +70,29 @@ def test_two_tools_cannot_write_one_file(sh):
     assert "writes" in sh("ep-filter 'id = 0' --else out in | ep-sink -o out", status=2).stderr
 
 
+# Each with the status of the last tool. A service is not restarted after 2.
 MISTAKES = [
-    "ep-source in --tiem t",
-    "ep-source missing",
-    "ep-source binary",
-    "ep-source in --time t | ep-filter 't >'",
-    "ep-source in --time t | ep-filter 't >' | ep-tap",
-    f"ep-source in | {DETECT}",
-    f"{DETECT} in",
-    "ep-filter 't >' in | ep-source --time t",
+    ("ep-source in --tiem t", 2),
+    ("ep-source missing", 1),
+    ("ep-source binary", 1),
+    ("ep-source in --time t | ep-filter 't >'", 2),
+    ("ep-source in --time t | ep-filter 't >' | ep-tap", 2),
+    (f"ep-source in | {DETECT}", 2),
+    (f"{DETECT} in", 2),
+    ("ep-filter 't >' in | ep-source --time t", 2),
 ]
 
 
-@pytest.mark.parametrize("mistake", MISTAKES)
-def test_a_mistake_upstream_touches_no_output_and_shows_in_the_last_status(sh, mistake):
+@pytest.mark.parametrize("mistake, status", MISTAKES)
+def test_a_mistake_upstream_touches_no_output_and_shows_in_the_last_status(sh, mistake, status):
     sh.write("in", '{"y":"a","id":1,"t":1}\n' if "--time t" in mistake else '{"y":"a","id":1}\n')
     sh.write("binary", bytes(range(256)) * 64)
     command = f"{mistake} | ep-filter TRUE --else rest --errors bad | ep-sink -o out --format csv --columns id"
-    assert last_status(sh, command).status == 1
+    assert last_status(sh, command).status == status
     assert {path.name for path in sh.folder.iterdir()} == {"in", "binary"}
     for name in ("rest", "bad", "out"):
         sh.write(name, "kept")
-    assert last_status(sh, command).status == 1
+    assert last_status(sh, command).status == status
     assert [sh.read(name) for name in ("rest", "bad", "out")] == [b"kept"] * 3
 
 

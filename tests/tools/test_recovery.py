@@ -210,6 +210,17 @@ def test_a_command_may_be_spelled_in_another_way(sh, expected, before, after):
     assert sh.read("out") == expected and sh.records("stats")[0]["in"] < 10_000
 
 
+def test_a_merge_of_format_1_that_does_not_sort_resumes(sh):
+    sh(f"cp -r {ROOT}/tests/data/checkpoints/merge-v1/* .; bash pipeline", env=CHECKPOINTED)
+    assert sorted(sh.read("out").splitlines()) == sorted((sh.read("a") + sh.read("b")).splitlines())
+
+
+def test_a_release_that_was_killed_before_its_first_checkpoint_appends_nothing_twice(sh):
+    sh(f"cp -r {ROOT}/tests/data/checkpoints/append-v1/* .")
+    sh("ep-source a --time t --lateness 5s | ep-sink -o out --append", env=CHECKPOINTED)
+    assert sh.records("out") == [{"old": 1}] + sh.records("a")
+
+
 def test_a_migrated_directory_no_longer_depends_on_spelling(sh):
     sh(f"cp -r {ROOT}/tests/data/checkpoints/v1/* .; bash pipeline; mv out undisturbed")
     sh(f"cp {ROOT}/tests/data/checkpoints/v1/out .; bash pipeline", env=CHECKPOINTED)

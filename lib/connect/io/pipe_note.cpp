@@ -52,7 +52,7 @@ std::optional<PipeNote> find_note(const std::string& pipe) {
   try {
     const std::string bytes = read_file(path);
     StateReader in{bytes};
-    PipeNote note{.verdict = static_cast<PipeNote::Verdict>(in.index(4)),
+    PipeNote note{.verdict = static_cast<PipeNote::Verdict>(in.index(5)),
                   .is_finite = in.flag(),
                   .has_start = in.flag()};
     for (FileIds* ids : {&note.read, &note.written, &note.error_files}) {

@@ -17,6 +17,7 @@ struct PipeNote {
     kSound,
     kUnproven,  // A tool rejected every record, or another program closed its pipe without a byte.
     kFailed,
+    kMisused,  // It failed, and a restart would not help.
     kUnknown,  // The note was handed past another program, for which it cannot vouch.
   };
 

@@ -42,7 +42,7 @@ int run_job(const run::Settings& settings, const std::function<run::Job&()>& pre
     say(settings, error.what());
     status = run::kExitFailed;
   }
-  if (status == run::kExitUsage) run::announce_failure_on_stdout();
+  if (status == run::kExitUsage) run::announce_misuse_on_stdout();
   return status;
 }
 

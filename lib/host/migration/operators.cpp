@@ -77,8 +77,10 @@ Migration batch() {
 // The state ended with the events that wait for sorting, of which there are none.
 Migration merge() {
   return [](StateReader& old, const StreamInfo& info, StateWriter& state, ChangeLog& /*log*/) {
+    InputGate gate{info};
+    gate.restore(old);
+    gate.save(state);
     state.buffer().append(take_bytes(old, [&](StateReader& in) {
-      InputGate{info}.restore(in);
       in.time();
       skip_interleaver(in, info.input_names.size());
     }));

@@ -11,11 +11,13 @@ namespace ep::recovery::format1 {
 
 std::string spell_command(const std::string& tool, std::span<const std::string> arguments,
                           std::vector<OptionUse> options) {
+  // The options that are named here had other traits in format 1.
   std::erase_if(options, [](const OptionUse& option) {
     return option.is_ignored && option.name != "--lateness" && option.name != "--header";
   });
-  std::ranges::stable_sort(options, {},
-                           [](const OptionUse& option) { return option.is_repeatable ? "" : option.name; });
+  std::ranges::stable_sort(options, {}, [](const OptionUse& option) {
+    return option.is_repeatable && option.name != "--topic" ? "" : option.name;
+  });
   return join_command(tool, arguments, options);
 }
 
@@ -27,7 +29,8 @@ Folder find_folder(const Directory& directory, const Options& options, const std
     return directory.folder(target[0]);
 
   Folder spelled = directory.folder(participant_name(options.spelled_command, upstream));
-  if (spelled.ids().empty()) return directory.folder(name);
+  // Even an empty one counts: a sink behind it may have saved the length of its file.
+  if (spelled.name() == name || !spelled.exists()) return directory.folder(name);
   const Lock everything = directory.root().wait_for_lock();
   directory.root().write_file(alias, spelled.name() + '\n');
   return spelled;

@@ -158,9 +158,17 @@ void OutputGuard::await_branches() const {
 void OutputGuard::check_upstream_status() {
   read_notes();
   for (const auto& [pipe, input] : inputs_) {
-    if (!input.note || input.note->verdict != Verdict::kFailed) continue;
+    if (!input.note || (input.note->verdict != Verdict::kFailed && input.note->verdict != Verdict::kMisused))
+      continue;
     throw Failure{fmt::format("{} was cut: a tool before this one failed", printable(input.label))};
   }
+}
+
+bool OutputGuard::follows_misuse() {
+  read_notes();
+  return std::ranges::any_of(inputs_ | std::views::values, [](const InputPipe& pipe) {
+    return pipe.note && pipe.note->verdict == Verdict::kMisused;
+  });
 }
 
 void OutputGuard::check_empty_input(bool is_vouched_for) {
@@ -203,9 +211,9 @@ bool reads_only_files(const Settings& settings) {
   });
 }
 
-void announce_failure_on_stdout() {
+void announce_misuse_on_stdout() {
   if (const auto pipe = io::pipe_id("-", io::standard_streams().output))
-    io::leave_note(*pipe, {.verdict = Verdict::kFailed});
+    io::leave_note(*pipe, {.verdict = Verdict::kMisused});
 }
 
 }  // namespace ep::run

@@ -39,6 +39,8 @@ class OutputGuard {
   // Throws Failure if a tool before this one has failed. A stream says that by itself; plain JSON Lines
   // cannot.
   void check_upstream_status();
+  // Whether a tool before this one has failed for a wrong command.
+  bool follows_misuse();
   // The input has ended without a record. A command that is misspelt or fails at once looks the same, so this
   // throws Failure if an output holds data and nothing vouches for the input.
   void check_empty_input(bool is_vouched_for);
@@ -79,6 +81,6 @@ class OutputGuard {
 bool reads_only_files(const Settings& settings);
 
 // For a tool that has failed before it had a guard, as on a usage error.
-void announce_failure_on_stdout();
+void announce_misuse_on_stdout();
 
 }  // namespace ep::run

@@ -76,7 +76,7 @@ int Runtime::run(const std::function<Ending()>& work) {
       finish(ending);
     });
   } catch (const UsageError&) {
-    guard_.announce(io::PipeNote::Verdict::kFailed);
+    guard_.announce(io::PipeNote::Verdict::kMisused);
     throw;
   }
   attempt([&] { discards_.close(); });
@@ -88,7 +88,10 @@ int Runtime::run(const std::function<Ending()>& work) {
                .lost = lost()});
     });
   }
-  if (!sound) guard_.announce(io::PipeNote::Verdict::kFailed);
+  // A service manager sees only the last status, and would restart a wrong command for ever.
+  const bool is_misused = (!sound || ending == Ending::kCut) && guard_.follows_misuse();
+  if (!sound || is_misused)
+    guard_.announce(is_misused ? io::PipeNote::Verdict::kMisused : io::PipeNote::Verdict::kFailed);
   if (!sound && !begun_) attempt([&] { abandon_outputs(); });
   for (std::size_t i = outputs_.size(); begun_ && i-- > 0;) attempt([&] { outputs_[i]->close(); });
 
@@ -97,7 +100,7 @@ int Runtime::run(const std::function<Ending()>& work) {
   if (settings_.stats || settings_.stats_every) write_stats();
   sample_.has_ended = true;
   publish_sample();
-  if (failed) return kExitFailed;
+  if (failed) return is_misused ? kExitUsage : kExitFailed;
   return lost() > 0 && !stdout_closed ? kExitLost : 0;
 }
 
