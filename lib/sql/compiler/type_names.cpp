@@ -92,7 +92,7 @@ FullType time_parameters(Tokens& tokens, Type type) {
 }
 
 void accept_nullability(Tokens& tokens) {
-  if (!tokens.accept("NOT NULL")) tokens.accept("NULL");
+  if (!tokens.accept("NOT NULL") && !tokens.at("NULL ON")) tokens.accept("NULL");
 }
 
 // `budget` bounds the containers in a type, and so its depth.

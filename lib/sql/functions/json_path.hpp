@@ -61,6 +61,8 @@ struct JsonPath {
   // The raw value that the path leads to in valid JSON, or nothing. A path that can lead to several gives an
   // array of them. The result lies in `document` or in `arena`. Throws RecordError if it takes too long.
   std::optional<std::string_view> find(std::string_view document, Arena& arena) const;
+  // Whether find() gives such an array.
+  bool may_find_several() const;
 
   bool lax = false;
   json_path::Steps steps;

@@ -269,6 +269,8 @@ class PathSearch {
 
 }  // namespace
 
+bool JsonPath::may_find_several() const { return !is_definite(steps); }
+
 std::optional<std::string_view> JsonPath::find(std::string_view document, Arena& arena) const {
   const std::optional<Raw> found = PathSearch{document, arena}.follow(steps, document);
   return !found && lax && !is_definite(steps) ? "[]" : found;

@@ -98,6 +98,7 @@ class PathParser {
 
   Step read_dotted(std::string_view delimiters) {
     if (accept("*")) return {.kind = Step::Kind::kWildcard};
+    if (rest_.starts_with('"')) return {.names = {read_quoted()}};
     const std::string_view name = take(rest_.find_first_of(delimiters));
     if (name.empty()) fail("expected a name");
     if (!accept("()")) return {.names = {std::string{name}}};

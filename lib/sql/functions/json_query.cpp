@@ -72,7 +72,10 @@ Value is_json(Arguments args) {
 }
 
 Value json_exists(Arguments args) {
-  const Lookup lookup = look_up(args);
+  const JsonPath& path = args.prepared<JsonPath>(1);
+  Lookup lookup = look_up(args);
+  // Flink takes the empty list for a find, so that a filter is always true there.
+  if (lookup.raw == "[]" && path.may_find_several()) lookup = Lookup::miss(path, "the path leads to nothing");
   if (lookup.error.empty()) return Value::boolean(!lookup.raw.empty());
   const std::string_view on_error = args.string(2);
   if (on_error == "ERROR") raise(lookup);

@@ -66,10 +66,17 @@ Value formatted(Arguments args, const TimePattern& pattern, EventTime time, Zone
   return args.keep(out.view());
 }
 
+// The default pattern ignores what follows the seconds, which must not be PM.
+std::optional<Timestamp> read_by_default_pattern(std::string_view text) {
+  static const TimePattern kTwelveHours{"yyyy-MM-dd hh:mm:ss a", kSimpleDateFormat};
+  const std::optional<Timestamp> timestamp = kTwelveHours.parse(text);
+  return timestamp ? timestamp : default_pattern().parse(text);
+}
+
 // Any ISO or SQL timestamp, or else whatever the default pattern makes of the text.
 std::optional<Timestamp> read_leniently(std::string_view text) {
   const std::optional<Timestamp> timestamp = calendar::parse_timestamp(text);
-  return timestamp ? timestamp : default_pattern().parse(text);
+  return timestamp ? timestamp : read_by_default_pattern(text);
 }
 
 // SimpleDateFormat takes the second of two times that look alike.
@@ -82,7 +89,7 @@ Value date_format(Arguments args) {
   if (args[0].type() == Type::kString && pattern.simple) {
     // Flink knows only this spelling. Any other is ours to treat as the timestamp that it is.
     const std::optional<Timestamp> exact = calendar::parse_timestamp(args.string(0));
-    if (const auto read = exact && exact->zone ? std::nullopt : default_pattern().parse(args.string(0))) {
+    if (const auto read = exact && exact->zone ? std::nullopt : read_by_default_pattern(args.string(0))) {
       return formatted(args, *pattern.simple, read->instant(Zone{}), Zone{});
     }
   }

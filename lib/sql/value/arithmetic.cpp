@@ -115,11 +115,17 @@ Value scale_interval(Operation operation, Value interval, Value number) {
   return Value::interval(result->unscaled / power_of_ten(kSpare), interval.type());
 }
 
-// A DATE moves by whole days only, and a TIMESTAMP_LTZ by the calendar of UTC.
-Value shift(Value point, Value interval) {
+// A DATE moves by whole days only. Months are those of `zone`, as they are for FLOOR and TIMESTAMPDIFF.
+Value shift(Value point, Value interval, calendar::Zone zone) {
   const bool by_months = interval.type() == Type::kMonthInterval;
   if (point.type() == Type::kTime) {
     return by_months ? point : Value::time(point.duration() + interval.duration(), point.precision());
+  }
+  if (by_months && point.type() == Type::kTimestampLtz && interval.as_integer() != 0) {
+    const calendar::LocalTime local =
+        calendar::add_months(zone.to_local(point.instant()), interval.as_integer());
+    return Value::timestamp_ltz(instant_in(Value::timestamp(local, point.precision()), zone),
+                                point.precision());
   }
   Duration length = interval.duration();
   if (point.type() == Type::kDate) length -= length % Duration{calendar::kNanosPerDay};
@@ -137,10 +143,10 @@ Value calculate_temporal(Operation operation, Value a, Value b, calendar::Zone z
   }
   if (is_interval(b.type())) {
     if (operation == Operation::kSubtract) b = negate(b, arena);
-    if (!is_interval(a.type())) return shift(a, b);
+    if (!is_interval(a.type())) return shift(a, b, zone);
     return Value::interval((a.duration() + b.duration()).count(), a.type());
   }
-  if (operation == Operation::kAdd) return shift(b, a);
+  if (operation == Operation::kAdd) return shift(b, a, zone);
   const bool has_zone = a.type() == Type::kTimestampLtz || b.type() == Type::kTimestampLtz;
   return Value::time_interval(has_zone ? instant_in(a, zone) - instant_in(b, zone)
                                        : a.duration() - b.duration());

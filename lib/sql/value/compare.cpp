@@ -124,8 +124,8 @@ int compare(Value a, Value b, calendar::Zone zone, Arena& arena) {
     if (const std::optional<int> result = compare_quoted_numbers(a, b)) return *result;
     refuse_unordered_text(a);
     refuse_unordered_text(b);
-    refuse_mark_beside_time(a, b, zone);
-    refuse_mark_beside_time(b, a, zone);
+    refuse_beside_time(a, b, zone);
+    refuse_beside_time(b, a, zone);
     return compare_strings(a, b, zone);
   }
   if (spells_nan(a) && is_number(b.type())) a = read_as_number(a, arena);

@@ -112,12 +112,17 @@ bool stands_for_nothing(Value value) {
          std::ranges::count(kBlanks, to_lower(trim(value.text()))) > 0;
 }
 
-void refuse_mark_beside_time(Value mark, Value time, calendar::Zone zone) {
-  if (time.text().size() < kDateSize || time.text()[4] != '-' || !mark.is_loose() ||
-      !stands_for_nothing(mark))
-    return;
-  if (spells_time(time.loose(), zone))
-    throw RecordError{fmt::format("cannot order {} and a time; make it NULL with NULLIF", show(mark))};
+void refuse_beside_time(Value text, Value time, calendar::Zone zone) {
+  const std::string_view other = time.text();
+  const bool may_be_clock = other.size() >= std::size("0:00") && other[2] == ':';
+  if (may_be_clock && time.is_loose() && is_unordered_clock(text.text()))
+    throw RecordError{fmt::format("cannot order {} as text; write such a time as 09:30", show(text))};
+  if (other.size() < kDateSize || other[4] != '-') return;
+  const bool is_mark = text.is_loose() && stands_for_nothing(text);
+  const bool is_literal_date = !text.is_loose() && time.is_loose() && is_unordered_date(text.text());
+  if ((!is_mark && !is_literal_date) || !spells_time(time.loose(), zone)) return;
+  throw RecordError{fmt::format("cannot order {} and a time; {}", show(text),
+                                is_mark ? "make it NULL with NULLIF" : "write such a date as 2024-03-01")};
 }
 
 bool is_unordered_text(Value value) { return !way_out(value).empty(); }

@@ -15,8 +15,8 @@ void refuse_unordered_text(Value value);
 
 // Whether it is what people write in a column where a value is missing, such as "n/a".
 bool stands_for_nothing(Value value);
-// For two strings. Throws RecordError if the first is such a mark in an event, and the second a date or a
-// timestamp.
-void refuse_mark_beside_time(Value mark, Value time, calendar::Zone zone);
+// For two strings. Throws RecordError if the second is a time, and the first is such a mark in an event, or a
+// literal time that does not sort as text.
+void refuse_beside_time(Value text, Value time, calendar::Zone zone);
 
 }  // namespace ep
