@@ -1,6 +1,7 @@
 """ep-enrich with a web service. What all kinds of server share is tested here too."""
 
 import base64
+import collections
 import itertools
 import random
 import signal
@@ -137,6 +138,41 @@ def test_a_server_that_is_down_or_hangs_fails_the_run(sh, refusing_address, sile
     for address, cause in [(refusing_address, "connect"), (silent_address, "timed out")]:
         result = sh(f"{enrich('http://' + address)} --timeout 200ms --retry-for 400ms", ids(1), status=1)
         assert cause in result.stderr and result.events == []
+
+
+def test_a_service_with_a_rate_limit_is_asked_at_its_pace(sh):
+    lock, passed = threading.Lock(), collections.Counter()
+
+    def answer(path):
+        with lock:
+            tenth = int(time.monotonic() * 10)
+            passed[tenth] += 1
+            return echo(path) if passed[tenth] <= 5 else (429, {})
+
+    with Service(answer) as service:
+        assert answers(sh(f"{enrich(service.url)} --retry-for 2s", ids(*range(200)))) == [str(n) for n in range(200)]
+    assert len(service.paths) < 800
+
+
+def test_a_service_with_one_worker_is_not_buried_in_requests_that_time_out(sh):
+    worker = threading.Lock()
+
+    def answer(path):
+        with worker:
+            time.sleep(0.015)
+        return echo(path)
+
+    with Service(answer) as service:
+        result = sh(f"{enrich(service.url)} --timeout 300ms --retry-for 8s", ids(*range(150)))
+    assert answers(result) == [str(n) for n in range(150)]
+
+
+def test_a_url_may_have_secrets_from_the_environment(sh):
+    with Service() as service:
+        command = "ep-enrich u --url '${API}/users/{id}?$top=1&key=${KEY}'"
+        sh(command, ids(1), env={"API": service.url, "KEY": "a&{b}"})
+        assert "KEY is not set" in sh(command, env={"API": service.url}, status=2).stderr
+    assert service.paths == ["/users/1?$top=1&key=a%26%7Bb%7D"]
 
 
 def test_a_value_that_the_server_refuses_rejects_its_events(sh):

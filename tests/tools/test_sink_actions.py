@@ -62,6 +62,12 @@ def counted(count):
     return [{"n": n} for n in range(count)]
 
 
+def test_the_url_may_come_from_the_environment(sh, hook):
+    hook.listen()
+    sh("ep-sink --url '${HOOK}'", counted(2), env={"HOOK": hook.url})
+    assert hook.numbers() == [0, 1]
+
+
 def test_events_are_posted_in_order_with_headers_that_no_event_can_change(sh, hook):
     hook.listen()
     events = [{"n": 0, "s": "a\r\nInjected: 1"}, {"n": 1}, {"n": 1}]

@@ -38,8 +38,8 @@ def test_a_cut_travels_down_the_pipe(sh, tool):
 
 def test_an_input_that_died_before_its_start_raises_no_alarm(sh):
     sh.write("orders", orders(3))
-    for shipments in ["ep-source missing --time t", "ep-source orders --no-such-flag"]:
-        result = sh(f"{ABSENCE} <(ep-source orders --time t) <({shipments}) | ep-sink", status=1)
+    for shipments, status in [("ep-source missing --time t", 1), ("ep-source orders --no-such-flag", 2)]:
+        result = sh(f"{ABSENCE} <(ep-source orders --time t) <({shipments}) | ep-sink", status=status)
         assert result.records == []
 
 

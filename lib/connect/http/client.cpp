@@ -132,7 +132,8 @@ Response Client::perform(const std::string& url, std::span<const std::string> he
   }
   if (code != CURLE_OK) {
     return {.body = detail[0] != 0 ? detail.data() : curl_easy_strerror(code),
-            .worth_retrying = !is_permanent(code)};
+            .worth_retrying = !is_permanent(code),
+            .has_timed_out = code == CURLE_OPERATION_TIMEDOUT};
   }
   Response response{.body = std::move(download.body)};
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &response.status);

@@ -35,6 +35,7 @@ struct Response {
   long status = 0;  // 0 if no answer came. `body` then says why.
   std::string body;
   bool worth_retrying = false;
+  bool has_timed_out = false;
   Duration retry_after{};  // How long the server asks us to wait.
 };
 
@@ -65,6 +66,10 @@ class Client {
 // Reads "Name: value", in which $NAME and ${NAME} stand for variables of the environment, and $$ for a dollar
 // sign. Throws a UsageError that shows no part of the value.
 std::string parse_header(std::string_view option, std::string_view text);
+
+// Replaces each ${NAME} in a part of a URL with that environment variable, which is percent-encoded in the
+// query. Other dollar signs stay, since OData has them. Throws UsageError.
+std::string expand_url(std::string_view option, std::string_view text, bool starts_in_query = false);
 
 // Whether one of `headers`, which come from parse_header(), has that name in any case.
 bool has_header(std::span<const std::string> headers, std::string_view name);

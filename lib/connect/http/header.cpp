@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "connect/http/client.hpp"
+#include "connect/http/url.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
 
@@ -18,13 +19,15 @@ bool is_in_variable_name(char c) { return is_letter(c) || is_digit(c) || c == '_
 bool is_in_header_name(char c) { return is_in_variable_name(c) || c == '-' || c == '.'; }
 
 // `text` starts after a dollar sign. Takes the name of a variable from it, and returns its value.
-std::string_view take_variable(std::string_view label, std::string_view& text, bool starts_word) {
+std::string_view take_variable(std::string_view label, std::string_view& text, bool starts_word,
+                               std::string_view literal_dollar) {
   const bool braced = text.starts_with('{');
   text.remove_prefix(braced ? 1 : 0);
   const std::string name{text.begin(), std::ranges::find_if_not(text, is_in_variable_name)};
   text.remove_prefix(name.size());
   if (name.empty() || (braced && !text.starts_with('}'))) {
-    throw UsageError{fmt::format("{}: expected $NAME, ${{NAME}}, or $$ for a dollar sign", label)};
+    throw UsageError{
+        fmt::format("{}: expected $NAME, ${{NAME}}, or {} for a dollar sign", label, literal_dollar)};
   }
   text.remove_prefix(braced ? 1 : 0);
   const char* value = std::getenv(name.c_str());
@@ -32,8 +35,8 @@ std::string_view take_variable(std::string_view label, std::string_view& text, b
     // Another name may be the rest of a password that has a dollar sign.
     const bool is_usual = braced || (starts_word && is_letter(name.front()) && name == to_upper(name));
     throw UsageError{
-        fmt::format("{}: {} is not set in the environment, or is empty; write $$ for a dollar sign", label,
-                    is_usual ? name : "the variable")};
+        fmt::format("{}: {} is not set in the environment, or is empty; write {} for a dollar sign", label,
+                    is_usual ? name : "the variable", literal_dollar)};
   }
   return trim(value);
 }
@@ -59,7 +62,7 @@ std::string parse_header(std::string_view option, std::string_view text) {
       header += '$';
       text.remove_prefix(1);
     } else {
-      header += take_variable(label, text, header.ends_with(' ') || header.ends_with(':'));
+      header += take_variable(label, text, header.ends_with(' ') || header.ends_with(':'), "$$");
     }
   }
   header += text;
@@ -67,6 +70,17 @@ std::string parse_header(std::string_view option, std::string_view text) {
     throw UsageError{fmt::format("{}: the value has a line break", label)};
   }
   return header;
+}
+
+std::string expand_url(std::string_view option, std::string_view text, bool starts_in_query) {
+  std::string url;
+  for (std::size_t dollar = text.find("${"); dollar != std::string_view::npos; dollar = text.find("${")) {
+    url += text.substr(0, dollar);
+    text.remove_prefix(dollar + 1);
+    const std::string_view value = take_variable(option, text, true, "%24");
+    url += starts_in_query || url.find('?') != std::string::npos ? escape(value) : std::string{value};
+  }
+  return url.append(text);
 }
 
 bool has_header(std::span<const std::string> headers, std::string_view name) {

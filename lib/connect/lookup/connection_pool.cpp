@@ -17,7 +17,42 @@ constexpr std::chrono::seconds kPauseWhenRefused{5};
 
 }  // namespace
 
+// A place in the window, for one try and the pause after it. The oldest exchange gets the next, since the
+// output waits for it.
+class ConnectionPool::Turn {
+ public:
+  Turn(ConnectionPool& pool, std::uint64_t sequence) : pool_(pool) {
+    std::unique_lock lock{pool.mutex_};
+    pool.awaiting_room_.insert(sequence);
+    pool.has_room_.wait(lock, [&] {
+      return pool.closed_ || (pool.window_.has_room() && *pool.awaiting_room_.begin() == sequence);
+    });
+    pool.awaiting_room_.erase(sequence);
+    epoch_ = pool.window_.begin_try();
+    if (pool.window_.has_room()) pool.has_room_.notify_all();
+  }
+  Turn(const Turn&) = delete;
+  ~Turn() {
+    const std::lock_guard lock{pool_.mutex_};
+    pool_.window_.end_try();
+    if (!has_failed_) pool_.window_.on_answer();
+    pool_.has_room_.notify_all();
+  }
+
+  void fail(const Outage& outage) {
+    const std::lock_guard lock{pool_.mutex_};
+    has_failed_ = true;
+    if (outage.is_overload) pool_.window_.on_overload(epoch_);
+  }
+
+ private:
+  ConnectionPool& pool_;
+  CongestionWindow::Epoch epoch_ = 0;
+  bool has_failed_ = false;
+};
+
 void ConnectionPool::submit(std::shared_ptr<Exchange> exchange) {
+  exchange->sequence = submitted_++;
   std::unique_lock lock{mutex_};
   queue_.push_back(std::move(exchange));
   const bool needs_thread = queue_.size() > idle_threads_ && threads_.size() < options_.concurrency;
@@ -39,6 +74,7 @@ void ConnectionPool::close() {
   }
   has_work_.notify_all();
   has_closed_.notify_all();
+  has_room_.notify_all();
   for (std::thread& thread : threads_) thread.join();
   threads_.clear();
 }
@@ -80,14 +116,22 @@ std::shared_ptr<Exchange> ConnectionPool::next_exchange() {
 }
 
 bool ConnectionPool::perform(Exchange& exchange, Connection& connection, bool& is_open) {
-  for (http::Backoff backoff{options_.retry_for}; !closed_;) {
+  std::uint64_t answers_seen = answers_;
+  for (http::Backoff backoff{options_.retry_for};;) {
+    Turn turn{*this, exchange.sequence};
+    if (closed_) throw Failure{"the look-up was abandoned"};
+    // A server that answers others is only busy. They run out, since the output waits for this one.
+    const std::uint64_t answers = answers_;
+    if (std::exchange(answers_seen, answers) != answers) backoff = http::Backoff{options_.retry_for};
     try {
       connection.open();
       if (!std::exchange(is_open, true)) ++open_connections_;
       if (!exchange.request) return true;
       if (auto answer = connection.ask(*exchange.request)) exchange.answer = checked(std::move(*answer));
+      ++answers_;
       return true;
     } catch (const Outage& outage) {
+      turn.fail(outage);
       if (std::exchange(is_open, false)) {
         --open_connections_;
       } else if (open_connections_ > 0) {
@@ -103,7 +147,6 @@ bool ConnectionPool::perform(Exchange& exchange, Connection& connection, bool& i
       pause(*length);
     }
   }
-  throw Failure{"the look-up was abandoned"};
 }
 
 // The answer is not quoted, since a server may repeat a secret in it.

@@ -8,16 +8,19 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <thread>
 #include <vector>
 
+#include "connect/lookup/congestion_window.hpp"
 #include "connect/lookup/server.hpp"
 
 namespace ep::lookup {
 
 struct Exchange {
   std::optional<std::string> request;  // Nothing only opens a connection.
+  std::uint64_t sequence = 0;          // Set by the pool.
   // These may be read once ConnectionPool::wait_for() has returned true.
   std::string answer;  // As Lookup gives it.
   std::exception_ptr error;
@@ -27,7 +30,8 @@ struct Exchange {
 // Threads are started as they are needed. The public functions are for one thread.
 class ConnectionPool {
  public:
-  ConnectionPool(const Server& server, const RemoteOptions& options) : server_(server), options_(options) {}
+  ConnectionPool(const Server& server, const RemoteOptions& options)
+      : server_(server), options_(options), window_(options.concurrency) {}
   ConnectionPool(const ConnectionPool&) = delete;
   ~ConnectionPool() { close(); }
 
@@ -43,6 +47,8 @@ class ConnectionPool {
   std::uint64_t retries() const { return retries_; }
 
  private:
+  class Turn;
+
   void work(Connection& connection);
   std::shared_ptr<Exchange> next_exchange();
   // Returns false if the server has no room for this connection, and the exchange is left to the others.
@@ -56,11 +62,16 @@ class ConnectionPool {
   std::atomic<bool> closed_ = false;
   std::atomic<std::size_t> open_connections_ = 0;
   std::atomic<std::uint64_t> retries_ = 0;
+  std::atomic<std::uint64_t> answers_ = 0;
+  std::uint64_t submitted_ = 0;
 
   std::mutex mutex_;  // Guards what follows, and Exchange::is_done.
   std::condition_variable has_work_;
   std::condition_variable has_answer_;
   std::condition_variable has_closed_;
+  std::condition_variable has_room_;
+  CongestionWindow window_;
+  std::set<std::uint64_t> awaiting_room_;  // Sequences.
   std::deque<std::shared_ptr<Exchange>> queue_;
   const Exchange* awaited_ = nullptr;
   std::size_t idle_threads_ = 0;

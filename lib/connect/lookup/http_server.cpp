@@ -15,6 +15,14 @@ namespace {
 // Servers refuse a request line of about this length, and some of them by hanging up.
 constexpr std::size_t kLongestUrl = 8 * kKiB;
 
+// That of ${NAME} does not count.
+std::size_t find_opening_brace(std::string_view text) {
+  std::size_t open = text.find('{');
+  while (open != std::string_view::npos && text.substr(0, open).ends_with('$'))
+    open = text.find('{', open + 1);
+  return open;
+}
+
 // A brace in a string or between backticks does not count.
 std::size_t find_closing_brace(std::string_view text) {
   try {
@@ -46,7 +54,9 @@ class HttpConnection final : public Connection {
     if (status == 200 || status == 203) return std::move(response.body);
 
     const std::string cause = status == 0 ? printable(response.body) : fmt::format("HTTP {}", status);
-    if (response.worth_retrying) throw Outage{cause, response.retry_after};
+    const bool is_overload =
+        status == 429 || response.has_timed_out || response.retry_after > Duration::zero();
+    if (response.worth_retrying) throw Outage{cause, response.retry_after, is_overload};
     if (status == 400 || status == 414 || status == 422) {
       throw RecordError{fmt::format("{} refuses the look-up: {}", client_.url().origin(), cause)};
     }
@@ -126,14 +136,20 @@ class HttpServer final : public Server {
 
 UrlTemplate parse_url_template(std::string_view text) {
   UrlTemplate url;
-  for (std::size_t open = text.find('{'); open != std::string_view::npos; open = text.find('{')) {
-    url.literals.emplace_back(text.substr(0, open));
+  bool is_in_query = false;
+  const auto add_literal = [&](std::string_view literal) {
+    url.literals.push_back(http::expand_url("--url", literal, is_in_query));
+    is_in_query |= url.literals.back().find('?') != std::string::npos;
+  };
+  for (std::size_t open = find_opening_brace(text); open != std::string_view::npos;
+       open = find_opening_brace(text)) {
+    add_literal(text.substr(0, open));
     text.remove_prefix(open + 1);
     const std::size_t close = find_closing_brace(text);
     url.expressions.emplace_back(text.substr(0, close));
     text.remove_prefix(close + 1);
   }
-  url.literals.emplace_back(text);
+  add_literal(text);
   if (url.expressions.empty()) {
     throw UsageError{"--url: it needs a value of the event in braces, as in 'https://host/users/{user.id}'"};
   }

@@ -30,9 +30,11 @@ struct RemoteOptions {
 // Trouble that may pass. The look-up is tried again.
 class Outage : public std::runtime_error {
  public:
-  explicit Outage(const std::string& cause, Duration pause = {}) : runtime_error(cause), retry_after(pause) {}
+  explicit Outage(const std::string& cause, Duration pause = {}, bool overload = false)
+      : runtime_error(cause), retry_after(pause), is_overload(overload) {}
 
   Duration retry_after;  // How long the server asks us to wait.
+  bool is_overload;      // Fewer look-ups at once may help.
 };
 
 // Belongs to one thread. Its functions throw Outage, or Failure for trouble that will not pass.

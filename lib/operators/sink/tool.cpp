@@ -170,7 +170,8 @@ class SinkTool final : public cli::Tool, public kafka::Relayed {
   }
 
   std::unique_ptr<sink::Target> make_webhook() {
-    http::Options options{.url = *url_, .ca_file = ca_file_, .timeout = timeout_.value_or(10s)};
+    http::Options options{
+        .url = http::expand_url("--url", *url_), .ca_file = ca_file_, .timeout = timeout_.value_or(10s)};
     if (options.timeout <= 0s) throw UsageError{"--timeout must be more than 0"};
     if (ca_file_) settings().option_files.push_back(*ca_file_);
     for (const std::string& header : headers_)
