@@ -29,8 +29,8 @@ def test_a_checkpoint_of_format_1_resumes(sh, new_topic):
     topic = new_topic("upgraded").create([Message(json.dumps({"type": kind, "id": n, "t": int(time.time())}).encode())
                                           for kind, n in events])
     sh(f"cp -r {ROOT}/tests/data/checkpoints/kafka-v1/* .")
-    sh.start(f"{topic.source} --group {topic.group} --time t | "
-             "ep-detect 'order followed by shipment' --type type --key id --within 3650d | ep-sink -o out", CHECKPOINTED)
+    detect = "ep-detect 'order followed by shipment' --type type --key id --within 3650d"
+    sh.start(f"{topic.source} --group {topic.group} --time t | {detect} | ep-sink -o out", CHECKPOINTED)
     sh.wait_for("out", "\n", times=2)
     assert sorted(match["contextKey"] for match in sh.records("out")) == [1, 2]
 
