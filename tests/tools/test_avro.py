@@ -251,13 +251,13 @@ def test_the_name_of_a_record_can_be_the_type(sh, run):
     cancelled = record("shop.Cancelled", id="int")
     bodies = [encode(created, {"id": 1, "by": {"nick": "ann"}}), encode(cancelled, {"id": 1})]
     sh.write("union.avro", container([created, cancelled], [(2, long(0) + bodies[0] + long(1) + bodies[1])] * 900))
-    sh.write("dump", binary_dump([framed(1, bodies[0]), framed(2, bodies[1]), b'{"id":1}']))
+    sh.write("dump", binary_dump([framed(1, bodies[0]), framed(2, bodies[1]), b'{"id":1}', b'{"type":"own"}']))
     with Registry() as registry:
         registry.add("/schemas/ids/1", created)
         registry.add("/schemas/ids/2", cancelled)
         result = sh(run.format(f"ep-source dump union.avro --registry {registry.url} --type-as type | ep-sink"))
     types = collections.Counter(one["type"] for one in result.records)
-    assert types == {"Created": 901, "Cancelled": 901, None: 1}
+    assert types == {"Created": 901, "Cancelled": 901, None: 1, "own": 1}
 
 
 @pytest.mark.parametrize("before", ["\ufeff", '/* "A" licence,\n * NaN */\n', "// NaN\r\n"])

@@ -85,7 +85,9 @@ def test_a_column_may_be_nested(sh, layout):
 def test_a_column_may_be_an_element(sh):
     events = [{"items": [{"sku": "a"}, {"sku": "b"}], "m": [[1, 2]]}, {"items": [], "m[1][2]": 3}, {"m": 4}]
     result = sh("ep-sink --format csv --columns 'items[2].sku,m[1][2],m[0],m[]'", events)
-    assert (result.stdout.splitlines()[1:], result.stderr) == (["b,2,,", ",3,,", ",,,"], "")
+    assert result.stdout.splitlines()[1:] == ["b,2,,", ",3,,", ",,,"]
+    assert "m[0]" in result.stderr and "items" not in result.stderr
+    assert "itmes" in sh("ep-sink --format csv --columns 'itmes[1].sku'", events).stderr
 
 
 @pytest.mark.parametrize("table", ["a;b\n1;2\n", "a, b\n1, 2\n"])

@@ -119,9 +119,9 @@ NUMBER_KEYS = [7, 9, 10, 13, 266, 2314, 2570, 3338]
 
 
 @pytest.mark.parametrize("label", [b"", b"CreateTime:5\t"])
-@pytest.mark.parametrize("size", [4, 8])
+@pytest.mark.parametrize("size", [2, 4, 8])
 def test_the_console_consumers_keys_may_hold_any_byte(sh, label, size):
-    keys = [number.to_bytes(size, "big") for number in NUMBER_KEYS]
+    keys = [number.to_bytes(size, "big") for number in (NUMBER_KEYS if size > 2 else [2, 3])]
     sh.write("dump", b"".join(label + key + b"\tnull\n" + label + key + b'\t{"t":1}\n' for key in keys))
     result = sh("ep-source dump --format kafka-console-consumer --key-as k --time t --keep k")
     assert [base64.b64decode(one["k"]) for one in result.events] == keys
@@ -135,7 +135,10 @@ def console_dump_of_protobuf(sh, keys, levels):
     return "ep-source dump --schema r.proto --keep a --keep b"
 
 
-@pytest.mark.parametrize("keys", [[b""], [b"ann\t"], [number.to_bytes(4, "big") + b"\t" for number in NUMBER_KEYS]])
+INT_COLUMNS = [number.to_bytes(4, "big", signed=True) + b"\t" for number in [-1, *NUMBER_KEYS]]
+
+
+@pytest.mark.parametrize("keys", [[b""], [b"", b"ann\t"], INT_COLUMNS, [b"NO_HEADERS\t" + key for key in INT_COLUMNS]])
 def test_the_console_consumers_values_may_hold_any_byte(sh, keys):
     levels = [(a, b) for a in (1, 9, 10, 13) for b in (1, 9, 10, 13)]
     events = sh(console_dump_of_protobuf(sh, keys, levels)).events
@@ -145,3 +148,9 @@ def test_the_console_consumers_values_may_hold_any_byte(sh, keys):
 def test_a_tab_that_may_be_part_of_a_binary_value_is_not_guessed_at(sh):
     result = sh(console_dump_of_protobuf(sh, [b""], [(9, 1), (2, 1)]), status=3)
     assert [one["a"] for one in result.events] == [2] and "kcat -J" in result.stderr
+
+
+def test_any_key_may_stand_before_a_value_that_names_its_schema(sh):
+    keys = [b"", b"\xe9", bytes(range(200, 216))]
+    sh.write("dump", b"".join(b"CreateTime:5\t" + key + b'\t\0\0\0\0\1{"n":1}\n' for key in keys))
+    assert [one["n"] for one in sh("ep-source dump").events] == [1] * 3

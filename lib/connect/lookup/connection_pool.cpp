@@ -39,10 +39,10 @@ class ConnectionPool::Turn {
     pool_.has_room_.notify_all();
   }
 
-  void fail(const Outage& outage) {
+  void fail(bool is_overload) {
     const std::lock_guard lock{pool_.mutex_};
     has_failed_ = true;
-    if (outage.is_overload) pool_.window_.on_overload(epoch_);
+    if (is_overload) pool_.window_.on_overload(epoch_);
   }
 
  private:
@@ -117,12 +117,14 @@ std::shared_ptr<Exchange> ConnectionPool::next_exchange() {
 
 bool ConnectionPool::perform(Exchange& exchange, Connection& connection, bool& is_open) {
   std::uint64_t answers_seen = answers_;
+  bool has_failed = false;
   for (http::Backoff backoff{options_.retry_for};;) {
     Turn turn{*this, exchange.sequence};
     if (closed_) throw Failure{"the look-up was abandoned"};
     // A server that answers others is only busy. They run out, since the output waits for this one.
     const std::uint64_t answers = answers_;
-    if (std::exchange(answers_seen, answers) != answers) backoff = http::Backoff{options_.retry_for};
+    const bool have_others_passed = std::exchange(answers_seen, answers) != answers;
+    if (have_others_passed) backoff = http::Backoff{options_.retry_for};
     try {
       connection.open();
       if (!std::exchange(is_open, true)) ++open_connections_;
@@ -131,7 +133,8 @@ bool ConnectionPool::perform(Exchange& exchange, Connection& connection, bool& i
       ++answers_;
       return true;
     } catch (const Outage& outage) {
-      turn.fail(outage);
+      // One that keeps failing among answers says nothing about the load.
+      turn.fail(outage.is_overload && !(std::exchange(has_failed, true) && have_others_passed));
       if (std::exchange(is_open, false)) {
         --open_connections_;
       } else if (open_connections_ > 0) {

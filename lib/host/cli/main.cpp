@@ -27,11 +27,12 @@ int run_prepared(run::Job& job, const run::Settings& settings) {
 }  // namespace
 
 int run_job(const run::Settings& settings, const std::function<run::Job&()>& prepare) {
+  using Verdict = io::PipeNote::Verdict;
   int status = 0;
   try {
-    status = run_prepared(prepare(), settings);
+    return run_prepared(prepare(), settings);
   } catch (const io::StdoutClosed&) {
-    status = 0;
+    return 0;
   } catch (const UsageError& error) {
     say(settings, error.what());
     status = run::kExitUsage;
@@ -42,7 +43,7 @@ int run_job(const run::Settings& settings, const std::function<run::Job&()>& pre
     say(settings, error.what());
     status = run::kExitFailed;
   }
-  if (status == run::kExitUsage) run::announce_misuse_on_stdout();
+  run::announce_on_stdout(status == run::kExitUsage ? Verdict::kMisused : Verdict::kFailed);
   return status;
 }
 

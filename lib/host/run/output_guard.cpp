@@ -211,9 +211,9 @@ bool reads_only_files(const Settings& settings) {
   });
 }
 
-void announce_misuse_on_stdout() {
+void announce_on_stdout(Verdict verdict) {
   if (const auto pipe = io::pipe_id("-", io::standard_streams().output))
-    io::leave_note(*pipe, {.verdict = Verdict::kMisused});
+    io::leave_note(*pipe, {.verdict = verdict});
 }
 
 }  // namespace ep::run

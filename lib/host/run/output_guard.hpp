@@ -81,6 +81,6 @@ class OutputGuard {
 bool reads_only_files(const Settings& settings);
 
 // For a tool that has failed before it had a guard, as on a usage error.
-void announce_misuse_on_stdout();
+void announce_on_stdout(io::PipeNote::Verdict verdict);
 
 }  // namespace ep::run

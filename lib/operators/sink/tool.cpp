@@ -25,9 +25,13 @@ using namespace std::chrono_literals;
 // Passes events on. The run loop warns of a property in its projection that no event has.
 class ColumnCheck final : public Operator {
  public:
-  // A projection has no indexes, and the brackets may as well be part of a name.
+  // A projection has no indexes, so it gets the array.
   void expect(std::string_view column) {
-    if (column.find('[') == std::string_view::npos) projection_.add(sink::path_of_column(column));
+    std::size_t bracket = column.find('[');
+    if (bracket != std::string_view::npos &&
+        (!starts_like(column.substr(bracket), "[9") || column[bracket + 1] == '0'))
+      bracket = std::string_view::npos;
+    projection_.add(sink::path_of_column(column.substr(0, bracket)));
   }
 
   const json::Projection& projection() const override { return projection_; }

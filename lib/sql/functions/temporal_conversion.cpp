@@ -1,6 +1,7 @@
 // Functions between times, text and epoch numbers. Flink gives some of them to Java's DateTimeFormatter and
 // others to its lenient SimpleDateFormat, and they differ accordingly.
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <cmath>
 
@@ -68,9 +69,15 @@ Value formatted(Arguments args, const TimePattern& pattern, EventTime time, Zone
 
 // The default pattern ignores what follows the seconds, which must not be PM.
 std::optional<Timestamp> read_by_default_pattern(std::string_view text) {
-  static const TimePattern kTwelveHours{"yyyy-MM-dd hh:mm:ss a", kSimpleDateFormat};
-  const std::optional<Timestamp> timestamp = kTwelveHours.parse(text);
-  return timestamp ? timestamp : default_pattern().parse(text);
+  static const RE2 kTwelveHours{R"((?i) (0?[1-9]|1[0-2]):\d\d:\d\d(?:\.\d+)? ?([AP])M\b)"};
+  std::optional<Timestamp> timestamp = default_pattern().parse(text);
+  std::string hour;
+  char half = 0;
+  if (timestamp && text.find_first_of("Mm") != std::string_view::npos &&
+      RE2::PartialMatch(text, kTwelveHours, &hour, &half)) {
+    timestamp->local += std::chrono::hours{(to_lower(half) == 'p' ? 12 : 0) - (hour == "12" ? 12 : 0)};
+  }
+  return timestamp;
 }
 
 // Any ISO or SQL timestamp, or else whatever the default pattern makes of the text.

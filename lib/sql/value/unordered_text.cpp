@@ -48,6 +48,13 @@ bool is_unordered_date(std::string_view text) {
          text.find_first_of("/:") != std::string_view::npos;
 }
 
+// These sort well among themselves, but not among ISO dates.
+bool is_other_than_iso_date(std::string_view text) {
+  static const RE2 date{R"(^(19|20)\d\d([/.]\d\d[/.]\d\d|[01]\d[0-3]\d|-\d$))"};
+  if (starts_like(text, "9999-99-99")) return is_unordered_date(text);
+  return RE2::PartialMatch(text, date) || is_unordered_date(text);
+}
+
 // A time of day that always has two digits for the hour, and no AM or PM, sorts well.
 bool is_unordered_clock(std::string_view text) {
   if (text.size() < 4 || (text[1] != ':' && (text[2] != ':' || to_lower(text.back()) != 'm'))) return false;
@@ -114,12 +121,12 @@ bool stands_for_nothing(Value value) {
 
 void refuse_beside_time(Value text, Value time, calendar::Zone zone) {
   const std::string_view other = time.text();
-  const bool may_be_clock = other.size() >= std::size("0:00") && other[2] == ':';
+  const bool may_be_clock = starts_like(other, "99:99");
   if (may_be_clock && time.is_loose() && is_unordered_clock(text.text()))
     throw RecordError{fmt::format("cannot order {} as text; write such a time as 09:30", show(text))};
   if (other.size() < kDateSize || other[4] != '-') return;
   const bool is_mark = text.is_loose() && stands_for_nothing(text);
-  const bool is_literal_date = !text.is_loose() && time.is_loose() && is_unordered_date(text.text());
+  const bool is_literal_date = !text.is_loose() && time.is_loose() && is_other_than_iso_date(text.text());
   if ((!is_mark && !is_literal_date) || !spells_time(time.loose(), zone)) return;
   throw RecordError{fmt::format("cannot order {} and a time; {}", show(text),
                                 is_mark ? "make it NULL with NULLIF" : "write such a date as 2024-03-01")};

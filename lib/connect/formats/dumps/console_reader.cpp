@@ -57,14 +57,17 @@ std::size_t find_text_value(std::string_view columns) {
 
 // After a key that is a big-endian number or names a schema, and whose bytes may be tabs and line breaks.
 std::optional<std::size_t> find_value_after_binary_key(std::string_view columns) {
-  if (!columns.starts_with('\0')) return std::nullopt;
-  if (const std::size_t tab = columns.find("\t\0\0"sv, sizeof(std::int32_t)); tab != kNotFound)
-    return tab + 1;
-  const auto has_size = [&](std::size_t size) { return size < columns.size() && columns[size] == '\t'; };
-  if (has_size(sizeof(std::int64_t)) &&
-      (!has_size(sizeof(std::int32_t)) || columns.starts_with("\0\0\0\0"sv)))
-    return sizeof(std::int64_t) + 1;
-  return has_size(sizeof(std::int32_t)) ? std::optional{sizeof(std::int32_t) + 1} : std::nullopt;
+  constexpr std::string_view kNoHeaders = "NO_HEADERS\t";
+  const std::size_t key = columns.starts_with(kNoHeaders) ? kNoHeaders.size() : 0;
+  const std::string_view rest = columns.substr(key);
+  if (!rest.starts_with('\0') && !rest.starts_with('\xFF')) return std::nullopt;
+  const auto has_size = [&](std::size_t size) { return size < rest.size() && rest[size] == '\t'; };
+  const bool is_int =
+      has_size(sizeof(std::int32_t)) && !(has_size(sizeof(std::int64_t)) && rest.starts_with("\0\0\0\0"sv));
+  const std::size_t before_prefix = rest.find("\t\0\0"sv, sizeof(std::int32_t));
+  if (before_prefix != kNotFound) return key + before_prefix + 1;
+  if (is_int) return key + sizeof(std::int32_t) + 1;
+  return has_size(sizeof(std::int64_t)) ? std::optional{key + sizeof(std::int64_t) + 1} : std::nullopt;
 }
 
 bool may_be_json(std::string_view value) {
@@ -73,7 +76,9 @@ bool may_be_json(std::string_view value) {
 
 // Whether what was taken for a key may as well be the start of a binary value that has a tab in it.
 bool is_doubtful_key(std::string_view columns, std::size_t value) {
-  if (may_be_json(columns.substr(value)) || utf8::is_text(columns) || find_value_after_binary_key(columns))
+  const std::string_view payload = columns.substr(value);
+  if (may_be_json(trim(payload)) || payload.starts_with("\0\0"sv) || utf8::is_text(columns) ||
+      find_value_after_binary_key(columns))
     return false;
   const std::string_view name = columns.substr(0, columns.find_first_of(":\t"));
   return name.empty() || !utf8::is_text(name) || name.find('\r') != kNotFound;
@@ -148,7 +153,7 @@ bool ConsoleReader::is_lone_value(std::string_view line) const { return !labelle
 bool ConsoleReader::is_in_number_key() const {
   const std::string_view record = record_.view();
   return !labelled_ && record.starts_with('\0') && record.size() < sizeof(std::int64_t) &&
-         !find_value_after_binary_key(record);
+         !find_value_after_binary_key(record) && !may_be_json(record.substr(record.find('\t') + 1));
 }
 
 // Whether the record can end with the line that was added last.
@@ -180,7 +185,8 @@ std::size_t ConsoleReader::find_value(std::string_view columns) const {
     start += tab + 1;
   }
   if (start == 0 || may_be_json(columns.substr(start))) return start;
-  return lacks_keys_ ? 0 : find_value_after_binary_key(columns).value_or(find_text_value(columns));
+  start = find_value_after_binary_key(columns).value_or(find_text_value(columns));
+  return lacks_keys_ && is_doubtful_key(columns, start) ? 0 : start;
 }
 
 // They end the lines of a dump that was saved on Windows, but are data in a key or a binary value.

@@ -248,7 +248,8 @@ void EventMaker::prepare_for_time(const formats::Message& message) {
 void EventMaker::add_properties(const formats::Message& message) {
   const bool is_bare =
       !message.offset && !message.partition && !message.timestamp && !message.key && message.headers.empty();
-  if (!std::exchange(has_added_properties_, true) && is_bare && message.line > 0 && !options_.type_as) {
+  if (!std::exchange(has_added_properties_, true) && is_bare && message.line > 0 &&
+      properties_.paths().size() > (options_.type_as ? 1U : 0U)) {
     warn_(fmt::format("{} has no Kafka key, headers or timestamp, so the properties made of them are null",
                       message.input));
   }

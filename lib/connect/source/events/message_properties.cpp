@@ -36,6 +36,11 @@ std::optional<std::string_view> unless_empty(std::string_view text) {
   return text.empty() ? std::nullopt : std::optional{text};
 }
 
+std::string_view find_at(std::string_view value, const json::Path& path) {
+  for (const json::Step& step : path) value = json::find_member(value, step.name);
+  return value;
+}
+
 void append_number(Buffer& out, std::optional<std::int64_t> number) {
   if (!number) return out.append("null");
   json::append_integer(out, *number);
@@ -99,7 +104,10 @@ std::string_view MessageProperties::add_to(std::string_view object, const format
   for (Property& property : properties_) {
     property.value.clear();
     append_value(property, message);
-    values_.push_back(property.value.view());
+    // JSON among Avro or Protobuf may tell its type itself.
+    const bool lacks_type = property.part == Part::kType && type_name_of(message).empty();
+    const std::string_view own = lacks_type ? find_at(object, paths_[values_.size()]) : "";
+    values_.push_back(own.empty() ? property.value.view() : own);
   }
   return editor_->apply(object, values_);
 }
@@ -132,11 +140,12 @@ void MessageProperties::append_value(Property& property, const formats::Message&
       break;
     case Part::kHeader: append_bytes(out, last_header(message, property.header)); break;
     case Part::kMeta: append_meta(out, message); break;
-    case Part::kType:
-      append_bytes(
-          out, unless_empty(message.decoded || !message.payload ? message.type_name : decoder_.type_name()));
-      break;
+    case Part::kType: append_bytes(out, unless_empty(type_name_of(message))); break;
   }
+}
+
+std::string_view MessageProperties::type_name_of(const formats::Message& message) const {
+  return message.decoded || !message.payload ? message.type_name : decoder_.type_name();
 }
 
 void MessageProperties::append_meta(Buffer& out, const formats::Message& message) {

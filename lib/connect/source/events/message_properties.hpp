@@ -46,6 +46,7 @@ class MessageProperties {
   };
 
   void append_value(Property& property, const formats::Message& message);
+  std::string_view type_name_of(const formats::Message& message) const;
   void append_meta(Buffer& out, const formats::Message& message);
   void append_time(Buffer& out, std::optional<EventTime> time);
 
