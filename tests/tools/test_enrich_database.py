@@ -110,6 +110,38 @@ def test_sqlite_waits_for_a_writer_and_follows_a_new_file(sh):
     assert column(process.finish(b'{"v":1}\n')) == ["Grill"]
 
 
+@pytest.mark.parametrize("swap", ["ln -sfn new.db p.db", "cp new.db p.db"])
+def test_sqlite_follows_a_link_or_a_copy(sh, swap):
+    make_sqlite(sh.folder / "old.db")
+    make_sqlite(sh.folder / "new.db", SCHEMA.replace("Toaster", "Blender"))
+    sh("touch -d yesterday old.db; ln -s old.db p.db")
+    process = sh.start(enrich("sqlite:p.db", BY_ID))
+    process.send({"v": 1})
+    assert process.read()["p"] == {"name": "Kettle"}
+    sh(swap)
+    assert column(process.finish(b'{"v":2}\n')) == ["Blender"]
+
+
+def test_bytes_match_a_binary_column(sh, database):
+    blob = "x'00ff'" if database.startswith("sqlite") else r"'\x00ff'::bytea"
+    result = sh(enrich(database, f"SELECT 'hit' AS name WHERE {blob} = $1", "--param 'UNHEX(v)'"), values("00ff", "ff"))
+    assert column(result) == ["hit", None]
+
+
+def test_a_value_that_a_function_cannot_read_rejects_its_event(sh, database):
+    call = "json($1)" if database.startswith("sqlite") else "to_tsquery($1)"
+    assert len(sh(enrich(database, f"SELECT {call} AS name"), values("a b", "1"), status=3).events) == 1
+
+
+def test_postgres_follows_a_column_that_is_widened(sh, postgres):
+    postgres.sql("CREATE TABLE widened AS SELECT 1 AS id")
+    process = sh.start(enrich(postgres.url, "SELECT id FROM widened WHERE id = $1", "--param v --concurrency 1"))
+    process.send({"v": 1})
+    assert process.read()["p"] == {"id": 1}
+    postgres.sql("ALTER TABLE widened ALTER id TYPE bigint; INSERT INTO widened VALUES (3000000000)")
+    assert column(process.finish(b'{"v":3000000000}\n'), "id") == [3000000000]
+
+
 def test_postgres_types(sh, postgres):
     query = ("SELECT NOT $1::bool b, 12345678901234567890.10 d, ARRAY[1, 2] a, E'{\\n\"k\": 1}'::json j, NULL n, "
              "'2026-03-01 09:00+01'::timestamptz t, 'NaN'::float8 f")

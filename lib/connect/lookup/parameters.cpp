@@ -13,6 +13,7 @@ namespace ep::lookup {
 
 Parameter to_parameter(Value value, Arena& arena) {
   if (value.is_null()) return {};
+  if (value.type() == Type::kBytes) return {Parameter::Kind::kBytes, std::string{value.text()}};
   Buffer scratch;
   const std::string_view raw = json_of(value, scratch);
   Buffer text;

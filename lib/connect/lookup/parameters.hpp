@@ -11,7 +11,7 @@
 namespace ep::lookup {
 
 struct Parameter {
-  enum class Kind { kNull, kBoolean, kNumber, kText };
+  enum class Kind { kNull, kBoolean, kNumber, kText, kBytes };
 
   Kind kind = Kind::kNull;
   // A number has its shortest spelling, so 42.0 is 42. An array or an object is its JSON.

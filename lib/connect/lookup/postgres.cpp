@@ -1,5 +1,6 @@
 // PostgreSQL, through the calls of libpq that do not block, so that no wait outlasts --timeout or a stop.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <libpq-fe.h>
 #include <poll.h>
 
@@ -31,6 +32,11 @@ std::string_view error_field(const PGresult* result, int field) {
 bool may_pass(std::string_view state) {
   constexpr std::array kClasses{"08", "40", "53", "55", "57", "58"};
   return state.empty() || std::ranges::any_of(kClasses, [&](const char* c) { return state.starts_with(c); });
+}
+
+// Bad data, a domain's constraint, or the syntax of a value such as a tsquery.
+bool is_of_values(std::string_view state) {
+  return state.starts_with("22") || state.starts_with("23") || state == "42601";
 }
 
 // "PostgreSQL at db:5432". The messages of libpq may quote the URL, or what it took for a host, so a URL that
@@ -70,9 +76,11 @@ class PostgresConnection final : public Connection {
   }
 
   std::optional<std::string> ask(const std::string& request) override {
-    const std::vector<Parameter> parameters = decode_parameters(request);
+    std::vector<Parameter> parameters = decode_parameters(request);
     std::vector<const char*> values;
-    for (const auto& [kind, text] : parameters) {
+    for (auto& [kind, text] : parameters) {
+      if (kind == Parameter::Kind::kBytes)
+        text = fmt::format("\\x{:02x}", fmt::join(std::as_bytes(std::span{text}), ""));
       // libpq would send only what stands before it.
       if (text.find('\0') != std::string::npos)
         throw RecordError{"PostgreSQL takes no text with a NUL in it"};
@@ -83,8 +91,11 @@ class PostgresConnection final : public Connection {
         finish(PQsendQueryPrepared(connection_.get(), kStatementName, static_cast<int>(values.size()),
                                    values.data(), nullptr, nullptr, 0));
     if (has_failed(result)) {
-      const bool is_bad_data = error_field(result.get(), PG_DIAG_SQLSTATE).starts_with("22");
-      if (is_bad_data) throw RecordError{"PostgreSQL: " + message_of(result)};
+      // A statement keeps the types that it was prepared with, also when a column is altered.
+      if (!has_failed(try_query()) && describe_parameters() != types_)
+        drop("the types of the query's parameters have changed");
+      if (is_of_values(error_field(result.get(), PG_DIAG_SQLSTATE)))
+        throw RecordError{"PostgreSQL: " + message_of(result)};
       throw Failure{message_of(result)};
     }
     if (PQntuples(result.get()) == 0) return std::nullopt;
@@ -118,13 +129,25 @@ class PostgresConnection final : public Connection {
     drop(first_line(message));
   }
 
+  PostgresResult try_query() {
+    return finish(PQsendPrepare(connection_.get(), "", query_.text.c_str(), 0, nullptr));
+  }
+
+  // Of the query that was tried last.
+  std::vector<Oid> describe_parameters() {
+    const PostgresResult description = finish(PQsendDescribePrepared(connection_.get(), ""));
+    std::vector<Oid> types(PQnparams(description.get()));
+    for (int index = 0; Oid & type : types) type = PQparamtype(description.get(), index++);
+    return types;
+  }
+
   // The query is tried by itself first, so that an error speaks of what the user wrote. The server then makes
   // the JSON, since it knows every type, and cuts it just past the limit.
   void prepare() {
-    const auto result = finish(PQsendPrepare(connection_.get(), "", query_.text.c_str(), 0, nullptr));
+    const auto result = try_query();
     if (has_failed(result)) throw UsageError{"--query: " + message_of(result)};
-    check_parameter_count(PQnparams(finish(PQsendDescribePrepared(connection_.get(), "")).get()),
-                          query_.parameters);
+    types_ = describe_parameters();
+    check_parameter_count(types_.size(), query_.parameters);
     const std::string wrapped =
         fmt::format("SELECT left(row_to_json(ep_row)::text, {}) FROM (\n{}\n) ep_row LIMIT 1",
                     std::min<std::uint64_t>(options_.max_answer + 1, INT32_MAX),
@@ -188,6 +211,7 @@ class PostgresConnection final : public Connection {
   const RemoteOptions& options_;
   const std::atomic<bool>& cancelled_;
   std::unique_ptr<PGconn, decltype(&PQfinish)> connection_{nullptr, PQfinish};
+  std::vector<Oid> types_;  // Of the parameters.
   ProcessingTime deadline_;
 };
 

@@ -4,10 +4,12 @@
 #include <sqlite3.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "connect/io/clock.hpp"
 #include "connect/lookup/databases.hpp"
 #include "connect/lookup/parameters.hpp"
+#include "connect/source/file_identity.hpp"
 #include "core/base/base64.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
@@ -24,6 +26,8 @@ int bind(sqlite3_stmt* statement, int index, const Parameter& parameter) {
   const std::string& text = parameter.text;
   if (parameter.kind == Parameter::Kind::kNull) return sqlite3_bind_null(statement, index);
   if (parameter.kind == Parameter::Kind::kBoolean) return sqlite3_bind_int(statement, index, text == "true");
+  if (parameter.kind == Parameter::Kind::kBytes)
+    return sqlite3_bind_blob64(statement, index, text.data(), text.size(), SQLITE_STATIC);
   if (parameter.kind == Parameter::Kind::kNumber) {
     if (const auto integer = parse_integer(text)) return sqlite3_bind_int64(statement, index, *integer);
     // An integer past 64 bits stays text, since a double would make it equal to its neighbours.
@@ -57,7 +61,9 @@ class SqliteConnection final : public Connection {
 
   void open() override {
     deadline_ = io::now() + timeout_;
-    if (statement_ && !was_replaced()) return;
+    // SQLite does not notice a link that leads elsewhere now, or a copy over its file.
+    const std::optional<source::FileStatus> status = source::FileStatus::at(path_);
+    if (std::exchange(status_, status) == status && statement_) return;
     statement_.reset();
     sqlite3* database = nullptr;
     const int code =
@@ -99,12 +105,6 @@ class SqliteConnection final : public Connection {
   static int should_interrupt(void* self) {
     const auto& connection = *static_cast<const SqliteConnection*>(self);
     return connection.cancelled_ || io::now() >= connection.deadline_ ? 1 : 0;
-  }
-
-  bool was_replaced() const {
-    int has_moved = 0;
-    sqlite3_file_control(database_.get(), "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
-    return has_moved != 0;
   }
 
   // Takes the first statement from `text`. It is null if there is none.
@@ -162,8 +162,11 @@ class SqliteConnection final : public Connection {
     if (code == SQLITE_INTERRUPT) throw Outage{"no answer in " + format_duration(timeout_)};
     const std::string message = printable(sqlite3_errmsg(database_.get()));
     if (code == SQLITE_BUSY) throw Outage{message};
-    if (code == SQLITE_MISMATCH) throw RecordError{"SQLite: " + message};
-    throw Failure{message};
+    if (code != SQLITE_MISMATCH && code != SQLITE_TOOBIG && code != SQLITE_ERROR) throw Failure{message};
+    // If the query still compiles, the values are to blame.
+    const char* text = query_.text.c_str();
+    compile(text);
+    throw RecordError{"SQLite: " + message};
   }
 
   const std::string& path_;
@@ -173,6 +176,7 @@ class SqliteConnection final : public Connection {
   std::unique_ptr<sqlite3, decltype(&sqlite3_close)> database_{nullptr, sqlite3_close};
   SqliteStatement statement_{nullptr, sqlite3_finalize};
   std::vector<std::size_t> sources_;  // For each of SQLite's parameters, which --param it is.
+  std::optional<source::FileStatus> status_;
   ProcessingTime deadline_;
   bool has_worked_ = false;
 };
