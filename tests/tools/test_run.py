@@ -30,6 +30,8 @@ PIPELINES = {
     "ep-transform from=_ep.stream | ep-filter 'v < 5' --else >(ep-tap --number | ep-sink -o side) | ep-sink",
     "edited by the source": "ep-source shop --time t --drop xs --cast id=string | "
     "ep-filter 'v > 1 AND xs IS NULL' | ep-transform 'name=id || type' | ep-sink",
+    "random": "ep-source shop --time t | ep-top 2 --by 'RAND(5)' --key id --tumble 1h | "
+    "ep-aggregate --tumble 1h --key id 'n=SUM(RAND(5))' | ep-sink",
     "two sources": "ep-source shop --time t | ep-sink | ep-source --time t --lateness all | ep-filter 'v = 2'",
 }
 
@@ -73,6 +75,18 @@ def test_words_are_read_as_the_shell_reads_them(sh):
     expected = sh(pipeline, env=env)
     sh.write("saved", "\ufeff" + pipeline.replace("\n", "\r\n"))
     assert len(expected.events) == 2 and sh("ep-run -f saved", env=env) == expected
+
+
+@pytest.mark.parametrize("words", [
+    '"$DIR"/*.j', "'logs [2]'/*.j", "$DIR/*.j", '"*".j*', "$FILES", "?.j", "[!a].j", '[a"-"z].j', '*" b.j"', '"$EMPTY"',
+    "$EMPTY a.j$EMPTY", "~/a.j", "'~'/a.j", "~nobody-here", "x=~/a.j", r'"\a\\\$" \*.j', "none*'(1)'"])
+def test_a_word_names_the_files_that_it_does_in_the_shell(sh, words):
+    sh("mkdir 'logs [2]' 'logs 2'")
+    for name in ["logs [2]/a.j", "logs 2/a.j", "a.j", "é.j", "*.j", "m.j", "a b.j"]:
+        sh.write(name, [{"name": name}])
+    env = {"DIR": "logs [2]", "FILES": "*.j a.j", "EMPTY": "", "HOME": str(sh.folder), "LC_ALL": "C.UTF-8", "IFS": "."}
+    sh.write("saved", f"ep-source {words}")
+    assert sh("ep-run -f saved", env=env, status=None) == sh("bash saved", env=env, status=None)
 
 
 @pytest.mark.parametrize("pipeline, marked", [

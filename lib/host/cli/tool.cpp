@@ -126,7 +126,10 @@ void Tool::read(const std::vector<std::string>& arguments) {
 run::Job Tool::prepare(const std::vector<std::string>& arguments) {
   read(arguments);
   if (report_) return {.report = [this] { return *report_; }};
+  if (language_) language_->is_nondeterministic = std::make_shared<std::atomic<bool>>();
   run::Job job = build();
+  // A sequence from RAND(seed) would depend on how the events are shared out.
+  if (job.op && language_ && *language_->is_nondeterministic) settings_.threads = 1;
   if (job.op && settings_.inputs.empty()) take_single_input();
   if (settings_.metrics) settings_.stage = settings_.metrics->add_stage();
   return job;

@@ -183,9 +183,10 @@ std::string Graph::explain() const {
   std::string text;
   for (const Node& node : nodes_) {
     std::string_view work = "on one thread";
-    if (shared_.threads > 1 && (node.job.source || (node.job.op && node.job.op->replicate())))
+    const bool has_threads = node.tool->settings().threads > 1;
+    if (has_threads && (node.job.source || (node.job.op && node.job.op->replicate())))
       work = "split by blocks";
-    if (shared_.threads > 1 && node.job.op && node.job.op->splits_by_key()) work = "split by key";
+    if (has_threads && node.job.op && node.job.op->splits_by_key()) work = "split by key";
     std::string sharing;
     if (node.job.channel != nullptr && node.job.scans_for.size() > 1) {
       sharing = fmt::format("; one scan serves {} stages", node.job.scans_for.size());

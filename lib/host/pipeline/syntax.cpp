@@ -1,7 +1,6 @@
 #include "host/pipeline/syntax.hpp"
 
 #include <fmt/format.h>
-#include <wordexp.h>
 
 #include <cstdlib>
 
@@ -12,8 +11,6 @@ namespace ep::pipeline {
 namespace {
 
 constexpr std::size_t kDeepestNesting = 32;
-
-bool is_name_part(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
 
 class Parser {
  public:
@@ -166,31 +163,8 @@ class Parser {
   std::size_t at_ = 0;
 };
 
-void append_expansion(std::vector<std::string>& words, const std::string& text, Span span) {
-  wordexp_t expanded{};
-  if (wordexp(text.c_str(), &expanded, WRDE_NOCMD) != 0)
-    throw Diagnostic{span, "this word cannot be expanded", ""};
-  words.insert(words.end(), expanded.we_wordv, expanded.we_wordv + expanded.we_wordc);
-  wordfree(&expanded);
-}
-
 }  // namespace
 
 Pipeline parse(std::string_view text) { return Parser{text}.whole(); }
-
-std::vector<std::string> expand(const Command& command,
-                                const std::function<std::string(const Substitution&)>& path_for) {
-  std::vector<std::string> words;
-  for (const Word& word : command.words) {
-    std::string text;
-    std::size_t copied = 0;
-    for (const Substitution& substitution : word.substitutions) {
-      text += word.text.substr(copied, substitution.offset - copied) + path_for(substitution);
-      copied = substitution.offset;
-    }
-    append_expansion(words, text + word.text.substr(copied), word.span);
-  }
-  return words;
-}
 
 }  // namespace ep::pipeline

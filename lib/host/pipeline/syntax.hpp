@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/base/diagnostic.hpp"
+#include "core/base/text.hpp"
 
 namespace ep::pipeline {
 
@@ -29,6 +30,9 @@ struct Word {
 struct Command {
   std::vector<Word> words;  // One at least.
 };
+
+// Of a variable.
+inline bool is_name_part(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
 
 // Throws Diagnostic for anything else that the shell would give a meaning.
 Pipeline parse(std::string_view text);

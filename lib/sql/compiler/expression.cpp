@@ -31,6 +31,7 @@ Expression build(const Language& language, json::Projection& projection, Binding
     program->shared.text = text;
     program->shared.workspace.zone = language.zone;
     program->root = compile(node, *language.functions, projection, bindings, program->shared);
+    if (!program->shared.deterministic && language.is_nondeterministic) *language.is_nondeterministic = true;
     if (purpose == Purpose::kCondition) check_type(program->root, Type::kBoolean, "a condition");
     return Expression{std::move(program)};
   });
