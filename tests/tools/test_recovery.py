@@ -210,6 +210,15 @@ def test_a_command_may_be_spelled_in_another_way(sh, expected, before, after):
     assert sh.read("out") == expected and sh.records("stats")[0]["in"] < 10_000
 
 
+def test_an_upgrade_step_may_be_added_when_format_1_is_resumed(sh):
+    sh(f"cp -r {ROOT}/tests/data/checkpoints/v1/* .; sed 's/--rate 3/& --cardinality 1000/' pipeline > upgraded")
+    sh("mv out kept; bash upgraded; mv out undisturbed; mv kept out")
+    for _ in range(2):
+        sh("bash upgraded", env=CHECKPOINTED)
+    assert sh.read("out") == sh.read("undisturbed")
+    assert "the pipeline has changed" in sh("bash pipeline", env=CHECKPOINTED, status=1).stderr
+
+
 def test_a_merge_of_format_1_that_does_not_sort_resumes(sh):
     sh(f"cp -r {ROOT}/tests/data/checkpoints/merge-v1/* .; bash pipeline", env=CHECKPOINTED)
     assert sorted(sh.read("out").splitlines()) == sorted((sh.read("a") + sh.read("b")).splitlines())

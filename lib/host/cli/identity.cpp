@@ -45,7 +45,7 @@ void Tool::describe_command(std::span<const std::string> arguments) {
   for (const auto& [option, values] : line_.uses) {
     spelled.push_back({option->spellings().back(), values, option->repeatable, !option->identifies_state});
   }
-  settings_.spelled_command = recovery::format1::spell_command(about_.name, arguments, std::move(spelled));
+  settings_.spellings = recovery::format1::spell_command(about_.name, arguments, std::move(spelled));
 }
 
 }  // namespace ep::cli

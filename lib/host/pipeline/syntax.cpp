@@ -147,7 +147,7 @@ class Parser {
     // Before anything else, as in "$.id" or "a$", the shell takes a dollar for itself.
     const bool is_literal = length == 1 &&
                             std::string_view{"([$#?!*@-"}.find(peek(1)) == std::string_view::npos &&
-                            (is_quoted || peek(1) != '\'');
+                            (is_quoted || (peek(1) != '\'' && peek(1) != '"'));
     if (!is_name && !is_literal)
       refuse(2, "of the shell's expansions, ep-run has only $NAME and ${NAME}", "");
     at_ += length;

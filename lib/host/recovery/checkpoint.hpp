@@ -20,7 +20,7 @@ struct Checkpoint {
   std::uint64_t id = 0;
   // Saved just before `end`, so it also stands for the later checkpoints of inputs that ran on.
   bool last = false;
-  std::string command;  // For messages.
+  std::string command;
   std::vector<std::string> participants;
   std::string state;
   std::string offsets;            // Of a source: see Feed::offsets_for_sink().

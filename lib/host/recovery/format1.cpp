@@ -4,13 +4,27 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <array>
 
 #include "host/recovery/names.hpp"
 
 namespace ep::recovery::format1 {
+namespace {
 
-std::string spell_command(const std::string& tool, std::span<const std::string> arguments,
-                          std::vector<OptionUse> options) {
+// Each keeps the old behaviour, and so fits the old state.
+bool is_upgrade_step(const std::string& tool, const OptionUse& option) {
+  constexpr std::array kSteps{"ep-detect --after-match skip", "ep-throttle --cardinality 1000",
+                              "ep-throttle --clock wall",     "ep-summarize --clock wall",
+                              "ep-sink --time-as event_time", "ep-sink --key NULL",
+                              "ep-source --format avro",      "ep-source --format avro-registry"};
+  return std::ranges::count(kSteps,
+                            fmt::format("{} {} {}", tool, option.name, fmt::join(option.values, " "))) > 0;
+}
+
+}  // namespace
+
+std::vector<std::string> spell_command(const std::string& tool, std::span<const std::string> arguments,
+                                       std::vector<OptionUse> options) {
   // The options that are named here had other traits in format 1.
   std::erase_if(options, [](const OptionUse& option) {
     return option.is_ignored && option.name != "--lateness" && option.name != "--header";
@@ -18,7 +32,17 @@ std::string spell_command(const std::string& tool, std::span<const std::string> 
   std::ranges::stable_sort(options, {}, [](const OptionUse& option) {
     return option.is_repeatable && option.name != "--topic" ? "" : option.name;
   });
-  return join_command(tool, arguments, options);
+  std::vector<std::vector<OptionUse>> variants(1);
+  for (const OptionUse& option : options) {
+    const std::vector<std::vector<OptionUse>> without = variants;
+    for (std::vector<OptionUse>& variant : variants) variant.push_back(option);
+    if (is_upgrade_step(tool, option)) variants.insert(variants.end(), without.begin(), without.end());
+  }
+  std::vector<std::string> spellings;
+  spellings.reserve(variants.size());
+  for (const std::vector<OptionUse>& variant : variants)
+    spellings.push_back(join_command(tool, arguments, variant));
+  return spellings;
 }
 
 Folder find_folder(const Directory& directory, const Options& options, const std::string& upstream) {
@@ -28,12 +52,18 @@ Folder find_folder(const Directory& directory, const Options& options, const std
   if (const auto target = directory.root().read_lines(alias); !target.empty())
     return directory.folder(target[0]);
 
-  Folder spelled = directory.folder(participant_name(options.spelled_command, upstream));
-  // Even an empty one counts: a sink behind it may have saved the length of its file.
-  if (spelled.name() == name || !spelled.exists()) return directory.folder(name);
-  const Lock everything = directory.root().wait_for_lock();
-  directory.root().write_file(alias, spelled.name() + '\n');
-  return spelled;
+  for (const std::string& spelling : options.spellings) {
+    Folder spelled = directory.folder(participant_name(spelling, upstream));
+    // Even an empty one counts: a sink behind it may have saved the length of its file.
+    if (!spelled.exists()) continue;
+    if (spelled.name() == name) break;
+    const Lock everything = directory.root().wait_for_lock();
+    if (const std::optional<Checkpoint> newest = spelled.read_newest(); newest && newest->version > 1)
+      continue;
+    directory.root().write_file(alias, spelled.name() + '\n');
+    return spelled;
+  }
+  return directory.folder(name);
 }
 
 // A tool of format 1 saved before it passed a barrier on. So a sink need list only its sources, which is what

@@ -9,9 +9,10 @@
 
 namespace ep::recovery::format1 {
 
-// Options::spelled_command, for options in the order given.
-std::string spell_command(const std::string& tool, std::span<const std::string> arguments,
-                          std::vector<OptionUse> options);
+// Options::spellings, for options in the order given: the command as it is, and without the options that
+// ep-changes(7) says to add at the upgrade.
+std::vector<std::string> spell_command(const std::string& tool, std::span<const std::string> arguments,
+                                       std::vector<OptionUse> options);
 
 // The participant's folder. Format 1 named it after the spelling of the command, and the names of all later
 // tools depend on that name. So such a folder keeps its name, and an alias file leads to it from the new one.

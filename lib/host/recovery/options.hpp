@@ -11,8 +11,8 @@ struct Options {
   std::optional<std::string> directory;
   // The tool, its arguments and the options that shape its state, as they were parsed. They identify it.
   std::string command;
-  // The same as it was spelled, which identified it in format 1.
-  std::string spelled_command;
+  // What may have identified it in format 1, the likeliest first.
+  std::vector<std::string> spellings;
   // The regular files that the tool writes. They are synced before each checkpoint is saved.
   std::vector<std::string> side_files;
 };

@@ -53,6 +53,8 @@ std::optional<Checkpoint> Participant::resume(std::uint64_t id) {
         "Restore it, or remove the whole directory to start afresh",
         printable(directory_.path()), id, folder_.name())};
   }
+  // A folder of format 1 has the name of a command that may have gained an option at the upgrade.
+  if (checkpoint && checkpoint->version > 1 && checkpoint->command != command_) fail_as_stranger(id);
   if (checkpoint) log_.verify(checkpoint->segments);
   folder_.remove_after(id);
   log_.resume(checkpoint ? checkpoint->segments : std::vector<Segment>{});

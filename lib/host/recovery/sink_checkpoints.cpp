@@ -270,7 +270,8 @@ void SinkCheckpoints::finish(bool is_complete) {
 bool has_checkpoints(const Options& options) {
   return std::ranges::any_of(Directory::named(*options.directory).participants(), [&](const Folder& folder) {
     const std::optional<Checkpoint> newest = folder.read_newest();
-    return newest && (newest->command == options.command || newest->command == options.spelled_command);
+    return newest &&
+           (newest->command == options.command || std::ranges::count(options.spellings, newest->command) > 0);
   });
 }
 

@@ -25,7 +25,7 @@ void Checkpointing::join(std::optional<Control>& start) {
   } else if (!options_.side_files.empty() && (options_.directory || origin.is_automatic)) {
     options_.command += " writing";
     for (const std::string& path : options_.side_files) options_.command += ' ' + path;
-    options_.spelled_command = options_.command;
+    options_.spellings.clear();
     participant_.emplace(options_, origin).begin_without_state(id_);
     origin.participants = participant_->origin().participants;
   }

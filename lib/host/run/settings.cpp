@@ -33,7 +33,7 @@ recovery::Options checkpoint_options(const Settings& settings) {
   });
   return {.directory = settings.checkpoint_directory,
           .command = settings.command,
-          .spelled_command = settings.spelled_command,
+          .spellings = settings.spellings,
           .side_files = std::move(files)};
 }
 

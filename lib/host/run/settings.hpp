@@ -61,7 +61,7 @@ struct Settings {
   std::optional<std::string> checkpoint_directory;
   // What the tool's checkpoints are filed under: see recovery::Options.
   std::string command;
-  std::string spelled_command;
+  std::vector<std::string> spellings;
 };
 
 // Writes a line to stderr, after the tool's name.

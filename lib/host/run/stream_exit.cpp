@@ -120,7 +120,7 @@ void StreamExit::stand_in(const io::File& file, const CheckpointOrigin& origin) 
   // Until the other program has been given enough to fill its buffer, a sink may yet turn up behind it.
   if (is_relay) first_to_save_ = origin.resumed_from + recovery::kKeptForLateSink;
   try {
-    checkpoints_.emplace(recovery::Options{.command = command, .spelled_command = command}, origin);
+    checkpoints_.emplace(recovery::Options{.command = command}, origin);
   } catch (const Failure&) {
     // Another branch, behind the same tools with state, may have taken the place.
     if (!own.folder.is_locked()) throw;

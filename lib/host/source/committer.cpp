@@ -18,7 +18,7 @@ std::optional<recovery::Options> checkpoint_options(const Feed& feed, const run:
   if (!feed.commits() || !io::pipe_id("-", io::standard_streams().output)) return std::nullopt;
   // All of a user's pipelines share the directory, and other clusters may have the same topic and group.
   options.command += " at " + feed.cluster();
-  options.spelled_command = options.command;
+  options.spellings.clear();
   return options;
 }
 
