@@ -44,7 +44,7 @@ def test_a_topic_changes_its_schema_and_its_format_midway(read):
 
 
 def test_framed_json_needs_no_registry_and_framed_avro_asks_for_one(read):
-    assert "--registry" in read("", framed(1, encode(V1, {"n": 1})), status=1).stderr
+    assert "--registry" in read("", framed(1, encode(V1, {"n": 1})), status=2).stderr
     assert read("--partitions 1", Message(framed(3, b'{"n":3}'), 1)).records == [{"n": 3}]
 
 
@@ -168,7 +168,7 @@ def test_a_bearer_token_comes_from_the_environment_or_a_command(sh, read):
         refused = read(flags, framed(1, b"\2"), framed(2, b"\2"), status=1, env={"EP_REGISTRY_TOKEN": "hunter2"})
         assert "HTTP 401" in refused.stderr and "hunter2" not in refused.stderr
         assert read(flags, env={"EP_REGISTRY_TOKEN": "t0k3n\n"}).records == [{"n": 1}] * 2
-        assert "just the token" in read(flags, status=1, env={"EP_REGISTRY_TOKEN": "t0k3n\nX-More: 1"}).stderr
+        assert "just the token" in read(flags, status=2, env={"EP_REGISTRY_TOKEN": "t0k3n\nX-More: 1"}).stderr
         flags += " --registry-token-command 'echo >> runs; echo t0k3n' --registry-header 'target-sr-cluster: $LSRC'"
         assert read(flags, env={"LSRC": "lsrc-1"}).records == [{"n": 1}] * 2
     assert sh.read("runs") == b"\n" and registry.headers["target-sr-cluster"] == "lsrc-1"
@@ -195,7 +195,7 @@ def test_an_avro_string_that_looks_like_json_is_still_avro(sh, read):
     body = encode(schema, value)
     assert json.loads(body) == {"amount": 12345}
     sh.write("wrapper.avsc", json.dumps(schema))
-    assert "--registry" in read("", framed(1, body), status=1).stderr
+    assert "--registry" in read("", framed(1, body), status=2).stderr
     with Registry() as registry:
         registry.add("/schemas/ids/1", schema)
         assert read(f"--registry {registry.url}").records == [value]

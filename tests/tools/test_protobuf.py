@@ -58,7 +58,7 @@ def test_a_proto_file_or_a_descriptor_set_is_the_schema(sh, lone_broker, read, s
     for flags in "far/shop.desc --format protobuf", "bare.pb", "shop/v1/windows.proto":
         assert read(f"--message shop.Order --schema {flags}").records == [ORDER_JSON]
     assert "--schema" in read("", status=3).stderr
-    assert "shop.Order, shop.Order.Line, shop.Shipment" in read("--schema bare.pb", status=1).stderr
+    assert "shop.Order, shop.Order.Line, shop.Shipment" in read("--schema bare.pb", status=2).stderr
     report = sh(f"{source(lone_broker)} --schema bare.pb --message Order --describe").stdout
     assert "protobuf" in report and "--message Order" in report
 
@@ -168,7 +168,7 @@ def test_new_values_of_a_closed_enum_keep_their_places(sh, read):
 def test_a_set_of_unrelated_files_does_not_say_which_type_is_meant(sh, read):
     write(sh, {f"{name}.proto": f'syntax = "proto3"; message {name} {{ int32 of_{name} = 1; }}' for name in "AB"})
     sh("protoc -o set.pb A.proto B.proto")
-    assert "--message" in read("--schema set.pb", b"\x08\1", status=1).stderr
+    assert "--message" in read("--schema set.pb", b"\x08\1", status=2).stderr
     assert read("--schema set.pb --message A").records == [{"of_A": 1}]
 
 
@@ -229,7 +229,7 @@ def test_indexes_choose_the_message_in_a_registrys_text(read, shop):
     assert result.records == [ORDER_JSON, {"carrier": "c"}, {"sku": "s"}, {"carrier": ""}]
     assert [one["type"] for one in named.records] == ["Order", "Shipment", "Line", "Shipment"]
     assert "no message with the indexes [5]" in result.stderr and "indexes are malformed" in result.stderr
-    assert "--registry" in read("", status=1).stderr
+    assert "--registry" in read("", status=2).stderr
 
 
 def test_a_registrys_text_may_spell_out_the_entries_of_a_map(read):
