@@ -34,9 +34,12 @@ std::vector<std::string> spell_command(const std::string& tool, std::span<const 
   });
   std::vector<std::vector<OptionUse>> variants(1);
   for (const OptionUse& option : options) {
-    const std::vector<std::vector<OptionUse>> without = variants;
-    for (std::vector<OptionUse>& variant : variants) variant.push_back(option);
-    if (is_upgrade_step(tool, option)) variants.insert(variants.end(), without.begin(), without.end());
+    const std::size_t count = variants.size();
+    if (is_upgrade_step(tool, option)) {
+      variants.resize(2 * count);
+      std::copy_n(variants.data(), count, &variants[count]);
+    }
+    for (std::vector<OptionUse>& variant : std::span{variants}.first(count)) variant.push_back(option);
   }
   std::vector<std::string> spellings;
   spellings.reserve(variants.size());

@@ -33,7 +33,10 @@ void Sink::begin(const std::optional<Control>& start) {
   }
   if (start && start->origin && (!options_.is_preview || start->origin->is_automatic)) {
     recovery::Options options = checkpoint_options(settings_);
-    if (options_.is_preview) options.spellings = {options.command = "ep-sink"};
+    if (options_.is_preview) {
+      options.command = "ep-sink";
+      options.spellings.clear();
+    }
     options.command += options_.identity;
     for (std::string& spelling : options.spellings) spelling += options_.identity;
     prepared_ = committed_ = start->origin->resumed_from;

@@ -27,11 +27,10 @@ class ColumnCheck final : public Operator {
  public:
   // A projection has no indexes, so it gets the array.
   void expect(std::string_view column) {
-    std::size_t bracket = column.find('[');
-    if (bracket != std::string_view::npos &&
-        (!starts_like(column.substr(bracket), "[9") || column[bracket + 1] == '0'))
-      bracket = std::string_view::npos;
-    projection_.add(sink::path_of_column(column.substr(0, bracket)));
+    const std::string_view name = column.substr(0, column.find('['));
+    const std::string_view rest = column.substr(name.size());
+    const bool has_index = starts_like(rest, "[9") && !rest.starts_with("[0");
+    projection_.add(sink::path_of_column(has_index ? name : column));
   }
 
   const json::Projection& projection() const override { return projection_; }

@@ -273,7 +273,7 @@ bool JsonPath::may_find_several() const { return !is_definite(steps); }
 
 std::optional<std::string_view> JsonPath::find(std::string_view document, Arena& arena) const {
   const std::optional<Raw> found = PathSearch{document, arena}.follow(steps, document);
-  return !found && lax && !is_definite(steps) ? "[]" : found;
+  return !found && lax && may_find_several() ? "[]" : found;
 }
 
 }  // namespace ep::functions
