@@ -86,6 +86,19 @@ def test_a_look_up_gives_what_testing_each_partial_match_gives(sh, condition, re
     assert tested and looked_up == tested
 
 
+@pytest.mark.parametrize("beginning", [
+    "a with b as x", "((a -> b as x) or c)", "2 a -> b as x", "a then c -> b as x", "(a and c) -> b as x",
+    "a not followed by c -> b -> b as x"])
+@pytest.mark.parametrize("ending", ["-> d[v > x.v]", "not followed by c[v > x.v] -> d"])
+def test_an_inequality_takes_few_tests_however_the_match_begins(sh, beginning, ending):
+    """The starts from which x is reached lie among others, which have come to nothing or begun in another way."""
+    dice = random.Random(1)
+    types = dice.choices("abc", k=20_000)
+    events = [event(1, type, v=0 if type == "c" else v) for v, type in enumerate(types)] + [event(1, "d", v=10**6)]
+    result = sh(f"ep-detect '{beginning} {ending}' --type type --within 1h --max-tests 200", stream(*events))
+    assert (len(result.events), result.stderr) == (1, "")
+
+
 def test_times_in_strings_are_looked_up_too(sh):
     events = [event(1, "ab"[n % 2], ts=stamp(n)) for n in range(7202)]
     for condition in ["ts > a.ts + INTERVAL '2' HOUR", "TIMESTAMPDIFF(MINUTE, a.ts, ts) >= 120"]:

@@ -62,6 +62,31 @@ TEST_CASE("long gaps and crowded contexts match as the brute force says") {
   }
 }
 
+TEST_CASE("starts that come to nothing, or begin in another way, match as the brute force says") {
+  std::size_t matches = 0;
+  for (unsigned seed = 0; seed < rounds(1000) / 2; ++seed) {
+    Dice dice{seed};
+    const auto beginning = dice.pick<std::string>(
+        {"a with b as x", "(2 a as x with b)", "2 a -> b as x", "a then c -> b as x", "(a and c) -> b as x",
+         "((a -> b as x) or c)", "(2 a or (c then b)) -> b as x", "a not followed by c -> b -> a as x",
+         "0 to 1 c then a -> b as x", "a as w then b[v > w.v] -> c as x", "a as w -> b[v > w.v] -> c as x",
+         "a as w -> c[v = w.v] -> b as x", "a as w not followed by b[v > w.v] -> c -> b as x"});
+    const auto ending = dice.pick<std::string>(
+        {" -> c as y[v > x.v]", " -> c as y[v = x.v]", " not followed by c[v > x.v]", " -> 2 c as y[v < x.v]",
+         " not followed by a[v = x.v]", " -> c as y[v > x.v] -> a as z[v < y.v]",
+         " -> c as y[v > x.v] not followed by a"});
+    Case test{beginning + ending, dice.one_in(2) ? 24 : 10, Lines{"", "skip", "every"}[seed % 3],
+              random_items(dice, 70), dice.one_in(2)};
+    for (Item& item : test.items) item.v = item.v ? std::optional{dice.below(12)} : std::nullopt;
+    INFO("seed " << seed << ": " << test.describe());
+    const Lines wanted = expected(test);
+    REQUIRE(run_in_order(test, roughened(options_for(test), dice)) == wanted);
+    REQUIRE(run_roughly(test, dice) == wanted);
+    matches += wanted.size();
+  }
+  CHECK(matches > rounds(1000) / 2);
+}
+
 TEST_CASE("an absence that is decided at its deadline matches as the brute force says") {
   for (unsigned seed = 0; seed < rounds(1000) / 2; ++seed) {
     Dice dice{seed};

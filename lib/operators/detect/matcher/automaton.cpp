@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 namespace ep::pattern {
 namespace {
@@ -18,7 +19,9 @@ std::size_t Automaton::EdgeHash::operator()(const Edge& edge) const {
 Automaton::Automaton(const Pattern& pattern, Conditions& conditions)
     : conditions_(&conditions), threads_(pattern, conditions) {
   std::vector<Thread> beginning{{threads_.beginning()}};
-  initial_ = describe(threads_.intern_set(beginning));
+  const SetId threads = threads_.intern_set(beginning);
+  const auto origins = static_cast<Origin>(std::bit_width(threads_.awaited(threads_.beginning())));
+  for (Origin origin = 0; origin < origins; ++origin) initial_.push_back(intern(threads, origin));
 }
 
 const Transition& Automaton::step_slowly(StateId from, InputSymbol symbol) {
@@ -41,13 +44,14 @@ const Transition& Automaton::step_slowly(StateId from, InputSymbol symbol) {
 
 Transition Automaton::compute(StateId from, InputSymbol symbol) {
   std::vector<Move> moves;
-  for (std::size_t i = 0; i < threads_.set(from).size(); ++i) {
-    threads_.moves(threads_.set(from)[i].position, symbol, moves);
+  const SetId threads = states_[from].threads;
+  for (std::size_t i = 0; i < threads_.set(threads).size(); ++i) {
+    threads_.moves(threads_.set(threads)[i].position, symbol, moves);
   }
   conditions_->count_tests(moves.size());
-  Transition transition{gather(moves, kNoTerm), {}};
+  Transition transition{gather(moves, kNoTerm, origin(from)), {}};
   for_each_term(symbol.terms & conditions_->sources(), [&](TermId source) {
-    const Branch branch = gather(moves, source);
+    const Branch branch = gather(moves, source, origin(from));
     if (branch.to != kNoThreads || branch.completes) transition.forks.push_back({branch, source});
   });
   return transition;
@@ -55,7 +59,7 @@ Transition Automaton::compute(StateId from, InputSymbol symbol) {
 
 TermId Automaton::source_of(const Move& move) const { return threads_.binds(move) ? move.term : kNoTerm; }
 
-Branch Automaton::gather(const std::vector<Move>& moves, TermId source) {
+Branch Automaton::gather(const std::vector<Move>& moves, TermId source, Origin origin) {
   const auto completes = [&](const Move& move) {
     return source_of(move) == source && move.ends_term && threads_.is_complete(move.to);
   };
@@ -68,24 +72,28 @@ Branch Automaton::gather(const std::vector<Move>& moves, TermId source) {
     next.push_back({move.to});
   }
   threads_.drop_overtaken(next);
-  branch.to = describe(threads_.intern_set(next));
+  branch.to = intern(threads_.intern_set(next), origin);
   return branch;
 }
 
-StateId Automaton::describe(SetId set) {
-  if (set >= states_.size()) states_.resize(set + 1);
-  for (const Thread& thread : threads_.set(set)) {
-    states_[set].awaited |= threads_.awaited(thread.position);
-    states_[set].armed = states_[set].armed || threads_.is_complete(thread.position);
+StateId Automaton::intern(SetId threads, Origin origin) {
+  if (threads == kNoThreads) return kNoThreads;
+  const auto [entry, is_new] = state_ids_.emplace(Edge{threads, origin}, static_cast<StateId>(size()));
+  if (!is_new) return entry->second;
+  State& state = states_.emplace_back(State{threads, origin});
+  for (const Thread& thread : threads_.set(threads)) {
+    state.awaited |= threads_.awaited(thread.position);
+    state.armed = state.armed || threads_.is_complete(thread.position);
   }
-  return set;
+  return entry->second;
 }
 
 std::string_view Automaton::saved_form(StateId state) const {
   std::string& saved = states_[state].saved_form;
   if (saved.empty()) {
     StateWriter out;
-    threads_.save_set(out, state);
+    threads_.save_set(out, states_[state].threads);
+    if (origin(state) != 0) out.number(origin(state));
     saved = out.bytes();
   }
   return saved;
@@ -94,7 +102,8 @@ std::string_view Automaton::saved_form(StateId state) const {
 StateId Automaton::restore(std::string_view saved_form) {
   if (const auto known = restored_.find(saved_form); known != restored_.end()) return known->second;
   StateReader in{saved_form};
-  const StateId state = describe(threads_.restore_set(in));
+  const SetId threads = threads_.restore_set(in);
+  const StateId state = intern(threads, in.at_end() ? 0 : static_cast<Origin>(in.index(initial_.size())));
   if (state == kNoThreads) StateReader::fail();
   restored_.emplace(saved_form, state);
   return state;

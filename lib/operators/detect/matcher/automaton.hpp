@@ -12,8 +12,11 @@
 
 namespace ep::pattern {
 
-// A set of threads that share their bindings. kNoThreads is the dead state.
-using StateId = SetId;
+// A set of threads that share their bindings and their origin. kNoThreads is the dead state.
+using StateId = std::uint32_t;
+
+// The term with which a match began, where that keeps sets of starts small: see start_set.hpp. Otherwise 0.
+using Origin = TermId;
 
 // The state that some of the threads go to.
 struct Branch {
@@ -41,7 +44,8 @@ class Automaton {
   Automaton(const Pattern& pattern, Conditions& conditions);
 
   // The state of a match before its first event.
-  StateId initial() const { return initial_; }
+  StateId initial(Origin origin = 0) const { return initial_[origin]; }
+  Origin origin(StateId state) const { return states_[state].origin; }
 
   // The terms that make a difference to a state.
   TermSet awaited(StateId state) const { return states_[state].awaited; }
@@ -76,6 +80,8 @@ class Automaton {
   };
 
   struct State {
+    SetId threads = kNoThreads;
+    Origin origin = 0;
     TermSet awaited = 0;
     bool armed = false;
     // The transitions for the first few symbols, which is all that most states see. The rest are in `edges_`.
@@ -85,18 +91,19 @@ class Automaton {
 
   const Transition& step_slowly(StateId from, InputSymbol symbol);
   Transition compute(StateId from, InputSymbol symbol);
-  Branch gather(const std::vector<Move>& moves, TermId source);
+  Branch gather(const std::vector<Move>& moves, TermId source, Origin origin);
   TermId source_of(const Move& move) const;
-  StateId describe(SetId set);
+  StateId intern(SetId threads, Origin origin);
 
   Conditions* conditions_;
   Threads threads_;
   std::vector<State> states_{1};
   std::vector<Transition> transitions_;
   tsl::robin_map<Edge, std::uint32_t, EdgeHash> edges_;
+  tsl::robin_map<Edge, StateId, EdgeHash> state_ids_;  // By threads and origin.
   TextMap<StateId> restored_;
   Transition uncached_;
-  StateId initial_ = kNoThreads;
+  std::vector<StateId> initial_;  // For each origin.
 };
 
 }  // namespace ep::pattern

@@ -46,8 +46,12 @@ struct KeySpelling {
 struct Start {
   EventTime time;
   std::uint64_t sequence = 0;  // With `time`, its rank among the events of all keys.
-  Serial serial : 63 = 0;
-  bool is_spent : 1 = false;  // It has given a match, or a match has discarded it.
+  Serial serial : 57 = 0;
+  Origin origin : 6 = 0;
+  bool is_spent : 1 = false;  // It has given a match, a match has discarded it, or it has come to nothing.
+
+  // For a run that has it in its StartSet.
+  bool counts_for(Origin origin_of_run) const { return !is_spent && origin == origin_of_run; }
 };
 
 // The starts whose windows are still open. Every window is equally long, so they close in this order.
@@ -66,6 +70,14 @@ class StartQueue {
     const auto end =
         std::ranges::partition_point(open, [&](const Start& start) { return start.serial <= serial; });
     return oldest() - 1 + static_cast<StartId>(end - open.begin());
+  }
+
+  void spend(const StartSet& set, Origin origin) {
+    for (const StartSet::Stretch& stretch : set.stretches()) {
+      for (StartId id = stretch.after + 1; id <= stretch.last; ++id) {
+        if ((*this)[id].origin == origin) (*this)[id].is_spent = true;
+      }
+    }
   }
 
   void push_back(const Start& start) { starts_.push_back(start); }

@@ -52,6 +52,7 @@ Matcher::Matcher(const Pattern& pattern, Conditions& conditions, const Options& 
       keeps_log_(options.with_layouts || inner_terms_ != 0 || conditions.tail() ||
                  conditions.before_postponed() != 0),
       needs_only_terms_(!keeps_log_ && conditions.deferred() == 0),
+      binds_(conditions.sources() != 0 && !conditions.tail()),
       automaton_(pattern, conditions),
       openers_(automaton_.awaited(automaton_.initial())),
       automaton_limit_(options.thresholds.automaton_bytes),
@@ -76,8 +77,11 @@ void Matcher::step(KeyState& state, Arrival& arrival, EventTime time, std::uint6
     terms = conditions_->test(terms, untested, {});
   }
   if ((terms & openers_) != 0) {
-    context.starts.push_back({time, sequence, context.serial});
-    context.runs.push_back({automaton_.initial(), StartSet{context.starts.newest()}});
+    const Origin origin = binds_ ? first_of(terms & openers_) : 0;
+    context.starts.push_back({time, sequence, context.serial, origin});
+    context.runs.push_back({.state = automaton_.initial(origin),
+                            .starts = StartSet{context.starts.newest()},
+                            .is_sole = binds_});
     ++counters_.started;
     if ((terms & inner_terms_) != 0) context.with_extras().last_inner_start = context.serial;
     if (conditions_->tail()) conditions_->check_samples();
@@ -118,7 +122,7 @@ Context& Matcher::unpack(KeyState& state) {
   // Only the order of serials matters, and the events that came after the start have left no trace.
   context.spelling.numbers = run.numbers;
   context.serial = 1;
-  context.starts.push_back({run.start, run.sequence, context.serial});
+  context.starts.push_back({run.start, run.sequence, context.serial, automaton_.origin(run.state)});
   context.runs.push_back({run.state, StartSet{context.starts.newest()}});
   context.runs.back().starts.renew(context.serial);
   return context;
@@ -173,7 +177,7 @@ inline void Matcher::step_runs(Context& context, TermSet terms, Observer* observ
   for (Run& fork : forks_) context.runs.push_back(std::move(fork));
   forks_.clear();
 
-  if (conditions_->sources() != 0 && !conditions_->tail()) {
+  if (binds_) {
     const auto bound =
         std::ranges::count_if(context.runs, [](const Run& run) { return !run.bindings.empty(); });
     if (context.is_indexed() || std::cmp_greater(bound, options_.thresholds.unindexed_runs))
@@ -191,9 +195,10 @@ TermSet Matcher::begin_sampling(Context& context) const {
   return terms;
 }
 
-// Those at the front, unless it has links. Returns whether any start is left.
-bool Matcher::drop_spent_starts(const Context& context, Run& run) {
-  while (run.links.empty() && context.starts[run.starts.after() + 1].is_spent) {
+// Those at the front that do not count, unless it has links. Returns whether any start is left.
+bool Matcher::drop_spent_starts(const Context& context, Run& run) const {
+  const Origin origin = automaton_.origin(run.state);
+  while (run.links.empty() && !context.starts[run.starts.after() + 1].counts_for(origin)) {
     run.starts.drop_through(run.starts.after() + 1);
     if (run.starts.empty()) return false;
   }
@@ -201,7 +206,7 @@ bool Matcher::drop_spent_starts(const Context& context, Run& run) {
 }
 
 void Matcher::finish(Run& run) {
-  if (run.links.empty()) finished_.push_back(std::move(run.starts));
+  if (run.links.empty()) finished_.push_back({std::move(run.starts), automaton_.origin(run.state)});
   finished_links_.insert(finished_links_.end(), run.links.begin(), run.links.end());
   run.state = kNoThreads;
 }
@@ -228,6 +233,9 @@ inline void Matcher::take_transition(Context& context, Run& run, TermSet terms, 
 
   if (!ends_in_absence_ && transition.completes_anywhere()) return finish(run);
   for (const Fork& fork : transition.forks) add_fork(context, run, fork);
+  if (!transition.forks.empty()) run.is_sole = false;
+  if (run.is_sole && transition.to == kNoThreads)
+    context.starts.spend(run.starts, automaton_.origin(run.state));
   follow(run, transition, context.serial);
 }
 
@@ -271,6 +279,16 @@ void Matcher::index_runs(Context& context) {
   }
 }
 
+// Makes the starts of two runs meet, if none between them counts.
+void Matcher::span_hole(const Context& context, Run& one, Run& other) const {
+  const bool is_in_order = one.starts.after() < other.starts.after();
+  const StartId last = (is_in_order ? one : other).starts.last();
+  StartSet& later = (is_in_order ? other : one).starts;
+  StartId after = later.after();
+  while (after > last && !context.starts[after].counts_for(automaton_.origin(one.state))) --after;
+  if (after == last) later.extend_back(after);
+}
+
 void Matcher::merge_runs(Context& context) {
   std::vector<Run>& runs = context.runs;
   if (first_runs_.size() < automaton_.size()) first_runs_.resize(automaton_.size());
@@ -283,6 +301,7 @@ void Matcher::merge_runs(Context& context) {
     std::size_t twin = first.run;
     while (twin < kept && (runs[twin].state != run.state || !runs[twin].can_absorb(run))) ++twin;
     if (twin < kept) {
+      if (binds_) span_hole(context, runs[twin], run);
       runs[twin].absorb(std::move(run), *conditions_);
       continue;
     }

@@ -119,16 +119,19 @@ class Matcher {
   Serial waiting_since(const Context& context, const Fork& fork) const {
     return contains(conditions_->before_postponed(), fork.source) ? context.serial : 0;
   }
-  static bool drop_spent_starts(const Context& context, Run& run);
+  bool drop_spent_starts(const Context& context, Run& run) const;
   void finish(Run& run);
   void index_runs(Context& context);
   void merge_runs(Context& context);
+  void span_hole(const Context& context, Run& one, Run& other) const;
 
   // links.cpp
   void add_linked_fork(const Context& context, const Fork& fork);
   void follow_links(Context& context);
 
   // reporting.cpp
+  template <typename Visit>
+  void for_each_finished(Context& context, Visit visit);
   void report_finished(Context& context, EventTime time);
   void report(Context& context, StartId start, EventTime end, const LayoutSearch::Goal& goal);
   bool needs_layout(const Context& context, const Start& start) const;
@@ -144,6 +147,7 @@ class Matcher {
   TermSet inner_terms_;
   bool keeps_log_;
   bool needs_only_terms_;  // No condition is deferred, and no layout is needed.
+  bool binds_;             // Runs fork to bind events, and may be many.
 
   Automaton automaton_;
   std::optional<Automaton> old_automaton_;  // While it shrinks.
@@ -160,7 +164,11 @@ class Matcher {
   std::uint64_t merges_ = 0;
   std::vector<std::unique_ptr<Context>> spare_contexts_;
   std::vector<Run> forks_;
-  std::vector<StartSet> finished_;
+  struct Finished {
+    StartSet starts;
+    Origin origin = 0;
+  };
+  std::vector<Finished> finished_;
   std::vector<Link> finished_links_;
   std::vector<std::string> surviving_bindings_;
   LayoutSearch layouts_;

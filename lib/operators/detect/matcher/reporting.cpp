@@ -1,5 +1,6 @@
 // The two ends of a partial match: it is reported, or its window closes.
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "operators/detect/matcher/matcher.hpp"
@@ -24,30 +25,38 @@ void spend_start_at(Context& context, Serial event) {
     context.starts[start].is_spent = true;
 }
 
+}  // namespace
+
+// Calls `visit` with each start that counts. Many sets may have the same ones, and it passes those only once.
 template <typename Visit>
-void for_each_start(std::span<const StartSet> sets, Visit visit) {
-  for (const StartSet& set : sets) {
-    for (const StartSet::Stretch& stretch : set.stretches()) {
-      for (StartId start = stretch.after + 1; start <= stretch.last; ++start) visit(start);
+void Matcher::for_each_finished(Context& context, Visit visit) {
+  std::vector<std::tuple<Origin, StartId, StartId>> stretches;
+  for (const auto& [starts, origin] : finished_) {
+    for (const StartSet::Stretch& stretch : starts.stretches())
+      stretches.emplace_back(origin, stretch.after, stretch.last);
+  }
+  std::ranges::sort(stretches);
+  std::pair<Origin, StartId> passed;
+  for (const auto& [origin, after, last] : stretches) {
+    for (passed = std::max(passed, {origin, after}); passed.second < last;) {
+      if (const StartId start = ++passed.second; context.starts[start].counts_for(origin)) visit(start);
     }
   }
 }
 
-}  // namespace
-
-// The first start of a finished set is never spent, because drop_spent_starts() has seen it.
+// The first start of a finished set always counts, because drop_spent_starts() has seen it.
 void Matcher::report_finished(Context& context, EventTime time) {
   const auto report_from = [&](StartId start) {
-    if (!context.starts[start].is_spent)
-      report(context, start, time, {context.starts[start].serial, context.serial});
+    report(context, start, time, {context.starts[start].serial, context.serial});
   };
   if (options_.after_match == AfterMatch::kEvery) {
-    for_each_start(finished_, report_from);
+    for_each_finished(context, report_from);
   } else {
-    report_from(std::ranges::min_element(finished_, {}, &StartSet::after)->after() + 1);
+    const auto after = [](const Finished& finished) { return finished.starts.after(); };
+    report_from(after(*std::ranges::min_element(finished_, {}, after)) + 1);
   }
   if (options_.after_match == AfterMatch::kKeepOthers) {
-    for_each_start(finished_, [&](StartId start) { context.starts[start].is_spent = true; });
+    for_each_finished(context, [&](StartId start) { context.starts[start].is_spent = true; });
   } else if (options_.after_match == AfterMatch::kSkip) {
     context.runs.clear();
     if (context.extras) context.extras->index = {};
@@ -117,6 +126,7 @@ void Matcher::expire_oldest(Context& context, Observer* observer) {
       run.drop_links_through(start.serial);
       return false;
     }
+    if (automaton_.origin(run.state) != start.origin) return false;
     state = run.state;
     if (!automaton_.is_armed(run.state) || run.starts.first_covers() < covered) return false;
     if (run.starts.first_covers() > covered) surviving_bindings_.clear();

@@ -33,6 +33,8 @@ struct Run {
   Serial since = 0;
   // If there are any, they tell its starts, and `starts` has those among others. They are in order.
   std::vector<Link> links;
+  // Whether no other run has any of its starts. It only spares work, and is not saved.
+  bool is_sole = false;
 
   // For a run in the same state.
   bool can_absorb(const Run& other) const {
@@ -42,6 +44,7 @@ struct Run {
   void absorb(Run&& other, Conditions& conditions) {
     conditions.count_tests(starts.absorb(std::move(other.starts)) / kStretchesPerTest);
     lowest_hurdle = kNoFork;
+    is_sole = is_sole && other.is_sole;
     if (other.links.empty()) return;
     if (other.links.front().event < links.front().event) links.swap(other.links);
     const auto middle = links.insert(links.end(), other.links.begin(), other.links.end());

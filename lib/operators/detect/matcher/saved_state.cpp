@@ -13,7 +13,7 @@ void save_starts(const StartQueue& starts, StateWriter& out) {
     out.time(EventTime{starts[id].time - previous.time});
     out.number(starts[id].sequence);
     out.number(starts[id].serial - previous.serial);
-    out.flag(starts[id].is_spent);
+    out.number((2U * starts[id].origin) + (starts[id].is_spent ? 1 : 0));
   }
 }
 
@@ -24,7 +24,9 @@ void restore_starts(StartQueue& starts, StateReader& in) {
     if (start.time < kBeginningOfTime || start.time > kEndOfTime) StateReader::fail();
     start.sequence = in.number();
     start.serial = start.serial + in.number();
-    start.is_spent = in.flag();
+    const std::size_t origin_and_flag = in.index(2 * kMaxTerms);
+    start.origin = static_cast<Origin>(origin_and_flag / 2);
+    start.is_spent = origin_and_flag % 2 != 0;
     starts.push_back(start);
   }
 }

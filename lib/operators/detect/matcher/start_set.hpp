@@ -16,6 +16,10 @@ using Serial = std::uint64_t;
 
 // Neighbouring starts are mostly in the same runs, so a set is a few stretches however many it holds. For a
 // final absence it also knows, for each start, the last event that its match covers so far.
+//
+// Each fork copies a set, which would take quadratic time if it had a hole for every start that came to
+// nothing, as in `2 a -> b -> c[v > b.v]`, or that began in another way, as in `a with b -> c[v > b.v]`. So a
+// stretch may span starts that are spent or have another Origin than its run, and those do not count.
 class StartSet {
  public:
   // The starts in (after, last].
@@ -42,10 +46,12 @@ class StartSet {
     return {&only_, empty() ? 0U : 1U};
   }
 
-  // These three need a set that is not empty.
+  // These need a set that is not empty.
   StartId after() const { return front().after; }
   bool reaches_back_to(StartId start) const { return after() < start; }
   Serial first_covers() const { return covers(front()); }
+  StartId last() const { return stretches().back().last; }
+  void extend_back(StartId after) { (many_ ? many_->stretches[many_->dropped] : only_).after = after; }
 
   // From now on the match of every start covers all up to this event.
   void renew(Serial event) { renewed_ = event; }
