@@ -211,6 +211,13 @@ def test_stderr_leads_to_the_cause(sh, arguments, message):
     assert message in sh(f"ep-detect {arguments}", stream(*orders, *shipments)).stderr
 
 
+@pytest.mark.parametrize("variant", ["Shipment", "shipment "])
+def test_a_type_that_differs_only_in_case_or_spaces_is_pointed_out(sh, variant):
+    events = [event(1, "order", id=1), event(2, "shipment", id=1), event(3, "order", id=2), event(4, variant, id=2)]
+    stderr = sh("ep-detect 'order -> shipment' --type type --key id --within 1h", stream(*events)).stderr
+    assert variant in stderr and "do not count as shipment" in stderr
+
+
 def test_max_state_names_the_largest_context(sh):
     orders = [event(0, "order", id="hot" if n % 10 else n) for n in range(5000)]
     assert 'the largest context is "hot"' in sh(UNSHIPPED + " --max-state 100K", stream(*orders), status=1).stderr

@@ -122,6 +122,23 @@ def test_sqlite_follows_a_link_or_a_copy(sh, swap):
     assert column(process.finish(b'{"v":2}\n')) == ["Blender"]
 
 
+def test_sqlite_in_wal_mode_is_left_alone_between_look_ups(sh):
+    """An open connection would keep the writer's log, which would then be laid over the new file."""
+    make_sqlite(sh.folder / "p.db", "PRAGMA journal_mode = wal;" + SCHEMA)
+    make_sqlite(sh.folder / "new.db", "PRAGMA journal_mode = wal;" + SCHEMA.replace("Toaster", "Blender"))
+    process = sh.start(enrich("sqlite:p.db", BY_ID))
+    process.send({"v": 1})
+    assert process.read()["p"] == {"name": "Kettle"}
+
+    def leaves_no_log():
+        make_sqlite(sh.folder / "p.db", "UPDATE p SET name = name || '!'")
+        return not (sh.folder / "p.db-wal").exists()
+
+    wait_until(leaves_no_log)
+    sh("mv new.db p.db")
+    assert column(process.finish(b'{"v":2}\n')) == ["Blender"]
+
+
 def test_bytes_match_a_binary_column(sh, database):
     blob = "x'00ff'" if database.startswith("sqlite") else r"'\x00ff'::bytea"
     result = sh(enrich(database, f"SELECT 'hit' AS name WHERE {blob} = $1", "--param 'UNHEX(v)'"), values("00ff", "ff"))
@@ -140,6 +157,15 @@ def test_postgres_follows_a_column_that_is_widened(sh, postgres):
     assert process.read()["p"] == {"id": 1}
     postgres.sql("ALTER TABLE widened ALTER id TYPE bigint; INSERT INTO widened VALUES (3000000000)")
     assert column(process.finish(b'{"v":3000000000}\n'), "id") == [3000000000]
+
+
+def test_postgres_follows_a_column_whose_old_type_would_round_the_value(sh, postgres):
+    postgres.sql("CREATE TABLE refined AS SELECT 1::real AS id")
+    process = sh.start(enrich(postgres.url, "SELECT id FROM refined WHERE id = $1", "--param v --concurrency 1"))
+    process.send({"v": 1})
+    assert process.read()["p"] == {"id": 1}
+    postgres.sql("ALTER TABLE refined ALTER id TYPE numeric; INSERT INTO refined VALUES (19.99)")
+    assert column(process.finish(b'{"v":19.99}\n'), "id") == [19.99]
 
 
 def test_postgres_types(sh, postgres):

@@ -88,6 +88,7 @@ def test_a_column_may_be_an_element(sh):
     assert result.stdout.splitlines()[1:] == ["b,2,,", ",3,,", ",,,"]
     assert "m[0]" in result.stderr and "items" not in result.stderr
     assert "itmes" in sh("ep-sink --format csv --columns 'itmes[1].sku'", events).stderr
+    assert sh("ep-sink --format csv --columns 'w[1]'", [{"w[1]": 5}]).stderr == ""
 
 
 @pytest.mark.parametrize("table", ["a;b\n1;2\n", "a, b\n1, 2\n"])

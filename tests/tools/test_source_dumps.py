@@ -118,10 +118,10 @@ def test_a_tombstone_has_its_kafka_timestamp_whatever_a_header_says(sh, spelling
 NUMBER_KEYS = [7, 9, 10, 13, 266, 2314, 2570, 3338]
 
 
-@pytest.mark.parametrize("label", [b"", b"CreateTime:5\t"])
+@pytest.mark.parametrize("label", [b"", b"CreateTime:5\t", b"NO_HEADERS\t", b"trace:ab\t", b"CreateTime:5\ttrace:ab\t"])
 @pytest.mark.parametrize("size", [2, 4, 8])
 def test_the_console_consumers_keys_may_hold_any_byte(sh, label, size):
-    keys = [number.to_bytes(size, "big") for number in (NUMBER_KEYS if size > 2 else [2, 3])]
+    keys = [number.to_bytes(size, "big", signed=True) for number in ([*NUMBER_KEYS, -246] if size > 2 else [2, 3])]
     sh.write("dump", b"".join(label + key + b"\tnull\n" + label + key + b'\t{"t":1}\n' for key in keys))
     result = sh("ep-source dump --format kafka-console-consumer --key-as k --time t --keep k")
     assert [base64.b64decode(one["k"]) for one in result.events] == keys
@@ -138,11 +138,23 @@ def console_dump_of_protobuf(sh, keys, levels):
 INT_COLUMNS = [number.to_bytes(4, "big", signed=True) + b"\t" for number in [-1, *NUMBER_KEYS]]
 
 
-@pytest.mark.parametrize("keys", [[b""], [b"", b"ann\t"], INT_COLUMNS, [b"NO_HEADERS\t" + key for key in INT_COLUMNS]])
+@pytest.mark.parametrize("keys", [[b""], [b"", b"ann\t"], INT_COLUMNS, [b"NO_HEADERS\t" + key for key in INT_COLUMNS],
+                                  [b"trace:ab\t" + key for key in INT_COLUMNS]])
 def test_the_console_consumers_values_may_hold_any_byte(sh, keys):
     levels = [(a, b) for a in (1, 9, 10, 13) for b in (1, 9, 10, 13)]
     events = sh(console_dump_of_protobuf(sh, keys, levels)).events
     assert [(one["a"], one["b"]) for one in events] == levels * len(keys)
+
+
+@pytest.mark.parametrize("schema_id, flags", [(7, ""), (9, "--format avro-registry")])
+def test_a_framed_value_without_a_key_may_hold_tabs(sh, schema_id, flags):
+    fields = [{"name": name, "type": "long"} for name in "abcd"]
+    sh.write("r.avsc", json.dumps({"type": "record", "name": "R", "fields": fields}))
+    bodies = {(1, 1, 0, 0): b"\2\2\0\0", (2, -5, 0, 0): b"\4\t\0\0", (1, 1, 1, -5): b"\2\2\2\t"}
+    start = b"CreateTime:5\t" + schema_id.to_bytes(5, "big")
+    sh.write("dump", b"".join(start + body + b"\n" for body in bodies.values()))
+    events = sh(f"ep-source dump --schema r.avsc --key-as k {flags}").events
+    assert [tuple(one[name] for name in "abcdk") for one in events] == [(*values, None) for values in bodies]
 
 
 def test_a_tab_that_may_be_part_of_a_binary_value_is_not_guessed_at(sh):

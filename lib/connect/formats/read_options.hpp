@@ -32,6 +32,9 @@ struct ReadOptions {
   // The names that lead to the first array in the path of --each.
   std::vector<std::string> wrapper_path;
 
+  // For dumps: binary payloads have a schema registry's prefix.
+  bool is_framed = false;
+
   // For tables.
   std::optional<char> delimiter;
   std::optional<DecimalMark> decimal_mark;

@@ -22,7 +22,7 @@ constinit const Format kAvro{
 constinit const Format kConsole{
     .name = ConsoleReader::kName,
     .make_reader = [](Input& input, const ReadOptions& options) -> std::unique_ptr<Reader> {
-      return std::make_unique<ConsoleReader>(input, options.limits);
+      return std::make_unique<ConsoleReader>(input, options);
     }};
 
 std::span<const Format* const> all_formats() {

@@ -14,6 +14,7 @@ namespace {
 
 // How long a thread stays away from a server that had no room for it.
 constexpr std::chrono::seconds kPauseWhenRefused{5};
+constexpr std::chrono::milliseconds kIdleAfter{20};
 
 }  // namespace
 
@@ -86,7 +87,7 @@ std::optional<std::string> ConnectionPool::take_outage() {
 
 void ConnectionPool::work(Connection& connection) {
   bool is_open = false;
-  while (std::shared_ptr<Exchange> exchange = next_exchange()) {
+  while (std::shared_ptr<Exchange> exchange = next_exchange(connection)) {
     bool is_done = true;
     try {
       is_done = perform(*exchange, connection, is_open);
@@ -104,10 +105,16 @@ void ConnectionPool::work(Connection& connection) {
   }
 }
 
-std::shared_ptr<Exchange> ConnectionPool::next_exchange() {
+std::shared_ptr<Exchange> ConnectionPool::next_exchange(Connection& connection) {
   std::unique_lock lock{mutex_};
   ++idle_threads_;
-  has_work_.wait(lock, [&] { return closed_ || !queue_.empty(); });
+  const auto is_needed = [&] { return closed_ || !queue_.empty(); };
+  if (!has_work_.wait_for(lock, kIdleAfter, is_needed)) {
+    lock.unlock();
+    connection.on_idle();
+    lock.lock();
+    has_work_.wait(lock, is_needed);
+  }
   --idle_threads_;
   if (closed_) return nullptr;
   std::shared_ptr<Exchange> exchange = std::move(queue_.front());

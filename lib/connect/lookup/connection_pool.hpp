@@ -50,7 +50,7 @@ class ConnectionPool {
   class Turn;
 
   void work(Connection& connection);
-  std::shared_ptr<Exchange> next_exchange();
+  std::shared_ptr<Exchange> next_exchange(Connection& connection);
   // Returns false if the server has no room for this connection, and the exchange is left to the others.
   bool perform(Exchange& exchange, Connection& connection, bool& is_open);
   std::string checked(std::string answer) const;

@@ -19,8 +19,6 @@ namespace {
 
 using PostgresResult = std::unique_ptr<PGresult, decltype(&PQclear)>;
 
-constexpr const char* kStatementName = "ep_lookup";
-
 std::string first_line(std::string_view message) { return printable(message.substr(0, message.find('\n'))); }
 
 std::string_view error_field(const PGresult* result, int field) {
@@ -72,7 +70,7 @@ class PostgresConnection final : public Connection {
     if (const auto result = finish(PQsendQuery(connection_.get(), settings.c_str())); has_failed(result)) {
       throw Failure{message_of(result)};
     }
-    prepare();
+    check_query();
   }
 
   std::optional<std::string> ask(const std::string& request) override {
@@ -87,13 +85,11 @@ class PostgresConnection final : public Connection {
       values.push_back(kind == Parameter::Kind::kNull ? nullptr : text.c_str());
     }
     deadline_ = io::now() + options_.timeout;
+    // A prepared statement would keep the types of its parameters when a column is altered.
     const PostgresResult result =
-        finish(PQsendQueryPrepared(connection_.get(), kStatementName, static_cast<int>(values.size()),
-                                   values.data(), nullptr, nullptr, 0));
+        finish(PQsendQueryParams(connection_.get(), wrapped_.c_str(), static_cast<int>(values.size()),
+                                 nullptr, values.data(), nullptr, nullptr, 0));
     if (has_failed(result)) {
-      // A statement keeps the types that it was prepared with, also when a column is altered.
-      if (!has_failed(try_query()) && describe_parameters() != types_)
-        drop("the types of the query's parameters have changed");
       if (is_of_values(error_field(result.get(), PG_DIAG_SQLSTATE)))
         throw RecordError{"PostgreSQL: " + message_of(result)};
       throw Failure{message_of(result)};
@@ -129,32 +125,22 @@ class PostgresConnection final : public Connection {
     drop(first_line(message));
   }
 
-  PostgresResult try_query() {
-    return finish(PQsendPrepare(connection_.get(), "", query_.text.c_str(), 0, nullptr));
-  }
-
-  // Of the query that was tried last.
-  std::vector<Oid> describe_parameters() {
-    const PostgresResult description = finish(PQsendDescribePrepared(connection_.get(), ""));
-    std::vector<Oid> types(PQnparams(description.get()));
-    for (int index = 0; Oid & type : types) type = PQparamtype(description.get(), index++);
-    return types;
+  PostgresResult try_query(const std::string& text) {
+    return finish(PQsendPrepare(connection_.get(), "", text.c_str(), 0, nullptr));
   }
 
   // The query is tried by itself first, so that an error speaks of what the user wrote. The server then makes
   // the JSON, since it knows every type, and cuts it just past the limit.
-  void prepare() {
-    const auto result = try_query();
+  void check_query() {
+    const auto result = try_query(query_.text);
     if (has_failed(result)) throw UsageError{"--query: " + message_of(result)};
-    types_ = describe_parameters();
-    check_parameter_count(types_.size(), query_.parameters);
-    const std::string wrapped =
-        fmt::format("SELECT left(row_to_json(ep_row)::text, {}) FROM (\n{}\n) ep_row LIMIT 1",
-                    std::min<std::uint64_t>(options_.max_answer + 1, INT32_MAX),
-                    query_.text.substr(0, query_.text.find_last_not_of("; \t\r\n") + 1));
-    if (has_failed(finish(PQsendPrepare(connection_.get(), kStatementName, wrapped.c_str(), 0, nullptr)))) {
+    const PostgresResult description = finish(PQsendDescribePrepared(connection_.get(), ""));
+    check_parameter_count(PQnparams(description.get()), query_.parameters);
+    wrapped_ = fmt::format("SELECT left(row_to_json(ep_row)::text, {}) FROM (\n{}\n) ep_row LIMIT 1",
+                           std::min<std::uint64_t>(options_.max_answer + 1, INT32_MAX),
+                           query_.text.substr(0, query_.text.find_last_not_of("; \t\r\n") + 1));
+    if (has_failed(try_query(wrapped_)))
       throw UsageError{"--query: it must be one SELECT, which changes nothing"};
-    }
   }
 
   // Waits for the last result of a command, given what the call that sent it has returned. An error in the
@@ -211,7 +197,7 @@ class PostgresConnection final : public Connection {
   const RemoteOptions& options_;
   const std::atomic<bool>& cancelled_;
   std::unique_ptr<PGconn, decltype(&PQfinish)> connection_{nullptr, PQfinish};
-  std::vector<Oid> types_;  // Of the parameters.
+  std::string wrapped_;  // The query as it is sent.
   ProcessingTime deadline_;
 };
 

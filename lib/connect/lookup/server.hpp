@@ -47,6 +47,8 @@ class Connection {
   // Returns JSON that is yet to be validated, or nothing for a miss. Throws RecordError if the server
   // refuses the values.
   virtual std::optional<std::string> ask(const std::string& request) = 0;
+  // There has been nothing to ask for a moment.
+  virtual void on_idle() {}
 };
 
 class Server {

@@ -63,8 +63,10 @@ class SqliteConnection final : public Connection {
     deadline_ = io::now() + timeout_;
     // SQLite does not notice a link that leads elsewhere now, or a copy over its file.
     const std::optional<source::FileStatus> status = source::FileStatus::at(path_);
-    if (std::exchange(status_, status) == status && statement_) return;
-    statement_.reset();
+    if (status == status_ && statement_) return;
+    close();
+    refuse_stale_log();
+    status_ = status;
     sqlite3* database = nullptr;
     const int code =
         sqlite3_open_v2(path_.c_str(), &database, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, nullptr);
@@ -77,6 +79,9 @@ class SqliteConnection final : public Connection {
     prepare();
     has_worked_ = true;
   }
+
+  // In WAL mode, an open connection keeps a writer from removing its log.
+  void on_idle() override { close(); }
 
   std::optional<std::string> ask(const std::string& request) override {
     const std::vector<Parameter> parameters = decode_parameters(request);
@@ -102,6 +107,24 @@ class SqliteConnection final : public Connection {
   }
 
  private:
+  void close() {
+    if (statement_) {
+      real_path_ = sqlite3_db_filename(database_.get(), "main");
+      log_ = source::FileStatus::at(real_path_ + "-wal");
+    }
+    statement_.reset();
+    database_.reset();
+  }
+
+  // SQLite would lay the write-ahead log of a file that has been replaced over the new file.
+  void refuse_stale_log() const {
+    if (!status_ || !log_ || log_->size == 0 || log_ != source::FileStatus::at(real_path_ + "-wal")) return;
+    if (source::FileStatus::at(real_path_).value_or(*status_).inode == status_->inode) return;
+    throw Failure{
+        fmt::format("the file was replaced while in use; remove {}-wal, which is the old file's log",
+                    printable(real_path_))};
+  }
+
   static int should_interrupt(void* self) {
     const auto& connection = *static_cast<const SqliteConnection*>(self);
     return connection.cancelled_ || io::now() >= connection.deadline_ ? 1 : 0;
@@ -162,6 +185,8 @@ class SqliteConnection final : public Connection {
     if (code == SQLITE_INTERRUPT) throw Outage{"no answer in " + format_duration(timeout_)};
     const std::string message = printable(sqlite3_errmsg(database_.get()));
     if (code == SQLITE_BUSY) throw Outage{message};
+    // So it looks while another file is being copied over it.
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_IOERR) throw Outage{message};
     if (code != SQLITE_MISMATCH && code != SQLITE_TOOBIG && code != SQLITE_ERROR) throw Failure{message};
     // If the query still compiles, the values are to blame.
     const char* text = query_.text.c_str();
@@ -177,6 +202,9 @@ class SqliteConnection final : public Connection {
   SqliteStatement statement_{nullptr, sqlite3_finalize};
   std::vector<std::size_t> sources_;  // For each of SQLite's parameters, which --param it is.
   std::optional<source::FileStatus> status_;
+  // As they were when the file was last closed.
+  std::string real_path_;
+  std::optional<source::FileStatus> log_;
   ProcessingTime deadline_;
   bool has_worked_ = false;
 };

@@ -36,7 +36,8 @@ std::optional<std::string> WindowLabels::label(std::string_view object) {
   const std::optional<EventTime> to = times_.read(end);
   if (!from || !to) return std::nullopt;
   digits_ = std::max({digits_, digits_needed(start), digits_needed(end)});
-  if (digits_ > kDateSize && *to - *from < std::chrono::days{1}) {
+  // A day on which the clocks go forward has only 23 hours.
+  if (digits_ > kDateSize && *to - *from < std::chrono::hours{23}) {
     return fmt::format("{}-{}", shortened(start, digits_), shortened(end, digits_).substr(kDateSize + 1));
   }
   return fmt::format("{} to {}", shortened(start, digits_), shortened(end, digits_));

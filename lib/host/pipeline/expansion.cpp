@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <clocale>
 #include <cstdlib>
+#include <filesystem>
 #include <memory>
 
 #include "core/base/text.hpp"
@@ -12,6 +13,10 @@
 
 namespace ep::pipeline {
 namespace {
+
+std::ptrdiff_t count_dots(const std::filesystem::path& path) {
+  return std::ranges::count_if(path, [](const auto& name) { return name == "." || name == ".."; });
+}
 
 // In the user's locale, which says what a character is, and in what order names come.
 std::vector<std::string> matching_paths(const std::string& pattern) {
@@ -23,6 +28,8 @@ std::vector<std::string> matching_paths(const std::string& pattern) {
   uselocale(before);
   std::vector<std::string> paths{found.gl_pathv, found.gl_pathv + found.gl_pathc};
   globfree(&found);
+  // No wildcard stands for . or ..
+  std::erase_if(paths, [&](const std::string& path) { return count_dots(path) > count_dots(pattern); });
   return paths;
 }
 

@@ -11,13 +11,14 @@
 namespace ep::recovery::format1 {
 namespace {
 
-// Each keeps the old behaviour, and so fits the old state.
+// Each keeps the old behaviour or has no bearing on it, and so fits the old state.
 bool is_upgrade_step(const std::string& tool, const OptionUse& option) {
   constexpr std::array kSteps{"ep-detect --after-match skip", "ep-throttle --cardinality 1000",
                               "ep-throttle --clock wall",     "ep-summarize --clock wall",
                               "ep-sink --time-as event_time", "ep-sink --key NULL",
                               "ep-source --format avro",      "ep-source --format avro-registry"};
-  return std::ranges::count(kSteps,
+  return option.name == "--lateness" ||
+         std::ranges::count(kSteps,
                             fmt::format("{} {} {}", tool, option.name, fmt::join(option.values, " "))) > 0;
 }
 

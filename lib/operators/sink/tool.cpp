@@ -25,12 +25,12 @@ using namespace std::chrono_literals;
 // Passes events on. The run loop warns of a property in its projection that no event has.
 class ColumnCheck final : public Operator {
  public:
-  // A projection has no indexes, so it gets the array.
+  // A projection has no indexes, so it gets the array. `w[1]` may as well be the name of a column.
   void expect(std::string_view column) {
     const std::string_view name = column.substr(0, column.find('['));
     const std::string_view rest = column.substr(name.size());
     const bool has_index = starts_like(rest, "[9") && !rest.starts_with("[0");
-    projection_.add(sink::path_of_column(has_index ? name : column));
+    if (!has_index || !rest.ends_with(']')) projection_.add(sink::path_of_column(has_index ? name : column));
   }
 
   const json::Projection& projection() const override { return projection_; }

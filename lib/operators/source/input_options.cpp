@@ -163,6 +163,8 @@ void complete_event_options(cli::Tool& tool, InputFlags& flags, bool reads_kafka
   for (const auto& [path, type] : flags.casts) events.casts.push_back({path, to_lower(type)});
   for (const auto& [property, header] : flags.headers) events.headers.push_back({property, header});
   events.reading = read_options(flags);
+  events.reading.is_framed =
+      flags.format == "avro-registry" || (flags.schemas.registry && !flags.schemas.file);
   if (reads_kafka) check_for_kafka(flags);
   if (!flags.multiline) return;
   check_multiline(events);

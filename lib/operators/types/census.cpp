@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "core/base/error.hpp"
@@ -32,7 +33,10 @@ std::string list_names(const std::vector<std::string>& names) {
 }  // namespace
 
 Census::Census(std::span<const std::string> wanted) : missing_(wanted.size()) {
-  for (const std::string& name : wanted) wanted_.push_back({name});
+  for (const std::string& name : wanted) {
+    wanted_.push_back({name});
+    if (!name.empty()) shapes_ |= shape_of(name);
+  }
 }
 
 [[gnu::noinline]] bool Census::remember_unknown(std::string_view name) {
@@ -66,13 +70,26 @@ bool Census::has_occurred(std::string_view name) const {
 }
 
 void Census::check_live(Duration since_first_event, Output& out) {
-  if (since_first_event < kLiveDelay || std::exchange(checked_live_, true)) return;
+  if (since_first_event < kLiveDelay || std::exchange(checked_live_, true)) return warn_of_variants(out);
   warn("has not occurred so far", /*only_misspellings=*/true, {}, out);
+}
+
+void Census::warn_of_variants(Output& out) {
+  std::map<std::string, std::string_view> by_folded_name;
+  for (const std::string& name : unknown_types_)
+    raise_to(by_folded_name[to_lower(trim(name))], std::string_view{name});
+  for (Wanted& type : wanted_) {
+    const auto variant = by_folded_name.find(to_lower(type.name));
+    if (!type.occurred || variant == by_folded_name.end() || std::exchange(type.has_variant, true)) continue;
+    out.warn(fmt::format("warning: events of the type {} do not count as {}; case and spaces matter",
+                         spell_name(variant->second), spell_name(type.name)));
+  }
 }
 
 void Census::warn(std::string_view predicate, bool only_misspellings, std::span<const std::string> among,
                   Output& out) {
   if (!has_events_) return;
+  warn_of_variants(out);
   std::vector<std::string> unknown{unknown_types_.begin(), unknown_types_.end()};
   std::ranges::sort(unknown);
   std::vector<std::string> occurred;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/base/hash.hpp"
+#include "core/base/text.hpp"
 #include "core/engine/operator.hpp"
 
 namespace ep::types {
@@ -24,7 +25,9 @@ class Census {
     --missing_;
   }
   // Returns whether it has added the name to its sample, which is of limited size.
-  bool note_unwanted(std::string_view name) { return missing_ > 0 && remember_unknown(name); }
+  bool note_unwanted(std::string_view name) {
+    return (missing_ > 0 || may_be_variant(name)) && remember_unknown(name);
+  }
   // `name` is the --type of an event whose stream is named as `type`. Throws UsageError once that stream has
   // had both its own name and another.
   void note_in_stream(std::size_t type, std::string_view name);
@@ -53,19 +56,31 @@ class Census {
     std::string name;
     bool occurred = false;
     bool warned = false;
+    bool has_variant = false;  // And a warning has said so.
     bool stream_has_it = false;
     bool stream_has_others = false;
   };
 
+  static std::uint64_t shape_of(std::string_view name) {
+    return std::uint64_t{1} << ((name.size() + static_cast<unsigned char>(to_lower(name.front()))) % 64);
+  }
+  // A quick test for a name that differs from a wanted one only in case, or in spaces around it.
+  bool may_be_variant(std::string_view name) const {
+    return !name.empty() &&
+           (is_space(name.front()) || is_space(name.back()) || (shape_of(name) & shapes_) != 0);
+  }
   bool remember_unknown(std::string_view name);
+  void warn_of_variants(Output& out);
   void warn(std::string_view predicate, bool only_misspellings, std::span<const std::string> among,
             Output& out);
 
   std::vector<Wanted> wanted_;
   std::size_t missing_;
+  std::uint64_t shapes_ = 0;  // Of their names.
   bool has_events_ = false;
   bool checked_live_ = false;
-  // A sample of the other types that were seen while a wanted one was missing.
+  // A sample of the other types that were seen while a wanted one was missing, or that may be variants of
+  // one.
   tsl::robin_set<std::string, TextHash, std::equal_to<>> unknown_types_;
 };
 

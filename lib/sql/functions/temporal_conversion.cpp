@@ -69,7 +69,8 @@ Value formatted(Arguments args, const TimePattern& pattern, EventTime time, Zone
 
 // The default pattern ignores what follows the seconds, which must not be PM.
 std::optional<Timestamp> read_by_default_pattern(std::string_view text) {
-  static const RE2 kTwelveHours{R"((?i) (0?[1-9]|1[0-2]):\d\d:\d\d(?:\.\d+)? ?([AP])M\b)"};
+  static const RE2 kTwelveHours{
+      R"((?i) (0?[1-9]|1[0-2]):\d\d?:\d\d?(?:[.,]\d+)?[\s\pZ]*([AP])\.?[\s\pZ]?M\b)"};
   std::optional<Timestamp> timestamp = default_pattern().parse(text);
   std::string hour;
   char half = 0;

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 
+#include "connect/formats/dumps/console_columns.hpp"
 #include "core/base/text.hpp"
 #include "core/base/utf8.hpp"
 
 namespace ep::formats {
 namespace {
-
-using namespace std::string_view_literals;
 
 constexpr std::size_t kNotFound = std::string_view::npos;
 
@@ -41,47 +40,6 @@ std::string_view unlabelled_columns(std::string_view record) {
 
 std::optional<std::string_view> unless_null(std::string_view text) {
   return text == "null" ? std::nullopt : std::optional{text};
-}
-
-bool may_be_headers(std::string_view column) {
-  return column == "NO_HEADERS" || (column.find(':') != kNotFound && !column.starts_with('{'));
-}
-
-// Text is more likely to hold a tab than a key is.
-std::size_t find_text_value(std::string_view columns) {
-  const std::string_view line = columns.substr(0, columns.find('\n'));
-  const std::size_t first = line.find('\t');
-  const std::size_t second = may_be_headers(line.substr(0, first)) ? line.find('\t', first + 1) : kNotFound;
-  return (second != kNotFound ? second : first) + 1;
-}
-
-// After a key that is a big-endian number or names a schema, and whose bytes may be tabs and line breaks.
-std::optional<std::size_t> find_value_after_binary_key(std::string_view columns) {
-  constexpr std::string_view kNoHeaders = "NO_HEADERS\t";
-  const std::size_t key = columns.starts_with(kNoHeaders) ? kNoHeaders.size() : 0;
-  const std::string_view rest = columns.substr(key);
-  if (!rest.starts_with('\0') && !rest.starts_with('\xFF')) return std::nullopt;
-  const auto has_size = [&](std::size_t size) { return size < rest.size() && rest[size] == '\t'; };
-  const bool is_int =
-      has_size(sizeof(std::int32_t)) && !(has_size(sizeof(std::int64_t)) && rest.starts_with("\0\0\0\0"sv));
-  const std::size_t before_prefix = rest.find("\t\0\0"sv, sizeof(std::int32_t));
-  if (before_prefix != kNotFound) return key + before_prefix + 1;
-  if (is_int) return key + sizeof(std::int32_t) + 1;
-  return has_size(sizeof(std::int64_t)) ? std::optional{key + sizeof(std::int64_t) + 1} : std::nullopt;
-}
-
-bool may_be_json(std::string_view value) {
-  return value.starts_with('{') || value == "null" || value == "null\r";
-}
-
-// Whether what was taken for a key may as well be the start of a binary value that has a tab in it.
-bool is_doubtful_key(std::string_view columns, std::size_t value) {
-  const std::string_view payload = columns.substr(value);
-  if (may_be_json(trim(payload)) || payload.starts_with("\0\0"sv) || utf8::is_text(columns) ||
-      find_value_after_binary_key(columns))
-    return false;
-  const std::string_view name = columns.substr(0, columns.find_first_of(":\t"));
-  return name.empty() || !utf8::is_text(name) || name.find('\r') != kNotFound;
 }
 
 }  // namespace
@@ -150,11 +108,7 @@ bool ConsoleReader::starts_record(std::string_view line) const {
 bool ConsoleReader::is_lone_value(std::string_view line) const { return !labelled_ && may_be_json(line); }
 
 // Without labels, only its size tells that a line break is one of a key's bytes.
-bool ConsoleReader::is_in_number_key() const {
-  const std::string_view record = record_.view();
-  return !labelled_ && record.starts_with('\0') && record.size() < sizeof(std::int64_t) &&
-         !find_value_after_binary_key(record) && !may_be_json(record.substr(record.find('\t') + 1));
-}
+bool ConsoleReader::is_in_number_key() const { return !labelled_ && ends_in_number_key(record_.view()); }
 
 // Whether the record can end with the line that was added last.
 bool ConsoleReader::is_whole() const {
@@ -162,7 +116,7 @@ bool ConsoleReader::is_whole() const {
   const std::size_t newline = record.rfind('\n');
   if (is_in_number_key()) return false;
   if (newline == kNotFound && !starts_record(record)) return true;
-  if ((newline == kNotFound || newline < sizeof(std::int64_t)) &&
+  if ((newline == kNotFound || newline < find_value_after_binary_key(record).value_or(0)) &&
       (record.ends_with("\tnull") || record.ends_with("\tnull\r")))
     return true;
   // An indented line does not close a payload. Not asking saves validating it again and again.
@@ -186,7 +140,9 @@ std::size_t ConsoleReader::find_value(std::string_view columns) const {
   }
   if (start == 0 || may_be_json(columns.substr(start))) return start;
   start = find_value_after_binary_key(columns).value_or(find_text_value(columns));
-  return lacks_keys_ && is_doubtful_key(columns, start) ? 0 : start;
+  if (lacks_keys_ && !utf8::is_text(columns) && !is_after_text_key(columns, start)) return 0;
+  // The id in a registry's prefix can pass for a number with a tab after it.
+  return is_framed_ && has_prefix(columns) && !has_prefix(columns.substr(start)) ? 0 : start;
 }
 
 // They end the lines of a dump that was saved on Windows, but are data in a key or a binary value.
@@ -214,7 +170,7 @@ void ConsoleReader::parse(Message& message) {
   const std::string_view columns = read_labelled_columns(record_.view(), message);
   const std::size_t value = find_value(columns);
   message.payload = unless_null(columns.substr(value));
-  lacks_keys_ |= labelled_ && has_columns && columns.find('\t') == kNotFound;
+  lacks_keys_ |= labelled_ && has_columns && value == 0;
   if (value == 0) return;
   if (message.problem.empty() && is_doubtful_key(columns, value)) {
     message.problem =

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "connect/formats/line_splitter.hpp"
+#include "connect/formats/read_options.hpp"
 
 namespace ep::formats {
 
@@ -19,8 +20,10 @@ class ConsoleReader final : public Reader {
  public:
   static constexpr std::string_view kName = "kafka-console-consumer";
 
-  ConsoleReader(Input& input, json::Limits limits)
-      : lines_(input, limits.max_record, LineSplitter::Content::kBytes), limits_(limits) {}
+  ConsoleReader(Input& input, const ReadOptions& options)
+      : lines_(input, options.limits.max_record, LineSplitter::Content::kBytes),
+        limits_(options.limits),
+        is_framed_(options.is_framed) {}
 
   Status next(Message& message) override;
   std::string_view format() const override { return kName; }
@@ -42,6 +45,7 @@ class ConsoleReader final : public Reader {
 
   LineSplitter lines_;
   json::Limits limits_;
+  bool is_framed_;
   bool labelled_ = false;    // Records start with a label, such as "Offset:".
   bool lacks_keys_ = false;  // One of them had only its value after the labels.
 
