@@ -17,6 +17,9 @@ class Request(Handler):
         if registry.failures:
             registry.failures -= 1
             self.reply(500, {"error_code": 50001, "message": "Error in the backend data store"})
+        elif registry.denials:
+            registry.denials -= 1
+            self.reply(*registry.unknown)
         elif registry.authorization and self.headers["Authorization"] != registry.authorization:
             self.reply(401, {"error_code": 401, "message": "Unauthorized"})
         elif isinstance(registry.answers.get(path), int):
@@ -53,6 +56,7 @@ class Registry(Server):
         self.unknown = 404, {"error_code": 40403, "message": "Schema not found"}
         self.requests, self.schemas = [], []
         self.failures = 0  # That many requests get HTTP 500.
+        self.denials = 0  # And that many are told that there is no such schema.
 
     def add(self, path, schema, **more):
         self.answers[self.base + path] = {"schema": json.dumps(schema), **more}

@@ -49,6 +49,30 @@ def test_a_topic_that_is_made_again_ends_a_running_source(sh, topic, start, is_s
     assert result.status == 1 and "made again" in result.stderr and numbers(result.records) == []
 
 
+def test_so_does_one_that_retention_had_emptied(sh, topic):
+    """No last message tells the two apart."""
+    topic.create(numbered(range(5), 1))
+    topic.delete_before(5)
+    reader = sh.start(f"exec {topic.source} --idle 100ms")
+    reader.read_until("idle")
+    topic.make_again(numbered(range(100, 110), 1))
+    result = reader.finish()
+    assert result.status == 1 and "made again" in result.stderr and numbers(result.records) == []
+
+
+def test_a_topic_that_was_made_again_before_it_had_a_message_resumes(sh, topic):
+    topic.create()
+    command = f"{topic.source} --idle 100ms | tee stream"
+    first = sh.start(f"{command} | ep-sink -o out.jsonl", CHECKPOINTED)
+    sh.wait_for("stream", '"idle"')
+    topic.make_again(numbered(range(2), 1))
+    sh.wait_for("out.jsonl", "\n", 2)
+    first.stop(signal.SIGTERM)
+    topic.produce(numbered([2], 1))
+    run_until(sh, command, 3)
+    assert numbers(sh.records("out.jsonl")) == [0, 1, 2]
+
+
 @pytest.mark.parametrize("partitions", [1, 2, 3])
 def test_skip_missing_goes_on_at_the_start_of_the_new_topic(sh, topic, partitions):
     topic.create(numbered(range(4), 2), 2)

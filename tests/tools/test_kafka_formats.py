@@ -131,8 +131,8 @@ def test_apicurios_headers_name_the_schemas_of_keys_and_values(read):
 
 @pytest.mark.parametrize("status, code", [(404, 40403), (404, 404), (400, 400), (403, 40301)])
 def test_binary_keys_are_base64_and_cost_few_requests(read, status, code):
-    keys = [b"\1" + bytes(20), framed(2, b"x"), framed(2, b"y"), framed(1, b"\xff")]
-    keys += [n.to_bytes(8, "big") for n in (65, 200, *range(1 << 32, 1 << 40, 1 << 33), (1 << 56) - 1)]
+    keys = [b"\1" + bytes(20), framed(2, b"xyz"), framed(2, b"abc"), framed(1, b"\xff")]
+    keys += [n.to_bytes(8, "big") for n in (65, 200, *range(1 << 32, 1 << 35, 1 << 32), (1 << 56) - 1) * 5]
     with Registry() as registry:
         registry.unknown = status, {"error_code": code}
         registry.add("/schemas/ids/1", "string")
@@ -141,7 +141,21 @@ def test_binary_keys_are_base64_and_cost_few_requests(read, status, code):
         messages = (Message({}, key=key, headers=[("h", key)]) for key in keys)
         result = read(f"--registry {registry.url} --key-as k --header-as h=h", framed_key, *messages, framed_key)
     spelt = [{"k": text, "h": text} for text in (base64.b64encode(key).decode() for key in keys)]
-    assert result.records == [{"k": "k", "h": None}, *spelt, {"k": "k", "h": None}] and len(registry.requests) < 20
+    assert result.records == [{"k": "k", "h": None}, *spelt, {"k": "k", "h": None}] and len(registry.requests) < 30
+
+
+def test_a_key_that_surely_names_a_schema_needs_it(read):
+    with Registry() as registry:
+        registry.unknown = 403, {"error_code": 40301}
+        message = Message({}, key=framed(1, encode("string", "o-1")))
+        assert "403" in read(f"--registry {registry.url} --key-as k", message, status=1).stderr
+
+
+def test_a_registry_that_has_yet_to_learn_of_a_schema_is_asked_again(read):
+    with Registry() as registry:
+        registry.add("/schemas/ids/1", {"type": "record", "name": "R", "fields": [{"name": "n", "type": "long"}]})
+        registry.denials = 2
+        assert read(f"--registry {registry.url}", Message(framed(1, b"\2"))).records == [{"n": 1}]
 
 
 def test_the_subject_finds_the_context_of_an_id_and_of_its_references(sh, lone_broker):

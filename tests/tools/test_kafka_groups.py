@@ -324,6 +324,15 @@ def test_shards_of_one_group_run_side_by_side(sh, topic):
     wait_until(lambda: committed(topic) == 3)
 
 
+def test_a_partition_that_is_new_to_the_group_is_read_from_its_beginning(sh, topic):
+    command = f"{finite(topic)} --from end | ep-sink"
+    topic.produce(numbered(range(3)))
+    assert sh(command).records == []
+    topic.add_partition()
+    topic.produce([Message({"n": 3}, 3)])
+    assert numbers(sh(ELSEWHERE + command).records) == [3]
+
+
 def test_a_topic_that_was_made_again_is_noticed_from_the_offsets_alone(sh, topic):
     """Kafka drops a group's offsets with the topic, so they are put back, as a backup would."""
     topic.produce(numbered(range(3), partitions=1))

@@ -9,7 +9,7 @@ from checkpoints import wait_for_checkpoint
 from conftest import CHECKPOINTED
 from kafka_support import source, three_partition_topic  # noqa: F401
 from mock_cluster import Message
-from records import EPOCH_MS, kind, late
+from records import EPOCH_MS, kind, late, numbers
 
 DETECT = "ep-detect 'order not followed by shipment' --type type --key id --within 10s"
 
@@ -95,6 +95,16 @@ def test_after_an_outage_time_waits_for_producers_to_come_back(sh, lone_broker):
     reader.read_until("idle")
 
 
+@pytest.mark.parametrize("every, is_idle_between", [(8, True), (1, False)])
+def test_the_lateness_covers_a_quiet_partition_that_the_backlog_shows_to_lag(sh, cluster, every, is_idle_between):
+    sent = [EPOCH_MS + 1000 * second for second in range(0, 80, every)]
+    cluster.produce("t", [Message({"at": at - 23_000 * partition}, partition, at) for at in sent for partition in (0, 1)])
+    reader = sh.start(f"exec {source(cluster)} --time at --idle 2s")
+    reader.read_events(2 * len(sent))
+    reader.read_until("idle")
+    assert ("30s" in reader.stop(signal.SIGTERM).stderr) == is_idle_between
+
+
 def test_after_a_change_of_leader_time_waits_for_producers_to_follow(sh, cluster):
     """Partition 0 moves between two brokers that stay up, so the source meets no outage."""
     reader = sh.start(f"{source(cluster)} --idle 100ms")
@@ -112,6 +122,8 @@ def test_after_a_change_of_leader_time_waits_for_producers_to_follow(sh, cluster
 def test_a_resumed_run_waits_for_producers_if_the_broker_has_restarted_meanwhile(sh, topic):
     """The mock cluster tells no leader epochs."""
     command = f"{topic.source} --idle 100ms --lateness 1s | tee stream | ep-sink -o out.jsonl"
+    cron = f"{topic.source} --group {topic.group} --to end | ep-sink"
+    sh(cron)
     first = sh.start(command, CHECKPOINTED)
     wait_for_checkpoint(sh)
     first.stop(signal.SIGKILL)
@@ -120,9 +132,12 @@ def test_a_resumed_run_waits_for_producers_if_the_broker_has_restarted_meanwhile
     topic.produce([Message({"n": 1}, 0)])
     resumed_at = time.monotonic()
     sh.start(command, CHECKPOINTED)
+    next_run = sh.start(cron)
     sh.wait_for("out.jsonl", '"n":1')
+    topic.produce([Message({"n": 2}, 0)])
     sh.wait_for("stream", '"idle"')
     assert time.monotonic() - resumed_at > 12
+    assert numbers(next_run.finish().records) == [1, 2]
 
 
 def test_the_partition_whose_broker_is_down_is_named(sh, cluster):

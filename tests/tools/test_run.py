@@ -79,10 +79,11 @@ def test_words_are_read_as_the_shell_reads_them(sh):
 
 @pytest.mark.parametrize("words", [
     '"$DIR"/*.j', "'logs [2]'/*.j", "$DIR/*.j", '"*".j*', "$FILES", "?.j", "[!a].j", '[a"-"z].j', '*" b.j"', '"$EMPTY"',
-    "$EMPTY a.j$EMPTY", "~/a.j", "'~'/a.j", "~nobody-here", "x=~/a.j", r'"\a\\\$" \*.j', "none*'(1)'"])
+    "$EMPTY a.j$EMPTY", "~/a.j", "'~'/a.j", "~nobody-here", "x=~/a.j", r'"\a\\\$" \*.j', "none*'(1)'",
+    ".*", "'logs 2'/../a*"])
 def test_a_word_names_the_files_that_it_does_in_the_shell(sh, words):
     sh("mkdir 'logs [2]' 'logs 2'")
-    for name in ["logs [2]/a.j", "logs 2/a.j", "a.j", "é.j", "*.j", "m.j", "a b.j"]:
+    for name in ["logs [2]/a.j", "logs 2/a.j", "a.j", "é.j", "*.j", "m.j", "a b.j", ".hidden"]:
         sh.write(name, [{"name": name}])
     env = {"DIR": "logs [2]", "FILES": "*.j a.j", "EMPTY": "", "HOME": str(sh.folder), "LC_ALL": "C.UTF-8", "IFS": "."}
     sh.write("saved", f"ep-source {words}")

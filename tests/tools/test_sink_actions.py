@@ -12,7 +12,7 @@ from conftest import CHECKPOINTED, PATIENCE, wait_until
 from http_server import Handler
 from records import EPOCH
 
-STALL, DROP = "stall", "drop"
+STALL, DROP, GARBLED = "stall", "drop", "garbled"
 
 
 class Receiver(Handler):
@@ -24,6 +24,8 @@ class Receiver(Handler):
         answer = hook.answers.pop(0) if hook.answers else 200
         if answer == STALL:
             hook.released.wait(PATIENCE)
+        elif answer == GARBLED:
+            self.reply(200, b"no gzip", ("Content-Encoding", "gzip"))
         elif answer != DROP:
             echo = f"the reason for {self.path} {self.headers['Authorization']}"
             self.reply(answer, echo.encode(), ("Location", "/elsewhere"))
@@ -133,6 +135,33 @@ def test_equal_events_keep_their_own_keys_through_a_crash(sh, hook, event, flags
     sh.start(command, CHECKPOINTED)
     wait_until(lambda: len(set(hook.keys())) == 4)
     assert hook.keys()[-2] == hook.keys()[2]
+
+
+def test_an_answer_of_200_accepts_the_event_whatever_its_body(sh, hook):
+    hook.listen(GARBLED)
+    sh(f"ep-sink --url {hook.url}", counted(2))
+    assert hook.numbers() == [0, 1]
+
+
+def test_a_server_with_a_quota_gets_each_event_once_over_several_runs(sh, hook):
+    """No barrier reaches the sink before the last event has."""
+    hook.listen(*[200] * 4, 402, *[200] * 4, 402)
+    sh.write("log", counted(10))
+    for status in 1, 1, 0:
+        sh(f"ep-source log | ep-sink --url {hook.url}", env=CHECKPOINTED, status=status)
+    assert hook.numbers() == [0, 1, 2, 3, 4, 4, 5, 6, 7, 8, 8, 9]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM])
+def test_a_backlog_of_commands_goes_on_where_it_was_stopped(sh, stop):
+    sh.write("log", [{"n": n // 2, "t": EPOCH} for n in range(200)])
+    command = "ep-source log --time t | ep-sink --exec 'test -e quick || sleep 0.1; cat >> got'"
+    run = sh.start(command, CHECKPOINTED)
+    sh.wait_for("got", "\n", 5)
+    run.stop(stop)
+    sh(f"touch quick; {command}", env=CHECKPOINTED)
+    got = [event["n"] for event in sh.records("got")]
+    assert len(got) <= 201 and got == sorted(got) and all(got.count(n) >= 2 for n in range(100))
 
 
 def test_a_command_gets_each_event_on_stdin_and_its_text_is_never_run(sh):

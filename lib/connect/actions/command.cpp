@@ -1,8 +1,11 @@
 #include "connect/actions/command.hpp"
 
 #include <fmt/format.h>
+#include <poll.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <cerrno>
 
@@ -29,10 +32,24 @@ io::File as_input(std::string_view event) {
   return input;
 }
 
+bool exits_within(pid_t child, std::chrono::milliseconds time) {
+  const auto descriptor = static_cast<int>(syscall(SYS_pidfd_open, child, 0));
+  if (descriptor < 0) return true;
+  const io::File process{descriptor, "the command"};
+  pollfd exit{.fd = descriptor, .events = POLLIN};
+  return poll(&exit, 1, static_cast<int>(time.count())) != 0;
+}
+
+}  // namespace
+
 // Returns the status as waitpid() gives it.
-int run(const std::string& script, std::string_view event) {
+int Command::run(const std::string& script, std::string_view event) const {
+  constexpr std::chrono::seconds kLong{10};
   const io::File input = as_input(event);
   const pid_t child = io::spawn_shell(script, input.descriptor(), io::standard_streams().output);
+  if (!exits_within(child, kLong))
+    warn(fmt::format("the command has run for {}, and later events wait for it; timeout(1) can limit it",
+                     format_duration(kLong)));
   int status = 0;
   while (waitpid(child, &status, 0) < 0) {
     if (errno != EINTR) throw_system_failure("cannot wait for the command");
@@ -40,20 +57,23 @@ int run(const std::string& script, std::string_view event) {
   return status;
 }
 
-}  // namespace
-
 // A syntax error has the status 2, as the failures of many programs have. With -n the shell only reads.
-void Command::recover(StateReader* /*saved*/) {
+void Command::recover(StateReader* saved) {
+  Action::recover(saved);
   const int status = run("set -n\n" + script_, "");
   if (WIFEXITED(status) && status != 0)
     throw UsageError{"--exec: the shell finds a syntax error in the command"};
 }
 
-void Command::write(const Event& event) {
+void Command::deliver(std::string_view event, const std::string& /*idempotency_key*/) {
   const bool was_stopped = io::stop_requested();
-  int status = run(script_, event.object);
+  int status = run(script_, event);
   // Ctrl-C reaches the command too, and that is no fault of the event.
-  if (status != 0 && !was_stopped && io::stop_requested()) status = run(script_, event.object);
+  if (status != 0 && !was_stopped && io::stop_requested()) {
+    if (will_resume()) throw Failure{"the command was interrupted; the next run will run it again"};
+    warn("the command was interrupted, and runs again so that its event is not lost");
+    status = run(script_, event);
+  }
   if (status == 0) {
     has_succeeded_ = true;
     return;

@@ -1,25 +1,23 @@
-// ep-sink --exec: runs a shell command for each event, in order and at least once. The event is its stdin,
+// ep-sink --exec: runs a shell command for each event. The event is its stdin,
 // and never part of its command line or environment.
 #pragma once
 
 #include <string>
 
-#include "connect/sink/target.hpp"
+#include "connect/actions/action.hpp"
 
 namespace ep::actions {
 
-class Command final : public sink::Target {
+class Command final : public Action {
  public:
-  explicit Command(std::string script) : script_(std::move(script)) {}
+  Command(std::string script, Warn warn) : Action(std::move(warn)), script_(std::move(script)) {}
 
   void recover(StateReader* saved) override;
-  // Returns once the command has exited, so a barrier has nothing to wait for.
-  void write(const Event& event) override;
-  std::function<void()> prepare(std::uint64_t /*barrier*/, StateWriter& /*out*/) override { return nullptr; }
-  void flush() override {}
-  void close() override {}
 
  private:
+  void deliver(std::string_view event, const std::string& idempotency_key) override;
+  int run(const std::string& script, std::string_view event) const;
+
   std::string script_;
   bool has_succeeded_ = false;
 };

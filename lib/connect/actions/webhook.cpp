@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <poll.h>
 
 #include <algorithm>
 #include <array>
@@ -58,19 +57,13 @@ bool refuses_all(long status) {
   return status / 100 == 3 || std::ranges::count(kStatuses, status) > 0;
 }
 
-bool is_stopped_within(std::chrono::milliseconds pause) {
-  pollfd stop{.fd = io::stop_descriptor(), .events = POLLIN};
-  poll(&stop, 1, static_cast<int>(std::min<std::int64_t>(pause.count(), INT32_MAX)));
-  return io::stop_requested();
-}
-
 }  // namespace
 
 Webhook::Webhook(const http::Options& options, Duration retry_for, Warn warn)
-    : client_("--url", options),
+    : Action(std::move(warn)),
+      client_("--url", options),
       secrets_(secrets_in(options, client_.url())),
       retry_for_(retry_for),
-      warn_(std::move(warn)),
       headers_(1) {
   // Without a scheme it would be plain HTTP, and the headers may hold secrets.
   if (options.url.find("://") == std::string::npos)
@@ -89,13 +82,9 @@ std::string Webhook::describe(const http::Response& response) const {
   return fmt::format("HTTP {}{}{}", response.status, body.empty() ? "" : ": ", body);
 }
 
-void Webhook::recover(StateReader* saved) {
-  if (saved != nullptr) keys_.restore(*saved);
-}
-
-void Webhook::write(const Event& event) {
-  headers_.front() = "Idempotency-Key: " + keys_.next(event);
-  const http::Response response = post_until_answered(event.object);
+void Webhook::deliver(std::string_view event, const std::string& idempotency_key) {
+  headers_.front() = "Idempotency-Key: " + idempotency_key;
+  const http::Response response = post_until_answered(event);
   if (refuses_all(response.status)) {
     throw Failure{fmt::format("cannot deliver to {}: {}; check --url and --header", client_.url().origin(),
                               describe(response))};
@@ -107,6 +96,8 @@ void Webhook::write(const Event& event) {
 
 http::Response Webhook::post_until_answered(std::string_view body) {
   http::Backoff backoff{retry_for_};
+  constexpr std::chrono::seconds kLongPause{2};
+  bool has_warned = false;
   for (int tries = 1;; ++tries) {
     http::Response response = client_.post(client_.url().text(), body, headers_);
     if (response.status != 0 && !response.worth_retrying) return response;
@@ -115,14 +106,10 @@ http::Response Webhook::post_until_answered(std::string_view body) {
     if (!response.worth_retrying) throw Failure{problem};
     const std::optional<std::chrono::milliseconds> pause = backoff.next_pause(response.retry_after);
     if (!pause) throw Failure{problem + backoff.why_given_up(response.retry_after)};
-    if (is_stopped_within(*pause)) throw Failure{problem + "; interrupted"};
-    if (tries == 3) warn_(problem + "; still trying");
+    if ((tries == 3 || *pause >= kLongPause) && !std::exchange(has_warned, true))
+      warn(problem + "; still trying");
+    if (io::is_stopped_within(*pause)) throw Failure{problem + "; interrupted"};
   }
-}
-
-std::function<void()> Webhook::prepare(std::uint64_t /*barrier*/, StateWriter& out) {
-  keys_.save(out);
-  return nullptr;
 }
 
 }  // namespace ep::actions

@@ -106,7 +106,11 @@ Response Client::post(const std::string& url, std::string_view body, std::span<c
   curl_easy_setopt(handle_.get(), CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));
   // With a null pointer, curl would read the body from stdin.
   curl_easy_setopt(handle_.get(), CURLOPT_POSTFIELDS, body.empty() ? "" : body.data());
-  return perform(url, headers);
+  Response response = perform(url, headers);
+  // The server has accepted the request, even if the rest of its answer cannot be read.
+  long status = 0;
+  curl_easy_getinfo(handle_.get(), CURLINFO_RESPONSE_CODE, &status);
+  return response.status == 0 && status / 100 == 2 ? Response{.status = status} : response;
 }
 
 Response Client::perform(const std::string& url, std::span<const std::string> headers) {

@@ -5,6 +5,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cerrno>
@@ -93,6 +94,12 @@ void catch_stop_signals() {
 bool stop_requested() { return first_signal != 0; }
 
 int stop_descriptor() { return wake_pipe[0]; }
+
+bool is_stopped_within(std::chrono::milliseconds pause) {
+  pollfd stop{.fd = stop_descriptor(), .events = POLLIN};
+  poll(&stop, 1, static_cast<int>(std::min<std::int64_t>(pause.count(), INT32_MAX)));
+  return stop_requested();
+}
 
 BlockingWrite::BlockingWrite() { ++writes_begun; }
 

@@ -1,6 +1,8 @@
 // Ctrl-C and SIGTERM. The first asks a tool to finish in good order; the second ends it at once.
 #pragma once
 
+#include <chrono>
+
 namespace ep::io {
 
 // Also ignores SIGPIPE and SIGXFSZ, so that a failed write is an error that can be reported.
@@ -10,6 +12,9 @@ bool stop_requested();
 
 // Becomes readable at the first signal, so that a poll() cannot miss it.
 int stop_descriptor();
+
+// Sleeps, but not past a stop.
+bool is_stopped_within(std::chrono::milliseconds pause);
 
 // If a stop was requested, dies of that signal, as the shell expects. Else returns.
 void die_if_stopped();

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <sstream>
 
 namespace ep::kafka {
@@ -32,6 +33,16 @@ Commits commits_of(const Position& position, std::string_view claim) {
 }
 
 std::string claim_of(const Commit& commit) { return field_of(commit, "claim"); }
+
+void add_new_partitions(Commits& commits, std::span<const Partition> partitions, bool has_pattern) {
+  std::set<std::string> topics;
+  for (const auto& [partition, commit] : commits) {
+    if (commit.metadata.starts_with("ep ")) topics.insert(partition.topic);
+  }
+  for (const Partition& partition : partitions) {
+    if (has_pattern ? !topics.empty() : topics.contains(partition.topic)) commits.try_emplace(partition);
+  }
+}
 
 void adopt_notes(Position& position, const Commits& commits) {
   for (Cursor& cursor : position.cursors) {

@@ -18,4 +18,7 @@ std::string claim_of(const Commit& commit);
 // For a position that starts from these commits.
 void adopt_notes(Position& position, const Commits& commits);
 
+// ep commits all of its partitions at once, so the others have been added since. They get the offset 0.
+void add_new_partitions(Commits& commits, std::span<const Partition> partitions, bool has_pattern);
+
 }  // namespace ep::kafka

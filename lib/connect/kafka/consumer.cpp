@@ -188,18 +188,14 @@ class Consumer final : public source::Feed {
     watch_writers();
 
     // The group's offsets come first, or one that is committed meanwhile could lie past the end.
-    const Commits committed = group_ && saved == nullptr ? group_->committed(partitions) : Commits{};
+    Commits committed = group_ && saved == nullptr ? group_->committed(partitions) : Commits{};
+    add_new_partitions(committed, partitions, subscription_.topics().has_pattern());
+    if (saved != nullptr) restore(*saved);
+    if (!is_live_ && saved != nullptr && renews_end_) await_producers(partitions);
     const Offsets written =
         !is_live_ && (saved == nullptr || renews_end_) ? wanted_ends(partitions) : Offsets{};
     connect(partitions);
     const Extent extent = settled_extent(written);
-    if (saved != nullptr) {
-      position_ = Position::restore(*saved);
-      for (Cursor& cursor : position_.cursors) {
-        if (cursor.partition.topic.empty())
-          cursor.partition.topic = subscription_.topics().arguments().front();
-      }
-    }
     const std::size_t known = position_.cursors.size();
     if (saved == nullptr) {
       position_ = plan(reader_->client(), extent, offsets_of(committed), from_, to_);
@@ -212,8 +208,9 @@ class Consumer final : public source::Feed {
     // How long an outage has lasted is not known if it began before this run.
     const bool met_outage = client_.connection_failures() > 0 && io::now() - began > kBacklogAge;
     // Nor did anything see one that ended before it, but that has changed the leaders.
-    const std::int64_t epochs = is_live_ ? extent.leader_epochs : position_.leader_epochs;
-    const bool missed_outage = std::exchange(position_.leader_epochs, epochs) < epochs && saved != nullptr;
+    const bool has_new_leaders =
+        std::exchange(position_.leader_epochs, extent.leader_epochs) < extent.leader_epochs;
+    const bool missed_outage = has_new_leaders && is_live_ && saved != nullptr;
     position_.awaits_producers = position_.awaits_producers || met_outage || missed_outage;
     reader_->start(position_);
     if (maker_ != nullptr && !written.empty()) {
@@ -230,6 +227,21 @@ class Consumer final : public source::Feed {
     });
     if (times_) scan_backlog(partitions);
     total_ = position_.has_fixed_ends() ? position_.left() : 0;
+  }
+
+  void restore(StateReader& saved) {
+    position_ = Position::restore(saved);
+    for (Cursor& cursor : position_.cursors) {
+      if (cursor.partition.topic.empty()) cursor.partition.topic = subscription_.topics().arguments().front();
+    }
+  }
+
+  // A finite run cannot hold time back for a while, as a live one does after an outage. So it starts later.
+  void await_producers(const Partitions& partitions) {
+    if (ask_for_offsets(client_, partitions, kLatest).leader_epochs <= position_.leader_epochs) return;
+    warn_(fmt::format("leaders have changed since the last run, so producers get {} to come back",
+                      format_duration(kLongestReconnect)));
+    io::is_stopped_within(kLongestReconnect);
   }
 
   // This comes before the topics are measured, so that all which the first limit covers is in the backlog.

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 #include <set>
 #include <vector>
 
@@ -14,33 +13,6 @@ namespace {
 
 using TopicCollectionHandle =
     std::unique_ptr<rd_kafka_TopicCollection_t, Destroy<rd_kafka_TopicCollection_destroy>>;
-using TopicIds = std::map<std::string, std::string>;
-
-// It lacks the topics whose id the brokers do not tell in time. Those before Kafka 2.8 have none.
-TopicIds ask_for_ids(Client& client, const std::set<std::string>& topics) {
-  constexpr int kTimeoutMillis = 3000;
-  std::vector<const char*> names;
-  names.reserve(topics.size());
-  for (const std::string& topic : topics) names.push_back(topic.c_str());
-  const TopicCollectionHandle question{rd_kafka_TopicCollection_of_topic_names(names.data(), names.size())};
-  const AdminOptionsHandle options{rd_kafka_AdminOptions_new(client.get(), RD_KAFKA_ADMIN_OP_DESCRIBETOPICS)};
-  rd_kafka_AdminOptions_set_request_timeout(options.get(), kTimeoutMillis, nullptr, 0);
-  const QueueHandle replies{rd_kafka_queue_new(client.get())};
-  rd_kafka_DescribeTopics(client.get(), question.get(), options.get(), replies.get());
-  const EventHandle reply{rd_kafka_queue_poll(replies.get(), -1)};
-  if (!reply || rd_kafka_event_error(reply.get()) != kNoError) return {};
-
-  std::size_t count = 0;
-  const auto* answers =
-      rd_kafka_DescribeTopics_result_topics(rd_kafka_event_DescribeTopics_result(reply.get()), &count);
-  TopicIds ids;
-  for (const rd_kafka_TopicDescription_t* answer : std::span{answers, count}) {
-    const rd_kafka_Uuid_t* id = rd_kafka_TopicDescription_topic_id(answer);
-    if (rd_kafka_Uuid_most_significant_bits(id) == 0) continue;
-    ids[rd_kafka_TopicDescription_name(answer)] = rd_kafka_Uuid_base64str(id);
-  }
-  return ids;
-}
 
 void move_to_beginning(Cursor& cursor, const Extent& extent) {
   const bool exists = extent.latest.contains(cursor.partition);
@@ -97,10 +69,37 @@ bool move_past_gap(Client& client, const Extent& extent, Cursor& cursor, Gap gap
 
 }  // namespace
 
+TopicIds ask_for_ids(Client& client, const Offsets& partitions) {
+  constexpr int kTimeoutMillis = 3000;
+  if (partitions.empty()) return {};
+  std::set<std::string> topics;
+  for (const auto& entry : partitions) topics.insert(entry.first.topic);
+  std::vector<const char*> names;
+  names.reserve(topics.size());
+  for (const std::string& topic : topics) names.push_back(topic.c_str());
+  const TopicCollectionHandle question{rd_kafka_TopicCollection_of_topic_names(names.data(), names.size())};
+  const AdminOptionsHandle options{rd_kafka_AdminOptions_new(client.get(), RD_KAFKA_ADMIN_OP_DESCRIBETOPICS)};
+  rd_kafka_AdminOptions_set_request_timeout(options.get(), kTimeoutMillis, nullptr, 0);
+  const QueueHandle replies{rd_kafka_queue_new(client.get())};
+  rd_kafka_DescribeTopics(client.get(), question.get(), options.get(), replies.get());
+  const EventHandle reply{rd_kafka_queue_poll(replies.get(), -1)};
+  if (!reply || rd_kafka_event_error(reply.get()) != kNoError) return {};
+
+  std::size_t count = 0;
+  const auto* answers =
+      rd_kafka_DescribeTopics_result_topics(rd_kafka_event_DescribeTopics_result(reply.get()), &count);
+  TopicIds ids;
+  for (const rd_kafka_TopicDescription_t* answer : std::span{answers, count}) {
+    const rd_kafka_Uuid_t* id = rd_kafka_TopicDescription_topic_id(answer);
+    if (rd_kafka_Uuid_most_significant_bits(id) == 0) continue;
+    ids[rd_kafka_TopicDescription_name(answer)] = rd_kafka_Uuid_base64str(id);
+  }
+  return ids;
+}
+
 bool skip_gap(Client& client, const Extent& extent, Position& position, Cursor& cursor, Gap gap,
-              source::FeedListener& listener) {
+              const std::string& id, source::FeedListener& listener) {
   const std::string topic = cursor.partition.topic;
-  const std::string id = ask_for_ids(client, {topic})[topic];
   if (!move_past_gap(client, extent, cursor, gap, id, listener)) return false;
   // A partition from which nothing was read finds no gap of its own.
   for (Cursor& other : position.cursors) {
@@ -119,9 +118,7 @@ void skip_gaps(Client& client, const Extent& extent, Position& position, source:
     for (Cursor& cursor : position.cursors) move_to_beginning(cursor, extent);
     position.cluster = cluster;
   }
-  std::set<std::string> topics;
-  for (const auto& entry : extent.latest) topics.insert(entry.first.topic);
-  TopicIds ids = topics.empty() ? TopicIds{} : ask_for_ids(client, topics);
+  TopicIds ids = ask_for_ids(client, extent.latest);
   for (Cursor& cursor : position.cursors) {
     const std::string& id = ids[cursor.partition.topic];
     if (cursor.topic_id.empty()) cursor.topic_id = id;

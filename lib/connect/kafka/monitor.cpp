@@ -12,7 +12,6 @@ namespace {
 constexpr Duration kPause = std::chrono::milliseconds{200};
 constexpr Duration kLongestPause = std::chrono::seconds{1};
 constexpr std::chrono::seconds kOverdueAfter{1};
-constexpr Duration kLongestBackoff = std::chrono::seconds{10};
 constexpr Duration kLongestSpellOfMoves = std::chrono::minutes{1};
 constexpr int kRoundTimeoutMillis = 2000;
 
@@ -24,7 +23,7 @@ bool has_shrunk(const Offsets& before, const Offsets& after) {
 // with every try, up to a limit.
 Duration reconnect_time(Duration outage) {
   constexpr Duration kResendTime = std::chrono::seconds{2};
-  return std::min(2 * outage, kLongestBackoff) + kResendTime;
+  return std::min<Duration>(2 * outage + kResendTime, kLongestReconnect);
 }
 
 }  // namespace
@@ -38,7 +37,7 @@ Monitor::Monitor(const Subscription& subscription, Partitions partitions, bool i
       busy_pause_(lateness ? kPause : kLongestPause),
       quiet_pause_(lateness ? std::clamp(*lateness / 5, kPause, kLongestPause) : kLongestPause),
       pause_(busy_pause_),
-      status_{.hold_until = is_after_outage ? io::now() + reconnect_time(kLongestBackoff) : ProcessingTime{}},
+      status_{.hold_until = is_after_outage ? io::now() + kLongestReconnect : ProcessingTime{}},
       confirmed_at_(io::now()),
       overdue_at_(confirmed_at_ + std::chrono::milliseconds{kRoundTimeoutMillis}),
       thread_([this] { run(); }) {}
@@ -130,7 +129,7 @@ void Monitor::wait_for_producers_to_move() {
   const ProcessingTime now = io::now();
   if (now > moves_end_at_) moves_began_at_ = now;
   if (now - moves_began_at_ > kLongestSpellOfMoves) return;
-  moves_end_at_ = now + reconnect_time(kLongestBackoff);
+  moves_end_at_ = now + kLongestReconnect;
   const std::scoped_lock lock{mutex_};
   status_.hold_until = std::max(status_.hold_until, moves_end_at_);
 }

@@ -14,6 +14,9 @@
 
 namespace ep::kafka {
 
+// How long producers may take to come back after an outage, however long that was.
+inline constexpr std::chrono::seconds kLongestReconnect{12};
+
 class Monitor {
  public:
   // One round of questions that every leader has answered.

@@ -18,6 +18,7 @@ enum class Gap {
   kOutOfRange,
   kLastMessageChanged,  // Another message now has the offset of the last one that was read.
   kLastMessageMissing,
+  kUnverified,  // It may be another log, and the cursor has no last message to tell by.
 };
 
 class PartitionReader {
@@ -61,6 +62,11 @@ class PartitionReader {
   bool is_at_end() const { return traffic_.at_end_since.has_value(); }
   bool is_verifying() const { return is_verifying_; }
   Gap gap() const { return gap_; }
+  // Stops until the topic's id has been checked.
+  void doubt() {
+    gap_ = Gap::kUnverified;
+    head_ = nullptr;
+  }
 
  private:
   void fetch_from(Offset start);

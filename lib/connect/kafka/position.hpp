@@ -45,7 +45,7 @@ struct Position {
   std::string cluster;             // Its id. Offsets mean nothing on another cluster.
   std::deque<Cursor> cursors;      // Adding one moves no other.
   bool awaits_producers = false;   // It was saved during an outage, or just after one.
-  std::int64_t leader_epochs = 0;  // Their sum, when a live run last started.
+  std::int64_t leader_epochs = 0;  // Their sum, when the last run started.
 
   // How many offsets are still to be read, if the ends are fixed.
   Offset left() const;

@@ -23,6 +23,10 @@ constexpr std::chrono::milliseconds kServeInterval = 50ms;
 constexpr std::chrono::seconds kDeniedForGood = 10s;
 constexpr int kRequestTimeoutMillis = 2000;
 
+bool is_unknown(Error error) {
+  return error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART || error == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION;
+}
+
 // The partitions share a budget of steps. Among many, a step for each message would cost more than it is
 // worth.
 source::WatermarkPlan::Builder empty_plan_for(std::size_t partitions) {
@@ -106,6 +110,7 @@ void TopicReader::add_new_partitions(const Offsets& ends) {
                      : cursors.emplace_back(Cursor{partition, options_.listener.add_split()}),
                  end);
   }
+  lacks_ids_ = true;
   options_.warn("now also reading " + describe(added));
 }
 
@@ -180,6 +185,7 @@ void TopicReader::sweep(ProcessingTime now) {
   if (now < serve_at_) return;
   serve(status, now);
   if (options_.writers != nullptr) follow_writers();
+  if (lacks_ids_ && status.is_current) learn_ids(status.latest->ends);
   if (merger_->has_gap() &&
       (status.error == kNoError || status.error == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION))
     skip_gaps_found();
@@ -223,7 +229,25 @@ void TopicReader::verify_if_interrupted(const Monitor::Status& status) {
   const bool outage_begins = !std::exchange(is_outage_, status.is_outage) && status.is_outage;
   if (std::exchange(interruptions_, interruptions) == interruptions && !outage_begins) return;
   for (Split& split : merger_->edit_splits()) {
-    if (split.cursor().last && !split.reader().is_verifying() && !split.has_gap()) split.restart();
+    Cursor& cursor = split.cursor();
+    if (split.reader().is_verifying() || split.has_gap()) continue;
+    if (cursor.last) {
+      split.restart();
+    } else if (cursor.next > 0) {
+      split.reader().doubt();
+    } else {
+      // It has read nothing, so a new topic is as good as the old one.
+      cursor.topic_id.clear();
+      lacks_ids_ = true;
+    }
+  }
+}
+
+void TopicReader::learn_ids(const Offsets& partitions) {
+  lacks_ids_ = false;
+  TopicIds ids = ask_for_ids(options_.subscription.client(), partitions);
+  for (Cursor& cursor : position_->cursors) {
+    if (cursor.topic_id.empty()) cursor.topic_id = ids[cursor.partition.topic];
   }
 }
 
@@ -244,13 +268,14 @@ void TopicReader::skip_gaps_found() {
     return;
   }
   const Extent extent{std::move(earliest.offsets), std::move(latest.offsets)};
+  TopicIds ids = ask_for_ids(options_.subscription.client(), extent.latest);
   for (Split& split : merger_->edit_splits()) {
     Cursor& cursor = split.cursor();
     if (!split.has_gap()) continue;
     if (skip_expired(cursor, extent.earliest)) {
       split.start_over(extent.latest.at(cursor.partition));
     } else if (skip_gap(options_.subscription.client(), extent, *position_, cursor, split.reader().gap(),
-                        options_.listener)) {
+                        ids[cursor.partition.topic], options_.listener)) {
       position_->cluster = client().cluster_id();
       split.start_over(extent.latest.at(cursor.partition));
     } else {
@@ -272,8 +297,7 @@ void TopicReader::serve(const Monitor::Status& status, ProcessingTime now) {
   outage_.update(status.error, control, now, monitor_->unreachable());
 
   const bool has_fewer_partitions = status.error == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION;
-  if (status.error != RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART && !has_fewer_partitions &&
-      !is_refusal(status.error)) {
+  if (!is_unknown(status.error) && !is_refusal(status.error)) {
     denied_since_.reset();
   } else if (!denied_since_) {
     denied_since_ = now;
@@ -287,6 +311,8 @@ void TopicReader::serve(const Monitor::Status& status, ProcessingTime now) {
 
 std::string TopicReader::why_behind(source::SplitId split) const {
   const Monitor::Status status = monitor_->status(io::now());
+  if (is_unknown(status.error))
+    return "the brokers no longer know a topic or a partition that was being read";
   if (status.is_outage) {
     const Partitions unreachable = monitor_->unreachable();
     return "cannot reach " + (unreachable.empty() ? "the brokers" : describe(unreachable));

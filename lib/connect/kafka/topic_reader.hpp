@@ -70,6 +70,7 @@ class TopicReader {
   void follow_writers();
   void verify_if_interrupted(const Monitor::Status& status);
   bool skip_expired(Cursor& cursor, const Offsets& earliest);
+  void learn_ids(const Offsets& partitions);
   void skip_gaps_found();
   void serve_clients();
   void serve(const Monitor::Status& status, ProcessingTime now);
@@ -94,6 +95,7 @@ class TopicReader {
   std::uint64_t interruptions_ = 0;
   bool is_outage_ = false;
   std::optional<ProcessingTime> denied_since_;
+  bool lacks_ids_ = false;  // Some cursor may have none.
   bool has_lost_partitions_ = false;
   int descriptor_ = -1;
   unsigned messages_ = 0;

@@ -17,6 +17,11 @@ struct SchemaId {
   Kind kind = Kind::kId;
   std::string_view bytes;
 
+  // Registries count from 1 or from 100,000, so a huge id is more probably some other binary data.
+  bool is_likely() const { return bytes.starts_with('\0'); }
+  // Nearly all registries stay below 262,144.
+  bool is_small() const { return is_likely() && static_cast<unsigned char>(bytes[1]) < 4; }
+
   // In decimal, or as a GUID is written.
   std::string text() const;
 };

@@ -22,9 +22,12 @@ std::string_view KeyDecoder::decode(const Encoded& key) {
 std::optional<std::string_view> KeyDecoder::registered(const Encoded& key) {
   const std::optional<Frame> frame = key.frame();
   if (registry_ == nullptr || !frame || frame->body.empty()) return std::nullopt;
+  const bool may_be_number = key.bytes.size() == sizeof(std::int64_t);
+  const bool is_framed =
+      key.header || (frame->id.kind == SchemaId::Kind::kId && frame->id.is_small() && !may_be_number);
   try {
     const Registry::Entry* entry =
-        key.header ? &registry_->find(frame->id, key) : guess_schema(key, frame->id);
+        is_framed ? &registry_->await(frame->id, key) : guess_schema(key, frame->id);
     if (entry == nullptr) return std::nullopt;
     const std::string_view text = trim(reader_.registered(*entry, key, *frame));
     return json::validate(text) ? std::nullopt : std::optional{text};
@@ -35,17 +38,17 @@ std::optional<std::string_view> KeyDecoder::registered(const Encoded& key) {
 
 // A topic's keys stop costing requests once many different ids have led nowhere.
 const Registry::Entry* KeyDecoder::guess_schema(const Encoded& key, SchemaId id) {
-  constexpr std::size_t kMaxFalseIds = 8;
+  constexpr std::size_t kMaxFalseIds = 1000;
+  if (id.kind == SchemaId::Kind::kId && !id.is_likely()) return nullptr;
   if (const Registry::Entry* known = registry_->find_known(id, key)) return known;
   auto& false_ids = false_ids_[std::string{key.topic}];
-  const auto earlier = false_ids.find(id.bytes);
-  if (false_ids.size() >= kMaxFalseIds || (earlier != false_ids.end() && earlier->second)) return nullptr;
+  if (false_ids.size() >= kMaxFalseIds || false_ids.contains(id.bytes)) return nullptr;
   try {
     return &registry_->find(id, key);
   } catch (const RecordError&) {
-    false_ids[std::string{id.bytes}] = false;
+    false_ids.emplace(id.bytes);
   } catch (const UnusableSchema&) {
-    false_ids[std::string{id.bytes}] = true;
+    false_ids.emplace(id.bytes);
   }
   return nullptr;
 }

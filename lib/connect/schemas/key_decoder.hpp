@@ -2,8 +2,8 @@
 // schema, so here an id that leads nowhere is no error.
 #pragma once
 
-#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -26,8 +26,8 @@ class KeyDecoder {
   Registry* registry_;
   BodyReader reader_;
   Buffer text_;
-  // For each topic, the ids that have led nowhere, and whether asking for one again is of no use.
-  TextMap<std::map<std::string, bool, std::less<>>> false_ids_;
+  // For each topic, the ids that have led nowhere.
+  TextMap<std::set<std::string, std::less<>>> false_ids_;
 };
 
 }  // namespace ep::schemas

@@ -15,14 +15,6 @@ namespace {
 // An Avro string starts with its length, which can look like white space. No length looks like a brace.
 bool is_json_object(std::string_view bytes) { return bytes.starts_with('{') && !json::validate(bytes); }
 
-// Registries count from 1 or from 100,000, so a huge id is more probably some other binary data.
-bool has_likely_id(const Frame& frame) { return frame.id.bytes.front() == 0; }
-
-// Nearly all registries stay below 262,144.
-bool has_small_id(const Frame& frame) {
-  return frame.id.bytes.starts_with('\0') && static_cast<unsigned char>(frame.id.bytes[1]) < 4;
-}
-
 }  // namespace
 
 class PayloadDecoder::State {
@@ -92,7 +84,7 @@ class PayloadDecoder::State {
       if (!is_json_object(trimmed) || (frame && registry_)) throw;
       return found(frame ? "json-registry" : "json", trimmed);
     }
-    if (frame && (has_likely_id(*frame) || payload.header)) {
+    if (frame && (frame->id.is_likely() || payload.header)) {
       ask_for(fmt::format("the message is framed for a schema registry (schema {}): give --registry URL",
                           frame->id.text()));
     }
@@ -132,12 +124,12 @@ class PayloadDecoder::State {
                         "and that of --schema is {:016x}",
                         object->fingerprint, fingerprint_)};
       }
-      if (!frame || !has_likely_id(*frame)) throw;
+      if (!frame || !frame->id.is_likely()) throw;
       return registry_ ? by_registry(payload, *frame) : behind_prefix(*frame, error);
     }
     if (payload.header) check_is_only_id(frame->id);
     // A prefix can pass for four empty fields and the length of a fifth.
-    if (format_ == PayloadFormat::kDetect && frame && !payload.header && has_small_id(*frame) &&
+    if (format_ == PayloadFormat::kDetect && frame && !payload.header && frame->id.is_small() &&
         (registry_ ? fits_registered_schema(payload, *frame) : fits_avro_schema(frame->body))) {
       ask_for(
           "the message fits its schema both with and without a registry's prefix: "
@@ -186,7 +178,7 @@ class PayloadDecoder::State {
   }
 
   std::string_view by_registry(const Encoded& payload, const Frame& frame) {
-    const Registry::Entry& entry = registry_->find(frame.id, payload);
+    const Registry::Entry& entry = registry_->await(frame.id, payload);
     const std::string_view text = reader_.registered(entry, payload, frame);
     if (entry.protobuf) return found("protobuf-registry", text);
     return found(entry.avro ? "avro-registry" : "json-registry", text);

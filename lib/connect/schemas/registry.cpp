@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <thread>
+
 #include "connect/schemas/download.hpp"
 
 namespace ep::schemas {
@@ -33,6 +35,20 @@ const Registry::Entry& Registry::find(SchemaId id, const Encoded& where) {
     unknown_.insert(key_);
   }
   throw RecordError{fmt::format("the schema registry has no schema {}", id.text())};
+}
+
+const Registry::Entry& Registry::await(SchemaId id, const Encoded& where) {
+  using namespace std::chrono_literals;
+  // Binary data can look like any number of ids, and must not cost a wait for each.
+  constexpr std::size_t kMostAwaited = 8;
+  if (const Entry* known = find_known(id, where)) return *known;
+  if (awaited_.size() == kMostAwaited || awaited_.contains(key_)) return find(id, where);
+  for (const std::chrono::milliseconds pause : {250ms, 500ms, 1000ms}) {
+    if (std::optional<Entry> entry = fetch(id, where)) return entries_[key_] = std::move(*entry);
+    std::this_thread::sleep_for(pause);
+  }
+  awaited_.insert(key_);
+  return find(id, where);
 }
 
 std::optional<Registry::Entry> Registry::fetch(SchemaId id, const Encoded& where) {

@@ -32,6 +32,8 @@ class Registry {
   // Failure.
   const Entry& find(SchemaId id, const Encoded& where);
 
+  // As find(), but gives a replica of the registry a moment to learn of a new schema.
+  const Entry& await(SchemaId id, const Encoded& where);
   // As find(), but never asks, and returns null instead.
   const Entry* find_known(SchemaId id, const Encoded& where);
 
@@ -44,6 +46,7 @@ class Registry {
   TextMap<Entry> entries_;
   // Forgotten now and then, since a replica of the registry may only have been behind.
   std::set<std::string, std::less<>> unknown_;
+  std::set<std::string, std::less<>> awaited_;
   std::chrono::steady_clock::time_point forget_unknown_at_;
 };
 

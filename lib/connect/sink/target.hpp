@@ -30,11 +30,13 @@ class Target {
   virtual void expect(Pace /*pace*/) {}
   // With checkpoints, this comes before recover(). The log is for what is too large to save at each barrier.
   virtual void use_log(ChangeLog& /*log*/) {}
-  // So does this, for a target that delivers at commit().
+  // So does this, for a target that cannot undo what it has delivered.
   struct History {
     std::string sink_name;            // The same in every copy of the pipeline, and in no other pipeline.
     std::uint64_t delivered = 0;      // commit() is known to have returned for this checkpoint.
     std::vector<std::string> topics;  // See CheckpointOrigin.
+    std::uint64_t resumed_from = 0;
+    std::string folder;  // The sink's own, in the checkpoint directory.
   };
   virtual void use_history(const History& /*history*/) {}
 

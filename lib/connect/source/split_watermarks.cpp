@@ -68,6 +68,15 @@ void SplitWatermarks::observe_adaptively(Split& split, EventTime time) {
   lateness_ = adaptive_.value();
 }
 
+// In a backlog, a split holds the watermark back however seldom it has an event. Live it would have been idle
+// by then, and the others would have gone on, so the lateness has to cover how far it is behind them.
+void SplitWatermarks::observe_delay(SplitId id, EventTime time, EventTime sent, Duration idle) {
+  const std::optional<EventTime> before = std::exchange(splits_[id].sent, sent);
+  raise_to(last_sent_, sent);
+  if (is_adaptive_ && before && sent - *before >= idle && sent == last_sent_)
+    adaptive_.add_lag(std::min(newest_, most_trusted_) - time);
+}
+
 void SplitWatermarks::accept_leap(SplitId id) {
   Split& split = splits_[id];
   if (!split.leap) return;

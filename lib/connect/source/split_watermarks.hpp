@@ -24,6 +24,7 @@ class SplitWatermarks {
     EventTime promised = kBeginningOfTime;
     // The time of the last event, if that leapt ahead and nothing has confirmed it yet.
     std::optional<EventTime> leap;
+    std::optional<EventTime> sent;               // The timestamp of its last message in a backlog.
     std::optional<Duration> quiet = Duration{};  // Nothing if it has had an event since time last passed.
     std::uint64_t quiet_for_events = 0;          // Of other splits' backlogs.
     bool has_had_event = false;                  // With or without a time.
@@ -74,6 +75,8 @@ class SplitWatermarks {
     }
     note_change(id);
   }
+  // Before observe(), for a backlog whose splits are merged by the times at which their messages were `sent`.
+  void observe_delay(SplitId id, EventTime time, EventTime sent, Duration idle);
   // A watermark in a saved stream, which may lie beyond its events.
   void take_watermark(SplitId id, EventTime time);
   // The split will never move on, and never stop holding the watermark back.
@@ -162,6 +165,7 @@ class SplitWatermarks {
   bool all_idle_ = false;
 
   EventTime newest_ = kBeginningOfTime;
+  EventTime last_sent_ = kBeginningOfTime;
   EventTime ceiling_ = kEndOfTime;
   EventTime limit_ = kEndOfTime;
   EventTime present_ = kEndOfTime;

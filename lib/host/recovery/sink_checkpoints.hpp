@@ -22,6 +22,7 @@ class SinkCheckpoints {
   // On a first run there is none. Then save the checkpoint that the stream goes on from, before any output.
   const std::optional<Checkpoint>& resumed() const { return resumed_; }
   ChangeLog& log() { return participant_.log(); }
+  const Folder& folder() const { return participant_.folder(); }
 
   // Saves in the background, once `make_durable` has synced the output there.
   void save(std::uint64_t id, std::string state, std::function<void()> make_durable);

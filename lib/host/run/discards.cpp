@@ -88,7 +88,8 @@ void Discards::count_late(const Event& event, std::string_view input, Duration b
   say(settings_,
       fmt::format("{}, line {}: late: the event at {} came {} behind the watermark; it needed --lateness {}",
                   printable(input), event.line, calendar::format_rfc3339(event.time.value_or(EventTime{})),
-                  format_duration(behind), format_duration(needed)));
+                  format_duration(std::chrono::ceil<std::chrono::milliseconds>(behind)),
+                  format_duration(needed)));
 }
 
 void Discards::flush() { write_errors(&io::Writer::flush); }

@@ -53,7 +53,9 @@ void Sink::begin(const std::optional<Control>& start) {
     target_->use_history(
         {.sink_name = recovery::participant_name(options.command, start->origin->fingerprint),
          .delivered = checkpoints_->newest_delivered(),
-         .topics = start->origin->topics});
+         .topics = start->origin->topics,
+         .resumed_from = start->origin->resumed_from,
+         .folder = checkpoints_->folder().path()});
   } else if (settings_.checkpoint_directory && !is_stdout()) {
     refuse_stream_without_checkpoints();
   }

@@ -156,6 +156,8 @@ void Timekeeper::on_event_by_clock(SplitId split, const Event& event, const form
   stalls_.on_event(split);
   if (moves_time) {
     if (splits_.newest() == kBeginningOfTime) warm_up(split, *event.time);
+    if (reads_kafka_ && message.timestamp && splits_[split].is_in_backlog())
+      splits_.observe_delay(split, *event.time, *message.timestamp, options_.timing.idle);
     splits_.observe(split, *event.time);
     if (granularity_.may_be_coarse()) {
       granularity_.observe(*event.time, wall_);

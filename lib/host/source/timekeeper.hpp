@@ -139,6 +139,7 @@ class Timekeeper final : public FeedListener {
   run::Runtime& out_;
   ProgressLine& progress_;
 
+  const bool reads_kafka_ = !feed_.cluster().empty();
   const bool may_become_live_;
   bool live_;
   bool watches_clock_ = live_ || may_become_live_;
@@ -147,7 +148,7 @@ class Timekeeper final : public FeedListener {
   TimeGranularity granularity_;
   StallDetector stalls_{splits_};
   Emitter emitter_;
-  UnusableInputs unusable_{!feed_.cluster().empty()};
+  UnusableInputs unusable_{reads_kafka_};
   std::optional<ProcessingTime> unusable_note_due_;
   std::vector<LivePipeDetector> pipes_;  // By split, if may_become_live_.
   ProcessingTime replay_note_due_;

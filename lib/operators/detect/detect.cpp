@@ -66,9 +66,11 @@ void Detect::on_late(const Event& event, Duration behind, Output& out) {
 
 void Detect::on_live_check(Duration since_first_event, Output& out) {
   classifier_.census().check_live(since_first_event, out);
+  rule_.warn_of_ties(out);
 }
 
 void Detect::on_end(Ending ending, std::size_t /*keys*/, Output& out) {
+  rule_.warn_of_ties(out);
   if (ending != Ending::kCut) rule_.counters().warn_of_left_out(ending, out);
 }
 

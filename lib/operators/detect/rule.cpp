@@ -211,9 +211,12 @@ void Rule::on_end(const types::Census& census, Output& out) const {
   const TermSet occurred =
       pattern_.terms_where([&](const pattern::Term& term) { return census.has_occurred(term.type); });
   const bool has_key = key_parts() > 0;
-  for (const auto& warning : {diagnosis_.conclude(occurred, has_key, counters()), ties_.conclude()}) {
-    if (warning) out.warn(in_rule(options_.name, *warning));
-  }
+  if (const auto warning = diagnosis_.conclude(occurred, has_key, counters()))
+    out.warn(in_rule(options_.name, *warning));
+}
+
+void Rule::warn_of_ties(Output& out) {
+  if (const auto warning = ties_.take_warning()) out.warn(in_rule(options_.name, *warning));
 }
 
 Rule::Counters Rule::counters() const {

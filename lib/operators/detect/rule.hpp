@@ -114,6 +114,7 @@ class Rule {
   void absorb(Rule& replica);
   // Warns of the likely reason if nothing matched. `census` is that of its classifier.
   void on_end(const types::Census& census, Output& out) const;
+  void warn_of_ties(Output& out);
   void stop_diagnosing() { diagnosis_.close(); }
 
   Counters counters() const;

@@ -62,11 +62,12 @@ void TieWatch::on_absence(std::string_view key, EventTime start) {
 
 void TieWatch::absorb(const TieWatch& other) { has_alerted_ = has_alerted_ || other.has_alerted_; }
 
-std::optional<std::string> TieWatch::conclude() const {
-  if (!has_alerted_) return std::nullopt;
+std::optional<std::string> TieWatch::take_warning() {
+  if (!has_alerted_ || std::exchange(has_warned_, true)) return std::nullopt;
   return fmt::format(
       "warning: an absence was reported although {} of its key has the same time or date as the {}, since it "
-      "was taken first; if it came later, name its file or input last, or give a date the end of its day",
+      "was taken first; if it came later, name its file or input last, send both to one partition, or give a "
+      "date the end of its day",
       list_types(pattern_, pattern_.negated_terms()), list_types(pattern_, openers_));
 }
 

@@ -24,7 +24,8 @@ class TieWatch {
   void on_absence(std::string_view key, EventTime start);
   void absorb(const TieWatch& other);
 
-  std::optional<std::string> conclude() const;
+  // Returns it only once.
+  std::optional<std::string> take_warning();
 
  private:
   void gather(std::string_view key, pattern::TermSet terms, EventTime time);
@@ -40,6 +41,7 @@ class TieWatch {
   bool are_all_dates_ = true;
   tsl::robin_set<std::uint64_t> tied_starts_;  // Hashes of a key and a time.
   bool has_alerted_ = false;
+  bool has_warned_ = false;
 };
 
 }  // namespace ep::detect

@@ -133,7 +133,7 @@ class SinkTool final : public cli::Tool, public kafka::Relayed {
     if (!script_) return kafka::make_producer(topic_, language(), warnings_of(*this));
     if (script_->empty()) throw UsageError{"--exec: the command is empty"};
     sink_.identity = " --exec";
-    return std::make_unique<actions::Command>(*script_);
+    return std::make_unique<actions::Command>(*script_, warnings_of(*this));
   }
 
   std::unique_ptr<sink::Target> make_file_target() {

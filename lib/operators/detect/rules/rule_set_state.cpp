@@ -142,11 +142,13 @@ void RuleSet::on_late(const Event& event, Duration behind, Output& out) {
 void RuleSet::on_live_check(Duration since_first_event, Output& out) {
   name_new_rules(out);
   for (Catalog::Group& group : catalog_.groups) group.classifier->census().check_live(since_first_event, out);
+  for (Catalog::Member& member : catalog_.rules) member.rule->warn_of_ties(out);
 }
 
 // It is usual for many rules to find nothing, so only likely mistakes are pointed out.
 void RuleSet::on_end(Ending ending, std::size_t /*keys*/, Output& out) {
   name_new_rules(out);
+  for (Catalog::Member& member : catalog_.rules) member.rule->warn_of_ties(out);
   if (ending != Ending::kCut) totals().warn_of_left_out(ending, out);
 }
 
