@@ -99,6 +99,24 @@ def test_an_inequality_takes_few_tests_however_the_match_begins(sh, beginning, e
     assert (len(result.events), result.stderr) == (1, "")
 
 
+@pytest.mark.parametrize("addresses", [1, 20])
+@pytest.mark.parametrize("last", ["v = b.v", "v > b.v"])
+def test_so_does_an_equality_that_many_partial_matches_meet(sh, addresses, last):
+    dice = random.Random(1)
+    events = [event(1, type, ip=dice.randrange(addresses), v=-1 if type == "c" else v)
+              for v, type in enumerate("abc" * 20_000)]
+    detect = f"ep-detect 'a -> b[ip = a.ip] -> c[{last}]' --type type --within 1h --max-tests 200"
+    result = sh(detect, stream(*events, event(1, "c", v=30_001)))
+    assert (len(result.events), result.stderr) == (1, "")
+
+
+def test_finding_the_events_of_each_match_counts_as_work(sh):
+    events = stream(*[event(1, "a", v=1)] * 5_000, watermark(4000))
+    detect = "ep-detect '>=3 times a not followed by c' --type type --within 1h --after-match every --max-tests 100"
+    assert len(sh(detect, events).events) == 4_998
+    assert "--select and --events go through" in sh(f"{detect} --select 'n=COUNT(a)'", events, status=1).stderr
+
+
 def test_times_in_strings_are_looked_up_too(sh):
     events = [event(1, "ab"[n % 2], ts=stamp(n)) for n in range(7202)]
     for condition in ["ts > a.ts + INTERVAL '2' HOUR", "TIMESTAMPDIFF(MINUTE, a.ts, ts) >= 120"]:

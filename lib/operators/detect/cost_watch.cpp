@@ -35,8 +35,12 @@ std::optional<CostWatch::Problem> CostWatch::check(After after, std::uint64_t te
 }
 
 std::string CostWatch::describe(std::uint64_t tests, const pattern::KeyState& state) const {
-  if (conditions_.deferred() == 0)
-    return fmt::format("one step took as long as {} tests of a condition; use lower counts", tests);
+  if (conditions_.deferred() == 0) {
+    return fmt::format("one step took as long as {} tests of a condition; {}", tests,
+                       lays_out_every_match_ ? "--select and --events go through all events of each match, "
+                                               "so drop those or --after-match every, or shorten the window"
+                                             : "use lower counts");
+  }
   std::string cause;
   if (const pattern::Context* const context = state.context(); context != nullptr && context->is_indexed()) {
     const std::size_t runs = context->extras->index.size();

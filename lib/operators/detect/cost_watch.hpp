@@ -23,8 +23,8 @@ class CostWatch {
   };
 
   // `conditions` must outlive this object. `max_tests` is what the average event may need.
-  CostWatch(const pattern::Conditions& conditions, std::uint64_t max_tests)
-      : conditions_(conditions), max_tests_(max_tests) {}
+  CostWatch(const pattern::Conditions& conditions, std::uint64_t max_tests, bool lays_out_every_match)
+      : conditions_(conditions), max_tests_(max_tests), lays_out_every_match_(lays_out_every_match) {}
 
   // A live detector that is slow still raises its alerts. One that fails raises none, and a flood of events
   // under one key would be enough to stop it.
@@ -40,6 +40,7 @@ class CostWatch {
 
   const pattern::Conditions& conditions_;
   std::uint64_t max_tests_;
+  bool lays_out_every_match_;
   // The tests beyond an allowance for each event. One long search is harmless, but not one for every event.
   std::uint64_t beyond_slow_ = 0;
   std::uint64_t beyond_limit_ = 0;

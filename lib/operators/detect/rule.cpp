@@ -56,7 +56,7 @@ Rule::Rule(RuleOptions options, std::size_t position, types::SharedExpressions& 
                [this](const pattern::Match& match) { on_match(match); }),
       writer_(options_.name, selection_),
       diagnosis_(pattern_, matcher_.openers(), options_.within.value_or(Duration{})),
-      cost_(conditions_, options_.max_tests),
+      cost_(conditions_, options_.max_tests, after_match_ == AfterMatch::kEvery && selection_.needs_layout()),
       all_terms_(pattern_.all_terms()),
       terms_with_content_(conditions_.uses_previous()
                               ? all_terms_

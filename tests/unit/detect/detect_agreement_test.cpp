@@ -49,7 +49,9 @@ TEST_CASE("long gaps and crowded contexts match as the brute force says") {
       "a as x -> b as y[v > x.v] not followed by c[v < 3]",
       "a as x -> a as y[v < x.v] not followed by (c then b)", "a as x -> b as y not followed by c[v = y.v]",
       "b as w -> a as x -> b as y[v > x.v] -> c as z[v = y.v]",
-      "a as x -> b as y[v > x.v] -> b as z[v = y.v AND v > x.v]");
+      "a as x -> b as y[v > x.v] -> b as z[v = y.v AND v > x.v]",
+      "a as x -> b as y[v = x.v] -> c as z[v > y.v]",
+      "a as x -> a as y[v = x.v] -> b as z[v = y.v] -> 2 c as w[v <> z.v]");
   for (unsigned seed = 0; seed < rounds(1000) / 150; ++seed) {
     Dice dice{seed};
     Case test{pattern, seed % 2 == 0 ? 80 : 25, Lines{"", "skip", "every"}[seed % 3],

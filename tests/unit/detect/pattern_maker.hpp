@@ -49,13 +49,13 @@ class PatternMaker {
     return text;
   }
 
-  // Inequalities that each read the step before, which the matcher has its own ways with.
+  // Comparisons that each read the step before, which the matcher has its own ways with.
   std::string series(Lines& scope) {
     std::string text = term(scope);
     for (int steps = 1 + dice_.below(2); steps > 0; --steps) {
       const std::string alias = fmt::format("x{}", terms_++);
       text += fmt::format(" -> {} as {}[v {} {}.v]", dice_.pick<char>({'a', 'b'}), alias,
-                          dice_.pick<std::string>({"<", "<=", ">", ">="}), scope.back());
+                          dice_.pick<std::string>({"<", "<=", ">", ">=", "="}), scope.back());
       scope = {alias};
     }
     return text;

@@ -61,6 +61,7 @@ bool LayoutSearch::can_wait(PositionId position, Threads& threads) {
 void LayoutSearch::branch(const Attempt& from, const EventLog& log, Threads& threads,
                           Conditions& conditions) {
   const EventLog::Entry& entry = log[from.index];
+  conditions.count_and_check_tests(1);
   conditions.focus(entry.rows, entry.serial);
   TermSet terms = conditions.test(entry.terms & threads.awaited(from.move.to),
                                   conditions.readers() & ~conditions.private_readers(), from.bindings);

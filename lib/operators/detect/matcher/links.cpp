@@ -1,5 +1,6 @@
 // In `a -> b[v > a.v] -> c[v < b.v]`, each b may satisfy any of the waiting a, and listing them for every b
-// would take quadratic time. So b is a *postponed* reader: its fork gets a Link to the event instead.
+// would take quadratic time, as it would under `b[ip = a.ip]` with few addresses. So b is a *postponed*
+// reader: its fork gets a Link to the event instead.
 //
 // The runs that wait for such a reader never change, so the list can still be made when the fork completes.
 // Their starts are then spent and the runs are gone, so each is listed once. They may have links too.

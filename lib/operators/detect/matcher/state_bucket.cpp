@@ -25,6 +25,9 @@ std::size_t tests_per_insertion(std::size_t runs) {
 // The longer a run has waited, the more it weighs.
 double weight_of_age(Serial since) { return -static_cast<double>(since); }
 
+// For a condition without an inequality.
+OrderKey only_key() { return {.kind = OrderKey::Kind::kNumber}; }
+
 }  // namespace
 
 StateBucket::StateBucket(StateId state, Conditions& conditions) : state_(state), conditions_(&conditions) {}
@@ -67,11 +70,12 @@ void StateBucket::add_to_index(TermId reader, Slot slot) {
   const std::optional<std::uint64_t> hash = conditions_->hash_of_bindings(reader, run.bindings);
   const Condition& condition = conditions_->of(reader);
   const std::vector<Comparison>& inequalities = condition.inequalities;
-  if (inequalities.empty()) return by_reader_[reader].equal.insert(slot, hash);
+  if (!is_ordered(reader)) return by_reader_[reader].equal.insert(slot, hash);
   conditions_->focus_on_bindings(run.bindings);
   const Weights weights{condition.next_inequality ? run.lowest_hurdle : weight_of_age(run.since),
                         inequalities.size() > 1 ? inequalities[1].bound_weight() : 0};
-  by_reader_[reader].ordered.insert(slot, {hash, inequalities[0].bound_key(), weights});
+  by_reader_[reader].ordered.insert(
+      slot, {hash, inequalities.empty() ? only_key() : inequalities[0].bound_key(), weights});
 }
 
 void StateBucket::take_all(std::vector<Run>& out) {
@@ -160,12 +164,13 @@ void StateBucket::find_candidates(TermId reader, double least_weight, const Rang
   ReaderIndex& index = by_reader_[reader];
   const std::optional<std::uint64_t> hash = conditions_->hash_of_event(reader);
   const std::vector<Comparison>& inequalities = conditions_->of(reader).inequalities;
-  if (inequalities.empty()) {
+  if (!is_ordered(reader)) {
     Slot slot = hash ? index.equal.first(*hash) : kNoSlot;
     while (slot != kNoSlot && visit(slot)) slot = index.equal.next(slot);
     return;
   }
   const Weights weights{least_weight, inequalities.size() > 1 ? inequalities[1].event_weight() : kAnyWeight};
+  if (inequalities.empty()) return index.ordered.find({}, {hash, only_key(), weights}, visit);
   const RangeIndex::Side side{inequalities[0].wants == Comparison::Wants::kGreater,
                               inequalities[0].is_strict};
   index.ordered.find(side, {hash, inequalities[0].event_key(), weights}, visit);
@@ -220,10 +225,9 @@ Run StateBucket::take(Slot slot) {
 void StateBucket::vacate(Slot slot) {
   by_start_.erase(slot);
   by_bindings_.erase(slot);
-  for_each_term(indexed_ & ~conditions_->inequalities(),
-                [&](TermId reader) { by_reader_[reader].equal.erase(slot); });
-  for_each_term(indexed_ & conditions_->inequalities(),
-                [&](TermId reader) { by_reader_[reader].ordered.erase(slot); });
+  for_each_term(indexed_, [&](TermId reader) {
+    is_ordered(reader) ? by_reader_[reader].ordered.erase(slot) : by_reader_[reader].equal.erase(slot);
+  });
   vacant_.push_back(slot);
 }
 

@@ -68,6 +68,10 @@ class StateBucket {
     RangeIndex ordered;
   };
 
+  // A postponed reader needs the weights, to pass over the runs that came after its event.
+  bool is_ordered(TermId reader) const {
+    return contains(conditions_->inequalities() | conditions_->postponed(), reader);
+  }
   void refresh(Run& run, Serial as_of) const;
   Run& refreshed(Slot slot);
   Run take(Slot slot);

@@ -49,6 +49,8 @@ class Conditions::Compiler final : public sql::Bindings {
     conditions_.deferred_ |= only(reader_);
     if (reach.terms != 0) conditions_.readers_ |= only(reader_);
     condition().deferred = predicate();
+    constexpr std::size_t kPropertiesPerTest = 4;
+    condition().weight += count_properties(*term.condition) / kPropertiesPerTest;
     if (const TermSet negated = reach.terms & pattern_.negated_terms()) {
       conditions_.private_readers_ |= only(reader_);
       conditions_.private_sources_ |= negated;
@@ -94,6 +96,12 @@ class Conditions::Compiler final : public sql::Bindings {
  private:
   Condition& condition() { return conditions_.conditions_[reader_]; }
   sql::Expression expression(const sql::Node& node) { return bound_.expression(kLabel, pattern_.text, node); }
+
+  static std::size_t count_properties(const sql::Node& node) {
+    std::size_t count = node.kind == sql::Node::Kind::kProperty ? 1 : 0;
+    for (const sql::Node& part : node.arguments) count += count_properties(part);
+    return count;
+  }
 
   bool reads_own_alias(const sql::Node& node) const {
     return (node.kind == sql::Node::Kind::kProperty && resolve_in_condition(pattern_, reader_, node)) ||

@@ -35,11 +35,15 @@ void Conditions::link(EventRows& rows, std::string& recent) const {
   recent.swap(rows.previous);
 }
 
+void Conditions::count_and_check_tests(std::uint64_t count) {
+  tests_ += count;
+  if (tests_ > kTestsPerCheck && check_tests_) check_tests_();
+}
+
 bool Conditions::holds(TermId term, std::string_view bindings) {
   if (tail_ && term == tail_->reader) return true;
   bindings_ = bindings;
-  tests_ += 1 + (bindings.size() / kBytesPerTest);
-  if (tests_ > kTestsPerCheck && check_tests_) check_tests_();
+  count_and_check_tests(conditions_[term].weight + (bindings.size() / kBytesPerTest));
   try {
     return conditions_[term].deferred->holds(Event{});
   } catch (const RecordError& error) {

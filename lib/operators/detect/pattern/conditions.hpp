@@ -29,6 +29,7 @@ namespace ep::pattern {
 struct Condition {
   types::SharedExpression* immediate = nullptr;
   std::optional<sql::Expression> deferred;
+  std::size_t weight = 1;                  // What testing it costs, in tests of a simple condition.
   TermSet sources = 0;                     // The earlier terms that it reads.
   std::vector<sql::Expression> own_parts;  // The parts of its AND that read no earlier term.
   std::vector<Comparison> equalities;
@@ -136,6 +137,8 @@ class Conditions {
   // The work since the last call, in units of one test of a simple condition.
   std::uint64_t take_tests() { return std::exchange(tests_, 0); }
   void count_tests(std::uint64_t count) { tests_ += count; }
+  // For work that may go on for long in one step.
+  void count_and_check_tests(std::uint64_t count);
   // `check` is called whenever very many have not been taken. It may throw.
   void watch_tests(std::function<void()> check) { check_tests_ = std::move(check); }
 

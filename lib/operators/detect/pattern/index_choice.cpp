@@ -52,7 +52,9 @@ void Conditions::choose_sorted() {
 bool Conditions::can_postpone(const Pattern& pattern, TermId id) const {
   const Place& place = pattern.terms[id].place;
   const std::optional<TermId> before = plain_predecessor(pattern, id);
-  if (!before || !contains(inequalities_ & ~sorted_, id) || !contains(sources(), *before) ||
+  // The runs that meet an equality mostly become one, unless they bind the event.
+  const TermSet looked_up = inequalities_ | (equalities_ & sources());
+  if (!before || !contains(looked_up & ~sorted_, id) || !contains(sources(), *before) ||
       pattern.terms[*before].is_greedy()) {
     return false;
   }
