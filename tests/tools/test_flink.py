@@ -120,6 +120,16 @@ def test_binary_messages_give_the_local_results(sh, flink, broker, schema_file):
         check_on_topics(sh, flink, broker, f"ep-source {topic} {TO_A_TIME} --time t | {OVERDUE} | ep-sink")
 
 
+def test_a_merge_passes_tombstones_on(sh, flink, broker):
+    for topic in "kept", "deleted", "merged":
+        broker.create_topic(topic, 1)
+    broker.produce("kept", [Message({"n": 1}, 0, 1000, key=b"a")])
+    broker.produce("deleted", [Message({"n": 2}, 0, 2000, key=b"b"), Message(None, 0, 3000, key=b"b")])
+    inputs = " ".join(f"<(ep-source --brokers {broker.brokers} --topic {topic} --to end)" for topic in ("kept", "deleted"))
+    sh(flink.command(f"ep-merge {inputs} | ep-sink --brokers {broker.brokers} --topic merged", "--checkpoint state"))
+    assert [message["payload"] for message in broker.consume("merged") if message["key"] == "b"] == ['{"n":2}', None]
+
+
 def test_results_come_back_and_a_bad_record_is_kept(sh, flink):
     sh.write("shop.csv", "t,id\n1,a\n2,b\nnever,c\n3,a\n4,d\n")
     result = sh(flink.command("ep-source shop.csv --time t | ep-filter 't < 4' --else rest | "

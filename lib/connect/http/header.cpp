@@ -15,15 +15,14 @@ namespace {
 // What comes before the space in a value with a secret.
 constexpr std::array kWithoutSecret{"", "Bearer", "Basic", "Token", "ApiKey", "Splunk", "GenieKey"};
 
-bool is_in_variable_name(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
-bool is_in_header_name(char c) { return is_in_variable_name(c) || c == '-' || c == '.'; }
+bool is_in_header_name(char c) { return is_name_part(c) || c == '-' || c == '.'; }
 
 // `text` starts after a dollar sign. Takes the name of a variable from it, and returns its value.
 std::string_view take_variable(std::string_view label, std::string_view& text, bool starts_word,
                                std::string_view literal_dollar) {
   const bool braced = text.starts_with('{');
   text.remove_prefix(braced ? 1 : 0);
-  const std::string name{text.begin(), std::ranges::find_if_not(text, is_in_variable_name)};
+  const std::string name{text.begin(), std::ranges::find_if_not(text, is_name_part)};
   text.remove_prefix(name.size());
   if (name.empty() || (braced && !text.starts_with('}'))) {
     throw UsageError{

@@ -8,8 +8,7 @@ namespace ep::json {
 namespace {
 
 std::string spell(const std::string& name) {
-  const auto is_plain = [](char c) { return is_letter(c) || is_digit(c) || c == '_'; };
-  if (!name.empty() && !is_digit(name.front()) && std::all_of(name.begin(), name.end(), is_plain)) {
+  if (!name.empty() && !is_digit(name.front()) && std::all_of(name.begin(), name.end(), is_name_part)) {
     return name;
   }
   std::string quoted = "`";

@@ -18,9 +18,9 @@ namespace {
 // "--witin" and "-q", but not the expression "-x > 1" or the "-" of stdin.
 bool looks_like_option(std::string_view argument) {
   const std::string_view name = argument.substr(0, argument.find('='));
-  const auto is_name_part = [](char c) { return is_letter(c) || is_digit(c) || c == '-' || c == '_'; };
+  const auto is_in_name = [](char c) { return is_name_part(c) || c == '-'; };
   return name.size() > 1 && name.front() == '-' && !is_digit(name[1]) &&
-         std::all_of(name.begin(), name.end(), is_name_part);
+         std::all_of(name.begin(), name.end(), is_in_name);
 }
 
 std::vector<std::string> positional_arguments(const CLI::App& app, std::span<const DeclaredOption> options) {

@@ -24,7 +24,7 @@ struct BatchHead {
   static BatchHead restore(StateReader& in) { return {in.number(), {in.number(), in.number(), in.flag()}}; }
 };
 
-enum class BatchRecord : std::uint8_t { kProgress, kEvent };
+enum class BatchRecord : std::uint8_t { kProgress, kEvent, kTombstone };
 
 // An event's origin says where it would stand in the stream of a local run, so that events of the same time
 // are handled in that order however the channels interleave. Origins compare as bytes. Those that are equal

@@ -109,6 +109,8 @@ StateWriter& Exchange::begin_event(std::size_t key_group, std::string_view origi
 }
 
 void Exchange::write(const Control& control) {
+  if (is_tombstone(control) && !keying_)
+    return begin_record(tasks_.front(), BatchRecord::kTombstone).text(control.unknown_inside);
   switch (control.kind) {
     case Control::Kind::kWatermark:
       if (control.time <= progress_.watermark) return;

@@ -9,8 +9,11 @@ void StageTask::take(std::string_view batch) {
   const BatchHead head = BatchHead::restore(in);
   if (head.input >= inputs_.size()) StateReader::fail();
   while (!in.at_end()) {
-    if (in.choice(BatchRecord::kEvent) == BatchRecord::kProgress) {
+    const BatchRecord kind = in.choice(BatchRecord::kTombstone);
+    if (kind == BatchRecord::kProgress) {
       take_progress(head, Progress::restore(in));
+    } else if (kind == BatchRecord::kTombstone) {
+      on_tombstone({.unknown_inside = std::string{in.text()}}, head.input);
     } else {
       const std::string_view origin = in.text();
       on_event(head.input, origin, in);

@@ -52,6 +52,7 @@ class StageTask {
  private:
   // `record` is the rest of a BatchRecord::kEvent.
   virtual void on_event(std::size_t input, std::string_view origin, StateReader& record) = 0;
+  virtual void on_tombstone(const Control& /*tombstone*/, std::size_t /*input*/) {}
   virtual void on_watermark(Mark mark) = 0;
   // After each batch, for work that has been put off.
   virtual void catch_up() {}

@@ -27,6 +27,9 @@ class UnkeyedTask final : public StageTask {
     op_.on_event(event, now_, out_);
   }
 
+  void on_tombstone(const Control& tombstone, std::size_t input) override {
+    op_.on_tombstone(tombstone, input, out_);
+  }
   void on_watermark(Mark mark) override { op_.on_watermark(mark, now_ = io::now(), out_); }
   void on_idle(Mark mark) override { op_.on_idle(mark, now_ = io::now(), out_); }
   void on_input_end(std::size_t input, Ending ending) override { op_.on_input_end(input, ending, out_); }

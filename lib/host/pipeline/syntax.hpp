@@ -32,7 +32,6 @@ struct Command {
 };
 
 // Of a variable.
-inline bool is_name_part(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
 
 // Throws Diagnostic for anything else that the shell would give a meaning.
 Pipeline parse(std::string_view text);

@@ -10,9 +10,7 @@ namespace ep::types {
 
 constexpr bool is_quote(char c) { return c == '"' || c == '\'' || c == '`'; }
 
-constexpr bool is_word_character(char c) {
-  return is_letter(c) || is_digit(c) || c == '_' || static_cast<unsigned char>(c) >= 0x80;
-}
+constexpr bool is_word_character(char c) { return is_name_part(c) || static_cast<unsigned char>(c) >= 0x80; }
 
 // Reads the quoted name that begins at `offset`, and moves `offset` past it. Throws Diagnostic.
 std::string read_quoted_name(std::string_view text, std::size_t& offset);

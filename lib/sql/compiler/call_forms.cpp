@@ -275,8 +275,7 @@ Node parse_call(Parser& parser) {
   Tokens& tokens = parser.tokens();
   Node call = parser.begin_call(tokens.current().text);
   // Backticks may stand around a name, but must not reach the functions that stand for operators.
-  const auto is_plain = [](char c) { return is_letter(c) || is_digit(c) || c == '_'; };
-  if (call.function.empty() || !std::all_of(call.function.begin(), call.function.end(), is_plain) ||
+  if (call.function.empty() || !std::all_of(call.function.begin(), call.function.end(), is_name_part) ||
       call.is_call("CASE")) {
     tokens.fail("the name of a function");
   }

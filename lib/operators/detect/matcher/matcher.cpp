@@ -196,7 +196,7 @@ TermSet Matcher::begin_sampling(Context& context) const {
 }
 
 // Those at the front that do not count, unless it has links. Returns whether any start is left.
-bool Matcher::drop_spent_starts(const Context& context, Run& run) const {
+inline bool Matcher::drop_spent_starts(const Context& context, Run& run) const {
   const Origin origin = automaton_.origin(run.state);
   while (run.links.empty() && !context.starts[run.starts.after() + 1].counts_for(origin)) {
     run.starts.drop_through(run.starts.after() + 1);
