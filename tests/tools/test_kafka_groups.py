@@ -11,7 +11,7 @@ from confluent_kafka import Consumer, TopicPartition
 from conftest import wait_until
 from kafka_support import numbered
 from mock_cluster import Message, restoring_offset
-from records import EPOCH_MS, numbers
+from records import EPOCH_MS, numbers, stamp
 
 pytestmark = pytest.mark.xdist_group("broker")
 
@@ -324,6 +324,17 @@ def test_shards_of_one_group_run_side_by_side(sh, topic):
     wait_until(lambda: committed(topic) == 3)
 
 
+def test_a_run_that_only_completes_the_last_does_not_move_time_to_its_own_end(sh, topic):
+    def run(until):
+        return sh(f"{finite(topic, stamp(until))} | {ABSENCE} | ep-sink", env={"XDG_STATE_HOME": str(sh.folder)})
+
+    topic.produce([at(0, "order"), at(30, "shipment")])
+    run(10)
+    sh("rm ep/checkpoints/ep-sink-*/finished")
+    completing = run(120)
+    assert "cut at its end" in completing.stderr and completing.events == run(120).events == []
+
+
 def test_a_partition_that_is_new_to_the_group_is_read_from_its_beginning(sh, topic):
     command = f"{finite(topic)} --from end | ep-sink"
     topic.produce(numbered(range(3)))
@@ -331,6 +342,12 @@ def test_a_partition_that_is_new_to_the_group_is_read_from_its_beginning(sh, top
     topic.add_partition()
     topic.produce([Message({"n": 3}, 3)])
     assert numbers(sh(ELSEWHERE + command).records) == [3]
+
+
+def test_one_that_the_command_had_left_out_goes_by_from(sh, topic):
+    topic.produce(numbered(range(3)))
+    sh(f"{finite(topic)} --from end --partitions 0 | ep-sink")
+    assert sh(f"{ELSEWHERE}{finite(topic)} --from end | ep-sink").records == []
 
 
 def test_a_topic_that_was_made_again_is_noticed_from_the_offsets_alone(sh, topic):

@@ -132,12 +132,22 @@ def test_a_resumed_run_waits_for_producers_if_the_broker_has_restarted_meanwhile
     topic.produce([Message({"n": 1}, 0)])
     resumed_at = time.monotonic()
     sh.start(command, CHECKPOINTED)
+    interrupted = sh.start(f"exec 2> said; {cron}")
+    sh.wait_for("said", "leaders have changed")
+    interrupted.stop(signal.SIGTERM)
+    assert "cut at its end" in sh(cron).stderr
     next_run = sh.start(cron)
     sh.wait_for("out.jsonl", '"n":1')
     topic.produce([Message({"n": 2}, 0)])
     sh.wait_for("stream", '"idle"')
     assert time.monotonic() - resumed_at > 12
     assert numbers(next_run.finish().records) == [1, 2]
+
+    # The leaders of a new topic have lower epochs than the ones that the restart has made.
+    reader = sh.start(f"exec {topic.source} --from end --skip-missing --idle 100ms")
+    reader.read_until("idle")
+    topic.make_again([Message({"n": n}, 0) for n in range(3, 7)], topic.partitions)
+    assert numbers(reader.read_events(4)) == [3, 4, 5, 6]
 
 
 def test_the_partition_whose_broker_is_down_is_named(sh, cluster):

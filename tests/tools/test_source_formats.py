@@ -105,10 +105,59 @@ def test_a_deadline_in_a_line_of_json_is_not_its_time(sh):
 
 
 @pytest.mark.parametrize("good, bad", [("Apr 30 10:00:00 h job[1]: a", "Mai 01 11:00:09 h job[1]: b"),
+                                       ("Apr 30 10:00:00 h job[1]: a", "Mär 01 11:00:09 h job[1]: b"),
+                                       ("time=2026-04-30T10:00:00Z msg=a", 'time="01-Okt-2026 11:00:09" msg=b'),
                                        ("time=2026-04-30 12:00:00 +0200 msg=a", "time=2026-04-30T25:00:00Z msg=b")])
 def test_a_time_that_cannot_be_read_is_not_replaced_by_the_one_before(sh, good, bad):
     result = sh("ep-source --year 2026", f"{good}\n{bad}\n{good}\n", status=3)
     assert result.times() == ["2026-04-30T10:00:00.000Z"] * 2 and "line 2" in result.stderr
+
+
+@pytest.mark.parametrize("flags", ["--regex '^(?<time>\\S+ \\S+) (?<message>.*)'", "--format text --time 'LEFT(line, 23)'"])
+@pytest.mark.parametrize("multiline", ["", "--multiline"])
+def test_nor_is_one_that_misses_its_format(sh, flags, multiline):
+    log = "2026-07-02 10:00:00.123 a\n2026-07-02 11:00:00 b\n2026-07-02 11:00:05.001 c\n"
+    result = sh(f"ep-source {flags} {multiline} --time-format 'yyyy-MM-dd HH:mm:ss.SSS'", log, status=3)
+    assert len(result.events) == 2 and "line 2" in result.stderr
+
+
+@pytest.mark.parametrize("first, other", [
+    *[("<13>Mar  2 10:00:00 h job[1]: a", f"{start} h job[1]: b")
+      for start in ["<13>2026-03-02 14:00:00", "<13> Mar  2 14:00:00", "<189>12: *Mar  2 14:00:00.000:"]],
+    ("time=2026-03-02T10:00:00Z msg=a", 'time="2026/03/02 14:00:00" msg=b'),
+    ("time=2026-03-02T10:00:00Z msg=a", "time=2026/03/02 14:00:00 msg=b"),
+    *[('::1 - - [02/Mar/2026:10:00:00 +0000] "GET / HTTP/1.1" 200 5', f'{who} [02/Mar/2026:14:00:00 +0000] "GET /" 401 5')
+      for who in ["::1 - a[b", "[::1] - -", "::1 - [01/Jan/2020:00:00:00 +0000]"]]])
+def test_a_line_that_is_spelt_otherwise_keeps_its_own_time(sh, first, other):
+    assert sh("ep-source --year 2026", f"{first}\n" * 3 + f"{other}\n").times()[-1] == "2026-03-02T14:00:00.000Z"
+
+
+@pytest.mark.parametrize("line", ["2026-07-02T10:00:00.000000+02:00 h job[1]: a", 'time="2026-07-02T10:00:00+02:00" n=1',
+                                  "time=2026-07-02T10:00:00+02:00 n=1"])
+def test_a_last_line_that_is_cut_in_its_time_does_not_lose_its_zone(sh, line):
+    for size in range(1, len(line)):
+        times = sh("ep-source", f"{line}\n" * 3 + line[:size], status=None).times()
+        assert set(times) == {"2026-07-02T08:00:00.000Z"}, line[:size]
+
+
+def test_the_title_of_a_journal_is_no_record(sh):
+    log = "-- Logs begin at Thu 2026-07-02 10:00:00 CEST. --\n" + "2026-07-02T10:00:00+0200 h sshd[1]: a\n" * 30
+    assert len(sh("ep-source", log).events) == 30
+
+
+def test_a_stray_file_that_costs_the_logs_their_times_is_named(sh):
+    sh.write("log", "2026-07-02T10:00:00.000000+02:00 h job[1]: a\n")
+    sh.write("owners.csv", "host,owner\nh,1\n")
+    for files in "log owners.csv", "owners.csv log":
+        assert "owners.csv has no time" in sh(f"ep-source {files}").stderr
+
+
+def test_a_step_back_into_the_first_of_two_equal_hours_has_a_warning(sh):
+    def warns(*clocks):
+        return "repeated" in sh("ep-source --time t --zone Europe/Paris",
+                                [{"t": f"2026-10-25 {clock}"} for clock in clocks]).stderr
+
+    assert warns("01:59", "02:50", "02:05", "02:58", "03:01") and not warns("01:59", "02:59", "02:00", "02:59", "02:01")
 
 
 def test_a_second_object_on_a_line_is_found_wherever_the_line_lies(sh):

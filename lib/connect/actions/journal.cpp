@@ -28,18 +28,21 @@ void Journal::add(const std::string& key) {
   // A live pipeline need not give the same results again, so some may never come.
   constexpr std::size_t kPastTheReplay = 4096;
   entries_.push_back({barrier_, key});
-  if (earlier_.erase(key) > 0) {
-    new_in_a_row_ = 0;
-    return;
-  }
   file_.write(line_of(barrier_, key));
+  if (earlier_.erase(key) > 0) new_in_a_row_ = 0;
   if (++new_in_a_row_ == kPastTheReplay) earlier_.clear();
+}
+
+// Those that are yet to come will lie behind this barrier, also if its checkpoint is the last to complete.
+void Journal::on_barrier(std::uint64_t barrier) {
+  barrier_ = barrier;
+  if (!earlier_.empty()) rewrite();
 }
 
 void Journal::forget_before(std::uint64_t barrier) {
   const std::size_t forgotten =
       std::erase_if(entries_, [&](const Entry& entry) { return entry.barrier < barrier; });
-  if (forgotten > 0 || !earlier_.empty()) rewrite();
+  if (forgotten > 0) rewrite();
 }
 
 void Journal::rewrite() {

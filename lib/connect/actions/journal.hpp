@@ -23,7 +23,7 @@ class Journal {
   bool has(const std::string& key) const { return earlier_.contains(key); }
   // Call it also for an event that it has.
   void add(const std::string& key);
-  void on_barrier(std::uint64_t barrier) { barrier_ = barrier; }
+  void on_barrier(std::uint64_t barrier);
   // No restart will go back beyond this checkpoint.
   void forget_before(std::uint64_t barrier);
 

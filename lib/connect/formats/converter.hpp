@@ -60,6 +60,11 @@ class Converter : public std::enable_shared_from_this<Converter> {
   // False for a line that can only continue a record.
   virtual bool starts_record(std::string_view /*line*/) const { return true; }
 
+  // For a last line without a line end: whether it stops where its time does, which may so lack its zone.
+  virtual bool may_be_cut_in_time(std::string_view /*line*/) const { return false; }
+  // For the first line: whether the program that printed the log has added it.
+  virtual bool is_title(std::string_view /*line*/) const { return false; }
+
   // The options of ep-source that select it, for --describe.
   virtual std::vector<std::string> arguments() const { return {"--format", std::string{traits_.format}}; }
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 #include <sstream>
 
 namespace ep::kafka {
@@ -19,12 +18,13 @@ std::string field_of(const Commit& commit, std::string_view name) {
 
 }  // namespace
 
-Commits commits_of(const Position& position, std::string_view claim) {
+Commits commits_of(const Position& position, std::string_view claim, std::string_view subscription) {
   Commits commits;
   for (const Cursor& cursor : position.cursors) {
     Commit& commit = commits[cursor.partition];
     commit = {std::min(cursor.next, cursor.first_too_new),
-              fmt::format("ep claim={} cluster={} topic={}", claim, position.cluster, cursor.topic_id)};
+              fmt::format("ep claim={} cluster={} topic={} of={}", claim, position.cluster, cursor.topic_id,
+                          subscription)};
     if (cursor.last && cursor.last->digest && cursor.last->offset < commit.offset) {
       commit.metadata += fmt::format(" last={}:{}", cursor.last->offset, *cursor.last->digest);
     }
@@ -34,14 +34,11 @@ Commits commits_of(const Position& position, std::string_view claim) {
 
 std::string claim_of(const Commit& commit) { return field_of(commit, "claim"); }
 
-void add_new_partitions(Commits& commits, std::span<const Partition> partitions, bool has_pattern) {
-  std::set<std::string> topics;
-  for (const auto& [partition, commit] : commits) {
-    if (commit.metadata.starts_with("ep ")) topics.insert(partition.topic);
-  }
-  for (const Partition& partition : partitions) {
-    if (has_pattern ? !topics.empty() : topics.contains(partition.topic)) commits.try_emplace(partition);
-  }
+void add_new_partitions(Commits& commits, std::span<const Partition> partitions,
+                        std::string_view subscription) {
+  const auto is_ours = [&](const auto& entry) { return field_of(entry.second, "of") == subscription; };
+  if (std::ranges::none_of(commits, is_ours)) return;
+  for (const Partition& partition : partitions) commits.try_emplace(partition);
 }
 
 void adopt_notes(Position& position, const Commits& commits) {

@@ -109,7 +109,7 @@ class Consumer final : public source::Feed {
   }
 
   Result next(formats::Message& message, source::SplitId& split) override {
-    if (reader_->has_lost_partitions()) [[unlikely]] {
+    if (reader_->must_reconnect()) [[unlikely]] {
       reader_->settle_position();
       connect(subscription_.list());
       reader_->start(position_);
@@ -171,7 +171,7 @@ class Consumer final : public source::Feed {
  private:
   // Brokers refuse an offset for a partition that went with its topic.
   Commits commits_at(const Position& position, std::string_view claim) const {
-    Commits commits = commits_of(position, claim);
+    Commits commits = commits_of(position, claim, subscription_.digest());
     std::erase_if(
         commits, [&](const auto& entry) { return entry.second.offset == 0 && !reader_->reads(entry.first); });
     return commits;
@@ -189,7 +189,7 @@ class Consumer final : public source::Feed {
 
     // The group's offsets come first, or one that is committed meanwhile could lie past the end.
     Commits committed = group_ && saved == nullptr ? group_->committed(partitions) : Commits{};
-    add_new_partitions(committed, partitions, subscription_.topics().has_pattern());
+    add_new_partitions(committed, partitions, subscription_.digest());
     if (saved != nullptr) restore(*saved);
     if (!is_live_ && saved != nullptr && renews_end_) await_producers(partitions);
     const Offsets written =
@@ -208,9 +208,8 @@ class Consumer final : public source::Feed {
     // How long an outage has lasted is not known if it began before this run.
     const bool met_outage = client_.connection_failures() > 0 && io::now() - began > kBacklogAge;
     // Nor did anything see one that ended before it, but that has changed the leaders.
-    const bool has_new_leaders =
-        std::exchange(position_.leader_epochs, extent.leader_epochs) < extent.leader_epochs;
-    const bool missed_outage = has_new_leaders && is_live_ && saved != nullptr;
+    const bool missed_outage = is_live_ && saved != nullptr && position_.leader_epochs < extent.leader_epochs;
+    if (is_live_ || saved == nullptr || renews_end_) position_.leader_epochs = extent.leader_epochs;
     position_.awaits_producers = position_.awaits_producers || met_outage || missed_outage;
     reader_->start(position_);
     if (maker_ != nullptr && !written.empty()) {
@@ -241,7 +240,8 @@ class Consumer final : public source::Feed {
     if (ask_for_offsets(client_, partitions, kLatest).leader_epochs <= position_.leader_epochs) return;
     warn_(fmt::format("leaders have changed since the last run, so producers get {} to come back",
                       format_duration(kLongestReconnect)));
-    io::is_stopped_within(kLongestReconnect);
+    // The position stays as it was, so that the next run waits too.
+    if (io::is_stopped_within(kLongestReconnect)) throw Failure{"interrupted"};
   }
 
   // This comes before the topics are measured, so that all which the first limit covers is in the backlog.

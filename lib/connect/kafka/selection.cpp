@@ -152,6 +152,13 @@ bool PartitionChoice::contains(std::int32_t partition) const {
   return partition % shards_ == shard_ && (ranges_.empty() || std::ranges::any_of(ranges_, holds_it));
 }
 
+void PartitionChoice::save(StateWriter& out) const {
+  for (const auto& [first, last] : ranges_) {
+    for (const std::int64_t number : {first, last}) out.number(static_cast<std::uint64_t>(number));
+  }
+  for (const std::int64_t number : {shard_, shards_}) out.number(static_cast<std::uint64_t>(number));
+}
+
 std::int64_t PartitionChoice::last_listed() const {
   std::int64_t last = 0;
   for (const auto& range : ranges_) last = std::max(last, range.second);

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/state.hpp"
 #include "core/base/time.hpp"
 #include "sql/calendar/zone.hpp"
 
@@ -70,6 +71,7 @@ class PartitionChoice {
   bool contains(std::int32_t partition) const;
   // The highest number in the list, or 0 without one.
   std::int64_t last_listed() const;
+  void save(StateWriter& out) const;
 
  private:
   std::vector<std::pair<std::int64_t, std::int64_t>> ranges_;

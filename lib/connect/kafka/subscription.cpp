@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/base/error.hpp"
+#include "core/base/hash.hpp"
 
 namespace ep::kafka {
 
@@ -45,6 +46,13 @@ Subscription::Leaders Subscription::find_leaders() const {
 
 void Subscription::keep_chosen(Leaders& leaders) const {
   std::erase_if(leaders, [&](const auto& entry) { return !partitions_.contains(entry.first.number); });
+}
+
+std::string Subscription::digest() const {
+  StateWriter out;
+  for (const std::string& topic : topics_.arguments()) out.text(topic);
+  partitions_.save(out);
+  return fmt::format("{:x}", hash_bytes(out.bytes()));
 }
 
 Error Subscription::try_list(int timeout_ms, Leaders& leaders) const {

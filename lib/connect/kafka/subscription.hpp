@@ -19,6 +19,8 @@ class Subscription {
 
   Client& client() const { return client_; }
   const TopicChoice& topics() const { return topics_; }
+  // One word, which is the same for the same choice of topics and partitions.
+  std::string digest() const;
 
   // One attempt, from any thread. On success, `leaders` has the chosen partitions.
   Error try_list(int timeout_ms, Leaders& leaders) const;

@@ -53,6 +53,9 @@ void TopicReader::note_readable(const Offsets& ends) {
 void TopicReader::start(Position& position) {
   position_ = &position;
   skip_gaps(options_.subscription.client(), extent_, position, options_.listener);
+  for (const Cursor& cursor : position.cursors) {
+    if (!cursor.topic_id.empty()) ids_[cursor.partition.topic] = cursor.topic_id;
+  }
   fix_ends(extent_.latest, measured_at_);
   const std::size_t count = extent_.latest.size();
   if (options_.times != nullptr)
@@ -110,7 +113,7 @@ void TopicReader::add_new_partitions(const Offsets& ends) {
                      : cursors.emplace_back(Cursor{partition, options_.listener.add_split()}),
                  end);
   }
-  lacks_ids_ = true;
+  are_ids_due_ = true;
   options_.warn("now also reading " + describe(added));
 }
 
@@ -125,7 +128,7 @@ void TopicReader::fix_ends(const Offsets& ends, ProcessingTime asked_at) {
 
 void TopicReader::scan_backlog(const Partitions& from_beginning) {
   may_expire_ = {from_beginning.begin(), from_beginning.end()};
-  for (sweep(io::now()); merger_->is_waiting() && !has_lost_partitions_ && !io::stop_requested();
+  for (sweep(io::now()); merger_->is_waiting() && !must_reconnect_ && !io::stop_requested();
        sweep(io::now())) {
     options_.listener.still_opening();
     pollfd wakeup{.fd = descriptor_, .events = POLLIN};
@@ -185,7 +188,7 @@ void TopicReader::sweep(ProcessingTime now) {
   if (now < serve_at_) return;
   serve(status, now);
   if (options_.writers != nullptr) follow_writers();
-  if (lacks_ids_ && status.is_current) learn_ids(status.latest->ends);
+  if (are_ids_due_ && status.is_current) check_ids(status.latest->ends);
   if (merger_->has_gap() &&
       (status.error == kNoError || status.error == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION))
     skip_gaps_found();
@@ -228,6 +231,7 @@ void TopicReader::verify_if_interrupted(const Monitor::Status& status) {
   const std::uint64_t interruptions = status.interruptions + fetchers_.refreshes();
   const bool outage_begins = !std::exchange(is_outage_, status.is_outage) && status.is_outage;
   if (std::exchange(interruptions_, interruptions) == interruptions && !outage_begins) return;
+  are_ids_due_ = true;
   for (Split& split : merger_->edit_splits()) {
     Cursor& cursor = split.cursor();
     if (split.reader().is_verifying() || split.has_gap()) continue;
@@ -238,14 +242,18 @@ void TopicReader::verify_if_interrupted(const Monitor::Status& status) {
     } else {
       // It has read nothing, so a new topic is as good as the old one.
       cursor.topic_id.clear();
-      lacks_ids_ = true;
     }
   }
 }
 
-void TopicReader::learn_ids(const Offsets& partitions) {
-  lacks_ids_ = false;
+// A topic that was made again needs new clients, since librdkafka ignores leaders whose epochs have gone
+// back.
+void TopicReader::check_ids(const Offsets& partitions) {
+  are_ids_due_ = false;
   TopicIds ids = ask_for_ids(options_.subscription.client(), partitions);
+  for (const auto& [topic, id] : ids) {
+    if (ids_.try_emplace(topic, id).first->second != id) must_reconnect_ = true;
+  }
   for (Cursor& cursor : position_->cursors) {
     if (cursor.topic_id.empty()) cursor.topic_id = ids[cursor.partition.topic];
   }
@@ -255,8 +263,8 @@ void TopicReader::learn_ids(const Offsets& partitions) {
 void TopicReader::skip_gaps_found() {
   Subscription::Leaders listed;
   if (options_.subscription.try_list(kRequestTimeoutMillis, listed) != kNoError) return;
-  has_lost_partitions_ = !std::ranges::includes(std::views::keys(listed), partitions_);
-  if (has_lost_partitions_) return;
+  must_reconnect_ = must_reconnect_ || !std::ranges::includes(std::views::keys(listed), partitions_);
+  if (must_reconnect_) return;
   Partitions partitions;
   for (const Split& split : merger_->splits()) {
     if (split.has_gap()) partitions.push_back(split.cursor().partition);
@@ -302,7 +310,7 @@ void TopicReader::serve(const Monitor::Status& status, ProcessingTime now) {
   } else if (!denied_since_) {
     denied_since_ = now;
   } else if (now - *denied_since_ > kDeniedForGood) {
-    has_lost_partitions_ = has_fewer_partitions;
+    must_reconnect_ = must_reconnect_ || has_fewer_partitions;
     if (has_fewer_partitions) return;
     throw Failure{fmt::format("cannot read {} any more: {}", options_.subscription.topics().description(),
                               control.explain(status.error))};

@@ -59,7 +59,7 @@ class TopicReader {
   ProcessingTime deadline() const { return serve_at_; }
   std::string why_behind(source::SplitId split) const;
   // If so, a topic was deleted or made again, and a new reader must take over.
-  bool has_lost_partitions() const { return has_lost_partitions_; }
+  bool must_reconnect() const { return must_reconnect_; }
 
  private:
   std::shared_ptr<SpoolFile> spool_file();
@@ -70,7 +70,7 @@ class TopicReader {
   void follow_writers();
   void verify_if_interrupted(const Monitor::Status& status);
   bool skip_expired(Cursor& cursor, const Offsets& earliest);
-  void learn_ids(const Offsets& partitions);
+  void check_ids(const Offsets& partitions);
   void skip_gaps_found();
   void serve_clients();
   void serve(const Monitor::Status& status, ProcessingTime now);
@@ -95,8 +95,9 @@ class TopicReader {
   std::uint64_t interruptions_ = 0;
   bool is_outage_ = false;
   std::optional<ProcessingTime> denied_since_;
-  bool lacks_ids_ = false;  // Some cursor may have none.
-  bool has_lost_partitions_ = false;
+  std::map<std::string, std::string> ids_;  // Of the topics that the clients have known.
+  bool are_ids_due_ = false;
+  bool must_reconnect_ = false;
   int descriptor_ = -1;
   unsigned messages_ = 0;
   ProcessingTime sweep_at_;

@@ -180,6 +180,8 @@ void Engine::resume(FeedListener& listener) {
     feed_.renew_end();
   }
   if (is_incremental()) time_.make_incremental(*feed_.end());
+  // It reads nothing, whatever its own --to says.
+  if (is_incremental() && finished_) time_.stop_time_at(kBeginningOfTime);
   feed_.open(listener, &state);
   const auto has_finished = [](const recovery::Checkpoint& other) {
     return RunProgress::of(other).has_finished;

@@ -115,13 +115,16 @@ EventTimeReader::Dependence EventTimeReader::note_day(std::int64_t day) {
 
 void EventTimeReader::note_repeated(EventTime time) {
   constexpr Duration kShortStep = std::chrono::minutes{20};
+  constexpr Duration kUsualDisorder = std::chrono::minutes{2};
   if (previous_ && !zone_.is_repeated(*previous_))
     direction_ = time < *previous_ ? Direction::kBackwards : Direction::kForwards;
   const bool is_same_night =
       guess_ && previous_ && std::chrono::abs(time - guess_->time) < std::chrono::days{1};
   if (is_same_night) {
-    guess_->is_confirmed |= zone_.offset_at(time) != zone_.offset_at(*previous_) &&
-                            std::chrono::abs(time - *previous_) <= kShortStep;
+    if (zone_.offset_at(time) == zone_.offset_at(*previous_)) return;
+    const Duration step = direction_ == Direction::kBackwards ? *previous_ - time : time - *previous_;
+    guess_->is_confirmed |= std::chrono::abs(step) <= kShortStep;
+    guess_->has_stepped_back |= direction_ != Direction::kUnknown && step < -kUsualDisorder;
   } else if (!guessed_time()) {
     guess_ = Guess{time};
   }

@@ -75,7 +75,8 @@ class EventTimeReader {
   // The first time of an hour that the clocks repeated, unless a short step from one of the two hours into
   // the other has shown which it was.
   std::optional<EventTime> guessed_time() const {
-    return guess_ && !guess_->is_confirmed ? std::optional{guess_->time} : std::nullopt;
+    return guess_ && (!guess_->is_confirmed || guess_->has_stepped_back) ? std::optional{guess_->time}
+                                                                         : std::nullopt;
   }
   enum class Direction { kUnknown, kForwards, kBackwards };
   // From the next rewind() on, the first time is read as if it followed this one.
@@ -93,6 +94,7 @@ class EventTimeReader {
   struct Guess {
     EventTime time;
     bool is_confirmed = false;
+    bool has_stepped_back = false;  // Into the hour that it had left, where a long gap would fit too.
   };
 
   EventTime read_unusual(std::string_view text);

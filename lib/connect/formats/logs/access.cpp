@@ -17,9 +17,16 @@ struct AccessLine {
   std::string_view site, client, user, time, request, status, bytes, referrer, agent, extra;
 };
 
+// Takes what precedes the time. A client chooses its user name, which may have brackets but no bare quote.
+std::string_view take_until_time(LineCursor& in) {
+  const std::string_view before = in.take(in.rest().rfind('[', in.rest().find("] \"")));
+  in.take(1);
+  return before;
+}
+
 // Takes `[time]` and what precedes it. The user's name may have spaces.
 bool take_access_prefix(LineCursor& in, AccessLine& line) {
-  LineCursor who{in.take_until('[')};
+  LineCursor who{take_until_time(in)};
   line.client = who.take_until(' ');
   // Behind a proxy, the client may be the list of an X-Forwarded-For header.
   while (line.client.ends_with(',') && !who.rest().empty()) {
@@ -113,7 +120,7 @@ class AccessConverter final : public Converter {
 
   [[gnu::flatten]] std::string_view peek_time(std::string_view record) const override {
     LineCursor in{record};
-    in.take_until('[');
+    take_until_time(in);
     return in.take_until(']');
   }
 

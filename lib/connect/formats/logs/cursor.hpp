@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "core/base/text.hpp"
+#include "sql/calendar/spellings.hpp"
 
 namespace ep::formats {
 
@@ -16,9 +17,10 @@ constexpr bool starts_with_timestamp(std::string_view text) {
 }
 
 // Whether a property is the one in which loggers put the time. `time=12ms` is a duration.
-constexpr bool is_time_of_line(std::string_view name, std::string_view value) {
+inline bool is_time_of_line(std::string_view name, std::string_view value) {
   return (name == "time" || name == "ts" || name == "t" || name == "timestamp" || name == "@timestamp") &&
-         (starts_like(value, "9999-99-99") || starts_like(value, "9999999999"));
+         (starts_like(value, "9999-99-99") || starts_like(value, "9999999999") ||
+          calendar::has_day_and_clock(value));
 }
 
 inline bool is_log_level(std::string_view word) {

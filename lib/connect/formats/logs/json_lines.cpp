@@ -48,6 +48,10 @@ class WithJsonLines final : public Converter {
   bool starts_record(std::string_view line) const override {
     return is_object(line) || log_->starts_record(line);
   }
+  bool may_be_cut_in_time(std::string_view line) const override {
+    return !is_object(line) && log_->may_be_cut_in_time(line);
+  }
+  bool is_title(std::string_view line) const override { return log_->is_title(line); }
   std::vector<std::string> columns() const override { return log_->columns(); }
   std::vector<std::string> arguments() const override { return log_->arguments(); }
 

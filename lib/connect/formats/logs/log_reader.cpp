@@ -21,8 +21,11 @@ class LogReader : public Reader {
     for (;;) {
       if (const Status status = lines_.next(message); status != Status::kReady) return status;
       if (!keeps_blank_lines_ && trim(message.original).empty()) continue;
+      if (message.line == 1 && converter_->is_title(message.original)) continue;
       message.converter = converter_.get();
-      if (lines_.has_ended_in_line() && is_torn(message.original)) message.problem = kCutOff;
+      if (lines_.has_ended_in_line() &&
+          (is_torn(message.original) || converter_->may_be_cut_in_time(message.original)))
+        message.problem = kCutOff;
       was_rejected_ = !message.problem.empty();
       return Status::kReady;
     }

@@ -39,7 +39,9 @@ bool take_pair(LineCursor& in, Pair& pair) {
     pair.value = whole ? *whole : in.take(std::string_view::npos);
     pair.kind = Pair::Kind::kQuoted;
   } else if (in.accept("=")) {
-    pair.value = starts_like(in.rest(), "9999-99-99 99:99:99") ? take_timestamp(in) : take_until(is_space);
+    const bool is_timestamp =
+        starts_like(in.rest(), "9999-99-99 99:99:99") || starts_like(in.rest(), "9999/99/99 99:99:99");
+    pair.value = is_timestamp ? take_timestamp(in) : take_until(is_space);
     pair.kind = Pair::Kind::kPlain;
   }
   return true;
@@ -94,6 +96,16 @@ class LogfmtConverter final : public Converter {
     if (Pair first; take_pair(in, first) && is_proper(first)) return true;
     const PairCounts counts = count_pairs(line);
     return counts.proper > 0 && counts.proper >= counts.others;
+  }
+
+  bool may_be_cut_in_time(std::string_view line) const override {
+    LineCursor in{line};
+    Pair last;
+    int pairs = 0;
+    while (take_pair(in, last)) ++pairs;
+    const bool is_closed = last.kind == Pair::Kind::kQuoted && line.ends_with('"');
+    return is_time_of_line(last.key, last.value) && !is_closed &&
+           (pairs == 1 || last.kind == Pair::Kind::kQuoted);
   }
 
  private:

@@ -26,17 +26,39 @@ std::optional<std::int64_t> take_priority(LineCursor& in) {
   return priority;
 }
 
-// Also takes the fraction and the zone, which follow without a space.
-std::string_view take_syslog_time(LineCursor& in) {
-  for (const std::string_view shape : {"AAA 99 99:99:99", "AAA  9 99:99:99", "9999-99-99T99:99:99",
-                                       "AAA 9 99:99:99", "AAA 99 9999 99:99:99", "AAA  9 9999 99:99:99"}) {
-    if (!starts_like(in.rest(), shape)) continue;
-    std::string_view time = in.take(in.rest().find_first_of(" \n", shape.size()));
-    in.accept(" ");
-    if (time.ends_with(':')) time.remove_suffix(1);
-    return time;
+// Returns how long it is up to its seconds, or 0. A month may be in any language, so that the line is
+// rejected rather than taken for a part of the one before.
+std::size_t size_of_syslog_time(std::string_view text) {
+  constexpr std::size_t kLongestMonth = 6;
+  if (constexpr std::string_view kIso = "9999-99-99T99:99:99"; starts_like(text, kIso)) return kIso.size();
+  const std::size_t month = text.substr(0, kLongestMonth + 1).find(' ');
+  if (month == std::string_view::npos || month < 3 || is_digit(text.front()) || is_space(text.front()))
+    return 0;
+  for (const std::string_view shape :
+       {" 99 99:99:99", "  9 99:99:99", " 9 99:99:99", " 99 9999 99:99:99", "  9 9999 99:99:99"}) {
+    if (starts_like(text.substr(month), shape)) return month + shape.size();
   }
-  return {};
+  return 0;
+}
+
+// Also takes the fraction and the zone, which follow without a space.
+std::string_view take_syslog_time(LineCursor& in, std::size_t size) {
+  if (size == 0) return {};
+  std::string_view time = in.take(in.rest().find_first_of(" \n", size));
+  in.accept(" ");
+  if (time.ends_with(':')) time.remove_suffix(1);
+  return time;
+}
+
+// Network devices put a space, a sequence number or a mark for an unset clock before it, or write it as SQL
+// does.
+std::string_view take_time_after_priority(LineCursor& in) {
+  in.accept(" ");
+  const std::size_t digits = std::ranges::find_if_not(in.rest(), is_digit) - in.rest().begin();
+  if (digits > 0 && in.rest().substr(digits).starts_with(": ")) in.take(digits + 2);
+  if (!in.accept("*")) in.accept(".");
+  constexpr std::string_view kSql = "9999-99-99 99:99:99";
+  return take_syslog_time(in, starts_like(in.rest(), kSql) ? kSql.size() : size_of_syslog_time(in.rest()));
 }
 
 // Takes `[id name="value"]...`, in whose values a backslash escapes a quote.
@@ -77,7 +99,8 @@ std::optional<SyslogLine> parse_syslog(std::string_view text) {
   if (line.priority && in.accept("1 ")) {
     parse_rfc5424(in, line);
   } else {
-    line.time = take_syslog_time(in);
+    line.time =
+        line.priority ? take_time_after_priority(in) : take_syslog_time(in, size_of_syslog_time(text));
     if (line.time.empty()) return std::nullopt;
     // A program that logs to the local socket leaves out the host.
     if (!take_tag(in, line)) {
@@ -116,10 +139,20 @@ class SyslogConverter final : public Converter {
 
   std::string_view peek_time(std::string_view record) const override {
     LineCursor in{record};
-    return take_syslog_time(in);
+    return take_syslog_time(in, size_of_syslog_time(record));
   }
 
   bool starts_record(std::string_view line) const override { return parse_syslog(line).has_value(); }
+
+  bool may_be_cut_in_time(std::string_view line) const override {
+    const std::optional<SyslogLine> parsed = parse_syslog(line);
+    return parsed && !parsed->time.empty() && line.end() - parsed->time.end() <= 1;
+  }
+
+  bool is_title(std::string_view line) const override {
+    return line.starts_with("-- Logs begin at ") || line.starts_with("-- Journal begins at ") ||
+           line.starts_with("-- Boot ");
+  }
 };
 
 // Many other logs start with a time, a level and a name. rsyslog's own time has microseconds and an offset.

@@ -107,6 +107,7 @@ class EventMaker {
   void tidy_up();
   void replace_object(std::string_view object);
 
+  void note_whether_timed(const formats::Message& message);
   void prepare_for_time(const formats::Message& message);
   void add_properties(const formats::Message& message);
   std::string_view stream_of(const formats::Message& message) const;
@@ -154,6 +155,8 @@ class EventMaker {
   std::uint64_t invalid_bytes_ = 0;
   bool has_added_properties_ = false;
   bool forwards_tombstones_ = false;
+  bool has_seen_format_time_ = false;
+  std::string untimed_input_;  // The one that has decided that events have no time.
   bool has_made_event_ = false;
   bool is_replica_ = false;
   bool shares_scan_ = false;

@@ -1,4 +1,6 @@
 // The part of EventMaker that looks at messages without making events of them.
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "connect/io/signals.hpp"
@@ -23,6 +25,18 @@ void EventMaker::for_each_object(const formats::Message& message, Visit visit) {
   writer_.take_invalid_bytes();
 }
 
+// A file that has strayed into a folder of logs would otherwise cost them their times in silence.
+void EventMaker::note_whether_timed(const formats::Message& message) {
+  const bool has_warned = has_seen_format_time_ && !untimed_input_.empty();
+  has_seen_format_time_ = has_seen_format_time_ || !format_time_.empty();
+  if (options_.find_time && events_lack_time() && untimed_input_.empty()) untimed_input_ = message.input;
+  if (has_warned || !has_seen_format_time_ || untimed_input_.empty()) return;
+  warn_(
+      fmt::format("warning: {} has no time, so the events of the other files get none either; leave it out, "
+                  "or give --time",
+                  printable(untimed_input_)));
+}
+
 void EventMaker::survey(formats::FileReader& reader) {
   // A file in which no record has a time would otherwise be read to its end.
   constexpr int kMostWithoutTime = 1000;
@@ -34,6 +48,7 @@ void EventMaker::survey(formats::FileReader& reader) {
       ++without_time;
       for_each_object(message, [&] {
         prepare_for_time(message);
+        note_whether_timed(message);
         const bool has_time = !events_lack_time() && times_.has_time(record(message));
         const bool time_is_open = has_time ? times_.learn_date_order(record(message)) : !events_lack_time();
         const bool cast_is_open = editor_.learn_date_order(event_.object, message.input);

@@ -65,7 +65,11 @@ void TimeCandidate::add(std::string_view text, const std::string& split) {
 
 void TimeCandidate::read(std::string_view text, const std::string& split) {
   try {
-    disorder_.add(reader_.read(text), split);
+    const EventTime time = reader_.read(text);
+    // --year is that of the earliest file, whichever comes first.
+    if (guessed_year_ && !disorder_.has_split(split))
+      guessed_year_ = std::min(*guessed_year_, calendar::to_fields(settings_.zone.to_local(time)).date.year);
+    disorder_.add(time, split);
   } catch (const RecordError& error) {
     if (problem_.empty()) problem_ = error.what();
   }

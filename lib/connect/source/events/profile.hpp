@@ -20,6 +20,7 @@ class Disorder {
  public:
   // `split` tells partitions and files apart.
   void add(EventTime time, const std::string& split);
+  bool has_split(const std::string& split) const { return newest_by_split_.contains(split); }
 
   std::uint64_t count = 0;
   std::uint64_t out_of_order = 0;

@@ -13,6 +13,7 @@
 #include "core/json/path.hpp"
 #include "core/json/text.hpp"
 #include "core/json/walk.hpp"
+#include "sql/calendar/spellings.hpp"
 #include "sql/value/convert.hpp"
 #include "sql/value/text.hpp"
 
@@ -27,6 +28,11 @@ bool is_row(const formats::Message& message) {
 
 bool is_line_of_log(const formats::Message& message) {
   return message.converter != nullptr && message.converter->traits().has_continuations;
+}
+
+// If it cannot be read, its line is rejected rather than given the time of the line before.
+bool is_meant_as_time(std::string_view text, const calendar::EventTimeReader& reader) {
+  return calendar::has_day_and_clock(text) || reader.looks_like_timestamp(text);
 }
 
 }  // namespace
@@ -111,7 +117,12 @@ std::optional<std::string> TimeFinder::decide(const Record& record) {
   basis_ = Basis::kNone;
   if (names.empty()) return std::nullopt;
   choose_property(names.front());
-  return fmt::format("taking the event time from {}; --time chooses another", excerpt(label_));
+  constexpr std::size_t kShortestEpoch = 8;
+  const std::string_view raw = json::find_member(record.event.object, names.front());
+  const bool may_be_duration = names.front() == "time" && json::kind_of(raw) == json::Kind::kNumber &&
+                               raw.substr(0, raw.find('.')).size() < kShortestEpoch;
+  return fmt::format("taking the event time from {}{}; --time chooses another", excerpt(label_),
+                     may_be_duration ? ", which puts the first event in 1970" : "");
 }
 
 void TimeFinder::choose_property(const std::string& name) {
@@ -143,7 +154,7 @@ EventTime TimeFinder::find_in_log(const Record& record, InputTimes& times) {
   try {
     if (value) return times.previous.emplace(read(record, *value, times));
   } catch (const RecordError&) {
-    if (goes_by_format(record) || times.reader().looks_like_timestamp(value->text)) throw;
+    if (goes_by_format(record) || is_meant_as_time(value->text, times.reader())) throw;
   }
   ++continuations_;
   return *times.previous;
@@ -249,8 +260,7 @@ std::optional<EventTime> TimeFinder::peek_unconverted(const formats::Message& me
 bool TimeFinder::has_time(const Record& record) {
   const std::optional<Value> value = time_in_line(record);
   const calendar::EventTimeReader& reader = readers_.unused();
-  return value &&
-         (value->instant || reader.can_read(value->text) || reader.looks_like_timestamp(value->text));
+  return value && (value->instant || reader.can_read(value->text) || is_meant_as_time(value->text, reader));
 }
 
 bool TimeFinder::learn_date_order(const Record& record) {
