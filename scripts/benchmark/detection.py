@@ -98,6 +98,8 @@ def inequalities(bench: Bench) -> None:
            row("a -> b[v > a.v] -> c[v > b.v]", "rising", lambda n: n),
            row("a -> b[v > a.v] -> c[v > b.v]", "random", lambda n: dice.randrange(10**9)),
            row("a -> b[v > a.v] -> c[-v < b.v]", "rising", lambda n: n),
+           row("a with b -> c[v > b.v]", "random", lambda n: dice.randrange(10**9)),
+           row("a -> b[id = a.id] -> c[v > b.v]", "random", lambda n: dice.randrange(10**9)),
            row("a -> b[v > a.v] then c", "random", lambda n: dice.randrange(10**9)),
            row("a -> b[v > a.v] not followed by c[v > a.v]", "random", lambda n: dice.randrange(10**9)),
            row("a -> b[v > a.v] not followed by 2 times c", "random", lambda n: dice.randrange(10**9)),

@@ -150,22 +150,14 @@ def test_a_value_that_a_function_cannot_read_rejects_its_event(sh, database):
     assert len(sh(enrich(database, f"SELECT {call} AS name"), values("a b", "1"), status=3).events) == 1
 
 
-def test_postgres_follows_a_column_that_is_widened(sh, postgres):
-    postgres.sql("CREATE TABLE widened AS SELECT 1 AS id")
-    process = sh.start(enrich(postgres.url, "SELECT id FROM widened WHERE id = $1", "--param v --concurrency 1"))
+@pytest.mark.parametrize("old, new, value", [("int", "bigint", 3000000000), ("real", "numeric", 19.99)])
+def test_postgres_follows_a_column_that_is_altered(sh, postgres, old, new, value):
+    postgres.sql(f"CREATE TABLE was_{old} AS SELECT 1::{old} AS id")
+    process = sh.start(enrich(postgres.url, f"SELECT id FROM was_{old} WHERE id = $1", "--param v --concurrency 1"))
     process.send({"v": 1})
     assert process.read()["p"] == {"id": 1}
-    postgres.sql("ALTER TABLE widened ALTER id TYPE bigint; INSERT INTO widened VALUES (3000000000)")
-    assert column(process.finish(b'{"v":3000000000}\n'), "id") == [3000000000]
-
-
-def test_postgres_follows_a_column_whose_old_type_would_round_the_value(sh, postgres):
-    postgres.sql("CREATE TABLE refined AS SELECT 1::real AS id")
-    process = sh.start(enrich(postgres.url, "SELECT id FROM refined WHERE id = $1", "--param v --concurrency 1"))
-    process.send({"v": 1})
-    assert process.read()["p"] == {"id": 1}
-    postgres.sql("ALTER TABLE refined ALTER id TYPE numeric; INSERT INTO refined VALUES (19.99)")
-    assert column(process.finish(b'{"v":19.99}\n'), "id") == [19.99]
+    postgres.sql(f"ALTER TABLE was_{old} ALTER id TYPE {new}; INSERT INTO was_{old} VALUES ({value})")
+    assert column(process.finish(sh.encode(values(value))), "id") == [value]
 
 
 def test_postgres_types(sh, postgres):

@@ -15,6 +15,16 @@ namespace {
 
 using detect::RuleSet;
 
+// On a dozen values, and by the matcher's rare paths. Returns the number of matches.
+std::size_t compare_with_brute_force(Case& test, Dice& dice, unsigned seed) {
+  for (Item& item : test.items) item.v = item.v ? std::optional{dice.below(12)} : std::nullopt;
+  INFO("seed " << seed << ": " << test.describe());
+  const Lines wanted = expected(test);
+  REQUIRE(run_in_order(test, roughened(options_for(test), dice)) == wanted);
+  REQUIRE(run_roughly(test, dice) == wanted);
+  return wanted.size();
+}
+
 TEST_CASE("random patterns match as the brute force says, however the events arrive") {
   std::size_t matches = 0;
   for (unsigned seed = 0; seed < rounds(1000); ++seed) {
@@ -79,12 +89,7 @@ TEST_CASE("starts that come to nothing, or begin in another way, match as the br
          " -> c as y[v > x.v] not followed by a"});
     Case test{beginning + ending, dice.one_in(2) ? 24 : 10, Lines{"", "skip", "every"}[seed % 3],
               random_items(dice, 70), dice.one_in(2)};
-    for (Item& item : test.items) item.v = item.v ? std::optional{dice.below(12)} : std::nullopt;
-    INFO("seed " << seed << ": " << test.describe());
-    const Lines wanted = expected(test);
-    REQUIRE(run_in_order(test, roughened(options_for(test), dice)) == wanted);
-    REQUIRE(run_roughly(test, dice) == wanted);
-    matches += wanted.size();
+    matches += compare_with_brute_force(test, dice, seed);
   }
   CHECK(matches > rounds(1000) / 2);
 }
@@ -104,11 +109,7 @@ TEST_CASE("an absence that is decided at its deadline matches as the brute force
     if (dice.one_in(2)) pattern += (dice.one_in(2) ? " or " : " not followed by ") + barred();
     Case test{pattern, dice.one_in(2) ? 40 : 12, Lines{"", "skip", "every"}[seed % 3], random_items(dice, 80),
               dice.one_in(2)};
-    for (Item& item : test.items) item.v = item.v ? std::optional{dice.below(12)} : std::nullopt;
-    INFO("seed " << seed << ": " << test.describe());
-    const Lines wanted = expected(test);
-    REQUIRE(run_in_order(test, roughened(options_for(test), dice)) == wanted);
-    REQUIRE(run_roughly(test, dice) == wanted);
+    compare_with_brute_force(test, dice, seed);
   }
 }
 
@@ -118,12 +119,7 @@ TEST_CASE("patterns that compare with one earlier value match as the brute force
     Dice dice{seed};
     Case test{accepted([&] { return comparing_one_value(dice); }), dice.one_in(2) ? 24 : 10,
               Lines{"", "skip", "every"}[seed % 3], random_items(dice, 60), dice.one_in(2)};
-    for (Item& item : test.items) item.v = item.v ? std::optional{dice.below(12)} : std::nullopt;
-    INFO("seed " << seed << ": " << test.describe());
-    const Lines wanted = expected(test);
-    REQUIRE(run_in_order(test, roughened(options_for(test), dice)) == wanted);
-    REQUIRE(run_roughly(test, dice) == wanted);
-    matches += wanted.size();
+    matches += compare_with_brute_force(test, dice, seed);
   }
   CHECK(matches > rounds(1000) / 2);
 }
