@@ -125,7 +125,7 @@ def test_a_merge_passes_tombstones_on(sh, flink, broker):
         broker.create_topic(topic, 1)
     broker.produce("kept", [Message({"n": 1}, 0, 1000, key=b"a")])
     broker.produce("deleted", [Message({"n": 2}, 0, 2000, key=b"b"), Message(None, 0, 3000, key=b"b")])
-    inputs = " ".join(f"<(ep-source --brokers {broker.brokers} --topic {topic} --to end)" for topic in ("kept", "deleted"))
+    inputs = " ".join(f"<(ep-source --brokers {broker.brokers} --topic {t} --to end)" for t in ("kept", "deleted"))
     sh(flink.command(f"ep-merge {inputs} | ep-sink --brokers {broker.brokers} --topic merged", "--checkpoint state"))
     assert [message["payload"] for message in broker.consume("merged") if message["key"] == "b"] == ['{"n":2}', None]
 

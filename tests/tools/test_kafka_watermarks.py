@@ -98,7 +98,7 @@ def test_after_an_outage_time_waits_for_producers_to_come_back(sh, lone_broker):
 @pytest.mark.parametrize("every, is_idle_between", [(8, True), (1, False)])
 def test_the_lateness_covers_a_quiet_partition_that_the_backlog_shows_to_lag(sh, cluster, every, is_idle_between):
     sent = [EPOCH_MS + 1000 * second for second in range(0, 80, every)]
-    cluster.produce("t", [Message({"at": at - 23_000 * partition}, partition, at) for at in sent for partition in (0, 1)])
+    cluster.produce("t", [Message({"at": at - 23_000 * lags}, lags, at) for at in sent for lags in (0, 1)])
     reader = sh.start(f"exec {source(cluster)} --time at --idle 2s")
     reader.read_events(2 * len(sent))
     reader.read_until("idle")

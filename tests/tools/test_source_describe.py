@@ -134,6 +134,12 @@ def test_a_log_is_no_table_for_what_it_has_printed(sh, rest):
     assert [event["line"] for event in sh(suggestions(sh)[-1]).events] == text.splitlines()
 
 
+def test_a_time_after_a_level_is_not_taken_from_a_stack_trace(sh):
+    sh.write("in", "[INFO] 2026-03-02 10:00:01 up\n[INFO] 2026-03-02 10:00:02 ready\n[ERR] 2026-03-02 10:00:03 no\n"
+                   "org.example.ExpiredException: the token expired at 2026-01-01T00:00:00Z\n")
+    assert [time[11:19] for time in sh(suggestions(sh)[-1]).times()] == [f"10:00:0{n}" for n in (1, 2, 3, 3)]
+
+
 def test_columns_may_be_named_by_years(sh):
     sh.write("in", "country,2024,2025\nDE,1,2\nFR,4,5\n")
     assert sh(suggestions(sh)[-1]).events[0] == {"country": "DE", "2024": 1, "2025": 2}

@@ -113,7 +113,17 @@ def test_a_time_that_cannot_be_read_is_not_replaced_by_the_one_before(sh, good, 
     assert result.times() == ["2026-04-30T10:00:00.000Z"] * 2 and "line 2" in result.stderr
 
 
-@pytest.mark.parametrize("flags", ["--regex '^(?<time>\\S+ \\S+) (?<message>.*)'", "--format text --time 'LEFT(line, 23)'"])
+LOOSE_TIMES = ["--regex '^(?<time>\\S+ \\S+) (?<message>.*)'", "--format text --time 'LEFT(line, 23)'"]
+
+
+@pytest.mark.parametrize("flags", [*LOOSE_TIMES, "--format syslog"])
+def test_a_clock_in_a_continuation_line_is_no_time(sh, flags):
+    first = "2026-03-02T10:00:01.000 h job[1]: a" if "syslog" in flags else "2026-03-02 10:00:01.000 a"
+    rest = ["'2026-03-01 10:00:00' AND x", "1234 00:00:03 idle", "Elapsed 100:00:01 in all", "Step 1 00:00:03 dump"]
+    assert len(sh(f"ep-source {flags} --multiline", "".join(f"{line}\n" for line in [first, *rest])).events) == 1
+
+
+@pytest.mark.parametrize("flags", LOOSE_TIMES)
 @pytest.mark.parametrize("multiline", ["", "--multiline"])
 def test_nor_is_one_that_misses_its_format(sh, flags, multiline):
     log = "2026-07-02 10:00:00.123 a\n2026-07-02 11:00:00 b\n2026-07-02 11:00:05.001 c\n"
@@ -123,17 +133,20 @@ def test_nor_is_one_that_misses_its_format(sh, flags, multiline):
 
 @pytest.mark.parametrize("first, other", [
     *[("<13>Mar  2 10:00:00 h job[1]: a", f"{start} h job[1]: b")
-      for start in ["<13>2026-03-02 14:00:00", "<13> Mar  2 14:00:00", "<189>12: *Mar  2 14:00:00.000:"]],
+      for start in ["<13>2026-03-02 14:00:00", "<13>2026-03-02 15:00:00 +01:00", "<13> Mar  2 14:00:00",
+                    "<189>12: *Mar  2 14:00:00.000:", "<189>12: Mar  2 15:00:00.000 CET:"]],
+    ("date=2026-03-02T10:00:00Z msg=a", 'date=2026-03-02T14:00:00Z time="2026/03/03 04:00:00"'),
+    ("ts=2026-03-02T10:00:00Z msg=a", 'time="2026/03/02 15:00:00" ts=2026-03-02T14:00:00Z'),
     ("time=2026-03-02T10:00:00Z msg=a", 'time="2026/03/02 14:00:00" msg=b'),
     ("time=2026-03-02T10:00:00Z msg=a", "time=2026/03/02 14:00:00 msg=b"),
-    *[('::1 - - [02/Mar/2026:10:00:00 +0000] "GET / HTTP/1.1" 200 5', f'{who} [02/Mar/2026:14:00:00 +0000] "GET /" 401 5')
+    *[('::1 - - [02/Mar/2026:10:00:00 +0000] "GET /" 200 5', f'{who} [02/Mar/2026:14:00:00 +0000] "GET /" 401 5')
       for who in ["::1 - a[b", "[::1] - -", "::1 - [01/Jan/2020:00:00:00 +0000]"]]])
 def test_a_line_that_is_spelt_otherwise_keeps_its_own_time(sh, first, other):
     assert sh("ep-source --year 2026", f"{first}\n" * 3 + f"{other}\n").times()[-1] == "2026-03-02T14:00:00.000Z"
 
 
-@pytest.mark.parametrize("line", ["2026-07-02T10:00:00.000000+02:00 h job[1]: a", 'time="2026-07-02T10:00:00+02:00" n=1',
-                                  "time=2026-07-02T10:00:00+02:00 n=1"])
+@pytest.mark.parametrize("line", ["2026-07-02T10:00:00.000000+02:00 h job[1]: a",
+                                  'time="2026-07-02T10:00:00+02:00" n=1', "time=2026-07-02T10:00:00+02:00 n=1"])
 def test_a_last_line_that_is_cut_in_its_time_does_not_lose_its_zone(sh, line):
     for size in range(1, len(line)):
         times = sh("ep-source", f"{line}\n" * 3 + line[:size], status=None).times()

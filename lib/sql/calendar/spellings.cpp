@@ -235,14 +235,4 @@ std::variant<Timestamp, Unreadable> since_epoch(Duration duration) {
   return Timestamp{time, WrittenZone{}};
 }
 
-bool has_day_and_clock(std::string_view text) {
-  constexpr std::size_t kLongestDate = 24;
-  const std::size_t day = text.find_first_of("0123456789");
-  for (std::size_t at = day; at < std::min(text.size(), kLongestDate); ++at) {
-    // A hardware address has more colons.
-    if (starts_like(text.substr(at), "9:99:99")) return at > day + 1 && !text.substr(at + 7).starts_with(':');
-  }
-  return false;
-}
-
 }  // namespace ep::calendar

@@ -33,7 +33,4 @@ bool has_digits_of_date(std::string_view text);
 // The time so long after 1970-01-01T00:00Z.
 std::variant<Timestamp, Unreadable> since_epoch(Duration duration);
 
-// Whether `text` has a day and a time of day, in whatever language or order. It need not be readable.
-bool has_day_and_clock(std::string_view text);
-
 }  // namespace ep::calendar

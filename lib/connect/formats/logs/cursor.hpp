@@ -7,7 +7,6 @@
 #include <string_view>
 
 #include "core/base/text.hpp"
-#include "sql/calendar/spellings.hpp"
 
 namespace ep::formats {
 
@@ -16,11 +15,13 @@ constexpr bool starts_with_timestamp(std::string_view text) {
   return starts_like(text, "9999-99-99T99:99:99") || starts_like(text, "9999-99-99 99:99:99");
 }
 
+constexpr bool is_name_of_time(std::string_view name) {
+  return name == "time" || name == "ts" || name == "t" || name == "timestamp" || name == "@timestamp";
+}
+
 // Whether a property is the one in which loggers put the time. `time=12ms` is a duration.
-inline bool is_time_of_line(std::string_view name, std::string_view value) {
-  return (name == "time" || name == "ts" || name == "t" || name == "timestamp" || name == "@timestamp") &&
-         (starts_like(value, "9999-99-99") || starts_like(value, "9999999999") ||
-          calendar::has_day_and_clock(value));
+constexpr bool is_time_of_line(std::string_view name, std::string_view value) {
+  return is_name_of_time(name) && (starts_like(value, "9999-99-99") || starts_like(value, "9999999999"));
 }
 
 inline bool is_log_level(std::string_view word) {

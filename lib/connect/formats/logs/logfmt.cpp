@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "connect/formats/logs/cursor.hpp"
+#include "connect/formats/logs/time_shape.hpp"
 #include "connect/formats/registry.hpp"
 
 namespace ep::formats {
@@ -54,6 +55,14 @@ bool is_proper(const Pair& pair) {
   return pair.kind != Pair::Kind::kBareKey && !pair.key.empty() && std::ranges::all_of(pair.key, is_of_key);
 }
 
+// A time in any other spelling counts only as the first pair.
+std::string_view leading_time(std::string_view line) {
+  LineCursor in{line};
+  Pair first;
+  return take_pair(in, first) && is_name_of_time(first.key) && has_shape_of_time(first.value) ? first.value
+                                                                                              : "";
+}
+
 struct PairCounts {
   int proper = 0;
   int others = 0;
@@ -86,6 +95,7 @@ class LogfmtConverter final : public Converter {
       if (result.time.empty() && is_time_of_line(pair.key, pair.value)) result.time = pair.value;
       if (pair.key.starts_with('_')) result.is_checked = false;
     }
+    if (result.time.empty()) result.time = leading_time(record);
     if (!lines.rest().empty()) out.add_string(R"(,"continuation":)", lines.rest());
     result.object = out.finish();
     return result;
@@ -103,7 +113,7 @@ class LogfmtConverter final : public Converter {
     Pair last;
     int pairs = 0;
     while (take_pair(in, last)) ++pairs;
-    const bool is_closed = last.kind == Pair::Kind::kQuoted && line.ends_with('"');
+    const bool is_closed = last.kind == Pair::Kind::kQuoted && trim(line).ends_with('"');
     return is_time_of_line(last.key, last.value) && !is_closed &&
            (pairs == 1 || last.kind == Pair::Kind::kQuoted);
   }

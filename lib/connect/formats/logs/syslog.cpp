@@ -3,6 +3,8 @@
 //   Mar  2 10:00:07 gate sshd[71]: Failed password for root
 //   2026-03-02T10:00:07.123456+00:00 gate sshd[71]: Failed password for root
 //   <38>1 2026-03-02T10:00:07Z gate sshd 71 - - Failed password for root
+#include <re2/re2.h>
+
 #include "connect/formats/logs/cursor.hpp"
 #include "connect/formats/registry.hpp"
 #include "core/base/utf8.hpp"
@@ -32,7 +34,9 @@ std::size_t size_of_syslog_time(std::string_view text) {
   constexpr std::size_t kLongestMonth = 6;
   if (constexpr std::string_view kIso = "9999-99-99T99:99:99"; starts_like(text, kIso)) return kIso.size();
   const std::size_t month = text.substr(0, kLongestMonth + 1).find(' ');
-  if (month == std::string_view::npos || month < 3 || is_digit(text.front()) || is_space(text.front()))
+  const auto is_foreign = [](char c) { return (c & 0x80) != 0; };
+  if (month == std::string_view::npos ||
+      !(month == 3 ? starts_like(text, "AAA") : std::ranges::any_of(text.substr(0, month), is_foreign)))
     return 0;
   for (const std::string_view shape :
        {" 99 99:99:99", "  9 99:99:99", " 9 99:99:99", " 99 9999 99:99:99", "  9 9999 99:99:99"}) {
@@ -53,12 +57,21 @@ std::string_view take_syslog_time(LineCursor& in, std::size_t size) {
 // Network devices put a space, a sequence number or a mark for an unset clock before it, or write it as SQL
 // does.
 std::string_view take_time_after_priority(LineCursor& in) {
+  if (const std::size_t size = size_of_syslog_time(in.rest())) return take_syslog_time(in, size);
   in.accept(" ");
   const std::size_t digits = std::ranges::find_if_not(in.rest(), is_digit) - in.rest().begin();
   if (digits > 0 && in.rest().substr(digits).starts_with(": ")) in.take(digits + 2);
   if (!in.accept("*")) in.accept(".");
   constexpr std::string_view kSql = "9999-99-99 99:99:99";
-  return take_syslog_time(in, starts_like(in.rest(), kSql) ? kSql.size() : size_of_syslog_time(in.rest()));
+  const std::string_view time =
+      take_syslog_time(in, starts_like(in.rest(), kSql) ? kSql.size() : size_of_syslog_time(in.rest()));
+  // They also write the zone as a word of its own.
+  static const RE2 kZone{R"(([+-]\d\d:?\d\d|UTC|GMT|[A-Z]{1,2}[SD]T|[CEW]ET)(?::? |$))"};
+  re2::StringPiece rest{in.rest()};
+  re2::StringPiece zone;
+  if (time.empty() || !RE2::Consume(&rest, kZone, &zone)) return time;
+  in.take(in.rest().size() - rest.size());
+  return {time.data(), zone.end()};
 }
 
 // Takes `[id name="value"]...`, in whose values a backslash escapes a quote.

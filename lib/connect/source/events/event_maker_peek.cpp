@@ -31,10 +31,9 @@ void EventMaker::note_whether_timed(const formats::Message& message) {
   has_seen_format_time_ = has_seen_format_time_ || !format_time_.empty();
   if (options_.find_time && events_lack_time() && untimed_input_.empty()) untimed_input_ = message.input;
   if (has_warned || !has_seen_format_time_ || untimed_input_.empty()) return;
-  warn_(
-      fmt::format("warning: {} has no time, so the events of the other files get none either; leave it out, "
-                  "or give --time",
-                  printable(untimed_input_)));
+  warn_(fmt::format(
+      "warning: the first event of {} has no time, so no file's events get one; leave it out, or give --time",
+      printable(untimed_input_)));
 }
 
 void EventMaker::survey(formats::FileReader& reader) {

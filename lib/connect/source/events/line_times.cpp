@@ -99,15 +99,15 @@ std::string choose_clock(Lines lines, std::string_view spelling) {
 // What stands before the time of a line, rather than before one in a stack trace or a logged query.
 std::string_view choose_lead(Lines lines, const std::string& time) {
   constexpr std::string_view kLineStart = R"(^\[?)";
-  constexpr std::string_view kLevel = R"(^\[?[A-Z]{4,8}\s*\]?\s+\[?)";
   constexpr std::string_view kNoQuote = R"((?:^|[^\w\x22\x27]))";
   const auto count_after = [&](std::string_view lead) {
     return count_lines(lines, std::string{lead} + time);
   };
   const std::ptrdiff_t timed = count_after("");
-  for (const std::string_view lead : {kLineStart, kLevel}) {
-    if (2 * count_after(lead) >= timed) return lead;
-  }
+  if (2 * count_after(kLineStart) >= timed) return kLineStart;
+  // After a level, with room for one that the sample lacks.
+  constexpr std::string_view kNearStart = "^.{0,24}?";
+  if (2 * count_after("^.{0,12}?") >= timed && count_after(kNearStart) < timed) return kNearStart;
   const JavaRegex any = JavaRegex::compile(time);
   const auto first =
       std::ranges::find_if(lines, [&](const SampledLine& line) { return any.occurs_in(line.text); });

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "connect/formats/logs/time_shape.hpp"
 #include "connect/io/clock.hpp"
 #include "connect/source/events/message_properties.hpp"
 #include "connect/source/events/time_candidates.hpp"
@@ -13,7 +14,6 @@
 #include "core/json/path.hpp"
 #include "core/json/text.hpp"
 #include "core/json/walk.hpp"
-#include "sql/calendar/spellings.hpp"
 #include "sql/value/convert.hpp"
 #include "sql/value/text.hpp"
 
@@ -32,7 +32,7 @@ bool is_line_of_log(const formats::Message& message) {
 
 // If it cannot be read, its line is rejected rather than given the time of the line before.
 bool is_meant_as_time(std::string_view text, const calendar::EventTimeReader& reader) {
-  return calendar::has_day_and_clock(text) || reader.looks_like_timestamp(text);
+  return formats::has_shape_of_time(text) || reader.looks_like_timestamp(text);
 }
 
 }  // namespace
