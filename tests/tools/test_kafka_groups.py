@@ -324,15 +324,41 @@ def test_shards_of_one_group_run_side_by_side(sh, topic):
     wait_until(lambda: committed(topic) == 3)
 
 
-def test_a_run_that_only_completes_the_last_does_not_move_time_to_its_own_end(sh, topic):
-    def run(until):
-        return sh(f"{finite(topic, stamp(until))} | {ABSENCE} | ep-sink", env={"XDG_STATE_HOME": str(sh.folder)})
+def cut_at_its_end(sh):
+    sh("rm $XDG_STATE_HOME/ep/checkpoints/ep-sink-*/finished")
 
-    topic.produce([at(0, "order"), at(30, "shipment")])
-    run(10)
-    sh("rm ep/checkpoints/ep-sink-*/finished")
-    completing = run(120)
-    assert "cut at its end" in completing.stderr and completing.events == run(120).events == []
+
+def test_a_run_that_was_cut_at_its_end_goes_on(sh, topic):
+    topic.produce([at(0, "order"), at(1, "order", 2), at(30, "shipment")])
+    sh(f"{finite(topic, stamp(10))} | {ABSENCE} | ep-sink")
+    cut_at_its_end(sh)
+    assert keys(sh(f"{finite(topic, stamp(120))} | {ABSENCE} | ep-sink")) == [2]
+    cut_at_its_end(sh)
+    topic.produce([at(200, "order", 3), at(300, "shipment", 4)])
+    sh.start(f"{live(topic)} | {ABSENCE} | ep-sink -o out")
+    sh.wait_for("out", '"contextKey":3')
+
+
+def test_an_event_before_the_end_of_a_run_may_be_stamped_after_it(sh, topic):
+    def sent(second, type, delay=0):
+        return Message({"type": type, "id": 1, "t": stamp(second)}, 0, EPOCH_MS + 1000 * (second + delay))
+
+    topic.produce([sent(0, "order"), sent(58, "other"), sent(59, "shipment", delay=3), sent(200, "other")])
+    for to in stamp(61), "end":
+        assert sh(f"{finite(topic, to)} --time t | {ABSENCE} | ep-sink").events == []
+
+
+@pytest.mark.parametrize("steps", [[(0, 21, 19, 30), 20, 10], [(0, 21, 19), 20, "end", (15, 5), 10]])
+def test_an_earlier_end_than_the_last_neither_repeats_nor_loses_a_message(sh, topic, steps):
+    sent, read = [], []
+    for step in [*steps, "end"]:
+        if isinstance(step, tuple):
+            topic.produce([at(second, "any", second) for second in step])
+            sent += step
+        else:
+            to = step if step == "end" else stamp(step)
+            read += [event["id"] for event in sh(f"{finite(topic, to)} | ep-sink").events]
+    assert sorted(read) == sorted(sent)
 
 
 def test_a_partition_that_is_new_to_the_group_is_read_from_its_beginning(sh, topic):

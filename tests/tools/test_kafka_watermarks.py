@@ -135,7 +135,6 @@ def test_a_resumed_run_waits_for_producers_if_the_broker_has_restarted_meanwhile
     interrupted = sh.start(f"exec 2> said; {cron}")
     sh.wait_for("said", "leaders have changed")
     interrupted.stop(signal.SIGTERM)
-    assert "cut at its end" in sh(cron).stderr
     next_run = sh.start(cron)
     sh.wait_for("out.jsonl", '"n":1')
     topic.produce([Message({"n": 2}, 0)])

@@ -8,7 +8,7 @@ namespace ep::actions {
 
 void Action::recover(StateReader* saved) {
   if (saved != nullptr) keys_.restore(*saved);
-  if (history_) journal_.emplace(history_->folder + "/journal", history_->resumed_from, saved != nullptr);
+  if (history_) journal_.emplace(history_->folder + "/journal", history_->resumed_from);
 }
 
 void Action::write(const Event& event) {

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 
 #include "connect/io/file.hpp"
 #include "connect/io/shell.hpp"
@@ -17,9 +18,12 @@
 namespace ep::actions {
 namespace {
 
-// How a shell says that a program cannot be executed, or cannot be found.
+using namespace std::chrono_literals;
+
+// How a shell says that a program cannot be executed, cannot be found, or has died of a signal.
 constexpr int kNotExecutable = 126;
 constexpr int kNotFound = 127;
+constexpr int kSignalled = 128;
 
 // A file in memory rather than a pipe, so that a command may read as little of it as it likes.
 io::File as_input(std::string_view event) {
@@ -30,6 +34,11 @@ io::File as_input(std::string_view event) {
   input.write("\n");
   input.seek(0);
   return input;
+}
+
+bool is_interrupted(int status) {
+  const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - kSignalled;
+  return signal == SIGINT || signal == SIGTERM;
 }
 
 bool exits_within(pid_t child, std::chrono::milliseconds time) {
@@ -68,8 +77,8 @@ void Command::recover(StateReader* saved) {
 void Command::deliver(std::string_view event, const std::string& /*idempotency_key*/) {
   const bool was_stopped = io::stop_requested();
   int status = run(script_, event);
-  // Ctrl-C reaches the command too, and that is no fault of the event.
-  if (status != 0 && !was_stopped && io::stop_requested()) {
+  // Ctrl-C reaches the command too, and that is no fault of the event. It may get there first.
+  if (status != 0 && !was_stopped && io::is_stopped_within(is_interrupted(status) ? 500ms : 0ms)) {
     if (will_resume()) throw Failure{"the command was interrupted; the next run will run it again"};
     warn("the command was interrupted, and runs again so that its event is not lost");
     status = run(script_, event);

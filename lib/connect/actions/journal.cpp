@@ -13,9 +13,9 @@ std::string line_of(std::uint64_t barrier, const std::string& key) {
 
 }  // namespace
 
-Journal::Journal(const std::string& path, std::uint64_t barrier, bool is_resumed)
+Journal::Journal(const std::string& path, std::uint64_t barrier)
     : file_(io::File::open_private(path)), barrier_(barrier) {
-  std::string text(is_resumed ? file_.size() : 0, '\0');
+  std::string text(file_.size(), '\0');
   file_.read_at(0, text);
   std::istringstream lines{text};
   for (Entry entry{}; lines >> entry.barrier >> entry.key;) {

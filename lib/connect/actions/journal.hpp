@@ -16,9 +16,8 @@ namespace ep::actions {
 
 class Journal {
  public:
-  // The stream goes on from checkpoint `barrier`. If it `is_resumed`, the file has what an earlier run
-  // delivered.
-  Journal(const std::string& path, std::uint64_t barrier, bool is_resumed);
+  // The stream goes on from checkpoint `barrier`. The file may have what earlier runs delivered.
+  Journal(const std::string& path, std::uint64_t barrier);
 
   bool has(const std::string& key) const { return earlier_.contains(key); }
   // Call it also for an event that it has.

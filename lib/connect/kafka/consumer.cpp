@@ -220,6 +220,11 @@ class Consumer final : public source::Feed {
       source::TimeScanner times{*maker_};
       report_left_out(config_, position_, extent.latest, times, *listener_);
     }
+    if (maker_ != nullptr && maker_->options().time && group_ && !is_live_ &&
+        to_->kind == Bound::Kind::kTime) {
+      source::TimeScanner times{*maker_};
+      report_too_new(config_, client_, position_, extent.latest, times, *listener_);
+    }
 
     std::erase_if(partitions, [&](const Partition& partition) {
       return saved != nullptr || committed.contains(partition) || from_.offset_for(partition.number);

@@ -18,6 +18,8 @@ using namespace std::chrono_literals;
 
 // Kafka Streams commits ten times a second. Flink may take minutes.
 constexpr Duration kShortTransaction = 5s;
+// So many messages of a partition are looked at past --to.
+constexpr Offset kSample = 1000;
 
 // Nothing if no message is wanted. If they cannot be read, they may be of any time.
 std::optional<EventTime> oldest_from(PartitionReader& reader, FetcherPool& fetchers,
@@ -96,13 +98,25 @@ void report_hidden(Config config, const Position& position, const Offsets& writt
 
 void report_left_out(const Config& config, const Position& position, Offsets latest,
                      source::TimeScanner& times, source::FeedListener& listener) {
-  constexpr Offset kSample = 1000;
   for (const Cursor& cursor : position.cursors) {
     if (latest.contains(cursor.partition))
       latest[cursor.partition] = std::min(latest[cursor.partition], cursor.end + kSample);
   }
   for (const auto& [cut, oldest] : look_past_ends(config, position, latest, times, listener))
     listener.stop_time_at(std::max(oldest - 1ms, kBeginningOfTime));
+}
+
+void report_too_new(const Config& config, Client& client, const Position& position, Offsets latest,
+                    source::TimeScanner& times, source::FeedListener& listener) {
+  const Offsets firsts = offsets(client, partitions_of(latest), position.until);
+  Position rest{.since = position.until};
+  for (const auto& [partition, first] : firsts) {
+    if (first < 0) continue;
+    rest.cursors.push_back({.partition = partition, .end = first, .sift_until = kUnbounded});
+    latest[partition] = std::min(latest[partition], first + kSample);
+  }
+  for (const auto& [cut, oldest] : look_past_ends(config, rest, latest, times, listener))
+    listener.stop_time_at(oldest);
 }
 
 }  // namespace ep::kafka

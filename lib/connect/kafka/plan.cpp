@@ -57,11 +57,20 @@ Offset end_of(const Cursor& cursor, const Extent& extent, const std::optional<Bo
   return std::min(latest, std::max(to->offset_for(cursor.partition.number).value_or(latest), cursor.next));
 }
 
+bool has_left_out(const Cursor& cursor) { return cursor.first_too_new < cursor.next; }
+
+// One time tells the messages that were read from those that were left out, so it cannot go back while it is
+// needed.
+std::int64_t least_until(const Position& position) {
+  if (std::ranges::any_of(position.cursors, has_left_out)) return position.until;
+  const auto is_sifting = [](const Cursor& cursor) { return cursor.next < cursor.sift_until; };
+  return std::ranges::any_of(position.cursors, is_sifting) ? position.since : -kUnbounded;
+}
+
 // Goes back to the messages that were too new. The others among them have been read, and are sifted out.
 void rewind_to_too_new(Position& position) {
-  const auto has_left_out = [](const Cursor& cursor) { return cursor.first_too_new < cursor.next; };
   const bool rewinds = std::ranges::any_of(position.cursors, has_left_out);
-  if (rewinds) position.since = std::max(position.since, position.until);
+  if (rewinds) position.since = position.until;
   for (Cursor& cursor : position.cursors) {
     const bool keeps_sifting = cursor.left() == 0 && cursor.sift_until != kUnbounded;
     if (rewinds) cursor.sift_until = std::max(cursor.next, keeps_sifting ? cursor.sift_until : 0);
@@ -99,7 +108,7 @@ Position plan(Client& client, const Extent& extent, const Offsets& committed, co
 
 void extend(Position& position, const Extent& extent, const std::optional<Bound>& to) {
   if (until_of(to) > position.until) rewind_to_too_new(position);
-  position.until = until_of(to);
+  position.until = std::max(until_of(to), least_until(position));
   Offsets added = extent.earliest;
   for (const Cursor& cursor : position.cursors) added.erase(cursor.partition);
   for (const auto& entry : added) position.cursors.push_back({.partition = entry.first});

@@ -66,6 +66,11 @@ class Engine {
   void restore(StateReader& in);
   void mark_position(std::uint64_t checkpoint);
   void commit(bool last);
+  bool have_others_finished() const {
+    return std::ranges::all_of(checkpoints_->other_sources(), [](const recovery::Checkpoint& other) {
+      return RunProgress::of(other).has_finished;
+    });
+  }
   bool is_incremental() const { return checkpoints_ && checkpoints_->is_automatic() && feed_.end(); }
 
   Feed& feed_;
@@ -125,7 +130,10 @@ void Engine::find_checkpoint(const recovery::Options& options) {
   if (checkpoints_->resumed() && !checkpoints_->follows_finished_run()) {
     before_ = RunProgress::of(*checkpoints_->resumed());
   }
-  finished_ = before_.has_finished;
+  // A group's run that was cut at its very end goes on like any other, unless it has to let a second source
+  // catch up.
+  const bool goes_on = checkpoints_->is_automatic() && (!feed_.end() || have_others_finished());
+  finished_ = before_.has_finished && !goes_on;
 }
 
 void Engine::begin() {
@@ -183,13 +191,9 @@ void Engine::resume(FeedListener& listener) {
   // It reads nothing, whatever its own --to says.
   if (is_incremental() && finished_) time_.stop_time_at(kBeginningOfTime);
   feed_.open(listener, &state);
-  const auto has_finished = [](const recovery::Checkpoint& other) {
-    return RunProgress::of(other).has_finished;
-  };
   if (finished_ && checkpoints_->is_automatic()) {
-    time_.warn(
-        "the last run was cut at its end, so this one only completes it; newer messages wait for the next");
-  } else if (finished_ && std::ranges::all_of(checkpoints_->other_sources(), has_finished)) {
+    time_.warn("the last run was cut after this source had ended, so its newer messages wait for the next");
+  } else if (finished_ && have_others_finished()) {
     time_.warn(fmt::format("this run had finished, so it has nothing to add; to run it again, remove {}",
                            *settings_.checkpoint_directory));
   }
