@@ -1,6 +1,7 @@
 """--describe ends with a command that works, time included."""
 
 import json
+from datetime import datetime, timedelta, timezone
 
 import pytest
 from records import EPOCH, stamp
@@ -132,6 +133,14 @@ def test_a_log_is_no_table_for_what_it_has_printed(sh, rest):
     text = log(SQL_TIME, "INFO request") + rest
     sh.write("in", text)
     assert [event["line"] for event in sh(suggestions(sh)[-1]).events] == text.splitlines()
+
+
+def test_the_year_is_that_of_the_oldest_of_rotated_files(sh):
+    sh.write("log", "Jan  1 00:00:00 gate sshd[1]: up\n")
+    sh.write("log.1", "Dec 28 00:00:00 gate sshd[1]: up\n")
+    year = (datetime.now(timezone.utc) + timedelta(days=1)).year
+    times = sh(suggestions(sh, "log log.1")[-1]).times()
+    assert sorted(time[:10] for time in times) == [f"{year - 1}-12-28", f"{year}-01-01"]
 
 
 def test_a_time_after_a_level_is_not_taken_from_a_stack_trace(sh):

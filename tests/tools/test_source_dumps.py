@@ -157,6 +157,11 @@ def test_a_framed_value_without_a_key_may_hold_tabs(sh, schema_id, flags):
     assert [tuple(one[name] for name in "abcdk") for one in events] == [(*values, None) for values in bodies]
 
 
+def test_a_dump_whose_lines_end_with_carriage_returns_is_not_one_message(sh):
+    result = sh("ep-source", 'Offset:0\ta\t{"n":1}\rOffset:1\tb\t{"n":2}\r', status=3)
+    assert result.events == [] and "CR alone" in result.stderr
+
+
 def test_a_tab_that_may_be_part_of_a_binary_value_is_not_guessed_at(sh):
     result = sh(console_dump_of_protobuf(sh, [b""], [(9, 1), (2, 1)]), status=3)
     assert [one["a"] for one in result.events] == [2] and "kcat -J" in result.stderr

@@ -168,6 +168,8 @@ void ConsoleReader::parse(Message& message) {
     message.problem = "the line lacks the columns of kafka-console-consumer";
   }
   const std::string_view columns = read_labelled_columns(record_.view(), message);
+  if (const std::size_t at = columns.find('\r'); at != kNotFound && has_console_label(columns.substr(at + 1)))
+    message.problem = "the lines of the dump end with CR alone; convert them with tr '\\r' '\\n'";
   const std::size_t value = find_value(columns);
   message.payload = unless_null(columns.substr(value));
   lacks_keys_ |= labelled_ && has_columns && value == 0;
