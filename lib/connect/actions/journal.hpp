@@ -1,5 +1,4 @@
-// The events that were delivered after the newest complete checkpoint, so that a restart need not repeat
-// them.
+// The events that were delivered after the newest complete checkpoint, which a restart need not repeat.
 //
 // A barrier waits in line behind the events, and a slow receiver can keep it away for hours. The journal is
 // not synced, since the loss of an entry costs only a repeat.

@@ -18,8 +18,7 @@ std::string claim_of(const Commit& commit);
 // For a position that starts from these commits.
 void adopt_notes(Position& position, const Commits& commits);
 
-// ep commits all partitions of a subscription at once, so the others have been added since. They get the
-// offset 0.
+// ep commits all partitions of a subscription at once, so any others are new. They get the offset 0.
 void add_new_partitions(Commits& commits, std::span<const Partition> partitions,
                         std::string_view subscription);
 

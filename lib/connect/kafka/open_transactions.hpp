@@ -22,8 +22,7 @@ void report_hidden(Config config, const Position& position, const Offsets& writt
 // The same for the first messages that follow an end which the user has given as an offset.
 void report_left_out(const Config& config, const Position& position, Offsets latest,
                      source::TimeScanner& times, source::FeedListener& listener);
-// The same for the first messages whose timestamps are past a time in --to. Their events may be older than
-// that.
+// The same for the first messages that are stamped past a time in --to, whose events may be older.
 void report_too_new(const Config& config, Client& client, const Position& position, Offsets latest,
                     source::TimeScanner& times, source::FeedListener& listener);
 

@@ -59,8 +59,7 @@ Offset end_of(const Cursor& cursor, const Extent& extent, const std::optional<Bo
 
 bool has_left_out(const Cursor& cursor) { return cursor.first_too_new < cursor.next; }
 
-// One time tells the messages that were read from those that were left out, so it cannot go back while it is
-// needed.
+// A single time tells what was read from what was left out, so it cannot go back while it is needed.
 std::int64_t least_until(const Position& position) {
   if (std::ranges::any_of(position.cursors, has_left_out)) return position.until;
   const auto is_sifting = [](const Cursor& cursor) { return cursor.next < cursor.sift_until; };

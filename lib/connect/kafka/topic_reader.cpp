@@ -246,8 +246,7 @@ void TopicReader::verify_if_interrupted(const Monitor::Status& status) {
   }
 }
 
-// A topic that was made again needs new clients, since librdkafka ignores leaders whose epochs have gone
-// back.
+// A topic that was made again needs new clients, since librdkafka ignores leaders with lower epochs.
 void TopicReader::check_ids(const Offsets& partitions) {
   are_ids_due_ = false;
   TopicIds ids = ask_for_ids(options_.subscription.client(), partitions);

@@ -28,7 +28,7 @@ std::vector<std::string> matching_paths(const std::string& pattern) {
   uselocale(before);
   std::vector<std::string> paths{found.gl_pathv, found.gl_pathv + found.gl_pathc};
   globfree(&found);
-  // No wildcard stands for . or ..
+  // No wildcard stands for "." or "..".
   std::erase_if(paths, [&](const std::string& path) { return count_dots(path) > count_dots(pattern); });
   return paths;
 }

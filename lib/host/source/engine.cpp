@@ -130,8 +130,7 @@ void Engine::find_checkpoint(const recovery::Options& options) {
   if (checkpoints_->resumed() && !checkpoints_->follows_finished_run()) {
     before_ = RunProgress::of(*checkpoints_->resumed());
   }
-  // A group's run that was cut at its very end goes on like any other, unless it has to let a second source
-  // catch up.
+  // A group's run that was cut at its very end goes on, unless a second source has to catch up first.
   const bool goes_on = checkpoints_->is_automatic() && (!feed_.end() || have_others_finished());
   finished_ = before_.has_finished && !goes_on;
 }

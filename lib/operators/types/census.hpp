@@ -79,8 +79,7 @@ class Census {
   std::uint64_t shapes_ = 0;  // Of their names.
   bool has_events_ = false;
   bool checked_live_ = false;
-  // A sample of the other types that were seen while a wanted one was missing, or that may be variants of
-  // one.
+  // A sample of the other types: those seen while a wanted one was missing, and likely variants.
   tsl::robin_set<std::string, TextHash, std::equal_to<>> unknown_types_;
 };
 

@@ -13,8 +13,7 @@ bool may_be_json(std::string_view value);
 // Whether it starts as a message with a small id of a schema registry does.
 bool has_prefix(std::string_view value);
 
-// These two return where the value starts. The second is for a key that is a big-endian number or names a
-// schema.
+// These return where the value starts. A binary key is a big-endian number, or names a schema.
 std::size_t find_text_value(std::string_view columns);
 std::optional<std::size_t> find_value_after_binary_key(std::string_view columns);
 

@@ -54,8 +54,7 @@ std::string_view take_syslog_time(LineCursor& in, std::size_t size) {
   return time;
 }
 
-// Network devices put a space, a sequence number or a mark for an unset clock before it, or write it as SQL
-// does.
+// Network devices put a space, a sequence number or a mark before it, or write it as SQL does.
 std::string_view take_time_after_priority(LineCursor& in) {
   if (const std::size_t size = size_of_syslog_time(in.rest())) return take_syslog_time(in, size);
   in.accept(" ");
