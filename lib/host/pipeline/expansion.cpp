@@ -29,7 +29,8 @@ std::vector<std::string> matching_paths(const std::string& pattern) {
   std::vector<std::string> paths{found.gl_pathv, found.gl_pathv + found.gl_pathc};
   globfree(&found);
   // No wildcard stands for "." or "..".
-  std::erase_if(paths, [&](const std::string& path) { return count_dots(path) > count_dots(pattern); });
+  const std::ptrdiff_t written = count_dots(pattern);
+  std::erase_if(paths, [&](const std::string& path) { return count_dots(path) > written; });
   return paths;
 }
 

@@ -31,8 +31,6 @@ struct Command {
   std::vector<Word> words;  // One at least.
 };
 
-// Of a variable.
-
 // Throws Diagnostic for anything else that the shell would give a meaning.
 Pipeline parse(std::string_view text);
 

@@ -80,7 +80,7 @@ void Trace::on_step(const pattern::Context& context, const pattern::Run& run, pa
   for (const pattern::Fork& fork : transition.forks) awaited |= automaton_.awaited(fork.to);
 
   const pattern::StartId first = run.starts.after() + 1;
-  const bool several = first != run.starts.stretches().back().last;
+  const bool several = first != run.starts.last();
   const std::string subject = fmt::format("the {} {}", several ? "matches begun since" : "match begun at",
                                           format_rfc3339(context.starts[first].time));
   if (completes && !pattern_.ends_in_absence()) return write("  completed " + subject);
